@@ -1,0 +1,142 @@
+//! Seeing that a call failed, and finding the line that says why.
+
+use serde::{Deserialize, Serialize};
+
+use super::symptom::{self, Cause};
+use super::{blame, signature};
+use crate::event::Status;
+use crate::recall::render::HEADING;
+use crate::shell::{Role, Script};
+use crate::{Severity, text};
+
+/// How many lines at each end of the output are read.
+const EDGE_LINES: usize = 60;
+const MAX_LINE_BYTES: usize = 240;
+
+/// What went wrong in one call.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    /// What kind of thing.
+    pub cause: Cause,
+    /// The line of the output that says the most.
+    pub line: String,
+    /// What stays the same when it happens again with other paths, numbers and times.
+    pub signature: String,
+    /// Which of the script's commands failed.
+    pub culprit: usize,
+    /// The exit code, which is 0 where a pipe or `;` hid the failure.
+    pub exit: Option<i32>,
+}
+
+impl Failure {
+    /// The failure that a command line's result shows, if any.
+    pub fn of_command(script: &Script, status: Status, output: &str) -> Option<Self> {
+        let exit = match status {
+            Status::Failed(exit) => exit,
+            Status::Passed if script.masks_failure => Some(0),
+            Status::Passed | Status::Unknown => return None,
+        };
+        let mut lines = edge_lines(output);
+        if exit == Some(0) {
+            lines.retain(|line| is_complaint(line, script));
+        }
+        let (cause, line, phrase) = match telling(&lines) {
+            Some(telling) => telling,
+            None if exit == Some(0) => return None,
+            None => untold(&lines),
+        };
+        let culprit = blame::culprit(script, line, &lines)?;
+        let command = &script.commands[culprit];
+        let cause = match cause {
+            Cause::Missing if blame::is_missing_program(command, line) => Cause::NotInstalled,
+            Cause::Other | Cause::Missing if lines.iter().any(|line| is_usage(line)) => {
+                Cause::Usage
+            }
+            cause => cause,
+        };
+        let signature = signature::of_command(cause, line, phrase, command);
+        Some(Self { cause, line: line.to_owned(), signature, culprit, exit })
+    }
+
+    /// The failure of another tool on `subject`, a path or a host.
+    pub fn of_tool(subject: &str, output: &str) -> Self {
+        let lines = edge_lines(output);
+        let (cause, line, _) = telling(&lines).unwrap_or_else(|| untold(&lines));
+        let signature = signature::of_tool(subject, line);
+        Self { cause, line: line.to_owned(), signature, culprit: 0, exit: None }
+    }
+
+    /// How bad it is.
+    pub fn severity(&self) -> Severity {
+        match self.cause {
+            Cause::Silent => Severity::Silent,
+            Cause::Transient => Severity::Recoverable,
+            _ => Severity::Hard,
+        }
+    }
+}
+
+fn telling(lines: &[String]) -> Option<(Cause, &str, &'static str)> {
+    let lower: Vec<_> = lines.iter().map(|line| line.to_lowercase()).collect();
+    let (cause, number, phrase) = symptom::most_telling(&lower)?;
+    Some((cause, &lines[number], phrase))
+}
+
+/// With no known phrase in the output, a program's last words are the best guess.
+fn untold(lines: &[String]) -> (Cause, &str, &'static str) {
+    lines.last().map_or((Cause::Silent, "", ""), |line| (Cause::Other, line, ""))
+}
+
+/// The first and last lines with words in them, as a terminal would show them, up to where Rutter's
+/// own output starts.
+fn edge_lines(output: &str) -> Vec<String> {
+    let output = output.split(HEADING).next().unwrap_or_default();
+    let mut lines = output.lines().filter(|line| line.contains(char::is_alphabetic));
+    let mut edges: Vec<_> = lines.by_ref().take(EDGE_LINES).collect();
+    let last: Vec<_> = lines.rev().take(EDGE_LINES).collect();
+    edges.extend(last.into_iter().rev());
+    let shown = |line: &str| {
+        let line = line.trim_end().rsplit('\r').next().unwrap_or_default();
+        let plain = anstream::adapter::strip_str(text::head(line, 4 * MAX_LINE_BYTES)).to_string();
+        text::clip(&text::one_line(&plain), MAX_LINE_BYTES).into_owned()
+    };
+    edges.into_iter().map(shown).collect()
+}
+
+fn is_usage(line: &str) -> bool {
+    text::head(line, 6).eq_ignore_ascii_case("usage:")
+}
+
+/// Whether a line of a script that exited 0 is a complaint, and not merely text that it displayed.
+fn is_complaint(line: &str, script: &Script) -> bool {
+    const OPENINGS: &[&str] = &[
+        "error:",
+        "error[",
+        "fatal:",
+        "fail",
+        "--- fail",
+        "panic:",
+        "unknown ",
+        "usage:",
+        "npm err",
+        "traceback",
+        "e ",
+        "(fail)",
+        "[error]",
+        "diff in ",
+    ];
+    let lower = line.to_lowercase();
+    let speaker = lower.split(':').next().map(text::file_name).unwrap_or_default();
+    let is_shell = matches!(speaker, "bash" | "zsh" | "sh" | "dash" | "(eval)");
+    let is_own = lower.contains(": ") && script.commands.iter().any(|c| c.name() == speaker);
+    let is_report = || {
+        let first_word = line.split([' ', ':']).next().unwrap_or_default();
+        OPENINGS.iter().any(|opening| lower.starts_with(opening))
+            || first_word.ends_with("Error")
+            || first_word.ends_with("Exception")
+            || [" ERROR ", ": error", "FAILED", "BUILD FAILURE"]
+                .iter()
+                .any(|mark| line.contains(mark))
+    };
+    is_shell || is_own || is_report() && script.commands.iter().any(|c| c.role() == Role::Work)
+}

@@ -1,0 +1,96 @@
+//! Forms of errors and commands that survive changed paths, numbers and times.
+
+use super::{Cause, blame};
+use crate::shell::Command;
+use crate::text;
+
+const MAX_BYTES: usize = 200;
+
+/// An error with this many words of its own means the same whichever command reports it.
+const SELF_EXPLANATORY_WORDS: usize = 5;
+
+/// The signature of `line`, in which the symptom `phrase` was found, as an error of `command`.
+pub(super) fn of_command(cause: Cause, line: &str, phrase: &str, command: &Command) -> String {
+    let general = generalised(line);
+    let signature = match cause {
+        Cause::Shell => format!("shell: {}", phrase.trim_matches([':', ' '])),
+        Cause::NotInstalled => {
+            match blame::programs(command).find(|name| blame::is_spoken_of(name, line)) {
+                Some(name) => format!("{name}: not installed"),
+                None => general,
+            }
+        }
+        Cause::Usage => {
+            let program = blame::programs(command).next().unwrap_or_default();
+            format!("{program}: {}", generalised(&without_operands(line, command)))
+        }
+        Cause::Setup if words(&general) >= SELF_EXPLANATORY_WORDS => general,
+        Cause::Format => format!("{}: unformatted", command.job()),
+        _ => format!("{}: {general}", command.job()),
+    };
+    text::head(&signature, MAX_BYTES).to_owned()
+}
+
+/// The signature of another tool's error on `subject`.
+pub(super) fn of_tool(subject: &str, line: &str) -> String {
+    format!("{}: {}", text::head(subject, MAX_BYTES), text::head(&generalised(line), MAX_BYTES))
+}
+
+/// `command` with its variables and wrapper, and with each run of digits as `0`.
+pub fn shape(command: &Command) -> String {
+    let mut shape = String::new();
+    for character in text::head(&text::one_line(&command.to_string()), MAX_BYTES).chars() {
+        if !character.is_ascii_digit() {
+            shape.push(character);
+        } else if !shape.ends_with('0') {
+            shape.push('0');
+        }
+    }
+    shape
+}
+
+/// `line` in lower case, with every word that is a path or holds a number as `_`.
+fn generalised(line: &str) -> String {
+    let is_separator = |c: char| c.is_whitespace() || "'\"`‘’“”()[]{}<>,;".contains(c);
+    let mut words: Vec<&str> = Vec::new();
+    for word in line.split(is_separator).map(|word| word.trim_end_matches(['.', ':'])) {
+        let is_name = word.starts_with('-')
+            || word.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+                && word.contains('_');
+        let varies =
+            word.contains(['/', '\\']) || !is_name && word.contains(|c: char| c.is_ascii_digit());
+        let word = if varies { "_" } else { word };
+        if !word.is_empty() && (word != "_" || words.last().is_some_and(|last| *last != "_")) {
+            words.push(word);
+        }
+    }
+    words.join(" ").to_lowercase()
+}
+
+/// A program that refuses one operand too many does so whatever the operand is. A refused flag,
+/// verb or item of a list is a lesson of its own.
+fn without_operands(line: &str, command: &Command) -> String {
+    let verbs = command.verbs();
+    let operands = command.arguments().iter().filter(|word| !word.is_flag() && word.text.len() > 1);
+    let is_surplus = line.contains("argument");
+    operands
+        .filter(|word| is_surplus && !verbs.contains(&word.text.as_str()))
+        .fold(line.to_owned(), |line, word| line.replace(&format!("'{}'", word.text), "0"))
+}
+
+fn words(general: &str) -> usize {
+    general.split(' ').filter(|word| *word != "_").count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_numbers_and_times_drop_out_but_names_stay() {
+        let first = generalised("12:03:44 /tmp/a1/run.sh: line 3: S3_BUCKET is not set (pid 71)");
+        let second = generalised("09:00:01 ./run.sh: line 14: S3_BUCKET is not set (pid 9)");
+        assert_eq!(first, "line _ s3_bucket is not set pid _");
+        assert_eq!(first, second);
+    }
+}

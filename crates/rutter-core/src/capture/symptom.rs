@@ -1,0 +1,164 @@
+//! General knowledge of how shells, operating systems and common tools complain.
+
+use serde::{Deserialize, Serialize};
+
+/// What kind of thing went wrong. The more telling come first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// The shell refused the line.
+    Shell,
+    /// A program is not on this machine, or not on the path.
+    NotInstalled,
+    /// A program refused its arguments.
+    Usage,
+    /// The machine or the checkout lacks something: a variable, a package, a service, a right.
+    Setup,
+    /// A formatter's check found files to format.
+    Format,
+    /// The code being written does not compile or does not pass.
+    Code,
+    /// A timeout, a rate limit or the network.
+    Transient,
+    /// A file, a revision or a page is not where it was looked for.
+    Missing,
+    /// An error of no known kind.
+    Other,
+    /// A non-zero exit with no output.
+    Silent,
+}
+
+impl Cause {
+    /// Whether the command was stopped at the door, so that no edit to the source can matter.
+    pub(super) fn is_refusal(self) -> bool {
+        matches!(self, Self::Shell | Self::NotInstalled | Self::Usage)
+    }
+}
+
+/// Phrases in lower case, separated by `|`. A `*` stands for any text within the line.
+const SYMPTOMS: &[(Cause, &str)] = &[
+    (
+        Cause::Shell,
+        "no matches found:|parse error near|syntax error near unexpected token|bad substitution|\
+         unexpected eof while looking for|: unmatched '|: unmatched \"|event not found|bad pattern:|\
+         unknown file attribute|read-only variable|readonly variable|: bad math expression|\
+         bad interpreter|argument list too long|: ambiguous redirect|: syntax error: |\
+         is not a valid statement separator|parsererror|missing the terminator|\
+         a positional parameter cannot be found|a parameter cannot be found|$'\\r'",
+    ),
+    (
+        Cause::NotInstalled,
+        "command not found|sh: *: not found|is not recognized as|no such command|\
+         executable file not found|not found in path|not found in $path|not found on path|\
+         env: *: no such file|failed to spawn|spawn * enoent|could not determine executable|\
+         is not installed|no version is set for|is not a git command",
+    ),
+    (
+        Cause::Usage,
+        "unknown flag|unknown shorthand flag|unknown option|unknown switch|unknown argument|\
+         unknown command|unknown subcommand|unknown json field|unknown primary|unknown predicate|\
+         unknown lifecycle phase|unknown linter|unrecognized option|unrecognised option|\
+         unrecognized argument|unrecognized subcommand|unrecognized command|unrecognized flag|\
+         illegal option|invalid option|invalid flag|invalid choice|invalid command|bad option|\
+         invalid value * for|invalid argument * for|no such option|unsupported option|\
+         unexpected argument|unexpected option|unexpected extra argument|too many arguments|\
+         flag provided but not defined|flag needs an argument|requires an argument|\
+         accepts *arg(s)|requires *arg(s)|required flag|arguments are required|\
+         required arguments were not provided|missing required|missing operand|extra operand|\
+         cannot be used with|cannot be used together|mutually exclusive|cannot specify|\
+         only one of|must be provided|must be specified|is ambiguous|needed a single revision|\
+         missing script|script not found|command * not found|no task * found|task * not found|\
+         no rule to make target|does not contain recipe|don't know how to build task|\
+         no * targets found|no * target named|did not match any packages|\
+         unix shell quoting issues|jq: error: syntax error|jq: error: * is not defined|\
+         regex parse error|unterminated `s'|unterminated substitute|bad flag in substitute|\
+         extra characters at the end of|invalid back reference|repetition-operator operand|\
+         parentheses not balanced|awk: syntax error|illegal time format|unknown --|\
+         is not allowed in a regex|is no longer supported|has been removed|has been renamed",
+    ),
+    (
+        Cause::Setup,
+        "is not set|not set.|must be set|is unset|unbound variable|parameter not set|\
+         parameter null or not set|environment variable|env var|\
+         no module named|cannot find module|cannot find package|could not find gem|\
+         cannot load such file|no required module provides|missing go.sum entry|\
+         error while loading shared libraries|cannot open shared object|library not loaded|\
+         .h: no such file|.h' file not found|linker * not found|pkg-config|\
+         externally-managed-environment|permission denied|operation not permitted|eacces|eperm|\
+         access is denied|read-only file system|are you root|must be run as|dubious ownership|\
+         not trusted|untrusted|authentication failed|authentication required|not logged in|\
+         bad credentials|401 unauthorized|http 401|http 403|403 forbidden|token * scope|\
+         please tell me who you are|failed to sign|host key verification|certificate verify|\
+         self-signed certificate|self signed certificate|unable to get local issuer|\
+         connection refused|econnrefused|could not connect|cannot connect to|is the * running|\
+         address already in use|eaddrinuse|port is already|no space left|out of memory|\
+         too many open files|requires go|requires node|requires python|requires rustc|\
+         requires ruby|unsupported engine|unsupported class file|incompatible with this module|\
+         your ruby version|java_home|eresolve|lockfile|lock file|needs to be updated|\
+         updates to * needed|is out of date|out of sync|pending migration|migrations are pending|\
+         relation * does not exist|database * does not exist|no such table|did not initialize yet|\
+         build constraints exclude|cannot find main module|does not contain main module|\
+         could not find `cargo.toml`|not a git repository|no configuration file|\
+         already used by worktree|already checked out at|ignored by one of your .gitignore|\
+         has no upstream branch|divergent branches|not a tty|not a terminal|no tty|\
+         terminal is dumb|cannot open display|no display|exec format error|\
+         codec can't|running scripts is disabled|did you forget|please run|you need to run|\
+         please install|run `*` first|run '*' first|run * first.",
+    ),
+    (
+        Cause::Format,
+        "diff in /|would reformat|would be reformatted|code style issues|formatter would have|\
+         not properly formatted|not formatted|incorrectly sorted|format violations|\
+         formatting issues|potentially fixable|fixable with|autocorrectable|auto-correctable|\
+         files were modified by this hook|fix whitespace formatting|imports and exports are not sorted",
+    ),
+    (
+        Cause::Code,
+        "error[e|error ts|error cs|undefined: |cannot find symbol|unresolved reference|\
+         declared and not used|imported and not used|syntaxerror|typeerror|referenceerror|\
+         nameerror|attributeerror|indentationerror|valueerror|assertionerror|assertion failed|\
+         assertion `|panicked at|panic: |--- fail|(fail)|[build failed]|tests failed|test failed|\
+         could not compile|compilation failed|compilation error|expect(received)|\
+         segmentation fault|merge conflict|conflict (content)",
+    ),
+    (
+        Cause::Transient,
+        "timed out|timeout exceeded|deadline exceeded|etimedout|econnreset|connection reset|\
+         rate limit|too many requests|try again|temporarily|temporary failure|http 50|\
+         service unavailable|bad gateway|could not resolve host|network is unreachable|\
+         error connecting to|in progress|retrying|falling back|.lock': file exists",
+    ),
+    (
+        Cause::Missing,
+        "no such file|not found|does not exist|enoent|cannot find|can't open|cannot open|\
+         cannot access|could not find|unknown revision|bad revision|bad object|did not match any|\
+         not a directory|is a directory",
+    ),
+    (Cause::Other, "error|fatal|exception|failed|failure|denied|cannot|can't|unable to|invalid"),
+];
+
+/// Lines by which a runner reports that something it ran has failed, and nothing more.
+const ECHOES: &str = "exited with|exit status|exit code|task failed|command failed|make: ***|\
+    make[*]: ***|elifecycle|a complete log of|for more information|run with *verbose|\
+    build failure|build failed|failed with|traceback (most recent|re-run with|rerun with|\
+    0 failed|0 errors|no errors|errors: 0|failures: 0";
+
+/// The most telling of `lines`, which are in lower case: its cause, its number and the phrase.
+pub(super) fn most_telling(lines: &[String]) -> Option<(Cause, usize, &'static str)> {
+    let text = lines.join("\n");
+    let is_echo = |line: &str| ECHOES.split('|').any(|echo| matches(line, echo));
+    SYMPTOMS.iter().find_map(|&(cause, phrases)| {
+        // One pass over the whole text rules out nearly every phrase.
+        let likely = |phrase: &&str| phrase.split('*').all(|part| text.contains(part));
+        let phrases: Vec<_> = phrases.split('|').filter(likely).collect();
+        lines.iter().enumerate().find_map(|(number, line)| {
+            let phrase = phrases.iter().find(|phrase| matches(line, phrase))?;
+            (cause < Cause::Code || !is_echo(line)).then_some((cause, number, *phrase))
+        })
+    })
+}
+
+fn matches(line: &str, phrase: &str) -> bool {
+    let after = |rest: &str, part: &str| rest.find(part).map(|at| at + part.len());
+    phrase.split('*').try_fold(line, |rest, part| Some(&rest[after(rest, part)?..])).is_some()
+}

@@ -1,0 +1,24 @@
+//! Rutter's rules, with no I/O and no clock.
+//!
+//! A [`Record`] is what is stored, a [`History`] is all the records of one memory, and a [`Memory`]
+//! is their fold. [`capture`] turns what an agent did into lessons, [`recall`] decides what to say
+//! back, and [`redact`] stands between both and the disk.
+
+pub mod capture;
+pub mod event;
+mod history;
+mod id;
+mod memory;
+pub mod recall;
+pub mod record;
+pub mod redact;
+pub mod settings;
+pub mod shell;
+pub mod text;
+mod vocabulary;
+
+pub use history::History;
+pub use id::{Digest, InvalidId, MemoryId, SourceKey};
+pub use memory::{Content, Cues, Evidence, Invalid, Memory};
+pub use record::Record;
+pub use vocabulary::{Kind, Origin, Severity, State, Store, UnknownWord};

@@ -1,0 +1,187 @@
+//! A memory as people and programs see it.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::record::Subject;
+use crate::{Kind, MemoryId, Origin, Severity, SourceKey, State, Store, text};
+
+/// The present state of a memory: the fold of its [`History`](crate::History).
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Memory {
+    /// Its identity.
+    pub id: MemoryId,
+    /// What it says.
+    #[serde(flatten)]
+    pub content: Content,
+    /// Where its present version is kept.
+    pub store: Store,
+    /// What it was captured or imported from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceKey>,
+    /// When it was first written.
+    pub created: Timestamp,
+    /// When it was last edited or confirmed.
+    pub updated: Timestamp,
+}
+
+impl Memory {
+    /// How further records refer to this memory.
+    pub fn subject(&self) -> Subject {
+        Subject { id: self.id.clone(), source: self.source.clone() }
+    }
+}
+
+/// Everything that one version of a memory says.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    /// What sort of thing it is.
+    #[serde(default)]
+    pub kind: Kind,
+    /// One line.
+    pub title: String,
+    /// The rest, as plain text or Markdown.
+    #[serde(default)]
+    pub body: String,
+    /// Free labels.
+    #[serde(default)]
+    pub tags: Vec<String>,
+    /// Files, folders and globs that it concerns, relative to the project's root.
+    #[serde(default)]
+    pub paths: Vec<String>,
+    /// How bad the failure is.
+    #[serde(default)]
+    pub severity: Option<Severity>,
+    /// Who wrote it.
+    #[serde(default)]
+    pub origin: Origin,
+    /// The commit that was checked out when it was written.
+    #[serde(default)]
+    pub commit: Option<String>,
+    /// The calls that show it, the first failure first.
+    #[serde(default)]
+    pub evidence: Vec<Evidence>,
+    /// The exact failures and commands that bring it back.
+    #[serde(default, skip_serializing_if = "Cues::is_empty")]
+    pub cues: Cues,
+    /// Whether it is in use.
+    #[serde(default)]
+    pub state: State,
+    /// Fields from a newer version of Rutter, which an edit carries over.
+    #[serde(flatten)]
+    pub unknown: Map<String, Value>,
+}
+
+/// One tool call in one conversation, by the host's ids.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Evidence {
+    /// The conversation.
+    pub session: String,
+    /// The call.
+    #[serde(default)]
+    pub call: String,
+}
+
+/// What capture saw go wrong, in a form that recognises a repeat.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cues {
+    /// Signatures of failures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<String>,
+    /// Commands as they were when they failed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
+}
+
+impl Cues {
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.errors.is_empty() && self.commands.is_empty()
+    }
+}
+
+/// Why content cannot be stored.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Invalid {
+    /// The title is blank.
+    #[error("the title is empty")]
+    NoTitle,
+    /// A field is past its limit.
+    #[error("too many {what}: {size}, and the limit is {limit}")]
+    TooLarge {
+        /// What was counted.
+        what: &'static str,
+        /// The count.
+        size: usize,
+        /// The most that is allowed.
+        limit: usize,
+    },
+}
+
+impl Content {
+    /// Puts the title on one line, drops blank and repeated list items, and checks the limits.
+    pub fn tidy(mut self) -> Result<Self, Invalid> {
+        self.title = text::one_line(&self.title);
+        self.body = self.body.trim_end().replace("\r\n", "\n");
+        self.tags = distinct(&self.tags);
+        self.paths = distinct(&self.paths);
+        if self.title.is_empty() {
+            return Err(Invalid::NoTitle);
+        }
+        let longest = |items: &[String]| items.iter().map(String::len).max().unwrap_or(0);
+        let limits = [
+            ("characters in the title", self.title.chars().count(), 1000),
+            ("bytes in the body", self.body.len(), 1 << 20),
+            ("tags", self.tags.len(), 256),
+            ("bytes in a tag", longest(&self.tags), 1024),
+            ("paths", self.paths.len(), 256),
+            ("bytes in a path", longest(&self.paths), 1024),
+            ("items of evidence", self.evidence.len(), 10_000),
+        ];
+        match limits.into_iter().find(|(_, size, limit)| size > limit) {
+            Some((what, size, limit)) => Err(Invalid::TooLarge { what, size, limit }),
+            None => Ok(self),
+        }
+    }
+
+    /// In how many conversations it was met.
+    pub fn sessions(&self) -> usize {
+        self.evidence.iter().map(|evidence| &evidence.session).collect::<BTreeSet<_>>().len()
+    }
+}
+
+fn distinct(items: &[String]) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    let items = items.iter().map(|item| item.trim());
+    items.filter(|item| !item.is_empty() && seen.insert(*item)).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn titled(title: &str) -> Content {
+        Content { title: title.to_owned(), ..Content::default() }
+    }
+
+    #[test]
+    fn tidying_normalises_white_space_and_lists() {
+        let tags = ["db", " db ", "", "ci"].map(String::from).to_vec();
+        let content = Content { body: "a\r\nb\n".into(), tags, ..titled(" Two\nlines ") };
+        let content = content.tidy().unwrap();
+        assert_eq!((&*content.title, &*content.body), ("Two lines", "a\nb"));
+        assert_eq!(content.tags, ["db", "ci"]);
+    }
+
+    #[test]
+    fn a_title_must_be_there_and_within_its_limit() {
+        assert_eq!(titled(" \n").tidy(), Err(Invalid::NoTitle));
+        assert!(titled(&"é".repeat(1000)).tidy().is_ok());
+        let error = titled(&"é".repeat(1001)).tidy().unwrap_err().to_string();
+        assert_eq!(error, "too many characters in the title: 1001, and the limit is 1000");
+    }
+}

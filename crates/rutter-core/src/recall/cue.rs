@@ -1,0 +1,99 @@
+//! What is known of a moment, as something to look memories up by.
+
+use std::collections::BTreeSet;
+
+use super::{Key, names};
+use crate::capture::Failure;
+use crate::shell::{Role, Script};
+use crate::text;
+
+/// Only this much of a question, prompt or edit is looked at.
+const MAX_TEXT_BYTES: usize = 16 * 1024;
+const MAX_PATHS: usize = 8;
+const MAX_JOBS: usize = 4;
+
+/// Whether anyone asked.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Intent {
+    /// Someone wants the best matches, so one shared word is worth showing.
+    Question,
+    /// Rutter would speak unasked, which takes more evidence.
+    #[default]
+    Passing,
+}
+
+/// A question, a prompt or a tool call.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Cue {
+    /// Whether anyone asked.
+    pub intent: Intent,
+    /// Words to match: the question, the prompt or the telling line of a failure.
+    pub text: String,
+    /// The files concerned, relative to the project's root.
+    pub paths: Vec<String>,
+    /// The jobs that a command ran, such as `npm run build`.
+    pub jobs: Vec<String>,
+    /// The failure's signature and the commands' shapes.
+    exact: Vec<Key>,
+}
+
+impl Cue {
+    /// A search.
+    pub fn question(text: &str) -> Self {
+        Self { intent: Intent::Question, ..Self::prompt(text) }
+    }
+
+    /// Something that the user said to the agent.
+    pub fn prompt(text: &str) -> Self {
+        let text = text::head(text, MAX_TEXT_BYTES);
+        let words = text.split(|c: char| c.is_whitespace() || "`'\"(),@".contains(c));
+        let paths = words.map(|word| word.trim_end_matches(['.', '?', '!', ':']));
+        let paths = paths.filter(|word| names::is_file(word)).take(MAX_PATHS);
+        Self { text: text.to_owned(), paths: paths.map(str::to_owned).collect(), ..Self::default() }
+    }
+
+    /// A file that was read or changed.
+    pub fn file(path: String) -> Self {
+        Self { paths: vec![path], ..Self::default() }
+    }
+
+    /// A site that was fetched from. It is looked up as a name, as a file would be.
+    pub fn site(host: &str) -> Self {
+        Self { exact: Key::naming(names::Name(host.to_lowercase())).into(), ..Self::default() }
+    }
+
+    /// This cue, and the failure that came with it.
+    pub fn with_error(mut self, failure: &Failure) -> Self {
+        self.text.clone_from(&failure.line);
+        self.exact.push(Key::Error(failure.signature.clone()));
+        self
+    }
+
+    /// A command line. `locate` puts a path as the command wrote it into the project's terms.
+    pub fn command(script: &Script, locate: impl Fn(Option<&str>, &str) -> String) -> Self {
+        let mut cue = Self::default();
+        for command in &script.commands {
+            let files = command.words().iter().filter(|word| !word.is_flag());
+            let files = files.filter(|word| !word.text.contains(' ') && names::is_file(&word.text));
+            cue.paths.extend(files.map(|word| locate(command.dir.as_deref(), &word.text)));
+            if command.role() == Role::Work {
+                cue.jobs.push(command.job());
+            }
+            cue.exact.push(Key::Command(crate::capture::shape(command)));
+        }
+        cue.paths.truncate(MAX_PATHS);
+        cue.jobs.truncate(MAX_JOBS);
+        cue
+    }
+
+    /// The keys under which memories that concern this cue exactly are filed.
+    pub fn keys(&self) -> BTreeSet<Key> {
+        let mut keys: BTreeSet<Key> = self.exact.iter().cloned().collect();
+        for path in &self.paths {
+            let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+            keys.extend(folders.chain(["", path]).map(|anchor| Key::Path(anchor.to_owned())));
+            keys.extend(names::of_path(path).flat_map(Key::naming));
+        }
+        keys
+    }
+}

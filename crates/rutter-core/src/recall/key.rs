@@ -1,0 +1,51 @@
+//! Exact cues: strings that a memory and a moment either share or do not.
+
+use std::collections::BTreeSet;
+
+use super::names::{self, Name};
+use crate::Content;
+
+/// Something by which a memory is looked up exactly.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    /// The signature of a failure that it was learned from.
+    Error(String),
+    /// A command that failed for want of it.
+    Command(String),
+    /// A file or folder that it is anchored to; for a glob, the folder that the glob starts in.
+    Path(String),
+    /// A file or identifier in its title or tags.
+    Titled(String),
+    /// A file or identifier in its body.
+    Mentioned(String),
+}
+
+impl Key {
+    /// Every key of a memory.
+    pub fn all_of(content: &Content) -> BTreeSet<Self> {
+        let mut keys = BTreeSet::new();
+        keys.extend(content.cues.errors.iter().cloned().map(Self::Error));
+        keys.extend(content.cues.commands.iter().cloned().map(Self::Command));
+        keys.extend(content.paths.iter().map(|anchor| Self::Path(fixed_part(anchor).to_owned())));
+        // The files in a captured command are incidental to its lesson.
+        if content.cues.is_empty() {
+            let headings = content.tags.iter().chain([&content.title]);
+            keys.extend(headings.flat_map(|text| names::in_text(text)).map(|n| Self::Titled(n.0)));
+            let mentions = names::in_text(&content.body).filter(|name| !name.is_generic());
+            keys.extend(mentions.map(|name| Self::Mentioned(name.0)));
+        }
+        keys
+    }
+
+    pub(super) fn naming(name: Name) -> [Self; 2] {
+        [Self::Titled(name.0.clone()), Self::Mentioned(name.0)]
+    }
+}
+
+/// The folders of `anchor` before its first wildcard.
+fn fixed_part(anchor: &str) -> &str {
+    match anchor.find(['*', '?', '[', '{']) {
+        Some(wildcard) => anchor[..wildcard].rsplit_once('/').map_or("", |(folder, _)| folder),
+        None => anchor.trim_end_matches('/'),
+    }
+}

@@ -1,0 +1,32 @@
+//! Which memories concern a moment, how much, and how they are put to the model.
+//!
+//! Scores are absolute, so that one threshold means the same in a store of ten memories and of a
+//! hundred thousand: 0.8 and up is an exact match, 0.5 a related topic, 0.3 shared keywords, and
+//! an unrelated memory stays under 0.16.
+
+pub mod brief;
+mod cue;
+mod facts;
+mod key;
+mod names;
+pub mod relevance;
+pub mod render;
+pub mod terms;
+mod trigger;
+
+pub use cue::{Cue, Intent};
+pub use facts::Facts;
+pub use key::Key;
+pub use trigger::Trigger;
+
+use crate::Memory;
+
+/// A memory that concerns a cue.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+pub struct Hit {
+    /// The memory.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// How much, from 0 to 1.
+    pub score: f32,
+}

@@ -1,0 +1,73 @@
+//! The files and identifiers that a text names.
+
+use super::terms;
+use crate::text::{file_name, listed};
+
+/// Files that are known by a name with no extension.
+const BARE_FILES: &str = "Dockerfile Gemfile Jenkinsfile Justfile Makefile Procfile Rakefile";
+
+/// Stems of files that stand in every other folder, so that the name alone says little.
+const GENERIC_STEMS: &str = "__init__ app changelog config constants dockerfile helpers index lib \
+    main makefile mod package page pom readme settings setup test tests types util utils";
+
+/// A file or an identifier, in lower case.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Name(pub(super) String);
+
+impl Name {
+    /// Whether many unrelated files go by it.
+    pub(super) fn is_generic(&self) -> bool {
+        listed(GENERIC_STEMS, self.0.split('.').next().unwrap_or_default())
+    }
+}
+
+/// The names in prose or code. A path is known by its last two parts, so that it matches the file
+/// wherever the path starts, and no namesake in another folder.
+pub(super) fn in_text(text: &str) -> impl Iterator<Item = Name> {
+    let tokens = text.split(|c: char| !c.is_alphanumeric() && !"_-./".contains(c));
+    let paths = tokens.map(|token| token.trim_end_matches(['.', '-']));
+    let files = paths.filter(|path| is_file(path)).map(|path| Name(tail(path).to_lowercase()));
+    files.chain(identifiers(text))
+}
+
+/// The identifiers of two or more words in `text`, such as `RetryPolicy` and `max_retries`.
+pub(super) fn identifiers(text: &str) -> impl Iterator<Item = Name> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| (7..=64).contains(&word.len()) && terms::parts(word).len() > 1)
+        .map(|word| Name(word.to_lowercase()))
+}
+
+/// The names by which a text could refer to the file at `path`.
+pub(super) fn of_path(path: &str) -> impl Iterator<Item = Name> {
+    let name = file_name(path);
+    let stem = name.split('.').next().unwrap_or(name);
+    [tail(path), name].map(|name| Name(name.to_lowercase())).into_iter().chain(identifiers(stem))
+}
+
+/// Whether `token` looks like the path of a file.
+pub(super) fn is_file(token: &str) -> bool {
+    let name = file_name(token);
+    let has_extension = name.rsplit_once('.').is_some_and(|(_, extension)| {
+        (1..=10).contains(&extension.len())
+            && extension.starts_with(|c: char| c.is_ascii_lowercase())
+            && extension.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+    });
+    token.len() <= 256 && (has_extension && name.len() > 3 || listed(BARE_FILES, name))
+}
+
+fn tail(path: &str) -> &str {
+    let path = path.trim_start_matches("./");
+    path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_names_files_and_identifiers_but_not_words() {
+        let text = "RetryPolicy (see ./src/net/retry.rs, e.g. v1.2) reads the Makefile.";
+        let names: Vec<_> = in_text(text).map(|name| name.0).collect();
+        assert_eq!(names, ["net/retry.rs", "makefile", "retrypolicy"]);
+    }
+}

@@ -1,0 +1,162 @@
+//! The absolute score of a memory for a cue.
+
+use std::collections::BTreeSet;
+
+use super::{Cue, Intent, Key, terms};
+use crate::Content;
+use crate::text::{self, listed};
+
+/// The score of a memory that holds every word of the cue.
+const FULL_OVERLAP: f32 = 0.88;
+
+/// What a memory is about shows in its opening; the rest is logs and detail.
+const OPENING_BYTES: usize = 1500;
+
+/// Programs that are also everyday words, and so only count when written as code.
+const PLAIN_WORDS: &str = "at build bundle convert deploy export go install just lint make open \
+    patch run script service setup source start sync task test time top touch watch";
+
+/// The score of a memory that was found under `key`.
+pub fn exact(key: &Key, cue: &Cue, content: &Content) -> f32 {
+    match key {
+        Key::Error(_) => 1.0,
+        Key::Command(_) => 0.9,
+        Key::Path(_) => {
+            let pairs = content.paths.iter().flat_map(|a| cue.paths.iter().map(move |p| (a, p)));
+            pairs.map(|(anchor, path)| anchored(anchor, path)).fold(0.0, f32::max)
+        }
+        Key::Titled(_) => 0.8,
+        Key::Mentioned(_) => 0.55,
+    }
+}
+
+fn anchored(anchor: &str, path: &str) -> f32 {
+    let anchor = anchor.trim_end_matches('/');
+    // As in `.gitignore`, a pattern with no folder matches in every folder.
+    let subject = if anchor.contains('/') { path } else { text::file_name(path) };
+    match path.strip_prefix(anchor) {
+        Some("") => 0.95,
+        Some(rest) if rest.starts_with('/') => 0.82,
+        _ if fast_glob::glob_match(anchor, subject) => 0.85,
+        _ => 0.0,
+    }
+}
+
+/// The score of a written memory for a command that ran `job`.
+pub fn job(job: &str, content: &Content) -> f32 {
+    let is_distinct = !listed(PLAIN_WORDS, job);
+    let as_code = format!("`{job}");
+    let names = |text: &str| text::find_phrase(text, if is_distinct { job } else { &as_code });
+    let opening = text::head(&content.body, OPENING_BYTES);
+    if !content.cues.is_empty() {
+        0.0
+    } else if names(&content.title).is_some() || content.tags.iter().any(|tag| tag == job) {
+        0.8
+    } else if text::find_phrase(opening, &as_code).is_some()
+        || job.contains(' ') && content.body.len() <= OPENING_BYTES && names(opening).is_some()
+    {
+        0.55
+    } else {
+        0.0
+    }
+}
+
+/// How much sharing a term shows, from 0 to 1, when `holders` of `total` memories have it.
+///
+/// A small store says little about which words are rare, so the counts are taken as part of a
+/// larger, imagined one.
+pub fn weight(term: &str, holders: u32, total: u32) -> f32 {
+    const IMAGINED: f32 = 500.0;
+    let total = total as f32 + IMAGINED;
+    let floor = if terms::is_common(term) { total / 4.0 } else { total / IMAGINED };
+    (total / (holders as f32 + floor)).ln().max(0.0) / IMAGINED.ln()
+}
+
+/// The score of a memory for the words of a cue: how much of the cue it covers, or how much of its
+/// title the cue covers.
+pub fn overlap(
+    asked: &BTreeSet<String>,
+    intent: Intent,
+    content: &Content,
+    mut weight: impl FnMut(&str) -> f32,
+) -> f32 {
+    let title: BTreeSet<String> = terms::of(&content.title).into_iter().collect();
+    let body = match intent {
+        Intent::Question => &content.body,
+        Intent::Passing => text::head(&content.body, OPENING_BYTES),
+    };
+    let labels = content.tags.iter().chain(&content.paths).map(String::as_str);
+    let mut held = title.clone();
+    held.extend(labels.chain([body]).flat_map(terms::of));
+
+    let mut mass = |terms: &mut dyn Iterator<Item = &String>| terms.map(|t| weight(t)).sum::<f32>();
+    let (shared, in_title) =
+        (mass(&mut asked.intersection(&held)), mass(&mut asked.intersection(&title)));
+    let of_cue = shared / mass(&mut asked.iter()).max(f32::EPSILON);
+    let of_title = in_title / mass(&mut title.iter()).max(f32::EPSILON);
+    // One rare word has a mass of about 1, and a coincidence seldom gathers 2.
+    let certain = |share: f32, mass: f32| share * (mass / 2.0).min(1.0);
+    match intent {
+        Intent::Question => from_share(of_cue.max(certain(of_title, in_title))),
+        Intent::Passing => {
+            let share = certain(of_cue, shared).max(certain(of_title, in_title));
+            FULL_OVERLAP * share.powi(3)
+        }
+    }
+}
+
+/// The score of an answer that covers `share` of a question. A third is still a coincidence.
+fn from_share(share: f32) -> f32 {
+    FULL_OVERLAP * share.powf(1.6)
+}
+
+/// The score of an answer whose rank score is `ratio` of the best answer's, which scored `best`.
+pub fn behind(best: f32, ratio: f32) -> f32 {
+    best * from_share(ratio) / FULL_OVERLAP
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn content(title: &str, body: &str) -> Content {
+        Content { title: title.into(), body: body.into(), ..Content::default() }
+    }
+
+    fn score(text: &str, intent: Intent, content: &Content) -> f32 {
+        overlap(&terms::of(text).into_iter().collect(), intent, content, |t| weight(t, 1, 10))
+    }
+
+    #[test]
+    fn anchors_match_files_folders_and_globs() {
+        for (anchor, path, matches) in [
+            ("src/db.rs", "src/db.rs", true),
+            ("src/", "src/net/tls.rs", true),
+            ("src", "src-old/db.rs", false),
+            ("*.sql", "db/migrations/1.sql", true),
+            ("db/*.sql", "db/migrations/1.sql", false),
+            ("db/**/*.{sql,ddl}", "db/migrations/1.ddl", true),
+            ("app/[id]/page.tsx", "app/[id]/page.tsx", true),
+        ] {
+            assert_eq!(anchored(anchor, path) >= 0.8, matches, "{anchor} on {path}");
+        }
+    }
+
+    #[test]
+    fn a_program_that_is_an_everyday_word_counts_only_as_code() {
+        assert!(job("make", &content("We make retries explicit", "")) < 0.1);
+        assert!(job("make", &content("`make` needs GNU sed", "")) >= 0.8);
+        assert!(job("npm test", &content("Time zones", "npm test needs TZ=UTC")) >= 0.5);
+        assert!(job("npm test", &content("pnpm tests are slow", "")) < 0.1);
+    }
+
+    #[test]
+    fn scores_fall_into_their_bands() {
+        let memory = content("Connection refused on 5432", "Start Postgres with `make db`.");
+        let error = "psql: connection to server at localhost, port 5432 failed: Connection refused";
+        assert!(score(error, Intent::Passing, &memory) >= 0.8);
+        assert!(score("postgres", Intent::Question, &memory) >= 0.8);
+        assert!(score("postgres", Intent::Passing, &memory) < 0.16);
+        assert!(score("the customer refused our invoice", Intent::Question, &memory) < 0.16);
+    }
+}

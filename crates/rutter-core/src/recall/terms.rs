@@ -1,0 +1,115 @@
+//! From text to the terms that search matches on.
+
+use frostem::{Algorithm, Stemmer};
+
+use crate::Content;
+use crate::text::listed;
+
+/// Longer runs of letters are hashes or encoded data.
+const MAX_WORD_BYTES: usize = 64;
+
+const STOP_WORDS: &str = "a about after again am an and any are as at be because been before \
+    being both but by can could d did didn do does doesn doing don each for from had has have \
+    having he her here hers him his how i if in into is isn it its just ll m me more most my no \
+    nor not of on once or other our ours please re s she should so some such t than that the \
+    their theirs them then there these they this those through to too us ve very was we were \
+    what when where which while who whom why will with would you your yours";
+
+/// Stems so common in talk about software that sharing one shows little, however few memories
+/// happen to hold it.
+const COMMON_STEMS: &str = "add all also alway call cannot chang check choos chose code command \
+    creat decid error exist exit expect fail failur fatal file find first fix found get go got \
+    invalid issu let lib like line look main make must name need never new now one onli out over \
+    problem project result run see set src start test thing time tri type unabl unknown up updat \
+    use valu want warn way work";
+
+/// The terms of `text`, in order and with repeats: the stem of each word, and for an identifier
+/// such as `readFile` or `read_file` the whole of it as well as its parts.
+pub fn of(text: &str) -> Vec<String> {
+    let stemmer = Stemmer::new(Algorithm::English);
+    let mut terms = Vec::new();
+    for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+        if word.contains(is_unspaced) {
+            terms.extend(unspaced_terms(word));
+        } else if word.len() <= MAX_WORD_BYTES {
+            let parts = parts(word);
+            let whole = (parts.len() > 1).then(|| parts.concat());
+            for part in
+                parts.into_iter().map(str::to_lowercase).chain(whole.map(|w| w.to_lowercase()))
+            {
+                if !listed(STOP_WORDS, &part) {
+                    terms.push(stemmer.stem(&part).into_owned());
+                }
+            }
+        }
+    }
+    terms
+}
+
+/// The terms by which a memory is found.
+pub fn of_content(content: &Content) -> Vec<String> {
+    let texts = [&content.title, &content.body].into_iter();
+    texts.chain(&content.tags).chain(&content.paths).flat_map(|text| of(text)).collect()
+}
+
+/// Whether a term is too common to be evidence by itself.
+pub(super) fn is_common(term: &str) -> bool {
+    listed(COMMON_STEMS, term) || term.len() <= 2 && term.bytes().all(|b| b.is_ascii_digit())
+}
+
+/// The words of an identifier: `parse`, `HTTP` and `Header` in `parse_HTTPHeader`.
+pub(super) fn parts(identifier: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for word in identifier.split('_').filter(|word| !word.is_empty()) {
+        let (mut start, mut previous) = (0, None::<char>);
+        let mut characters = word.char_indices().peekable();
+        while let Some((at, character)) = characters.next() {
+            let before_lower = characters.peek().is_some_and(|(_, next)| next.is_lowercase());
+            let starts_part = character.is_uppercase()
+                && previous.is_some_and(|p| p.is_lowercase() || before_lower && at - start > 1);
+            if starts_part {
+                parts.push(&word[start..at]);
+                start = at;
+            }
+            previous = Some(character);
+        }
+        parts.push(&word[start..]);
+    }
+    parts
+}
+
+/// Chinese and Japanese are written without spaces.
+fn is_unspaced(character: char) -> bool {
+    matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
+}
+
+/// Overlapping pairs of characters, and the terms of any spaced script between them.
+fn unspaced_terms(word: &str) -> Vec<String> {
+    let mut terms: Vec<String> = word.split(is_unspaced).flat_map(of).collect();
+    for run in word.split(|c| !is_unspaced(c)).filter(|run| !run.is_empty()) {
+        let characters: Vec<char> = run.chars().collect();
+        terms.extend(characters.windows(characters.len().min(2)).map(String::from_iter));
+    }
+    terms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_are_stemmed_and_stop_words_dropped() {
+        assert_eq!(of("Why are the migrations failing?"), ["migrat", "fail"]);
+    }
+
+    #[test]
+    fn identifiers_count_whole_and_in_parts() {
+        assert_eq!(of("parse_HTTPHeader"), ["pars", "http", "header", "parsehttphead"]);
+        assert_eq!(of("retryCount"), of("RETRY_COUNT"));
+    }
+
+    #[test]
+    fn unspaced_scripts_are_cut_into_pairs() {
+        assert_eq!(of("用Redis做缓存"), ["redi", "用", "做缓", "缓存"]);
+    }
+}

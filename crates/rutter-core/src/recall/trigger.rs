@@ -1,0 +1,88 @@
+//! Phrases by which a user asks about the past.
+
+use crate::{Kind, text};
+
+/// The phrase, the kind of memory that it asks for, and whether it leaves no doubt that the user
+/// is asking. "Earlier" is as often about the last paragraph as about last week.
+const PHRASES: &[(&str, Option<Kind>, bool)] = &[
+    ("why did we", None, true),
+    ("what was the decision", Some(Kind::Decision), true),
+    ("remind me", None, true),
+    ("continue from", Some(Kind::Blocker), true),
+    ("continue where", Some(Kind::Blocker), true),
+    ("last time", None, true),
+    ("the blocker", Some(Kind::Blocker), true),
+    ("the blockers", Some(Kind::Blocker), true),
+    ("what happened with", None, true),
+    ("the plan", Some(Kind::Decision), false),
+    ("previously", None, false),
+    ("previous", None, false),
+    ("earlier", None, false),
+];
+
+/// Words that go with the phrases and name no topic.
+const FILLERS: &str = "again conversation left off ok okay session stopped tell yesterday";
+
+/// A prompt that asks about the past.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Trigger {
+    /// The prompt without the phrases.
+    pub topic: String,
+    /// The kind to answer with when the prompt names no topic.
+    pub kind: Option<Kind>,
+    /// The least score of an answer.
+    pub threshold: f32,
+}
+
+impl Trigger {
+    /// Finds the trigger phrases in the first 16 KiB of `prompt`, in any letter case.
+    pub fn find(prompt: &str) -> Option<Self> {
+        let mut topic = text::one_line(text::head(prompt, 16 * 1024));
+        let lower = topic.to_ascii_lowercase();
+        let found: Vec<_> = PHRASES
+            .iter()
+            .filter_map(|entry| Some((text::find_phrase(&lower, entry.0)?, entry)))
+            .collect();
+        for &(at, (phrase, ..)) in &found {
+            topic.replace_range(at..at + phrase.len(), &" ".repeat(phrase.len()));
+        }
+        let is_filler = |word: &&str| {
+            text::listed(FILLERS, &word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase())
+        };
+        let words: Vec<_> = topic.split_whitespace().filter(|word| !is_filler(word)).collect();
+        let is_certain = found.iter().any(|(_, (_, _, is_certain))| *is_certain);
+        (!found.is_empty()).then(|| Self {
+            topic: words.join(" "),
+            kind: found.iter().find_map(|(_, (_, kind, _))| *kind),
+            threshold: if is_certain { 0.08 } else { 0.16 },
+        })
+    }
+
+    /// Whether the prompt says what it asks about, as "what was the blocker?" does not.
+    pub fn has_topic(&self) -> bool {
+        super::terms::of(&self.topic).iter().any(|term| !super::terms::is_common(term))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_topic_is_what_remains() {
+        let trigger = Trigger::find("Remind me, WHY DID\nWE drop Redis?").unwrap();
+        assert_eq!(trigger.topic, ", drop Redis?");
+        assert!(trigger.has_topic());
+    }
+
+    #[test]
+    fn a_bare_phrase_asks_for_a_kind() {
+        let trigger = Trigger::find("OK, continue where we left off.").unwrap();
+        assert_eq!((trigger.kind, trigger.has_topic()), (Some(Kind::Blocker), false));
+    }
+
+    #[test]
+    fn a_phrase_inside_a_word_is_none() {
+        assert_eq!(Trigger::find("Draw the planet and rename previous_value"), None);
+    }
+}

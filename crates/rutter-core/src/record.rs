@@ -1,0 +1,125 @@
+//! The immutable unit of storage. `docs/storage.md` is the format's definition.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Content, Digest, Evidence, MemoryId, SourceKey};
+
+/// The format version that this build writes, and the only one that it reads.
+pub const FORMAT: u32 = 1;
+
+/// One thing that happened to one memory.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    #[serde(rename = "v")]
+    format: u32,
+    /// The memory that it happened to.
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// When, by the writer's clock. It dates a memory, and never decides between records.
+    pub at: Timestamp,
+    /// What happened.
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+impl Record {
+    /// A record in the current format.
+    pub fn new(subject: Subject, at: Timestamp, change: Change) -> Self {
+        Self { format: FORMAT, subject, at, change }
+    }
+
+    /// Reads a record, or gives `None` for text that this build does not understand.
+    pub fn parse(text: &str) -> Option<Self> {
+        serde_json::from_str(text).ok().filter(|record: &Self| record.format == FORMAT)
+    }
+}
+
+/// The memory that a record is about.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subject {
+    /// Its id.
+    pub id: MemoryId,
+    /// Its source, which every record of a captured or imported memory repeats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceKey>,
+}
+
+impl Subject {
+    /// What the records of one memory have in common. Clones that learn one lesson give it
+    /// different ids, so the source comes first.
+    pub fn key(&self) -> &str {
+        self.source.as_ref().map_or(self.id.as_str(), SourceKey::as_str)
+    }
+}
+
+/// What a record says.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Change {
+    /// The memory's whole content, new or edited.
+    Version {
+        /// The versions that this one was written over.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        replaces: Vec<Digest>,
+        /// When the memory was first written, if that was before this record.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        created: Option<Timestamp>,
+        /// The content.
+        content: Box<Content>,
+    },
+    /// The memory proved true again.
+    Confirm {
+        /// Where.
+        evidence: Vec<Evidence>,
+    },
+    /// The memory is gone, whatever other records say.
+    Forget,
+    /// The memory is forgotten, and its text is taken out of the store's history.
+    Purge {
+        /// The records to drop.
+        blobs: Vec<Digest>,
+        /// The number of the history that starts here. A store's first history is 0.
+        history: u32,
+    },
+}
+
+impl Change {
+    /// The first version of a memory.
+    pub fn first(content: Content) -> Self {
+        Self::Version { replaces: Vec::new(), created: None, content: Box::new(content) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HEAD: &str = r#""id":"qvbtflunqvbtflunqvbtflunqs","at":"2026-01-02T03:04:05Z""#;
+
+    #[test]
+    fn every_type_of_format_one_is_read() {
+        for rest in [
+            r#""type":"version","content":{"title":"t"}"#,
+            r#""type":"confirm","evidence":[{"session":"s","call":"c"}]"#,
+            r#""type":"forget","reason":"a field from the future""#,
+            r#""type":"purge","blobs":["00ff"],"history":1"#,
+        ] {
+            assert!(Record::parse(&format!(r#"{{"v":1,{HEAD},{rest}}}"#)).is_some(), "{rest}");
+        }
+    }
+
+    #[test]
+    fn newer_formats_and_types_are_not_guessed_at() {
+        assert_eq!(Record::parse(&format!(r#"{{"v":2,{HEAD},"type":"forget"}}"#)), None);
+        assert_eq!(Record::parse(&format!(r#"{{"v":1,{HEAD},"type":"pin"}}"#)), None);
+    }
+
+    #[test]
+    fn unknown_content_is_written_back() {
+        let text =
+            format!(r#"{{"v":1,{HEAD},"type":"version","content":{{"title":"t","x":[1]}}}}"#);
+        let written = serde_json::to_value(Record::parse(&text).unwrap()).unwrap();
+        assert_eq!(written["content"]["x"], serde_json::json!([1]));
+    }
+}

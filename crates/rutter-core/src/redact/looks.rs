@@ -1,0 +1,136 @@
+//! What a value looks like, apart from its surroundings.
+
+use super::MASK;
+use super::bytes::{ends_with_any, is_any, is_name, is_word, leading, starts_with_any};
+
+/// Words that report on a secret, or switch one off.
+#[rustfmt::skip]
+const STATES: &[&str] = &[
+    "0", "1", "denied", "disabled", "empty", "enabled", "expired", "failed", "false", "found",
+    "hidden", "incorrect", "inherit", "invalid", "missing", "nil", "no", "none", "not", "null",
+    "off", "ok", "on", "optional", "present", "read", "redacted", "required", "set", "true",
+    "undefined", "unset", "valid", "write", "yes",
+];
+
+/// Openings of substitutions, of pointers into a secret store, and of blanks to fill in.
+#[rustfmt::skip]
+const REFERENCES: &[&str] = &[
+    MASK, "${", "$(", "$env:", "{{", "#{", "%(", "<%", "arn:", "env:", "fd:", "file:", "op://",
+    "vault:", "process.env.", "secrets.", "your-", "your_", "your ",
+];
+
+/// Terms of the trade that mix letters and digits as passwords do.
+#[rustfmt::skip]
+const JARGON: &[&str] = &[
+    "aes", "argon2", "base32", "base64", "ed25519", "hs256", "int32", "int64", "md5", "oauth2",
+    "pbkdf2", "pkcs", "rs256", "scram-", "sha1", "sha2", "sha5", "sha-", "uint", "utf", "x509",
+];
+
+/// Whether the value stands for a secret without being one: `$TOKEN`, `<token>`, `***`, `false`,
+/// or the path of a file.
+pub(super) fn like_stand_in(value: &[u8]) -> bool {
+    let is_filler = |byte: &u8| b"xX".contains(byte) || !byte.is_ascii_alphanumeric();
+    let is_cut_short = ends_with_any(value, &["...", "…", "***"]) && value.len() < 16;
+    let is_blank_to_fill = match value {
+        [b'<', name @ .., b'>'] | [b'{', name @ .., b'}'] | [b'%', name @ .., b'%'] => {
+            name.iter().all(|&byte| is_name(byte) || byte == b' ') && !like_random(name)
+        }
+        [b'%', b's' | b'q' | b'v'] | [b'%', b's' | b'q' | b'v', b'\\', b'n'] => true,
+        _ => false,
+    };
+    // A lone `x` is a bad password, and so are other scripts; `xxx` and `…` are blanks.
+    (value.iter().all(is_filler) && value.is_ascii() && value != b"x")
+        || is_cut_short
+        || is_blank_to_fill
+        || is_any(value, STATES)
+        || starts_with_any(value, REFERENCES)
+        || like_variable(value)
+        || like_path(value)
+}
+
+/// `$TOKEN`, `$token/x` or `$1`, but not `$2b$10$…` or `$ecr3t!`.
+fn like_variable(value: &[u8]) -> bool {
+    let [b'$', rest @ ..] = &value[leading(value, |byte| byte == b'\\')..] else { return false };
+    let (name, after) = rest.split_at(leading(rest, is_word));
+    let has = |class: fn(&u8) -> bool| name.iter().any(class);
+    !(name.is_empty() || has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit))
+        && after.first().is_none_or(|byte| b" /:.-,;\\".contains(byte))
+}
+
+/// Base64 can start with a slash too, but it is rich in capitals.
+pub(super) fn like_path(value: &[u8]) -> bool {
+    match value {
+        [b'/', ..] => {
+            value.iter().all(|&byte| is_name(byte) || byte == b'/')
+                && count(value, u8::is_ascii_uppercase) * 5 < value.len()
+        }
+        [_, b':', b'\\', ..] => true,
+        _ => starts_with_any(value, &["./", "../", "~/"]),
+    }
+}
+
+/// Whether a machine drew the value at random, as far as one can tell.
+pub(super) fn like_random(value: &[u8]) -> bool {
+    let is_jumbled = |run: &[u8]| {
+        let digit_edges =
+            run.array_windows().filter(|[a, b]| a.is_ascii_digit() != b.is_ascii_digit()).count();
+        let upper = count(run, u8::is_ascii_uppercase);
+        let lower = count(run, u8::is_ascii_lowercase);
+        // Camel case has about one capital in five letters, and seldom a digit inside.
+        digit_edges >= 3 || upper.min(lower) * 4 > run.len()
+    };
+    let mut runs = value.split(|&byte| !byte.is_ascii_alphanumeric() && !b"+/".contains(&byte));
+    value.len() >= 16
+        && !value.contains(&b' ')
+        && (runs.any(|run| run.len() >= 12 && is_jumbled(run)) || like_uuid(value))
+}
+
+/// Whether the value is no word of prose or code: it has digits or symbols among its letters.
+pub(super) fn like_password(value: &[u8]) -> bool {
+    let Some((_, inner)) = value.split_last() else { return false };
+    let has_symbol =
+        inner.iter().any(|byte| b"!@#$%^&*+".contains(byte)) && !inner.starts_with(b"&");
+    let is_mixed = has_symbol || value.iter().any(u8::is_ascii_digit);
+    like_random(value) || (value.len() >= 6 && is_mixed && !starts_with_any(value, JARGON))
+}
+
+/// A commit hash, a SHA-256 or a UUID.
+pub(super) fn like_identifier(value: &[u8]) -> bool {
+    (matches!(value.len(), 40 | 64) && value.iter().all(u8::is_ascii_hexdigit)) || like_uuid(value)
+}
+
+fn like_uuid(value: &[u8]) -> bool {
+    let fits = |(at, byte): (usize, &u8)| match at {
+        8 | 13 | 18 | 23 => *byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    value.len() == 36 && value.iter().enumerate().all(fits)
+}
+
+/// Whether the value is an expression or a type: `getenv(…)`, `self.token`, `Option<String>`.
+pub(super) fn like_code(value: &[u8]) -> bool {
+    #[rustfmt::skip]
+    const KEYWORDS: &[&str] = &[
+        "any", "await", "bool", "boolean", "bytes", "int", "new", "number", "str", "string", "text",
+    ];
+    const RECEIVERS: &[&str] =
+        &["args.", "cfg.", "config.", "env.", "options.", "opts.", "self.", "settings.", "this."];
+
+    let value = &value[leading(value, |byte| b"&*".contains(&byte))..];
+    let is_path_byte = |byte: u8| byte.is_ascii_alphabetic() || b"_.:".contains(&byte);
+    let (path, rest) = value.split_at(leading(value, is_path_byte));
+    let is_call = match rest {
+        [b'(' | b'[' | b'<' | b'{']
+        | [b'!', b'(']
+        | [b'(', .., b')']
+        | [b'[', .., b']']
+        | [b'<', .., b'>'] => true,
+        [b'(', ..] => path.iter().any(|byte| b"._:".contains(byte)) || value.ends_with(b"("),
+        _ => false,
+    };
+    (is_call && path.len() >= 3) || is_any(value, KEYWORDS) || starts_with_any(value, RECEIVERS)
+}
+
+fn count(value: &[u8], class: fn(&u8) -> bool) -> usize {
+    value.iter().filter(|byte| class(byte)).count()
+}

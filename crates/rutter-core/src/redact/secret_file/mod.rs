@@ -1,0 +1,38 @@
+//! Files that exist to hold secrets, and the values in them.
+
+mod lines;
+mod ordinary;
+mod paths;
+
+pub use paths::is_secret_file;
+
+use super::{Fingerprint, pattern};
+
+/// Fingerprints are saved with the session and searched for in every hook.
+const MAX_VALUES: usize = 256;
+
+/// Fingerprints of the values in the text of a secret file, whatever they are called.
+///
+/// The format is worked out line by line, so the text may be a part of the file, or a numbered
+/// listing of it. Plainly ordinary values such as `true` and `8080` are left out.
+pub fn fingerprints(content: &str) -> Vec<Fingerprint> {
+    let content = content.trim_start_matches('\u{feff}');
+    // Patterns find the password inside a URL, and come first so that the limit spares them.
+    let recognised = pattern::find(content.as_bytes()).into_iter();
+    let recognised = recognised.filter_map(|span| content.get(span));
+    let values = recognised
+        .filter(|value| !value.contains('\n'))
+        .chain(content.lines().flat_map(lines::values))
+        .filter(|value| !ordinary::is_ordinary(value));
+
+    let mut found = Vec::new();
+    for fingerprint in values.filter_map(|value| Fingerprint::of(value.as_bytes())) {
+        if let Err(place) = found.binary_search(&fingerprint) {
+            found.insert(place, fingerprint);
+        }
+        if found.len() == MAX_VALUES {
+            break;
+        }
+    }
+    found
+}

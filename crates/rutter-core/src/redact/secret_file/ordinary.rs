@@ -1,0 +1,62 @@
+//! The values in a secret file that are plainly not secret.
+
+use crate::redact::bytes::is_any;
+use crate::redact::looks;
+
+/// Settings, and defaults that everyone knows. Even as a password such a word is better left to the
+/// patterns: masking `test` in `cargo test` would ruin the command and give the password away.
+#[rustfmt::skip]
+const WORDS: &[&str] = &[
+    // Log levels and formats.
+    "critical", "debug", "error", "fatal", "full", "info", "json", "notice", "pretty", "quiet",
+    "silent", "text", "trace", "utf-8", "utf8", "verbose", "warn", "warning",
+    // Environments and modes.
+    "always", "auto", "default", "demo", "development", "disable", "file", "local", "main",
+    "master", "memory", "never", "preview", "prod", "production", "public", "release", "require",
+    "sandbox", "stage", "staging", "strict", "test", "testing",
+    // Services and their stock accounts.
+    "admin", "database", "docker", "guest", "http", "https", "mariadb", "mongo", "mongodb", "mysql",
+    "node", "password", "postgres", "postgresql", "project", "python", "redis", "root", "secret",
+    "smtp", "sqlite", "user",
+    // The frames of `.envrc`, kubeconfig and Kubernetes files.
+    "config", "dotenv", "opaque", "source_up",
+];
+
+const LOCAL_HOSTS: &[&str] =
+    &["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "host.docker.internal"];
+
+pub(super) fn is_ordinary(value: &str) -> bool {
+    is_any(value.as_bytes(), WORDS)
+        || looks::like_stand_in(value.as_bytes())
+        || is_quantity(value)
+        || is_local_address(value)
+        || is_log_filter(value)
+        || value.starts_with("-----") && value.ends_with("-----") && value.len() < 48
+}
+
+/// `8080`, `30s`, `512mb`, `1.2.3`, `2024-06-01`; a longer run of digits may be a PIN.
+fn is_quantity(value: &str) -> bool {
+    const UNITS: &[&str] = &["", "d", "g", "gb", "h", "k", "kb", "m", "mb", "ms", "s"];
+    let number = value.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let is_small = |part: &str| part.len() <= 5 && part.bytes().all(|byte| byte.is_ascii_digit());
+    is_any(&value.as_bytes()[number.len()..], UNITS)
+        && number.len() <= 12
+        && number.trim_start_matches('v').split(['.', '-']).all(is_small)
+}
+
+/// An address on this machine, with no credentials and no query.
+fn is_local_address(value: &str) -> bool {
+    let address = value.split_once("://").map_or(value, |(_, address)| address);
+    let rest = LOCAL_HOSTS.iter().find_map(|host| address.strip_prefix(host));
+    rest.is_some_and(|rest| {
+        (rest.is_empty() || rest.starts_with([':', '/']))
+            && !rest.contains(['@', '?'])
+            && !looks::like_random(rest.as_bytes())
+    })
+}
+
+/// `info,hyper=warn`
+fn is_log_filter(value: &str) -> bool {
+    const LEVELS: &[&str] = &["debug", "error", "info", "off", "trace", "warn"];
+    value.split(',').all(|part| LEVELS.contains(&part.rsplit_once('=').map_or(part, |it| it.1)))
+}

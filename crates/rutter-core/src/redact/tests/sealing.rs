@@ -1,0 +1,31 @@
+//! From values to what may be written.
+
+use serde_json::json;
+
+use crate::redact::{Fingerprint, Redactor, fingerprints};
+
+#[test]
+fn every_string_is_redacted_into_one_sorted_line() {
+    let value = json!({"z": [{"run": "PASSWORD=\"a b\"\nmake"}], "a": 1, "TOKEN=abc": null});
+    assert_eq!(
+        Redactor::default().seal(&value).as_str(),
+        r#"{"TOKEN=[REDACTED]":null,"a":1,"z":[{"run":"PASSWORD=\"[REDACTED]\"\nmake"}]}"#
+    );
+}
+
+#[test]
+fn a_known_value_does_not_rename_a_field() {
+    let redactor = Redactor::knowing(fingerprints("A=summary"));
+    assert_eq!(
+        redactor.seal(&json!({"summary": "summary"})).as_str(),
+        r#"{"summary":"[REDACTED]"}"#
+    );
+}
+
+#[test]
+fn fingerprints_survive_sealing() {
+    let known = fingerprints("A=plum-orchard\nB=1234567890");
+    let sealed = Redactor::knowing(known.clone()).seal(&known);
+    assert_eq!(known.len(), 2);
+    assert_eq!(serde_json::from_str::<Vec<Fingerprint>>(sealed.as_str()).unwrap(), known);
+}

@@ -1,0 +1,144 @@
+//! One simple command, seen through its wrappers.
+
+use std::fmt;
+
+use super::programs::{self, Role};
+use crate::text::file_name;
+
+/// One word of a command.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Word {
+    /// As it was written.
+    pub written: String,
+    /// Without its quotes.
+    pub text: String,
+}
+
+impl Word {
+    pub(super) fn new(written: &str) -> Self {
+        let unquoted = shlex::split(written).filter(|words| words.len() == 1);
+        let text = unquoted.and_then(|mut words| words.pop());
+        Self { written: written.to_owned(), text: text.unwrap_or_else(|| written.to_owned()) }
+    }
+
+    /// Whether it is an option such as `-v` or `--color=never`.
+    pub fn is_flag(&self) -> bool {
+        self.text.len() > 1 && self.text.starts_with('-')
+    }
+
+    /// Whether it could be a subcommand or a task, as `install` and `lint:fix` could.
+    fn is_verb(&self) -> bool {
+        self.text.len() <= 32
+            && self.text.starts_with(|c: char| c.is_ascii_lowercase())
+            && self.text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | ':' | '_'))
+            && !self.text.contains("::")
+    }
+}
+
+/// A program with its arguments, and the circumstances in which it runs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Command {
+    /// The variables set for it, as `NAME=value`.
+    pub variables: Vec<String>,
+    /// The words before the program, such as `timeout 60` or `uv run`.
+    pub wrapper: Vec<Word>,
+    /// The program and its arguments; never empty.
+    words: Vec<Word>,
+    /// The folder that an earlier `cd` in the line put it in.
+    pub dir: Option<String>,
+    /// Whether it reads the output of the command before it.
+    pub is_filter: bool,
+    /// Whether its output is redirected into a file that is not temporary.
+    pub writes_file: bool,
+}
+
+impl Command {
+    pub(super) fn new(mut variables: Vec<String>, mut words: Vec<Word>) -> Option<Self> {
+        let mut wrapper = Vec::new();
+        while let Some(length) = programs::wrapper_length(&words) {
+            for word in words.drain(..length) {
+                if programs::is_assignment(&word.text) {
+                    variables.push(word.written);
+                } else if word.text != "env" {
+                    wrapper.push(word);
+                }
+            }
+        }
+        let named = words.first().is_some_and(|program| !program.text.is_empty());
+        named.then_some(Self {
+            variables,
+            wrapper,
+            words,
+            dir: None,
+            is_filter: false,
+            writes_file: false,
+        })
+    }
+
+    /// The program and its arguments.
+    pub fn words(&self) -> &[Word] {
+        &self.words
+    }
+
+    /// The words after the program.
+    pub fn arguments(&self) -> &[Word] {
+        &self.words[1..]
+    }
+
+    /// The program without its folder.
+    pub fn name(&self) -> &str {
+        file_name(&self.words[0].text)
+    }
+
+    /// The words that say which job the program is asked for: `pr`, `view` in `gh pr view 7`.
+    pub fn verbs(&self) -> Vec<&str> {
+        let name = self.name();
+        let mut operands = programs::operands(name, self.arguments());
+        if programs::is_interpreter(name) {
+            let script = operands.next().filter(|word| !word.text.contains(char::is_whitespace));
+            let task = script.and(operands.next()).filter(|word| word.is_verb());
+            return script.into_iter().chain(task).map(|w| file_name(&w.text)).collect();
+        }
+        let mut verbs = Vec::new();
+        for word in operands.take_while(|word| word.is_verb()) {
+            if !programs::takes_another_verb(name, &verbs) {
+                break;
+            }
+            verbs.push(word.text.as_str());
+        }
+        verbs
+    }
+
+    /// The program and its verbs: what stays the same when an agent tries a command again.
+    pub fn job(&self) -> String {
+        [self.name()].into_iter().chain(self.verbs()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// What it does to the project.
+    pub fn role(&self) -> Role {
+        programs::role(self)
+    }
+
+    /// The text that `bash -c` and its like are given to run.
+    pub(super) fn inline_script(&self) -> Option<&str> {
+        let [flag, script, ..] = self.arguments() else { return None };
+        let is_inline = matches!(flag.text.as_str(), "-c" | "-lc" | "-ec");
+        (is_inline && programs::is_shell(self.name())).then_some(&script.text)
+    }
+
+    /// Records that `outer`, a `bash -c`, runs this command.
+    pub(super) fn nest_in(&mut self, outer: &Self) {
+        let variables = outer.variables.iter().filter(|v| !self.variables.contains(v));
+        self.variables = variables.chain(&self.variables).cloned().collect();
+        self.wrapper.splice(..0, outer.wrapper.iter().chain(&outer.words[..2]).cloned());
+    }
+}
+
+/// The command as it was written, with its variables and wrapper, and without redirections.
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = self.wrapper.iter().chain(&self.words).map(|word| word.written.as_str());
+        let all: Vec<_> = self.variables.iter().map(String::as_str).chain(words).collect();
+        f.write_str(&all.join(" "))
+    }
+}

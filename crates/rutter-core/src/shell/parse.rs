@@ -1,0 +1,127 @@
+//! From tree-sitter's syntax tree to a [`Script`].
+
+use tree_sitter::{Node, Parser};
+
+use super::{Command, Script, Word};
+
+/// How many levels of `bash -c '...'` are opened.
+const MAX_NESTING: usize = 2;
+
+pub(super) fn script(text: &str) -> Script {
+    let mut reader = Reader::default();
+    reader.read(text, 0);
+    reader.script
+}
+
+#[derive(Default)]
+struct Reader {
+    script: Script,
+    dir: Option<String>,
+}
+
+impl Reader {
+    fn read(&mut self, text: &str, nesting: usize) {
+        let mut parser = Parser::new();
+        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("a compatible grammar");
+        let Some(tree) = parser.parse(as_ascii(text), None) else { return };
+        let mut pending = vec![(tree.root_node(), Place::default())];
+        while let Some((node, place)) = pending.pop() {
+            match node.kind() {
+                "command" => self.command(node, place, text, nesting),
+                "declaration_command" if source(node, text).starts_with("export") => {
+                    self.script.exports.extend(assignments(node, text));
+                }
+                "variable_assignment"
+                | "declaration_command"
+                | "comment"
+                | "heredoc_body"
+                | "function_definition"
+                | "command_substitution"
+                | "test_command" => {}
+                _ => {
+                    self.script.masks_failure |= masks_failure(node);
+                    let children: Vec<_> = node.named_children(&mut node.walk()).collect();
+                    for (index, child) in children.into_iter().enumerate().rev() {
+                        pending.push((child, place.within(node, index, text)));
+                    }
+                }
+            }
+        }
+    }
+
+    fn command(&mut self, node: Node<'_>, place: Place, text: &str, nesting: usize) {
+        let Some(name) = node.child_by_field_name("name") else { return };
+        let mut cursor = node.walk();
+        let arguments = node.children_by_field_name("argument", &mut cursor);
+        let words = [name].into_iter().chain(arguments).map(|word| Word::new(source(word, text)));
+        let mut variables = self.script.exports.clone();
+        variables.extend(assignments(node, text));
+        let Some(mut command) = Command::new(variables, words.collect()) else { return };
+        if matches!(command.name(), "cd" | "pushd") {
+            self.dir = command.arguments().first().map(|dir| dir.text.clone());
+        } else if let Some(inner) = command.inline_script().filter(|_| nesting < MAX_NESTING) {
+            let first = self.script.commands.len();
+            self.read(inner, nesting + 1);
+            self.script.commands[first..].iter_mut().for_each(|inner| inner.nest_in(&command));
+        } else {
+            command.dir.clone_from(&self.dir);
+            command.is_filter = place.is_filter;
+            command.writes_file = place.writes_file;
+            self.script.commands.push(command);
+        }
+    }
+}
+
+/// What the syntax around a command says of it.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    is_filter: bool,
+    writes_file: bool,
+}
+
+impl Place {
+    fn within(self, parent: Node<'_>, index: usize, text: &str) -> Self {
+        match parent.kind() {
+            "pipeline" => Self { is_filter: self.is_filter || index > 0, ..self },
+            "redirected_statement" => Self { writes_file: writes_file(parent, text), ..self },
+            _ => self,
+        }
+    }
+}
+
+fn writes_file(statement: Node<'_>, text: &str) -> bool {
+    statement.named_children(&mut statement.walk()).any(|redirect| {
+        let redirect = source(redirect, text).lines().next().unwrap_or_default();
+        let Some((before, target)) = redirect.rsplit_once('>') else { return false };
+        (before.is_empty() || before == ">" || before.starts_with("<<"))
+            && !["&", "/dev/", "/tmp/"].iter().any(|sink| target.trim_start().starts_with(sink))
+    })
+}
+
+fn masks_failure(node: Node<'_>) -> bool {
+    match node.kind() {
+        "pipeline" | "for_statement" | "while_statement" | "if_statement" => true,
+        "list" => node.child(1).is_some_and(|operator| operator.kind() == "||"),
+        "program" | "subshell" | "compound_statement" => {
+            node.named_children(&mut node.walk()).filter(|n| n.kind() != "comment").count() > 1
+        }
+        _ => false,
+    }
+}
+
+fn assignments(node: Node<'_>, text: &str) -> Vec<String> {
+    node.named_children(&mut node.walk())
+        .filter(|child| child.kind() == "variable_assignment")
+        .map(|child| source(child, text).to_owned())
+        .collect()
+}
+
+fn source<'a>(node: Node<'_>, text: &'a str) -> &'a str {
+    text.get(node.byte_range()).unwrap_or_default()
+}
+
+/// `text` at the same offsets, in ASCII. The grammar's C scanner hands whole code points to
+/// `isdigit`, which reads past its table for large ones.
+fn as_ascii(text: &str) -> Vec<u8> {
+    text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect()
+}

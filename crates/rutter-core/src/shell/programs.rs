@@ -1,0 +1,167 @@
+//! General knowledge of common programs.
+
+use super::{Command, Word};
+use crate::text::{file_name, listed};
+
+/// What a command does to the project.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It only shows something: `cat`, `rg`, `git log`.
+    Look,
+    /// It changes source text, as the edit tool would: `sed -i`, `cat > file`.
+    Edit,
+    /// Anything else: it builds, tests, installs or calls a service.
+    Work,
+}
+
+/// Programs that show or filter text, and take no subcommand.
+const LOOKERS: &str = "[ ack ag awk base64 basename bat cat cmp column comm command cut date df \
+    diff dirname du echo egrep exit false fd fgrep file find grep head hexdump id jq less ls lsof \
+    man md5sum more nl od pgrep printenv printf ps pwd read readlink realpath rg sed seq set \
+    sha256sum shasum sleep sort stat strings tac tail tee test tr tree true type uname uniq wait \
+    wc whereis which whoami xxd yq";
+
+/// Other programs whose first operand is not a subcommand.
+const PLAIN: &str = ". chmod chown cp curl kill ln mkdir mv mypy pkill pytest rm rmdir rsync scp \
+    source ssh tar touch tsc unset unzip wget";
+
+/// Subcommands of git that only show something.
+const GIT_LOOKS: &str = "blame branch cat-file check-ignore describe diff for-each-ref grep log \
+    ls-files ls-remote ls-tree merge-base reflog remote rev-list rev-parse shortlog show \
+    show-ref status";
+
+/// Programs whose subcommands come in pairs, as in `gh pr view`.
+const TWO_VERBS: &str = "aws az gcloud gh glab";
+
+/// Subcommands that name another, as in `npm run lint`.
+const GROUP_VERBS: &str = "compose mod pip run run-script stash submodule task tasks tool worktree";
+
+const SHELLS: &str = "bash dash sh zsh";
+const INTERPRETERS: &str = "java node perl php pwsh python ruby Rscript ts-node tsx";
+
+/// Tools so well known that an unknown program with one as its first argument is a wrapper.
+const TOOLS: &str = "bun cargo cat deno docker dotnet find gh git go gradle grep kubectl ls make \
+    mvn node npm npx pip pnpm pytest python python3 tsc yarn";
+
+/// Words that run the command after them: the words, flags that take a value, and operands.
+const WRAPPERS: &[(&str, &str, usize)] = &[
+    ("bun x", "", 0),
+    ("bundle exec", "", 0),
+    ("bunx", "", 0),
+    ("conda run", "-n --name -p --prefix", 0),
+    ("corepack", "", 0),
+    ("direnv exec", "", 1),
+    ("doas", "-u", 0),
+    ("env", "-u -C", 0),
+    ("exec", "", 0),
+    ("gtimeout", "-k -s", 1),
+    ("hatch run", "", 0),
+    ("nice", "-n", 0),
+    ("nohup", "", 0),
+    ("npm exec", "", 0),
+    ("npx", "-p --package", 0),
+    ("pdm run", "", 0),
+    ("pipenv run", "", 0),
+    ("pipx run", "--spec", 0),
+    ("pnpm dlx", "", 0),
+    ("pnpm exec", "", 0),
+    ("poetry run", "", 0),
+    ("python -m", "", 0),
+    ("python3 -m", "", 0),
+    ("rustup run", "", 1),
+    ("stdbuf", "", 0),
+    ("sudo", "-u -g", 0),
+    ("time", "", 0),
+    ("timeout", "-k -s", 1),
+    ("uv run", "-p --python --with --extra --group --project --directory --package", 0),
+    ("uvx", "--from --with -p --python", 0),
+    ("xargs", "-I -n -P -L -d", 0),
+    ("xvfb-run", "-s", 0),
+    ("yarn dlx", "", 0),
+    ("yarn exec", "", 0),
+];
+
+/// Flags that take a value and may stand before a subcommand, as in `git -C dir status`.
+const GLOBAL_FLAGS: &str = "-C -c -f -n -p -R -w --context --cwd --dir --directory --file \
+    --filter --git-dir --manifest-path --namespace --prefix --profile --project --repo --workspace";
+
+pub(super) fn is_shell(name: &str) -> bool {
+    listed(SHELLS, name)
+}
+
+pub(super) fn is_interpreter(name: &str) -> bool {
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    is_shell(name) || listed(INTERPRETERS, unversioned)
+}
+
+pub(super) fn is_assignment(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    })
+}
+
+/// How many of `words` are a wrapper, if they start with one and a command follows it.
+pub(super) fn wrapper_length(words: &[Word]) -> Option<usize> {
+    let [first, second, ..] = words else { return None };
+    let (name, verb) = (file_name(&first.text), second.text.as_str());
+    let known = WRAPPERS.iter().find_map(|&(wrapper, valued_flags, operands)| {
+        let mut length = match wrapper.split_once(' ') {
+            Some(pair) if pair == (name, verb) => 2,
+            None if wrapper == name => 1,
+            _ => return None,
+        };
+        while let Some(word) = words.get(length).filter(|w| w.is_flag() || is_assignment(&w.text)) {
+            length += 1 + usize::from(listed(valued_flags, &word.text));
+        }
+        Some(length + operands)
+    });
+    // `mise exec node@20 -- node`, `op run -- make`; but `npm run test -- x` passes arguments on.
+    let delimited = || {
+        let dashes = words.iter().position(|word| word.text == "--")?;
+        (matches!(verb, "exec" | "x") || verb == "run" && dashes == 2 && !listed(TOOLS, name))
+            .then_some(dashes + 1)
+    };
+    let unknown = || {
+        let is_known = [LOOKERS, PLAIN, TOOLS].iter().any(|list| listed(list, name));
+        let is_bare = name == first.text && !is_known && !is_interpreter(name) && name != "cd";
+        (is_bare && words.len() > 2 && verb != "pip" && listed(TOOLS, verb)).then_some(1)
+    };
+    known.or_else(delimited).or_else(unknown).filter(|&length| length < words.len())
+}
+
+/// The arguments from the first that is not a global flag, up to the next flag.
+pub(super) fn operands<'a>(name: &str, arguments: &'a [Word]) -> impl Iterator<Item = &'a Word> {
+    let is_global = |word: &&Word| word.is_flag() || word.text.starts_with('+');
+    let mut first = 0;
+    while let Some(flag) = arguments.get(first).filter(is_global) {
+        let is_code = is_interpreter(name) && matches!(flag.text.as_str(), "-c" | "-e");
+        first += 1 + usize::from(is_code || listed(GLOBAL_FLAGS, &flag.text));
+    }
+    arguments.iter().skip(first).take_while(|word| !word.is_flag())
+}
+
+pub(super) fn takes_another_verb(name: &str, verbs: &[&str]) -> bool {
+    match verbs {
+        [] => !listed(LOOKERS, name) && !listed(PLAIN, name),
+        [verb] => listed(GROUP_VERBS, verb) || listed(TWO_VERBS, name) && *verb != "api",
+        _ => false,
+    }
+}
+
+pub(super) fn role(command: &Command) -> Role {
+    let name = command.name();
+    let has = |flags: &[&str]| {
+        let mut arguments = command.arguments().iter();
+        arguments.any(|word| flags.iter().any(|flag| word.text.starts_with(flag)))
+    };
+    let is_looker = listed(LOOKERS, name);
+    match name {
+        "sed" | "perl" if has(&["-i", "-pi", "-0pi", "--in-place"]) => Role::Edit,
+        "patch" | "apply_patch" => Role::Edit,
+        "find" if has(&["-delete"]) => Role::Work,
+        _ if is_looker && command.writes_file && !command.is_filter => Role::Edit,
+        _ if is_looker || has(&["--help", "--version"]) => Role::Look,
+        "git" if command.verbs().first().is_some_and(|verb| listed(GIT_LOOKS, verb)) => Role::Look,
+        _ => Role::Work,
+    }
+}

@@ -1,0 +1,94 @@
+//! Small operations on text: fitting it into a line, a budget or a terminal, and finding words.
+
+use std::borrow::Cow;
+
+/// `text` with each run of white space as one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The start of `text` in at most `bytes` bytes.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// `text` in at most `bytes` bytes, with an ellipsis if it was cut.
+pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    format!("{}…", head(text, bytes.saturating_sub('…'.len_utf8())).trim_end()).into()
+}
+
+/// `text` with every character that could steer a terminal, or hide or reorder text, spelled out.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_steering) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_steering(character) {
+            shown.extend(character.escape_unicode());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown.into()
+}
+
+fn is_steering(character: char) -> bool {
+    let invisible = matches!(
+        character,
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}'
+    );
+    invisible || character.is_control() && !matches!(character, '\n' | '\t')
+}
+
+/// A count with its noun: "1 memory", "2 memories".
+pub fn counted(count: usize, noun: &str) -> String {
+    match (count, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{count} {stem}ies"),
+        (_, None) => format!("{count} {noun}s"),
+    }
+}
+
+/// The last part of a path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Where `phrase` first stands in `text` with no letter or digit touching it.
+pub fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
+    text.match_indices(phrase).map(|(at, _)| at).find(|&at| {
+        !text[..at].ends_with(is_word) && !text[at + phrase.len()..].starts_with(is_word)
+    })
+}
+
+/// Whether `word` is in a table of words separated by single spaces. Such a table costs nothing at
+/// start-up, where an array of strings costs a relocation each.
+pub(crate) fn listed(table: &str, word: &str) -> bool {
+    let is_edge =
+        |at: Option<usize>| at.and_then(|at| table.as_bytes().get(at)).is_none_or(|b| *b == b' ');
+    !word.is_empty()
+        && !word.contains(' ')
+        && memchr::memmem::find_iter(table.as_bytes(), word)
+            .any(|at| is_edge(at.checked_sub(1)) && is_edge(Some(at + word.len())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clipping_keeps_to_the_budget_and_to_whole_characters() {
+        assert_eq!(clip("short", 5), "short");
+        assert_eq!(clip("ééééé", 8), "éé…");
+    }
+
+    #[test]
+    fn escapes_and_overrides_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\u{202e}\r\n\tb"), "a\\u{1b}[2J\\u{202e}\\u{d}\n\tb");
+    }
+}

@@ -1,0 +1,42 @@
+//! Why an operation failed.
+
+use rutter_core::Invalid;
+
+/// The result of an operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// An operation failed, and changed nothing.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Storage failed.
+    #[error(transparent)]
+    Store(#[from] rutter_store::Error),
+    /// The content cannot be stored.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    /// No id starts with this prefix.
+    #[error("no memory has an id that starts with {0:?}")]
+    NotFound(String),
+    /// The memory with this prefix was forgotten.
+    #[error("memory {0} was forgotten")]
+    Forgotten(String),
+    /// Several ids start with a prefix.
+    #[error("{prefix:?} could be {}", candidates.join(" or "))]
+    Ambiguous {
+        /// The prefix.
+        prefix: String,
+        /// Some of the ids.
+        candidates: Vec<String>,
+    },
+    /// A line of an import is not a memory.
+    #[error("line {line}: {problem}")]
+    Import {
+        /// Its number, from 1.
+        line: usize,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The system gave no random bytes for an id.
+    #[error("could not make an id: {0}")]
+    Random(getrandom::Error),
+}

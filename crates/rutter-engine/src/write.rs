@@ -1,0 +1,66 @@
+//! Remembering, editing and forgetting, over the one write path.
+
+use rutter_core::record::{Change, Subject};
+use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::{Content, History, Memory, MemoryId, Record, SourceKey, Store};
+use rutter_store::Patience;
+
+use crate::{Engine, Error, Result};
+
+impl Engine {
+    /// Stores a new memory, however like another it is, and returns it as stored.
+    pub fn remember(&self, content: Content, store: Store) -> Result<Memory> {
+        let content = Content { commit: self.project.commit(), ..content.tidy()? };
+        let record = Record::new(new_subject(None)?, self.env.now, Change::first(content));
+        self.add_to(History::default(), store, &record)
+    }
+
+    /// Writes a new version of the memory whose id starts with `prefix`.
+    pub fn edit(&self, prefix: &str, content: Content) -> Result<Memory> {
+        let (history, memory) = self.find(prefix)?;
+        let content = content.tidy()?;
+        if content == memory.content {
+            return Ok(memory);
+        }
+        let record = Record::new(memory.subject(), self.env.now, history.revise(content));
+        self.add_to(history, memory.store, &record)
+    }
+
+    /// Forgets the memory whose id starts with `prefix`, in every store that has it.
+    pub fn forget(&self, prefix: &str) -> Result<Memory> {
+        let (history, memory) = self.find(prefix)?;
+        let record = [Record::new(memory.subject(), self.env.now, Change::Forget)];
+        for store in history.stores() {
+            self.write(store, &record, &Redactor::default())?;
+        }
+        Ok(memory)
+    }
+
+    /// Writes `record`, and returns the memory that `history` then folds into.
+    fn add_to(&self, mut history: History, store: Store, record: &Record) -> Result<Memory> {
+        for written in self.write(store, std::slice::from_ref(record), &self.redactor(&[]))? {
+            history.add(store, written.as_str());
+        }
+        history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string()))
+    }
+
+    /// Redacts and stores `records`, all or none.
+    pub(crate) fn write(
+        &self,
+        store: Store,
+        records: &[Record],
+        redactor: &Redactor,
+    ) -> Result<Vec<Redacted>> {
+        let sealed: Vec<_> = records.iter().map(|record| redactor.seal(record)).collect();
+        self.library.append(store, &sealed, self.env.now, self.patience(Patience::Hook))?;
+        // The records are safe now. If the index cannot follow, the next reader mends it.
+        let _ = self.index();
+        Ok(sealed)
+    }
+}
+
+pub(crate) fn new_subject(source: Option<SourceKey>) -> Result<Subject> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(Error::Random)?;
+    Ok(Subject { id: MemoryId::from_random(bytes), source })
+}

@@ -1,0 +1,69 @@
+//! What can go wrong on disk.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of a storage operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A storage operation failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("could not {action} {}", path.display())]
+    Io {
+        /// What was tried.
+        action: &'static str,
+        /// On what.
+        path: PathBuf,
+        /// Why not.
+        source: io::Error,
+    },
+    /// The git program did not start.
+    #[error("could not run git")]
+    NoGit(#[source] io::Error),
+    /// The git program failed.
+    #[error("git {command} failed in {}: {message}", repository.display())]
+    Git {
+        /// The subcommand.
+        command: String,
+        /// The repository.
+        repository: PathBuf,
+        /// What git said.
+        message: String,
+    },
+    /// The index could not be read or written.
+    #[error("the search index is unusable")]
+    Index(#[from] tantivy::TantivyError),
+    /// Another process held a lock for longer than the caller would wait.
+    #[error("another Rutter process still holds {}", .0.display())]
+    Busy(PathBuf),
+    /// The index needs more work than a hook has time for.
+    #[error("the search index needs a rebuild")]
+    NeedsRebuild,
+    /// The `team` store was asked for outside git.
+    #[error("there is no team store outside a git repository")]
+    NoTeam,
+}
+
+impl Error {
+    /// Whether the cause is a file system that may not, or cannot, be written.
+    pub(crate) fn is_unwritable(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        matches!(self, Self::Io { source, .. } if matches!(
+            source.kind(),
+            PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull
+        ))
+    }
+}
+
+/// Says what an I/O error happened to.
+pub(crate) trait Doing<T> {
+    fn doing(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T> Doing<T> for io::Result<T> {
+    fn doing(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::Io { action, path: path.to_owned(), source })
+    }
+}

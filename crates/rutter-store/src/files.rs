@@ -1,0 +1,82 @@
+//! Files that only their owner can read, and locks that die with their process.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rutter_core::redact::Redacted;
+
+use crate::error::{Doing, Error, Result};
+
+pub(crate) fn create_dir(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).doing("create", path)
+}
+
+/// Opens a file for reading and appending, and creates it and its folder if need be.
+pub(crate) fn open(path: &Path) -> Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).append(true).create(true);
+    match (options.open(path), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
+            create_dir(folder)?;
+            options.open(path)
+        }
+        (opened, _) => opened,
+    }
+    .doing("write", path)
+}
+
+/// Appends a line in one write, so that parallel hooks do not interleave, and returns the file's
+/// new size. The leading newline ends whatever a killed writer left unfinished.
+pub(crate) fn append(path: &Path, line: &Redacted) -> Result<u64> {
+    let mut file = open(path)?;
+    file.write_all(format!("\n{}\n", line.as_str()).as_bytes()).doing("write", path)?;
+    Ok(file.metadata().doing("read", path)?.len())
+}
+
+/// The contents of a file, which are empty if it does not exist.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    match fs::read(path) {
+        Err(error) if is_absent(&error) => Ok(Vec::new()),
+        read => read.doing("read", path),
+    }
+}
+
+/// Removes whatever is at `path`.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if is_absent(&error) => Ok(()),
+        removed => removed.doing("remove", path),
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+/// How long ago the file at `path` was last written.
+pub(crate) fn age(path: &Path) -> Duration {
+    let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
+    modified.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
+}
+
+/// Opens and locks the file at `path`, waiting at most `wait`. Dropping the file unlocks it.
+pub(crate) fn lock(path: &Path, wait: Duration) -> Result<File> {
+    let (file, started) = (open(path)?, Instant::now());
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(error).doing("lock", path),
+            Err(TryLockError::WouldBlock) if started.elapsed() >= wait => {
+                return Err(Error::Busy(path.to_owned()));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(3)),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Running the git program on one repository.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::error::{Error, Result};
+
+/// What a git hook or alias passes down to point git at its own repository.
+const INHERITED: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_QUARANTINE_PATH",
+    "GIT_WORK_TREE",
+];
+
+const SETTINGS: &[&str] = &[
+    // The project's hooks are for its own commits.
+    "core.hooksPath=/dev/null",
+    // An acknowledged write survives a power cut.
+    "core.fsync=objects,reference",
+    "core.filesRefLockTimeout=1000",
+];
+
+#[derive(Debug, Clone)]
+pub(crate) struct Git {
+    dir: PathBuf,
+}
+
+impl Git {
+    pub(crate) fn at(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into() }
+    }
+
+    pub(crate) fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Runs a subcommand and returns its output as text, without the last newline.
+    pub(crate) fn text(&self, arguments: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(arguments, &[])?).trim_end().to_owned())
+    }
+
+    /// Runs a subcommand on `input` and returns its output.
+    pub(crate) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut command = Command::new("git");
+        for variable in INHERITED {
+            command.env_remove(variable);
+        }
+        command
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GIT_DEFAULT_REF_FORMAT", "files")
+            .arg("--git-dir")
+            .arg(&self.dir)
+            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(Error::NoGit)?;
+        let mut stdin = child.stdin.take().expect("stdin is piped");
+        let output = std::thread::scope(|scope| {
+            // If git stops reading, its status says why.
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().map_err(Error::NoGit)
+        })?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = String::from_utf8_lossy(&output.stderr);
+        Err(Error::Git {
+            command: arguments[0].to_owned(),
+            repository: self.dir.clone(),
+            message: said.lines().next().map_or_else(|| output.status.to_string(), str::to_owned),
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! What the index holds for each memory.
+
+use std::collections::BTreeSet;
+
+use rutter_core::recall::{Facts, Key, terms};
+use rutter_core::{History, Kind, Origin, State, Store};
+use tantivy::schema::{
+    FAST, Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
+};
+use tantivy::{TantivyDocument, Term};
+
+/// Changes whenever a memory would be indexed differently, which makes older indexes rebuild.
+pub(super) const VERSION: u32 = 1;
+
+/// Strings that are looked up whole: the history's key, ids and exact cues.
+pub(super) const KEY: Field = Field::from_field_id(0);
+/// The terms of the text, already analysed.
+pub(super) const TEXT: Field = Field::from_field_id(1);
+/// [`Facts`], packed. Only a memory in use has them.
+const FACTS: Field = Field::from_field_id(2);
+pub(super) const FACTS_NAME: &str = "facts";
+
+/// The field that holds the records from `store`, as they are in git.
+fn records_field(store: Store) -> Field {
+    Field::from_field_id(3 + store as u32)
+}
+
+pub(super) fn schema() -> Schema {
+    let indexed = |tokenizer, option: IndexRecordOption| {
+        let indexing = TextFieldIndexing::default().set_tokenizer(tokenizer);
+        let indexing = indexing.set_index_option(option).set_fieldnorms(option.has_freq());
+        TextOptions::default().set_indexing_options(indexing)
+    };
+    let mut builder = Schema::builder();
+    builder.add_text_field("key", indexed("raw", IndexRecordOption::Basic));
+    builder.add_text_field("text", indexed("whitespace", IndexRecordOption::WithFreqs));
+    builder.add_u64_field(FACTS_NAME, FAST);
+    for store in Store::ALL {
+        builder.add_text_field(store.as_str(), STORED);
+    }
+    builder.build()
+}
+
+/// The records of one memory, each with its store.
+pub(super) type Records = BTreeSet<(Store, String)>;
+
+pub(super) fn fold(records: &Records) -> History {
+    let mut history = History::default();
+    for (store, text) in records {
+        history.add(*store, text);
+    }
+    history
+}
+
+pub(super) fn records(document: &TantivyDocument) -> Records {
+    let of_store = |&store| {
+        let texts = document.get_all(records_field(store)).filter_map(|value| value.as_str());
+        texts.map(move |text| (store, text.to_owned()))
+    };
+    Store::ALL.iter().flat_map(of_store).collect()
+}
+
+pub(super) fn document(key: &str, records: &Records) -> TantivyDocument {
+    let (mut document, history) = (TantivyDocument::new(), fold(records));
+    for (store, text) in records {
+        document.add_text(records_field(*store), text);
+    }
+    document.add_text(KEY, history_key(key));
+    for id in history.ids() {
+        document.add_text(KEY, id_key(id.as_str()));
+    }
+    if let Some(memory) = history.memory().filter(|memory| memory.content.state == State::Active) {
+        for key in Key::all_of(&memory.content) {
+            document.add_text(KEY, cue_key(&key));
+        }
+        document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
+        document.add_u64(FACTS, pack(Facts::of(&memory)));
+    }
+    document
+}
+
+pub(super) fn history_key(key: &str) -> String {
+    format!("h{key}")
+}
+
+pub(super) fn id_key(id: &str) -> String {
+    format!("i{id}")
+}
+
+pub(super) fn cue_key(key: &Key) -> String {
+    match key {
+        Key::Error(signature) => format!("e{signature}"),
+        Key::Command(shape) => format!("c{shape}"),
+        Key::Path(path) => format!("p{path}"),
+        Key::Titled(name) => format!("t{name}"),
+        Key::Mentioned(name) => format!("m{name}"),
+    }
+}
+
+pub(super) fn key_term(key: &str) -> Term {
+    Term::from_field_text(KEY, key)
+}
+
+/// The time takes the high bits, so that packed facts sort by it.
+fn pack(facts: Facts) -> u64 {
+    let labels = [facts.kind as u8, (facts.store as u8) << 4 | facts.origin as u8, facts.sessions];
+    let updated = facts.updated.max(0).unsigned_abs();
+    labels.into_iter().fold(updated, |packed, byte| packed << 8 | u64::from(byte))
+}
+
+pub(super) fn unpack(packed: u64) -> Option<Facts> {
+    let [.., kind, place, sessions] = packed.to_be_bytes();
+    Some(Facts {
+        kind: *Kind::ALL.get(usize::from(kind))?,
+        store: *Store::ALL.get(usize::from(place >> 4))?,
+        origin: *Origin::ALL.get(usize::from(place & 0xf))?,
+        sessions,
+        updated: (packed >> 24).cast_signed(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn facts_survive_packing() {
+        let (kind, store, origin) = (Kind::Blocker, Store::User, Origin::Sync);
+        let facts = Facts { kind, store, origin, sessions: 255, updated: 253_402_207_200 };
+        assert_eq!(unpack(pack(facts)), Some(facts));
+    }
+}

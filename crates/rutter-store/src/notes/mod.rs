@@ -1,0 +1,51 @@
+//! One store: a notes ref in which each record is a note on its own blob.
+
+mod read;
+mod write;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::git::Git;
+
+pub(crate) use read::Changes;
+
+/// The ref of every store.
+const REF: &str = "refs/notes/rutter/memories";
+
+/// A git object id, in hex.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct ObjectId(String);
+
+impl TryFrom<String> for ObjectId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let is_id = matches!(text.len(), 40 | 64) && text.bytes().all(|b| b.is_ascii_hexdigit());
+        is_id.then_some(Self(text)).ok_or("not an object id")
+    }
+}
+
+/// Whose repository a store is in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Owner {
+    /// Rutter creates it and looks after it.
+    Rutter,
+    /// It is the project's.
+    Project,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Notes {
+    git: Git,
+    owner: Owner,
+    lock: PathBuf,
+}
+
+impl Notes {
+    pub(crate) fn new(repository: impl Into<PathBuf>, owner: Owner, lock: PathBuf) -> Self {
+        Self { git: Git::at(repository), owner, lock }
+    }
+}

@@ -1,0 +1,103 @@
+//! Adding records to a store.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use data_encoding::HEXLOWER;
+use jiff::Timestamp;
+use rutter_core::redact::Redacted;
+use rutter_core::text::counted;
+use sha1::{Digest, Sha1};
+use sha2::Sha256;
+
+use super::{Notes, ObjectId, Owner, REF};
+use crate::error::{Doing, Result};
+use crate::files;
+use crate::git::Git;
+
+/// How often a write is tried while something other than Rutter keeps moving the ref.
+const ATTEMPTS: usize = 20;
+
+impl Notes {
+    /// Adds `records` in one commit. They are stored once this returns.
+    ///
+    /// `fast-import` moves the ref by compare-and-swap, which is what keeps a concurrent write
+    /// from being lost. The lock only spares Rutter's own processes from racing.
+    pub(crate) fn append(&self, records: &[Redacted], at: Timestamp, wait: Duration) -> Result<()> {
+        let _lock = files::lock(&self.lock, wait)?;
+        if self.owner == Owner::Rutter && !self.git.dir().join("HEAD").is_file() {
+            self.create()?;
+        }
+        for attempt in 1.. {
+            let parent = self.tip()?;
+            let stream = self.commit_stream(records, parent.as_ref(), at)?;
+            match self.git.run(&["fast-import", "--quiet", "--done"], stream.as_bytes()) {
+                Ok(_) => break,
+                Err(_)
+                    if attempt < ATTEMPTS && (self.tip()? != parent || self.break_stale_lock()) => {
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        if self.owner == Owner::Rutter {
+            // The records are safe whether or not they get packed.
+            let _ = self.git.text(&["gc", "--auto", "--quiet"]);
+        }
+        Ok(())
+    }
+
+    /// Creates the repository aside and moves it in, so that no reader meets half of one.
+    fn create(&self) -> Result<()> {
+        let dir = self.git.dir();
+        if dir.join("objects").is_dir() {
+            return self.git.text(&["init", "--bare", "--quiet", "--template="]).map(drop);
+        }
+        let staging = dir.with_extension("new");
+        files::remove(&staging)?;
+        files::create_dir(&staging)?;
+        Git::at(&staging).text(&["init", "--bare", "--quiet", "--template="])?;
+        std::fs::rename(&staging, dir).doing("create", dir)
+    }
+
+    /// Git has just waited a second for the ref's lock, which is held for a millisecond. If it is
+    /// still there, its owner was killed.
+    fn break_stale_lock(&self) -> bool {
+        std::fs::remove_file(self.git.dir().join(format!("{REF}.lock"))).is_ok()
+    }
+
+    fn commit_stream(
+        &self,
+        records: &[Redacted],
+        parent: Option<&ObjectId>,
+        at: Timestamp,
+    ) -> Result<String> {
+        let is_sha256 = match parent {
+            Some(parent) => parent.0.len() == 64,
+            None => self.git.text(&["rev-parse", "--show-object-format"])? == "sha256",
+        };
+        let blob_id = if is_sha256 { blob_id::<Sha256> } else { blob_id::<Sha1> };
+        let message = format!("Add {}\n", counted(records.len(), "record"));
+        let mut stream = format!(
+            "commit {REF}\ncommitter Rutter <rutter@localhost> {} +0000\ndata {}\n{message}",
+            at.as_second().max(0),
+            message.len(),
+        );
+        if let Some(parent) = parent {
+            let _ = writeln!(stream, "from {}", parent.0);
+        }
+        for record in records {
+            let blob = format!("{}\n", record.as_str());
+            let id = blob_id(&blob);
+            // Two levels of fanout keep the trees that one write touches small.
+            let path = format!("{}/{}/{}", &id[..2], &id[2..4], &id[4..]);
+            let _ = write!(stream, "M 100644 inline {path}\ndata {}\n{blob}", blob.len());
+        }
+        stream.push_str("done\n");
+        Ok(stream)
+    }
+}
+
+fn blob_id<H: Digest>(blob: &str) -> String {
+    let hasher = H::new().chain_update(format!("blob {}\0", blob.len())).chain_update(blob);
+    HEXLOWER.encode(&hasher.finalize())
+}

@@ -1,0 +1,124 @@
+//! Which project a folder belongs to, found without starting git.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use rutter_core::Digest;
+
+use crate::git::Git;
+
+/// A git repository with all its worktrees, or else a plain folder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Project {
+    root: PathBuf,
+    /// This worktree's git directory.
+    git_dir: Option<PathBuf>,
+    /// The git common directory, or the project's folder in the user's data folder.
+    home: PathBuf,
+}
+
+impl Project {
+    /// The project that `cwd` is in. `data_dir` is Rutter's folder among the user's data.
+    pub fn discover(cwd: &Path, data_dir: &Path) -> Self {
+        let cwd = resolved(cwd);
+        // A checkout can carry files that look like a bare repository, but never a `.git`.
+        let in_worktree = cwd.ancestors().find_map(|root| Self::in_git(root, git_dir_of(root)?));
+        in_worktree
+            .or_else(|| cwd.ancestors().find_map(|root| Self::in_git(root, root.to_owned())))
+            .unwrap_or_else(|| Self::outside_git(&cwd, data_dir))
+    }
+
+    fn in_git(root: &Path, git_dir: PathBuf) -> Option<Self> {
+        if !git_dir.join("HEAD").is_file() {
+            return None;
+        }
+        let home = match fs::read_to_string(git_dir.join("commondir")) {
+            Ok(common) => resolved(&git_dir.join(common.trim_end())),
+            Err(_) => git_dir.clone(),
+        };
+        let project = Self { root: root.to_owned(), git_dir: Some(git_dir), home };
+        project.home.join("objects").is_dir().then_some(project)
+    }
+
+    /// The nearest folder that already has memories, short of the user's home, or else `cwd`.
+    fn outside_git(cwd: &Path, data_dir: &Path) -> Self {
+        let at = |root: &Path| {
+            let name = Digest::of(root.as_os_str().as_encoded_bytes());
+            let home = data_dir.join("projects").join(name.as_str());
+            Self { root: root.to_owned(), git_dir: None, home }
+        };
+        let folders = cwd.ancestors().take_while(|folder| !data_dir.starts_with(folder));
+        folders.map(at).find(|project| project.local_store().is_dir()).unwrap_or_else(|| at(cwd))
+    }
+
+    /// The top of the work tree.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Whether both have the same memories, as two worktrees of one repository do.
+    pub fn shares_memories_with(&self, other: &Self) -> bool {
+        self.home == other.home
+    }
+
+    /// The commit that is checked out, if there is one.
+    pub fn commit(&self) -> Option<String> {
+        Git::at(self.git_dir.as_ref()?).text(&["rev-parse", "-q", "--verify", "HEAD"]).ok()
+    }
+
+    /// `path` relative to the root and with forward slashes, or whole if it lies outside.
+    pub fn relative(&self, path: &Path) -> String {
+        let mut path = normalised(path);
+        if !path.starts_with(&self.root) {
+            path = resolved(&path);
+        }
+        let inside = path.strip_prefix(&self.root).unwrap_or(&path);
+        inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// The folder of the queue, the index and per-session state.
+    pub fn state_dir(&self) -> PathBuf {
+        self.home.join("rutter")
+    }
+
+    pub(crate) fn local_store(&self) -> PathBuf {
+        self.home.join("rutter.git")
+    }
+
+    pub(crate) fn team_store(&self) -> Option<&Path> {
+        self.git_dir.as_ref().map(|_| self.home.as_path())
+    }
+}
+
+/// Where `.git` in `root` leads: itself, or what it names in a worktree or submodule.
+fn git_dir_of(root: &Path) -> Option<PathBuf> {
+    let dot_git = root.join(".git");
+    if fs::metadata(&dot_git).ok()?.is_dir() {
+        return Some(dot_git);
+    }
+    let pointer = fs::read_to_string(dot_git).ok()?;
+    Some(resolved(&root.join(pointer.strip_prefix("gitdir:")?.trim())))
+}
+
+/// `path` without symbolic links, as far as it exists.
+fn resolved(path: &Path) -> PathBuf {
+    let existing = path.ancestors().find_map(|base| {
+        let mut real = base.canonicalize().ok()?;
+        real.extend(path.strip_prefix(base).ok()?);
+        Some(real)
+    });
+    existing.unwrap_or_else(|| path.to_owned())
+}
+
+/// `path` without `.` and `..`.
+fn normalised(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            normal.pop();
+        } else {
+            normal.push(component);
+        }
+    }
+    normal
+}

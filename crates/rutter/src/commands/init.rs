@@ -1,0 +1,24 @@
+use rutter_hosts::{Outcome, claude};
+
+use super::options::{self, HostArgs};
+use crate::error::Result;
+use crate::output;
+
+/// Set Rutter up as your agent's hooks, for every project
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    hosts: HostArgs,
+}
+
+pub(crate) fn run(_: &Args) -> Result {
+    let (path, command) = options::claude_settings()?;
+    let done = match claude::install(&path, &command)? {
+        Outcome::Changed => "hooks added to",
+        Outcome::Unchanged => "already set up in",
+    };
+    output::say(format_args!("Claude Code: {done} {}", path.display()))?;
+    Ok(output::say(
+        "Rutter learns from your next conversation on. `rutter list` shows what it keeps.",
+    )?)
+}

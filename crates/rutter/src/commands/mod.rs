@@ -1,0 +1,15 @@
+//! One file for each command, and the options that several share.
+
+pub(crate) mod edit;
+pub(crate) mod export;
+pub(crate) mod forget;
+pub(crate) mod import;
+pub(crate) mod init;
+pub(crate) mod list;
+pub(crate) mod recall;
+pub(crate) mod remember;
+pub(crate) mod show;
+pub(crate) mod uninstall;
+
+mod input;
+mod options;

@@ -1,0 +1,68 @@
+use rutter_core::redact::MASK;
+use rutter_core::{Content, Kind, Memory, Severity, Store};
+
+use super::input;
+use crate::error::Result;
+use crate::{output, system};
+
+/// Write down a memory
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// One line that says it
+    title: String,
+    /// The details and the reason; - reads them from standard input
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    body: Option<String>,
+    /// gotcha, decision, learning or blocker
+    #[arg(long, short, default_value_t)]
+    kind: Kind,
+    /// A file, folder or glob that it concerns (repeatable)
+    #[arg(long = "path", short, value_name = "PATH")]
+    paths: Vec<String>,
+    /// A label (repeatable)
+    #[arg(long = "tag", short, value_name = "TAG")]
+    tags: Vec<String>,
+    /// sev-0 (fails silently), sev-1 (hard error), sev-2 (recoverable) or sev-3 (minor)
+    #[arg(long)]
+    severity: Option<Severity>,
+    /// local (this clone), team (the project's refs) or user (all your projects)
+    #[arg(long, short, default_value_t)]
+    store: Store,
+    /// Print the memory as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result {
+    let (engine, cwd) = (system::engine()?, system::cwd()?);
+    let content = Content {
+        kind: args.kind,
+        title: args.title,
+        body: args.body.map(input::body).transpose()?.unwrap_or_default(),
+        tags: args.tags,
+        paths: args.paths.iter().map(|path| engine.anchor(&cwd, path)).collect(),
+        severity: args.severity,
+        origin: system::origin(),
+        ..Content::default()
+    };
+    let masks_before = masks(&content);
+    let memory = engine.remember(content, args.store)?;
+    report("Remembered", &memory, masks_before, args.json)
+}
+
+/// Says what was stored, and warns if redaction changed it.
+pub(super) fn report(verb: &str, memory: &Memory, masks_before: usize, json: bool) -> Result {
+    if masks(&memory.content) > masks_before {
+        output::warn(&format!("what looked like a secret was stored as {MASK}"));
+    }
+    if json {
+        return Ok(output::json(memory)?);
+    }
+    Ok(output::say(format_args!("{verb} {}", output::mention(memory)))?)
+}
+
+pub(super) fn masks(content: &Content) -> usize {
+    let texts =
+        [&content.title, &content.body].into_iter().chain(&content.tags).chain(&content.paths);
+    texts.map(|text| text.matches(MASK).count()).sum()
+}

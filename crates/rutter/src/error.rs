@@ -1,0 +1,83 @@
+//! Every way a command can fail, and what to do about it.
+
+use std::io;
+use std::process::ExitCode;
+
+use rutter_engine::{Error as EngineError, StoreError};
+
+use crate::output;
+
+pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    #[error(transparent)]
+    Host(#[from] rutter_hosts::Error),
+    #[error("could not {action}")]
+    Io { action: String, source: io::Error },
+    #[error("could not write the output")]
+    Output(#[from] io::Error),
+    #[error("could not find the home folder")]
+    NoHome,
+    #[error("RUTTER_NOW is {0:?}, which is not a time like 2026-01-31T09:30:00Z")]
+    Clock(String),
+    #[error("{name}, line {line}: the text is not UTF-8")]
+    Encoding { name: String, line: usize },
+    #[error("{name} is larger than {limit} bytes")]
+    TooLarge { name: String, limit: u64 },
+    #[error("the editor ({0}) did not finish, so nothing was changed")]
+    Editor(String),
+    #[error("there is nothing to change")]
+    NoChange,
+    #[error("unknown host {0:?}, expected claude")]
+    UnknownHost(String),
+}
+
+impl Error {
+    pub(crate) fn io(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+        |source| Self::Io { action: action.into(), source }
+    }
+
+    /// The error and all its causes, on one line.
+    pub(crate) fn message(&self) -> String {
+        let chain =
+            std::iter::successors(Some(self as &dyn std::error::Error), |error| error.source());
+        chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    }
+
+    /// Tells the user, and gives the exit status.
+    pub(crate) fn report(&self) -> ExitCode {
+        // The reader has seen enough, as with `rutter list | head`.
+        if matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        output::error(&self.message(), self.hint());
+        ExitCode::FAILURE
+    }
+
+    fn hint(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Engine(EngineError::NotFound(_)) => "`rutter list --all` shows the ids",
+            Self::Engine(EngineError::Ambiguous { .. }) => "give more of the id",
+            Self::Engine(EngineError::Import { .. }) => {
+                "nothing was imported; mend the line and run this again"
+            }
+            Self::Engine(EngineError::Store(StoreError::NoGit(_))) => {
+                "install git, or put it on PATH"
+            }
+            Self::Engine(EngineError::Store(StoreError::NoTeam)) => {
+                "run `git init`, or use `--store local`"
+            }
+            Self::Engine(EngineError::Store(StoreError::Index(_))) => {
+                "no memory is lost; run `rutter reindex`"
+            }
+            Self::Host(rutter_hosts::Error::Settings { .. }) => "mend the file and run this again",
+            Self::Encoding { .. } => "save the file as UTF-8",
+            Self::NoChange => "give --title, --body or another option, or set EDITOR",
+            Self::NoHome => "set HOME",
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! The hook entrance. Whatever happens here, the process exits 0 within its deadline and prints
+//! nothing or one valid reply.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use rutter_core::redact::Redactor;
+use rutter_core::text;
+use rutter_engine::{Caller, Engine, Error as EngineError, Log, Project, StoreError};
+use rutter_hosts::claude;
+
+use crate::error::{Error, Result};
+use crate::system;
+
+/// Hosts are told to wait five seconds.
+const DEADLINE: Duration = Duration::from_millis(4500);
+const MAX_INPUT_BYTES: u64 = 8 << 20;
+const MAX_LOG_BYTES: u64 = 256 << 10;
+
+pub(crate) fn run(host: Option<&str>) {
+    std::panic::set_hook(Box::new(|panic| log(&panic.to_string())));
+    let _ = std::thread::Builder::new().spawn(|| {
+        std::thread::sleep(DEADLINE);
+        // Holding the lock keeps a reply from being cut in half.
+        let _stdout = io::stdout().lock();
+        log("gave up at the deadline");
+        std::process::exit(0);
+    });
+    if let Ok(Err(error)) = std::panic::catch_unwind(|| answer(host.unwrap_or_default())) {
+        log(&error.message());
+    }
+}
+
+fn answer(host: &str) -> Result {
+    if host != claude::NAME {
+        return Err(Error::UnknownHost(host.to_owned()));
+    }
+    let input = read_input()?;
+    let Some(mut request) = claude::Request::parse(&String::from_utf8_lossy(&input))? else {
+        return Ok(());
+    };
+    if !request.event.cwd.is_absolute() {
+        request.event.cwd = system::cwd()?.join(&request.event.cwd);
+    }
+    let (env, warnings) = system::environment(Caller::Hook)?;
+    let engine = Engine::new(project(&request.event.cwd, &env.data_dir), env);
+    let (reply, errors) = engine.on(&request.event);
+    if let Some(answer) = request.answer(&reply) {
+        writeln!(io::stdout().lock(), "{answer}")?;
+    }
+
+    if errors.iter().any(|error| matches!(error, EngineError::Store(StoreError::NeedsRebuild))) {
+        rebuild_detached(engine.project().root())?;
+    }
+    let errors = errors.into_iter().map(|error| Error::from(error).message());
+    warnings.into_iter().chain(errors).for_each(|message| log(&message));
+    Ok(())
+}
+
+fn read_input() -> Result<Vec<u8>> {
+    let (mut stdin, mut input) = (io::stdin().lock(), Vec::new());
+    (&mut stdin)
+        .take(MAX_INPUT_BYTES)
+        .read_to_end(&mut input)
+        .map_err(Error::io("read the input"))?;
+    // The rest is read and dropped, so that the host meets no broken pipe.
+    match io::copy(&mut stdin, &mut io::sink()) {
+        Ok(1..) => Err(Error::TooLarge { name: "the input".into(), limit: MAX_INPUT_BYTES }),
+        _ => Ok(input),
+    }
+}
+
+/// The project of the conversation. An agent that changes into another repository takes its
+/// memories along, while one that enters a worktree gets that worktree's root.
+fn project(cwd: &Path, data_dir: &Path) -> Project {
+    let here = Project::discover(cwd, data_dir);
+    let started_in = system::variable("CLAUDE_PROJECT_DIR").filter(|dir| Path::new(dir) != cwd);
+    let started_in = started_in.map(|dir| Project::discover(dir.as_ref(), data_dir));
+    started_in.filter(|project| !project.shares_memories_with(&here)).unwrap_or(here)
+}
+
+/// Starts `rutter reindex`, which outlives the hook and ends when the index is whole.
+fn rebuild_detached(root: &Path) -> Result {
+    let mut command = Command::new(system::program()?);
+    command.arg("reindex").current_dir(root);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.spawn().map(drop).map_err(Error::io("start rebuilding the index"))
+}
+
+fn log(message: &str) {
+    let Ok(data_dir) = system::data_dir() else { return };
+    let redactor = Redactor::default();
+    let message = redactor.text(message);
+    let line =
+        serde_json::json!({ "at": jiff::Timestamp::now(), "message": text::clip(&message, 1000) });
+    let _ = Log::new(data_dir.join("hook.log"), MAX_LOG_BYTES).append(&redactor.seal(&line));
+}

@@ -1,0 +1,29 @@
+//! The `rutter` binary: its commands and its hook entrance.
+
+mod cli;
+mod commands;
+mod error;
+mod hook;
+mod output;
+mod system;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    // A hook is answered before the command line is parsed: that is faster, and no mistake in its
+    // arguments can end in a status that blocks the agent.
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if let [command, rest @ ..] = arguments.as_slice()
+        && command == "hook"
+        && !rest.first().is_some_and(|flag| flag == "--help" || flag == "-h")
+    {
+        hook::run(rest.first().map(|host| host.to_string_lossy()).as_deref());
+        return ExitCode::SUCCESS;
+    }
+    match cli::Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => error.report(),
+    }
+}

@@ -1,0 +1,81 @@
+//! What commands print. Stored text passes through [`printable`], so it cannot steer the terminal.
+
+use std::io::{self, BufWriter, Write};
+
+use anstyle::{AnsiColor, Style};
+use jiff::Timestamp;
+use rutter_core::text::{counted, printable};
+use rutter_core::{Memory, State, Store};
+use serde::Serialize;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+const ID: Style = AnsiColor::Yellow.on_default();
+const KIND: Style = AnsiColor::Cyan.on_default();
+
+/// Standard output, in colour where that is wanted.
+pub(crate) fn stdout() -> impl Write {
+    BufWriter::new(anstream::stdout().lock())
+}
+
+/// Prints a line for people.
+pub(crate) fn say(line: impl std::fmt::Display) -> io::Result<()> {
+    writeln!(anstream::stdout(), "{line}")
+}
+
+/// Prints one JSON value on a line.
+pub(crate) fn json(value: &impl Serialize) -> io::Result<()> {
+    json_lines([value])
+}
+
+pub(crate) fn json_lines(values: impl IntoIterator<Item = impl Serialize>) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    for value in values {
+        serde_json::to_writer(&mut out, &value)?;
+        writeln!(out)?;
+    }
+    out.flush()
+}
+
+pub(crate) fn error(message: &str, hint: Option<&str>) {
+    complain("error", AnsiColor::Red, message);
+    if let Some(hint) = hint {
+        complain("hint", AnsiColor::Cyan, hint);
+    }
+}
+
+pub(crate) fn warn(message: &str) {
+    complain("warning", AnsiColor::Yellow, message);
+}
+
+fn complain(label: &str, colour: AnsiColor, message: &str) {
+    let style = colour.on_default().bold();
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(message));
+}
+
+/// A memory's short id and title, for a sentence about it.
+pub(crate) fn mention(memory: &Memory) -> String {
+    format!("{ID}{}{ID:#} {}", memory.id.short(), printable(&memory.content.title))
+}
+
+/// A memory on one line, with whatever sets it apart from the usual.
+pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
+    let Memory { id, content, store, .. } = memory;
+    let notes = [
+        Some(age(memory.updated, now)),
+        (content.sessions() > 1).then(|| counted(content.sessions(), "session")),
+        (*store != Store::Local).then(|| store.to_string()),
+        (content.state != State::Active).then(|| content.state.to_string()),
+    ];
+    let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let (id, kind, title) = (id.short(), content.kind, printable(&content.title));
+    format!("{ID}{id}{ID:#}  {KIND}{kind:8}{KIND:#}  {title}  {DIM}({notes}){DIM:#}")
+}
+
+fn age(then: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(then).as_hours() / 24 {
+        ..1 => "today".to_owned(),
+        days @ 1..60 => format!("{days}d ago"),
+        _ => then.strftime("%F").to_string(),
+    }
+}
