@@ -1,0 +1,92 @@
+//! A throwaway home and repository, and what a process costs in them.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use wait4::Wait4;
+
+use crate::corpus;
+
+const RUTTER: &str = env!("CARGO_BIN_EXE_rutter");
+
+pub(crate) struct Cost {
+    pub(crate) wall: Duration,
+    pub(crate) cpu: Duration,
+    pub(crate) peak_bytes: u64,
+    pub(crate) output: String,
+}
+
+impl Cost {
+    /// A hook that fails is fast, and must not be timed as if it had worked.
+    pub(crate) fn saying(self, expected: &str) -> Self {
+        assert!(self.output.contains(expected), "expected {expected:?} in {:?}", self.output);
+        self
+    }
+}
+
+pub(crate) struct Machine {
+    home: TempDir,
+}
+
+impl Machine {
+    pub(crate) fn new() -> Self {
+        let machine = Self { home: TempDir::new().unwrap() };
+        fs::create_dir(machine.path("project")).unwrap();
+        machine.run("git", &["init", "--quiet"], "");
+        fs::write(machine.path("empty.rs"), "fn main() {}").unwrap();
+        let mut rustc = Command::new("rustc");
+        rustc.args(["-O", "-Cstrip=symbols", "--out-dir"]).arg(machine.home.path());
+        assert!(rustc.arg(machine.path("empty.rs")).status().unwrap().success());
+        machine
+    }
+
+    pub(crate) fn import(&self, size: usize) -> Cost {
+        let mut file = BufWriter::new(File::create(self.path("memories")).unwrap());
+        (0..size).for_each(|number| writeln!(file, "{}", corpus::memory(number)).unwrap());
+        file.flush().unwrap();
+        self.rutter(&["import", "../memories"]).saying(&format!("Imported {size} "))
+    }
+
+    pub(crate) fn empty_program(&self) -> Cost {
+        self.run(self.path("empty"), &[], "")
+    }
+
+    pub(crate) fn rutter(&self, arguments: &[&str]) -> Cost {
+        self.run(RUTTER, arguments, "")
+    }
+
+    pub(crate) fn hook(&self, session: &str, event: &str, mut payload: Value) -> Cost {
+        payload["hook_event_name"] = json!(event);
+        payload["session_id"] = json!(session);
+        payload["cwd"] = json!(self.path("project"));
+        let cost = self.run(RUTTER, &["hook", "claude"], &payload.to_string());
+        let log = fs::read_to_string(self.path(".local/share/rutter/hook.log"));
+        assert!(log.is_err(), "{log:?}");
+        cost
+    }
+
+    fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str], input: &str) -> Cost {
+        let (stdin, stdout) = (self.path("stdin"), self.path("stdout"));
+        fs::write(&stdin, input).unwrap();
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(self.path("project")).env_clear();
+        command.env("HOME", self.home.path()).env("PATH", std::env::var_os("PATH").unwrap());
+        command.stdin(File::open(stdin).unwrap()).stdout(File::create(&stdout).unwrap());
+        let started = Instant::now();
+        let used = command.spawn().unwrap().wait4().unwrap();
+        let wall = started.elapsed();
+        assert!(used.status.success());
+        let (cpu, peak_bytes) = (used.rusage.utime + used.rusage.stime, used.rusage.maxrss);
+        Cost { wall, cpu, peak_bytes, output: fs::read_to_string(stdout).unwrap() }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.home.path().join(name)
+    }
+}

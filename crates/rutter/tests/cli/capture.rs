@@ -1,0 +1,97 @@
+//! From hooks to memories.
+
+use serde_json::json;
+
+use crate::support::{Sandbox, files_under};
+
+const TITLE: &str = "`./build.sh` needs `SDK_ROOT=/opt/sdk`";
+
+#[test]
+fn turn_end_keeps_the_lesson_and_tells_only_the_user() {
+    let sandbox = Sandbox::new();
+    let conversation = sandbox.conversation("one");
+    conversation.finds_a_fix();
+    assert!(sandbox.titles().is_empty());
+    let reply = conversation.stop();
+    assert_eq!((&*reply.notice, &*reply.context), ("Rutter kept 1 gotcha. See `rutter list`.", ""));
+    assert!(conversation.stop().is_silent());
+
+    let memory = &sandbox.json(&["list"])[0];
+    assert_eq!((&memory["title"], &memory["origin"]), (&json!(TITLE), &json!("capture")));
+    assert_eq!(memory["evidence"][0], json!({ "session": "one", "call": "call_0" }));
+    assert_eq!(sandbox.git(&["status", "--porcelain", "--ignored"]), "");
+}
+
+#[test]
+fn a_fix_may_come_a_turn_after_its_failure() {
+    let sandbox = Sandbox::new();
+    let conversation = sandbox.conversation("one");
+    conversation.fails("./build.sh", "error: SDK_ROOT is not set");
+    conversation.stop();
+    conversation.passes("SDK_ROOT=/opt/sdk ./build.sh", "");
+    conversation.end();
+    assert_eq!(sandbox.titles(), [TITLE]);
+    assert!(files_under(&sandbox.state_dir().join("queue")).is_empty());
+}
+
+#[test]
+fn a_queue_left_by_a_crash_is_flushed_by_the_next_session() {
+    let sandbox = Sandbox::new();
+    sandbox.conversation("crashed").finds_a_fix();
+    let journal = files_under(&sandbox.state_dir().join("queue")).remove(0);
+    sandbox.write(&journal, std::fs::read_to_string(&journal).unwrap() + r#"{"session":"cra"#);
+    assert_eq!(sandbox.conversation("next").start().titles(), [TITLE]);
+}
+
+#[test]
+fn a_recurrence_confirms_and_a_forgotten_lesson_stays_forgotten() {
+    let sandbox = Sandbox::new();
+    let learn = |session| {
+        let conversation = sandbox.conversation(session);
+        conversation.finds_a_fix();
+        conversation.stop()
+    };
+    learn("one");
+    assert!(learn("two").is_silent());
+    let memories = sandbox.json(&["list"]);
+    assert_eq!(memories.as_array().unwrap().len(), 1);
+    assert_eq!(memories[0]["evidence"][2]["session"], "two");
+
+    sandbox.rutter(&["forget", memories[0]["id"].as_str().unwrap()]).ok();
+    learn("three");
+    assert!(sandbox.titles().is_empty());
+}
+
+#[test]
+fn the_switches_turn_capture_off_or_raise_its_bar() {
+    for (name, value, kept) in [
+        ("CS_TOOL_CAPTURE_ENABLED", "False", 0),
+        ("CS_CAPTURE_THRESHOLD", "0.99", 0),
+        ("CS_CAPTURE_THRESHOLD", "high", 1),
+    ] {
+        let sandbox = Sandbox::new();
+        let conversation = sandbox.with(name, value).conversation("one");
+        conversation.finds_a_fix();
+        conversation.stop();
+        assert_eq!(sandbox.titles().len(), kept, "{name}={value}");
+        assert_eq!(sandbox.hook_log().contains("not a number"), value == "high");
+    }
+}
+
+#[test]
+fn rutter_learns_nothing_from_its_own_commands() {
+    let sandbox = Sandbox::new();
+    let conversation = sandbox.conversation("one");
+    conversation.fails("rutter list --mine", "error: unexpected argument '--mine' found");
+    conversation.passes("rutter list --all", "");
+    assert!(conversation.stop().is_silent());
+}
+
+#[test]
+fn one_agents_success_does_not_explain_anothers_failure() {
+    let sandbox = Sandbox::new();
+    let conversation = sandbox.conversation("one");
+    conversation.fails("./check", "error: no luck");
+    conversation.subagent("a").passes("FAST=1 ./check", "");
+    assert!(conversation.stop().is_silent());
+}

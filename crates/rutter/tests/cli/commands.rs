@@ -1,0 +1,181 @@
+//! Remembering, finding, changing and forgetting at the command line.
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+/// Memories with fixed ids, so that output can be compared whole.
+fn stocked() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.import([
+        json!({ "id": "a1a1a1a1000000000000000000", "kind": "decision", "tags": ["db"],
+            "title": "Use Postgres for the job queue", "body": "Redis lost jobs on restart.",
+            "paths": ["src/queue.rs"], "created": "2026-02-20T08:00:00Z" }),
+        json!({ "id": "a1b2b2b2000000000000000000", "kind": "gotcha", "title": "Tests need TZ=UTC" }),
+    ]);
+    sandbox
+}
+
+#[test]
+fn a_memory_keeps_all_that_it_was_given() {
+    let sandbox = Sandbox::new();
+    let options = ["--body", "-b", "--kind", "Gotcha", "--tag", "t", "--severity", "sev-2"];
+    let id = sandbox.in_dir("src").remember("Title", &[&options[..], &["--path", "a.rs"]].concat());
+    let mut memory = sandbox.json(&["show", &id]);
+    assert_eq!(memory["commit"].take(), sandbox.git(&["rev-parse", "HEAD"]).trim());
+    assert!(memory["id"].take().as_str().unwrap().starts_with(&id));
+    let expected = json!({
+        "id": null, "kind": "gotcha", "title": "Title", "body": "-b", "tags": ["t"],
+        "paths": ["src/a.rs"], "severity": "sev-2", "origin": "person", "commit": null,
+        "evidence": [], "state": "active", "store": "local",
+        "created": "2026-03-01T12:00:00Z", "updated": "2026-03-01T12:00:00Z",
+    });
+    assert_eq!(memory, expected);
+}
+
+#[test]
+fn list_show_and_recall_read_well() {
+    let sandbox = stocked();
+    assert_snapshot!(sandbox.rutter(&["list"]), @"
+    a1b2b2b2  gotcha    Tests need TZ=UTC  (today)
+    a1a1a1a1  decision  Use Postgres for the job queue  (9d ago)
+    [exit 0]
+    ");
+    assert_snapshot!(sandbox.rutter(&["show", "A1A"]), @"
+    Use Postgres for the job queue
+
+    Redis lost jobs on restart.
+
+    id       a1a1a1a1000000000000000000
+    kind     decision
+    state    active
+    tags     db
+    paths    src/queue.rs
+    store    local
+    origin   import
+    created  2026-02-20 08:00 UTC
+    updated  2026-02-20 08:00 UTC
+    [exit 0]
+    ");
+    assert_snapshot!(sandbox.rutter(&["recall", "why", "postgres", "jobs"]), @"
+    0.88  a1a1a1a1  decision  Use Postgres for the job queue  (9d ago)
+          Redis lost jobs on restart.
+    [exit 0]
+    ");
+    assert_snapshot!(sandbox.rutter(&["recall", "kubernetes"]), @"
+    No memory matches.
+    [exit 0]
+    ");
+}
+
+#[test]
+fn bad_input_names_its_cause() {
+    let sandbox = stocked();
+    assert_snapshot!(sandbox.rutter(&["show", "a1"]), @r#"
+    error: "a1" could be a1a1a1a1000000000000000000 or a1b2b2b2000000000000000000
+    hint: give more of the id
+    [exit 1]
+    "#);
+    assert_snapshot!(sandbox.rutter(&["forget", "zz"]), @r#"
+    error: no memory has an id that starts with "zz"
+    hint: `rutter list --all` shows the ids
+    [exit 1]
+    "#);
+    assert_snapshot!(sandbox.rutter(&["remember", " "]), @"
+    error: the title is empty
+    [exit 1]
+    ");
+    assert_snapshot!(sandbox.rutter(&["remember", "t", "--store", "cloud"]), @r#"
+    error: invalid value 'cloud' for '--store <STORE>': unknown store "cloud", expected one of: local, team, user
+
+    For more information, try '--help'.
+    [exit 2]
+    "#);
+    assert_snapshot!(sandbox.rutter(&["edit", "a1a"]), @"
+    error: there is nothing to change
+    hint: give --title, --body or another option, or set EDITOR
+    [exit 1]
+    ");
+    assert_snapshot!(sandbox.with("RUTTER_NOW", "noon").rutter(&["list"]), @r#"
+    error: RUTTER_NOW is "noon", which is not a time like 2026-01-31T09:30:00Z
+    [exit 1]
+    "#);
+    assert_eq!(sandbox.titles().len(), 2);
+}
+
+#[test]
+fn what_is_written_twice_is_two_memories() {
+    let sandbox = Sandbox::new();
+    assert_ne!(sandbox.remember("Same", &[]), sandbox.remember("Same", &[]));
+    assert_eq!(sandbox.titles(), ["Same", "Same"]);
+}
+
+#[test]
+fn an_edit_keeps_the_id_and_what_it_does_not_name() {
+    let sandbox = stocked();
+    let edited = sandbox.json(&["edit", "a1a", "--title", "Use SQLite for the job queue"]);
+    assert_eq!(edited["id"], "a1a1a1a1000000000000000000");
+    assert_eq!(
+        (&edited["tags"], &edited["created"]),
+        (&json!(["db"]), &json!("2026-02-20T08:00:00Z"))
+    );
+    assert_eq!(sandbox.titles_of(&["recall", "sqlite"]), ["Use SQLite for the job queue"]);
+    assert!(sandbox.titles_of(&["recall", "postgres"]).is_empty());
+}
+
+#[test]
+fn with_no_option_edit_opens_the_editor() {
+    let sandbox = stocked();
+    sandbox.write("editor.sh", r#"printf 'New title\r\n\r\nNew body\r\n' > "$1""#);
+    let edited = sandbox.with("EDITOR", "sh editor.sh").json(&["edit", "a1b"]);
+    assert_eq!((&edited["title"], &edited["body"]), (&json!("New title"), &json!("New body")));
+    assert!(
+        sandbox
+            .with("EDITOR", "false")
+            .rutter(&["edit", "a1b"])
+            .error()
+            .contains("nothing was changed")
+    );
+}
+
+#[test]
+fn retired_memories_are_listed_on_request_and_forgotten_ones_never() {
+    let sandbox = stocked();
+    sandbox.rutter(&["edit", "a1b", "--state", "retired"]).ok();
+    sandbox.rutter(&["forget", "a1a"]).ok();
+    assert!(sandbox.titles().is_empty());
+    assert!(sandbox.titles_of(&["recall", "postgres tests"]).is_empty());
+    assert_eq!(sandbox.titles_of(&["list", "--all"]), ["Tests need TZ=UTC"]);
+    assert_eq!(sandbox.rutter(&["show", "a1a"]).error(), "error: memory a1a was forgotten\n");
+}
+
+#[test]
+fn recall_keeps_to_its_limit_and_filters() {
+    let sandbox = Sandbox::new();
+    sandbox.import((0..30).map(|n| json!({ "title": format!("Cache note {n}") })));
+    sandbox.remember("Cache decision", &["--kind", "decision"]);
+    for (limit, count) in [("0", 0), ("3", 3), ("18446744073709551615", 31)] {
+        assert_eq!(sandbox.titles_of(&["recall", "--limit", limit, "cache"]).len(), count);
+    }
+    assert_eq!(sandbox.titles_of(&["recall", "--kind", "decision", "cache"]), ["Cache decision"]);
+}
+
+#[test]
+fn stored_text_stays_text() {
+    let sandbox = Sandbox::new();
+    let title = "--force title:(a OR b)* \x1b[2J $(touch pwned)";
+    let id = sandbox.remember(title, &["--body", "done\ndata 0\nreset refs/heads/main"]);
+    assert_eq!(sandbox.titles_of(&["recall", "--", title]), [title]);
+    for command in [&["list"][..], &["show", &id], &["recall", "force"]] {
+        let shown = sandbox.with("CLICOLOR_FORCE", 1).rutter(command).ok();
+        assert!(shown.contains(r"\u{1b}[2J") && !shown.contains("\x1b[2J"), "{shown}");
+    }
+    assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn what_an_agent_writes_says_so() {
+    let memory = Sandbox::new().with("CLAUDECODE", 1).json(&["remember", "By the agent"]);
+    assert_eq!(memory["origin"], "agent");
+}

@@ -1,0 +1,126 @@
+//! What reaches the model, and when.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+#[test]
+fn with_no_memories_every_hook_is_silent() {
+    let sandbox = Sandbox::new();
+    let conversation = sandbox.conversation("one");
+    let replies = [
+        conversation.start(),
+        conversation.prompt("Why did we do it?"),
+        conversation.reads("a.rs", ""),
+        conversation.fails("make", "error"),
+        conversation.stop(),
+        conversation.end(),
+    ];
+    assert!(replies.iter().all(crate::support::Reply::is_silent), "{replies:?}");
+    assert_eq!(sandbox.hook_log(), "");
+}
+
+#[test]
+fn the_brief_holds_ten_with_blockers_decisions_and_recurring_gotchas_first() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Staging is down", &["--kind", "blocker"]);
+    sandbox.remember("Use Postgres", &["--kind", "decision"]);
+    for session in ["one", "two"] {
+        let conversation = sandbox.conversation(session);
+        conversation.finds_a_fix();
+        conversation.stop();
+    }
+    sandbox.on_day(5).import((0..20).map(|n| json!({ "title": format!("Trivia {n}") })));
+    let brief = sandbox.on_day(6).conversation("three").start();
+    let first = ["Staging is down", "Use Postgres", "`./build.sh` needs `SDK_ROOT=/opt/sdk`"];
+    assert_eq!((&brief.titles()[..3], brief.titles().len()), (&first[..], 10));
+}
+
+#[test]
+fn the_brief_returns_after_compaction_and_for_subagents_but_not_on_resuming() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Use Postgres", &["--kind", "decision"]);
+    let conversation = sandbox.conversation("one");
+    let brief = conversation.start();
+    assert_eq!(brief.titles(), ["Use Postgres"]);
+    assert!(conversation.hook("SessionStart", json!({ "source": "resume" })).is_silent());
+    assert_eq!(conversation.hook("SessionStart", json!({ "source": "compact" })), brief);
+    assert_eq!(conversation.subagent("a").start(), brief);
+}
+
+#[test]
+fn every_trigger_phrase_brings_back_what_matches() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Use Postgres for the job queue", &["--kind", "decision"]);
+    sandbox.remember("Icons are drawn at 24 pixels", &[]);
+    for prompt in [
+        "Why did we pick Postgres?",
+        "What was the decision on the queue?",
+        "REMIND ME about postgres",
+        "Continue from the job queue work",
+        "Continue where we stopped with Postgres",
+        "Last time we talked about Postgres",
+        "Previously we chose a job queue",
+        "The job queue from earlier",
+        "What is the plan for the job queue?",
+        "Is the blocker still Postgres?",
+        "What happened with Postgres?",
+    ] {
+        let reply = sandbox.conversation(prompt).prompt(prompt);
+        assert_eq!(reply.titles(), ["Use Postgres for the job queue"], "{prompt}");
+    }
+    assert!(sandbox.conversation("other").prompt("Why did we rename the mascot?").is_silent());
+}
+
+#[test]
+fn a_gotcha_comes_with_its_file_once_for_each_context() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Never reorder these", &["--kind", "gotcha", "--path", "db/migrations"]);
+    let conversation = sandbox.conversation("one");
+    assert!(conversation.reads("db/seeds.sql", "").is_silent());
+    assert_eq!(conversation.reads("db/migrations/1.sql", "").titles(), ["Never reorder these"]);
+    assert!(conversation.edits("db/migrations/2.sql", "").is_silent());
+    assert_eq!(conversation.subagent("a").edits("db/migrations/2.sql", "").titles().len(), 1);
+    assert_eq!(sandbox.conversation("two").passes("cat db/migrations/1.sql", "").titles().len(), 1);
+}
+
+#[test]
+fn parallel_calls_are_told_once() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Generated, do not edit", &["--kind", "gotcha", "--path", "*.pb.go"]);
+    let told: usize = std::thread::scope(|scope| {
+        let read = || sandbox.conversation("one").reads("api/a.pb.go", "").titles().len();
+        [(); 8].map(|()| scope.spawn(read)).into_iter().map(|call| call.join().unwrap()).sum()
+    });
+    assert_eq!(told, 1);
+}
+
+#[test]
+fn a_captured_fix_comes_with_the_same_error_and_no_other() {
+    let sandbox = Sandbox::new();
+    let first = sandbox.conversation("one");
+    first.finds_a_fix();
+    first.stop();
+    let second = sandbox.conversation("two");
+    assert!(second.fails("make docs", "error: sphinx crashed").is_silent());
+    let reply = second.fails("cd . && ./build.sh --fast", "building\nerror: SDK_ROOT is not set");
+    assert!(reply.context.contains("`SDK_ROOT=/opt/sdk ./build.sh`"), "{reply:?}");
+}
+
+#[test]
+fn a_written_gotcha_comes_with_the_command_error_or_site_that_it_names() {
+    let sandbox = Sandbox::new();
+    for title in
+        ["npm test needs TZ=UTC", "Connection refused on 5432", "docs.example.org refuses robots"]
+    {
+        sandbox.remember(title, &["--kind", "gotcha"]);
+    }
+    let conversation = sandbox.conversation("one");
+    assert!(conversation.passes("npm run build", "").is_silent());
+    assert_eq!(conversation.passes("npm test -- a", "").titles(), ["npm test needs TZ=UTC"]);
+    let reply = conversation.fails("./serve", "connect to port 5432 failed: Connection refused");
+    assert_eq!(reply.titles(), ["Connection refused on 5432"]);
+    let reply =
+        conversation.tool("WebFetch", &json!({ "url": "https://docs.example.org/a" }), Err("403"));
+    assert_eq!(reply.titles(), ["docs.example.org refuses robots"]);
+}

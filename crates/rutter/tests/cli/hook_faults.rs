@@ -1,0 +1,87 @@
+//! A hook exits 0 and keeps quiet, whatever it meets.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::support::{Outcome, Sandbox, files_under};
+
+#[track_caller]
+fn assert_quiet(outcome: &Outcome) {
+    assert_eq!(outcome.to_string(), "[exit 0]");
+}
+
+#[test]
+fn bad_arguments_are_logged() {
+    let sandbox = Sandbox::new();
+    for arguments in
+        [&["hook"][..], &["hook", "emacs"], &["hook", "--bogus"], &["hook", "claude", "x"]]
+    {
+        assert_quiet(&sandbox.rutter_on(arguments, "{}"));
+    }
+    assert!(sandbox.hook_log().contains(r#"unknown host \"emacs\""#));
+}
+
+#[test]
+fn input_that_makes_no_sense_is_survived() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Something to find", &[]);
+    let call = |input: &str| {
+        format!(r#"{{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_input":{input}}}"#)
+    };
+    let inputs = [
+        Vec::new(),
+        b"{\"hook_event_name\":\"Sto".to_vec(),
+        b"\xff\xfe\0".to_vec(),
+        b"[]".to_vec(),
+        br#"{"hook_event_name":"Invented"}"#.to_vec(),
+        call("7").into(),
+        call(&"[".repeat(200_000)).into(),
+        call(&json!({ "command": "$(".repeat(50_000) }).to_string()).into(),
+        call(&format!(r#"{{"command":"{}"}}"#, "x".repeat(50 << 20))).into(),
+    ];
+    for input in inputs {
+        assert_quiet(&sandbox.rutter_on(&["hook", "claude"], input));
+    }
+    assert!(!sandbox.hook_log().contains("panicked"), "{}", sandbox.hook_log());
+}
+
+#[test]
+fn a_host_that_never_closes_the_input_is_given_up_on() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(env!("CARGO_BIN_EXE_rutter"));
+    let mut hook = command.args(["hook", "claude"]).stdin(Stdio::piped()).spawn().unwrap();
+    let _held_open = hook.stdin.take();
+    assert!(hook.wait().unwrap().success());
+    assert!(sandbox.hook_log().contains("gave up at the deadline"));
+}
+
+#[test]
+fn a_session_id_is_never_a_path() {
+    let sandbox = Sandbox::new();
+    let conversation = sandbox.conversation("../../../escaped");
+    conversation.finds_a_fix();
+    assert!(!conversation.stop().is_silent());
+    assert!(
+        files_under(&sandbox.root).iter().all(|path| !path.to_string_lossy().contains("escaped"))
+    );
+}
+
+#[test]
+fn without_git_on_the_path_the_queue_waits() {
+    let sandbox = Sandbox::new();
+    let conversation = sandbox.with("PATH", "/nonexistent").conversation("one");
+    conversation.finds_a_fix();
+    assert!(conversation.stop().is_silent() && conversation.end().is_silent());
+    assert!(sandbox.hook_log().contains("could not run git"));
+    assert_eq!(sandbox.conversation("two").start().titles().len(), 1);
+}
+
+#[test]
+fn a_state_folder_that_cannot_be_made_costs_only_a_log_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.state_dir(), "a file in the way");
+    let conversation = sandbox.conversation("one");
+    assert!(conversation.start().is_silent() && conversation.fails("make", "error").is_silent());
+    assert!(sandbox.hook_log().contains("could not write"));
+}

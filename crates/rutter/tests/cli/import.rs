@@ -1,0 +1,80 @@
+//! `import` and `export`.
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+
+#[test]
+fn importing_twice_is_the_same_as_once_and_similar_lines_stay_apart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.jsonl", "{\"title\":\"Use tabs\"}\n{\"title\":\"Use tabs.\"}\n");
+    assert_eq!(sandbox.rutter(&["import", "in.jsonl"]).ok(), "Imported 2 memories.\n");
+    assert_eq!(
+        sandbox.rutter(&["import", "in.jsonl"]).ok(),
+        "Imported 0 memories; 2 already here.\n"
+    );
+    assert_eq!(sandbox.titles(), ["Use tabs", "Use tabs."]);
+}
+
+#[test]
+fn a_bad_line_is_named_and_nothing_is_stored() {
+    let sandbox = Sandbox::new();
+    for (line, cause) in [
+        (&b"{\"title\":"[..], "not JSON"),
+        (b"[1]", "one JSON object"),
+        (b"{\"body\":\"b\"}", "\"title\" is missing"),
+        (b"{\"title\":\"t\",\"kind\":\"poem\"}", "unknown kind \"poem\""),
+        (b"{\"title\":\"t\",\"tags\":\"a\"}", "\"tags\""),
+        (b"{\"title\":\"t\",\"created\":\"Monday\"}", "not a time"),
+        (b"{\"title\":\"caf\xe9\"}", "not UTF-8"),
+    ] {
+        let error = sandbox
+            .rutter_on(&["import", "-"], [b"{\"title\":\"good\"}\n\n", line].concat())
+            .error();
+        assert!(error.contains("line 3") && error.contains(cause), "{error}");
+    }
+    assert!(sandbox.titles().is_empty());
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_like_a_clean_one() {
+    let text = "\u{feff}{\"Title\":\"Café\",\"kind\":\"Decision\",\"body\":null}\r\n\r\n";
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.as_bytes(), &utf16] {
+        let sandbox = Sandbox::new();
+        sandbox.rutter_on(&["import", "-"], bytes).ok();
+        assert_eq!(sandbox.titles_of(&["list", "--kind", "decision"]), ["Café"]);
+    }
+}
+
+#[test]
+fn an_export_imports_whole_elsewhere_and_changes_nothing_at_home() {
+    let (here, there) = (Sandbox::new(), Sandbox::new());
+    here.remember("Written", &["--tag", "a", "--path", "src/**", "--severity", "sev-0"]);
+    let conversation = here.on_day(2).conversation("one");
+    conversation.finds_a_fix();
+    conversation.stop();
+    let exported = here.rutter(&["export"]).ok();
+    for sandbox in [&here, &there] {
+        sandbox.on_day(9).rutter_on(&["import", "-"], &exported).ok();
+    }
+    assert_eq!(here.rutter(&["export"]).ok(), exported);
+    let but_origin = |lines: &str| -> Vec<Value> {
+        let mut memories: Vec<Value> = lines.lines().map(|line| line.parse().unwrap()).collect();
+        for memory in &mut memories {
+            memory["origin"].take();
+        }
+        memories
+    };
+    assert_eq!(but_origin(&there.rutter(&["export"]).ok()), but_origin(&exported));
+    assert_eq!(but_origin(&exported).len(), 2);
+}
+
+#[test]
+fn a_forgotten_memory_is_not_imported_again() {
+    let sandbox = Sandbox::new();
+    sandbox.import([json!({ "title": "Wrong" })]);
+    sandbox.rutter(&["forget", sandbox.json(&["list"])[0]["id"].as_str().unwrap()]).ok();
+    sandbox.import([json!({ "title": "Wrong" })]);
+    assert!(sandbox.titles().is_empty());
+}

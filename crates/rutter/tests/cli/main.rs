@@ -1,0 +1,16 @@
+//! The real binary, with real git, in a throwaway home and an empty environment.
+
+#![cfg(unix)]
+
+mod capture;
+mod clients;
+mod commands;
+mod delivery;
+mod hook_faults;
+mod import;
+mod install;
+mod projects;
+mod reference;
+mod secrets;
+mod storage;
+mod support;

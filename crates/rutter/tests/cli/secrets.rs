@@ -1,0 +1,81 @@
+//! No secret reaches the disk, by any path.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Sandbox, files_under};
+
+/// Assembled here, so that no scanner takes this file for a leak.
+fn token() -> String {
+    ["ghp", "_", &"Zq7x".repeat(9)].concat()
+}
+
+/// Looks at every file of Rutter's, and into git's compressed objects.
+#[track_caller]
+fn assert_nowhere(sandbox: &Sandbox, secret: &str) {
+    let files = [files_under(&sandbox.cwd.join(".git")), files_under(&sandbox.home())].concat();
+    for path in &files {
+        let mut text = String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
+        if let Some(repository) = path.parent().filter(|dir| dir.join("objects").is_dir()) {
+            let git_dir = format!("--git-dir={}", repository.display());
+            text += &sandbox.git(&[&git_dir, "cat-file", "--batch-all-objects", "--batch"]);
+        }
+        assert!(!text.to_lowercase().contains(&secret.to_lowercase()), "{}", path.display());
+    }
+}
+
+#[test]
+fn commands_redact_what_they_store_and_say_so() {
+    let (sandbox, token) = (Sandbox::new(), token());
+    for store in ["local", "team", "user"] {
+        let options = ["--body", &token, "--tag", &token, "--path", &token, "--store", store];
+        let outcome = sandbox.rutter(&[&["remember", &token][..], &options].concat());
+        assert!(outcome.stderr.contains("stored as [REDACTED]"), "{outcome}");
+    }
+    let id = sandbox.remember("To edit", &[]);
+    sandbox.rutter(&["edit", &id, "--body", &format!("use {token}")]).ok();
+    sandbox.import([json!({ "title": token, "evidence": [{ "session": token }] })]);
+    assert_eq!(sandbox.titles().len(), 5);
+    assert_nowhere(&sandbox, &token);
+}
+
+#[test]
+fn a_captured_fix_keeps_its_ordinary_values_and_loses_its_secrets() {
+    let (sandbox, token) = (Sandbox::new(), token());
+    let conversation = sandbox.conversation("one");
+    conversation.fails("./deploy", &format!("error: {token} was refused by db://app:hunter22@db"));
+    conversation.passes(&format!("RUST_LOG=debug PORT=8080 GH_TOKEN={token} ./deploy"), "");
+    for flushed in [false, true] {
+        assert!(!flushed || !conversation.stop().is_silent());
+        assert_nowhere(&sandbox, &token);
+        assert_nowhere(&sandbox, "hunter22");
+    }
+    let body = sandbox.json(&["list"])[0]["body"].to_string();
+    assert!(body.contains("RUST_LOG=debug PORT=8080 GH_TOKEN=[REDACTED] ./deploy"), "{body}");
+}
+
+#[test]
+fn a_value_read_from_a_secret_file_is_masked_wherever_it_turns_up() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "UNREAD=quince-meadow\n");
+    let conversation = sandbox.conversation("one");
+    conversation.reads("deploy/.env.staging", "A=plum-orchard\nPORT=8080");
+    conversation.passes("cat ../prod.env", "B=pear-garden");
+    conversation.fails("./sync plum-orchard pear-garden", "error: quince-meadow was refused");
+    conversation.passes("PORT=8080 ./sync plum-orchard pear-garden", "");
+    conversation.stop();
+    sandbox.remember("The code is quince-meadow", &[]);
+    assert_eq!(sandbox.titles(), ["The code is [REDACTED]", "`./sync` needs `PORT=8080`"]);
+    for secret in ["plum-orchard", "pear-garden", "quince-meadow"] {
+        assert_nowhere(&sandbox, secret);
+    }
+}
+
+#[test]
+fn the_log_is_redacted_too() {
+    let sandbox = Sandbox::new();
+    sandbox.rutter_on(&["hook", "claude"], json!({ "is_interrupt": token() }).to_string());
+    assert!(sandbox.hook_log().contains("[REDACTED]"));
+    assert_nowhere(&sandbox, &token());
+}

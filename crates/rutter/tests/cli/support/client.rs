@@ -1,0 +1,44 @@
+use std::fs;
+
+use serde_json::Value;
+
+use super::{Sandbox, workspace};
+
+/// A real agent client, run offline against a scripted model by `tests/clients/drive.py`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Client {
+    Claude,
+}
+
+impl Client {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+        }
+    }
+
+    /// Holds one conversation in which the model takes `steps`, and returns what the model was sent.
+    #[track_caller]
+    pub(crate) fn converse(self, sandbox: &Sandbox, prompt: &str, steps: &Value) -> Vec<String> {
+        let clients = workspace().join("tests/clients");
+        let (script, requests) = (sandbox.root.join("steps.json"), sandbox.root.join("requests"));
+        fs::write(&script, steps.to_string()).unwrap();
+        let mut drive = sandbox.command("python3");
+        drive.arg("-B").arg(clients.join("drive.py")).args([self.name(), "--prompt", prompt]);
+        for (option, path) in [
+            ("--bin", &clients.join("node_modules/.bin").join(self.name())),
+            ("--project", &sandbox.cwd),
+            ("--home", &sandbox.home()),
+            ("--script", &script),
+            ("--requests", &requests),
+        ] {
+            drive.arg(option).arg(path);
+        }
+        let output = drive.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let requests = fs::read_to_string(requests).unwrap();
+        let requests = requests.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let to_the_agent = requests.filter(|request| request["kind"] == "main");
+        to_the_agent.map(|request| request["body"].to_string()).collect()
+    }
+}

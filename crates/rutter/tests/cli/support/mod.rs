@@ -1,0 +1,23 @@
+//! A machine of one's own for each test.
+
+mod client;
+mod conversation;
+mod sandbox;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub(crate) use client::Client;
+pub(crate) use conversation::Reply;
+pub(crate) use sandbox::{Outcome, Sandbox};
+
+/// Every file under `dir`.
+pub(crate) fn files_under(dir: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(dir).into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+/// The top of the source tree.
+pub(crate) fn workspace() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}

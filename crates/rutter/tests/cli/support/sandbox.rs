@@ -1,0 +1,187 @@
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fmt;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A home, a working directory and an environment. Clones share the files.
+#[derive(Clone)]
+pub(crate) struct Sandbox {
+    _files: Arc<TempDir>,
+    pub(crate) root: PathBuf,
+    pub(crate) cwd: PathBuf,
+    env: BTreeMap<String, String>,
+}
+
+impl Sandbox {
+    /// In a repository with one commit. Git has no identity, and the path has a space in it.
+    pub(crate) fn new() -> Self {
+        let sandbox = Self::without_git();
+        sandbox.git(&["init", "--quiet", "--initial-branch=main"]);
+        sandbox.commit("Start");
+        sandbox
+    }
+
+    pub(crate) fn without_git() -> Self {
+        let files = TempDir::new().unwrap();
+        let root = files.path().canonicalize().unwrap();
+        let env = [
+            ("PATH", std::env::var("PATH").unwrap()),
+            ("HOME", root.join("home").display().to_string()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("RUTTER_NOW", "2026-03-01T12:00:00Z".into()),
+        ];
+        let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        fs::create_dir(root.join("home")).unwrap();
+        Self { _files: Arc::new(files), cwd: root.clone(), root, env }.in_dir("my project")
+    }
+
+    /// In `dir`, which is relative to the working directory and is created if need be.
+    pub(crate) fn in_dir(&self, dir: impl AsRef<Path>) -> Self {
+        fs::create_dir_all(self.cwd.join(&dir)).unwrap();
+        Self { cwd: self.cwd.join(dir).canonicalize().unwrap(), ..self.clone() }
+    }
+
+    pub(crate) fn with(&self, name: &str, value: impl fmt::Display) -> Self {
+        let mut sandbox = self.clone();
+        sandbox.env.insert(name.to_owned(), value.to_string());
+        sandbox
+    }
+
+    /// On a day of March 2026.
+    pub(crate) fn on_day(&self, day: u8) -> Self {
+        self.with("RUTTER_NOW", format!("2026-03-{day:02}T12:00:00Z"))
+    }
+
+    pub(crate) fn home(&self) -> PathBuf {
+        self.root.join("home")
+    }
+
+    pub(crate) fn state_dir(&self) -> PathBuf {
+        self.cwd.join(".git/rutter")
+    }
+
+    pub(crate) fn hook_log(&self) -> String {
+        fs::read_to_string(self.home().join(".local/share/rutter/hook.log")).unwrap_or_default()
+    }
+
+    pub(crate) fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.cwd.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.env).current_dir(&self.cwd);
+        command
+    }
+
+    /// Runs any program on `input`.
+    pub(crate) fn run(&self, program: impl AsRef<OsStr>, args: &[&str], input: &[u8]) -> Outcome {
+        let mut command = self.command(program);
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        let output = std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap()
+        });
+        let text = |bytes| String::from_utf8_lossy(bytes).replace(self.root.to_str().unwrap(), "");
+        Outcome {
+            status: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn git(&self, args: &[&str]) -> String {
+        let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+        self.run("git", &[&identity, args].concat(), b"").ok()
+    }
+
+    pub(crate) fn commit(&self, message: &str) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message", message]);
+    }
+
+    pub(crate) fn rutter(&self, args: &[&str]) -> Outcome {
+        self.rutter_on(args, b"")
+    }
+
+    pub(crate) fn rutter_on(&self, args: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+        self.run(env!("CARGO_BIN_EXE_rutter"), args, input.as_ref())
+    }
+
+    /// Runs a command with `--json`.
+    #[track_caller]
+    pub(crate) fn json(&self, args: &[&str]) -> Value {
+        let args = [&args[..1], &["--json"], &args[1..]].concat();
+        serde_json::from_str(&self.rutter(&args).ok()).unwrap()
+    }
+
+    /// Stores a memory and returns its short id.
+    #[track_caller]
+    pub(crate) fn remember(&self, title: &str, options: &[&str]) -> String {
+        let memory = self.json(&[&["remember"], options, &["--", title]].concat());
+        memory["id"].as_str().unwrap()[..8].to_owned()
+    }
+
+    #[track_caller]
+    pub(crate) fn import(&self, memories: impl IntoIterator<Item = Value>) {
+        let lines: Vec<_> = memories.into_iter().map(|memory| memory.to_string()).collect();
+        self.rutter_on(&["import", "-"], lines.join("\n")).ok();
+    }
+
+    /// The titles that `list` or `recall` gives, in its order.
+    #[track_caller]
+    pub(crate) fn titles_of(&self, args: &[&str]) -> Vec<String> {
+        let title = |memory: &Value| memory["title"].as_str().unwrap().to_owned();
+        self.json(args).as_array().unwrap().iter().map(title).collect()
+    }
+
+    /// The titles of the memories in use, sorted.
+    #[track_caller]
+    pub(crate) fn titles(&self) -> Vec<String> {
+        let mut titles = self.titles_of(&["list"]);
+        titles.sort();
+        titles
+    }
+}
+
+/// What a program did, with the sandbox's root left out of its output.
+#[derive(Debug)]
+pub(crate) struct Outcome {
+    pub(crate) status: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Outcome {
+    /// The output of a run that succeeded.
+    #[track_caller]
+    pub(crate) fn ok(self) -> String {
+        assert_eq!(self.status, Some(0), "{self}");
+        self.stdout
+    }
+
+    /// The complaint of a run that failed, without a panic.
+    #[track_caller]
+    pub(crate) fn error(self) -> String {
+        assert!(matches!(self.status, Some(1 | 2)) && self.stdout.is_empty(), "{self}");
+        self.stderr
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}[exit {}]", self.stdout, self.stderr, self.status.unwrap_or(-1))
+    }
+}
