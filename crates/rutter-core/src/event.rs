@@ -17,6 +17,15 @@ pub struct Event {
     pub moment: Moment,
 }
 
+/// An event as a transcript shows it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Recorded {
+    /// When it happened.
+    pub at: jiff::Timestamp,
+    /// The event, as a hook would have reported it.
+    pub event: Event,
+}
+
 /// A point in a conversation.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Moment {
@@ -29,6 +38,8 @@ pub enum Moment {
     Prompt(String),
     /// A tool ran.
     Tool(Call),
+    /// The agent said something on its way. Only a transcript shows this.
+    Remark(String),
     /// The agent finished its turn.
     TurnEnd {
         /// Its closing words.

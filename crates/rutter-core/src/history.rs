@@ -22,7 +22,9 @@ impl History {
     pub fn add(&mut self, store: Store, text: &str) {
         if let Some(record) = Record::parse(text) {
             let entry = Entry { record, stores: BTreeSet::new() };
-            self.entries.entry(Digest::of(text)).or_insert(entry).stores.insert(store);
+            // A record is the same before it is stored as after, when a newline ends it.
+            let digest = Digest::of(text.trim_end_matches('\n'));
+            self.entries.entry(digest).or_insert(entry).stores.insert(store);
         }
     }
 
@@ -39,6 +41,15 @@ impl History {
     /// The stores that hold any of it.
     pub fn stores(&self) -> BTreeSet<Store> {
         self.entries.values().flat_map(|entry| &entry.stores).copied().collect()
+    }
+
+    /// The signature of every failure that it has ever been about.
+    pub fn signatures(&self) -> BTreeSet<&str> {
+        let of_record = self.records().flat_map(|record| match &record.change {
+            Change::Version { content, .. } => content.cues.errors.as_slice(),
+            _ => &[],
+        });
+        of_record.map(String::as_str).collect()
     }
 
     /// Whether it was forgotten, which nothing undoes.
@@ -66,7 +77,10 @@ impl History {
     }
 
     /// The change that puts `content` in place of every version that stands now.
-    pub fn revise(&self, content: Content) -> Change {
+    pub fn revise(&self, mut content: Content) -> Change {
+        // The fold gathers the evidence of all records, so only the first needs repeating.
+        let (known, first) = (self.evidence(&[]), content.evidence.first().cloned());
+        content.evidence.retain(|seen| first.as_ref() == Some(seen) || !known.contains(seen));
         let replaces = self.heads().map(|(digest, ..)| digest.clone()).collect();
         let created = self.records().map(first_written).min();
         Change::Version { replaces, created, content: Box::new(content) }
@@ -145,6 +159,18 @@ mod tests {
         let first = record(1, 100, Change::first(titled("old")));
         let edit = record(1, 5, history(&[&first]).revise(titled("new")));
         assert_eq!(history(&[first, edit]).memory().unwrap().content.title, "new");
+    }
+
+    #[test]
+    fn an_edit_made_before_its_predecessor_was_stored_replaces_it() {
+        for id in 0..20 {
+            let first = record(id, 1, Change::first(titled("old")));
+            let edit = record(id, 1, history(&[&first]).revise(titled("new")));
+            assert_eq!(
+                history(&[first + "\n", edit + "\n"]).memory().unwrap().content.title,
+                "new"
+            );
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@
 //! is their fold. [`capture`] turns what an agent did into lessons, [`recall`] decides what to say
 //! back, and [`redact`] stands between both and the disk.
 
+pub mod activity;
 pub mod capture;
 pub mod event;
 mod history;
@@ -12,6 +13,7 @@ mod memory;
 pub mod recall;
 pub mod record;
 pub mod redact;
+pub mod score;
 pub mod settings;
 pub mod shell;
 pub mod text;
@@ -19,6 +21,6 @@ mod vocabulary;
 
 pub use history::History;
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
-pub use memory::{Content, Cues, Evidence, Invalid, Memory};
+pub use memory::{Content, Cues, Evidence, Fix, Invalid, Memory};
 pub use record::Record;
 pub use vocabulary::{Kind, Origin, Severity, State, Store, UnknownWord};

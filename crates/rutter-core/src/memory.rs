@@ -1,6 +1,7 @@
 //! A memory as people and programs see it.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -67,6 +68,9 @@ pub struct Content {
     /// The exact failures and commands that bring it back.
     #[serde(default, skip_serializing_if = "Cues::is_empty")]
     pub cues: Cues,
+    /// What is known of a captured lesson's fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
     /// Whether it is in use.
     #[serde(default)]
     pub state: State,
@@ -83,6 +87,15 @@ pub struct Evidence {
     /// The call.
     #[serde(default)]
     pub call: String,
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.call.as_str() {
+            "" => write!(f, "session {}", self.session),
+            call => write!(f, "session {}, call {call}", self.session),
+        }
+    }
 }
 
 /// What capture saw go wrong, in a form that recognises a repeat.
@@ -102,6 +115,30 @@ impl Cues {
     pub fn is_empty(&self) -> bool {
         self.errors.is_empty() && self.commands.is_empty()
     }
+
+    /// Adds those of `other`, while there is room.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        for (own, theirs, most) in
+            [(&mut self.errors, &other.errors, 16), (&mut self.commands, &other.commands, 2)]
+        {
+            let new: Vec<_> = theirs.iter().filter(|cue| !own.contains(cue)).cloned().collect();
+            own.extend(new.into_iter().take(usize::saturating_sub(most, own.len())));
+        }
+    }
+}
+
+/// How a captured fix is recognised, and how it has fared.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fix {
+    /// What a command has when it follows the fix, each as `PROGRAM: WORDS`.
+    pub marks: Vec<String>,
+    /// The score that it was captured with.
+    #[serde(serialize_with = "crate::score::serialize")]
+    pub score: f32,
+    /// Where the failure came back in spite of it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refuted: Vec<Evidence>,
 }
 
 /// Why content cannot be stored.

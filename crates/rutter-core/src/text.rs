@@ -44,6 +44,11 @@ fn is_steering(character: char) -> bool {
     invisible || character.is_control() && !matches!(character, '\n' | '\t')
 }
 
+/// About how many tokens a model makes of `text`.
+pub fn tokens(text: &str) -> usize {
+    text.len().div_ceil(4)
+}
+
 /// A count with its noun: "1 memory", "2 memories".
 pub fn counted(count: usize, noun: &str) -> String {
     match (count, noun.strip_suffix('y')) {
@@ -51,6 +56,20 @@ pub fn counted(count: usize, noun: &str) -> String {
         (_, Some(stem)) => format!("{count} {stem}ies"),
         (_, None) => format!("{count} {noun}s"),
     }
+}
+
+/// The sentences of `text`. Each ends with its line at the latest, and none inside backticks.
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let split = |line| {
+        let (mut in_code, mut has_ended) = (false, false);
+        str::split(line, move |character: char| {
+            let is_gap = has_ended && character == ' ';
+            in_code ^= character == '`';
+            has_ended = !in_code && matches!(character, '.' | '!' | '?');
+            is_gap
+        })
+    };
+    text.lines().flat_map(split).map(str::trim).filter(|sentence| !sentence.is_empty())
 }
 
 /// The last part of a path.

@@ -1,66 +1,42 @@
 //! Turning the queue into memories.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
-use rutter_core::capture::{self, Lesson, Step};
-use rutter_core::record::Change;
-use rutter_core::{Content, Kind, Record, Store};
-use rutter_store::{Journal, Queue};
+use rutter_core::capture::Step;
+use rutter_core::event::{Moment, Recorded};
+use rutter_core::redact::Redactor;
+use rutter_core::text;
+use rutter_store::{Journal, Queue, Sessions};
 
-use crate::write::new_subject;
+use crate::learn::{Learned, Learner};
 use crate::{Engine, Result};
 
-/// How many new memories of each kind a flush kept.
-pub(crate) type Kept = BTreeMap<Kind, usize>;
+/// How much of what an agent said after a failure is read.
+const MAX_REMARK_BYTES: usize = 4096;
+
+/// Gives the latest events of a conversation's transcript. It is only called if they are needed.
+pub type Transcript<'a> = &'a dyn Fn() -> Vec<Recorded>;
 
 impl Engine {
     /// Learns from every journal that has steps waiting, whichever session wrote it.
-    pub(crate) fn flush(&self) -> Result<Kept> {
-        let (queue, mut kept) = (Queue::new(&self.project), Kept::new());
+    pub(crate) fn flush(&self, session: &str, transcript: Transcript<'_>) -> Result<Learned> {
+        let queue = Queue::new(&self.project);
         if !queue.is_waiting() {
-            return Ok(kept);
+            return Ok(Learned::default());
         }
         let _lock = queue.lock()?;
-        for journal in queue.waiting()? {
-            let mut lessons = capture::lessons(&steps(&journal));
-            lessons.retain(|lesson| lesson.score >= self.env.settings.capture_threshold);
-            if !lessons.is_empty() {
-                self.keep(lessons, &mut kept)?;
+        let (journals, mut learner) = (queue.waiting()?, Learner::new(self)?);
+        for mut steps in journals.iter().map(steps) {
+            if steps.iter().any(|step| step.session == session && step.failure.is_some()) {
+                let redactor = self.redactor(&Sessions::new(&self.project).secrets(session)?);
+                add_remarks(&mut steps, &transcript(), &redactor);
             }
-            journal.settle()?;
+            learner.learn(&steps)?;
         }
-        Ok(kept)
-    }
-
-    fn keep(&self, lessons: Vec<Lesson>, kept: &mut Kept) -> Result<()> {
-        let (index, commit) = (self.current_index()?, self.project.commit());
-        let mut records = Vec::new();
-        for Lesson { source, content, at, .. } in lessons {
-            let history = index.history(source.as_str())?;
-            match history.memory() {
-                _ if history.is_forgotten() => {}
-                None => {
-                    *kept.entry(content.kind).or_default() += 1;
-                    let content = Content { commit: commit.clone(), ..content };
-                    records.push(Record::new(
-                        new_subject(Some(source))?,
-                        at,
-                        Change::first(content),
-                    ));
-                }
-                Some(memory) => {
-                    let is_news = |seen: &_| content.evidence.iter().all(|e| e.session != *seen);
-                    if memory.content.evidence.iter().all(|known| is_news(&known.session)) {
-                        records.push(Record::new(
-                            memory.subject(),
-                            at,
-                            Change::Confirm { evidence: content.evidence },
-                        ));
-                    }
-                }
-            }
-        }
-        self.write(Store::Local, &records, &self.redactor(&[])).map(drop)
+        let outcome = learner.outcome();
+        learner.save()?;
+        journals.into_iter().try_for_each(Journal::settle)?;
+        Ok(outcome)
     }
 }
 
@@ -68,4 +44,20 @@ impl Engine {
 fn steps(journal: &Journal) -> Vec<Step> {
     let lines = journal.flushed.lines().chain(journal.waiting.lines());
     lines.filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+/// Gives each failed step what the agent said right after it.
+pub(crate) fn add_remarks(steps: &mut [Step], transcript: &[Recorded], redactor: &Redactor) {
+    let remarks = transcript.array_windows().filter_map(|[first, next]| {
+        match (&first.event.moment, &next.event.moment) {
+            (Moment::Tool(call), Moment::Remark(said)) => Some((&call.id, said)),
+            _ => None,
+        }
+    });
+    let remarks: HashMap<_, _> = remarks.collect();
+    for step in steps.iter_mut().filter(|step| step.failure.is_some()) {
+        if let Some(said) = remarks.get(&step.call) {
+            step.remark = redactor.text(text::head(said, MAX_REMARK_BYTES)).into_owned();
+        }
+    }
 }

@@ -1,9 +1,10 @@
 //! Importing the objects that `export` writes, one a line.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
+use rutter_core::redact::Redactor;
 use rutter_core::{Content, Memory, MemoryId, Origin, Record, SourceKey, Store};
 use rutter_store::Index;
 use serde::de::DeserializeOwned;
@@ -11,6 +12,9 @@ use serde_json::{Map, Value};
 
 use crate::write::new_subject;
 use crate::{Engine, Error, Result};
+
+/// Fields of an export that say how a memory was stored or found, which an import decides anew.
+const DERIVED: &[&str] = &["origin", "score", "store"];
 
 /// What became of the lines of an import.
 #[derive(Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -23,6 +27,8 @@ pub struct Imported {
     pub duplicates: usize,
     /// Lines whose memory was forgotten, and stays so.
     pub forgotten: usize,
+    /// The names of fields that Rutter has no place for.
+    pub ignored_fields: BTreeSet<String>,
 }
 
 impl Engine {
@@ -33,12 +39,12 @@ impl Engine {
             |(line, text)| Line::parse(text).map_err(|problem| Error::Import { line, problem });
         let lines: Vec<Line> = numbered.map(parse).collect::<Result<_>>()?;
 
-        let (index, redactor) = (self.verified_index()?, self.redactor(&[]));
+        let (index, redactor) = (self.verified_index()?, self.write_redactor());
         let (mut report, mut seen) = (Imported::default(), HashSet::new());
         let mut records: Vec<Vec<Record>> = vec![Vec::new(); Store::ALL.len()];
         for line in lines {
-            let subject =
-                line.subject(&index, |content| redactor.seal(content).as_str().to_owned())?;
+            let subject = line.subject(&index)?;
+            report.ignored_fields.extend(line.ignored.iter().cloned());
             let history = index.history(subject.key())?;
             let at = line.updated.or(line.created).unwrap_or(self.env.now);
             match history.memory() {
@@ -76,7 +82,9 @@ impl Engine {
 struct Line {
     /// An id of Rutter's. Another tool's id only tells lines apart.
     id: Option<MemoryId>,
-    foreign_id: String,
+    /// The key of a line with no such id, made from all that it says.
+    identity: SourceKey,
+    ignored: Vec<String>,
     source: Option<SourceKey>,
     created: Option<Timestamp>,
     updated: Option<Timestamp>,
@@ -92,6 +100,8 @@ impl Line {
                 return Err(format!("not JSON: {}", error.to_string().replace("line 1 ", "")));
             }
         };
+        // By pattern only, so that the key does not change with the project's `.env`.
+        let identity = SourceKey::new("import", Redactor::default().seal(&fields.0).as_str());
         let content = Content {
             title: fields.take("title")?.ok_or("\"title\" is missing")?,
             kind: fields.take("kind")?.unwrap_or_default(),
@@ -103,6 +113,7 @@ impl Line {
             commit: fields.take("commit")?,
             evidence: fields.take("evidence")?.unwrap_or_default(),
             cues: fields.take("cues")?.unwrap_or_default(),
+            fix: fields.take("fix")?,
             state: fields.take("state")?.unwrap_or_default(),
             unknown: Map::new(),
         };
@@ -112,18 +123,23 @@ impl Line {
             // Other tools have a `source` too, which is no key.
             source: if id.is_some() { fields.take("source")? } else { None },
             id,
-            foreign_id: written_id.map(|id| id.to_string()).unwrap_or_default(),
+            identity,
             created: fields.time("created")?,
             updated: fields.time("updated")?,
             content: content.tidy().map_err(|invalid| invalid.to_string())?,
+            ignored: fields
+                .0
+                .into_iter()
+                .map(|(name, _)| name)
+                .filter(|name| !DERIVED.contains(&name.as_str()))
+                .collect(),
         })
     }
 
     /// The memory that the line is about. Without an id, that is the one made from the same text.
-    fn subject(&self, index: &Index, redacted: impl Fn(&Content) -> String) -> Result<Subject> {
+    fn subject(&self, index: &Index) -> Result<Subject> {
         let Some(id) = self.id.clone() else {
-            let identity = format!("{}{}", self.foreign_id, redacted(&self.content));
-            return new_subject(Some(SourceKey::new("import", &identity)));
+            return new_subject(Some(self.identity.clone()));
         };
         let known =
             index.histories_by_id(id.as_str(), 1)?.pop().and_then(|history| history.subject());
@@ -133,7 +149,15 @@ impl Line {
     /// Whether the line is an export of `memory` that was changed by hand, and not an older one.
     fn edits(&self, memory: &Memory) -> bool {
         let said = |c: &Content| {
-            (c.kind, c.title.clone(), c.body.clone(), c.tags.clone(), c.paths.clone())
+            (
+                c.kind,
+                c.state,
+                c.severity,
+                c.title.clone(),
+                c.body.clone(),
+                c.tags.clone(),
+                c.paths.clone(),
+            )
         };
         self.id.is_some()
             && self.updated.is_none_or(|updated| updated >= memory.updated)

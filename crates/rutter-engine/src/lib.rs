@@ -1,11 +1,14 @@
 //! Rutter's operations. Hooks and commands all go through an [`Engine`], so there is one way to
 //! write a memory and one way to find it.
 
+mod account;
+mod backfill;
 mod deliver;
 mod error;
 mod flush;
 mod hook;
 mod import;
+mod learn;
 mod observe;
 mod read;
 mod retrieve;
@@ -18,8 +21,11 @@ use jiff::Timestamp;
 use rutter_core::settings::Settings;
 use rutter_store::{Index, Library, Patience};
 
+pub use account::{Account, Injection, Stats};
 pub use error::{Error, Result};
+pub use flush::Transcript;
 pub use import::Imported;
+pub use learn::Learned;
 pub use read::Filter;
 pub use rutter_store::{Error as StoreError, Log, Project};
 
@@ -95,11 +101,12 @@ impl Engine {
         Ok(self.library.index(self.patience(Patience::Hook), self.progress())?)
     }
 
+    fn is_hook(&self) -> bool {
+        matches!(self.env.caller, Caller::Hook)
+    }
+
     fn patience(&self, as_hook: Patience) -> Patience {
-        match self.env.caller {
-            Caller::Hook => as_hook,
-            Caller::Command(_) => Patience::Command,
-        }
+        if self.is_hook() { as_hook } else { Patience::Command }
     }
 
     fn progress(&self) -> &dyn Fn(usize, usize) {

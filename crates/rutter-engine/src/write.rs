@@ -38,7 +38,7 @@ impl Engine {
 
     /// Writes `record`, and returns the memory that `history` then folds into.
     fn add_to(&self, mut history: History, store: Store, record: &Record) -> Result<Memory> {
-        for written in self.write(store, std::slice::from_ref(record), &self.redactor(&[]))? {
+        for written in self.write(store, std::slice::from_ref(record), &self.write_redactor())? {
             history.add(store, written.as_str());
         }
         history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string()))
@@ -52,10 +52,15 @@ impl Engine {
         redactor: &Redactor,
     ) -> Result<Vec<Redacted>> {
         let sealed: Vec<_> = records.iter().map(|record| redactor.seal(record)).collect();
-        self.library.append(store, &sealed, self.env.now, self.patience(Patience::Hook))?;
+        self.append(store, &sealed)?;
+        Ok(sealed)
+    }
+
+    pub(crate) fn append(&self, store: Store, records: &[Redacted]) -> Result<()> {
+        self.library.append(store, records, self.env.now, self.patience(Patience::Hook))?;
         // The records are safe now. If the index cannot follow, the next reader mends it.
         let _ = self.index();
-        Ok(sealed)
+        Ok(())
     }
 }
 

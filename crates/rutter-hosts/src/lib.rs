@@ -7,6 +7,7 @@ mod error;
 mod hook_command;
 mod json_text;
 mod settings_file;
+pub mod transcript;
 
 pub use error::Error;
 pub use hook_command::HookCommand;

@@ -32,6 +32,9 @@ pub enum Error {
         /// What git said.
         message: String,
     },
+    /// A store's ref names no commit, and neither does its log.
+    #[error("{} is damaged; the memories are still among the repository's objects", .0.display())]
+    DamagedRef(PathBuf),
     /// The index could not be read or written.
     #[error("the search index is unusable")]
     Index(#[from] tantivy::TantivyError),

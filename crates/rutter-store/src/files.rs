@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rutter_core::redact::Redacted;
+use serde::de::DeserializeOwned;
 
 use crate::error::{Doing, Error, Result};
 
@@ -46,6 +47,24 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
         Err(error) if is_absent(&error) => Ok(Vec::new()),
         read => read.doing("read", path),
     }
+}
+
+/// The lines of a file that are values of `T`. One that a crash cut short is skipped.
+pub(crate) fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    let bytes = read(path)?;
+    Ok(bytes
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect())
+}
+
+/// Replaces a file at once. The caller holds a lock that keeps other writers away.
+pub(crate) fn replace(path: &Path, lines: &[Redacted]) -> Result<()> {
+    let staging = path.with_extension("new");
+    remove(&staging)?;
+    let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
+    open(&staging)?.write_all(text.as_bytes()).doing("write", &staging)?;
+    fs::rename(&staging, path).doing("write", path)
 }
 
 /// Removes whatever is at `path`.

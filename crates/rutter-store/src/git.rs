@@ -24,6 +24,8 @@ const SETTINGS: &[&str] = &[
     // An acknowledged write survives a power cut.
     "core.fsync=objects,reference",
     "core.filesRefLockTimeout=1000",
+    // A ref that is damaged can be mended from its log.
+    "core.logAllRefUpdates=always",
 ];
 
 #[derive(Debug, Clone)]

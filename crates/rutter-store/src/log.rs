@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rutter_core::redact::Redacted;
+use serde::de::DeserializeOwned;
 
 use crate::error::{Doing, Result};
 use crate::files;
@@ -18,6 +19,13 @@ impl Log {
     /// The log at `path`, which with its predecessor takes about twice `max_bytes` at most.
     pub fn new(path: PathBuf, max_bytes: u64) -> Self {
         Self { path, max_bytes }
+    }
+
+    /// The lines that it still holds, the oldest first.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<Vec<T>> {
+        let mut lines = files::read_lines(&self.path.with_extension("old"))?;
+        lines.append(&mut files::read_lines(&self.path)?);
+        Ok(lines)
     }
 
     /// Adds a line.

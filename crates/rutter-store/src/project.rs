@@ -56,6 +56,15 @@ impl Project {
         &self.root
     }
 
+    /// The tops of all its work trees, this one first.
+    pub fn worktrees(&self) -> Vec<PathBuf> {
+        let listed =
+            self.team_store().map(|dir| Git::at(dir).text(&["worktree", "list", "--porcelain"]));
+        let listed = listed.and_then(Result::ok).unwrap_or_default();
+        let others = listed.lines().filter_map(|line| line.strip_prefix("worktree "));
+        [self.root.clone()].into_iter().chain(others.map(PathBuf::from)).collect()
+    }
+
     /// Whether both have the same memories, as two worktrees of one repository do.
     pub fn shares_memories_with(&self, other: &Self) -> bool {
         self.home == other.home

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rutter_core::Digest;
+use rutter_core::capture::Probation;
 use rutter_core::redact::Redacted;
 
 use crate::error::{Doing, Result};
@@ -77,6 +78,20 @@ impl Queue {
             }
         }
         Ok(())
+    }
+
+    /// The lessons that wait for a recurrence.
+    pub fn probation(&self) -> Result<Probation> {
+        Ok(files::read_lines(&self.probation_path())?.into_iter().collect())
+    }
+
+    /// Replaces the lessons that wait for a recurrence. The caller holds the [lock](Self::lock).
+    pub fn set_probation(&self, lessons: &[Redacted]) -> Result<()> {
+        files::replace(&self.probation_path(), lessons)
+    }
+
+    fn probation_path(&self) -> PathBuf {
+        self.dir.with_file_name("probation.jsonl")
     }
 
     /// The host chooses a session's id, so it is never used as a path.

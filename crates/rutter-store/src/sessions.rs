@@ -6,6 +6,7 @@ use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use rutter_core::recall::render::Context;
 use rutter_core::redact::{Fingerprint, Redactor};
 use rutter_core::{Digest, MemoryId};
 
@@ -52,11 +53,20 @@ impl Sessions {
 
     /// The fingerprints of the secrets that `session` has read.
     pub fn secrets(&self, session: &str) -> Result<Vec<Fingerprint>> {
-        let bytes = files::read(&self.path(session, "secrets"))?;
-        let lines = bytes.split(|&byte| byte == b'\n');
-        Ok(lines
-            .flat_map(|line| serde_json::from_slice::<Vec<_>>(line).unwrap_or_default())
-            .collect())
+        Ok(files::read_lines::<Vec<_>>(&self.path(session, "secrets"))?.concat())
+    }
+
+    /// The fingerprints of the secrets that any session has read in the last day.
+    pub fn recent_secrets(&self) -> Vec<Fingerprint> {
+        let is_recent = |path: &PathBuf| {
+            path.extension() == Some("secrets".as_ref())
+                && files::age(path) < Duration::from_hours(24)
+        };
+        let lines = self
+            .paths()
+            .filter(is_recent)
+            .flat_map(|path| files::read_lines::<Vec<_>>(&path).unwrap_or_default());
+        lines.flatten().collect()
     }
 
     /// Adds to the secrets that `session` has read.
@@ -66,9 +76,13 @@ impl Sessions {
 
     /// Removes the state of sessions that have been idle for a month.
     pub fn prune(&self) -> Result<()> {
-        let paths =
-            fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|entry| entry.path());
-        paths.filter(|path| files::age(path) > KEEP).try_for_each(|path| files::remove(&path))
+        self.paths()
+            .filter(|path| files::age(path) > KEEP)
+            .try_for_each(|path| files::remove(&path))
+    }
+
+    fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
     fn told_path(&self, session: &str, agent: Option<&str>) -> PathBuf {
@@ -86,9 +100,16 @@ impl Told {
         self.ids.contains(id.as_str())
     }
 
-    /// Records that it now holds these too.
-    pub fn record(mut self, ids: &[MemoryId]) -> Result<()> {
-        let lines: String = ids.iter().flat_map(|id| [id.as_str(), "\n"]).collect();
+    /// Whether the context holds at least the start of this memory.
+    pub fn has_glimpsed(&self, id: &MemoryId) -> bool {
+        self.contains(id) || self.ids.contains(&format!("{id}~"))
+    }
+
+    /// Records that it now holds the memories of `context` too.
+    pub fn record(mut self, context: &Context) -> Result<()> {
+        let whole = context.told.iter().map(|id| [id.as_str(), "\n"]);
+        let lines: String =
+            whole.chain(context.glimpsed.iter().map(|id| [id.as_str(), "~\n"])).flatten().collect();
         self.file.write_all(lines.as_bytes()).doing("write", &self.path)
     }
 }

@@ -3,7 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    edit, export, forget, import, init, list, recall, remember, show, uninstall,
+    backfill, edit, export, forget, import, init, list, recall, remember, show, stats, uninstall,
+    why,
 };
 use crate::error::Result;
 use crate::{hook, system};
@@ -19,12 +20,15 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Init(init::Args),
+    Backfill(backfill::Args),
     Remember(remember::Args),
     Recall(recall::Args),
     List(list::Args),
     Show(show::Args),
     Edit(edit::Args),
     Forget(forget::Args),
+    Why(why::Args),
+    Stats(stats::Args),
     Import(import::Args),
     Export(export::Args),
     Uninstall(uninstall::Args),
@@ -41,6 +45,9 @@ impl Cli {
     pub(crate) fn run(self) -> Result {
         match self.command {
             Command::Init(args) => init::run(&args),
+            Command::Backfill(args) => backfill::run(&args),
+            Command::Why(args) => why::run(&args),
+            Command::Stats(args) => stats::run(&args),
             Command::Remember(args) => remember::run(args),
             Command::Recall(args) => recall::run(args),
             Command::List(args) => list::run(args),

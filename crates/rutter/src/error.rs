@@ -74,6 +74,9 @@ impl Error {
                 "no memory is lost; run `rutter reindex`"
             }
             Self::Host(rutter_hosts::Error::Settings { .. }) => "mend the file and run this again",
+            Self::Engine(EngineError::Store(StoreError::DamagedRef(_))) => {
+                "`git fsck` there lists the last commit as dangling; write its id into that file"
+            }
             Self::Encoding { .. } => "save the file as UTF-8",
             Self::NoChange => "give --title, --body or another option, or set EDITOR",
             Self::NoHome => "set HOME",

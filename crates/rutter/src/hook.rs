@@ -2,6 +2,7 @@
 //! nothing or one valid reply.
 
 use std::io::{self, Read, Write};
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -17,6 +18,7 @@ use crate::system;
 /// Hosts are told to wait five seconds.
 const DEADLINE: Duration = Duration::from_millis(4500);
 const MAX_INPUT_BYTES: u64 = 8 << 20;
+const TRANSCRIPT_TAIL_BYTES: u64 = 4 << 20;
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
 pub(crate) fn run(host: Option<&str>) {
@@ -46,12 +48,24 @@ fn answer(host: &str) -> Result {
     }
     let (env, warnings) = system::environment(Caller::Hook)?;
     let engine = Engine::new(project(&request.event.cwd, &env.data_dir), env);
-    let (reply, errors) = engine.on(&request.event);
+    let transcript = || {
+        let path = request.event.transcript.as_deref();
+        path.and_then(|path| claude::read_transcript(path, TRANSCRIPT_TAIL_BYTES).ok())
+            .unwrap_or_default()
+    };
+    let Ok((reply, errors)) =
+        std::panic::catch_unwind(AssertUnwindSafe(|| engine.on(&request.event, &transcript)))
+    else {
+        // The likeliest cause is damage deep in the index.
+        return rebuild_detached(engine.project().root());
+    };
     if let Some(answer) = request.answer(&reply) {
         writeln!(io::stdout().lock(), "{answer}")?;
     }
 
-    if errors.iter().any(|error| matches!(error, EngineError::Store(StoreError::NeedsRebuild))) {
+    if errors.iter().any(|error| {
+        matches!(error, EngineError::Store(StoreError::NeedsRebuild | StoreError::Index(_)))
+    }) {
         rebuild_detached(engine.project().root())?;
     }
     let errors = errors.into_iter().map(|error| Error::from(error).message());

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 use rutter_core::text::{counted, printable};
 use rutter_core::{Memory, State, Store};
@@ -51,6 +52,20 @@ pub(crate) fn warn(message: &str) {
 fn complain(label: &str, colour: AnsiColor, message: &str) {
     let style = colour.on_default().bold();
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(message));
+}
+
+/// A bar on standard error, if that is a terminal. It vanishes when it is dropped.
+pub(crate) fn progress(doing: &'static str, total: usize) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("a valid template");
+    ProgressBar::new(total as u64)
+        .with_style(style)
+        .with_message(doing)
+        .with_finish(ProgressFinish::AndClear)
+}
+
+pub(crate) fn time(time: Timestamp) -> String {
+    time.strftime("%F %R UTC").to_string()
 }
 
 /// A memory's short id and title, for a sentence about it.

@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 use rutter_core::Origin;
 use rutter_core::settings::Settings;
@@ -26,6 +25,11 @@ pub(crate) fn variable(name: &str) -> Option<String> {
 
 pub(crate) fn home() -> Result<PathBuf> {
     etcetera::home_dir().map_err(|_| Error::NoHome)
+}
+
+/// The folder of Claude Code's settings and transcripts.
+pub(crate) fn claude_dir() -> Result<PathBuf> {
+    variable("CLAUDE_CONFIG_DIR").map_or_else(|| Ok(home()?.join(".claude")), |dir| Ok(dir.into()))
 }
 
 /// Rutter's folder among the user's data.
@@ -72,11 +76,7 @@ fn progress_bar() -> impl Fn(usize, usize) {
     let bar = OnceCell::new();
     move |done, total| {
         if total >= PROGRESS_FROM {
-            let bar = bar.get_or_init(|| {
-                let style = ProgressStyle::with_template("Indexing {wide_bar} {pos}/{len}");
-                let bar = ProgressBar::new(total as u64).with_finish(ProgressFinish::AndClear);
-                bar.with_style(style.expect("a valid template"))
-            });
+            let bar = bar.get_or_init(|| output::progress("Indexing", total));
             bar.set_position(done as u64);
             if done == total {
                 bar.finish_and_clear();

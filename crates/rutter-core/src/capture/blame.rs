@@ -1,20 +1,27 @@
 //! Which command of a line failed, and over which of its words.
 
+use std::cmp::Reverse;
+
 use crate::shell::{Command, Role, Script, Word};
 use crate::text::find_phrase;
 
 /// The command that `line` complains of. `output` is the lines around it.
 pub(super) fn culprit(script: &Script, line: &str, output: &[String]) -> Option<usize> {
     let commands = script.commands.iter().enumerate();
+    let is_exception =
+        line.split(": ").next().is_some_and(|name| name.ends_with("Error") && name.len() > 5);
     let guilt = |(number, command): &(usize, &Command)| {
         let is_named = programs(command).any(|name| is_spoken_of(name, line));
         let verb = command.verbs().pop();
         let is_echoed =
             verb.is_some_and(|verb| output.iter().any(|l| find_phrase(l, verb).is_some()));
         let is_work = command.role() != Role::Look;
+        let raised = is_exception && command.is_interpreter();
         (
             is_named,
-            !offenders(command, line).is_empty(),
+            // A chain stops at the first command that the words apply to.
+            (!offenders(command, line).is_empty()).then_some(Reverse(*number)),
+            raised,
             is_work,
             is_echoed,
             !command.is_filter,
@@ -61,6 +68,17 @@ pub(super) fn parts(word: &Word) -> Vec<&str> {
 pub(super) fn is_missing_program(command: &Command, line: &str) -> bool {
     let program = &command.words()[0].text;
     program.contains('/') && line.split(": ").any(|part| part == program)
+}
+
+/// Whether the command that `line` misses was only meant as code in a double-quoted text.
+pub(super) fn is_backticked(script: &Script, line: &str) -> bool {
+    let texts = script
+        .commands
+        .iter()
+        .flat_map(Command::arguments)
+        .filter(|word| word.written.contains('"'));
+    let mut spans = texts.flat_map(|word| word.written.split('`').skip(1).step_by(2));
+    spans.any(|span| is_spoken_of(span.split(' ').next().unwrap_or(span), line))
 }
 
 /// The programs that a command starts: its wrapper's and its own.

@@ -1,13 +1,20 @@
 //! What changed between a command that failed and one that worked.
 
-use super::blame;
+use std::collections::BTreeSet;
+
 use crate::shell::{Command, Word};
+use crate::text::{file_name, listed};
+
+/// Flags and variables that only change how much is printed, and so fix nothing.
+const DIAGNOSTIC: &str = "-- --debug --nocapture --quiet --verbose -q -v -vv -vvv RUST_BACKTRACE";
 
 /// How one command differs from another. Lists hold text as it was written.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Difference {
     /// Variables that are new or have a new value.
     pub(super) variables: Vec<String>,
+    /// Variables that are gone or had another value.
+    pub(super) dropped_variables: Vec<String>,
     /// Another wrapper, or another path to the program: the new words up to the program.
     pub(super) launch: Option<String>,
     /// The folder that it now runs in.
@@ -26,7 +33,7 @@ impl Difference {
     pub(super) fn between(old: &Command, new: &Command) -> Self {
         let (old_items, new_items) = (items(old, new), items(new, old));
         let missing = |items: &[Item<'_>], from: &[Item<'_>], flags: bool| -> Vec<String> {
-            let wanted = items.iter().filter(|item| item.words[0].is_flag() == flags);
+            let wanted = items.iter().filter(|item| item.is_flag() == flags);
             wanted
                 .filter(|item| !from.iter().any(|other| other.says(item)))
                 .map(Item::written)
@@ -36,14 +43,20 @@ impl Difference {
             old.words().iter().any(|other| other.text == word.text && other.written != word.written)
                 && !old.words().contains(word)
         };
-        Self {
-            variables: new
+        let only_in = |command: &Command, other: &Command| {
+            let is_diagnostic =
+                |variable: &str| listed(DIAGNOSTIC, variable.split('=').next().unwrap_or_default());
+            command
                 .variables
                 .iter()
-                .filter(|v| !old.variables.contains(v))
+                .filter(|v| !other.variables.contains(v) && !is_diagnostic(v))
                 .cloned()
-                .collect(),
-            launch: Some(launch(new)).filter(|new| *new != launch(old)),
+                .collect()
+        };
+        Self {
+            variables: only_in(new, old),
+            dropped_variables: only_in(old, new),
+            launch: Some(new.launch()).filter(|new| *new != old.launch()),
             dir: new.dir.clone().filter(|_| new.dir != old.dir),
             added_flags: missing(&new_items, &old_items, true),
             dropped_flags: missing(&old_items, &new_items, true),
@@ -57,6 +70,13 @@ impl Difference {
         !self.added_flags.is_empty() || !self.dropped_flags.is_empty()
     }
 
+    /// How many flags and operands were added or dropped.
+    pub(super) fn size(&self) -> usize {
+        let lists =
+            [&self.added_flags, &self.dropped_flags, &self.added_operands, &self.dropped_operands];
+        lists.iter().map(|list| list.len()).sum()
+    }
+
     pub(super) fn changes_operands(&self) -> bool {
         !self.added_operands.is_empty() || !self.dropped_operands.is_empty()
     }
@@ -68,6 +88,12 @@ struct Item<'a> {
 }
 
 impl Item<'_> {
+    /// A flag whose value is a program or a message is as good as an operand.
+    fn is_flag(&self) -> bool {
+        self.words[0].is_flag()
+            && self.words.iter().all(|word| word.text.split_whitespace().count() <= 3)
+    }
+
     fn says(&self, other: &Item<'_>) -> bool {
         self.words.iter().map(|word| &word.text).eq(other.words.iter().map(|word| &word.text))
     }
@@ -83,8 +109,12 @@ fn items<'a>(command: &'a Command, other: &Command) -> Vec<Item<'a>> {
     let (mut rest, mut items) = (command.arguments(), Vec::new());
     let has = |word: &Word| other.arguments().iter().any(|theirs| theirs.text == word.text);
     while let [first, after @ ..] = rest {
+        if listed(DIAGNOSTIC, &first.text) {
+            rest = after;
+            continue;
+        }
         let is_value = |next: &Word| !next.is_flag() && !has(next);
-        let takes_value = first.is_flag() && !first.text.contains('=') && first.text != "--";
+        let takes_value = first.is_flag() && !first.text.contains('=');
         let length = if takes_value && after.first().is_some_and(is_value) { 2 } else { 1 };
         items.push(Item { words: &rest[..length] });
         rest = &rest[length..];
@@ -92,19 +122,21 @@ fn items<'a>(command: &'a Command, other: &Command) -> Vec<Item<'a>> {
     items
 }
 
-fn launch(command: &Command) -> String {
-    let words = command.wrapper.iter().chain(&command.words()[..1]);
-    words.map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+/// The share of the words in `old` that `new` has too, each weighed by its length.
+pub(super) fn likeness<'a>(
+    old: impl IntoIterator<Item = &'a Command>,
+    new: impl IntoIterator<Item = &'a Command>,
+) -> f32 {
+    let old: BTreeSet<&str> = old.into_iter().flat_map(pieces).collect();
+    let new: BTreeSet<&str> = new.into_iter().flat_map(pieces).collect();
+    let shared: usize = old.intersection(&new).map(|piece| piece.len()).sum();
+    shared as f32 / old.iter().map(|piece| piece.len()).sum::<usize>().max(1) as f32
 }
 
-/// The share of `old`'s words that `new` has too, each weighed by its length.
-pub(super) fn likeness<'a>(old: &Command, new: impl IntoIterator<Item = &'a Command>) -> f32 {
-    let pieces = |command: &'_ Command| -> Vec<String> {
-        let parts = command.words().iter().flat_map(blame::parts);
-        let pieces = parts.flat_map(|part| part.split(|c: char| !c.is_alphanumeric()));
-        pieces.filter(|piece| !piece.is_empty()).map(str::to_owned).collect()
-    };
-    let (old, new): (_, Vec<_>) = (pieces(old), new.into_iter().flat_map(pieces).collect());
-    let shared: usize = old.iter().filter(|piece| new.contains(piece)).map(String::len).sum();
-    shared as f32 / old.iter().map(String::len).sum::<usize>().max(1) as f32
+fn pieces(command: &Command) -> impl Iterator<Item = &str> {
+    // The folders of an absolute path are the same in most commands of a session.
+    let words = command.words().iter().map(|word| {
+        if word.text.starts_with(['/', '~']) { file_name(&word.text) } else { &word.text }
+    });
+    words.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()))
 }

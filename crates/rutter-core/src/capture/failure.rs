@@ -32,13 +32,21 @@ impl Failure {
     /// The failure that a command line's result shows, if any.
     pub fn of_command(script: &Script, status: Status, output: &str) -> Option<Self> {
         let exit = match status {
+            // Interrupted, which shows nothing.
+            Status::Failed(Some(130 | 143)) => return None,
             Status::Failed(exit) => exit,
             Status::Passed if script.masks_failure => Some(0),
             Status::Passed | Status::Unknown => return None,
         };
         let mut lines = edge_lines(output);
-        if exit == Some(0) {
-            lines.retain(|line| is_complaint(line, script));
+        // Text that was merely displayed must not pass for a failure, or for its cause.
+        let is_proven = if exit == Some(0) {
+            script.only_filters_work() && lines.iter().any(|line| is_report(line))
+        } else {
+            script.work().next().is_some()
+        };
+        if !is_proven {
+            lines.retain(|line| is_complaint(line, script) || exit != Some(0) && is_report(line));
         }
         let (cause, line, phrase) = match telling(&lines) {
             Some(telling) => telling,
@@ -48,6 +56,11 @@ impl Failure {
         let culprit = blame::culprit(script, line, &lines)?;
         let command = &script.commands[culprit];
         let cause = match cause {
+            Cause::NotInstalled if blame::is_backticked(script, line) => Cause::Shell,
+            // The shell took nothing at all for a command.
+            Cause::Setup | Cause::Missing if is_from_shell(line) && line.ends_with(':') => {
+                Cause::Shell
+            }
             Cause::Missing if blame::is_missing_program(command, line) => Cause::NotInstalled,
             Cause::Other | Cause::Missing if lines.iter().any(|line| is_usage(line)) => {
                 Cause::Usage
@@ -84,7 +97,8 @@ fn telling(lines: &[String]) -> Option<(Cause, &str, &'static str)> {
 
 /// With no known phrase in the output, a program's last words are the best guess.
 fn untold(lines: &[String]) -> (Cause, &str, &'static str) {
-    lines.last().map_or((Cause::Silent, "", ""), |line| (Cause::Other, line, ""))
+    let usage = lines.iter().find(|line| is_usage(line));
+    usage.or(lines.last()).map_or((Cause::Silent, "", ""), |line| (Cause::Other, line, ""))
 }
 
 /// The first and last lines with words in them, as a terminal would show them, up to where Rutter's
@@ -109,34 +123,28 @@ fn is_usage(line: &str) -> bool {
 
 /// Whether a line of a script that exited 0 is a complaint, and not merely text that it displayed.
 fn is_complaint(line: &str, script: &Script) -> bool {
-    const OPENINGS: &[&str] = &[
-        "error:",
-        "error[",
-        "fatal:",
-        "fail",
-        "--- fail",
-        "panic:",
-        "unknown ",
-        "usage:",
-        "npm err",
-        "traceback",
-        "e ",
-        "(fail)",
-        "[error]",
-        "diff in ",
-    ];
-    let lower = line.to_lowercase();
-    let speaker = lower.split(':').next().map(text::file_name).unwrap_or_default();
-    let is_shell = matches!(speaker, "bash" | "zsh" | "sh" | "dash" | "(eval)");
-    let is_own = lower.contains(": ") && script.commands.iter().any(|c| c.name() == speaker);
-    let is_report = || {
-        let first_word = line.split([' ', ':']).next().unwrap_or_default();
-        OPENINGS.iter().any(|opening| lower.starts_with(opening))
-            || first_word.ends_with("Error")
-            || first_word.ends_with("Exception")
-            || [" ERROR ", ": error", "FAILED", "BUILD FAILURE"]
-                .iter()
-                .any(|mark| line.contains(mark))
-    };
-    is_shell || is_own || is_report() && script.commands.iter().any(|c| c.role() == Role::Work)
+    let is_own = line.contains(": ") && script.commands.iter().any(|c| c.name() == speaker(line));
+    is_from_shell(line)
+        || is_own
+        || is_report(line) && script.commands.iter().any(|c| c.role() == Role::Work)
+}
+
+fn speaker(line: &str) -> &str {
+    text::file_name(line.split(':').next().unwrap_or(line))
+}
+
+fn is_from_shell(line: &str) -> bool {
+    matches!(speaker(line), "bash" | "zsh" | "sh" | "dash" | "(eval)")
+}
+
+/// Whether a line has the form in which tools report that they failed.
+fn is_report(line: &str) -> bool {
+    const OPENINGS: &str = "error:|error[|fatal:|fail|--- fail|panic:|unknown |usage:|npm err|\
+        traceback|e |(fail)|[error]|diff in ";
+    let (lower, first_word) =
+        (line.to_lowercase(), line.split([' ', ':']).next().unwrap_or_default());
+    OPENINGS.split('|').any(|opening| lower.starts_with(opening))
+        || first_word.ends_with("Error")
+        || first_word.ends_with("Exception")
+        || [" ERROR ", ": error", "FAILED", "BUILD FAILURE"].iter().any(|mark| line.contains(mark))
 }

@@ -1,17 +1,19 @@
-//! From a session's steps to what they teach.
-
-use std::collections::{BTreeMap, HashSet};
+//! Something that a session shows, and that may be worth a memory.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use super::repair::{self, Repair};
+use super::repair::Repair;
 use super::score::{self, Remedy};
-use super::timeline::Entry;
-use super::{Step, shape, wording};
-use crate::{Content, Cues, Kind, Origin, SourceKey};
+use super::{Cause, Failure, Step, shape, signature, wording};
+use crate::shell::{Command, Role};
+use crate::{Content, Cues, Fix, Kind, Origin, SourceKey};
 
-/// Something that a session shows, and that may be worth a memory.
-#[derive(Debug, Clone, PartialEq)]
+/// The score of a lesson that one more session would make a memory.
+pub(super) const WEAK: f32 = 0.35;
+
+/// A candidate for a memory.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Lesson {
     /// What makes it the same lesson in another session or clone.
     pub source: SourceKey,
@@ -21,53 +23,125 @@ pub struct Lesson {
     pub score: f32,
     /// When it was learned.
     pub at: Timestamp,
+    /// The [marks](Fix::marks) of an earlier fix that had to be taken back.
+    #[serde(default)]
+    pub undone: Vec<String>,
 }
 
-/// The lessons in the steps of one session, each once.
-pub fn lessons(steps: &[Step]) -> Vec<Lesson> {
-    let mut agents = BTreeMap::<_, Vec<_>>::new();
-    for step in steps {
-        agents.entry(&step.agent).or_default().push(Entry::new(step));
-    }
-    let mut lessons: Vec<Lesson> = Vec::new();
-    for entries in agents.values() {
-        let mut explained = HashSet::new();
-        for (number, entry) in entries.iter().enumerate() {
-            if entry.step.failure.is_none() || explained.contains(&std::ptr::from_ref(entry.step)) {
-                continue;
-            }
-            let Some(repair) = repair::find(entry, &entries[number + 1..]) else { continue };
-            explained.extend(repair.repeats.iter().map(|step| std::ptr::from_ref(*step)));
-            let Some(lesson) = lesson(entry.step, &repair) else { continue };
-            match lessons.iter_mut().find(|known| known.source == lesson.source) {
-                Some(known) if known.score < lesson.score => *known = lesson,
-                Some(_) => {}
-                None => lessons.push(lesson),
-            }
+impl Lesson {
+    /// A lesson first seen in `step`. Those with one `identity` are one.
+    pub(super) fn new(identity: &str, step: &Step, content: Content, score: f32) -> Self {
+        let content = Content {
+            origin: Origin::Capture,
+            severity: step.failure.as_ref().map(Failure::severity),
+            evidence: [vec![step.evidence()], content.evidence].concat(),
+            ..content
+        };
+        Self {
+            source: SourceKey::new("lesson", identity),
+            content,
+            score,
+            at: step.at,
+            undone: Vec::new(),
         }
     }
-    lessons
+
+    pub(super) fn of_repair(repair: &Repair<'_>, root: &str) -> Option<Self> {
+        let remedy = Remedy::of(repair)?;
+        let score = score::score(repair, remedy);
+        // Where a step was missing or the folder was wrong, the command alone does not show it.
+        let is_in_the_command = matches!(remedy, Remedy::Variable | Remedy::Launch | Remedy::Flags)
+            && repair.failure.cause != Cause::Format
+            && repair.failed.to_string().len() < signature::MAX_BYTES;
+        let content = Content {
+            kind: Kind::Gotcha,
+            title: wording::title(repair, remedy, root),
+            body: wording::body(repair, remedy),
+            evidence: vec![repair.success.step.evidence()],
+            cues: cues(is_in_the_command.then_some(repair.failed), repair.failure),
+            fix: Some(Fix { marks: marks(repair, remedy), score, refuted: Vec::new() }),
+            ..Content::default()
+        };
+        let taken_back =
+            repair.difference.dropped_variables.iter().chain(&repair.difference.dropped_flags);
+        let undone = taken_back.map(|words| mark(repair.failed, words));
+        Some(Self {
+            at: repair.success.step.at,
+            undone: undone
+                .filter(|_| !matches!(repair.failure.cause, Cause::Code | Cause::Format))
+                .collect(),
+            ..Self::new(&identity(repair, remedy), repair.step, content, score)
+        })
+    }
+
+    /// A blocker, if the machine lacks something that `attempts` tries did not get around.
+    pub(super) fn of_impasse(
+        step: &Step,
+        failed: &Command,
+        failure: &Failure,
+        attempts: usize,
+    ) -> Option<Self> {
+        let blocks = matches!(failure.cause, Cause::NotInstalled | Cause::Setup)
+            && failed.role() == Role::Work;
+        let content = Content {
+            kind: Kind::Blocker,
+            title: wording::complaint(failed, failure),
+            body: wording::unsolved(failed, failure),
+            cues: cues(Some(failed), failure),
+            ..Content::default()
+        };
+        blocks.then(|| {
+            Self::new(&failure.signature, step, content, if attempts < 3 { WEAK } else { 0.6 })
+        })
+    }
+
+    /// The session that showed it.
+    pub fn session(&self) -> &str {
+        self.content.evidence.first().map_or("", |evidence| &evidence.session)
+    }
 }
 
-fn lesson(failed: &Step, repair: &Repair<'_>) -> Option<Lesson> {
-    let remedy = Remedy::of(repair)?;
-    let content = Content {
-        kind: Kind::Gotcha,
-        title: wording::title(repair, remedy),
-        body: wording::body(repair, remedy),
-        severity: Some(repair.failure.severity()),
-        origin: Origin::Capture,
-        evidence: vec![failed.evidence(), repair.success.step.evidence()],
-        cues: Cues {
-            errors: vec![repair.failure.signature.clone()],
-            commands: vec![shape(repair.failed)],
-        },
-        ..Content::default()
+fn cues(failed: Option<&Command>, failure: &Failure) -> Cues {
+    let commands = failed.filter(|failed| failed.role() == Role::Work).map(shape);
+    Cues { errors: vec![failure.signature.clone()], commands: commands.into_iter().collect() }
+}
+
+/// An error that names its cause is the lesson. Where one remedy mends whatever happens to be
+/// reported, the remedy is.
+fn identity(repair: &Repair<'_>, remedy: Remedy) -> String {
+    let Repair { failure, preparations, difference, .. } = repair;
+    match (remedy, preparations.last()) {
+        (Remedy::Preparation, Some(step)) => format!("step {}", step.identity()),
+        (Remedy::Folder, _) if failure.cause == Cause::Missing => signature::ASTRAY.to_owned(),
+        (Remedy::Variable, _) if failure.cause > Cause::Setup => {
+            mark(repair.failed, &difference.variables.join(" "))
+        }
+        _ => failure.signature.clone(),
+    }
+}
+
+/// What shows in a later command that it follows this fix.
+fn marks(repair: &Repair<'_>, remedy: Remedy) -> Vec<String> {
+    let difference = &repair.difference;
+    let added: Vec<&String> = match remedy {
+        Remedy::Variable => difference.variables.iter().collect(),
+        Remedy::Flags => difference.added_flags.iter().collect(),
+        Remedy::Launch if !repair.worked.wrapper.is_empty() => difference.launch.iter().collect(),
+        Remedy::Preparation => repair.preparations.iter().map(|step| &step.written).collect(),
+        _ => Vec::new(),
     };
-    Some(Lesson {
-        source: SourceKey::new("lesson", &repair.failure.signature),
-        content,
-        score: score::score(repair, remedy),
-        at: repair.success.step.at,
-    })
+    added.into_iter().map(|words| mark(repair.worked, words)).collect()
+}
+
+/// The mark of `words` in a run of `command`.
+fn mark(command: &Command, words: &str) -> String {
+    format!("{}: {}", command.name(), crate::text::head(words, 200))
+}
+
+/// Every mark that a run of `command` after `steps` has.
+pub(super) fn marks_of(command: &Command, steps: &[String]) -> Vec<String> {
+    let written: Vec<_> = command.arguments().iter().map(|word| word.written.clone()).collect();
+    let pairs = written.windows(2).map(|pair| pair.join(" "));
+    let own = command.variables.iter().chain(&written).chain(steps).cloned().chain(pairs);
+    own.chain([command.launch()]).map(|words| mark(command, &words)).collect()
 }

@@ -1,85 +1,100 @@
 //! Following a failure to the call that got past it.
 
 use super::difference::{Difference, likeness};
+use super::preparation::{self, Preparation};
+use super::score::Remedy;
 use super::timeline::Entry;
-use super::{Cause, Deed, Failure, Step, blame};
+use super::{Cause, Deed, Failure, Step, blame, shape};
 use crate::shell::{Command, Role};
-use crate::text::listed;
+use crate::text;
 
 /// How many command lines after a failure are searched for its repair.
-const HORIZON: usize = 30;
+const HORIZON: usize = 40;
 
-/// How many of them can hold a different program that does the same job.
-const SUBSTITUTE_HORIZON: usize = 4;
-
-/// Verbs of git that an agent uses as it goes, and that prepare nothing.
-const ROUTINE_GIT: &str = "add commit push stash";
+/// The least [fit](Search::fit) of a command that does what the failed one was meant to.
+const LEAST_FIT: f32 = 0.3;
 
 /// A failure and what ended it.
 pub(super) struct Repair<'a> {
+    pub(super) step: &'a Step,
     pub(super) failure: &'a Failure,
     pub(super) failed: &'a Command,
     /// The call that worked, and the command in it.
     pub(super) success: &'a Entry<'a>,
     pub(super) worked: &'a Command,
-    /// Whether `worked` is another program, or another job of it.
-    pub(super) is_substitute: bool,
+    /// Another job that soon after took a word which the failed one had refused.
+    pub(super) elsewhere: Option<(&'a str, &'a Command)>,
+    /// How surely `worked` does what `failed` was meant to, from 0 to 1.
+    pub(super) fit: f32,
     pub(super) difference: Difference,
-    /// What was run, or exported, since the last failure.
+    /// What was run, or exported, since the failure last occurred.
     pub(super) preparations: Vec<Preparation>,
-    /// Whether source was edited since the last failure.
+    /// Whether source was edited since then.
     pub(super) edited: bool,
-    /// The same failure again, on the way.
-    pub(super) repeats: Vec<&'a Step>,
-    /// How many command lines lie between the last failure and the success.
+    /// How many command lines were run since then.
     pub(super) distance: usize,
 }
 
-/// A step that was run first.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Preparation {
-    pub(super) written: String,
-    pub(super) job: String,
+impl Repair<'_> {
+    /// Whether another program, or another job of it, did the work.
+    pub(super) fn is_substitute(&self) -> bool {
+        self.worked.job() != self.failed.job()
+    }
 }
 
-/// Finds the repair of the failure in `entry` among the `later` entries of the same agent.
-pub(super) fn find<'a>(entry: &'a Entry<'a>, later: &'a [Entry<'a>]) -> Option<Repair<'a>> {
+/// What came of a failure.
+pub(super) struct Sequel<'a> {
+    pub(super) repair: Option<Repair<'a>>,
+    /// The same failure again, on the way.
+    pub(super) repeats: Vec<&'a Step>,
+}
+
+/// Follows the failure in `entry` through the `later` entries of the same agent.
+pub(super) fn follow<'a>(entry: &'a Entry<'a>, later: &'a [Entry<'a>]) -> Option<Sequel<'a>> {
     let (failed, failure) = entry.culprit()?;
-    let offenders = blame::offenders(failed, &failure.line);
-    let mut search =
-        Search { entry, failed, failure, offenders, since: Since::default(), repeats: Vec::new() };
-    let mut substitute = None;
-    let mut lines = 0;
+    let mut search = Search { entry, failed, failure, since: Since::default() };
+    let (mut best, mut repeats, mut lines) = (None::<Repair<'_>>, Vec::new(), 0);
     for next in later {
         match &next.step.deed {
             Deed::Edited(_) => search.since.edited = true,
             Deed::Ran(_) if lines == HORIZON => break,
+            Deed::Ran(_) if search.is_repeat(next) => {
+                repeats.push(next.step);
+                search.since = Since::default();
+            }
             Deed::Ran(_) => {
                 lines += 1;
-                if let Some(worked) = search.retry_in(next) {
-                    let retry = search.repair(next, worked, false);
-                    let is_close = likeness(failed, [worked]) >= 0.5;
-                    return if is_close { Some(retry) } else { substitute.or(Some(retry)) };
+                match search.repair_in(next) {
+                    // A retry that explains nothing, as after waiting, leaves a detour standing.
+                    Some(mut retry) if search.is_retry(&retry) => {
+                        retry.elsewhere = search.taken_elsewhere(later);
+                        let explains =
+                            Remedy::of(&retry).is_some() && !(retry.edited && best.is_some());
+                        let outranks =
+                            best.as_ref().is_none_or(|best| explains && retry.fit >= best.fit);
+                        return Some(Sequel {
+                            repair: if outranks { Some(retry) } else { best },
+                            repeats,
+                        });
+                    }
+                    Some(found) if best.as_ref().is_none_or(|best| found.fit > best.fit) => {
+                        best = Some(found);
+                    }
+                    _ => {}
                 }
-                if substitute.is_none() && search.since.lines < SUBSTITUTE_HORIZON {
-                    substitute =
-                        search.substitute_in(next).map(|worked| search.repair(next, worked, true));
-                }
-                search.pass_by(next);
+                search.since.pass_by(next);
             }
-            Deed::Read(_) | Deed::Fetched(_) => {}
+            Deed::Read(_) | Deed::Fetched(_) | Deed::Quoted(_) => {}
         }
     }
-    substitute
+    Some(Sequel { repair: best, repeats })
 }
 
 struct Search<'a> {
     entry: &'a Entry<'a>,
     failed: &'a Command,
     failure: &'a Failure,
-    offenders: Vec<&'a str>,
     since: Since,
-    repeats: Vec<&'a Step>,
 }
 
 /// What has happened since the failure last occurred. What came before that did not help.
@@ -87,102 +102,157 @@ struct Search<'a> {
 struct Since {
     preparations: Vec<Preparation>,
     edited: bool,
+    /// Where the last `cd` left the shell, which keeps its folder from call to call.
+    dir: Option<String>,
     lines: usize,
 }
 
+impl Since {
+    fn pass_by(&mut self, entry: &Entry<'_>) {
+        self.lines += 1;
+        self.edited |= entry.edits();
+        self.dir = entry.script().dir.clone().or(self.dir.take());
+        self.preparations.extend(entry.preparations());
+    }
+}
+
 impl<'a> Search<'a> {
-    /// The failed command again, if it worked in `next`.
-    fn retry_in(&self, next: &'a Entry<'a>) -> Option<&'a Command> {
-        let job = self.failed.job();
-        self.got_past(next).find(|command| {
-            let is_help = command.role() == Role::Look && self.failed.role() != Role::Look;
-            command.job() == job && !is_help && self.could_show_the_fix(command)
-        })
-    }
-
-    /// Where a program refused a word, only a command that is much the same can show the way.
-    fn could_show_the_fix(&self, command: &Command) -> bool {
-        let takes_operands = self.failed.verbs().is_empty() || self.failure.cause == Cause::Shell;
-        !takes_operands || likeness(self.failed, [command]) >= 0.5 || !self.offenders.is_empty()
-    }
-
-    /// Another way to the same end, if a program was missing or refused.
-    fn substitute_in(&self, next: &'a Entry<'a>) -> Option<&'a Command> {
-        if !self.failure.cause.is_refusal() {
-            return None;
-        }
-        let is_probe =
-            |command: &Command| command.role() == Role::Look && self.failed.role() != Role::Look;
-        let candidates = self.got_past(next).filter(|command| !is_probe(command));
-        let scored = candidates.map(|command| (likeness(self.failed, [command]), command));
-        let (alike, command) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        (alike >= 0.4).then_some(command)
-    }
-
-    /// The commands in `next` that worked. One that was refused before, and now runs far enough to
-    /// find fault with the code, has got past this failure too.
-    fn got_past(&self, next: &'a Entry<'a>) -> impl Iterator<Item = &'a Command> + use<'a> {
-        let ran = next.culprit().filter(|(_, failure)| {
-            self.failure.cause <= Cause::Setup
-                && matches!(failure.cause, Cause::Code | Cause::Format)
-        });
-        let is_repeat = self.is_repeat(next);
-        next.passed().iter().chain(ran.map(|(command, _)| command)).filter(move |_| !is_repeat)
-    }
-
     fn is_repeat(&self, next: &Entry<'_>) -> bool {
         next.step.failure.as_ref().is_some_and(|again| again.signature == self.failure.signature)
     }
 
-    fn pass_by(&mut self, next: &'a Entry<'a>) {
-        if self.is_repeat(next) {
-            self.repeats.push(next.step);
-            self.since = Since::default();
-        } else {
-            self.since.lines += 1;
-            self.since.edited |= next.passed().iter().any(|command| command.role() == Role::Edit);
-            self.since.preparations.extend(self.preparations(next.passed()));
-            let exports = next.script().exports.iter().filter(|_| next.passed().is_empty());
-            self.since.preparations.extend(exports.map(|export| Preparation {
-                written: format!("export {export}"),
-                job: format!("export {}", export.split('=').next().unwrap_or_default()),
-            }));
-        }
+    /// Whether `repair` is the failed command again, so that nothing later can be its repair.
+    fn is_retry(&self, repair: &Repair<'_>) -> bool {
+        !repair.is_substitute() && likeness([self.failed], [repair.worked]) >= 0.6
     }
 
-    /// Those of `commands` that could have prepared the way.
-    fn preparations(&self, commands: &[Command]) -> Vec<Preparation> {
-        let could_prepare = |command: &&Command| {
-            let is_routine = command.name() == "git"
-                && command.verbs().first().is_some_and(|verb| listed(ROUTINE_GIT, verb));
-            let ran_before =
-                self.entry.script().commands.iter().any(|old| old.words() == command.words());
-            command.role() == Role::Work && !is_routine && !ran_before
+    fn taken_elsewhere(&self, later: &'a [Entry<'a>]) -> Option<(&'a str, &'a Command)> {
+        let is_item = |word: &&str| {
+            !word.starts_with('-') && self.failed.arguments().iter().all(|own| own.text != *word)
         };
-        let prepare =
-            |command: &Command| Preparation { written: command.to_string(), job: command.job() };
-        commands.iter().filter(could_prepare).map(prepare).collect()
+        let refused =
+            blame::offenders(self.failed, &self.failure.line).into_iter().find(is_item)?;
+        let lines = later.iter().filter(|entry| !entry.line().is_empty()).take(HORIZON / 4);
+        let mut commands = lines.flat_map(Entry::passed).filter(|command| {
+            command.name() == self.failed.name() && command.job() != self.failed.job()
+        });
+        let taker =
+            commands.find(|command| text::find_phrase(&command.to_string(), refused).is_some())?;
+        (self.failure.cause == Cause::Usage).then_some((refused, taker))
     }
 
-    fn repair(
-        &self,
-        success: &'a Entry<'a>,
-        worked: &'a Command,
-        is_substitute: bool,
-    ) -> Repair<'a> {
-        let commands = &success.script().commands;
+    /// The command in `next` that best does what the failed one was meant to.
+    fn repair_in(&self, next: &'a Entry<'a>) -> Option<Repair<'a>> {
+        let fits = self.got_past(next).map(|command| (self.fit(next, command), command));
+        let (fit, worked) =
+            fits.rev().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(fit, _)| *fit >= LEAST_FIT)?;
+        let commands = &next.script().commands;
         let before = &commands[..commands.iter().position(|c| c == worked).unwrap_or_default()];
-        Repair {
+        let is_new = |step: &Preparation| {
+            self.entry.script().commands.iter().all(|old| old.to_string() != step.written)
+        };
+        let steps = self
+            .since
+            .preparations
+            .iter()
+            .cloned()
+            .chain(before.iter().filter_map(Preparation::of));
+        let steps = steps.filter(|step| is_new(step) && step.job != worked.job()).collect();
+        let mut difference = Difference::between(self.failed, worked);
+        if worked.dir.is_none() && self.failure.cause == Cause::Place {
+            difference.dir.clone_from(&self.since.dir);
+        }
+        let clues = format!("{}\n{}", self.failure.line, self.entry.step.remark);
+        Some(Repair {
+            step: self.entry.step,
             failure: self.failure,
             failed: self.failed,
-            success,
+            success: next,
             worked,
-            is_substitute,
-            difference: Difference::between(self.failed, worked),
-            preparations: [self.since.preparations.clone(), self.preparations(before)].concat(),
+            elsewhere: None,
+            fit,
+            difference,
+            preparations: preparation::likeliest(
+                steps,
+                &clues,
+                self.failure.cause == Cause::Format,
+            ),
             edited: self.since.edited || before.iter().any(|command| command.role() == Role::Edit),
-            repeats: self.repeats.clone(),
             distance: self.since.lines,
+        })
+    }
+
+    /// The commands in `next` that worked. One that was stopped before, and now runs far enough to
+    /// find fault with the code, has got past this failure too.
+    fn got_past(
+        &self,
+        next: &'a Entry<'a>,
+    ) -> impl DoubleEndedIterator<Item = &'a Command> + use<'a> {
+        let ran = next.culprit().filter(|(_, failure)| {
+            self.failure.cause <= Cause::Setup
+                && matches!(failure.cause, Cause::Code | Cause::Format)
+        });
+        next.passed().iter().chain(ran.map(|(command, _)| command))
+    }
+
+    /// How surely `command` does what the failed one was meant to: the same job, or much the same
+    /// words, and the sooner the surer.
+    fn fit(&self, next: &Entry<'_>, command: &Command) -> f32 {
+        let failed = self.failed;
+        let is_same_job = command.job() == failed.job();
+        // The same command on another id says nothing of why it failed on this one.
+        let is_other_subject =
+            shape(command) == shape(failed) && command.arguments() != failed.arguments();
+        if command.only_asks() && !failed.only_asks()
+            || is_other_subject
+                && !self.failure.cause.is_refusal()
+                && command.variables == failed.variables
+        {
+            return 0.0;
+        }
+        // A filter has few words of its own, so its line speaks for it.
+        let alike = if failed.role() == Role::Look && (failed.is_filter || command.is_filter) {
+            let lines = likeness(&self.entry.script().commands, &next.script().commands);
+            lines.midpoint(lines.min(likeness([failed], [command])))
+        } else {
+            likeness([failed], [command])
+        };
+        let lateness = self.since.lines.min(8) as f32;
+        match (is_same_job, failed.role() == Role::Look || self.failure.cause == Cause::Shell) {
+            (true, false) => 0.5 + 0.5 * alike - 0.005 * lateness,
+            (true, true) => 0.3 + 0.7 * alike - 0.02 * lateness,
+            (false, _) if !self.could_stand_in(command) => 0.0,
+            (false, _) if command.arguments() == failed.arguments() => 0.8 - 0.02 * lateness,
+            (false, _) => 0.9 * alike - 0.02 * lateness,
         }
     }
+
+    /// Whether another job could serve in place of the failed one. It must act on the same things,
+    /// or it is just the next task.
+    fn could_stand_in(&self, command: &Command) -> bool {
+        let (failed, is_stopped) = (self.failed, self.failure.cause.is_refusal());
+        let theirs: Vec<_> = subjects(command, is_stopped).collect();
+        let is_renamed = command.name() != failed.name()
+            && (command.name().contains(failed.name())
+                || command.arguments() == failed.arguments());
+        let is_of_a_kind =
+            is_stopped || failed.role() == Role::Work && command.role() == Role::Work;
+        command.role() != Role::Edit
+            && command.name() != "rm"
+            && is_of_a_kind
+            && (is_stopped && is_renamed
+                || subjects(failed, is_stopped).any(|piece| theirs.contains(&piece)))
+    }
+}
+
+/// The words in what a command acts on, and in its last verb too if asked.
+fn subjects(command: &Command, with_verb: bool) -> impl Iterator<Item = &str> {
+    let (arguments, verb) = (command.arguments(), command.verbs().pop());
+    let at = arguments.iter().position(|word| Some(text::file_name(&word.text)) == verb);
+    let operands = arguments[at.map_or(0, |at| at + usize::from(!with_verb))..]
+        .iter()
+        .filter(|word| !word.is_flag());
+    operands
+        .flat_map(|word| word.text.split(|c: char| !c.is_alphanumeric()))
+        .filter(|piece| piece.len() > 1)
 }

@@ -1,8 +1,22 @@
 //! How likely a repair is to be a lesson, and not work in progress or a probe.
 
 use super::Cause;
+use super::preparation::Preparation;
+use super::remark::{self, Leaning};
 use super::repair::Repair;
+use super::signature::ASTRAY;
 use crate::shell::Role;
+use crate::text::{find_phrase, listed};
+
+/// No lesson is certain, so a threshold of 1 keeps none.
+pub(super) const HIGHEST: f32 = 0.95;
+
+/// Flags that choose which tests run, or accept their new results.
+const SELECTING: &str = "--filter --grep --only --test --testNamePattern --tests --update \
+    --update-snapshots -Dtest -count -k -run -update";
+
+/// Flags that push a command through in spite of its objection.
+const OVERRIDING: &str = "--allow-empty --force --no-verify -ErrorAction -f";
 
 /// The smallest change that explains a success.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,47 +35,151 @@ pub(super) enum Remedy {
     Folder,
     /// It was given other operands.
     Operands,
+    /// The line around it was written another way.
+    Rewording,
     /// Another command did the job.
     Substitute,
+    /// Nothing: tests that failed passed when they were run again.
+    Rerun,
 }
 
 impl Remedy {
     pub(super) fn of(repair: &Repair<'_>) -> Option<Self> {
-        let difference = &repair.difference;
+        let Repair { difference, failure, preparations, .. } = repair;
+        let is_mended = preparations.iter().any(|step| step.mends);
+        let needs_a_step =
+            matches!(failure.cause, Cause::NotInstalled | Cause::Setup | Cause::Format);
+        let is_piped = repair.worked.is_filter != repair.failed.is_filter;
+        let is_astray = failure.cause == Cause::Place
+            || failure.cause == Cause::Missing && difference.size() == 0;
         let remedies = [
-            (repair.is_substitute, Self::Substitute),
+            (repair.is_substitute(), Self::Substitute),
+            (difference.dir.is_some() && is_astray, Self::Folder),
+            (
+                is_mended && failure.cause == Cause::NotInstalled && difference.launch.is_none(),
+                Self::Preparation,
+            ),
             (!difference.variables.is_empty(), Self::Variable),
             (difference.launch.is_some(), Self::Launch),
-            (!difference.requoted.is_empty(), Self::Quoting),
+            (!difference.requoted.is_empty() && failure.cause.is_refusal(), Self::Quoting),
+            (is_mended && needs_a_step && difference.added_flags.is_empty(), Self::Preparation),
             (difference.changes_flags(), Self::Flags),
+            (is_mended && !failure.cause.is_refusal(), Self::Preparation),
             (difference.changes_operands(), Self::Operands),
-            (!repair.preparations.is_empty(), Self::Preparation),
             (difference.dir.is_some(), Self::Folder),
+            (
+                failure.cause == Cause::Shell || failure.signature == ASTRAY || is_piped,
+                Self::Rewording,
+            ),
+            (!preparations.is_empty() && !repair.failed.only_asks(), Self::Preparation),
+            (failure.cause == Cause::Code && !repair.edited, Self::Rerun),
         ];
         remedies.into_iter().find_map(|(applies, remedy)| applies.then_some(remedy))
     }
 }
 
-/// The score of a repair, from 0 to 0.95.
+/// The score of a repair: does the cause last, does the remedy explain it, and is there doubt?
 pub(super) fn score(repair: &Repair<'_>, remedy: Remedy) -> f32 {
-    let cause = repair.failure.cause;
-    let lasting = match cause {
+    let remarked = match remark::leaning(&repair.step.remark) {
+        Leaning::Lasting(_) => 0.15,
+        Leaning::Passing => -0.15,
+        Leaning::Neither => 0.0,
+    };
+    let sum = lasting(repair.failure.cause)
+        + explains(repair, remedy)
+        + remarked
+        + if names_the_change(repair) { 0.2 } else { 0.0 }
+        - doubt(repair, remedy);
+    // In hundredths, so that a sum which meets the threshold on paper meets it in floating point.
+    (sum.clamp(0.0, HIGHEST) * 100.0).round() / 100.0
+}
+
+/// Whether an error of no known kind speaks of the very word that was then changed.
+fn names_the_change(repair: &Repair<'_>) -> bool {
+    let Repair { failure, difference, .. } = repair;
+    let changed = difference.dropped_flags.iter().chain(&difference.dropped_operands);
+    let mut words = changed
+        .flat_map(|words| words.split([' ', '=', '\'', '"']))
+        .map(|word| word.trim_start_matches('-'));
+    failure.cause == Cause::Other
+        && !repair.is_substitute()
+        && words.any(|word| word.len() > 3 && find_phrase(&failure.line, word).is_some())
+}
+
+fn lasting(cause: Cause) -> f32 {
+    match cause {
         Cause::Shell | Cause::NotInstalled | Cause::Usage => 0.5,
-        Cause::Setup | Cause::Format => 0.4,
+        Cause::Place | Cause::Setup | Cause::Format => 0.4,
         Cause::Other | Cause::Silent | Cause::Transient => 0.3,
         Cause::Code | Cause::Missing => 0.25,
-    };
-    let explains = match remedy {
+    }
+}
+
+fn explains(repair: &Repair<'_>, remedy: Remedy) -> f32 {
+    let Repair { difference, failure, preparations, .. } = repair;
+    let is_only_change =
+        failure.cause.is_refusal() || !difference.changes_operands() && difference.size() <= 3;
+    match remedy {
         Remedy::Variable => 0.4,
-        _ if repair.difference.changes_operands() && !cause.is_refusal() => 0.1,
-        Remedy::Launch | Remedy::Quoting | Remedy::Flags | Remedy::Preparation => 0.35,
-        Remedy::Folder | Remedy::Operands | Remedy::Substitute => 0.2,
+        Remedy::Preparation if preparations.iter().any(|step| step.mends) => 0.35,
+        Remedy::Preparation if repair.distance <= 2 => 0.3,
+        Remedy::Launch | Remedy::Quoting | Remedy::Flags if is_only_change => 0.35,
+        Remedy::Folder if is_only_change && failure.cause != Cause::Code => 0.35,
+        Remedy::Folder | Remedy::Rewording => 0.25,
+        _ if failure.cause == Cause::Place && repair.distance > 0 => 0.0,
+        _ if failure.cause <= Cause::Setup => 0.2,
+        Remedy::Operands if repair.fit > 0.9 && difference.size() <= 2 => 0.2,
+        _ => 0.1,
+    }
+}
+
+fn doubt(repair: &Repair<'_>, remedy: Remedy) -> f32 {
+    let cause = repair.failure.cause;
+    let is_formatted = cause == Cause::Format
+        && remedy == Remedy::Preparation
+        && repair.preparations.iter().any(Preparation::formats);
+    let changes = |table| {
+        let mut flags =
+            repair.difference.added_flags.iter().chain(&repair.difference.dropped_flags);
+        flags.any(|flag| listed(table, flag.split([' ', '=']).next().unwrap_or(flag)))
     };
     let doubts = [
-        (repair.edited && !cause.is_refusal(), 0.4),
-        (repair.failed.role() == Role::Look && !cause.is_refusal(), 0.4),
+        // The edit may be the fix.
+        (
+            repair.edited && !cause.is_refusal() && !is_formatted,
+            if cause <= Cause::Setup { 0.2 } else { 0.5 },
+        ),
+        // Looking for something that is not there.
+        (
+            repair.failed.only_asks() && cause > Cause::Setup && remedy != Remedy::Folder,
+            if repair.failed.role() == Role::Look { 0.4 } else { 0.1 },
+        ),
+        // Time may have mended it.
+        (cause == Cause::Transient && remedy == Remedy::Preparation, 0.35),
+        // Overriding a check is seldom advice to hand on.
+        (changes(OVERRIDING) && cause > Cause::Usage, 0.2),
+        // One unbalanced quote is a slip.
+        (
+            cause == Cause::Shell
+                && ["unmatched", "EOF", "Unterminated"]
+                    .iter()
+                    .any(|word| repair.failure.line.contains(word)),
+            0.3,
+        ),
+        // A slip of the finger.
+        (
+            repair.failure.line.to_lowercase().contains("did you mean")
+                && remedy == Remedy::Substitute,
+            0.2,
+        ),
+        // Running other tests is no way to make these pass.
+        (
+            cause > Cause::Setup && changes(SELECTING)
+                || matches!(cause, Cause::Code | Cause::Format) && remedy == Remedy::Operands,
+            0.3,
+        ),
         (repair.distance > 8, 0.1),
+        (repair.fit < 0.45, if remedy == Remedy::Substitute { 0.2 } else { 0.1 }),
     ];
-    let doubt: f32 = doubts.iter().filter(|(applies, _)| *applies).map(|(_, weight)| weight).sum();
-    (lasting + explains - doubt).clamp(0.0, 0.95)
+    doubts.iter().filter(|(applies, _)| *applies).map(|(_, weight)| weight).sum()
 }

@@ -4,29 +4,44 @@ use super::{Cause, blame};
 use crate::shell::Command;
 use crate::text;
 
-const MAX_BYTES: usize = 200;
+pub(super) const MAX_BYTES: usize = 200;
 
 /// An error with this many words of its own means the same whichever command reports it.
-const SELF_EXPLANATORY_WORDS: usize = 5;
+const SELF_EXPLANATORY_WORDS: usize = 4;
+
+/// The signature of text in backticks that the shell tried to run.
+pub(super) const BACKTICKS: &str = "shell: backticks";
+
+/// The signature of a shell that is not in the folder where its agent thinks it is.
+pub(super) const ASTRAY: &str = "shell: wrong folder";
 
 /// The signature of `line`, in which the symptom `phrase` was found, as an error of `command`.
 pub(super) fn of_command(cause: Cause, line: &str, phrase: &str, command: &Command) -> String {
-    let general = generalised(line);
+    let general = |line: &str| without_preamble(&generalised(line), command);
     let signature = match cause {
+        Cause::Shell if phrase.contains("not found") && !phrase.contains("event") => {
+            BACKTICKS.to_owned()
+        }
+        Cause::Shell if phrase.contains("near") => {
+            format!("shell: syntax error near {}", line.rsplit(' ').next().unwrap_or_default())
+        }
         Cause::Shell => format!("shell: {}", phrase.trim_matches([':', ' '])),
+        Cause::Place if phrase.starts_with("cd") => ASTRAY.to_owned(),
+        Cause::Place => format!("{}: wrong folder", command.name()),
         Cause::NotInstalled => {
             match blame::programs(command).find(|name| blame::is_spoken_of(name, line)) {
+                Some(name) if command.words()[0].text.contains('/') => format!("{name}: not built"),
                 Some(name) => format!("{name}: not installed"),
-                None => general,
+                None => general(line),
             }
         }
         Cause::Usage => {
             let program = blame::programs(command).next().unwrap_or_default();
-            format!("{program}: {}", generalised(&without_operands(line, command)))
+            format!("{program}: {}", general(&without_operands(line, command)))
         }
-        Cause::Setup if words(&general) >= SELF_EXPLANATORY_WORDS => general,
+        Cause::Setup if let Some(general) = self_explanatory(line, phrase, general) => general,
         Cause::Format => format!("{}: unformatted", command.job()),
-        _ => format!("{}: {general}", command.job()),
+        _ => format!("{}: {}", command.job(), general(line)),
     };
     text::head(&signature, MAX_BYTES).to_owned()
 }
@@ -65,6 +80,31 @@ fn generalised(line: &str) -> String {
         }
     }
     words.join(" ").to_lowercase()
+}
+
+/// The shortest end of `line` that holds `phrase` and says enough by itself, whoever reports it.
+fn self_explanatory(line: &str, phrase: &str, general: impl Fn(&str) -> String) -> Option<String> {
+    let opening = phrase.split('*').next().unwrap_or(phrase);
+    let starts = [": ", "ERROR "]
+        .into_iter()
+        .flat_map(|mark| line.match_indices(mark))
+        .map(|(at, mark)| at + mark.len());
+    let ends = starts
+        .chain([0])
+        .map(|start| &line[start..])
+        .filter(|end| end.to_lowercase().contains(opening));
+    ends.map(general)
+        .filter(|general| words(general) >= SELF_EXPLANATORY_WORDS)
+        .min_by_key(String::len)
+}
+
+/// Drops the words that say who speaks and how loudly, which differ between wrappers and versions.
+fn without_preamble(general: &str, command: &Command) -> String {
+    let is_preamble = |word: &&str| {
+        text::listed("_ bash err error fatal line sh zsh", word)
+            || blame::programs(command).any(|name| name == *word)
+    };
+    general.split(' ').skip_while(is_preamble).collect::<Vec<_>>().join(" ")
 }
 
 /// A program that refuses one operand too many does so whatever the operand is. A refused flag,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
+use super::{Failure, Quote};
 use crate::Evidence;
 
 /// One line of a session's journal.
@@ -24,6 +24,9 @@ pub struct Step {
     /// What went wrong.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
+    /// What the agent said next, which is only known afterwards, from the transcript.
+    #[serde(skip)]
+    pub remark: String,
 }
 
 /// What an agent did. Neither the text of a file nor the output of a command is part of it.
@@ -36,8 +39,10 @@ pub enum Deed {
     Read(String),
     /// It changed the file at this path.
     Edited(String),
-    /// It fetched this URL.
+    /// It fetched from this site.
     Fetched(String),
+    /// It, or its user, said something worth keeping.
+    Quoted(Quote),
 }
 
 impl Step {

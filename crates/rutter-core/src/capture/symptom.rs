@@ -12,6 +12,8 @@ pub enum Cause {
     NotInstalled,
     /// A program refused its arguments.
     Usage,
+    /// The command was run in the wrong folder.
+    Place,
     /// The machine or the checkout lacks something: a variable, a package, a service, a right.
     Setup,
     /// A formatter's check found files to format.
@@ -42,7 +44,7 @@ const SYMPTOMS: &[(Cause, &str)] = &[
         "no matches found:|parse error near|syntax error near unexpected token|bad substitution|\
          unexpected eof while looking for|: unmatched '|: unmatched \"|event not found|bad pattern:|\
          unknown file attribute|read-only variable|readonly variable|: bad math expression|\
-         bad interpreter|argument list too long|: ambiguous redirect|: syntax error: |\
+         bad interpreter|argument list too long|: ambiguous redirect|sh: *: syntax error|\
          is not a valid statement separator|parsererror|missing the terminator|\
          a positional parameter cannot be found|a parameter cannot be found|$'\\r'",
     ),
@@ -65,8 +67,8 @@ const SYMPTOMS: &[(Cause, &str)] = &[
          flag provided but not defined|flag needs an argument|requires an argument|\
          accepts *arg(s)|requires *arg(s)|required flag|arguments are required|\
          required arguments were not provided|missing required|missing operand|extra operand|\
-         cannot be used with|cannot be used together|mutually exclusive|cannot specify|\
-         only one of|must be provided|must be specified|is ambiguous|needed a single revision|\
+         cannot be used with|cannot be used together|mutually exclusive|cannot write multiple|failed to parse * expression|cannot specify|\
+         only one of|must be provided|must be specified|specification * is ambiguous|name is ambiguous|needed a single revision|\
          missing script|script not found|command * not found|no task * found|task * not found|\
          no rule to make target|does not contain recipe|don't know how to build task|\
          no * targets found|no * target named|did not match any packages|\
@@ -77,13 +79,23 @@ const SYMPTOMS: &[(Cause, &str)] = &[
          is not allowed in a regex|is no longer supported|has been removed|has been renamed",
     ),
     (
+        Cause::Place,
+        "cd: *no such file|cd:*: no such file|cd: can't cd|cannot find main module|\
+         does not contain main module|go.mod file not found|could not find `cargo.toml`|\
+         not a git repository|no makefile found|could not read package.json|enoent*package.json|\
+         couldn't find a package.json|no package.json|no pom in this directory|\
+         does not contain a gradle build|could not locate gemfile|could not find a mix.project|\
+         no `pyproject.toml` found|could not find a pyproject.toml|no configuration file provided|\
+         specify a project or solution file|no pubspec.yaml|does not appear to contain cmakelists",
+    ),
+    (
         Cause::Setup,
         "is not set|not set.|must be set|is unset|unbound variable|parameter not set|\
          parameter null or not set|environment variable|env var|\
          no module named|cannot find module|cannot find package|could not find gem|\
          cannot load such file|no required module provides|missing go.sum entry|\
          error while loading shared libraries|cannot open shared object|library not loaded|\
-         .h: no such file|.h' file not found|linker * not found|pkg-config|\
+         .h: no such file|.h' file not found|linker * not found|pkg-config* not found|pkg-config* not be found|run*pkg-config|pkg-config exited|\
          externally-managed-environment|permission denied|operation not permitted|eacces|eperm|\
          access is denied|read-only file system|are you root|must be run as|dubious ownership|\
          not trusted|untrusted|authentication failed|authentication required|not logged in|\
@@ -97,17 +109,16 @@ const SYMPTOMS: &[(Cause, &str)] = &[
          your ruby version|java_home|eresolve|lockfile|lock file|needs to be updated|\
          updates to * needed|is out of date|out of sync|pending migration|migrations are pending|\
          relation * does not exist|database * does not exist|no such table|did not initialize yet|\
-         build constraints exclude|cannot find main module|does not contain main module|\
-         could not find `cargo.toml`|not a git repository|no configuration file|\
+         build constraints exclude|no configuration file|\
          already used by worktree|already checked out at|ignored by one of your .gitignore|\
-         has no upstream branch|divergent branches|not a tty|not a terminal|no tty|\
+         has no upstream branch|divergent branches|not a tty|/dev/tty|not a terminal|no tty|\
          terminal is dumb|cannot open display|no display|exec format error|\
          codec can't|running scripts is disabled|did you forget|please run|you need to run|\
          please install|run `*` first|run '*' first|run * first.",
     ),
     (
         Cause::Format,
-        "diff in /|would reformat|would be reformatted|code style issues|formatter would have|\
+        "diff in *:|diff in * at line|would reformat|would be reformatted|code style issues|formatter would have|\
          not properly formatted|not formatted|incorrectly sorted|format violations|\
          formatting issues|potentially fixable|fixable with|autocorrectable|auto-correctable|\
          files were modified by this hook|fix whitespace formatting|imports and exports are not sorted",
@@ -126,7 +137,7 @@ const SYMPTOMS: &[(Cause, &str)] = &[
         "timed out|timeout exceeded|deadline exceeded|etimedout|econnreset|connection reset|\
          rate limit|too many requests|try again|temporarily|temporary failure|http 50|\
          service unavailable|bad gateway|could not resolve host|network is unreachable|\
-         error connecting to|in progress|retrying|falling back|.lock': file exists",
+         error connecting to|in progress|failed to push some refs|(fetch first)|(non-fast-forward)|retrying|falling back|.lock': file exists",
     ),
     (
         Cause::Missing,
@@ -143,17 +154,25 @@ const ECHOES: &str = "exited with|exit status|exit code|task failed|command fail
     build failure|build failed|failed with|traceback (most recent|re-run with|rerun with|\
     0 failed|0 errors|no errors|errors: 0|failures: 0";
 
+/// Openings of lines that are not the complaint, whatever words they hold: progress, advice, help.
+const ASIDES: &str = "-|backtrace omitted|checking |compiling |downloaded |downloading |help:|hint:|note:|npm warn|ok |\
+    warn |warning|[warning]|(pass)|✓";
+
 /// The most telling of `lines`, which are in lower case: its cause, its number and the phrase.
 pub(super) fn most_telling(lines: &[String]) -> Option<(Cause, usize, &'static str)> {
     let text = lines.join("\n");
     let is_echo = |line: &str| ECHOES.split('|').any(|echo| matches(line, echo));
+    let is_aside = |line: &str| {
+        ASIDES.split('|').any(|opening| line.starts_with(opening)) && !line.starts_with("--- ")
+    };
     SYMPTOMS.iter().find_map(|&(cause, phrases)| {
         // One pass over the whole text rules out nearly every phrase.
         let likely = |phrase: &&str| phrase.split('*').all(|part| text.contains(part));
         let phrases: Vec<_> = phrases.split('|').filter(likely).collect();
         lines.iter().enumerate().find_map(|(number, line)| {
             let phrase = phrases.iter().find(|phrase| matches(line, phrase))?;
-            (cause < Cause::Code || !is_echo(line)).then_some((cause, number, *phrase))
+            (!is_aside(line) && (cause < Cause::Code || !is_echo(line)))
+                .then_some((cause, number, *phrase))
         })
     })
 }

@@ -2,8 +2,9 @@
 
 use std::cell::OnceCell;
 
+use super::preparation::Preparation;
 use super::{Deed, Failure, Step};
-use crate::shell::{Command, Script};
+use crate::shell::{Command, Role, Script};
 
 /// A step, and its script when that is asked for.
 pub(super) struct Entry<'a> {
@@ -42,5 +43,25 @@ impl<'a> Entry<'a> {
         let commands = &self.script().commands;
         let end = self.step.failure.as_ref().map_or(commands.len(), |failure| failure.culprit);
         commands.get(..end).unwrap_or_default()
+    }
+
+    /// Whether it changed source text, which agents also do with a script of a few lines.
+    pub(super) fn edits(&self) -> bool {
+        let writes = || {
+            [".write(", ".write_text(", "writeFileSync("]
+                .iter()
+                .any(|call| self.line().contains(call))
+        };
+        self.passed()
+            .iter()
+            .any(|command| command.role() == Role::Edit || command.is_interpreter() && writes())
+    }
+
+    /// What it did that could prepare the way for a later command.
+    pub(super) fn preparations(&self) -> impl Iterator<Item = Preparation> {
+        let script = self.script();
+        let exports = script.exports.iter().filter(|_| script.work().next().is_none());
+        let steps = self.passed().iter().filter_map(Preparation::of);
+        steps.chain(exports.map(|export| Preparation::export(export)))
     }
 }

@@ -2,26 +2,58 @@
 
 use super::repair::Repair;
 use super::score::Remedy;
-use super::{Cause, blame};
+use super::{Cause, Failure, blame, remark, signature};
+use crate::shell::Command;
 use crate::text;
 
-const MAX_COMMAND_BYTES: usize = 240;
-const MAX_WORDS_BYTES: usize = 48;
+const MAX_COMMAND_BYTES: usize = 200;
+const MAX_WORD_BYTES: usize = 72;
+const MAX_TITLE_WORDS_BYTES: usize = 48;
+
+/// What the shell's complaints mean, by a phrase of theirs.
+const SHELL_TITLES: &[(&str, &str)] = &[
+    ("no matches found", "The shell stops at a `*` or `?` that matches no file: quote it"),
+    ("read-only variable", "The shell reserves this variable: choose another name"),
+    ("event not found", "The shell expands `!`: put it in single quotes"),
+];
 
 /// A short title that says what to do, or what not to.
-pub(super) fn title(repair: &Repair<'_>, remedy: Remedy) -> String {
+pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
     let Repair { failure, failed, difference, .. } = repair;
-    let job = code(&label(repair));
-    let offenders = blame::offenders(failed, &failure.line);
+    let job = code(&label(failed));
+    let offenders = refused(repair);
+    let is_small = !failure.cause.is_refusal() && difference.size() <= 2;
     let words = |words: &[String]| code(&words.join(" "));
+    let shell_title = SHELL_TITLES.iter().find(|(phrase, _)| failure.line.contains(phrase));
     match (remedy, failure.cause) {
-        (Remedy::Preparation, _) => {
-            let jobs: Vec<_> =
-                repair.preparations.iter().map(|step| step.written.as_str()).collect();
-            format!("Run {} before {job}", code(&jobs.join(" && ")))
+        _ if failure.signature == signature::BACKTICKS => {
+            "Backticks inside double quotes are run: use single quotes or a quoted heredoc"
+                .to_owned()
         }
+        (remedy, cause)
+            if failure.signature == signature::ASTRAY
+                || (remedy, cause) == (Remedy::Folder, Cause::Missing) =>
+        {
+            "The shell stays in the folder of its last `cd`: use absolute paths".to_owned()
+        }
+        (_, Cause::Shell) if let Some((_, title)) = shell_title => (*title).to_owned(),
+        (Remedy::Flags, Cause::Format) if difference.added_flags.is_empty() => {
+            format!("Run {} before {}", code(&repair.worked.to_string()), code(&failed.to_string()))
+        }
+
+        (Remedy::Launch, Cause::Usage) if !offenders.is_empty() => {
+            format!("{job} does not accept {}", code(&offenders.join(" ")))
+        }
+        (Remedy::Preparation, _) => format!("Run {} before {job}", code(&steps(repair))),
         (Remedy::Variable, _) => format!("{job} needs {}", words(&difference.variables)),
+        (Remedy::Rerun, _) => format!("{job} is flaky: {}", text::clip(&failure.line, 60)),
         (Remedy::Quoting, _) => format!("Quote the argument to {job}"),
+        (Remedy::Launch, _)
+            if difference.launch.as_deref() == Some(failed.name())
+                && !failed.wrapper.is_empty() =>
+        {
+            format!("Run {} without {}", code(failed.name()), code(&failed.wrapper[0].text))
+        }
         (Remedy::Launch, _) => {
             format!(
                 "Run {} as {}",
@@ -30,49 +62,139 @@ pub(super) fn title(repair: &Repair<'_>, remedy: Remedy) -> String {
             )
         }
         (Remedy::Folder, _) => {
-            format!("Run {job} in {}", code(difference.dir.as_deref().unwrap_or_default()))
+            match difference.dir.as_deref().map(|dir| {
+                dir.strip_prefix(root).map_or(dir, |inside| inside.trim_start_matches('/'))
+            }) {
+                None | Some("") => format!("Run {job} from the project root"),
+                Some(dir) => format!("Run {job} from {}", code(dir)),
+            }
+        }
+        (Remedy::Substitute, Cause::NotInstalled) => {
+            format!("{job} is not there: use {}", code(&label(repair.worked)))
         }
         (_, Cause::Usage) if !offenders.is_empty() => {
             format!("{job} does not accept {}", code(&offenders.join(" ")))
         }
-        (Remedy::Substitute, _) => format!("Use {} instead of {job}", code(&repair.worked.job())),
-        (Remedy::Flags, _) if !difference.added_flags.is_empty() => {
+        (Remedy::Flags, _) if is_small && !difference.added_flags.is_empty() => {
             format!("{job} needs {}", words(&difference.added_flags))
         }
-        (Remedy::Flags, _) => format!("{job} fails with {}", words(&difference.dropped_flags)),
-        (Remedy::Operands, _) => format!("{job}: {}", text::clip(&failure.line, 80)),
+        (Remedy::Flags, _) if is_small => {
+            format!("{job} fails with {}", words(&difference.dropped_flags))
+        }
+        _ => complaint(failed, failure),
     }
 }
 
-/// The fix on the first line, then the error, then the command that drew it.
+/// The flags, and the items in their values, that the error names and the fix does without.
+fn refused<'a>(repair: &Repair<'a>) -> Vec<&'a str> {
+    let is_whole_operand = |part: &str| {
+        repair.failed.arguments().iter().any(|word| !word.is_flag() && word.text == part)
+    };
+    let is_kept = |part: &str| {
+        repair.worked.arguments().iter().flat_map(blame::parts).any(|kept| kept == part)
+    };
+    let mut named = blame::offenders(repair.failed, &repair.failure.line);
+    named.retain(|part| !is_whole_operand(part) && !is_kept(part));
+    named
+}
+
+/// A title made of the job and what it said.
+pub(super) fn complaint(failed: &Command, failure: &Failure) -> String {
+    let is_preamble = |part: &&str| !part.contains(' ') || part.starts_with("line ");
+    let parts: Vec<_> = failure.line.split(": ").skip_while(is_preamble).collect();
+    let said = if parts.is_empty() { error(failure) } else { parts.join(": ") };
+    format!("{} fails: {}", code(&label(failed)), text::clip(&said, 72))
+}
+
+/// The fix on the first line, then the error, the command that drew it, and the agent's reading.
 pub(super) fn body(repair: &Repair<'_>, remedy: Remedy) -> String {
-    let worked = command(&repair.worked.to_string());
+    let worked = shortened(repair.worked, repair.failed);
+    let (line, has_company) = (repair.success.line(), repair.success.script().commands.len() > 1);
     let fix = match remedy {
         Remedy::Preparation => {
-            let steps: Vec<_> =
-                repair.preparations.iter().map(|step| step.written.as_str()).collect();
-            format!("{}, then {worked}", command(&steps.join(" && ")))
+            let then = repair.difference.variables.iter().cloned().chain([label(repair.worked)]);
+            format!(
+                "{}, then {}",
+                command(&steps(repair)),
+                command(&then.collect::<Vec<_>>().join(" "))
+            )
         }
-        Remedy::Folder | Remedy::Substitute => command(repair.success.line()),
-        _ => worked,
+        Remedy::Folder => {
+            command(&format!("cd {} && {worked}", repair.difference.dir.as_deref().unwrap_or(".")))
+        }
+        Remedy::Rerun => "run it again, by itself".to_owned(),
+        Remedy::Rewording => command(line),
+        // What a stand-in does often shows only with the commands around it.
+        _ if repair.failure.cause.is_refusal()
+            && has_company
+            && line.len() <= MAX_COMMAND_BYTES
+            && remedy == Remedy::Substitute =>
+        {
+            command(line)
+        }
+        _ if repair.worked.is_filter => command(&format!("… | {worked}")),
+        _ => command(&worked),
     };
-    let error = match (repair.failure.cause, repair.failure.exit) {
+    let fix = match repair.elsewhere {
+        Some((word, taker)) => {
+            format!("for {}, {}; or else {fix}", code(word), code(&taker.to_string()))
+        }
+        None => fix,
+    };
+    let failed = command(&shortened(repair.failed, repair.worked));
+    let said = remark::explanation(&repair.step.remark)
+        .map(|said| format!("\nThe agent said: \"{said}\""));
+    format!(
+        "Fix: {fix}\nError: {}\nFailed: {failed}{}",
+        error(repair.failure),
+        said.unwrap_or_default()
+    )
+}
+
+/// The body of a failure that has no fix yet.
+pub(super) fn unsolved(failed: &Command, failure: &Failure) -> String {
+    format!(
+        "Error: {}\nFailed: {}\nNo fix was found.",
+        error(failure),
+        command(&failed.to_string())
+    )
+}
+
+fn error(failure: &Failure) -> String {
+    match (failure.cause, failure.exit) {
         (Cause::Silent, Some(exit)) => format!("exit code {exit}, with no output"),
-        _ => repair.failure.line.clone(),
-    };
-    format!("Fix: {fix}\nError: {error}\nFailed: {}", command(&repair.failed.to_string()))
+        _ => failure.line.clone(),
+    }
+}
+
+fn steps(repair: &Repair<'_>) -> String {
+    repair.preparations.iter().map(|step| step.written.as_str()).collect::<Vec<_>>().join(" && ")
 }
 
 /// The job as its author would call it, which for a script includes its path.
-fn label(repair: &Repair<'_>) -> String {
-    let program = repair.failed.words()[0].text.as_str();
+fn label(command: &Command) -> String {
+    let program = command.words()[0].text.as_str();
     let is_in_project = program.contains('/') && !program.starts_with(['/', '~', '$']);
-    let program = if is_in_project { program } else { repair.failed.name() };
-    [program].into_iter().chain(repair.failed.verbs()).collect::<Vec<_>>().join(" ")
+    let program = if is_in_project { program } else { command.name() };
+    [program].into_iter().chain(command.verbs()).collect::<Vec<_>>().join(" ")
+}
+
+/// `command` with its long words cut, and those that `other` shares cut harder, so that what
+/// differs stays in view.
+fn shortened(command: &Command, other: &Command) -> String {
+    let whole = command.to_string();
+    if whole.len() <= MAX_COMMAND_BYTES / 2 {
+        return whole;
+    }
+    let words = command.wrapper.iter().chain(command.words()).map(|word| {
+        let budget = if other.words().contains(word) { MAX_WORD_BYTES / 3 } else { MAX_WORD_BYTES };
+        text::clip(&text::one_line(&word.written), budget).into_owned()
+    });
+    command.variables.iter().cloned().chain(words).collect::<Vec<_>>().join(" ")
 }
 
 fn code(words: &str) -> String {
-    format!("`{}`", text::clip(&text::one_line(words), MAX_WORDS_BYTES))
+    format!("`{}`", text::clip(&text::one_line(words), MAX_TITLE_WORDS_BYTES))
 }
 
 fn command(line: &str) -> String {

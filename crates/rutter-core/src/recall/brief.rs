@@ -34,7 +34,7 @@ impl Section {
 /// that keeps coming back. What room is left goes to the freshest of the rest.
 pub fn select<T>(memories: impl Iterator<Item = (T, Facts)>, now: Timestamp) -> Vec<T> {
     let mut sections: [Vec<((f32, i64), T)>; 4] = Default::default();
-    for (memory, facts) in memories {
+    for (memory, facts) in memories.filter(|(_, facts)| !facts.is_background) {
         let freshness = facts.freshness(now);
         let best = &mut sections[Section::of(&facts, freshness) as usize];
         let rank = (freshness * standing(&facts), facts.updated);
@@ -72,6 +72,7 @@ mod tests {
             store: Store::Local,
             origin: Origin::Person,
             sessions,
+            is_background: false,
             updated,
         };
         let mut memories: Vec<_> = (0..50).map(|n| (n, facts(Kind::Decision, 0, n))).collect();

@@ -1,11 +1,12 @@
 //! What is known of a moment, as something to look memories up by.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use super::{Key, names};
-use crate::capture::Failure;
+use crate::capture::{Cause, Failure};
 use crate::shell::{Role, Script};
-use crate::text;
+use crate::{Content, text};
 
 /// Only this much of a question, prompt or edit is looked at.
 const MAX_TEXT_BYTES: usize = 16 * 1024;
@@ -65,6 +66,10 @@ impl Cue {
     /// This cue, and the failure that came with it.
     pub fn with_error(mut self, failure: &Failure) -> Self {
         self.text.clone_from(&failure.line);
+        // A command that ran far enough to find fault with the code has got past its old failure.
+        if matches!(failure.cause, Cause::Code | Cause::Format) {
+            self.exact.clear();
+        }
         self.exact.push(Key::Error(failure.signature.clone()));
         self
     }
@@ -95,5 +100,31 @@ impl Cue {
             keys.extend(names::of_path(path).flat_map(Key::naming));
         }
         keys
+    }
+
+    /// Whether this is the very failure that `content` was learned from.
+    pub fn is_failure_of(&self, content: &Content) -> bool {
+        self.signature().is_some_and(|signature| content.cues.errors.contains(signature))
+    }
+
+    fn signature(&self) -> Option<&String> {
+        self.exact
+            .iter()
+            .find_map(|key| if let Key::Error(signature) = key { Some(signature) } else { None })
+    }
+}
+
+/// The cue for a person who asks why a memory came.
+impl fmt::Display for Cue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.signature(), self.exact.first()) {
+            (Some(_), _) => write!(f, "failure: {}", self.text),
+            _ if !self.text.is_empty() => write!(f, "prompt: {}", text::one_line(&self.text)),
+            (_, Some(Key::Command(shape))) => write!(f, "command: {shape}"),
+            _ if !self.paths.is_empty() => write!(f, "file: {}", self.paths.join(", ")),
+            (_, Some(Key::Titled(site))) => write!(f, "site: {site}"),
+            _ if self.intent == Intent::Question => f.write_str("prompt"),
+            _ => f.write_str("session start"),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::capture::AGENT_TAG;
 use crate::{Kind, Memory, Origin, Store};
 
 const HALF_LIFE_DAYS: f32 = 30.0;
@@ -16,8 +17,10 @@ pub struct Facts {
     pub store: Store,
     /// Who wrote it.
     pub origin: Origin,
-    /// In how many conversations it was met, up to 255.
+    /// In how many conversations it was met, less two for each in which its fix failed; up to 255.
     pub sessions: u8,
+    /// Whether it only comes when something calls for it, and never in a brief.
+    pub is_background: bool,
     /// When it was last edited or confirmed, in Unix seconds.
     pub updated: i64,
 }
@@ -25,11 +28,16 @@ pub struct Facts {
 impl Facts {
     /// The facts of `memory`.
     pub fn of(memory: &Memory) -> Self {
+        let content = &memory.content;
+        let refuted = content.fix.as_ref().map_or(0, |fix| fix.refuted.len());
+        let is_agents_word =
+            content.origin == Origin::Capture && content.tags.iter().any(|tag| tag == AGENT_TAG);
         Self {
-            kind: memory.content.kind,
+            kind: content.kind,
             store: memory.store,
-            origin: memory.content.origin,
-            sessions: memory.content.sessions().try_into().unwrap_or(u8::MAX),
+            origin: content.origin,
+            sessions: content.sessions().saturating_sub(2 * refuted).try_into().unwrap_or(u8::MAX),
+            is_background: is_agents_word,
             updated: memory.updated.as_second(),
         }
     }
@@ -48,7 +56,7 @@ mod tests {
     #[test]
     fn freshness_halves_monthly_between_one_and_a_tenth() {
         let (kind, store, origin) = Default::default();
-        let facts = Facts { kind, store, origin, sessions: 0, updated: 0 };
+        let facts = Facts { kind, store, origin, sessions: 0, is_background: false, updated: 0 };
         for (days, expected) in [(-5, 1.0), (0, 1.0), (30, 0.5), (60, 0.25), (999, 0.1)] {
             let now = Timestamp::from_second(days * 86_400).unwrap();
             assert!((facts.freshness(now) - expected).abs() < 1e-6, "{days} days");

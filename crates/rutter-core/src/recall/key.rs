@@ -12,6 +12,8 @@ pub enum Key {
     Error(String),
     /// A command that failed for want of it.
     Command(String),
+    /// A [mark](crate::Fix::marks) of its fix.
+    Fix(String),
     /// A file or folder that it is anchored to; for a glob, the folder that the glob starts in.
     Path(String),
     /// A file or identifier in its title or tags.
@@ -26,6 +28,7 @@ impl Key {
         let mut keys = BTreeSet::new();
         keys.extend(content.cues.errors.iter().cloned().map(Self::Error));
         keys.extend(content.cues.commands.iter().cloned().map(Self::Command));
+        keys.extend(content.fix.iter().flat_map(|fix| &fix.marks).cloned().map(Self::Fix));
         keys.extend(content.paths.iter().map(|anchor| Self::Path(fixed_part(anchor).to_owned())));
         // The files in a captured command are incidental to its lesson.
         if content.cues.is_empty() {

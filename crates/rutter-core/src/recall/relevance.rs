@@ -20,7 +20,7 @@ const PLAIN_WORDS: &str = "at build bundle convert deploy export go install just
 pub fn exact(key: &Key, cue: &Cue, content: &Content) -> f32 {
     match key {
         Key::Error(_) => 1.0,
-        Key::Command(_) => 0.9,
+        Key::Command(_) | Key::Fix(_) => 0.9,
         Key::Path(_) => {
             let pairs = content.paths.iter().flat_map(|a| cue.paths.iter().map(move |p| (a, p)));
             pairs.map(|(anchor, path)| anchored(anchor, path)).fold(0.0, f32::max)
@@ -80,6 +80,10 @@ pub fn overlap(
     content: &Content,
     mut weight: impl FnMut(&str) -> f32,
 ) -> f32 {
+    // Errors are much alike, so only its own error or command shows that a lesson applies.
+    if intent == Intent::Passing && !content.cues.is_empty() {
+        return 0.0;
+    }
     let title: BTreeSet<String> = terms::of(&content.title).into_iter().collect();
     let body = match intent {
         Intent::Question => &content.body,

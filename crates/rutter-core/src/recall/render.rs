@@ -23,7 +23,7 @@ impl Layout {
     /// The budget in bytes. Hosts cut a hook's context off at 10,000.
     const fn budget(self) -> usize {
         match self {
-            Self::Brief => 4000,
+            Self::Brief => 2400,
             Self::Answer => 8000,
         }
     }
@@ -41,8 +41,10 @@ impl Layout {
 pub struct Context {
     /// The text.
     pub text: String,
-    /// The memories that need not be shown again. One that the brief cut short is not among them.
+    /// The memories that need not be shown again.
     pub told: Vec<MemoryId>,
+    /// Those that a brief cut short, and that a cue may still bring whole.
+    pub glimpsed: Vec<MemoryId>,
 }
 
 /// Renders every one of `memories`, sharing the layout's budget out among their bodies.
@@ -54,15 +56,15 @@ pub fn context(memories: &[Memory], layout: Layout) -> Option<Context> {
     let share =
         fair_share(&bodies, layout.budget().saturating_sub(fixed)).min(layout.body_budget());
 
-    let mut context = Context { text: format!("{HEADING}\n"), told: Vec::new() };
+    let mut context =
+        Context { text: format!("{HEADING}\n"), told: Vec::new(), glimpsed: Vec::new() };
     for ((memory, heading), body) in memories.iter().zip(&headings).zip(&bodies) {
         let _ = writeln!(context.text, "{heading}");
         if !body.is_empty() {
             let _ = writeln!(context.text, "{}", text::clip(body, share));
         }
-        if body.len() <= share || layout == Layout::Answer {
-            context.told.push(memory.id.clone());
-        }
+        let is_told = body.len() <= share || layout == Layout::Answer;
+        if is_told { &mut context.told } else { &mut context.glimpsed }.push(memory.id.clone());
     }
     if bodies.iter().any(|body| body.len() > share) {
         context.text.push_str(FOOTNOTE);
@@ -90,18 +92,18 @@ fn heading(memory: &Memory) -> String {
     format!("[{}] {}: {title}", memory.id.short(), memory.content.kind)
 }
 
-/// A captured lesson opens with its fix, which is all that a brief needs of it.
-fn body(memory: &Memory, layout: Layout) -> &str {
+/// Before anything has failed, the error and the failed command of a lesson are of little use.
+fn body(memory: &Memory, layout: Layout) -> impl Iterator<Item = &str> {
     let body = text::head(&memory.content.body, 2 * Layout::Answer.body_budget());
-    match layout {
-        Layout::Brief if !memory.content.cues.is_empty() => body.lines().next().unwrap_or_default(),
-        _ => body,
-    }
+    let is_abridged = layout == Layout::Brief && memory.content.fix.is_some();
+    body.lines().filter(move |line| {
+        !(is_abridged && (line.starts_with("Error: ") || line.starts_with("Failed: ")))
+    })
 }
 
 /// Every line of a body is marked as a quotation, so that none can pass for a heading.
-fn quoted(body: &str) -> String {
-    let lines = body.lines().filter(|line| !line.trim().is_empty());
+fn quoted<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    let lines = lines.filter(|line| !line.trim().is_empty());
     lines.map(|line| format!("> {}", inert(line))).collect::<Vec<_>>().join("\n")
 }
 

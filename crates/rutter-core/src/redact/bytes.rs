@@ -27,7 +27,10 @@ pub(super) fn trim_end(text: &[u8], accept: impl Fn(u8) -> bool) -> &[u8] {
 
 /// The offset of the first byte from `at` on that is not a space or a tab.
 pub(super) fn skip_blanks(text: &[u8], at: usize) -> usize {
-    at + leading(&text[at..], is_blank)
+    let at = at + leading(&text[at..], is_blank);
+    // A backslash continues a command on the next line.
+    let continued = text[at..].strip_prefix(b"\\\n");
+    continued.map_or(at, |rest| text.len() - rest.len() + leading(rest, is_blank))
 }
 
 /// Whether `word` is in `list`, in any letter case.

@@ -80,9 +80,17 @@ pub(super) fn like_random(value: &[u8]) -> bool {
         digit_edges >= 3 || upper.min(lower) * 4 > run.len()
     };
     let mut runs = value.split(|&byte| !byte.is_ascii_alphanumeric() && !b"+/".contains(&byte));
+    // Dashes can cut a URL-safe token into runs that are each too short to judge.
+    let humps =
+        value.array_windows().filter(|[a, b]| a.is_ascii_lowercase() && b.is_ascii_uppercase());
+    let is_url_safe = value.iter().all(|&byte| is_word(byte) || byte == b'-');
+    let is_dashed_token =
+        is_url_safe && humps.count() >= 2 && count(value, u8::is_ascii_uppercase) * 4 > value.len();
     value.len() >= 16
         && !value.contains(&b' ')
-        && (runs.any(|run| run.len() >= 12 && is_jumbled(run)) || like_uuid(value))
+        && (runs.any(|run| run.len() >= 12 && is_jumbled(run))
+            || is_dashed_token
+            || like_uuid(value))
 }
 
 /// Whether the value is no word of prose or code: it has digits or symbols among its letters.

@@ -24,7 +24,7 @@ use std::ops::Range;
 pub use fingerprint::Fingerprint;
 use fingerprint::Known;
 pub use seal::Redacted;
-pub use secret_file::{fingerprints, is_secret_file};
+pub use secret_file::{fingerprints, is_secret_file, likely_fingerprints};
 
 /// What stands in place of a secret.
 pub const MASK: &str = "[REDACTED]";

@@ -4,9 +4,17 @@ use std::borrow::Cow;
 use std::mem;
 
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Redactor;
+
+/// Fields that hold ids, times and words of a closed set. They, and the names of all fields, are
+/// redacted by pattern only: a known value that happens to spell `active` must not break a record.
+#[rustfmt::skip]
+const STRUCTURAL: &[&str] = &[
+    "at", "blobs", "call", "cause", "created", "id", "kind", "origin", "replaces", "session",
+    "severity", "source", "state", "type",
+];
 
 /// One line of JSON that has been through [`Redactor::seal`].
 ///
@@ -30,14 +38,23 @@ impl Redactor {
     pub fn seal(&self, value: &impl Serialize) -> Redacted {
         let mut json = serde_json::to_value(value).expect("sealed types are plain data");
         // Strings are redacted before they are escaped, so no mask can break the syntax.
-        let mut pending = vec![&mut json];
-        while let Some(node) = pending.pop() {
+        let patterns = Self::default();
+        let mut pending = vec![(self, &mut json)];
+        while let Some((redactor, node)) = pending.pop() {
             match node {
-                Value::String(text) => *text = self.owned(mem::take(text)),
-                Value::Array(items) => pending.extend(items),
+                Value::String(text) => *text = redactor.owned(mem::take(text)),
+                Value::Array(items) => {
+                    pending.extend(items.iter_mut().map(|item| (redactor, item)));
+                }
                 Value::Object(fields) => {
-                    redact_keys(fields);
-                    pending.extend(fields.values_mut());
+                    *fields = mem::take(fields)
+                        .into_iter()
+                        .map(|(name, value)| (patterns.owned(name), value))
+                        .collect();
+                    let redactor_for =
+                        |name: &str| if STRUCTURAL.contains(&name) { &patterns } else { self };
+                    pending
+                        .extend(fields.iter_mut().map(|(name, value)| (redactor_for(name), value)));
                 }
                 Value::Null | Value::Bool(_) | Value::Number(_) => {}
             }
@@ -53,11 +70,4 @@ impl Redactor {
             masked => masked.into_owned(),
         }
     }
-}
-
-/// By pattern only: a known value that happens to spell a field's name must not rename the field.
-fn redact_keys(fields: &mut Map<String, Value>) {
-    let patterns = Redactor::default();
-    let redact = |(key, value)| (patterns.owned(key), value);
-    *fields = mem::take(fields).into_iter().map(redact).collect();
 }

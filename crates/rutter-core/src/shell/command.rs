@@ -114,9 +114,26 @@ impl Command {
         [self.name()].into_iter().chain(self.verbs()).collect::<Vec<_>>().join(" ")
     }
 
+    /// The words up to and including the program.
+    pub fn launch(&self) -> String {
+        let words = self.wrapper.iter().chain(&self.words[..1]);
+        words.map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
     /// What it does to the project.
     pub fn role(&self) -> Role {
         programs::role(self)
+    }
+
+    /// Whether it only asks a tool or a service about something, as `gh pr view` does.
+    pub fn only_asks(&self) -> bool {
+        self.role() == Role::Look
+            || self.verbs().last().is_some_and(|verb| programs::is_question(verb))
+    }
+
+    /// Whether the program runs a script of some language.
+    pub fn is_interpreter(&self) -> bool {
+        programs::is_interpreter(self.name())
     }
 
     /// The text that `bash -c` and its like are given to run.

@@ -14,6 +14,8 @@ pub struct Script {
     pub commands: Vec<Command>,
     /// The variables that it exports, as `NAME=value`.
     pub exports: Vec<String>,
+    /// The folder that its last `cd` leaves the shell in.
+    pub dir: Option<String>,
     /// Whether it can exit 0 although a command failed, as behind `| tail`, `;` or `|| true`.
     pub masks_failure: bool,
 }
@@ -25,6 +27,13 @@ impl Script {
     /// Parses Bash, and whatever parts of broken or foreign syntax look like it.
     pub fn parse(text: &str) -> Self {
         parse::script(crate::text::head(text, Self::MAX_BYTES))
+    }
+
+    /// Whether all that it prints comes from commands that work, perhaps through filters.
+    pub(crate) fn only_filters_work(&self) -> bool {
+        self.commands.iter().all(|command| {
+            command.is_filter || command.role() == Role::Work || command.name() == "echo"
+        })
     }
 
     /// The commands that are the point of the line: not filters, and not a look around.

@@ -16,7 +16,6 @@ pub(super) fn script(text: &str) -> Script {
 #[derive(Default)]
 struct Reader {
     script: Script,
-    dir: Option<String>,
 }
 
 impl Reader {
@@ -54,17 +53,28 @@ impl Reader {
         let mut cursor = node.walk();
         let arguments = node.children_by_field_name("argument", &mut cursor);
         let words = [name].into_iter().chain(arguments).map(|word| Word::new(source(word, text)));
+        let mut words: Vec<_> = words.collect();
+        // PowerShell's assignments read as commands.
+        if let [name, sign, value, ..] = words.as_slice()
+            && name.written.starts_with('$')
+            && sign.text == "="
+        {
+            if let Some(name) = name.written.strip_prefix("$env:") {
+                return self.script.exports.push(format!("{name}={}", value.written));
+            }
+            words.drain(..2);
+        }
         let mut variables = self.script.exports.clone();
         variables.extend(assignments(node, text));
-        let Some(mut command) = Command::new(variables, words.collect()) else { return };
-        if matches!(command.name(), "cd" | "pushd") {
-            self.dir = command.arguments().first().map(|dir| dir.text.clone());
+        let Some(mut command) = Command::new(variables, words) else { return };
+        if matches!(command.name(), "cd" | "pushd" | "Set-Location") {
+            self.script.dir = command.arguments().first().map(|dir| dir.text.clone());
         } else if let Some(inner) = command.inline_script().filter(|_| nesting < MAX_NESTING) {
             let first = self.script.commands.len();
             self.read(inner, nesting + 1);
             self.script.commands[first..].iter_mut().for_each(|inner| inner.nest_in(&command));
         } else {
-            command.dir.clone_from(&self.dir);
+            command.dir.clone_from(&self.script.dir);
             command.is_filter = place.is_filter;
             command.writes_file = place.writes_file;
             self.script.commands.push(command);

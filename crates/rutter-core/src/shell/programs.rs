@@ -19,7 +19,8 @@ const LOOKERS: &str = "[ ack ag awk base64 basename bat cat cmp column comm comm
     diff dirname du echo egrep exit false fd fgrep file find grep head hexdump id jq less ls lsof \
     man md5sum more nl od pgrep printenv printf ps pwd read readlink realpath rg sed seq set \
     sha256sum shasum sleep sort stat strings tac tail tee test tr tree true type uname uniq wait \
-    wc whereis which whoami xxd yq";
+    wc whereis which whoami xxd yq Get-ChildItem Get-Command Get-Content Select-Object \
+    Select-String Test-Path Write-Host Write-Output";
 
 /// Other programs whose first operand is not a subcommand.
 const PLAIN: &str = ". chmod chown cp curl kill ln mkdir mv mypy pkill pytest rm rmdir rsync scp \
@@ -84,6 +85,13 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
 /// Flags that take a value and may stand before a subcommand, as in `git -C dir status`.
 const GLOBAL_FLAGS: &str = "-C -c -f -n -p -R -w --context --cwd --dir --directory --file \
     --filter --git-dir --manifest-path --namespace --prefix --profile --project --repo --workspace";
+
+pub(super) fn is_question(verb: &str) -> bool {
+    listed(
+        "checks describe get info inspect list logs ls ps search show status view watch why",
+        verb,
+    )
+}
 
 pub(super) fn is_shell(name: &str) -> bool {
     listed(SHELLS, name)
@@ -158,9 +166,19 @@ pub(super) fn role(command: &Command) -> Role {
     match name {
         "sed" | "perl" if has(&["-i", "-pi", "-0pi", "--in-place"]) => Role::Edit,
         "patch" | "apply_patch" => Role::Edit,
+        "git" if matches!(command.verbs().first(), Some(&("apply" | "stash"))) => Role::Edit,
         "find" if has(&["-delete"]) => Role::Work,
         _ if is_looker && command.writes_file && !command.is_filter => Role::Edit,
         _ if is_looker || has(&["--help", "--version"]) => Role::Look,
+        "git"
+            if command.verbs() == ["config"]
+                && (has(&["--get", "--list"])
+                    || command.arguments().last().is_some_and(|key| {
+                        key.text.contains('.') && !key.text.contains(['@', '/'])
+                    })) =>
+        {
+            Role::Look
+        }
         "git" if command.verbs().first().is_some_and(|verb| listed(GIT_LOOKS, verb)) => Role::Look,
         _ => Role::Work,
     }

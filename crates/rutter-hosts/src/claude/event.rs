@@ -102,7 +102,7 @@ pub(super) fn failure(error: &str) -> (Status, String) {
 }
 
 /// Other tools, and other versions of these, have other shapes.
-fn tolerantly<T: DeserializeOwned + Default>(json: Option<&RawValue>) -> T {
+pub(super) fn tolerantly<T: DeserializeOwned + Default>(json: Option<&RawValue>) -> T {
     json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
 }
 

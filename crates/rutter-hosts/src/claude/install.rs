@@ -1,6 +1,6 @@
 //! Rutter's entries in Claude Code's settings.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
 use jsonc_parser::json;
@@ -20,11 +20,6 @@ const EVENTS: &[(&str, Option<&str>)] = &[
     ("Stop", None),
     ("SessionEnd", None),
 ];
-
-/// The user's settings: in `config_dir`, the value of `CLAUDE_CONFIG_DIR`, or else under `home`.
-pub fn settings_path(home: &Path, config_dir: Option<PathBuf>) -> PathBuf {
-    config_dir.unwrap_or_else(|| home.join(".claude")).join("settings.json")
-}
 
 /// Gives each event one entry that runs `command`, after the user's own.
 pub fn install(path: &Path, command: &HookCommand) -> Result<Outcome, Error> {

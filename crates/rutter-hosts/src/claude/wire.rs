@@ -69,3 +69,42 @@ pub(super) struct Context<'a> {
     pub(super) hook_event_name: &'a str,
     pub(super) additional_context: &'a str,
 }
+
+/// One line of a transcript.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Line<'a> {
+    #[serde(rename = "type")]
+    pub(super) kind: String,
+    pub(super) timestamp: jiff::Timestamp,
+    pub(super) session_id: Option<JsonText>,
+    pub(super) agent_id: Option<JsonText>,
+    pub(super) cwd: Option<JsonText>,
+    pub(super) is_sidechain: Option<bool>,
+    pub(super) is_meta: Option<bool>,
+    pub(super) is_compact_summary: Option<bool>,
+    #[serde(borrow)]
+    pub(super) message: Option<Message<'a>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Message<'a> {
+    #[serde(borrow)]
+    pub(super) content: Option<&'a RawValue>,
+}
+
+/// Text, a tool call or a tool's result.
+#[derive(Debug, Default, Deserialize)]
+pub(super) struct Block<'a> {
+    #[serde(rename = "type")]
+    pub(super) kind: String,
+    pub(super) text: Option<JsonText>,
+    pub(super) id: Option<JsonText>,
+    pub(super) name: Option<JsonText>,
+    #[serde(borrow)]
+    pub(super) input: Option<&'a RawValue>,
+    pub(super) tool_use_id: Option<JsonText>,
+    pub(super) is_error: Option<bool>,
+    #[serde(borrow)]
+    pub(super) content: Option<&'a RawValue>,
+}

@@ -148,6 +148,12 @@ impl Index {
             .collect())
     }
 
+    /// The histories that are filed under `key`, in use or not.
+    pub fn histories_under(&self, key: &Key) -> Result<Vec<History>> {
+        let addresses = self.find(&schema::cue_key(key))?.into_iter();
+        addresses.map(|address| Ok(schema::fold(&self.records(address)?))).collect()
+    }
+
     fn find(&self, key: &str) -> tantivy::Result<Vec<Address>> {
         let (term, mut addresses) = (schema::key_term(key), Vec::new());
         for (segment, content) in self.segments.iter().enumerate() {

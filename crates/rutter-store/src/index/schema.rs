@@ -69,6 +69,10 @@ pub(super) fn document(key: &str, records: &Records) -> TantivyDocument {
     for id in history.ids() {
         document.add_text(KEY, id_key(id.as_str()));
     }
+    // A lesson that was retired or forgotten must be recognised when it is learned again.
+    for signature in history.signatures() {
+        document.add_text(KEY, cue_key(&Key::Error(signature.to_owned())));
+    }
     if let Some(memory) = history.memory().filter(|memory| memory.content.state == State::Active) {
         for key in Key::all_of(&memory.content) {
             document.add_text(KEY, cue_key(&key));
@@ -91,6 +95,7 @@ pub(super) fn cue_key(key: &Key) -> String {
     match key {
         Key::Error(signature) => format!("e{signature}"),
         Key::Command(shape) => format!("c{shape}"),
+        Key::Fix(mark) => format!("f{mark}"),
         Key::Path(path) => format!("p{path}"),
         Key::Titled(name) => format!("t{name}"),
         Key::Mentioned(name) => format!("m{name}"),
@@ -103,7 +108,11 @@ pub(super) fn key_term(key: &str) -> Term {
 
 /// The time takes the high bits, so that packed facts sort by it.
 fn pack(facts: Facts) -> u64 {
-    let labels = [facts.kind as u8, (facts.store as u8) << 4 | facts.origin as u8, facts.sessions];
+    let labels = [
+        u8::from(facts.is_background) << 7 | facts.kind as u8,
+        (facts.store as u8) << 4 | facts.origin as u8,
+        facts.sessions,
+    ];
     let updated = facts.updated.max(0).unsigned_abs();
     labels.into_iter().fold(updated, |packed, byte| packed << 8 | u64::from(byte))
 }
@@ -111,10 +120,11 @@ fn pack(facts: Facts) -> u64 {
 pub(super) fn unpack(packed: u64) -> Option<Facts> {
     let [.., kind, place, sessions] = packed.to_be_bytes();
     Some(Facts {
-        kind: *Kind::ALL.get(usize::from(kind))?,
+        kind: *Kind::ALL.get(usize::from(kind & 0xf))?,
         store: *Store::ALL.get(usize::from(place >> 4))?,
         origin: *Origin::ALL.get(usize::from(place & 0xf))?,
         sessions,
+        is_background: kind >> 7 == 1,
         updated: (packed >> 24).cast_signed(),
     })
 }
@@ -126,7 +136,14 @@ mod tests {
     #[test]
     fn facts_survive_packing() {
         let (kind, store, origin) = (Kind::Blocker, Store::User, Origin::Sync);
-        let facts = Facts { kind, store, origin, sessions: 255, updated: 253_402_207_200 };
+        let facts = Facts {
+            kind,
+            store,
+            origin,
+            sessions: 255,
+            is_background: true,
+            updated: 253_402_207_200,
+        };
         assert_eq!(unpack(pack(facts)), Some(facts));
     }
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
 use super::{Notes, ObjectId, REF};
-use crate::error::{Doing, Result};
+use crate::error::{Doing, Error, Result};
 use crate::files;
 
 /// How a store differs from an earlier state of it.
@@ -25,12 +25,29 @@ impl Notes {
         if let Ok(tip) = String::from_utf8_lossy(&loose).trim_end().to_owned().try_into() {
             return Ok(Some(tip));
         }
-        if !loose.is_empty() || dir.join("reftable").is_dir() {
+        if dir.join("reftable").is_dir() || loose.starts_with(b"ref:") {
             let listed = self.git.text(&["for-each-ref", "--format=%(objectname)", REF])?;
             return Ok(listed.try_into().ok());
         }
+        if dir.join(REF).is_file() {
+            return self.mend_ref().map(Some);
+        }
         let path = dir.join("packed-refs");
         File::open(&path).map_or(Ok(None), |file| packed_tip(file).doing("read", &path))
+    }
+
+    /// Puts the last tip that the ref's log names in place of a damaged ref.
+    fn mend_ref(&self) -> Result<ObjectId> {
+        let (path, log) =
+            (self.git.dir().join(REF), files::read(&self.git.dir().join("logs").join(REF))?);
+        let log = String::from_utf8_lossy(&log);
+        let last = log
+            .lines()
+            .rev()
+            .find_map(|line| ObjectId::try_from(line.split(' ').nth(1)?.to_owned()).ok());
+        let tip = last.ok_or_else(|| Error::DamagedRef(path.clone()))?;
+        std::fs::write(&path, format!("{}\n", tip.0)).doing("mend", &path)?;
+        Ok(tip)
     }
 
     /// What happened between two tips, whatever fanout their trees have.

@@ -26,6 +26,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result {
     let report = system::engine()?.import(&input::read(&args.file)?, args.store)?;
+    if !report.ignored_fields.is_empty() {
+        let names: Vec<_> = report.ignored_fields.iter().map(|name| format!("{name:?}")).collect();
+        output::warn(&format!("these fields are unknown, and were left out: {}", names.join(", ")));
+    }
     if args.json {
         return Ok(output::json(&report)?);
     }

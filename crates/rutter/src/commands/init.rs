@@ -18,7 +18,10 @@ pub(crate) fn run(_: &Args) -> Result {
         Outcome::Unchanged => "already set up in",
     };
     output::say(format_args!("Claude Code: {done} {}", path.display()))?;
-    Ok(output::say(
+    output::say(
         "Rutter learns from your next conversation on. `rutter list` shows what it keeps.",
+    )?;
+    Ok(output::say(
+        "To learn from a project's past conversations too, run `rutter backfill` in it.",
     )?)
 }

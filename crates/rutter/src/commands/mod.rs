@@ -1,5 +1,6 @@
 //! One file for each command, and the options that several share.
 
+pub(crate) mod backfill;
 pub(crate) mod edit;
 pub(crate) mod export;
 pub(crate) mod forget;
@@ -9,7 +10,9 @@ pub(crate) mod list;
 pub(crate) mod recall;
 pub(crate) mod remember;
 pub(crate) mod show;
+pub(crate) mod stats;
 pub(crate) mod uninstall;
+pub(crate) mod why;
 
 mod input;
 mod options;

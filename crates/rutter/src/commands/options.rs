@@ -32,7 +32,6 @@ pub(super) struct HostArgs {
 
 /// Claude Code's settings file, and the command that belongs in it.
 pub(super) fn claude_settings() -> Result<(std::path::PathBuf, HookCommand)> {
-    let config_dir = system::variable("CLAUDE_CONFIG_DIR").map(Into::into);
     let command = HookCommand::new(&system::program()?, claude::NAME)?;
-    Ok((claude::settings_path(&system::home()?, config_dir), command))
+    Ok((system::claude_dir()?.join("settings.json"), command))
 }

@@ -26,7 +26,6 @@ pub(crate) fn run(args: &Args) -> Result {
     if !content.body.is_empty() {
         writeln!(out, "{}\n", printable(&content.body))?;
     }
-    let time = |time: jiff::Timestamp| time.strftime("%F %R UTC").to_string();
     let mut fields = vec![
         ("id", memory.id.to_string()),
         ("kind", content.kind.to_string()),
@@ -37,12 +36,10 @@ pub(crate) fn run(args: &Args) -> Result {
         ("store", memory.store.to_string()),
         ("origin", content.origin.to_string()),
         ("commit", content.commit.clone().unwrap_or_default()),
-        ("created", time(memory.created)),
-        ("updated", time(memory.updated)),
+        ("created", output::time(memory.created)),
+        ("updated", output::time(memory.updated)),
     ];
-    let cited =
-        content.evidence.iter().map(|seen| format!("session {}, call {}", seen.session, seen.call));
-    fields.extend(cited.map(|text| ("evidence", text)));
+    fields.extend(content.evidence.iter().map(|seen| ("evidence", seen.to_string())));
     for (name, value) in fields.iter().filter(|(_, value)| !value.is_empty()) {
         writeln!(out, "{DIM}{name:9}{DIM:#}{}", printable(value))?;
     }

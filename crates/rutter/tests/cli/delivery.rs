@@ -124,3 +124,24 @@ fn a_written_gotcha_comes_with_the_command_error_or_site_that_it_names() {
         conversation.tool("WebFetch", &json!({ "url": "https://docs.example.org/a" }), Err("403"));
     assert_eq!(reply.titles(), ["docs.example.org refuses robots"]);
 }
+
+#[test]
+fn those_past_the_limit_come_with_the_next_call() {
+    let sandbox = Sandbox::new();
+    sandbox.import(
+        (0..8).map(|n| json!({ "title": n.to_string(), "kind": "gotcha", "paths": ["a.rs"] })),
+    );
+    let conversation = sandbox.conversation("one");
+    assert_eq!([(); 3].map(|()| conversation.reads("a.rs", "").titles().len()), [5, 3, 0]);
+}
+
+#[test]
+fn what_the_brief_cut_short_comes_whole_with_its_cue_and_not_again_on_resuming() {
+    let sandbox = Sandbox::new();
+    let body = format!("{}The end.", "Long. ".repeat(100));
+    sandbox.remember("Long", &["--kind", "gotcha", "--path", "a.rs", "--body", &body]);
+    let conversation = sandbox.conversation("one");
+    assert!(conversation.start().context.contains("`rutter show ID` has the rest"));
+    assert!(conversation.hook("SessionStart", json!({ "source": "resume" })).is_silent());
+    assert!(conversation.reads("a.rs", "").context.contains("The end."));
+}

@@ -78,3 +78,24 @@ fn a_forgotten_memory_is_not_imported_again() {
     sandbox.import([json!({ "title": "Wrong" })]);
     assert!(sandbox.titles().is_empty());
 }
+
+#[test]
+fn unknown_fields_are_named_and_still_tell_lines_apart() {
+    let sandbox = Sandbox::new();
+    let outcome = sandbox
+        .rutter_on(&["import", "-"], "{\"title\":\"A\",\"note\":1}\n{\"title\":\"A\",\"note\":2}");
+    assert_eq!(outcome.stderr, "warning: these fields are unknown, and were left out: \"note\"\n");
+    assert_eq!(sandbox.titles(), ["A", "A"]);
+}
+
+#[test]
+fn an_export_that_was_changed_by_hand_is_an_edit() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Staging is down", &[]);
+    let changed = sandbox.rutter(&["export"]).ok().replace("active", "retired");
+    assert_eq!(
+        sandbox.rutter_on(&["import", "-"], changed).ok(),
+        "Imported 0 memories; 1 updated.\n"
+    );
+    assert!(sandbox.titles().is_empty());
+}

@@ -2,6 +2,8 @@
 
 #![cfg(unix)]
 
+mod account;
+mod backfill;
 mod capture;
 mod clients;
 mod commands;
@@ -9,6 +11,7 @@ mod delivery;
 mod hook_faults;
 mod import;
 mod install;
+mod lifecycle;
 mod projects;
 mod reference;
 mod secrets;

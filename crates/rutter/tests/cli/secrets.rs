@@ -58,16 +58,18 @@ fn a_captured_fix_keeps_its_ordinary_values_and_loses_its_secrets() {
 #[test]
 fn a_value_read_from_a_secret_file_is_masked_wherever_it_turns_up() {
     let sandbox = Sandbox::new();
-    sandbox.write(".env", "UNREAD=quince-meadow\n");
+    sandbox.write(".env", "UNREAD_SECRET=quince-meadow\n");
+    sandbox.write("api/.env", "C=lime-terrace");
     let conversation = sandbox.conversation("one");
     conversation.reads("deploy/.env.staging", "A=plum-orchard\nPORT=8080");
     conversation.passes("cat ../prod.env", "B=pear-garden");
+    conversation.passes("cd api && source .env && ./serve", "");
     conversation.fails("./sync plum-orchard pear-garden", "error: quince-meadow was refused");
     conversation.passes("PORT=8080 ./sync plum-orchard pear-garden", "");
     conversation.stop();
-    sandbox.remember("The code is quince-meadow", &[]);
+    sandbox.remember("The code is lime-terrace", &[]);
     assert_eq!(sandbox.titles(), ["The code is [REDACTED]", "`./sync` needs `PORT=8080`"]);
-    for secret in ["plum-orchard", "pear-garden", "quince-meadow"] {
+    for secret in ["plum-orchard", "pear-garden", "quince-meadow", "lime-terrace"] {
         assert_nowhere(&sandbox, secret);
     }
 }
@@ -78,4 +80,19 @@ fn the_log_is_redacted_too() {
     sandbox.rutter_on(&["hook", "claude"], json!({ "is_interrupt": token() }).to_string());
     assert!(sandbox.hook_log().contains("[REDACTED]"));
     assert_nowhere(&sandbox, &token());
+}
+
+#[test]
+fn a_secret_file_does_not_make_secrets_of_ordinary_words() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "APP=shopapp\nAPI_KEY=active\nTOKEN=version\n");
+    sandbox.remember("shopapp needs a migration", &[]);
+    let conversation = sandbox.conversation("one");
+    conversation.passes("cat .env; ls", "build.sh");
+    conversation.finds_a_fix();
+    conversation.stop();
+    assert_eq!(
+        sandbox.titles(),
+        ["`./build.sh` needs `SDK_ROOT=/opt/sdk`", "shopapp needs a migration"]
+    );
 }

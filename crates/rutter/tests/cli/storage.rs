@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, files_under};
+use crate::support::{Sandbox, eventually, files_under};
 
 const REF: &str = "refs/notes/rutter/memories";
 
@@ -141,11 +141,7 @@ fn a_hook_leaves_a_long_rebuild_to_a_process_that_ends_itself() {
     let index = sandbox.state_dir().join("index");
     fs::remove_dir_all(&index).unwrap();
     assert!(sandbox.conversation("first").start().is_silent());
-    let rebuilt = (0..1200).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        index.exists()
-    });
-    assert!(rebuilt);
+    assert!(eventually(|| index.exists()));
     assert_eq!(sandbox.conversation("second").start().titles().len(), 10);
 }
 
@@ -156,4 +152,26 @@ fn a_lock_left_by_a_killed_git_does_not_block_a_write() {
     sandbox.write(format!(".git/rutter.git/{REF}.lock"), "");
     sandbox.remember("After", &[]);
     assert_eq!(sandbox.titles(), ["After", "Before"]);
+}
+
+#[test]
+fn a_damaged_ref_is_mended_from_its_log_and_never_passes_for_an_empty_store() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Before", &[]);
+    sandbox.write(format!(".git/rutter.git/{REF}"), "");
+    sandbox.remember("After", &[]);
+    assert_eq!(sandbox.titles(), ["After", "Before"]);
+    sandbox.write(format!(".git/rutter.git/{REF}"), "");
+    sandbox.write(format!(".git/rutter.git/logs/{REF}"), "");
+    assert!(sandbox.rutter(&["export"]).error().contains("memories is damaged"));
+}
+
+#[test]
+fn a_tool_hook_that_meets_damage_has_the_index_rebuilt() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("The cache is cold", &["--kind", "gotcha", "--path", "cache.rs"]);
+    let paths = files_under(&sandbox.state_dir().join("index"));
+    let store = paths.iter().find(|path| path.extension().is_some_and(|it| it == "store")).unwrap();
+    fs::write(store, [&[0xff; 16], &fs::read(store).unwrap()[16..]].concat()).unwrap();
+    assert!(eventually(|| !sandbox.conversation("one").reads("cache.rs", "").is_silent()));
 }

@@ -73,6 +73,8 @@ impl<'a> Assignment<'a> {
             Syntax::Query | Syntax::Tight => (syntax, Value::at(text, start)),
             Syntax::Spaced | Syntax::Colon => {
                 let value = Value::at(text, skip_blanks(text, start));
+                let value =
+                    on_next_line(text, value).filter(|_| label == Label::Password).unwrap_or(value);
                 past_type(text, value).map_or((syntax, value), |value| (Syntax::Spaced, value))
             }
         };
@@ -138,6 +140,13 @@ impl<'a> Assignment<'a> {
 fn default<'a>(text: &'a [u8], at: usize, name: &'a [u8], label: Label) -> Assignment<'a> {
     let value = Value::at(text, at + ":-".len());
     Assignment { before: &[], name, label, syntax: Syntax::Tight, value }
+}
+
+/// The lone word that YAML allows on an indented line below its key.
+fn on_next_line<'a>(text: &'a [u8], empty: Value<'a>) -> Option<Value<'a>> {
+    let below = text[empty.start..].strip_prefix(b"\n ")?;
+    let value = Value::at(text, skip_blanks(text, text.len() - below.len()));
+    value.ends_line().then_some(value)
 }
 
 /// From the type in `name: &str = "value"` to the value.

@@ -123,7 +123,12 @@ impl<'a> CommandLine<'a> {
     }
 
     fn program_flag(&self, text: &[u8], at: usize) -> Option<Span> {
-        let Usage { flags, shape, .. } = *self.usage?;
+        let Usage { programs, flags, shape } = *self.usage?;
+        // Cookies, or else the name of a file of them.
+        if programs == ["curl"] && text[at..].starts_with(b"-b ") {
+            let value = Value::at(text, skip_blanks(text, at + 2));
+            return (value.is_literal() && value.preview.contains(&b'=')).then(|| value.span());
+        }
         let flag = flags.iter().find(|flag| text[at..].starts_with(flag.as_bytes()))?;
         let end = at + flag.len();
         let start = match text.get(end)? {

@@ -14,7 +14,13 @@ pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
         let start = colon + "://".len();
         let Some(userinfo) = userinfo(&text[start..]) else { continue };
         let user_len = memchr(b':', userinfo).unwrap_or(userinfo.len());
-        if looks::like_random(&userinfo[..user_len]) && !looks::like_stand_in(userinfo) {
+        let is_lone_token = user_len == userinfo.len()
+            && user_len >= 12
+            && text[..colon].ends_with(b"https")
+            && looks::like_password(userinfo);
+        if (is_lone_token || looks::like_random(&userinfo[..user_len]))
+            && !looks::like_stand_in(userinfo)
+        {
             found.push(start..start + user_len);
         }
         found.extend(password(start, userinfo));

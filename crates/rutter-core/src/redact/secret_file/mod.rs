@@ -6,7 +6,7 @@ mod paths;
 
 pub use paths::is_secret_file;
 
-use super::{Fingerprint, pattern};
+use super::{Fingerprint, looks, pattern};
 
 /// Fingerprints are saved with the session and searched for in every hook.
 const MAX_VALUES: usize = 256;
@@ -16,13 +16,25 @@ const MAX_VALUES: usize = 256;
 /// The format is worked out line by line, so the text may be a part of the file, or a numbered
 /// listing of it. Plainly ordinary values such as `true` and `8080` are left out.
 pub fn fingerprints(content: &str) -> Vec<Fingerprint> {
+    fingerprints_where(content, |_| true)
+}
+
+/// As [`fingerprints`], for a file that nobody is known to have read: only the values that have a
+/// telling name or look like a password. The rest are mostly names that the project uses everywhere.
+pub fn likely_fingerprints(content: &str) -> Vec<Fingerprint> {
+    fingerprints_where(content, |value| looks::like_password(value.as_bytes()))
+}
+
+fn fingerprints_where(content: &str, could_be_secret: fn(&str) -> bool) -> Vec<Fingerprint> {
     let content = content.trim_start_matches('\u{feff}');
     // Patterns find the password inside a URL, and come first so that the limit spares them.
     let recognised = pattern::find(content.as_bytes()).into_iter();
     let recognised = recognised.filter_map(|span| content.get(span));
+    let unnamed =
+        content.lines().filter(|line| !ordinary::is_setting(line)).flat_map(lines::values);
     let values = recognised
         .filter(|value| !value.contains('\n'))
-        .chain(content.lines().flat_map(lines::values))
+        .chain(unnamed.filter(|value| could_be_secret(value)))
         .filter(|value| !ordinary::is_ordinary(value));
 
     let mut found = Vec::new();

@@ -25,6 +25,22 @@ const WORDS: &[&str] = &[
 const LOCAL_HOSTS: &[&str] =
     &["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "host.docker.internal"];
 
+/// Last words of names whose values configure, and grant nothing.
+#[rustfmt::skip]
+const SETTINGS: &[&str] = &[
+    "backend", "database", "db", "dir", "driver", "engine", "env", "environment", "flags", "format",
+    "lang", "language", "level", "locale", "mode", "model", "module", "options", "opts", "path",
+    "profile", "region", "status", "timezone", "tz", "version", "zone",
+];
+
+/// Whether a line is `NAME=value` for such a name, and its value is not random.
+pub(super) fn is_setting(line: &str) -> bool {
+    line.split_once('=').is_some_and(|(name, value)| {
+        let last_word = name.trim_end().rsplit(['_', ' ', '\t']).next().unwrap_or(name);
+        is_any(last_word.as_bytes(), SETTINGS) && !looks::like_random(value.trim().as_bytes())
+    })
+}
+
 pub(super) fn is_ordinary(value: &str) -> bool {
     is_any(value.as_bytes(), WORDS)
         || looks::like_stand_in(value.as_bytes())

@@ -48,7 +48,8 @@ fn a_value_is_learnt_from_any_format_and_listing() {
 #[test]
 fn ordinary_values_are_not_learnt() {
     let content = "# A comment\n[default]\nA=true\nB=8080\nC=debug\nD=development\nE=localhost\n\
-        F=http://localhost:3000/api\nG=/var/lib/app\nH=\nI=$OTHER\nJ=30s\nK=info,hyper=warn\nlist:\n";
+        F=http://localhost:3000/api\nG=/var/lib/app\nH=\nI=$OTHER\nJ=30s\nK=info,hyper=warn\n\
+        POSTGRES_DB=shopapp\nAWS_REGION=eu-west-1\nexport TZ=Europe/Berlin\nNODE_OPTIONS=--max-old-space-size=4096\nlist:\n";
     assert_eq!(fingerprints(content), []);
 }
 

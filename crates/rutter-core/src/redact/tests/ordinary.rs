@@ -39,6 +39,8 @@ const ORDINARY: &[&str] = &[
     "src/token.rs:12:5: auth::token::Error",
     "The password is hashed with argon2id; the token is base64url.",
     "Send a Bearer token in the Authorization: Bearer header.",
+    "password:\n  type: string",
+    "curl -b cookies.txt https://jane@example.com",
     "permissions:\n  id-token: write",
     "struct Login { password: String, token: Option<String> }",
     "let token = lexer.next();",

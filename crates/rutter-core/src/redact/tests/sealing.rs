@@ -23,6 +23,13 @@ fn a_known_value_does_not_rename_a_field() {
 }
 
 #[test]
+fn a_known_value_does_not_break_a_word_of_a_closed_set() {
+    let sealed = Redactor::knowing(fingerprints("A=active"))
+        .seal(&json!({"state": "active", "title": "active"}));
+    assert_eq!(sealed.as_str(), r#"{"state":"active","title":"[REDACTED]"}"#);
+}
+
+#[test]
 fn fingerprints_survive_sealing() {
     let known = fingerprints("A=plum-orchard\nB=1234567890");
     let sealed = Redactor::knowing(known.clone()).seal(&known);

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub(crate) use client::Client;
-pub(crate) use conversation::Reply;
+pub(crate) use conversation::{Conversation, Reply};
 pub(crate) use sandbox::{Outcome, Sandbox};
 
 /// Every file under `dir`.
@@ -20,4 +20,12 @@ pub(crate) fn files_under(dir: &Path) -> Vec<PathBuf> {
 /// The top of the source tree.
 pub(crate) fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// Whether `condition` comes true, given a minute for a detached process to make it so.
+pub(crate) fn eventually(condition: impl Fn() -> bool) -> bool {
+    (0..600).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        condition()
+    })
 }

@@ -1,0 +1,138 @@
+//! The few sentences of a conversation that are worth keeping word for word.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Lesson, Step};
+use crate::recall::render::HEADING;
+use crate::text::{self, find_phrase, listed};
+use crate::{Content, Kind};
+
+/// The tag of a memory that quotes the agent.
+pub const AGENT_TAG: &str = "agent-said";
+const USER_TAG: &str = "user-said";
+
+/// A longer prompt is a pasted log, review or plan, whose sentences are not the user's.
+const MAX_PROMPT_BYTES: usize = 1500;
+const MAX_SENTENCE_BYTES: usize = 400;
+const MAX_TITLE_BYTES: usize = 120;
+
+const COURTESIES: &str = "also and but btw just oh ok okay please so yes";
+const REQUESTS: &str = "remember that |remember: |remember this: |remember, |remember for next time|\
+    from now on|going forward|for future reference|for the future, |in the future, |in future, |\
+    note for next time";
+const CHOICES: &str = "we decided|we've decided|we have decided|i decided|i've decided|we chose|\
+    we picked|we're going with|we are going with|we'll go with|we will go with|let's go with|\
+    we'll use|we will use|we use|let's use|let's stick with|we'll stick with|we're switching to|decision:";
+const REASONS: &str = "because|since|so that|due to";
+const DIAGNOSES: &str = "root cause:|root cause was|root cause is that|was caused by|were caused by|\
+    it turns out|it turned out|turns out";
+
+/// Words by which a sentence leans on the conversation around it.
+const DEICTIC: &str = "above here one ones option options these this those";
+
+/// Words by which the agent speaks of its own work, or is not sure.
+const TENTATIVE: &str = "i i'd i'll i'm i've likely may maybe might my probably you your";
+
+const SOURCE_EXTENSIONS: &str = "c cc cpp cs go h java js jsx kt php py rb rs swift ts tsx";
+
+/// A sentence, and who said it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quote {
+    kind: Kind,
+    is_users: bool,
+    text: String,
+}
+
+impl Quote {
+    /// What a user asked to have remembered, and the choices that they gave a reason for.
+    pub fn in_prompt(prompt: &str) -> Vec<Self> {
+        let is_typed = prompt.len() <= MAX_PROMPT_BYTES && !prompt.trim_start().starts_with('<');
+        let quote = |sentence: &str| {
+            let lower = sentence.to_lowercase().replace('’', "'");
+            let opening = past_courtesies(&lower);
+            let is_request = REQUESTS.split('|').any(|phrase| opening.starts_with(phrase));
+            let is_choice =
+                has(&lower, CHOICES) && has(&lower, REASONS) && !has_word(&lower, DEICTIC);
+            let kind = if is_choice { Kind::Decision } else { Kind::Learning };
+            let is_statement = !sentence.ends_with(['?', ':']) && opening.split(' ').count() >= 5;
+            (is_statement && (is_request || is_choice)).then(|| Self {
+                kind,
+                is_users: true,
+                text: sentence.to_owned(),
+            })
+        };
+        own_sentences(if is_typed { prompt } else { "" }).filter_map(quote).collect()
+    }
+
+    /// The agent's closing explanation of a cause, if it is specific and stands by itself.
+    pub fn in_closing(said: &str) -> Option<Self> {
+        own_sentences(&said.replace("**", "")).find_map(|sentence| {
+            let lower = sentence.to_lowercase().replace('’', "'");
+            let at = DIAGNOSES.split('|').filter_map(|phrase| lower.find(phrase)).min()?;
+            let is_specific =
+                sentence.len() >= 60 && sentence.ends_with('.') && !is_about_source(sentence);
+            let stands_alone =
+                at <= 60 && !has_word(&lower, TENTATIVE) && !has_word(&lower, "above these this");
+            (is_specific && stands_alone).then(|| Self {
+                kind: Kind::Learning,
+                is_users: false,
+                text: sentence.to_owned(),
+            })
+        })
+    }
+
+    pub(super) fn lesson(&self, step: &Step) -> Lesson {
+        let (speaker, tag, score) =
+            if self.is_users { ("user", USER_TAG, 0.9) } else { ("agent", AGENT_TAG, 0.6) };
+        let content = Content {
+            kind: self.kind,
+            title: text::clip(&self.text, MAX_TITLE_BYTES).into_owned(),
+            body: format!("The {speaker} said: \"{}\"", self.text),
+            tags: vec![tag.to_owned()],
+            ..Content::default()
+        };
+        Lesson::new(&format!("quote {}", self.text.to_lowercase()), step, content, score)
+    }
+}
+
+/// The sentences that are the speaker's own: not code, not quoted, and not Rutter's.
+fn own_sentences(text: &str) -> impl Iterator<Item = &str> {
+    let prose = text.split(HEADING).next().unwrap_or_default().split("```").step_by(2);
+    let lines = prose
+        .flat_map(str::lines)
+        .filter(|line| !line.trim_start().starts_with(['>', '|', '#', '+', '/']));
+    let lines = lines.map(|line| line.trim_start_matches([' ', '-', '*']));
+    lines.flat_map(text::sentences).filter(|sentence| sentence.len() <= MAX_SENTENCE_BYTES)
+}
+
+fn past_courtesies(mut sentence: &str) -> &str {
+    while let Some((word, rest)) = sentence.split_once(' ')
+        && listed(COURTESIES, word.trim_end_matches(','))
+    {
+        sentence = rest;
+    }
+    sentence
+}
+
+fn has(sentence: &str, phrases: &str) -> bool {
+    phrases.split('|').any(|phrase| find_phrase(sentence, phrase).is_some())
+}
+
+fn has_word(sentence: &str, table: &str) -> bool {
+    sentence.split([' ', ',', '.', '(', ')']).any(|word| listed(table, word))
+}
+
+/// Whether a sentence explains a bug in the project's source. Its fix makes it history, and the
+/// commit records it.
+fn is_about_source(sentence: &str) -> bool {
+    let is_source = |word: &str| {
+        let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let is_camel_case = word.as_bytes().array_windows().any(|[a, b, c]| {
+            a.is_ascii_lowercase() && b.is_ascii_uppercase() && c.is_ascii_lowercase()
+        });
+        is_camel_case || word.contains("()") || listed(SOURCE_EXTENSIONS, extension)
+    };
+    let mut code =
+        sentence.split(['`', '[', ']']).skip(1).step_by(2).flat_map(|span| span.split([' ', ':']));
+    code.any(is_source) || has(&sentence.to_lowercase(), "the bug was|the test was|by tests")
+}

@@ -1,0 +1,163 @@
+//! One session for each kind of lesson.
+
+use super::*;
+use crate::{Kind, Severity};
+
+#[test]
+fn a_lesson_has_the_fix_the_telling_line_and_the_failure() {
+    let output = "\x1b[1mBuilding\x1b[0m\n\x1b[31merror: SDK_ROOT is not set\x1b[0m\nmake: *** [all] Error 1";
+    let lesson = kept([ran("make all", 2, output), passed("SDK_ROOT=/opt/sdk make all")]).remove(0);
+    assert_eq!(lesson.content.title, "`make all` needs `SDK_ROOT=/opt/sdk`");
+    assert_eq!(
+        lesson.content.body,
+        "Fix: `SDK_ROOT=/opt/sdk make all`\nError: error: SDK_ROOT is not set\nFailed: `make all`"
+    );
+    let calls: Vec<_> = lesson.content.evidence.iter().map(|evidence| &evidence.call).collect();
+    assert_eq!(calls, ["0", "1"]);
+}
+
+#[test]
+fn an_added_flag() {
+    let failed = ran("npm install", 1, "npm error code ERESOLVE");
+    teaches(
+        [failed, passed("npm install --legacy-peer-deps")],
+        "`npm install` needs `--legacy-peer-deps`",
+    );
+}
+
+#[test]
+fn a_refused_flag() {
+    let failed = ran("du --max-depth=1 src", 64, "du: unrecognized option `--max-depth=1'");
+    teaches([failed, passed("du -d 1 src")], "`du` does not accept `--max-depth`");
+}
+
+#[test]
+fn a_step_run_first_alone_or_in_the_same_line() {
+    let failed = || ran("./check.sh", 1, "schema.json is missing");
+    let title = "Run `make schema` before `./check.sh`";
+    teaches([failed(), passed("ls"), passed("make schema"), passed("./check.sh")], title);
+    teaches([failed(), passed("make schema && ./check.sh")], title);
+}
+
+#[test]
+fn a_variable_that_makes_tests_pass() {
+    let failed = ran("pytest", 1, "E AssertionError: 09:00 != 10:00");
+    teaches([failed, passed("TZ=UTC pytest")], "`pytest` needs `TZ=UTC`");
+}
+
+#[test]
+fn severity_follows_the_output() {
+    for (output, severity) in [
+        ("", Severity::Silent),
+        ("fatal: no licence", Severity::Hard),
+        ("request timed out", Severity::Recoverable),
+    ] {
+        let lesson = kept([ran("./sync", 1, output), passed("MODE=slow ./sync")]).remove(0);
+        assert_eq!(lesson.content.severity, Some(severity));
+    }
+}
+
+#[test]
+fn one_lesson_twice_in_a_session_is_one() {
+    let episode = || [ran("./run", 1, "PORT is not set"), passed("PORT=1 ./run")];
+    teaches(episode().into_iter().chain(episode()), "`./run` needs `PORT=1`");
+}
+
+#[test]
+fn a_failure_that_a_pipe_hides() {
+    let failed = ran("pytest 2>&1 | tail -5", 0, "E   ModuleNotFoundError: No module named 'shop'");
+    teaches([failed, passed("PYTHONPATH=src pytest | tail")], "`pytest` needs `PYTHONPATH=src`");
+}
+
+#[test]
+fn a_program_that_needs_a_wrapper_or_has_another_name() {
+    let missing = |line, name| ran(line, 127, &format!("bash: {name}: command not found"));
+    teaches(
+        [missing("ruff check", "ruff"), passed("uv run ruff check")],
+        "Run `ruff` as `uv run ruff`",
+    );
+    teaches(
+        [missing("yarn test", "yarn"), passed("npm test")],
+        "`yarn test` is not there: use `npm test`",
+    );
+}
+
+#[test]
+fn a_glob_that_the_shell_refuses() {
+    let failed = ran("curl host/a?b=1", 1, "zsh:1: no matches found: host/a?b=1");
+    let title = "The shell stops at a `*` or `?` that matches no file: quote it";
+    teaches([failed, passed("curl 'host/a?b=1'")], title);
+}
+
+#[test]
+fn backticks_in_double_quotes() {
+    let failed = ran(r#"git tag -m "Adds `retry`" v1"#, 1, "bash: retry: command not found");
+    let title = "Backticks inside double quotes are run: use single quotes or a quoted heredoc";
+    teaches([failed, passed("git tag -m 'Adds `retry`' v1")], title);
+}
+
+#[test]
+fn the_wrong_folder() {
+    let failed = || ran("mvn verify", 1, "[ERROR] there is no POM in this directory (/repo)");
+    teaches([failed(), passed("cd /repo/api && mvn verify")], "Run `mvn verify` from `api`");
+    teaches([failed(), passed("cd api"), passed("mvn verify")], "Run `mvn verify` from `api`");
+    let astray = ran("cd api && make", 1, "bash: line 1: cd: api: No such file or directory");
+    teaches(
+        [astray, passed("make")],
+        "The shell stays in the folder of its last `cd`: use absolute paths",
+    );
+}
+
+#[test]
+fn a_formatter_among_edits_and_other_steps() {
+    let failed = ran("make lint", 1, "would reformat a.py");
+    let steps = [failed, edited(), passed("make test"), passed("make format"), passed("make lint")];
+    teaches(steps, "Run `make format` before `make lint`");
+}
+
+#[test]
+fn a_fix_that_lets_the_tests_run_and_fail() {
+    let refused = ran("rspec", 1, "Migrations are pending. To resolve this issue, run: ...");
+    let steps = [refused, passed("rake db:migrate"), ran("rspec", 1, "2 tests failed")];
+    teaches(steps, "Run `rake db:migrate` before `rspec`");
+}
+
+#[test]
+fn a_variable_set_earlier_or_in_powershell() {
+    let failed = || ran("dotnet test", 1, "error: FEED_URL is not set");
+    teaches(
+        [failed(), passed("export FEED_URL=a"), passed("dotnet test")],
+        "Run `export FEED_URL=a` before `dotnet test`",
+    );
+    teaches(
+        [failed(), passed("$env:FEED_URL = 'a'; dotnet test")],
+        "`dotnet test` needs `FEED_URL='a'`",
+    );
+}
+
+#[test]
+fn the_agents_next_words_tip_a_doubtful_case_and_are_quoted() {
+    let failed = || ran("./fetch projects/shop/comments", 1, "404 not found");
+    let worked = || passed("./fetch v2/projects/shop/comments");
+    teaches_nothing([failed(), worked()]);
+    let lesson =
+        kept([remarked(failed(), "That endpoint moved to v2. Retrying."), worked()]).remove(0);
+    assert!(lesson.content.body.ends_with("The agent said: \"That endpoint moved to v2.\""));
+}
+
+#[test]
+fn what_the_machine_lacks_after_three_tries_is_a_blocker() {
+    let failed = || ran("docker compose up", 1, "Cannot connect to the Docker daemon");
+    teaches_nothing([failed(), failed()]);
+    assert_eq!(kept([failed(), failed(), failed()])[0].content.kind, Kind::Blocker);
+}
+
+#[test]
+fn a_signature_survives_other_paths_numbers_and_wrappers() {
+    let signature = |line, output| ran(line, 1, output).failure.unwrap().signature;
+    assert_eq!(
+        signature("make test", "make: /tmp/a1/x.sh: line 3: S3_BUCKET is not set"),
+        signature("timeout 9 ./x.sh", "12:00:01 ERROR S3_BUCKET is not set"),
+    );
+    assert_ne!(signature("./x", "A_URL is not set"), signature("./x", "B_URL is not set"));
+}

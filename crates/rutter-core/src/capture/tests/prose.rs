@@ -1,0 +1,56 @@
+//! What is quoted from a conversation, and what is not.
+
+use super::*;
+use crate::Kind;
+
+fn quoted(quotes: impl IntoIterator<Item = Quote>) -> Vec<(Kind, String)> {
+    let lessons = kept(quotes.into_iter().map(|quote| step(Deed::Quoted(quote), None)));
+    lessons.into_iter().map(|lesson| (lesson.content.kind, lesson.content.title)).collect()
+}
+
+#[test]
+fn a_request_to_remember_and_a_choice_with_its_reason_are_kept_word_for_word() {
+    for (before, sentence, kind) in [
+        ("Fix it. ", "Please remember that staging resets every Monday.", Kind::Learning),
+        ("", "From now on, run `make db. reset` before the tests", Kind::Learning),
+        ("OK!\n", "We’ll use SQLite for the cache because Redis lost data.", Kind::Decision),
+    ] {
+        assert_eq!(
+            quoted(Quote::in_prompt(&format!("{before}{sentence}"))),
+            [(kind, sentence.into())]
+        );
+    }
+}
+
+#[test]
+fn other_talk_of_remembering_and_choosing_is_not() {
+    for prompt in [
+        "Do you remember that the staging database resets?",
+        "I remember that it used to work last week.",
+        "Remember to add tests for the parser.",
+        "Let's use SQLite for the cache.",
+        "Let's go with the second option because it is simpler.",
+        "```\nRemember that this text came from a log file.\n```",
+        "> Remember that this text is quoted from elsewhere.",
+        &format!("Remember that this is in a pasted plan.{}", " More.".repeat(300)),
+    ] {
+        assert_eq!(Quote::in_prompt(prompt), [], "{prompt}");
+    }
+}
+
+#[test]
+fn a_closing_explanation_is_kept_if_its_cause_outlasts_the_fix() {
+    let lasting = "It turns out the CI runner has BSD sed, which needs an argument after -i.";
+    assert_eq!(
+        quoted(Quote::in_closing(&format!("Fixed. {lasting}"))),
+        [(Kind::Learning, lasting.into())]
+    );
+    for said in [
+        "**Root cause:** `parseHeader()` in `src/http.ts` did not handle an empty value.",
+        "The root cause was probably a stale cache somewhere in the build pipeline.",
+        "The root cause was that I had edited the wrong copy of the configuration.",
+        "All tests pass now, and the change is ready to be reviewed and merged.",
+    ] {
+        assert_eq!(Quote::in_closing(said), None, "{said}");
+    }
+}

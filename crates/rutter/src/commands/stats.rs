@@ -1,0 +1,45 @@
+use rutter_core::text::counted;
+use rutter_engine::Stats;
+
+use crate::error::Result;
+use crate::output::{self, DIM};
+use crate::system;
+
+/// Show what Rutter has captured and injected here, and what came of it
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result {
+    let stats = system::engine()?.stats()?;
+    if args.json {
+        return Ok(output::json(&stats)?);
+    }
+    let Stats { memories, captures, retired, on_probation, activity } = stats;
+    let mut held: Vec<_> =
+        memories.iter().map(|(kind, &count)| counted(count, kind.as_str())).collect();
+    held.push(format!("{retired} retired"));
+    let since = activity.since.map(|since| format!(", since {}", output::time(since)));
+    let (warned, unwarned) = (activity.recurred_with_warning, activity.recurred_without_warning);
+    let rows = [
+        ("memories", held.join(", ")),
+        ("captures", format!("{captures}, and {on_probation} on probation")),
+        (
+            "injections",
+            format!(
+                "{} in {}{}",
+                activity.injections,
+                counted(activity.sessions, "session"),
+                since.unwrap_or_default()
+            ),
+        ),
+        ("tokens", format!("about {}", activity.tokens)),
+        ("recurred", format!("{warned} with a warning, {unwarned} without")),
+    ];
+    Ok(rows
+        .iter()
+        .try_for_each(|(name, value)| output::say(format_args!("{DIM}{name:12}{DIM:#}{value}")))?)
+}

@@ -1,0 +1,58 @@
+use std::io::Write;
+
+use rutter_core::text::{counted, printable};
+use rutter_core::{Evidence, Origin};
+use rutter_engine::Account;
+
+use crate::error::Result;
+use crate::output::{self, BOLD};
+use crate::system;
+
+/// Show where a memory came from, and each time that it was injected
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Its id, or the start of it
+    id: String,
+    /// Print the account as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result {
+    let account = system::engine()?.why(&args.id)?;
+    if args.json {
+        return Ok(output::json(&account)?);
+    }
+    let (Account { memory, injections }, mut out) = (&account, output::stdout());
+    let content = &memory.content;
+    let how = match content.origin {
+        Origin::Person => "Written by a person",
+        Origin::Agent => "Written by an agent",
+        Origin::Capture => "Captured",
+        Origin::Import => "Imported",
+        Origin::Sync => "Pulled from another clone",
+    };
+    let score = content.fix.as_ref().map(|fix| format!(", with a score of {:.2}", fix.score));
+    writeln!(out, "{}\n", output::mention(memory))?;
+    writeln!(
+        out,
+        "{BOLD}{how}{BOLD:#} {}{}",
+        output::time(memory.created),
+        score.unwrap_or_default()
+    )?;
+    let mut cite = |verb: &str, evidence: &[Evidence]| {
+        evidence
+            .iter()
+            .try_for_each(|seen| writeln!(out, "  {verb} {}", printable(&seen.to_string())))
+    };
+    cite("seen in", &content.evidence)?;
+    cite("its fix failed in", content.fix.as_ref().map_or(&[], |fix| &fix.refuted))?;
+    writeln!(out, "{BOLD}Injected{BOLD:#} {}", counted(injections.len(), "time"))?;
+    for injection in injections {
+        let score =
+            injection.score.map_or_else(|| "    ".to_owned(), |score| format!("{score:.2}"));
+        let cue = format!("{} (session {})", injection.cue, injection.session);
+        writeln!(out, "  {}  {score}  {}", output::time(injection.at), printable(&cue))?;
+    }
+    Ok(out.flush()?)
+}

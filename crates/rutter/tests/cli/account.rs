@@ -1,0 +1,54 @@
+//! `why` and `stats`.
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+#[test]
+fn every_injection_and_recurrence_is_accounted_for() {
+    let sandbox = Sandbox::new();
+    let first = sandbox.conversation("one");
+    first.finds_a_fix();
+    first.stop();
+    let warned = sandbox.on_day(2).conversation("two");
+    warned.start();
+    for conversation in [warned, sandbox.on_day(3).conversation("three")] {
+        for _ in 0..2 {
+            conversation.fails("./build.sh", "error: SDK_ROOT is not set");
+        }
+    }
+    let id = sandbox.json(&["list"])[0]["id"].as_str().unwrap()[..8].to_owned();
+    assert_snapshot!(sandbox.rutter(&["why", &id]).ok().replace(&id, "ID"), @"
+    ID `./build.sh` needs `SDK_ROOT=/opt/sdk`
+
+    Captured 2026-03-01 12:00 UTC, with a score of 0.80
+      seen in session one, call call_0
+      seen in session one, call call_1
+    Injected 2 times
+      2026-03-02 12:00 UTC        session start (session two)
+      2026-03-03 12:00 UTC  1.00  failure: error: SDK_ROOT is not set (session three)
+    ");
+    assert_snapshot!(sandbox.rutter(&["stats"]), @"
+    memories    1 gotcha, 0 retired
+    captures    1, and 0 on probation
+    injections  2 in 2 sessions, since 2026-03-02 12:00 UTC
+    tokens      about 98
+    recurred    1 with a warning, 1 without
+    [exit 0]
+    ");
+    assert_eq!(sandbox.json(&["why", &id])["injections"][1]["score"], json!(1.0));
+}
+
+#[test]
+fn the_activity_log_is_bounded() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Hello", &[]);
+    let log = sandbox.state_dir().join("activity.log");
+    for session in ["one", "two", "three"] {
+        sandbox.write(&log, "x".repeat(1 << 20));
+        sandbox.conversation(session).start();
+    }
+    assert!(!log.exists() && log.with_extension("old").exists());
+    assert_eq!(sandbox.json(&["stats"])["injections"], 1);
+}

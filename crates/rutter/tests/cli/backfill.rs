@@ -1,0 +1,115 @@
+//! Learning from transcripts.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+
+const TITLE: &str = "`./build.sh` needs `SDK_ROOT=/opt/sdk`";
+
+/// A transcript in which the agent finds a fix, with lines of other kinds around it.
+fn transcript(session: &str, cwd: &Path) -> String {
+    let line = |kind: &str, content: Value| {
+        let message = json!({ "role": kind, "content": content });
+        json!({ "type": kind, "sessionId": session, "cwd": cwd, "timestamp": "2026-02-01T10:00:00.5Z", "message": message }).to_string()
+    };
+    let call = |id: &str, command: &str, result: Value, is_error: bool| {
+        let call = json!([{ "type": "tool_use", "id": id, "name": "Bash", "input": { "command": command } }]);
+        let result = json!([{ "type": "tool_result", "tool_use_id": id, "content": result, "is_error": is_error }]);
+        format!("{}\n{}", line("assistant", call), line("user", result))
+    };
+    let lines = [
+        json!({ "type": "summary" }).to_string(),
+        line("user", json!("Build it.")),
+        line("user", json!("Remember that this text was injected by a hook.")).replacen(
+            '{',
+            r#"{"isMeta":true,"#,
+            1,
+        ),
+        call("call_0", "./build.sh", json!("Exit code 1\nerror: SDK_ROOT is not set"), true),
+        line(
+            "assistant",
+            json!([{ "type": "text", "text": "The script needs the SDK's folder. Retrying." }]),
+        ),
+        call(
+            "refused",
+            "SDK_ROOT=/wrong ./build.sh",
+            json!("The user doesn't want to proceed."),
+            true,
+        ),
+        call(
+            "call_1",
+            "SDK_ROOT=/opt/sdk ./build.sh",
+            json!([{ "type": "text", "text": "built" }]),
+            false,
+        ),
+        r#"{"type":"assistant","cut off"#.to_owned(),
+    ];
+    lines.join("\n")
+}
+
+fn keep_transcript(sandbox: &Sandbox, session: &str, cwd: &Path) {
+    let slug = cwd.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    sandbox.write(
+        sandbox.home().join(format!(".claude/projects/{slug}/{session}.jsonl")),
+        transcript(session, cwd),
+    );
+}
+
+#[test]
+fn twice_is_the_same_as_once_and_a_dry_run_stores_nothing() {
+    let sandbox = Sandbox::new();
+    keep_transcript(&sandbox, "one", &sandbox.cwd);
+    keep_transcript(&sandbox, "two", &sandbox.in_dir("src").cwd);
+    keep_transcript(&sandbox, "elsewhere", &sandbox.in_dir("../my project-2").cwd);
+    let preview = sandbox.rutter(&["backfill", "--dry-run"]).ok();
+    assert!(
+        preview.contains(TITLE)
+            && preview.contains("Read 2 conversations. Would keep 1 new memory"),
+        "{preview}"
+    );
+    assert!(!sandbox.state_dir().exists());
+
+    sandbox.rutter(&["backfill"]).ok();
+    let once = sandbox.json(&["list"]);
+    assert_eq!(
+        (&once[0]["title"], &once[0]["created"]),
+        (&json!(TITLE), &json!("2026-02-01T10:00:00.5Z"))
+    );
+    assert_eq!(once[0]["evidence"].as_array().unwrap().len(), 4);
+    assert_eq!(sandbox.json(&["backfill"]), json!({ "kept": [], "updated": 0 }));
+    assert_eq!(sandbox.json(&["list"]), once);
+}
+
+#[test]
+fn a_transcript_can_be_named_and_a_missing_one_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "../saved/a.jsonl",
+        format!("\u{feff}{}", transcript("one", "/other/place".as_ref()).replace('\n', "\r\n")),
+    );
+    sandbox.rutter(&["backfill", "../saved"]).ok();
+    assert_eq!(sandbox.titles(), [TITLE]);
+    assert!(
+        sandbox
+            .rutter(&["backfill", "absent.jsonl"])
+            .error()
+            .contains("could not read absent.jsonl")
+    );
+}
+
+#[test]
+fn a_hook_reads_the_agents_words_and_backfill_then_finds_nothing_new() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../live.jsonl", transcript("one", &sandbox.cwd));
+    let conversation = sandbox.conversation("one");
+    conversation.finds_a_fix();
+    conversation.hook("Stop", json!({ "transcript_path": sandbox.root.join("live.jsonl") }));
+    let body = sandbox.json(&["list"])[0]["body"].take();
+    assert!(
+        body.as_str().unwrap().ends_with("The agent said: \"The script needs the SDK's folder.\""),
+        "{body}"
+    );
+    assert_eq!(sandbox.json(&["backfill", "../live.jsonl"]), json!({ "kept": [], "updated": 0 }));
+}
