@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use crate::anchor::Fates;
 use crate::record::{Change, Subject};
 use crate::{Content, Digest, Evidence, Memory, MemoryId, Record, Store};
 
@@ -9,6 +10,7 @@ use crate::{Content, Digest, Evidence, Memory, MemoryId, Record, Store};
 #[derive(Debug, Clone, Default)]
 pub struct History {
     entries: BTreeMap<Digest, Entry>,
+    fates: Fates,
 }
 
 #[derive(Debug, Clone)]
@@ -26,6 +28,16 @@ impl History {
             let digest = Digest::of(text.trim_end_matches('\n'));
             self.entries.entry(digest).or_insert(entry).stores.insert(store);
         }
+    }
+
+    /// This history in a clone where its anchors have met `fates`.
+    pub fn with_fates(self, fates: Fates) -> Self {
+        Self { fates, ..self }
+    }
+
+    /// What has become of its anchors.
+    pub fn fates(&self) -> &Fates {
+        &self.fates
     }
 
     /// Every id that the memory has gone by.
@@ -66,14 +78,21 @@ impl History {
         let mut content = content.clone();
         content.evidence = self.evidence(&content.evidence);
         let Subject { id, source } = self.subject()?;
-        Some(Memory {
+        let mut memory = Memory {
             id,
             content,
             store: *entry.stores.last()?,
             source,
             created: self.records().map(first_written).min()?,
             updated: self.records().map(|record| record.at).max()?,
-        })
+            reviewed: self.records().any(|record| record.change == Change::Review),
+            stale: false,
+            stale_because: None,
+            moved_from: BTreeMap::new(),
+            files: Vec::new(),
+        };
+        memory.meet(&self.fates);
+        Some(memory)
     }
 
     /// The change that puts `content` in place of every version that stands now.

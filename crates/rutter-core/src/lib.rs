@@ -5,6 +5,7 @@
 //! back, and [`redact`] stands between both and the disk.
 
 pub mod activity;
+pub mod anchor;
 pub mod capture;
 pub mod event;
 mod history;
@@ -21,6 +22,6 @@ mod vocabulary;
 
 pub use history::History;
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
-pub use memory::{Content, Cues, Evidence, Fix, Invalid, Memory};
+pub use memory::{Content, Cues, Evidence, File, Fix, Invalid, Memory};
 pub use record::Record;
-pub use vocabulary::{Kind, Origin, Severity, State, Store, UnknownWord};
+pub use vocabulary::{Hydration, Kind, Origin, Severity, State, Store, UnknownWord};

@@ -1,6 +1,6 @@
 //! A memory as people and programs see it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use jiff::Timestamp;
@@ -27,6 +27,29 @@ pub struct Memory {
     pub created: Timestamp,
     /// When it was last edited or confirmed.
     pub updated: Timestamp,
+    /// Whether a person has looked at it and kept it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reviewed: bool,
+    /// Whether the files that it is anchored to were deleted or largely rewritten.
+    pub stale: bool,
+    /// Which, and how.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stale_because: Option<String>,
+    /// For each of its paths that follows a rename, the path that it was written with.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub moved_from: BTreeMap<String, String>,
+    /// Its anchored files, if they were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<File>,
+}
+
+/// An anchored file as it was when its memory was written.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct File {
+    /// Its path from the project's root.
+    pub path: String,
+    /// Its text, redacted.
+    pub text: String,
 }
 
 impl Memory {
@@ -139,6 +162,9 @@ pub struct Fix {
     /// Where the failure came back in spite of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refuted: Vec<Evidence>,
+    /// Whether a language model has been offered the title to reword.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tidied: bool,
 }
 
 /// Why content cannot be stored.
@@ -183,6 +209,11 @@ impl Content {
             Some((what, size, limit)) => Err(Invalid::TooLarge { what, size, limit }),
             None => Ok(self),
         }
+    }
+
+    /// What it says, as one text.
+    pub fn text(&self) -> String {
+        format!("{}\n{}", self.title, self.body)
     }
 
     /// In how many conversations it was met.

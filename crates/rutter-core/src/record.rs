@@ -73,6 +73,8 @@ pub enum Change {
         /// Where.
         evidence: Vec<Evidence>,
     },
+    /// A person looked at the memory and kept it.
+    Review,
     /// The memory is gone, whatever other records say.
     Forget,
     /// The memory is forgotten, and its text is taken out of the store's history.
@@ -102,6 +104,7 @@ mod tests {
         for rest in [
             r#""type":"version","content":{"title":"t"}"#,
             r#""type":"confirm","evidence":[{"session":"s","call":"c"}]"#,
+            r#""type":"review""#,
             r#""type":"forget","reason":"a field from the future""#,
             r#""type":"purge","blobs":["00ff"],"history":1"#,
         ] {

@@ -57,6 +57,17 @@ macro_rules! vocabulary {
             }
         }
 
+        #[cfg(test)]
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({ "enum": [$($word),+] })
+            }
+        }
+
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
@@ -136,6 +147,20 @@ vocabulary! {
         Active = "active",
         /// Kept, but no longer true: a closed blocker, or a fix that stopped working.
         Retired = "retired",
+    }
+}
+
+vocabulary! {
+    /// How much of a memory is shown.
+    #[derive(Default)]
+    Hydration as "hydration" {
+        /// Its title.
+        Summary = "summary",
+        /// Its title and body.
+        #[default]
+        Full = "full",
+        /// Also its anchored files, as they were when it was written.
+        Files = "files",
     }
 }
 

@@ -36,6 +36,17 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// A file of a model could not be had.
+    #[error("could not get {file}")]
+    ModelFile {
+        /// Which, and from where.
+        file: String,
+        /// Why not.
+        source: std::io::Error,
+    },
+    /// Ollama could not do what only it can.
+    #[error(transparent)]
+    Ollama(#[from] crate::OllamaError),
     /// The system gave no random bytes for an id.
     #[error("could not make an id: {0}")]
     Random(getrandom::Error),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
 use rutter_core::{Content, Memory, MemoryId, Origin, Record, SourceKey, Store};
-use rutter_store::Index;
+use rutter_store::{Index, Scrutiny};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -14,7 +14,8 @@ use crate::write::new_subject;
 use crate::{Engine, Error, Result};
 
 /// Fields of an export that say how a memory was stored or found, which an import decides anew.
-const DERIVED: &[&str] = &["origin", "score", "store"];
+const DERIVED: &[&str] =
+    &["moved_from", "origin", "reviewed", "score", "stale", "stale_because", "store"];
 
 /// What became of the lines of an import.
 #[derive(Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -39,7 +40,7 @@ impl Engine {
             |(line, text)| Line::parse(text).map_err(|problem| Error::Import { line, problem });
         let lines: Vec<Line> = numbered.map(parse).collect::<Result<_>>()?;
 
-        let (index, redactor) = (self.verified_index()?, self.write_redactor());
+        let (index, redactor) = (self.index(Scrutiny::Whole)?, self.write_redactor());
         let (mut report, mut seen) = (Imported::default(), HashSet::new());
         let mut records: Vec<Vec<Record>> = vec![Vec::new(); Store::ALL.len()];
         for line in lines {

@@ -96,7 +96,8 @@ impl<'a> Learner<'a> {
     }
 
     fn learn_lesson(&mut self, lesson: Lesson) -> Result<()> {
-        let threshold = self.engine.env.settings.capture_threshold;
+        #[expect(clippy::cast_possible_truncation, reason = "it is between 0 and 1")]
+        let threshold = self.engine.env.settings.capture.threshold as f32;
         if let Some(history) = self.known_as(&lesson)? {
             // A weak telling says that the failure came again, and its setback records that.
             if lesson.score >= threshold || lesson.content.fix.is_none() {
@@ -107,7 +108,7 @@ impl<'a> Learner<'a> {
         } else if let Some(Lesson { source, content, at, .. }) =
             self.probation.admit(lesson, threshold)
         {
-            let commit = self.engine.project.commit().filter(|_| self.engine.is_hook());
+            let commit = self.engine.project.commit().filter(|_| self.engine.is_hook);
             let change = Change::first(Content { commit, ..content });
             self.new.push(source.as_str().to_owned());
             self.record(

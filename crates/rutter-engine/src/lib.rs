@@ -3,50 +3,60 @@
 
 mod account;
 mod backfill;
+pub mod config;
 mod deliver;
 mod error;
 mod flush;
 mod hook;
+mod http;
+mod hydrate;
 mod import;
 mod learn;
+pub mod model;
 mod observe;
+mod ollama;
 mod read;
 mod retrieve;
+mod review;
 mod secrets;
 mod write;
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rutter_core::settings::Settings;
-use rutter_store::{Index, Library, Patience};
+use rutter_store::{Index, Library, Patience, Scrutiny};
 
 pub use account::{Account, Injection, Stats};
 pub use error::{Error, Result};
 pub use flush::Transcript;
+pub use hook::{Chore, Handled};
 pub use import::Imported;
 pub use learn::Learned;
-pub use read::Filter;
-pub use rutter_store::{Error as StoreError, Log, Project};
+pub use ollama::OllamaError;
+pub use read::{Filter, Recalled};
+pub use rutter_store::{Error as StoreError, Log, Progress, Project};
 
 /// What an engine is told of the world outside.
+#[derive(Debug)]
 pub struct Environment {
     /// Rutter's folder among the user's data.
     pub data_dir: PathBuf,
+    /// Rutter's folder among the user's caches, which holds the model.
+    pub cache_dir: PathBuf,
     /// The present.
     pub now: Timestamp,
     /// The user's settings.
     pub settings: Settings,
-    /// Who is calling.
-    pub caller: Caller,
 }
 
 /// Who is calling, which decides how long they can be kept waiting.
 pub enum Caller {
     /// An agent's hook.
     Hook,
-    /// A command, which is told how many of how many memories are indexed.
-    Command(Box<dyn Fn(usize, usize)>),
+    /// A command, which is told how long work is going.
+    Command(Progress),
 }
 
 /// The operations on one project's memories.
@@ -54,12 +64,22 @@ pub struct Engine {
     project: Project,
     library: Library,
     env: Environment,
+    is_hook: bool,
 }
 
 impl Engine {
     /// An engine for `project`. Nothing is read or created yet.
-    pub fn new(project: Project, env: Environment) -> Self {
-        Self { library: Library::new(&project, &env.data_dir), project, env }
+    pub fn new(project: Project, env: Environment, caller: Caller) -> Self {
+        let (is_hook, progress): (_, Progress) = match caller {
+            Caller::Hook => (true, Box::new(|_, _, _| {})),
+            Caller::Command(progress) => (false, progress),
+        };
+        Self {
+            library: Library::new(&project, &env.data_dir, &env.cache_dir, progress),
+            project,
+            env,
+            is_hook,
+        }
     }
 
     /// The project.
@@ -72,9 +92,13 @@ impl Engine {
         self.env.now
     }
 
-    /// Brings the index up to date, and rebuilds it if it is damaged.
-    pub fn reindex(&self) -> Result<()> {
-        self.verified_index().map(drop)
+    /// Brings all that is derived from the notes up to date, and rebuilds what is damaged. Gives
+    /// the reason if that does not include Ollama's vectors.
+    pub fn reindex(&self) -> Result<Option<OllamaError>> {
+        let Some(model) = &self.env.settings.embedding_model else {
+            return self.read(Scrutiny::Whole, |_| Ok(None));
+        };
+        Ok(self.embed_all(model, &self.list(&Filter::default(), false)?).err())
     }
 
     /// An anchor as someone in `cwd` wrote it, relative to the project's root. One that only
@@ -86,33 +110,38 @@ impl Engine {
         if anchor.is_empty() { "**".to_owned() } else { anchor }
     }
 
-    /// The index for a reader.
-    fn index(&self) -> Result<Index> {
-        Ok(self.library.index(self.patience(Patience::Glance), self.progress())?)
+    /// Reads the index for a command: with the anchors' fates up to date, and once more after a
+    /// rebuild if it turns out to be damaged.
+    fn read<T>(&self, scrutiny: Scrutiny, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
+        let attempt = |scrutiny| {
+            let index = self.index(scrutiny)?;
+            // Where nothing can be written, the fates stay as they were.
+            read(
+                &self
+                    .library
+                    .follow_anchors(&index, Patience::Command)
+                    .ok()
+                    .flatten()
+                    .unwrap_or(index),
+            )
+        };
+        match panic::catch_unwind(AssertUnwindSafe(|| attempt(scrutiny))) {
+            Ok(Err(Error::Store(StoreError::Index(_)))) | Err(_) => attempt(Scrutiny::Whole),
+            Ok(result) => result,
+        }
     }
 
-    /// The index for a reader that has time to check it for damage.
-    fn verified_index(&self) -> Result<Index> {
-        Ok(self.library.verified_index(self.patience(Patience::Glance), self.progress())?)
+    /// The index for a reader.
+    fn index(&self, scrutiny: Scrutiny) -> Result<Index> {
+        Ok(self.library.index(scrutiny, self.patience(Patience::Glance))?)
     }
 
     /// The index for a writer, which must not be behind.
     fn current_index(&self) -> Result<Index> {
-        Ok(self.library.index(self.patience(Patience::Hook), self.progress())?)
-    }
-
-    fn is_hook(&self) -> bool {
-        matches!(self.env.caller, Caller::Hook)
+        Ok(self.library.index(Scrutiny::Opens, self.patience(Patience::Hook))?)
     }
 
     fn patience(&self, as_hook: Patience) -> Patience {
-        if self.is_hook() { as_hook } else { Patience::Command }
-    }
-
-    fn progress(&self) -> &dyn Fn(usize, usize) {
-        match &self.env.caller {
-            Caller::Hook => &|_, _| {},
-            Caller::Command(progress) => progress,
-        }
+        if self.is_hook { as_hook } else { Patience::Command }
     }
 }

@@ -120,9 +120,9 @@ impl Engine {
                 let path = locate(path);
                 (Deed::Read(path.clone()), of_tool(&path), Cue::file(path))
             }
-            Action::Edit { path, .. } | Action::Write { path, .. } => {
+            Action::Edit { path, text } | Action::Write { path, text } => {
                 let path = locate(path);
-                (Deed::Edited(path.clone()), of_tool(&path), Cue::file(path))
+                (Deed::Edited(path.clone()), of_tool(&path), Cue::edit(path, text))
             }
             Action::Fetch(url) => {
                 let site = site(url);

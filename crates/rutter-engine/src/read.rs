@@ -1,13 +1,20 @@
 //! Listing, showing and recalling.
 
-use rutter_core::recall::{Cue, Facts, Hit};
-use rutter_core::{History, Kind, Memory, State, Store};
+use std::collections::HashSet;
 
-use crate::retrieve::Retriever;
-use crate::{Engine, Error, Result};
+use jiff::Timestamp;
+use rutter_core::recall::{Cue, Facts, Hit, relevance};
+use rutter_core::{History, Kind, Memory, State, Store};
+use rutter_store::{Address, Index, Scrutiny};
+
+use crate::retrieve::{self, Retriever};
+use crate::{Engine, Error, OllamaError, Result};
 
 /// How many candidates an ambiguous prefix is answered with.
 const MAX_CANDIDATES: usize = 5;
+
+/// In a store up to this size Ollama's vectors judge every memory, and in a larger one the candidates.
+const OLLAMA_JUDGES_ALL: u32 = 500;
 
 /// Which memories are wanted. The default is all of them.
 #[derive(Debug, Clone, Default)]
@@ -16,21 +23,67 @@ pub struct Filter {
     pub kinds: Vec<Kind>,
     /// Any of these stores.
     pub stores: Vec<Store>,
+    /// All of these tags.
+    pub tags: Vec<String>,
+    /// Anchored at, above or below any of these paths, which start from the project's root.
+    pub paths: Vec<String>,
+    /// Last written or confirmed at this time or later.
+    pub since: Option<Timestamp>,
+    /// Last written or confirmed at this time or earlier.
+    pub until: Option<Timestamp>,
 }
 
 impl Filter {
-    fn admits(&self, facts: &Facts) -> bool {
+    fn admits_facts(&self, facts: &Facts) -> bool {
         (self.kinds.is_empty() || self.kinds.contains(&facts.kind))
             && (self.stores.is_empty() || self.stores.contains(&facts.store))
+            && self.since.is_none_or(|since| facts.updated >= since.as_second())
+            && self.until.is_none_or(|until| facts.updated <= until.as_second())
     }
+
+    fn admits(&self, memory: &Memory) -> bool {
+        let content = &memory.content;
+        let is_near =
+            |path: &String| content.paths.iter().any(|anchor| relevance::overlaps(anchor, path));
+        self.admits_facts(&Facts::of(memory))
+            && self
+                .tags
+                .iter()
+                .all(|tag| content.tags.iter().any(|own| own.to_lowercase() == tag.to_lowercase()))
+            && (self.paths.is_empty() || self.paths.iter().any(is_near))
+    }
+
+    /// The memories that it admits, if the facts in the index cannot tell.
+    fn shortlist(&self, index: &Index) -> Result<Option<HashSet<Address>>> {
+        if self.tags.is_empty() && self.paths.is_empty() {
+            return Ok(None);
+        }
+        let mut admitted = HashSet::new();
+        for (address, _) in index.in_use().filter(|(_, facts)| self.admits_facts(facts)) {
+            admitted.extend(
+                index.memory(address)?.filter(|memory| self.admits(memory)).map(|_| address),
+            );
+        }
+        Ok(Some(admitted))
+    }
+}
+
+/// What a search found.
+#[derive(Debug)]
+pub struct Recalled {
+    /// The best answers, the best first.
+    pub hits: Vec<Hit>,
+    /// Why Ollama had no part in them, although it is configured.
+    pub warning: Option<OllamaError>,
 }
 
 impl Engine {
     /// The memories in use, or with `all` the retired ones too, the latest first.
     pub fn list(&self, filter: &Filter, all: bool) -> Result<Vec<Memory>> {
-        let mut memories = self.verified_index()?.memories()?;
-        memories
-            .retain(|m| filter.admits(&Facts::of(m)) && (all || m.content.state == State::Active));
+        let mut memories = self.read(Scrutiny::Whole, |index| Ok(index.memories()?))?;
+        memories.retain(|memory| {
+            filter.admits(memory) && (all || memory.content.state == State::Active)
+        });
         memories.sort_by(|a, b| (b.updated, &a.id).cmp(&(a.updated, &b.id)));
         Ok(memories)
     }
@@ -40,18 +93,35 @@ impl Engine {
         Ok(self.find(prefix)?.1)
     }
 
-    /// The best `limit` answers to `query`, the best first.
-    pub fn recall(&self, query: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
-        let index = self.verified_index()?;
-        Retriever::new(&index, self.env.now)
-            .find(&Cue::question(query), limit, &|facts| filter.admits(facts))
+    /// The best `limit` answers to `query`.
+    pub fn recall(&self, query: &str, filter: &Filter, limit: usize) -> Result<Recalled> {
+        let (cue, model) = (Cue::question(query), self.env.settings.embedding_model.as_deref());
+        let mut candidates = self.read(Scrutiny::Quick, |index| {
+            let shortlist = filter.shortlist(index)?;
+            let admits = |address, facts: &Facts| {
+                filter.admits_facts(facts)
+                    && shortlist.as_ref().is_none_or(|admitted| admitted.contains(&address))
+            };
+            let everyone =
+                (model.is_some() && index.size() <= OLLAMA_JUDGES_ALL).then(|| index.in_use());
+            let also =
+                everyone.into_iter().flatten().filter(|(address, facts)| admits(*address, facts));
+            Retriever::new(self, index, &cue, &admits)
+                .gather(limit, &also.map(|(address, _)| address).collect::<Vec<_>>())
+        })?;
+        let model = model.filter(|_| !candidates.is_empty());
+        let warning =
+            model.and_then(|model| self.embed_candidates(model, query, &mut candidates).err());
+        Ok(Recalled { hits: retrieve::rank(&cue, candidates, limit), warning })
     }
 
     pub(crate) fn find(&self, prefix: &str) -> Result<(History, Memory)> {
         let prefix = prefix.trim().trim_matches(['[', ']']).to_ascii_lowercase();
         let histories = match prefix.as_str() {
             "" => Vec::new(),
-            prefix => self.verified_index()?.histories_by_id(prefix, usize::from(u8::MAX))?,
+            prefix => self.read(Scrutiny::Quick, |index| {
+                Ok(index.histories_by_id(prefix, usize::from(u8::MAX))?)
+            })?,
         };
         let was_forgotten = histories.iter().any(History::is_forgotten);
         let with_memory = |history: History| history.memory().map(|memory| (history, memory));

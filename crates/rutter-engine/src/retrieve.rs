@@ -1,56 +1,89 @@
-//! The one retrieval path: exact cues first, then words.
+//! The one retrieval path: candidates by exact cues, by words and by meaning, then one score each.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, btree_map};
 
 use jiff::Timestamp;
-use rutter_core::recall::{Cue, Facts, Hit, Intent, relevance, terms};
-use rutter_core::{Content, Memory};
-use rutter_store::{Address, Index};
+use rutter_core::Memory;
+use rutter_core::recall::fusion::{self, Signals};
+use rutter_core::recall::vector::Vector;
+use rutter_core::recall::{Cue, Facts, Hit, Intent, Key, relevance, terms};
+use rutter_store::{Address, Index, Model};
 
-use crate::Result;
+use crate::{Engine, Result};
+
+/// The least number of candidates that words, and meaning, each put forward for a question.
+const QUESTION_POOL: usize = 30;
+
+/// Unasked, only so many of the rarest words are searched for.
+const PASSING_TERMS: usize = 16;
+
+/// An identifier that more memories than this mention is the language's, and no cue.
+const COMMON_NAME: usize = 8;
 
 /// Which memories may be found.
-pub(crate) type Admits<'a> = &'a dyn Fn(&Facts) -> bool;
+pub(crate) type Admits<'a> = &'a dyn Fn(Address, &Facts) -> bool;
+
+/// A memory that may concern the cue.
+pub(crate) struct Candidate {
+    pub(crate) memory: Memory,
+    pub(crate) signals: Signals,
+    vector: Option<Vector>,
+}
 
 /// One search.
 pub(crate) struct Retriever<'a> {
+    engine: &'a Engine,
     index: &'a Index,
-    now: Timestamp,
-    hits: BTreeMap<Address, Hit>,
+    cue: &'a Cue,
+    admits: Admits<'a>,
+    candidates: BTreeMap<Address, Candidate>,
 }
 
 impl<'a> Retriever<'a> {
-    pub(crate) fn new(index: &'a Index, now: Timestamp) -> Self {
-        Self { index, now, hits: BTreeMap::new() }
+    pub(crate) fn new(
+        engine: &'a Engine,
+        index: &'a Index,
+        cue: &'a Cue,
+        admits: Admits<'a>,
+    ) -> Self {
+        Self { engine, index, cue, admits, candidates: BTreeMap::new() }
     }
 
-    /// The best `limit` memories for `cue`, the best first. Age only decides between equals.
-    pub(crate) fn find(mut self, cue: &Cue, limit: usize, admits: Admits<'_>) -> Result<Vec<Hit>> {
-        self.by_keys(cue, limit, admits)?;
-        self.by_jobs(cue, limit, admits)?;
-        self.by_words(cue, limit, admits)?;
-        let now = self.now;
-        let freshness = |hit: &Hit| Facts::of(&hit.memory).freshness(now);
-        let mut hits: Vec<_> = self.hits.into_values().filter(|hit| hit.score > 0.0).collect();
-        hits.sort_by(|a, b| {
-            b.score.total_cmp(&a.score).then(freshness(b).total_cmp(&freshness(a)))
-        });
-        hits.truncate(limit);
-        Ok(hits)
+    /// The best `limit` memories, the best first.
+    pub(crate) fn find(self, limit: usize) -> Result<Vec<Hit>> {
+        let cue = self.cue;
+        Ok(rank(cue, self.gather(limit, &[])?, limit))
     }
 
-    fn by_keys(&mut self, cue: &Cue, limit: usize, admits: Admits<'_>) -> Result<()> {
+    /// The memories among which the best `limit` are, and those at `also`.
+    pub(crate) fn gather(mut self, limit: usize, also: &[Address]) -> Result<Vec<Candidate>> {
+        also.iter().try_for_each(|&address| self.candidate(address).map(drop))?;
+        self.by_keys(limit)?;
+        self.by_jobs(limit)?;
+        if !self.cue.text.is_empty() {
+            self.by_text(if self.cue.intent == Intent::Question {
+                limit.max(QUESTION_POOL)
+            } else {
+                limit
+            })?;
+        }
+        Ok(self.candidates.into_values().collect())
+    }
+
+    fn by_keys(&mut self, limit: usize) -> Result<()> {
+        let cue = self.cue;
         for key in cue.keys() {
             let mut filed = self.index.filed_under(&key)?;
-            filed.retain(|(_, facts)| admits(facts));
-            filed.sort_by_key(|(_, facts)| Reverse(facts.updated));
+            if filed.len() > COMMON_NAME && cue.is_incidental(&key) {
+                continue;
+            }
+            filed.retain(|(address, facts)| (self.admits)(*address, facts));
+            filed.sort_by_key(|(_, facts)| (facts.is_background, Reverse(facts.updated)));
             let mut found = 0;
             for (address, _) in filed {
-                let score =
-                    self.consider(address, |content| relevance::exact(&key, cue, content))?;
-                found += usize::from(score > 0.0);
-                if found == limit {
+                found += usize::from(self.by_key(address, &key)?);
+                if found >= limit {
                     break;
                 }
             }
@@ -58,62 +91,120 @@ impl<'a> Retriever<'a> {
         Ok(())
     }
 
-    fn by_jobs(&mut self, cue: &Cue, limit: usize, admits: Admits<'_>) -> Result<()> {
-        for job in &cue.jobs {
-            for found in self.index.search(&terms::of(job), limit, admits)? {
-                self.consider(found.address, |content| relevance::job(job, content))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn by_words(&mut self, cue: &Cue, limit: usize, admits: Admits<'_>) -> Result<()> {
-        let words = terms::of(&cue.text);
-        if words.is_empty() {
-            return Ok(());
-        }
-        let matches = self.index.search(&words, limit, admits)?;
-        let (index, size) = (self.index, self.index.size());
-        let asked: BTreeSet<String> = words.into_iter().collect();
-        let weight =
-            |term: &str| relevance::weight(term, index.holders(term).unwrap_or(size), size);
-        let overlap = |content: &Content| relevance::overlap(&asked, cue.intent, content, weight);
-        let Some(best) = matches.first() else { return Ok(()) };
-        match cue.intent {
-            Intent::Passing => {
-                for found in &matches {
-                    self.consider(found.address, overlap)?;
-                }
-            }
-            // BM25 gives the best order and no scale, so the first answer's overlap sets the scale.
-            Intent::Question => {
-                let top = self.memory(best.address)?.map_or(0.0, |memory| overlap(&memory.content));
-                for found in &matches {
-                    self.consider(found.address, |_| {
-                        relevance::behind(top.max(0.01), found.rank / best.rank)
-                    })?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Scores the memory at `address`, which keeps the best of its scores.
-    fn consider(&mut self, address: Address, score: impl FnOnce(&Content) -> f32) -> Result<f32> {
-        let Some(score) = self.memory(address)?.map(|memory| score(&memory.content)) else {
-            return Ok(0.0);
+    /// Whether the memory at `address` does match, as one filed under a glob's folder need not.
+    fn by_key(&mut self, address: Address, key: &Key) -> Result<bool> {
+        let cue = self.cue;
+        let Some(Candidate { memory, signals, .. }) = self.candidate(address)? else {
+            return Ok(false);
         };
-        self.hits.entry(address).and_modify(|hit| hit.score = hit.score.max(score));
-        Ok(score)
+        let score = relevance::exact(key, cue, &memory.content);
+        signals.exact = signals.exact.max(score);
+        Ok(score > 0.0)
     }
 
-    fn memory(&mut self, address: Address) -> Result<Option<&Memory>> {
-        let hit = match self.hits.entry(address) {
+    fn by_jobs(&mut self, limit: usize) -> Result<()> {
+        for job in &self.cue.jobs {
+            for address in self.index.by_terms(&terms::of(&job.name))?.best(limit, self.admits) {
+                if let Some(Candidate { memory, signals, .. }) = self.candidate(address)? {
+                    signals.exact = signals.exact.max(relevance::job(job, &memory.content));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn by_text(&mut self, pool: usize) -> Result<()> {
+        let (cue, index) = (self.cue, self.index);
+        let weights = Weights { index, known: BTreeMap::new().into() };
+        let mut words = terms::of(&cue.text);
+        let asked: BTreeSet<String> = words.iter().cloned().collect();
+        if cue.intent == Intent::Passing {
+            words = asked.iter().filter(|term| weights.holders(term) > 0).cloned().collect();
+            words.sort_by_key(|term| weights.holders(term));
+            words.truncate(PASSING_TERMS);
+        }
+        let ranking = index.by_terms(&words)?;
+        let mut found = ranking.best(pool, self.admits);
+
+        let model = self.engine.library.model().filter(|model| index.is_embedded_by(model));
+        let meaning = model.and_then(|model: &Model| {
+            model.embed(&cue.text, |word| {
+                terms::of(word).first().map_or(0.0, |term| weights.of(term))
+            })
+        });
+        if let Some(meaning) = &meaning {
+            found.extend(index.by_signs(meaning)?.best(pool, self.admits));
+        }
+        found.into_iter().try_for_each(|address| self.candidate(address).map(drop))?;
+
+        for (&address, Candidate { memory, signals, vector }) in &mut self.candidates {
+            signals.bm25 = ranking.of(address);
+            if relevance::is_found_by_text(cue.intent, &memory.content) {
+                let cosine = meaning.as_ref().zip(vector.as_ref()).and_then(|(a, b)| a.cosine(b));
+                signals.meaning = cosine.unwrap_or_default();
+                if signals.bm25 > 0.0 {
+                    signals.keywords =
+                        relevance::overlap(&asked, cue.intent, &memory.content, |term| {
+                            weights.of(term)
+                        });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn candidate(&mut self, address: Address) -> Result<Option<&mut Candidate>> {
+        Ok(match self.candidates.entry(address) {
             btree_map::Entry::Occupied(entry) => Some(entry.into_mut()),
             btree_map::Entry::Vacant(entry) => {
-                self.index.memory(address)?.map(|memory| entry.insert(Hit { memory, score: 0.0 }))
+                self.index.entry(address)?.map(|(memory, vector)| {
+                    entry.insert(Candidate {
+                        signals: signals_of(&memory, self.engine.env.now),
+                        memory,
+                        vector,
+                    })
+                })
             }
-        };
-        Ok(hit.map(|hit| &hit.memory))
+        })
+    }
+}
+
+/// The best `limit` of `candidates`, the best first. Of equals, the fresher comes first.
+pub(crate) fn rank(cue: &Cue, candidates: Vec<Candidate>, limit: usize) -> Vec<Hit> {
+    let scores = fusion::scores(
+        cue,
+        &candidates.iter().map(|candidate| candidate.signals).collect::<Vec<_>>(),
+    );
+    let hits = candidates.into_iter().zip(scores).filter(|(_, score)| *score > 0.0);
+    let mut hits: Vec<_> = hits
+        .map(|(found, score)| Hit { memory: found.memory, score, signals: Some(found.signals) })
+        .collect();
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.memory.updated.cmp(&a.memory.updated)));
+    hits.truncate(limit);
+    hits
+}
+
+fn signals_of(memory: &Memory, now: Timestamp) -> Signals {
+    Signals {
+        freshness: Facts::of(memory).freshness(now),
+        stale: memory.stale,
+        ..Signals::default()
+    }
+}
+
+/// How much each term shows, looked up once.
+struct Weights<'a> {
+    index: &'a Index,
+    known: std::cell::RefCell<BTreeMap<String, u32>>,
+}
+
+impl Weights<'_> {
+    fn holders(&self, term: &str) -> u32 {
+        let look_up = || self.index.holders(term).unwrap_or(self.index.size());
+        *self.known.borrow_mut().entry(term.to_owned()).or_insert_with(look_up)
+    }
+
+    fn of(&self, term: &str) -> f32 {
+        relevance::weight(term, self.holders(term), self.index.size())
     }
 }

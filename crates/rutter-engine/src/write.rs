@@ -1,9 +1,10 @@
 //! Remembering, editing and forgetting, over the one write path.
 
+use rutter_core::anchor::Fates;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::{Content, History, Memory, MemoryId, Record, SourceKey, Store};
-use rutter_store::Patience;
+use rutter_store::{Patience, Scrutiny};
 
 use crate::{Engine, Error, Result};
 
@@ -18,12 +19,18 @@ impl Engine {
     /// Writes a new version of the memory whose id starts with `prefix`.
     pub fn edit(&self, prefix: &str, content: Content) -> Result<Memory> {
         let (history, memory) = self.find(prefix)?;
-        let content = content.tidy()?;
+        let mut content = content.tidy()?;
         if content == memory.content {
             return Ok(memory);
         }
+        // What it says now, or where, is said of the files as they are now.
+        if (&content.body, &content.paths) != (&memory.content.body, &memory.content.paths)
+            || !memory.moved_from.is_empty()
+        {
+            content.commit = self.project.commit();
+        }
         let record = Record::new(memory.subject(), self.env.now, history.revise(content));
-        self.add_to(history, memory.store, &record)
+        self.add_to(history.with_fates(Fates::new()), memory.store, &record)
     }
 
     /// Forgets the memory whose id starts with `prefix`, in every store that has it.
@@ -51,7 +58,11 @@ impl Engine {
         records: &[Record],
         redactor: &Redactor,
     ) -> Result<Vec<Redacted>> {
-        let sealed: Vec<_> = records.iter().map(|record| redactor.seal(record)).collect();
+        let seal = |(done, record)| {
+            self.library.report("Redacting", done, records.len());
+            redactor.seal(record)
+        };
+        let sealed: Vec<_> = records.iter().enumerate().map(seal).collect();
         self.append(store, &sealed)?;
         Ok(sealed)
     }
@@ -59,7 +70,7 @@ impl Engine {
     pub(crate) fn append(&self, store: Store, records: &[Redacted]) -> Result<()> {
         self.library.append(store, records, self.env.now, self.patience(Patience::Hook))?;
         // The records are safe now. If the index cannot follow, the next reader mends it.
-        let _ = self.index();
+        let _ = self.index(Scrutiny::Opens);
         Ok(())
     }
 }

@@ -42,8 +42,11 @@ pub enum Error {
     #[error("another Rutter process still holds {}", .0.display())]
     Busy(PathBuf),
     /// The index needs more work than a hook has time for.
-    #[error("the search index needs a rebuild")]
-    NeedsRebuild,
+    #[error("the search index needs more work than a hook has time for")]
+    TooMuchForAHook,
+    /// A model's files are not of a kind that Rutter can use.
+    #[error("the model cannot be used: {0}")]
+    Model(String),
     /// The `team` store was asked for outside git.
     #[error("there is no team store outside a git repository")]
     NoTeam,

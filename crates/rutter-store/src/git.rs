@@ -21,6 +21,7 @@ const INHERITED: &[&str] = &[
 const SETTINGS: &[&str] = &[
     // The project's hooks are for its own commits.
     "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
     // An acknowledged write survives a power cut.
     "core.fsync=objects,reference",
     "core.filesRefLockTimeout=1000",
@@ -31,11 +32,16 @@ const SETTINGS: &[&str] = &[
 #[derive(Debug, Clone)]
 pub(crate) struct Git {
     dir: PathBuf,
+    work_tree: Option<PathBuf>,
 }
 
 impl Git {
     pub(crate) fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into() }
+        Self { dir: dir.into(), work_tree: None }
+    }
+
+    pub(crate) fn with_work_tree(self, root: &Path) -> Self {
+        Self { work_tree: Some(root.to_owned()), ..self }
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -52,6 +58,9 @@ impl Git {
         let mut command = Command::new("git");
         for variable in INHERITED {
             command.env_remove(variable);
+        }
+        if let Some(root) = &self.work_tree {
+            command.current_dir(root).arg("--work-tree=.");
         }
         command
             .env("GIT_TERMINAL_PROMPT", "0")

@@ -1,23 +1,35 @@
 //! The three stores and their index, as one.
 
+use std::cell::OnceCell;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use rutter_core::Store;
+use rutter_core::anchor::Anchor;
 use rutter_core::redact::Redacted;
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::index::{Batch, Index, Tips};
+use crate::index::{Batch, Derivation, Index, Tips};
+use crate::model::Model;
 use crate::notes::{Changes, Notes, Owner};
 use crate::project::Project;
+use crate::watch::Watch;
 
 /// The most records that a hook indexes itself.
 const HOOK_RECORDS: usize = 2000;
 
-/// Told how many of how many memories are indexed.
-pub type Progress<'a> = &'a dyn Fn(usize, usize);
+/// The most anchors that a hook asks git about, and the largest index of git's with which it does.
+const HOOK_ANCHORS: usize = 32;
+const HOOK_GIT_INDEX_BYTES: u64 = 2 << 20;
+
+/// An index up to this size is read whole in a few milliseconds.
+const QUICK_CHECK_BYTES: u64 = 8 << 20;
+
+/// Told what is being done, and how many of how many items are through.
+pub type Progress = Box<dyn Fn(&'static str, usize, usize)>;
 
 /// How much time a caller has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,16 +52,30 @@ impl Patience {
     }
 }
 
+/// How closely an index is looked at before it is trusted. One that fails is rebuilt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scrutiny {
+    /// It opens.
+    Opens,
+    /// Also, its vectors are the present model's and, if it is small, its checksums are right.
+    Quick,
+    /// Also, its checksums are right whatever its size.
+    Whole,
+}
+
 /// Every memory that a project can see.
-#[derive(Debug)]
 pub struct Library {
+    project: Project,
     stores: Vec<(Store, Notes)>,
     index_dir: PathBuf,
+    cache_dir: PathBuf,
+    model: OnceCell<Option<Model>>,
+    progress: Progress,
 }
 
 impl Library {
     /// The library of `project`. Nothing is created until something is written.
-    pub fn new(project: &Project, data_dir: &Path) -> Self {
+    pub fn new(project: &Project, data_dir: &Path, cache_dir: &Path, progress: Progress) -> Self {
         let state = project.state_dir();
         let local = Notes::new(project.local_store(), Owner::Rutter, state.join("local.lock"));
         let user = Notes::new(data_dir.join("user.git"), Owner::Rutter, data_dir.join("user.lock"));
@@ -60,7 +86,25 @@ impl Library {
                 Notes::new(repository, Owner::Project, state.join("team.lock")),
             ));
         }
-        Self { stores, index_dir: state.join("index") }
+        let (index_dir, cache_dir) = (state.join("index"), cache_dir.to_owned());
+        Self {
+            project: project.clone(),
+            stores,
+            index_dir,
+            cache_dir,
+            model: OnceCell::new(),
+            progress,
+        }
+    }
+
+    /// The token table, if one has been prepared.
+    pub fn model(&self) -> Option<&Model> {
+        self.model.get_or_init(|| Model::open(&self.cache_dir)).as_ref()
+    }
+
+    /// Reports how far some long work has come.
+    pub fn report(&self, doing: &'static str, done: usize, total: usize) {
+        (self.progress)(doing, done, total);
     }
 
     /// Stores `records`, all or none.
@@ -73,59 +117,101 @@ impl Library {
     ) -> Result<()> {
         let (_, notes) =
             self.stores.iter().find(|(name, _)| *name == store).ok_or(Error::NoTeam)?;
-        if records.is_empty() { Ok(()) } else { notes.append(records, at, patience.wait()) }
+        if records.is_empty() {
+            return Ok(());
+        }
+        self.report("Storing", 0, records.len());
+        notes.append(records, at, patience.wait())
     }
 
     /// The index, brought up to date with the stores or rebuilt from them if need be.
-    pub fn index(&self, patience: Patience, progress: Progress<'_>) -> Result<Index> {
-        self.index_that(|_| true, patience, progress)
-    }
-
-    /// As [`Self::index`], and also rebuilt if a checksum is wrong. This reads the whole index.
-    pub fn verified_index(&self, patience: Patience, progress: Progress<'_>) -> Result<Index> {
-        self.index_that(Index::is_intact, patience, progress)
-    }
-
-    fn index_that(
-        &self,
-        is_sound: fn(&Index) -> bool,
-        patience: Patience,
-        progress: Progress<'_>,
-    ) -> Result<Index> {
+    pub fn index(&self, scrutiny: Scrutiny, patience: Patience) -> Result<Index> {
         let tips = self.tips()?;
         if tips.is_empty() {
             return Ok(Index::default());
         }
-        let wait = match self.open(is_sound) {
+        let wait = match self.open(scrutiny) {
             Some(index) if *index.tips() == tips => return Ok(index),
             // With nothing to fall back on, a short build by another process is worth waiting for.
             None => patience.wait().max(Duration::from_millis(200)),
             Some(_) => patience.wait(),
         };
-        match files::lock(&self.index_dir.with_extension("lock"), wait) {
-            Ok(_lock) => self.catch_up(self.open(is_sound), patience, progress),
-            Err(error) if patience == Patience::Glance => self.open(is_sound).ok_or(error),
+        match self.lock(wait) {
+            Ok(_lock) => self.catch_up(self.open(scrutiny), patience),
+            Err(error) if patience == Patience::Glance => self.open(scrutiny).ok_or(error),
             Err(error) if error.is_unwritable() => {
                 let batch = self.batch(&self.changes(&Tips::new(), &tips)?, patience)?;
-                Index::build_in_memory(batch, tips, progress)
+                Index::build_in_memory(batch, tips, &self.derivation(&Watch::load(&self.project)))
             }
             Err(error) => Err(error),
         }
     }
 
-    /// Tantivy panics on some damage, where it reports the rest.
-    fn open(&self, is_sound: fn(&Index) -> bool) -> Option<Index> {
-        let dir = &self.index_dir;
-        std::panic::catch_unwind(|| Index::open(dir).ok().filter(is_sound)).ok().flatten()
+    /// Looks at what has become of the anchored files, and gives the index if that changed it.
+    pub fn follow_anchors(&self, index: &Index, patience: Patience) -> Result<Option<Index>> {
+        let mut watch = Watch::load(&self.project);
+        let due = watch.due(&self.project, index.anchors()?);
+        if due.is_empty() {
+            return Ok(None);
+        }
+        let git_index = self.project.git_index().and_then(|path| path.metadata().ok());
+        let is_slow = due.len() > HOOK_ANCHORS
+            || git_index.is_some_and(|file| file.len() > HOOK_GIT_INDEX_BYTES);
+        if is_slow && patience != Patience::Command {
+            return Err(Error::TooMuchForAHook);
+        }
+        let _lock = self.lock(patience.wait())?;
+        let changed = watch.update(&self.project, due);
+        self.rewrite(&changed, &watch)
     }
 
-    fn catch_up(
-        &self,
-        index: Option<Index>,
-        patience: Patience,
-        progress: Progress<'_>,
-    ) -> Result<Index> {
-        let tips = self.tips()?;
+    /// Takes `anchors` to be right for their files as those are now.
+    pub fn accept_anchors(&self, anchors: &[Anchor]) -> Result<()> {
+        let (_lock, mut watch) = (self.lock(Patience::Command.wait())?, Watch::load(&self.project));
+        for anchor in anchors {
+            watch.accept(&self.project, anchor.clone());
+        }
+        self.rewrite(anchors, &watch).map(drop)
+    }
+
+    /// Indexes the memories at `anchors` again, and then saves `watch`, so that a crash repeats this.
+    fn rewrite(&self, anchors: &[Anchor], watch: &Watch) -> Result<Option<Index>> {
+        let rewritten = self.open(Scrutiny::Opens).filter(|_| !anchors.is_empty()).map(|index| {
+            index.extend(
+                &self.index_dir,
+                index.batch_at(anchors)?,
+                index.tips().clone(),
+                &self.derivation(watch),
+            )
+        });
+        let rewritten = rewritten.transpose()?;
+        watch.save()?;
+        Ok(rewritten)
+    }
+
+    fn lock(&self, wait: Duration) -> Result<File> {
+        files::lock(&self.index_dir.with_extension("lock"), wait)
+    }
+
+    fn open(&self, scrutiny: Scrutiny) -> Option<Index> {
+        let has_vectors =
+            |index: &Index| self.model().is_none_or(|model| index.is_embedded_by(model));
+        let is_sound = |index: &Index| match scrutiny {
+            Scrutiny::Opens => true,
+            Scrutiny::Quick => {
+                has_vectors(index)
+                    && (files::size(&self.index_dir) > QUICK_CHECK_BYTES || index.is_intact())
+            }
+            Scrutiny::Whole => has_vectors(index) && index.is_intact(),
+        };
+        // Tantivy panics on some damage, where it reports the rest.
+        let open =
+            std::panic::AssertUnwindSafe(|| Index::open(&self.index_dir).ok().filter(is_sound));
+        std::panic::catch_unwind(open).ok().flatten()
+    }
+
+    fn catch_up(&self, index: Option<Index>, patience: Patience) -> Result<Index> {
+        let (tips, watch) = (self.tips()?, Watch::load(&self.project));
         if let Some(index) = index {
             if *index.tips() == tips {
                 return Ok(index);
@@ -134,13 +220,19 @@ impl Library {
             let changes = self.changes(index.tips(), &tips).ok();
             if let Some(changes) = changes.filter(|all| all.iter().all(|store| !store.lost_any)) {
                 let batch = self.batch(&changes, patience)?;
-                if let Ok(index) = index.extend(&self.index_dir, batch, tips.clone(), progress) {
+                if let Ok(index) =
+                    index.extend(&self.index_dir, batch, tips.clone(), &self.derivation(&watch))
+                {
                     return Ok(index);
                 }
             }
         }
         let batch = self.batch(&self.changes(&Tips::new(), &tips)?, patience)?;
-        Index::build(&self.index_dir, batch, tips, progress)
+        Index::build(&self.index_dir, batch, tips, &self.derivation(&watch))
+    }
+
+    fn derivation<'a>(&'a self, watch: &'a Watch) -> Derivation<'a> {
+        Derivation { model: self.model(), watch, progress: &self.progress }
     }
 
     fn tips(&self) -> Result<Tips> {
@@ -161,7 +253,7 @@ impl Library {
     fn batch(&self, changes: &[Changes], patience: Patience) -> Result<Batch> {
         let records: usize = changes.iter().map(|store| store.added.len()).sum();
         if patience != Patience::Command && records > HOOK_RECORDS {
-            return Err(Error::NeedsRebuild);
+            return Err(Error::TooMuchForAHook);
         }
         let mut batch = Batch::default();
         for ((store, notes), changes) in self.stores.iter().zip(changes) {

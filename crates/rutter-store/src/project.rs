@@ -70,9 +70,18 @@ impl Project {
         self.home == other.home
     }
 
-    /// The commit that is checked out, if there is one.
-    pub fn commit(&self) -> Option<String> {
-        Git::at(self.git_dir.as_ref()?).text(&["rev-parse", "-q", "--verify", "HEAD"]).ok()
+    /// The top of the main work tree, if this is another.
+    pub fn main_root(&self) -> Option<&Path> {
+        self.home.parent().filter(|main| self.home.ends_with(".git") && *main != self.root)
+    }
+
+    /// Git, for this work tree.
+    pub(crate) fn git(&self) -> Option<Git> {
+        Some(Git::at(self.git_dir.as_ref()?).with_work_tree(&self.root))
+    }
+
+    pub(crate) fn git_index(&self) -> Option<PathBuf> {
+        Some(self.git_dir.as_ref()?.join("index"))
     }
 
     /// `path` relative to the root and with forward slashes, or whole if it lies outside.

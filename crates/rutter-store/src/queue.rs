@@ -61,6 +61,11 @@ impl Queue {
         files::lock(&self.dir.with_extension("lock"), Patience::Hook.wait())
     }
 
+    /// Makes this process the only one that has lessons reworded, unless another is.
+    pub fn lock_tidying(&self) -> Result<File> {
+        files::lock(&self.dir.with_file_name("tidy.lock"), Duration::ZERO)
+    }
+
     /// The journals with lines that wait, the longest idle first.
     pub fn waiting(&self) -> Result<Vec<Journal>> {
         let mut paths: Vec<_> = self.paths().filter(|path| has_waiting(path)).collect();

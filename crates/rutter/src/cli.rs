@@ -3,11 +3,11 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    backfill, edit, export, forget, import, init, list, recall, remember, show, stats, uninstall,
-    why,
+    backfill, config, edit, export, forget, import, init, list, recall, reindex, remember, review,
+    show, stats, tidy, uninstall, why,
 };
 use crate::error::Result;
-use crate::{hook, system};
+use crate::hook;
 
 /// Memory for coding agents
 #[derive(Debug, Parser)]
@@ -27,13 +27,15 @@ enum Command {
     Show(show::Args),
     Edit(edit::Args),
     Forget(forget::Args),
+    Review(review::Args),
     Why(why::Args),
     Stats(stats::Args),
     Import(import::Args),
     Export(export::Args),
+    Config(config::Args),
     Uninstall(uninstall::Args),
-    /// Bring the search index up to date, and rebuild it if it is damaged
-    Reindex,
+    Reindex(reindex::Args),
+    Tidy(tidy::Args),
     /// Answer a host's hook, with its JSON on standard input
     Hook {
         /// The host that calls: claude
@@ -57,7 +59,10 @@ impl Cli {
             Command::Import(args) => import::run(&args),
             Command::Export(args) => export::run(args),
             Command::Uninstall(args) => uninstall::run(&args),
-            Command::Reindex => Ok(system::engine()?.reindex()?),
+            Command::Reindex(args) => reindex::run(&args),
+            Command::Tidy(args) => tidy::run(&args),
+            Command::Review(args) => review::run(&args),
+            Command::Config(args) => config::run(&args),
             Command::Hook { host } => {
                 hook::run(Some(&host));
                 Ok(())

@@ -29,8 +29,8 @@ pub(crate) enum Error {
     TooLarge { name: String, limit: u64 },
     #[error("the editor ({0}) did not finish, so nothing was changed")]
     Editor(String),
-    #[error("there is nothing to change")]
-    NoChange,
+    #[error("there is no editor to open")]
+    NoEditor,
     #[error("unknown host {0:?}, expected claude")]
     UnknownHost(String),
 }
@@ -78,7 +78,7 @@ impl Error {
                 "`git fsck` there lists the last commit as dangling; write its id into that file"
             }
             Self::Encoding { .. } => "save the file as UTF-8",
-            Self::NoChange => "give --title, --body or another option, or set EDITOR",
+            Self::NoEditor => "set EDITOR, or give `rutter edit` an option such as --title",
             Self::NoHome => "set HOME",
             _ => return None,
         })

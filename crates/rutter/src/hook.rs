@@ -2,14 +2,14 @@
 //! nothing or one valid reply.
 
 use std::io::{self, Read, Write};
-use std::panic::AssertUnwindSafe;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rutter_core::redact::Redactor;
 use rutter_core::text;
-use rutter_engine::{Caller, Engine, Error as EngineError, Log, Project, StoreError};
+use rutter_engine::{Caller, Chore, Handled, Log, Project};
 use rutter_hosts::claude;
 
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ const TRANSCRIPT_TAIL_BYTES: u64 = 4 << 20;
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
 pub(crate) fn run(host: Option<&str>) {
-    std::panic::set_hook(Box::new(|panic| log(&panic.to_string())));
+    panic::set_hook(Box::new(|panic| log(&panic.to_string())));
     let _ = std::thread::Builder::new().spawn(|| {
         std::thread::sleep(DEADLINE);
         // Holding the lock keeps a reply from being cut in half.
@@ -30,7 +30,7 @@ pub(crate) fn run(host: Option<&str>) {
         log("gave up at the deadline");
         std::process::exit(0);
     });
-    if let Ok(Err(error)) = std::panic::catch_unwind(|| answer(host.unwrap_or_default())) {
+    if let Ok(Err(error)) = panic::catch_unwind(|| answer(host.unwrap_or_default())) {
         log(&error.message());
     }
 }
@@ -46,31 +46,24 @@ fn answer(host: &str) -> Result {
     if !request.event.cwd.is_absolute() {
         request.event.cwd = system::cwd()?.join(&request.event.cwd);
     }
-    let (env, warnings) = system::environment(Caller::Hook)?;
-    let engine = Engine::new(project(&request.event.cwd, &env.data_dir), env);
+    let project = project(&request.event.cwd, &system::dirs()?.data);
+    let (engine, warnings) = system::engine_for(project, Caller::Hook)?;
     let transcript = || {
         let path = request.event.transcript.as_deref();
         path.and_then(|path| claude::read_transcript(path, TRANSCRIPT_TAIL_BYTES).ok())
             .unwrap_or_default()
     };
-    let Ok((reply, errors)) =
-        std::panic::catch_unwind(AssertUnwindSafe(|| engine.on(&request.event, &transcript)))
-    else {
-        // The likeliest cause is damage deep in the index.
-        return rebuild_detached(engine.project().root());
-    };
+    // The likeliest cause of a panic is damage deep in the index.
+    let Handled { reply, errors, chores } =
+        panic::catch_unwind(AssertUnwindSafe(|| engine.on(&request.event, &transcript)))
+            .unwrap_or_else(|_| Handled { chores: [Chore::Reindex].into(), ..Handled::default() });
     if let Some(answer) = request.answer(&reply) {
         writeln!(io::stdout().lock(), "{answer}")?;
     }
 
-    if errors.iter().any(|error| {
-        matches!(error, EngineError::Store(StoreError::NeedsRebuild | StoreError::Index(_)))
-    }) {
-        rebuild_detached(engine.project().root())?;
-    }
     let errors = errors.into_iter().map(|error| Error::from(error).message());
     warnings.into_iter().chain(errors).for_each(|message| log(&message));
-    Ok(())
+    chores.into_iter().try_for_each(|chore| start_detached(chore, engine.project().root()))
 }
 
 fn read_input() -> Result<Vec<u8>> {
@@ -95,21 +88,25 @@ fn project(cwd: &Path, data_dir: &Path) -> Project {
     started_in.filter(|project| !project.shares_memories_with(&here)).unwrap_or(here)
 }
 
-/// Starts `rutter reindex`, which outlives the hook and ends when the index is whole.
-fn rebuild_detached(root: &Path) -> Result {
+/// Starts the command that does `chore`. It outlives the hook, and ends when the work is done.
+fn start_detached(chore: Chore, root: &Path) -> Result {
+    let name = match chore {
+        Chore::Reindex => "reindex",
+        Chore::Tidy => "tidy",
+    };
     let mut command = Command::new(system::program()?);
-    command.arg("reindex").current_dir(root);
+    command.arg(name).current_dir(root);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().map(drop).map_err(Error::io("start rebuilding the index"))
+    command.spawn().map(drop).map_err(Error::io(format!("start `rutter {name}`")))
 }
 
 fn log(message: &str) {
-    let Ok(data_dir) = system::data_dir() else { return };
+    let Ok(dirs) = system::dirs() else { return };
     let redactor = Redactor::default();
     let message = redactor.text(message);
     let line =
         serde_json::json!({ "at": jiff::Timestamp::now(), "message": text::clip(&message, 1000) });
-    let _ = Log::new(data_dir.join("hook.log"), MAX_LOG_BYTES).append(&redactor.seal(&line));
+    let _ = Log::new(dirs.data.join("hook.log"), MAX_LOG_BYTES).append(&redactor.seal(&line));
 }

@@ -1,5 +1,6 @@
 //! What commands print. Stored text passes through [`printable`], so it cannot steer the terminal.
 
+use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -55,7 +56,7 @@ fn complain(label: &str, colour: AnsiColor, message: &str) {
 }
 
 /// A bar on standard error, if that is a terminal. It vanishes when it is dropped.
-pub(crate) fn progress(doing: &'static str, total: usize) -> ProgressBar {
+pub(crate) fn progress(doing: impl Into<Cow<'static, str>>, total: usize) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("a valid template");
     ProgressBar::new(total as u64)
@@ -79,6 +80,7 @@ pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
     let notes = [
         Some(age(memory.updated, now)),
         (content.sessions() > 1).then(|| counted(content.sessions(), "session")),
+        memory.stale.then(|| "stale".to_owned()),
         (*store != Store::Local).then(|| store.to_string()),
         (content.state != State::Active).then(|| content.state.to_string()),
     ];

@@ -1,13 +1,14 @@
 //! What the process is given: its variables, folders and clock.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
+use indicatif::ProgressBar;
 use jiff::Timestamp;
 use rutter_core::Origin;
-use rutter_core::settings::Settings;
-use rutter_engine::{Caller, Engine, Environment, Project};
+use rutter_core::settings::Config;
+use rutter_engine::{Caller, Engine, Environment, Project, config};
 
 use crate::error::{Error, Result};
 use crate::output;
@@ -16,7 +17,21 @@ use crate::output;
 const AGENT_VARIABLES: &[&str] = &["CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "GEMINI_CLI"];
 
 /// Work on fewer memories is over before a progress bar could be read.
-const PROGRESS_FROM: usize = 2000;
+const PROGRESS_FROM: usize = 500;
+
+/// Rutter's folders among the user's.
+pub(crate) struct Dirs {
+    pub(crate) data: PathBuf,
+    pub(crate) cache: PathBuf,
+    pub(crate) config: PathBuf,
+}
+
+pub(crate) fn dirs() -> Result<Dirs> {
+    let base = etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?;
+    let [data, cache, config] =
+        [base.data_dir(), base.cache_dir(), base.config_dir()].map(|dir| dir.join("rutter"));
+    Ok(Dirs { data, cache, config })
+}
 
 /// The value of a variable, unless it is unset or empty.
 pub(crate) fn variable(name: &str) -> Option<String> {
@@ -30,11 +45,6 @@ pub(crate) fn home() -> Result<PathBuf> {
 /// The folder of Claude Code's settings and transcripts.
 pub(crate) fn claude_dir() -> Result<PathBuf> {
     variable("CLAUDE_CONFIG_DIR").map_or_else(|| Ok(home()?.join(".claude")), |dir| Ok(dir.into()))
-}
-
-/// Rutter's folder among the user's data.
-pub(crate) fn data_dir() -> Result<PathBuf> {
-    Ok(etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?.data_dir().join("rutter"))
 }
 
 pub(crate) fn cwd() -> Result<PathBuf> {
@@ -57,30 +67,42 @@ pub(crate) fn origin() -> Origin {
     if is_agent { Origin::Agent } else { Origin::Person }
 }
 
-/// The world as an engine needs it, and the warnings about its settings.
-pub(crate) fn environment(caller: Caller) -> Result<(Environment, Vec<String>)> {
-    let (settings, warnings) = Settings::from_variables(variable);
-    Ok((Environment { data_dir: data_dir()?, now: now()?, settings, caller }, warnings))
+/// The project that a command is run in.
+pub(crate) fn project() -> Result<Project> {
+    Ok(Project::discover(&cwd()?, &dirs()?.data))
 }
 
-/// The engine of a command, for the project that it is run in.
+pub(crate) fn config(project: &Project) -> Result<Config> {
+    Ok(config::load(project, &dirs()?.config, variable))
+}
+
+/// An engine for `project`, and the warnings about its configuration.
+pub(crate) fn engine_for(project: Project, caller: Caller) -> Result<(Engine, Vec<String>)> {
+    let (Config { settings, warnings, .. }, dirs) = (config(&project)?, dirs()?);
+    let env = Environment { data_dir: dirs.data, cache_dir: dirs.cache, now: now()?, settings };
+    Ok((Engine::new(project, env, caller), warnings))
+}
+
+/// The engine of a command.
 pub(crate) fn engine() -> Result<Engine> {
-    let (env, warnings) = environment(Caller::Command(Box::new(progress_bar())))?;
+    let (engine, warnings) = engine_for(project()?, Caller::Command(Box::new(progress_bar())))?;
     for warning in &warnings {
         output::warn(warning);
     }
-    Ok(Engine::new(Project::discover(&cwd()?, &env.data_dir), env))
+    Ok(engine)
 }
 
-fn progress_bar() -> impl Fn(usize, usize) {
-    let bar = OnceCell::new();
-    move |done, total| {
-        if total >= PROGRESS_FROM {
-            let bar = bar.get_or_init(|| output::progress("Indexing", total));
-            bar.set_position(done as u64);
-            if done == total {
-                bar.finish_and_clear();
-            }
+/// One bar at a time, for each phase of long work.
+fn progress_bar() -> impl Fn(&'static str, usize, usize) {
+    let shown = RefCell::new(None::<(&str, ProgressBar)>);
+    move |doing, done, total| {
+        let mut shown = shown.borrow_mut();
+        shown.take_if(|(phase, _)| *phase != doing || done == total);
+        if total >= PROGRESS_FROM && done < total {
+            shown
+                .get_or_insert_with(|| (doing, output::progress(doing, total)))
+                .1
+                .set_position(done as u64);
         }
     }
 }

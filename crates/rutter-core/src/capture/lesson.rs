@@ -59,7 +59,7 @@ impl Lesson {
             body: wording::body(repair, remedy),
             evidence: vec![repair.success.step.evidence()],
             cues: cues(is_in_the_command.then_some(repair.failed), repair.failure),
-            fix: Some(Fix { marks: marks(repair, remedy), score, refuted: Vec::new() }),
+            fix: Some(Fix { marks: marks(repair, remedy), score, ..Fix::default() }),
             ..Content::default()
         };
         let taken_back =

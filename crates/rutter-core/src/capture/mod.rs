@@ -32,6 +32,7 @@ pub use prose::{AGENT_TAG, Quote};
 pub use signature::shape;
 pub use step::{Deed, Step};
 pub use symptom::Cause;
+pub use wording::is_faithful_title;
 
 #[cfg(test)]
 mod tests;

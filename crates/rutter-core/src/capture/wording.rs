@@ -4,7 +4,7 @@ use super::repair::Repair;
 use super::score::Remedy;
 use super::{Cause, Failure, blame, remark, signature};
 use crate::shell::Command;
-use crate::text;
+use crate::{Content, text};
 
 const MAX_COMMAND_BYTES: usize = 200;
 const MAX_WORD_BYTES: usize = 72;
@@ -158,6 +158,16 @@ pub(super) fn unsolved(failed: &Command, failure: &Failure) -> String {
         error(failure),
         command(&failed.to_string())
     )
+}
+
+/// Whether `title` can stand for a lesson's own: one short line with all of its code, and no other.
+pub fn is_faithful_title(title: &str, lesson: &Content) -> bool {
+    let code = |text| str::split(text, '`').skip(1).step_by(2);
+    let whole = lesson.text();
+    (8..=120).contains(&title.len())
+        && !title.contains(['\n', '<'])
+        && code(&lesson.title).all(|span| code(title).any(|kept| kept == span))
+        && code(title).all(|span| whole.contains(span))
 }
 
 fn error(failure: &Failure) -> String {

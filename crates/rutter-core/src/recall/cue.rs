@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::{Key, names};
+use super::{Key, names, terms};
 use crate::capture::{Cause, Failure};
-use crate::shell::{Role, Script};
+use crate::shell::{Role, Script, Word};
 use crate::{Content, text};
 
 /// Only this much of a question, prompt or edit is looked at.
 const MAX_TEXT_BYTES: usize = 16 * 1024;
 const MAX_PATHS: usize = 8;
+const MAX_IDENTIFIERS: usize = 32;
 const MAX_JOBS: usize = 4;
 
 /// Whether anyone asked.
@@ -23,6 +24,15 @@ pub enum Intent {
     Passing,
 }
 
+/// One thing that a command line did.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Job {
+    /// The program and its verbs, such as `npm run build`.
+    pub name: String,
+    /// The telling terms among its other arguments.
+    pub(super) terms: Vec<String>,
+}
+
 /// A question, a prompt or a tool call.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Cue {
@@ -32,8 +42,8 @@ pub struct Cue {
     pub text: String,
     /// The files concerned, relative to the project's root.
     pub paths: Vec<String>,
-    /// The jobs that a command ran, such as `npm run build`.
-    pub jobs: Vec<String>,
+    /// The jobs that a command ran.
+    pub jobs: Vec<Job>,
     /// The failure's signature and the commands' shapes.
     exact: Vec<Key>,
 }
@@ -56,6 +66,16 @@ impl Cue {
     /// A file that was read or changed.
     pub fn file(path: String) -> Self {
         Self { paths: vec![path], ..Self::default() }
+    }
+
+    /// A file that was changed, and the text that went in or out.
+    pub fn edit(path: String, text: &str) -> Self {
+        let identifiers = names::identifiers(text::head(text, MAX_TEXT_BYTES));
+        let mut identifiers: Vec<_> = identifiers.filter(|name| !name.is_accessor()).collect();
+        identifiers.sort();
+        identifiers.dedup();
+        let keys = identifiers.into_iter().take(MAX_IDENTIFIERS).flat_map(Key::naming);
+        Self { exact: keys.collect(), ..Self::file(path) }
     }
 
     /// A site that was fetched from. It is looked up as a name, as a file would be.
@@ -82,7 +102,18 @@ impl Cue {
             let files = files.filter(|word| !word.text.contains(' ') && names::is_file(&word.text));
             cue.paths.extend(files.map(|word| locate(command.dir.as_deref(), &word.text)));
             if command.role() == Role::Work {
-                cue.jobs.push(command.job());
+                let is_detail = |word: &&Word| {
+                    !word.text.contains(' ') && !command.verbs().contains(&word.text.as_str())
+                };
+                let details = command
+                    .arguments()
+                    .iter()
+                    .filter(is_detail)
+                    .flat_map(|word| terms::of(text::file_name(&word.text)));
+                cue.jobs.push(Job {
+                    name: command.job(),
+                    terms: details.filter(|term| !terms::is_common(term)).collect(),
+                });
             }
             cue.exact.push(Key::Command(crate::capture::shape(command)));
         }
@@ -100,6 +131,19 @@ impl Cue {
             keys.extend(names::of_path(path).flat_map(Key::naming));
         }
         keys
+    }
+
+    /// Whether `key` is a name that merely occurs in an edit, and is not that of the file.
+    pub fn is_incidental(&self, key: &Key) -> bool {
+        matches!(key, Key::Titled(_) | Key::Mentioned(_))
+            && !self.paths.is_empty()
+            && self.exact.contains(key)
+            && !self
+                .paths
+                .iter()
+                .flat_map(|path| names::of_path(path))
+                .flat_map(Key::naming)
+                .any(|own| own == *key)
     }
 
     /// Whether this is the very failure that `content` was learned from.

@@ -7,14 +7,16 @@
 pub mod brief;
 mod cue;
 mod facts;
+pub mod fusion;
 mod key;
 mod names;
 pub mod relevance;
 pub mod render;
 pub mod terms;
 mod trigger;
+pub mod vector;
 
-pub use cue::{Cue, Intent};
+pub use cue::{Cue, Intent, Job};
 pub use facts::Facts;
 pub use key::Key;
 pub use trigger::Trigger;
@@ -28,5 +30,9 @@ pub struct Hit {
     #[serde(flatten)]
     pub memory: Memory,
     /// How much, from 0 to 1.
+    #[serde(serialize_with = "crate::score::serialize")]
     pub score: f32,
+    /// What the score was made from.
+    #[serde(rename = "explanation", skip_serializing_if = "Option::is_none")]
+    pub signals: Option<fusion::Signals>,
 }

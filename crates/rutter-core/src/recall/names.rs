@@ -15,6 +15,12 @@ const GENERIC_STEMS: &str = "__init__ app changelog config constants dockerfile 
 pub(super) struct Name(pub(super) String);
 
 impl Name {
+    /// Whether it is as short and plain as `isEmpty` and `toString`, which every language has.
+    pub(super) fn is_accessor(&self) -> bool {
+        self.0.len() <= 10
+            && ["as", "get", "has", "is", "set", "to"].iter().any(|verb| self.0.starts_with(verb))
+    }
+
     /// Whether many unrelated files go by it.
     pub(super) fn is_generic(&self) -> bool {
         listed(GENERIC_STEMS, self.0.split('.').next().unwrap_or_default())

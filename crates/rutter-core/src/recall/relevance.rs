@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Cue, Intent, Key, terms};
+use super::{Cue, Intent, Job, Key, terms};
 use crate::Content;
 use crate::text::{self, listed};
 
@@ -11,6 +11,10 @@ const FULL_OVERLAP: f32 = 0.88;
 
 /// What a memory is about shows in its opening; the rest is logs and detail.
 const OPENING_BYTES: usize = 1500;
+
+/// A word that only comes later in a body than this is mentioned in passing, and counts for less.
+const LEAD_BYTES: usize = 400;
+const IN_PASSING: f32 = 0.7;
 
 /// Programs that are also everyday words, and so only count when written as code.
 const PLAIN_WORDS: &str = "at build bundle convert deploy export go install just lint make open \
@@ -26,8 +30,14 @@ pub fn exact(key: &Key, cue: &Cue, content: &Content) -> f32 {
             pairs.map(|(anchor, path)| anchored(anchor, path)).fold(0.0, f32::max)
         }
         Key::Titled(_) => 0.8,
+        Key::Mentioned(_) if cue.is_incidental(key) && content.body.len() > 2 * LEAD_BYTES => 0.0,
         Key::Mentioned(_) => 0.55,
     }
+}
+
+/// Whether either of two anchors takes in the other.
+pub fn overlaps(a: &str, b: &str) -> bool {
+    anchored(a, b) > 0.0 || anchored(b, a) > 0.0
 }
 
 fn anchored(anchor: &str, path: &str) -> f32 {
@@ -42,18 +52,28 @@ fn anchored(anchor: &str, path: &str) -> f32 {
     }
 }
 
-/// The score of a written memory for a command that ran `job`.
-pub fn job(job: &str, content: &Content) -> f32 {
-    let is_distinct = !listed(PLAIN_WORDS, job);
-    let as_code = format!("`{job}");
-    let names = |text: &str| text::find_phrase(text, if is_distinct { job } else { &as_code });
-    let opening = text::head(&content.body, OPENING_BYTES);
+/// The score of a written memory for a command that ran `job`. To mention a job is not yet to be
+/// about it: it must be set as code, lead the title, make up much of it, or come with its arguments.
+pub fn job(job: &Job, content: &Content) -> f32 {
+    let (name, opening) = (job.name.as_str(), text::head(&content.body, OPENING_BYTES));
+    let as_code = |text: &str| text::find_phrase(text, &format!("`{name}")).is_some();
+    let in_prose =
+        |text: &str| text::find_phrase(text, name).filter(|_| !listed(PLAIN_WORDS, name));
+    let is_about_it = |at: usize| {
+        let title = terms::of(&content.title);
+        at == 0
+            || title.len() <= 3 * name.split(' ').count() + 1
+            || title.iter().any(|term| job.terms.contains(term))
+    };
     if !content.cues.is_empty() {
         0.0
-    } else if names(&content.title).is_some() || content.tags.iter().any(|tag| tag == job) {
+    } else if as_code(&content.title)
+        || in_prose(&content.title).is_some_and(is_about_it)
+        || content.tags.contains(&job.name)
+    {
         0.8
-    } else if text::find_phrase(opening, &as_code).is_some()
-        || job.contains(' ') && content.body.len() <= OPENING_BYTES && names(opening).is_some()
+    } else if as_code(opening)
+        || name.contains(' ') && content.body.len() <= LEAD_BYTES && in_prose(opening).is_some()
     {
         0.55
     } else {
@@ -72,6 +92,12 @@ pub fn weight(term: &str, holders: u32, total: u32) -> f32 {
     (total / (holders as f32 + floor)).ln().max(0.0) / IMAGINED.ln()
 }
 
+/// Whether words and meaning count. Errors are much alike, so unless someone asks, only its own
+/// error or command shows that a captured lesson applies.
+pub fn is_found_by_text(intent: Intent, content: &Content) -> bool {
+    intent == Intent::Question || content.cues.is_empty()
+}
+
 /// The score of a memory for the words of a cue: how much of the cue it covers, or how much of its
 /// title the cue covers.
 pub fn overlap(
@@ -80,10 +106,6 @@ pub fn overlap(
     content: &Content,
     mut weight: impl FnMut(&str) -> f32,
 ) -> f32 {
-    // Errors are much alike, so only its own error or command shows that a lesson applies.
-    if intent == Intent::Passing && !content.cues.is_empty() {
-        return 0.0;
-    }
     let title: BTreeSet<String> = terms::of(&content.title).into_iter().collect();
     let body = match intent {
         Intent::Question => &content.body,
@@ -91,11 +113,15 @@ pub fn overlap(
     };
     let labels = content.tags.iter().chain(&content.paths).map(String::as_str);
     let mut held = title.clone();
-    held.extend(labels.chain([body]).flat_map(terms::of));
+    let (lead, rest) = body.split_at(text::head(body, LEAD_BYTES).len());
+    held.extend(labels.chain([lead]).flat_map(terms::of));
+    let later: BTreeSet<String> =
+        terms::of(rest).into_iter().filter(|term| !held.contains(term)).collect();
 
     let mut mass = |terms: &mut dyn Iterator<Item = &String>| terms.map(|t| weight(t)).sum::<f32>();
-    let (shared, in_title) =
-        (mass(&mut asked.intersection(&held)), mass(&mut asked.intersection(&title)));
+    let shared =
+        mass(&mut asked.intersection(&held)) + IN_PASSING * mass(&mut asked.intersection(&later));
+    let in_title = mass(&mut asked.intersection(&title));
     let of_cue = shared / mass(&mut asked.iter()).max(f32::EPSILON);
     let of_title = in_title / mass(&mut title.iter()).max(f32::EPSILON);
     // One rare word has a mass of about 1, and a coincidence seldom gathers 2.
@@ -115,7 +141,7 @@ fn from_share(share: f32) -> f32 {
 }
 
 /// The score of an answer whose rank score is `ratio` of the best answer's, which scored `best`.
-pub fn behind(best: f32, ratio: f32) -> f32 {
+pub(super) fn behind(best: f32, ratio: f32) -> f32 {
     best * from_share(ratio) / FULL_OVERLAP
 }
 
@@ -125,6 +151,10 @@ mod tests {
 
     fn content(title: &str, body: &str) -> Content {
         Content { title: title.into(), body: body.into(), ..Content::default() }
+    }
+
+    fn named(name: &str) -> Job {
+        Job { name: name.into(), terms: terms::of("--force") }
     }
 
     fn score(text: &str, intent: Intent, content: &Content) -> f32 {
@@ -148,10 +178,18 @@ mod tests {
 
     #[test]
     fn a_program_that_is_an_everyday_word_counts_only_as_code() {
-        assert!(job("make", &content("We make retries explicit", "")) < 0.1);
-        assert!(job("make", &content("`make` needs GNU sed", "")) >= 0.8);
-        assert!(job("npm test", &content("Time zones", "npm test needs TZ=UTC")) >= 0.5);
-        assert!(job("npm test", &content("pnpm tests are slow", "")) < 0.1);
+        assert!(job(&named("make"), &content("We make retries explicit", "")) < 0.1);
+        assert!(job(&named("make"), &content("`make` needs GNU sed", "")) >= 0.8);
+        assert!(job(&named("npm test"), &content("Time zones", "npm test needs TZ=UTC")) >= 0.5);
+        assert!(job(&named("npm test"), &content("pnpm tests are slow", "")) < 0.1);
+    }
+
+    #[test]
+    fn a_long_title_that_mentions_a_job_needs_its_arguments_too() {
+        let long = "Release managers compare tracker versions, branch names, tags and git push";
+        assert!(job(&named("git push"), &content(long, "")) < 0.1);
+        assert!(job(&named("git push"), &content(&format!("{long} --force"), "")) >= 0.8);
+        assert!(job(&named("git push"), &content("Run the linter before git push", "")) >= 0.8);
     }
 
     #[test]

@@ -53,8 +53,9 @@ pub fn context(memories: &[Memory], layout: Layout) -> Option<Context> {
     let bodies: Vec<_> = memories.iter().map(|memory| quoted(body(memory, layout))).collect();
     let fixed =
         HEADING.len() + FOOTNOTE.len() + headings.iter().map(|h| h.len() + 2).sum::<usize>();
-    let share =
-        fair_share(&bodies, layout.budget().saturating_sub(fixed)).min(layout.body_budget());
+    let has_files = memories.iter().any(|memory| !memory.files.is_empty());
+    let most = if has_files { layout.budget() } else { layout.body_budget() };
+    let share = fair_share(&bodies, layout.budget().saturating_sub(fixed)).min(most);
 
     let mut context =
         Context { text: format!("{HEADING}\n"), told: Vec::new(), glimpsed: Vec::new() };
@@ -89,16 +90,22 @@ fn fair_share(bodies: &[String], mut budget: usize) -> usize {
 fn heading(memory: &Memory) -> String {
     let title = inert(&text::one_line(&memory.content.title));
     let title = text::clip(&title, MAX_TITLE_BYTES);
-    format!("[{}] {}: {title}", memory.id.short(), memory.content.kind)
+    let stale = if memory.stale { " (stale)" } else { "" };
+    format!("[{}] {}{stale}: {title}", memory.id.short(), memory.content.kind)
 }
 
 /// Before anything has failed, the error and the failed command of a lesson are of little use.
 fn body(memory: &Memory, layout: Layout) -> impl Iterator<Item = &str> {
-    let body = text::head(&memory.content.body, 2 * Layout::Answer.body_budget());
+    let body = text::head(&memory.content.body, Layout::Answer.budget());
     let is_abridged = layout == Layout::Brief && memory.content.fix.is_some();
-    body.lines().filter(move |line| {
+    let is_shown = move |line: &&str| {
         !(is_abridged && (line.starts_with("Error: ") || line.starts_with("Failed: ")))
-    })
+    };
+    let files = memory
+        .files
+        .iter()
+        .flat_map(|file| [file.path.as_str()].into_iter().chain(file.text.lines()));
+    body.lines().filter(is_shown).chain(files)
 }
 
 /// Every line of a body is marked as a quotation, so that none can pass for a heading.
@@ -127,6 +134,11 @@ mod tests {
             source: None,
             created: Timestamp::UNIX_EPOCH,
             updated: Timestamp::UNIX_EPOCH,
+            reviewed: false,
+            stale: false,
+            stale_because: None,
+            moved_from: [].into(),
+            files: Vec::new(),
         }
     }
 

@@ -8,6 +8,7 @@ use crate::text::listed;
 /// Longer runs of letters are hashes or encoded data.
 const MAX_WORD_BYTES: usize = 64;
 
+const LONGEST_STOP_WORD: usize = 7;
 const STOP_WORDS: &str = "a about after again am an and any are as at be because been before \
     being both but by can could d did didn do does doesn doing don each for from had has have \
     having he her here hers him his how i if in into is isn it its just ll m me more most my no \
@@ -17,33 +18,43 @@ const STOP_WORDS: &str = "a about after again am an and any are as at be because
 
 /// Stems so common in talk about software that sharing one shows little, however few memories
 /// happen to hold it.
-const COMMON_STEMS: &str = "add all also alway call cannot chang check choos chose code command \
-    creat decid error exist exit expect fail failur fatal file find first fix found get go got \
+const COMMON_STEMS: &str = "add all also alway bash bin call cannot chang check choos chose code command \
+    creat decid directori error exist exit expect fail failur fatal file find first fix found get go got \
     invalid issu let lib like line look main make must name need never new now one onli out over \
     problem project result run see set src start test thing time tri type unabl unknown up updat \
-    use valu want warn way work";
+    use usr valu want warn way work";
 
 /// The terms of `text`, in order and with repeats: the stem of each word, and for an identifier
 /// such as `readFile` or `read_file` the whole of it as well as its parts.
 pub fn of(text: &str) -> Vec<String> {
     let stemmer = Stemmer::new(Algorithm::English);
     let mut terms = Vec::new();
-    for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
-        if word.contains(is_unspaced) {
-            terms.extend(unspaced_terms(word));
-        } else if word.len() <= MAX_WORD_BYTES {
-            let parts = parts(word);
+    for run in runs(text) {
+        if run.contains(is_unspaced) {
+            terms.extend(unspaced_terms(run));
+        } else if run.len() <= MAX_WORD_BYTES {
+            let parts = parts(run);
             let whole = (parts.len() > 1).then(|| parts.concat());
-            for part in
-                parts.into_iter().map(str::to_lowercase).chain(whole.map(|w| w.to_lowercase()))
-            {
-                if !listed(STOP_WORDS, &part) {
-                    terms.push(stemmer.stem(&part).into_owned());
-                }
-            }
+            let words = parts.into_iter().chain(whole.as_deref()).filter_map(meaningful);
+            terms.extend(words.map(|word| stemmer.stem(&word).into_owned()));
         }
     }
     terms
+}
+
+/// The words of `text` that carry its meaning, in lower case and unstemmed.
+pub fn words(text: &str) -> impl Iterator<Item = String> {
+    let words = runs(text).filter(|run| run.len() <= MAX_WORD_BYTES).flat_map(parts);
+    words.filter(|word| !word.contains(char::is_numeric)).filter_map(meaningful)
+}
+
+fn runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
+fn meaningful(word: &str) -> Option<String> {
+    Some(word.to_lowercase())
+        .filter(|word| word.len() > LONGEST_STOP_WORD || !listed(STOP_WORDS, word))
 }
 
 /// The terms by which a memory is found.

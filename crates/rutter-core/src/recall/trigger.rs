@@ -54,7 +54,7 @@ impl Trigger {
         (!found.is_empty()).then(|| Self {
             topic: words.join(" "),
             kind: found.iter().find_map(|(_, (_, kind, _))| *kind),
-            threshold: if is_certain { 0.08 } else { 0.16 },
+            threshold: if is_certain { 0.08 } else { 0.25 },
         })
     }
 

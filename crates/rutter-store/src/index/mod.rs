@@ -7,23 +7,25 @@ mod schema;
 mod search;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use rutter_core::anchor::Anchor;
+use rutter_core::recall::vector::Vector;
 use rutter_core::recall::{Facts, Key};
 use rutter_core::{History, Memory, Store};
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::Column;
 use tantivy::schema::IndexRecordOption;
 use tantivy::store::StoreReader;
-use tantivy::{DocId, DocSet, SegmentReader, TERMINATED, TantivyError};
+use tantivy::{DocId, DocSet, SegmentReader, TERMINATED, TantivyDocument, TantivyError};
 
 use crate::error::Result;
+use crate::model::Model;
 use crate::notes::ObjectId;
-use schema::Records;
 
-pub use search::Match;
-pub(crate) use write::Batch;
+pub use search::Ranking;
+pub(crate) use write::{Batch, Derivation};
 
 /// The tip of each store that has one.
 pub(crate) type Tips = BTreeMap<Store, ObjectId>;
@@ -33,6 +35,8 @@ pub(crate) type Tips = BTreeMap<Store, ObjectId>;
 struct Stamp {
     version: u32,
     tips: Tips,
+    /// The tag of the model that made every vector, if one did.
+    model: Option<String>,
 }
 
 /// Where a memory is in one [`Index`].
@@ -47,6 +51,7 @@ pub struct Address {
 pub struct Index {
     segments: Vec<Segment>,
     tips: Tips,
+    model: Option<String>,
 }
 
 struct Segment {
@@ -79,7 +84,11 @@ impl Index {
             .filter(|stamp: &Stamp| stamp.version == schema::VERSION)
             .ok_or_else(|| TantivyError::SchemaError("another version wrote it".into()))?;
         let segments = metas.segments.into_iter().map(|meta| Segment::open(&index.segment(meta)));
-        Ok(Self { segments: segments.collect::<tantivy::Result<_>>()?, tips: stamp.tips })
+        Ok(Self {
+            segments: segments.collect::<tantivy::Result<_>>()?,
+            tips: stamp.tips,
+            model: stamp.model,
+        })
     }
 
     pub(crate) fn tips(&self) -> &Tips {
@@ -93,30 +102,27 @@ impl Index {
         })
     }
 
+    /// Whether `model` made its vectors.
+    pub fn is_embedded_by(&self, model: &Model) -> bool {
+        self.model.as_deref() == Some(model.tag())
+    }
+
     /// The history with this [key](rutter_core::record::Subject::key); empty if there is none.
     pub fn history(&self, key: &str) -> Result<History> {
-        Ok(schema::fold(&self.records_of(key)?))
+        Ok(self.document_of(key)?.as_ref().map(schema::history).unwrap_or_default())
     }
 
     /// Up to `limit` histories with an id that starts with `prefix`.
     pub fn histories_by_id(&self, prefix: &str, limit: usize) -> Result<Vec<History>> {
-        let (prefix, mut addresses) = (schema::id_key(prefix), Vec::new());
-        for segment in &self.segments {
-            let keys = segment.reader.inverted_index(schema::KEY)?;
-            let range = keys.terms().range().ge(&prefix).into_stream();
-            let mut keys = range.map_err(TantivyError::from)?;
-            while addresses.len() < limit
-                && keys.advance()
-                && keys.key().starts_with(prefix.as_bytes())
-            {
-                for address in self.find(&String::from_utf8_lossy(keys.key()))? {
-                    if !addresses.contains(&address) {
-                        addresses.push(address);
-                    }
-                }
-            }
-        }
-        addresses.into_iter().map(|address| Ok(schema::fold(&self.records(address)?))).collect()
+        let keys = self.keys_from(&format!("{}{prefix}", schema::ID_PREFIX), limit)?;
+        let found = keys.iter().map(|key| self.find(key)).collect::<tantivy::Result<Vec<_>>>()?;
+        self.histories(found.into_iter().flatten().collect::<BTreeSet<_>>())
+    }
+
+    /// The anchors of the memories in use, in order. Some may belong to earlier versions.
+    pub(crate) fn anchors(&self) -> Result<Vec<Anchor>> {
+        let keys = self.keys_from(schema::ANCHOR_PREFIX, usize::MAX)?;
+        Ok(keys.iter().filter_map(|key| schema::anchor(key)).collect())
     }
 
     /// Every memory that is not forgotten, in no order.
@@ -129,7 +135,17 @@ impl Index {
 
     /// The memory at `address`, unless it is forgotten.
     pub fn memory(&self, address: Address) -> Result<Option<Memory>> {
-        Ok(schema::fold(&self.records(address)?).memory())
+        Ok(self.entry(address)?.map(|(memory, _)| memory))
+    }
+
+    /// The memory at `address`, with its vector if it has one.
+    pub fn entry(&self, address: Address) -> Result<Option<(Memory, Option<Vector>)>> {
+        let document = self.document(address)?;
+        Ok(schema::history(&document).memory().map(|memory| (memory, schema::vector(&document))))
+    }
+
+    fn facts(&self, address: Address) -> Option<Facts> {
+        self.segments[address.segment].facts(address.doc)
     }
 
     /// The facts of every memory in use.
@@ -143,15 +159,12 @@ impl Index {
     /// The memories in use that are filed under `key`.
     pub fn filed_under(&self, key: &Key) -> Result<Vec<(Address, Facts)>> {
         let addresses = self.find(&schema::cue_key(key))?.into_iter();
-        Ok(addresses
-            .filter_map(|at| Some((at, self.segments[at.segment].facts(at.doc)?)))
-            .collect())
+        Ok(addresses.filter_map(|at| Some((at, self.facts(at)?))).collect())
     }
 
     /// The histories that are filed under `key`, in use or not.
     pub fn histories_under(&self, key: &Key) -> Result<Vec<History>> {
-        let addresses = self.find(&schema::cue_key(key))?.into_iter();
-        addresses.map(|address| Ok(schema::fold(&self.records(address)?))).collect()
+        self.histories(self.find(&schema::cue_key(key))?)
     }
 
     fn find(&self, key: &str) -> tantivy::Result<Vec<Address>> {
@@ -171,12 +184,36 @@ impl Index {
         Ok(addresses)
     }
 
-    fn records_of(&self, key: &str) -> Result<Records> {
-        let address = self.find(&schema::history_key(key))?.pop();
-        address.map_or_else(|| Ok(Records::new()), |address| self.records(address))
+    /// The keys that start with `prefix`, up to `limit` from each segment, in order.
+    fn keys_from(&self, prefix: &str, limit: usize) -> tantivy::Result<Vec<String>> {
+        let mut found = Vec::new();
+        for segment in &self.segments {
+            let (keys, before) = (segment.reader.inverted_index(schema::KEY)?, found.len());
+            let mut keys = keys.terms().range().ge(prefix).into_stream()?;
+            while found.len() - before < limit
+                && keys.advance()
+                && keys.key().starts_with(prefix.as_bytes())
+            {
+                found.push(String::from_utf8_lossy(keys.key()).into_owned());
+            }
+        }
+        found.sort();
+        found.dedup();
+        Ok(found)
     }
 
-    fn records(&self, address: Address) -> Result<Records> {
-        Ok(schema::records(&self.segments[address.segment].store.get(address.doc)?))
+    fn histories(&self, addresses: impl IntoIterator<Item = Address>) -> Result<Vec<History>> {
+        addresses.into_iter().map(|address| Ok(schema::history(&self.document(address)?))).collect()
+    }
+
+    fn document_of(&self, key: &str) -> Result<Option<TantivyDocument>> {
+        self.find(&schema::history_key(key))?
+            .pop()
+            .map(|address| self.document(address))
+            .transpose()
+    }
+
+    fn document(&self, address: Address) -> Result<TantivyDocument> {
+        Ok(self.segments[address.segment].store.get(address.doc)?)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rutter_core::anchor::{Anchor, Fates};
+use rutter_core::recall::vector::{SIGN_WORDS, Vector};
 use rutter_core::recall::{Facts, Key, terms};
 use rutter_core::{History, Kind, Origin, State, Store};
 use tantivy::schema::{
@@ -9,20 +11,34 @@ use tantivy::schema::{
 };
 use tantivy::{TantivyDocument, Term};
 
-/// Changes whenever a memory would be indexed differently, which makes older indexes rebuild.
-pub(super) const VERSION: u32 = 1;
+use super::Derivation;
 
-/// Strings that are looked up whole: the history's key, ids and exact cues.
+/// Changes whenever a memory would be indexed differently, which makes older indexes rebuild.
+pub(super) const VERSION: u32 = 2;
+
+/// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
 /// The terms of the text, already analysed.
 pub(super) const TEXT: Field = Field::from_field_id(1);
 /// [`Facts`], packed. Only a memory in use has them.
 const FACTS: Field = Field::from_field_id(2);
 pub(super) const FACTS_NAME: &str = "facts";
+/// The [`Vector`] of the text.
+const VECTOR: Field = Field::from_field_id(3);
+/// The [`Fates`] of its anchors, as JSON.
+const FATES: Field = Field::from_field_id(4);
+/// The vector's signs, which every document has so that a scan can read them in a row.
+const FIRST_SIGNS: u32 = 5;
+pub(super) const SIGN_NAMES: [&str; SIGN_WORDS] =
+    ["signs0", "signs1", "signs2", "signs3", "signs4", "signs5"];
+const FIRST_RECORDS: u32 = 11;
+
+pub(super) const ID_PREFIX: &str = "i";
+pub(super) const ANCHOR_PREFIX: &str = "a";
 
 /// The field that holds the records from `store`, as they are in git.
 fn records_field(store: Store) -> Field {
-    Field::from_field_id(3 + store as u32)
+    Field::from_field_id(FIRST_RECORDS + store as u32)
 }
 
 pub(super) fn schema() -> Schema {
@@ -35,6 +51,11 @@ pub(super) fn schema() -> Schema {
     builder.add_text_field("key", indexed("raw", IndexRecordOption::Basic));
     builder.add_text_field("text", indexed("whitespace", IndexRecordOption::WithFreqs));
     builder.add_u64_field(FACTS_NAME, FAST);
+    builder.add_bytes_field("vector", STORED);
+    builder.add_text_field("fates", STORED);
+    for name in SIGN_NAMES {
+        builder.add_u64_field(name, FAST);
+    }
     for store in Store::ALL {
         builder.add_text_field(store.as_str(), STORED);
     }
@@ -44,14 +65,6 @@ pub(super) fn schema() -> Schema {
 /// The records of one memory, each with its store.
 pub(super) type Records = BTreeSet<(Store, String)>;
 
-pub(super) fn fold(records: &Records) -> History {
-    let mut history = History::default();
-    for (store, text) in records {
-        history.add(*store, text);
-    }
-    history
-}
-
 pub(super) fn records(document: &TantivyDocument) -> Records {
     let of_store = |&store| {
         let texts = document.get_all(records_field(store)).filter_map(|value| value.as_str());
@@ -60,25 +73,68 @@ pub(super) fn records(document: &TantivyDocument) -> Records {
     Store::ALL.iter().flat_map(of_store).collect()
 }
 
-pub(super) fn document(key: &str, records: &Records) -> TantivyDocument {
+pub(super) fn history(document: &TantivyDocument) -> History {
+    let fates =
+        document.get_first(FATES).and_then(|json| serde_json::from_str(json.as_str()?).ok());
+    fold(&records(document)).with_fates(fates.unwrap_or_default())
+}
+
+pub(super) fn vector(document: &TantivyDocument) -> Option<Vector> {
+    document.get_first(VECTOR)?.as_bytes().map(Vector::from_bytes)
+}
+
+fn fold(records: &Records) -> History {
+    let mut history = History::default();
+    for (store, text) in records {
+        history.add(*store, text);
+    }
+    history
+}
+
+pub(super) fn document(
+    key: &str,
+    records: &Records,
+    derivation: &Derivation<'_>,
+) -> TantivyDocument {
     let (mut document, history) = (TantivyDocument::new(), fold(records));
     for (store, text) in records {
         document.add_text(records_field(*store), text);
     }
     document.add_text(KEY, history_key(key));
     for id in history.ids() {
-        document.add_text(KEY, id_key(id.as_str()));
+        document.add_text(KEY, format!("{ID_PREFIX}{id}"));
     }
     // A lesson that was retired or forgotten must be recognised when it is learned again.
     for signature in history.signatures() {
         document.add_text(KEY, cue_key(&Key::Error(signature.to_owned())));
     }
-    if let Some(memory) = history.memory().filter(|memory| memory.content.state == State::Active) {
+    let mut signs = [0; SIGN_WORDS];
+    if let Some(mut memory) =
+        history.memory().filter(|memory| memory.content.state == State::Active)
+    {
+        let mut fates = Fates::new();
+        for anchor in Anchor::all_of(&memory.content) {
+            document.add_text(KEY, anchor_key(&anchor));
+            fates.extend(derivation.watch.fate(&anchor).map(|fate| (anchor.path, fate.clone())));
+        }
+        if !fates.is_empty() {
+            document.add_text(FATES, serde_json::to_string(&fates).expect("fates are plain data"));
+            memory.meet(&fates);
+        }
         for key in Key::all_of(&memory.content) {
             document.add_text(KEY, cue_key(&key));
         }
         document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
         document.add_u64(FACTS, pack(Facts::of(&memory)));
+        if let Some(vector) =
+            derivation.model.and_then(|model| model.embed(&memory.content.text(), |_| 1.0))
+        {
+            document.add_bytes(VECTOR, &vector.to_bytes());
+            signs = vector.signs();
+        }
+    }
+    for (field, word) in (FIRST_SIGNS..).zip(signs) {
+        document.add_u64(Field::from_field_id(field), word);
     }
     document
 }
@@ -87,8 +143,14 @@ pub(super) fn history_key(key: &str) -> String {
     format!("h{key}")
 }
 
-pub(super) fn id_key(id: &str) -> String {
-    format!("i{id}")
+/// These sort as anchors do.
+pub(super) fn anchor_key(anchor: &Anchor) -> String {
+    format!("{ANCHOR_PREFIX}{} {}", anchor.commit, anchor.path)
+}
+
+pub(super) fn anchor(key: &str) -> Option<Anchor> {
+    let (commit, path) = key.strip_prefix(ANCHOR_PREFIX)?.split_once(' ')?;
+    Some(Anchor { commit: commit.to_owned(), path: path.to_owned() })
 }
 
 pub(super) fn cue_key(key: &Key) -> String {

@@ -1,8 +1,9 @@
-//! BM25 over the text of memories.
+//! Scoring every memory at once: BM25 over their text, and a scan of their sign bits.
 
 use std::collections::BTreeMap;
 
 use rutter_core::recall::Facts;
+use rutter_core::recall::vector::{self, Vector};
 use tantivy::Term;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::schema::IndexRecordOption;
@@ -13,15 +14,42 @@ use crate::error::Result;
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
 
-/// A memory that holds some terms of a query.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Match {
-    /// Where it is.
-    pub address: Address,
-    /// Its facts.
-    pub facts: Facts,
-    /// Its BM25 score, which only compares within one query.
-    pub rank: f32,
+/// How many documents are scanned at a time, so that the buffers stay in the first-level cache.
+const SCAN_BLOCK: usize = 1024;
+
+/// A score for each document of an index, which only compares within one search.
+pub struct Ranking<'a> {
+    index: &'a Index,
+    /// By segment, then by document.
+    scores: Vec<Vec<f32>>,
+}
+
+impl Ranking<'_> {
+    /// The score of the memory at `address`.
+    pub fn of(&self, address: Address) -> f32 {
+        self.scores[address.segment].get(address.doc as usize).copied().unwrap_or_default()
+    }
+
+    /// The best `limit` memories in use with a score, among those that `admits` lets through.
+    pub fn best(&self, limit: usize, admits: impl Fn(Address, &Facts) -> bool) -> Vec<Address> {
+        let (mut best, mut floor) = (Vec::<(f32, Address)>::new(), 0.0);
+        for (segment, scores) in self.scores.iter().enumerate() {
+            for (doc, &score) in (0..).zip(scores) {
+                let address = Address { segment, doc };
+                if score > floor
+                    && self.index.facts(address).is_some_and(|facts| admits(address, &facts))
+                {
+                    best.insert(
+                        best.partition_point(|(other, _)| *other >= score),
+                        (score, address),
+                    );
+                    best.truncate(limit);
+                    floor = best.get(limit.wrapping_sub(1)).map_or(0.0, |(last, _)| *last);
+                }
+            }
+        }
+        best.into_iter().map(|(_, address)| address).collect()
+    }
 }
 
 impl Index {
@@ -39,13 +67,8 @@ impl Index {
         Ok(self.segments.iter().map(in_segment).sum::<tantivy::Result<u32>>()?)
     }
 
-    /// The best `limit` memories for `terms` among those that `admits` lets through, best first.
-    pub fn search(
-        &self,
-        terms: &[String],
-        limit: usize,
-        admits: impl Fn(&Facts) -> bool,
-    ) -> Result<Vec<Match>> {
+    /// Ranks by BM25. A term that is given twice counts twice.
+    pub fn by_terms(&self, terms: &[String]) -> Result<Ranking<'_>> {
         let mut weights = BTreeMap::<&str, f32>::new();
         for term in terms {
             *weights.entry(term).or_default() += 1.0;
@@ -59,26 +82,20 @@ impl Index {
         for segment in &self.segments {
             tokens += segment.reader.inverted_index(schema::TEXT)?.total_num_tokens();
         }
+        let scores =
+            self.segments.iter().map(|segment| segment.bm25(&weights, tokens as f32 / size));
+        Ok(Ranking { index: self, scores: scores.collect::<tantivy::Result<_>>()? })
+    }
 
-        let mut best: Vec<Match> = Vec::new();
-        for (segment, content) in self.segments.iter().enumerate() {
-            for (doc, rank) in (0..).zip(content.bm25(&weights, tokens as f32 / size)?) {
-                let floor = best.get(limit.wrapping_sub(1)).map_or(0.0, |last| last.rank);
-                if rank > floor
-                    && let Some(facts) = content.facts(doc).filter(&admits)
-                {
-                    let found = Match { address: Address { segment, doc }, facts, rank };
-                    best.insert(best.partition_point(|other| other.rank >= rank), found);
-                    best.truncate(limit);
-                }
-            }
-        }
-        Ok(best)
+    /// Ranks by how many signs a memory's vector shares with `vector`.
+    pub fn by_signs(&self, vector: &Vector) -> Result<Ranking<'_>> {
+        let scores = self.segments.iter().map(|segment| segment.shared_signs(vector));
+        Ok(Ranking { index: self, scores: scores.collect::<tantivy::Result<_>>()? })
     }
 }
 
 impl Segment {
-    /// The score of each document, by its number.
+    /// The score of each document, or of none if no document holds any of the terms.
     fn bm25(&self, weights: &BTreeMap<&str, f32>, mean_length: f32) -> tantivy::Result<Vec<f32>> {
         let text = self.reader.inverted_index(schema::TEXT)?;
         let lengths = self.reader.get_fieldnorms_reader(schema::TEXT)?;
@@ -87,13 +104,14 @@ impl Segment {
                 K1 * (1.0 - B + B * FieldNormReader::id_to_fieldnorm(id) as f32 / mean_length)
             })
             .collect();
-        let mut scores = vec![0.0; self.reader.max_doc() as usize];
+        let mut scores = Vec::new();
         for (term, weight) in weights {
             let term = Term::from_field_text(schema::TEXT, term);
             let Some(mut block) = text.read_block_postings(&term, IndexRecordOption::WithFreqs)?
             else {
                 continue;
             };
+            scores.resize(self.reader.max_doc() as usize, 0.0);
             while !block.docs().is_empty() {
                 for (&doc, &count) in block.docs().iter().zip(block.freqs()) {
                     let (count, damping) =
@@ -102,6 +120,22 @@ impl Segment {
                 }
                 block.advance();
             }
+        }
+        Ok(scores)
+    }
+
+    fn shared_signs(&self, vector: &Vector) -> tantivy::Result<Vec<f32>> {
+        let columns = schema::SIGN_NAMES.iter().map(|name| self.reader.fast_fields().u64(name));
+        let columns = columns.collect::<tantivy::Result<Vec<_>>>()?;
+        let (signs, size) = (vector.signs(), self.reader.max_doc() as usize);
+        let (mut scores, mut words) = (Vec::with_capacity(size), [0; SCAN_BLOCK]);
+        for start in (0..size).step_by(SCAN_BLOCK) {
+            let (length, mut counts) = (SCAN_BLOCK.min(size - start), [0; SCAN_BLOCK]);
+            for (column, signs) in columns.iter().zip(signs) {
+                column.values.get_range(start as u64, &mut words[..length]);
+                vector::count_shared(signs, &words[..length], &mut counts);
+            }
+            scores.extend(counts[..length].iter().map(|&count| count as f32));
         }
         Ok(scores)
     }

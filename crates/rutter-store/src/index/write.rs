@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use rutter_core::{Record, Store};
+use rutter_core::anchor::Anchor;
+use rutter_core::{History, Record, Store};
 use tantivy::indexer::LogMergePolicy;
 use tantivy::{IndexBuilder, IndexSettings, IndexWriter};
 
@@ -12,6 +13,8 @@ use super::{Index, Stamp, Tips};
 use crate::error::{Doing, Result};
 use crate::files;
 use crate::library::Progress;
+use crate::model::Model;
+use crate::watch::Watch;
 
 const WRITER_MEMORY: usize = 256 << 20;
 
@@ -28,18 +31,36 @@ impl Batch {
     }
 }
 
+/// What documents are made from, besides records.
+pub(crate) struct Derivation<'a> {
+    pub(crate) model: Option<&'a Model>,
+    pub(crate) watch: &'a Watch,
+    pub(crate) progress: &'a Progress,
+}
+
 impl Index {
+    /// A batch that adds no record, and has the memories at `anchors` indexed again.
+    pub(crate) fn batch_at(&self, anchors: &[Anchor]) -> Result<Batch> {
+        let mut batch = Batch::default();
+        for anchor in anchors {
+            let histories = self.histories(self.find(&schema::anchor_key(anchor))?)?;
+            let subjects = histories.iter().filter_map(History::subject);
+            batch.0.extend(subjects.map(|subject| (subject.key().to_owned(), Records::new())));
+        }
+        Ok(batch)
+    }
+
     /// Builds an index beside `dir` and moves it in, so that no reader meets half of one.
     pub(crate) fn build(
         dir: &Path,
         batch: Batch,
         tips: Tips,
-        progress: Progress<'_>,
+        derivation: &Derivation<'_>,
     ) -> Result<Self> {
         let staging = dir.with_extension("new");
         files::remove(&staging)?;
         files::create_dir(&staging)?;
-        Self::default().write(&builder().create_in_dir(&staging)?, batch, tips, progress)?;
+        Self::default().write(&builder().create_in_dir(&staging)?, batch, tips, derivation)?;
         files::remove(dir)?;
         std::fs::rename(&staging, dir).doing("create", dir)?;
         Self::open(dir)
@@ -49,10 +70,10 @@ impl Index {
     pub(crate) fn build_in_memory(
         batch: Batch,
         tips: Tips,
-        progress: Progress<'_>,
+        derivation: &Derivation<'_>,
     ) -> Result<Self> {
         let index = builder().create_in_ram()?;
-        Self::default().write(&index, batch, tips, progress)?;
+        Self::default().write(&index, batch, tips, derivation)?;
         Self::snapshot(&index)
     }
 
@@ -62,9 +83,9 @@ impl Index {
         dir: &Path,
         batch: Batch,
         tips: Tips,
-        progress: Progress<'_>,
+        derivation: &Derivation<'_>,
     ) -> Result<Self> {
-        self.write(&tantivy::Index::open_in_dir(dir)?, batch, tips, progress)?;
+        self.write(&tantivy::Index::open_in_dir(dir)?, batch, tips, derivation)?;
         Self::open(dir)
     }
 
@@ -73,21 +94,26 @@ impl Index {
         index: &tantivy::Index,
         batch: Batch,
         tips: Tips,
-        progress: Progress<'_>,
+        derivation: &Derivation<'_>,
     ) -> Result<()> {
         let mut writer: IndexWriter = index.writer_with_num_threads(1, WRITER_MEMORY)?;
         writer.set_merge_policy(Box::new(merge_policy()));
         let total = batch.0.len();
         for (done, (key, mut records)) in (1..).zip(batch.0) {
-            let mut known = self.records_of(&key)?;
-            if !known.is_empty() {
+            if let Some(known) = self.document_of(&key)? {
                 writer.delete_term(schema::key_term(&schema::history_key(&key)));
-                records.append(&mut known);
+                records.append(&mut schema::records(&known));
             }
-            writer.add_document(schema::document(&key, &records))?;
-            progress(done, total);
+            writer.add_document(schema::document(&key, &records, derivation))?;
+            (derivation.progress)("Indexing", done, total);
         }
-        let stamp = Stamp { version: schema::VERSION, tips };
+        let model =
+            derivation.model.filter(|model| self.segments.is_empty() || self.is_embedded_by(model));
+        let stamp = Stamp {
+            version: schema::VERSION,
+            tips,
+            model: model.map(|model| model.tag().to_owned()),
+        };
         let mut commit = writer.prepare_commit()?;
         commit.set_payload(&serde_json::to_string(&stamp).expect("a stamp is plain data"));
         commit.commit()?;

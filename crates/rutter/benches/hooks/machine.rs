@@ -46,6 +46,11 @@ impl Machine {
         machine
     }
 
+    /// Downloads the model, unless an earlier run has.
+    pub(crate) fn init(&self) {
+        self.rutter(&["init", "--host", "claude"]).saying("by keywords and meaning");
+    }
+
     pub(crate) fn import(&self, size: usize) -> Cost {
         let mut file = BufWriter::new(File::create(self.path("memories")).unwrap());
         (0..size).for_each(|number| writeln!(file, "{}", corpus::memory(number)).unwrap());
@@ -77,6 +82,8 @@ impl Machine {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(self.path("project")).env_clear();
         command.env("HOME", self.home.path()).env("PATH", std::env::var_os("PATH").unwrap());
+        command.env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
+        command.envs(std::env::var_os("HF_ENDPOINT").map(|hub| ("HF_ENDPOINT", hub)));
         command.stdin(File::open(stdin).unwrap()).stdout(File::create(&stdout).unwrap());
         let started = Instant::now();
         let used = command.spawn().unwrap().wait4().unwrap();

@@ -1,7 +1,9 @@
 //! Times whole hooks, each in a cold process, against an empty Rust program in the same run.
 //!
-//! `cargo bench --bench hooks -- [MEMORIES]...` prints a Markdown table for each size of store.
+//! `cargo bench --bench hooks -- [MEMORIES]...` prints a Markdown table, and draws the ratios into
+//! `target/tmp/speed.svg`.
 
+mod chart;
 mod corpus;
 mod machine;
 mod scenarios;
@@ -11,35 +13,65 @@ use std::time::Duration;
 use machine::{Cost, Machine};
 use scenarios::Scenario;
 
-const SIZES: [usize; 1] = [10_000];
+const SIZES: [usize; 3] = [1000, 10_000, 100_000];
+
+/// The medians of one scenario at one size.
+struct Figures {
+    milliseconds: f64,
+    /// To the empty program.
+    ratio: f64,
+    cpu_milliseconds: f64,
+    peak_mebibytes: f64,
+}
 
 fn main() {
     let sizes: Vec<usize> = std::env::args().filter_map(|argument| argument.parse().ok()).collect();
-    for size in if sizes.is_empty() { SIZES.to_vec() } else { sizes } {
-        let machine = Machine::new();
-        let import = machine.import(size);
-        println!("\n{size} memories, imported in {:.1} s\n", import.wall.as_secs_f64());
-        println!("| Hook | Median ms | Times an empty program | CPU ms | Peak MiB |");
-        println!("| --- | ---: | ---: | ---: | ---: |");
-        for scenario in scenarios::ALL {
-            report(&machine, scenario);
-        }
+    let sizes = if sizes.is_empty() { SIZES.to_vec() } else { sizes };
+    let columns: Vec<Vec<Figures>> = sizes.iter().map(|&size| measure_all(size)).collect();
+
+    let headings: Vec<_> = sizes.iter().map(|size| format!("{size} memories")).collect();
+    println!("\n| | {} | CPU | Peak memory |", headings.join(" | "));
+    println!("| --- |{}", " ---: |".repeat(sizes.len() + 2));
+    for (row, scenario) in scenarios::ALL.iter().enumerate() {
+        let cell = |column: &Vec<Figures>| {
+            format!("{:.1} ms, {:.1}×", column[row].milliseconds, column[row].ratio)
+        };
+        let (cells, largest) =
+            (columns.iter().map(cell).collect::<Vec<_>>(), &columns[columns.len() - 1][row]);
+        println!(
+            "| {} | {} | {:.1} ms | {:.0} MiB |",
+            scenario.name,
+            cells.join(" | "),
+            largest.cpu_milliseconds,
+            largest.peak_mebibytes
+        );
     }
+    std::fs::write(
+        concat!(env!("CARGO_TARGET_TMPDIR"), "/speed.svg"),
+        chart::svg(&headings, &columns),
+    )
+    .unwrap();
+}
+
+fn measure_all(size: usize) -> Vec<Figures> {
+    let machine = Machine::new();
+    machine.init();
+    println!("Imported {size} memories in {:.1} s", machine.import(size).wall.as_secs_f64());
+    scenarios::ALL.iter().map(|scenario| measure(&machine, scenario)).collect()
 }
 
 /// The empty program and the hook take turns, so that both meet the same load.
-fn report(machine: &Machine, scenario: &Scenario) {
+fn measure(machine: &Machine, scenario: &Scenario) -> Figures {
     let run = |round| (machine.empty_program(), (scenario.run)(machine, round));
     let (empty, costs): (Vec<Cost>, Vec<Cost>) = (0..scenario.rounds).map(run).unzip();
-    let (wall, floor) = (median(&costs, |cost| cost.wall), median(&empty, |cost| cost.wall));
+    let milliseconds = median(&costs, |cost| cost.wall);
     let peak = costs.iter().map(|cost| cost.peak_bytes).max().unwrap_or_default();
-    println!(
-        "| {} | {wall:.1} | {:.1} | {:.1} | {:.0} |",
-        scenario.name,
-        wall / floor,
-        median(&costs, |cost| cost.cpu),
-        peak as f64 / f64::from(1 << 20),
-    );
+    Figures {
+        milliseconds,
+        ratio: milliseconds / median(&empty, |cost| cost.wall),
+        cpu_milliseconds: median(&costs, |cost| cost.cpu),
+        peak_mebibytes: peak as f64 / f64::from(1 << 20),
+    }
 }
 
 /// In milliseconds.

@@ -19,6 +19,7 @@ pub(crate) const ALL: &[Scenario] = &[
     Scenario { name: "Command that passes", rounds: 100, run: passed_command },
     Scenario { name: "Edit that injects", rounds: 100, run: edit },
     Scenario { name: "Prompt with a trigger phrase", rounds: 100, run: trigger },
+    Scenario { name: "Prompt with none", rounds: 100, run: prompt },
     Scenario { name: "Subagent start", rounds: 50, run: subagent_start },
     Scenario { name: "Session end", rounds: 50, run: session_end },
     Scenario { name: "Session start", rounds: 50, run: session_start },
@@ -58,6 +59,12 @@ fn passed_command(machine: &Machine, round: usize) -> Cost {
 fn trigger(machine: &Machine, round: usize) -> Cost {
     let prompt = json!({ "prompt": format!("Why did we {}?", corpus::title(round)) });
     machine.hook(&format!("trigger {round}"), "UserPromptSubmit", prompt).saying(INJECTS)
+}
+
+fn prompt(machine: &Machine, round: usize) -> Cost {
+    let prompt =
+        "Please add a retry to the upload handler, and make the timeout part of the config.";
+    machine.hook(&format!("prompt {round}"), "UserPromptSubmit", json!({ "prompt": prompt }))
 }
 
 fn session_start(machine: &Machine, round: usize) -> Cost {

@@ -50,7 +50,7 @@ fn conversations(engine: &Engine, given: &[PathBuf]) -> Result<Vec<Vec<Step>>> {
         [] => past_transcripts(engine.project())?,
         given => given.iter().flat_map(|path| transcript::files_in(path)).collect(),
     };
-    let data_dir = system::data_dir()?;
+    let data_dir = system::dirs()?.data;
     // Hosts name their folders after paths, in a way that cannot tell `app/web` from `app-web`.
     let is_here = |cwd: &Path| {
         let project = engine.project();

@@ -2,6 +2,7 @@ use std::io::Write;
 use std::process::Command;
 
 use rutter_core::{Kind, Memory, Severity, State};
+use rutter_engine::Engine;
 
 use super::{input, remember};
 use crate::error::{Error, Result};
@@ -44,12 +45,21 @@ struct Changes {
     state: Option<State>,
 }
 
-pub(crate) fn run(Args { id, mut changes, json }: Args) -> Result {
-    let (engine, cwd) = (system::engine()?, system::cwd()?);
+pub(crate) fn run(Args { id, changes, json }: Args) -> Result {
+    let engine = system::engine()?;
     let old = engine.show(&id)?;
-    if changes == Changes::default() {
-        changes = in_editor(&old)?;
-    }
+    let (memory, masks_before) = if changes == Changes::default() {
+        in_editor(&engine, &old)
+    } else {
+        apply(&engine, &old, changes)
+    }?;
+    let verb = if memory == old { "Unchanged:" } else { "Edited" };
+    remember::report(verb, &memory, masks_before, json)
+}
+
+/// Gives the memory as stored, and how many masks its text had before redaction.
+fn apply(engine: &Engine, old: &Memory, changes: Changes) -> Result<(Memory, usize)> {
+    let cwd = system::cwd()?;
     let mut content = old.content.clone();
     content.title = changes.title.unwrap_or(content.title);
     content.body = changes.body.map(input::body).transpose()?.unwrap_or(content.body);
@@ -65,15 +75,13 @@ pub(crate) fn run(Args { id, mut changes, json }: Args) -> Result {
         content.origin = system::origin();
     }
     let masks_before = remember::masks(&content);
-    let memory = engine.edit(old.id.as_str(), content)?;
-    let verb = if memory == old { "Unchanged:" } else { "Edited" };
-    remember::report(verb, &memory, masks_before, json)
+    Ok((engine.edit(old.id.as_str(), content)?, masks_before))
 }
 
 /// Opens the title and body in the user's editor, laid out like a commit message.
-fn in_editor(memory: &Memory) -> Result<Changes> {
+pub(super) fn in_editor(engine: &Engine, memory: &Memory) -> Result<(Memory, usize)> {
     let editor = system::variable("VISUAL").or_else(|| system::variable("EDITOR"));
-    let editor = editor.ok_or(Error::NoChange)?;
+    let editor = editor.ok_or(Error::NoEditor)?;
     let words = shlex::split(&editor).unwrap_or_default();
     let [program, arguments @ ..] = words.as_slice() else { return Err(Error::Editor(editor)) };
 
@@ -90,5 +98,10 @@ fn in_editor(memory: &Memory) -> Result<Changes> {
     let text = input::read(draft.path())?;
     let (title, body) = text.trim_start().split_once('\n').unwrap_or((&text, ""));
     let body = body.trim_start_matches(['\r', '\n']);
-    Ok(Changes { title: Some(title.to_owned()), body: Some(body.to_owned()), ..Changes::default() })
+    let changes = Changes {
+        title: Some(title.to_owned()),
+        body: Some(body.to_owned()),
+        ..Changes::default()
+    };
+    apply(engine, memory, changes)
 }

@@ -13,6 +13,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let memories = system::engine()?.list(&args.filter.into(), true)?;
+    let engine = system::engine()?;
+    let memories = engine.list(&args.filter.resolve(&engine)?, true)?;
     Ok(output::json_lines(memories.iter().rev())?)
 }

@@ -19,7 +19,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let engine = system::engine()?;
-    let memories = engine.list(&args.filter.into(), args.all)?;
+    let memories = engine.list(&args.filter.resolve(&engine)?, args.all)?;
     if args.json {
         return Ok(output::json(&memories)?);
     }

@@ -1,6 +1,7 @@
 //! One file for each command, and the options that several share.
 
 pub(crate) mod backfill;
+pub(crate) mod config;
 pub(crate) mod edit;
 pub(crate) mod export;
 pub(crate) mod forget;
@@ -8,9 +9,12 @@ pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod list;
 pub(crate) mod recall;
+pub(crate) mod reindex;
 pub(crate) mod remember;
+pub(crate) mod review;
 pub(crate) mod show;
 pub(crate) mod stats;
+pub(crate) mod tidy;
 pub(crate) mod uninstall;
 pub(crate) mod why;
 

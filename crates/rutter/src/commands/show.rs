@@ -1,6 +1,7 @@
-use std::io::Write;
+use std::io::{self, Write};
 
 use rutter_core::text::printable;
+use rutter_core::{Hydration, Memory};
 
 use crate::error::Result;
 use crate::output::{self, BOLD, DIM};
@@ -11,13 +12,18 @@ use crate::system;
 pub(crate) struct Args {
     /// Its id, or the start of it
     id: String,
+    /// summary (no body), full, or files (also the anchored files as they were)
+    #[arg(long, value_name = "LEVEL", visible_alias = "hydrate", default_value_t)]
+    hydration: Hydration,
     /// Print it as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let memory = system::engine()?.show(&args.id)?;
+    let engine = system::engine()?;
+    let mut memory = engine.show(&args.id)?;
+    engine.hydrate(&mut memory, args.hydration);
     if args.json {
         return Ok(output::json(&memory)?);
     }
@@ -31,6 +37,7 @@ pub(crate) fn run(args: &Args) -> Result {
         ("kind", content.kind.to_string()),
         ("severity", content.severity.map(|severity| severity.to_string()).unwrap_or_default()),
         ("state", content.state.to_string()),
+        ("stale", memory.stale_because.clone().unwrap_or_default()),
         ("tags", content.tags.join(", ")),
         ("paths", content.paths.join(", ")),
         ("store", memory.store.to_string()),
@@ -43,5 +50,14 @@ pub(crate) fn run(args: &Args) -> Result {
     for (name, value) in fields.iter().filter(|(_, value)| !value.is_empty()) {
         writeln!(out, "{DIM}{name:9}{DIM:#}{}", printable(value))?;
     }
+    files(&mut out, &memory)?;
     Ok(out.flush()?)
+}
+
+/// Prints the files that a memory was hydrated with.
+pub(super) fn files(out: &mut impl Write, memory: &Memory) -> io::Result<()> {
+    memory.files.iter().try_for_each(|file| {
+        writeln!(out, "\n{BOLD}{}{BOLD:#}", printable(&file.path))?;
+        file.text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))
+    })
 }

@@ -27,7 +27,7 @@ fn every_injection_and_recurrence_is_accounted_for() {
       seen in session one, call call_1
     Injected 2 times
       2026-03-02 12:00 UTC        session start (session two)
-      2026-03-03 12:00 UTC  1.00  failure: error: SDK_ROOT is not set (session three)
+      2026-03-03 12:00 UTC  0.99  failure: error: SDK_ROOT is not set (session three)
     ");
     assert_snapshot!(sandbox.rutter(&["stats"]), @"
     memories    1 gotcha, 0 retired
@@ -37,7 +37,7 @@ fn every_injection_and_recurrence_is_accounted_for() {
     recurred    1 with a warning, 1 without
     [exit 0]
     ");
-    assert_eq!(sandbox.json(&["why", &id])["injections"][1]["score"], json!(1.0));
+    assert_eq!(sandbox.json(&["why", &id])["injections"][1]["score"], json!(0.9932));
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_memory_keeps_all_that_it_was_given() {
     let expected = json!({
         "id": null, "kind": "gotcha", "title": "Title", "body": "-b", "tags": ["t"],
         "paths": ["src/a.rs"], "severity": "sev-2", "origin": "person", "commit": null,
-        "evidence": [], "state": "active", "store": "local",
+        "evidence": [], "state": "active", "store": "local", "stale": false,
         "created": "2026-03-01T12:00:00Z", "updated": "2026-03-01T12:00:00Z",
     });
     assert_eq!(memory, expected);
@@ -59,7 +59,7 @@ fn list_show_and_recall_read_well() {
     [exit 0]
     ");
     assert_snapshot!(sandbox.rutter(&["recall", "why", "postgres", "jobs"]), @"
-    0.88  a1a1a1a1  decision  Use Postgres for the job queue  (9d ago)
+    0.85  a1a1a1a1  decision  Use Postgres for the job queue  (9d ago)
           Redis lost jobs on restart.
     [exit 0]
     ");
@@ -93,8 +93,8 @@ fn bad_input_names_its_cause() {
     [exit 2]
     "#);
     assert_snapshot!(sandbox.rutter(&["edit", "a1a"]), @"
-    error: there is nothing to change
-    hint: give --title, --body or another option, or set EDITOR
+    error: there is no editor to open
+    hint: set EDITOR, or give `rutter edit` an option such as --title
     [exit 1]
     ");
     assert_snapshot!(sandbox.with("RUTTER_NOW", "noon").rutter(&["list"]), @r#"

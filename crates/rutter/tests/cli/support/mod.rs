@@ -3,6 +3,7 @@
 mod client;
 mod conversation;
 mod sandbox;
+mod server;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,11 +11,17 @@ use std::path::{Path, PathBuf};
 pub(crate) use client::Client;
 pub(crate) use conversation::{Conversation, Reply};
 pub(crate) use sandbox::{Outcome, Sandbox};
+pub(crate) use server::Server;
 
 /// Every file under `dir`.
 pub(crate) fn files_under(dir: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(dir).into_iter().flatten().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+/// Where `.ci/run` puts the real models and programs that ignored tests need.
+pub(crate) fn tools() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("tools")
 }
 
 /// The top of the source tree.

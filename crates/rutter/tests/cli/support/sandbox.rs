@@ -35,6 +35,8 @@ impl Sandbox {
             ("PATH", std::env::var("PATH").unwrap()),
             ("HOME", root.join("home").display().to_string()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            // No test may reach a hub by accident: this is no URL.
+            ("HF_ENDPOINT", "no hub".into()),
             ("RUTTER_NOW", "2026-03-01T12:00:00Z".into()),
         ];
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();

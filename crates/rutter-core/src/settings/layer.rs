@@ -1,0 +1,126 @@
+//! One source of settings: a file or a variable.
+
+use serde_json::{Value, json};
+
+use super::resolve::KEYS;
+
+/// Variables of the hook system that Rutter took over from, and the keys that they set.
+const ALIASES: &[(&str, &str)] = &[
+    ("CS_TOOL_CAPTURE_ENABLED", "capture.enabled"),
+    ("CS_CAPTURE_THRESHOLD", "capture.threshold"),
+];
+
+/// Whose word a layer is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// This user wrote it.
+    Own,
+    /// It came with a clone, so it cannot send memories to another machine.
+    Cloned,
+}
+
+/// The values that one source sets, before they are checked.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Layer {
+    /// The file or variable.
+    pub(super) name: String,
+    /// A tree like [`Settings`](super::Settings), or why there is none.
+    pub(super) values: Result<Value, String>,
+    pub(super) trust: Trust,
+}
+
+impl Layer {
+    /// A larger file is not read.
+    pub const MAX_BYTES: u64 = 256 * 1024;
+
+    /// A YAML file.
+    pub fn yaml(name: String, text: &str) -> Self {
+        Self { name, values: parse(text), trust: Trust::Own }
+    }
+
+    /// A Markdown file that opens with YAML between `---` lines.
+    pub fn front_matter(name: String, text: &str) -> Self {
+        Self { name, values: front_matter(text).and_then(|yaml| parse(&yaml)), trust: Trust::Own }
+    }
+
+    /// A file that could not be read.
+    pub fn unreadable(name: String, problem: String) -> Self {
+        Self { name, values: Err(problem), trust: Trust::Own }
+    }
+
+    /// A layer for each variable that is set: `RUTTER_INJECTION_ENABLED` for `injection.enabled`.
+    pub fn variables(variable: impl Fn(&str) -> Option<String>) -> impl Iterator<Item = Self> {
+        let own = KEYS
+            .iter()
+            .map(|(key, _)| (format!("RUTTER_{}", key.replace('.', "_").to_uppercase()), *key));
+        let aliases = ALIASES.iter().map(|&(name, key)| (name.to_owned(), key));
+        aliases.chain(own).filter_map(move |(name, key)| {
+            let value = scalar(variable(&name)?.trim(), key.ends_with("enabled"));
+            let values = key.rsplit('.').fold(value, |inner, part| json!({ part: inner }));
+            Some(Self { name, values: Ok(values), trust: Trust::Own })
+        })
+    }
+
+    /// Whether it names a service on another machine, which is when its [`Trust`] matters.
+    pub fn names_a_remote_service(&self) -> bool {
+        let host =
+            self.values.as_ref().ok().and_then(|values| field(values, "ollama_host")?.as_str());
+        host.is_some_and(|url| !is_loopback(url))
+    }
+
+    /// This layer, with another author.
+    pub fn with_trust(self, trust: Trust) -> Self {
+        Self { trust, ..self }
+    }
+}
+
+/// The field of an object, by its name in any letter case.
+pub(super) fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    let mut fields = object.as_object()?.iter();
+    object.get(name).or_else(|| Some(fields.find(|(key, _)| key.eq_ignore_ascii_case(name))?.1))
+}
+
+pub(super) fn is_loopback(url: &str) -> bool {
+    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/');
+    let host = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    matches!(host.map_or(authority, |(host, _)| host), "localhost" | "127.0.0.1" | "[::1]")
+}
+
+/// The YAML of a front matter, on the lines that it has in the file.
+fn front_matter(text: &str) -> Result<String, String> {
+    let mut lines = text.lines();
+    let mut yaml = String::new();
+    for line in lines.by_ref() {
+        yaml.push('\n');
+        match line.trim() {
+            "" => {}
+            "---" => break,
+            _ => return Err("it does not open with a `---` line".to_owned()),
+        }
+    }
+    let body = lines.take_while(|line| !matches!(line.trim_end(), "---" | "..."));
+    yaml.extend(body.flat_map(|line| [line, "\n"]));
+    Ok(yaml)
+}
+
+fn parse(yaml: &str) -> Result<Value, String> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(yaml, options).map_err(|error| error.to_string())
+}
+
+/// A variable has no types, and shells have their own words for yes and no.
+fn scalar(text: &str, is_switch: bool) -> Value {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" if is_switch => true.into(),
+        "false" | "0" | "no" | "off" if is_switch => false.into(),
+        _ => text
+            .parse::<f64>()
+            .ok()
+            .filter(|number| number.is_finite())
+            .map_or_else(|| text.into(), Value::from),
+    }
+}

@@ -1,0 +1,122 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+fn config(yaml: &str) -> Config {
+    Config::of([Layer::front_matter("file".into(), &format!("---\n{yaml}\n---\n# Notes\n"))])
+}
+
+fn value(config: &Config, key: &str) -> Value {
+    config.entries().find(|(name, ..)| *name == key).unwrap().1
+}
+
+#[test]
+fn every_setting_has_a_key() {
+    fn leaves(tree: &Value) -> usize {
+        tree.as_object().map_or(1, |fields| fields.values().map(leaves).sum())
+    }
+    assert_eq!(leaves(&serde_json::to_value(Settings::default()).unwrap()), resolve::KEYS.len());
+}
+
+#[test]
+fn a_bad_value_is_corrected_with_a_warning_that_names_its_path() {
+    for (key, given, expected) in [
+        ("injection.enabled", "\"false\"", json!(true)),
+        ("injection.types.gotcha.enabled", "no", json!(true)),
+        ("injection.types.decision.enabled", "1", json!(false)),
+        ("injection.types.gotcha.threshold", "high", json!(0.2)),
+        ("injection.types.gotcha.threshold", "\"0.5\"", json!(0.2)),
+        ("injection.types.gotcha.threshold", ".nan", json!(0.2)),
+        ("injection.types.decision.threshold", "-0.1", json!(0.0)),
+        ("injection.types.learning.threshold", "7", json!(1.0)),
+        ("injection.types.gotcha.limit", "0", json!(1)),
+        ("injection.types.gotcha.limit", "0.5", json!(1)),
+        ("injection.types.gotcha.limit", "2.9", json!(2)),
+        ("injection.types.decision.limit", "[3]", json!(3)),
+        ("injection.hook_multipliers.Bash", "strict", json!(1.0)),
+        ("injection.hook_multipliers.Edit", "3.0", json!(3.0)),
+        ("injection.hydration", "lots", json!("full")),
+        ("chat_model", "[a]", Value::Null),
+    ] {
+        let config = config(
+            &key.rsplit('.').fold(given.to_owned(), |inner, part| format!("{{{part}: {inner}}}")),
+        );
+        assert_eq!(value(&config, key), expected, "{key}: {given}");
+        assert!(
+            matches!(&config.warnings[..], [warning] if warning.contains(key)),
+            "{:?}",
+            config.warnings
+        );
+    }
+}
+
+#[test]
+fn unknown_and_empty_keys_are_ignored_without_a_word() {
+    for yaml in [
+        "",
+        "# only a comment",
+        "future: {a: 1}\ninjection:\n  types:\n    blocker: {limit: 0}\n    gotcha:",
+    ] {
+        assert_eq!(config(yaml), Config::of([]), "{yaml}");
+    }
+}
+
+#[test]
+fn a_bad_section_is_ignored_and_the_rest_applies() {
+    let config = config("injection:\n  types: all\n  enabled: false");
+    assert!(!config.settings.injects() && config.settings.captures());
+    assert_eq!(
+        config.warnings,
+        ["file: injection.types is not a mapping of keys to values, and is ignored"]
+    );
+}
+
+#[test]
+fn a_parse_error_names_the_files_line_and_leaves_the_defaults() {
+    let config = config("enabled: false\ninjection:\n  enabled: a: b");
+    assert_eq!(config.settings, Settings::default());
+    assert!(config.warnings[0].contains("line 4"), "{:?}", config.warnings);
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_like_a_clean_one() {
+    let text = "\r\n--- \r\nInjection:\r\n  Enabled: FALSE\r\n  hydration: Summary\r\n  hook_multipliers:\r\n    bash: 2\r\n";
+    let clean =
+        config("injection: {enabled: false, hydration: summary, hook_multipliers: {Bash: 2.0}}");
+    assert_eq!(Config::of([Layer::front_matter("file".into(), text)]), clean);
+    let unmarked = Config::of([Layer::front_matter("file".into(), "enabled: false")]);
+    assert_eq!(
+        unmarked.warnings,
+        ["file: it does not open with a `---` line; the file is ignored"]
+    );
+}
+
+#[test]
+fn only_the_users_own_word_names_another_machine() {
+    for (url, trust, is_taken) in [
+        ("http://localhost:11434/", Trust::Cloned, true),
+        ("http://localhost:1@example.com", Trust::Cloned, false),
+        ("http://localhost.example.com", Trust::Cloned, false),
+        ("http://example.com", Trust::Own, true),
+    ] {
+        let config = Config::of([
+            Layer::yaml("file".into(), &format!("ollama_host: {url}")).with_trust(trust)
+        ]);
+        assert_eq!(
+            (config.settings.ollama_host.is_some(), config.warnings.is_empty()),
+            (is_taken, is_taken),
+            "{url}"
+        );
+    }
+}
+
+#[test]
+fn the_published_schema_is_that_of_the_types() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/config.schema.json");
+    let schema = format!("{:#}\n", schemars::schema_for!(Settings).as_value());
+    if std::env::var_os("RUTTER_BLESS").is_some() {
+        std::fs::write(path, &schema).unwrap();
+    }
+    let published: Value = std::fs::read_to_string(path).unwrap().parse().unwrap();
+    assert_eq!(published, schema.parse::<Value>().unwrap(), "run RUTTER_BLESS=1 cargo test");
+}

@@ -1,0 +1,85 @@
+//! Getting the model that search by meaning needs.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+use std::time::Duration;
+
+use data_encoding::HEXLOWER;
+use rutter_store::{Model, prepare_model};
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Result, http};
+
+/// The default model, on Hugging Face.
+pub const NAME: &str = "sentence-transformers/all-MiniLM-L6-v2";
+
+struct File {
+    name: &'static str,
+    bytes: usize,
+    sha256: &'static str,
+}
+
+const FILES: [File; 2] = [
+    File {
+        name: "tokenizer.json",
+        bytes: 466_247,
+        sha256: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    },
+    File {
+        name: "model.safetensors",
+        bytes: 90_868_376,
+        sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    },
+];
+
+/// Whether a model is prepared in Rutter's cache folder.
+pub fn is_ready(cache_dir: &Path) -> bool {
+    Model::open(cache_dir).is_some()
+}
+
+/// Downloads the default model from the hub at `endpoint`, checks it and prepares it.
+pub fn fetch(endpoint: &str, cache_dir: &Path, progress: &dyn Fn(usize, usize)) -> Result<()> {
+    let patience = Some(Duration::from_secs(30));
+    let client = http::client()
+        .timeout_recv_response(patience)
+        .timeout_per_read(patience)
+        .build()
+        .new_agent();
+    let download = |file: &File| {
+        let url = format!("{}/{NAME}/resolve/main/{}", endpoint.trim_end_matches('/'), file.name);
+        let mut body = client
+            .get(&url)
+            .call()
+            .map_err(ureq::Error::into_io)?
+            .into_body()
+            .into_reader()
+            .take(file.bytes as u64 + 1);
+        let mut bytes = Vec::with_capacity(file.bytes);
+        while (&mut body).take(1 << 20).read_to_end(&mut bytes)? > 0 {
+            progress(bytes.len(), FILES[1].bytes);
+        }
+        let is_sound = HEXLOWER.encode(&Sha256::digest(&bytes)) == file.sha256;
+        if is_sound { Ok(bytes) } else { Err(io::Error::other("its checksum is wrong")) }
+    };
+    prepare(cache_dir, |file| {
+        download(file).map_err(|source| Error::ModelFile {
+            file: format!("{} from {endpoint}", file.name),
+            source,
+        })
+    })
+}
+
+/// Prepares the model in `folder`.
+pub fn take(folder: &Path, cache_dir: &Path) -> Result<()> {
+    prepare(cache_dir, |file| {
+        let path = folder.join(file.name);
+        fs::read(&path)
+            .map_err(|source| Error::ModelFile { file: path.display().to_string(), source })
+    })
+}
+
+fn prepare(cache_dir: &Path, get: impl Fn(&File) -> Result<Vec<u8>>) -> Result<()> {
+    let tokenizer = get(&FILES[0])?;
+    Ok(prepare_model(&get(&FILES[1])?, &tokenizer, cache_dir)?)
+}

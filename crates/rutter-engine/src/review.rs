@@ -1,0 +1,41 @@
+//! Putting stale and new memories before a person.
+
+use rutter_core::anchor::{Anchor, Fate};
+use rutter_core::record::Change;
+use rutter_core::{Content, Memory, Origin, Record};
+
+use crate::{Engine, Filter, Result};
+
+impl Engine {
+    /// The stale memories, then those that no person has written or looked at.
+    pub fn to_review(&self) -> Result<Vec<Memory>> {
+        let is_new = |memory: &Memory| {
+            !memory.reviewed
+                && matches!(memory.content.origin, Origin::Capture | Origin::Agent | Origin::Sync)
+        };
+        let mut memories = self.list(&Filter::default(), false)?;
+        memories.retain(|memory| memory.stale || is_new(memory));
+        memories.sort_by_key(|memory| !memory.stale);
+        Ok(memories)
+    }
+
+    /// Records that a person stands by a memory. A stale one is anchored to the files as they are
+    /// now, and loses those that are gone.
+    pub fn keep(&self, prefix: &str) -> Result<()> {
+        let (history, memory) = self.find(prefix)?;
+        let mut changes = vec![Change::Review];
+        let mut content = Content { commit: self.project.commit(), ..memory.content.clone() };
+        content.paths.retain(|path| history.fates().get(path) != Some(&Fate::Deleted));
+        let anchors: Vec<_> = Anchor::all_of(&content).collect();
+        changes.extend(memory.stale.then(|| history.revise(content)));
+        let records: Vec<_> = changes
+            .into_iter()
+            .map(|change| Record::new(memory.subject(), self.env.now, change))
+            .collect();
+        self.write(memory.store, &records, &self.write_redactor())?;
+        if memory.stale {
+            self.library.accept_anchors(&anchors)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,91 @@
+//! From a model as Hugging Face keeps it to the file that hooks map.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use rutter_core::Digest;
+use rutter_core::recall::vector::Vector;
+use safetensors::{Dtype, SafeTensors};
+use serde::Deserialize;
+
+use super::{Header, Model};
+use crate::error::{Doing, Error, Result};
+use crate::files;
+
+/// The token table of a BERT-like model, and of a `Model2Vec` one.
+const TENSORS: [&str; 2] = ["embeddings.word_embeddings.weight", "embeddings"];
+
+#[derive(Deserialize)]
+struct Tokenizer {
+    model: WordPieces,
+}
+
+#[derive(Deserialize)]
+struct WordPieces {
+    vocab: BTreeMap<String, usize>,
+    #[serde(rename = "continuing_subword_prefix")]
+    prefix: Option<String>,
+}
+
+/// Prepares the contents of `model.safetensors` and `tokenizer.json` into Rutter's cache folder.
+pub fn prepare(weights: &[u8], tokenizer: &[u8], cache_dir: &Path) -> Result<()> {
+    let bytes = prepared(weights, tokenizer).map_err(Error::Model)?;
+    let path = Model::path(cache_dir);
+    let staging = path.with_extension(std::process::id().to_string());
+    files::create_dir(cache_dir)?;
+    fs::write(&staging, bytes).and_then(|()| fs::rename(&staging, &path)).doing("write", &path)
+}
+
+fn prepared(weights: &[u8], tokenizer: &[u8]) -> Result<Vec<u8>, String> {
+    let pieces =
+        serde_json::from_slice::<Tokenizer>(tokenizer).map(|tokenizer| tokenizer.model).ok();
+    let pieces = pieces.filter(|pieces| pieces.prefix.as_deref() == Some("##"));
+    let vocabulary = pieces.ok_or("tokenizer.json is not a WordPiece tokenizer")?.vocab;
+    let (mut table, dimensions) = table(weights)?;
+    let tokens = table.len() / dimensions;
+    if vocabulary.values().any(|&token| token >= tokens) {
+        return Err("tokenizer.json has tokens that model.safetensors lacks".into());
+    }
+    centre(&mut table, dimensions);
+
+    let entries = vocabulary.iter().map(|(piece, &token)| (piece, token as u64));
+    let vocabulary =
+        fst::Map::from_iter(entries).map_err(|error| error.to_string())?.into_fst().into_inner();
+    let header = Header {
+        tag: Digest::of(weights).as_str().to_owned(),
+        dimensions,
+        tokens,
+        vocabulary_bytes: vocabulary.len(),
+    };
+    let mut bytes = serde_json::to_vec(&header).expect("a header is plain data");
+    bytes.push(b'\n');
+    bytes.extend(vocabulary);
+    for row in table.chunks(dimensions) {
+        let (row, scale) = Vector::quantised(row)
+            .map_or((vec![0; dimensions], 0.0), |(row, scale)| (row.to_bytes(), scale));
+        bytes.extend(scale.to_le_bytes().into_iter().chain(row));
+    }
+    Ok(bytes)
+}
+
+/// The token table, row after row, and the length of a row.
+fn table(weights: &[u8]) -> Result<(Vec<f32>, usize), String> {
+    let tensors =
+        SafeTensors::deserialize(weights).map_err(|error| format!("model.safetensors: {error}"))?;
+    let tensor = TENSORS.iter().find_map(|name| tensors.tensor(name).ok());
+    let tensor = tensor.ok_or("model.safetensors has no token table")?;
+    let (Dtype::F32, &[(1..), dimensions @ (1..)]) = (tensor.dtype(), tensor.shape()) else {
+        return Err("the token table is not a matrix of 32-bit floats".into());
+    };
+    Ok((tensor.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(), dimensions))
+}
+
+/// Takes away the direction that all tokens share, which would make any two texts look alike.
+fn centre(table: &mut [f32], dimensions: usize) {
+    let tokens = (table.len() / dimensions) as f32;
+    for dimension in 0..dimensions {
+        let mean = table[dimension..].iter().step_by(dimensions).sum::<f32>() / tokens;
+        table[dimension..].iter_mut().step_by(dimensions).for_each(|value| *value -= mean);
+    }
+}

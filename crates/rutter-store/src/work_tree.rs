@@ -1,0 +1,56 @@
+//! What git knows of a project's files.
+
+use std::collections::BTreeMap;
+
+use crate::project::Project;
+
+impl Project {
+    /// The commit that is checked out, if there is one.
+    pub fn commit(&self) -> Option<String> {
+        self.git()?.text(&["rev-parse", "-q", "--verify", "HEAD"]).ok()
+    }
+
+    /// Whether git tracks the file at `path`, or may: a git that fails is no proof that it does not.
+    pub fn tracks(&self, path: &str) -> bool {
+        let listed =
+            self.git().map(|git| git.text(&["ls-files", "--", &format!(":(literal,icase){path}")]));
+        listed.is_some_and(|listed| !listed.is_ok_and(|files| files.is_empty()))
+    }
+
+    /// The file at `path` as `commit` has it, unless it is larger than `max_bytes`.
+    pub fn file_at(&self, commit: &str, path: &str, max_bytes: usize) -> Option<Vec<u8>> {
+        let (git, name) = (self.git()?, format!("{commit}:{path}"));
+        let size: usize = git.text(&["cat-file", "-s", &name]).ok()?.parse().ok()?;
+        (size <= max_bytes).then(|| git.run(&["cat-file", "blob", &name], &[]).ok())?
+    }
+
+    /// How many lines the file at `path` has gained and lost since `commit`.
+    pub(crate) fn lines_changed_since(&self, commit: &str, path: &str) -> Option<(usize, usize)> {
+        let path = format!(":(literal){path}");
+        let counts = self
+            .git()?
+            .text(&["diff-index", "--numstat", "--ignore-all-space", commit, "--", &path])
+            .ok()?;
+        let mut counts = counts.split('\t').map(|count| count.parse().ok());
+        counts.next()?.zip(counts.next()?)
+    }
+
+    /// The files of `commit` that the work tree lacks, each with its new path if it was renamed.
+    pub(crate) fn removals_since(&self, commit: &str) -> BTreeMap<String, Option<String>> {
+        let arguments = [
+            "diff-index",
+            "--find-renames",
+            "--name-status",
+            "--diff-filter=DR",
+            "-z",
+            commit,
+            "--",
+        ];
+        let listed = self.git().and_then(|git| git.text(&arguments).ok()).unwrap_or_default();
+        let (mut fields, mut removals) = (listed.split('\0').map(str::to_owned), BTreeMap::new());
+        while let (Some(status), Some(from)) = (fields.next(), fields.next()) {
+            removals.insert(from, if status.starts_with('R') { fields.next() } else { None });
+        }
+        removals
+    }
+}

@@ -1,0 +1,32 @@
+use std::io::Write;
+
+use rutter_core::text::printable;
+
+use crate::error::Result;
+use crate::output::{self, DIM};
+use crate::system;
+
+/// Show each effective setting, where it comes from, and what was wrong
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Print the values as JSON, beside "sources" and "warnings"
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result {
+    let config = system::config(&system::project()?)?;
+    if args.json {
+        return Ok(output::json(&config)?);
+    }
+    let mut out = output::stdout();
+    for (key, value, source) in config.entries() {
+        let value = if value.is_null() { "unset".to_owned() } else { value.to_string() };
+        writeln!(out, "{key:36}{:8} {DIM}{}{DIM:#}", printable(&value), printable(source))?;
+    }
+    out.flush()?;
+    for warning in &config.warnings {
+        output::warn(warning);
+    }
+    Ok(())
+}
