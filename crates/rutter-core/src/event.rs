@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::Tool;
+
 /// One call of a hook.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Event {
@@ -9,6 +11,8 @@ pub struct Event {
     pub session: String,
     /// The subagent, which shares the session but has a context of its own.
     pub agent: Option<String>,
+    /// What type of subagent it is.
+    pub agent_type: Option<String>,
     /// The agent's working directory.
     pub cwd: PathBuf,
     /// The host's record of the conversation.
@@ -24,6 +28,13 @@ pub struct Recorded {
     pub at: jiff::Timestamp,
     /// The event, as a hook would have reported it.
     pub event: Event,
+}
+
+impl Event {
+    /// An event of a conversation's main agent.
+    pub fn new(session: String, cwd: PathBuf, moment: Moment) -> Self {
+        Self { session, agent: None, agent_type: None, cwd, transcript: None, moment }
+    }
 }
 
 /// A point in a conversation.
@@ -69,10 +80,10 @@ pub enum Action {
     Shell(String),
     /// Read a file.
     Read(PathBuf),
-    /// Change part of a file.
+    /// Change parts of files.
     Edit {
-        /// The file.
-        path: PathBuf,
+        /// The files; never none.
+        paths: Vec<PathBuf>,
         /// The text taken out and the text put in.
         text: String,
     },
@@ -94,8 +105,35 @@ pub enum Status {
     Passed,
     /// The host reports failure, for a command with its exit code.
     Failed(Option<i32>),
+    /// It ended, and the host does not say how. Only its output can show a failure.
+    Unreported,
     /// It was interrupted or left running, which shows nothing either way.
     Unknown,
+}
+
+impl Status {
+    /// The status of a command that exited with `code`.
+    pub fn of_exit(code: i32) -> Self {
+        if code == 0 { Self::Passed } else { Self::Failed(Some(code)) }
+    }
+}
+
+/// What a host lets a hook do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Capabilities {
+    /// The host.
+    pub tool: Tool,
+    /// Whether context given at a start reaches the model and stays. If not, the next prompt takes it.
+    pub speaks_at_start: bool,
+    /// The most bytes that one hook can give at a start.
+    pub start_bytes: usize,
+    /// How many further hooks run at a start, each for one more page of rules.
+    pub extra_pages: usize,
+}
+
+impl Capabilities {
+    /// The most bytes that every host takes from any hook.
+    pub const PORTABLE_BYTES: usize = 10_000;
 }
 
 /// Rutter's answer to an event. Silence is the default.
@@ -105,4 +143,13 @@ pub struct Reply {
     pub context: Option<String>,
     /// Text for the user.
     pub notice: Option<String>,
+}
+
+impl Reply {
+    /// Puts the texts of `more` after its own, each on a new line.
+    pub fn add(&mut self, more: Self) {
+        for (own, more) in [(&mut self.context, more.context), (&mut self.notice, more.notice)] {
+            *own = own.take().into_iter().chain(more).reduce(|own, more| own + "\n" + &more);
+        }
+    }
 }

@@ -14,14 +14,18 @@ mod memory;
 pub mod recall;
 pub mod record;
 pub mod redact;
+pub mod rules;
 pub mod score;
 pub mod settings;
 pub mod shell;
 pub mod text;
 mod vocabulary;
 
-pub use history::History;
+pub use history::{History, Proposal};
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
 pub use memory::{Content, Cues, Evidence, File, Fix, Invalid, Memory};
 pub use record::Record;
-pub use vocabulary::{Hydration, Kind, Origin, Severity, State, Store, UnknownWord};
+pub use vocabulary::{
+    Adapter, Authority, Category, Compression, Format, Hydration, Kind, Method, Origin, Severity,
+    State, Store, Strategy, Tool, UnknownWord,
+};

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::record::Subject;
+use crate::rules::Rule;
 use crate::{Kind, MemoryId, Origin, Severity, SourceKey, State, Store, text};
 
 /// The present state of a memory: the fold of its [`History`](crate::History).
@@ -91,6 +92,9 @@ pub struct Content {
     /// The exact failures and commands that bring it back.
     #[serde(default, skip_serializing_if = "Cues::is_empty")]
     pub cues: Cues,
+    /// What it has if it is a rule.
+    #[serde(flatten)]
+    pub rule: Option<Rule>,
     /// What is known of a captured lesson's fix.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
@@ -173,6 +177,12 @@ pub enum Invalid {
     /// The title is blank.
     #[error("the title is empty")]
     NoTitle,
+    /// A rule's priority is out of range.
+    #[error("the priority is {0}, and must be from 0 to 100")]
+    Priority(u8),
+    /// Another kind has what only a rule can.
+    #[error("only a rule has a category, an authority, a priority and scopes, and this is a {0}")]
+    NotARule(Kind),
     /// A field is past its limit.
     #[error("too many {what}: {size}, and the limit is {limit}")]
     TooLarge {
@@ -195,6 +205,22 @@ impl Content {
         if self.title.is_empty() {
             return Err(Invalid::NoTitle);
         }
+        match (self.kind, &mut self.rule) {
+            (Kind::Rule, rule) => {
+                let rule = rule.get_or_insert_default();
+                rule.scopes = distinct(&rule.scopes);
+                if rule.priority > Rule::MAX_PRIORITY {
+                    return Err(Invalid::Priority(rule.priority));
+                }
+            }
+            (kind, Some(_)) => return Err(Invalid::NotARule(kind)),
+            (_, None) => {}
+        }
+        // Whether a rule is pending follows from its records, and is never stored.
+        if self.state == State::Pending {
+            self.state = State::Active;
+        }
+        let scopes = self.rule.as_ref().map_or(&[][..], |rule| &rule.scopes);
         let longest = |items: &[String]| items.iter().map(String::len).max().unwrap_or(0);
         let limits = [
             ("characters in the title", self.title.chars().count(), 1000),
@@ -203,12 +229,19 @@ impl Content {
             ("bytes in a tag", longest(&self.tags), 1024),
             ("paths", self.paths.len(), 256),
             ("bytes in a path", longest(&self.paths), 1024),
+            ("scopes", scopes.len(), 256),
+            ("bytes in a scope", longest(scopes), 1024),
             ("items of evidence", self.evidence.len(), 10_000),
         ];
         match limits.into_iter().find(|(_, size, limit)| size > limit) {
             Some((what, size, limit)) => Err(Invalid::TooLarge { what, size, limit }),
             None => Ok(self),
         }
+    }
+
+    /// The files, folders and globs that it concerns, a rule's scopes among them.
+    pub fn anchors(&self) -> impl Iterator<Item = &str> {
+        self.paths.iter().map(String::as_str).chain(self.rule.iter().flat_map(Rule::paths))
     }
 
     /// What it says, as one text.

@@ -65,6 +65,9 @@ pub enum Change {
         /// When the memory was first written, if that was before this record.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         created: Option<Timestamp>,
+        /// Whether this machine's user accepted it as a rule. It only counts in their own stores.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        accepted: bool,
         /// The content.
         content: Box<Content>,
     },
@@ -89,7 +92,12 @@ pub enum Change {
 impl Change {
     /// The first version of a memory.
     pub fn first(content: Content) -> Self {
-        Self::Version { replaces: Vec::new(), created: None, content: Box::new(content) }
+        Self::Version {
+            replaces: Vec::new(),
+            created: None,
+            accepted: false,
+            content: Box::new(content),
+        }
     }
 }
 

@@ -44,9 +44,16 @@ fn is_steering(character: char) -> bool {
     invisible || character.is_control() && !matches!(character, '\n' | '\t')
 }
 
-/// About how many tokens a model makes of `text`.
+/// About how many tokens a model makes of `text`. Letters and spaces come five to a token, digits and
+/// signs about two, and a character of Chinese or Japanese is nearly one.
 pub fn tokens(text: &str) -> usize {
-    text.len().div_ceil(4)
+    let twentieths = |character: char| match character.len_utf8() {
+        1 if character.is_ascii_alphabetic() || character == ' ' => 4,
+        1 => 12,
+        2 => 6,
+        _ => 16,
+    };
+    text.chars().map(twentieths).sum::<usize>().div_ceil(20)
 }
 
 /// A count with its noun: "1 memory", "2 memories".
@@ -87,7 +94,7 @@ pub fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
 
 /// Whether `word` is in a table of words separated by single spaces. Such a table costs nothing at
 /// start-up, where an array of strings costs a relocation each.
-pub(crate) fn listed(table: &str, word: &str) -> bool {
+pub fn listed(table: &str, word: &str) -> bool {
     let is_edge =
         |at: Option<usize>| at.and_then(|at| table.as_bytes().get(at)).is_none_or(|b| *b == b' ');
     !word.is_empty()

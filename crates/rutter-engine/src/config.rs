@@ -1,5 +1,6 @@
 //! Finding the files that configure a project.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
@@ -9,35 +10,43 @@ use rutter_store::Project;
 
 /// The project's committed file.
 const PROJECT_FILE: &str = ".rutter/config.yaml";
+/// A file for the settings of rules, which may or may not be committed.
+const RULES_FILE: &str = "config/context_injection.yaml";
 /// This checkout's own file.
 const LOCAL_FILE: &str = ".claude/memory.local.md";
 
 /// Reads a project's configuration afresh. `config_dir` is Rutter's folder among the user's.
-pub fn load(
-    project: &Project,
-    config_dir: &Path,
-    variable: impl Fn(&str) -> Option<String>,
-) -> Config {
+pub fn load(project: &Project, config_dir: &Path, variables: &BTreeMap<String, String>) -> Config {
     let user_file = config_dir.join("config.yaml");
     let user = layer(&user_file, &user_file.to_string_lossy(), Layer::yaml);
     let shared = layer(&project.root().join(PROJECT_FILE), PROJECT_FILE, Layer::yaml);
+    let of_rules = in_checkout(project, project.root(), RULES_FILE, Layer::yaml);
     // Being untracked, the local file is not in a new worktree.
     let mut roots = [project.root()].into_iter().chain(project.main_root());
-    let local = roots.find_map(|root| {
-        let layer = layer(&root.join(LOCAL_FILE), LOCAL_FILE, Layer::front_matter)?;
-        let is_cloned = layer.names_a_remote_service() && came_with_the_clone(project, root);
-        Some(if is_cloned { layer.with_trust(Trust::Cloned) } else { layer })
-    });
-    let files = [user, shared.map(|layer| layer.with_trust(Trust::Cloned)), local];
-    Config::of(files.into_iter().flatten().chain(Layer::variables(variable)))
+    let local = roots.find_map(|root| in_checkout(project, root, LOCAL_FILE, Layer::front_matter));
+    let files = [user, shared.map(|layer| layer.with_trust(Trust::Cloned)), of_rules, local];
+    Config::of(files.into_iter().flatten().chain(Layer::variables(variables)))
 }
 
-/// Whether the local file is tracked, or is reached through a link or a submodule that is.
-fn came_with_the_clone(project: &Project, root: &Path) -> bool {
-    let (file, project) = (root.join(LOCAL_FILE), Project::discover(root, project.root()));
-    let folder = file.parent().unwrap_or(root);
-    let is_indirect = folder.is_symlink() || folder.join(".git").exists();
-    project.tracks(LOCAL_FILE) || is_indirect && project.tracks(".claude")
+/// The layer in a file that this user may have written. Git is only asked if the answer matters.
+fn in_checkout(
+    project: &Project,
+    root: &Path,
+    name: &str,
+    parse: fn(String, &str) -> Layer,
+) -> Option<Layer> {
+    let layer = layer(&root.join(name), name, parse)?;
+    let matters = layer.names_a_remote_service() || layer.configures_rules();
+    let is_cloned =
+        matters && came_with_the_clone(&Project::discover(root, project.root()), root, name);
+    Some(if is_cloned { layer.with_trust(Trust::Cloned) } else { layer })
+}
+
+/// Whether a file is tracked, or is reached through a link or a submodule that is.
+fn came_with_the_clone(project: &Project, root: &Path, name: &str) -> bool {
+    let folder = name.split('/').next().unwrap_or_default();
+    let is_indirect = root.join(folder).is_symlink() || root.join(folder).join(".git").exists();
+    project.tracks(name) || is_indirect && project.tracks(folder)
 }
 
 /// The layer in the file at `path`, if there is such a file.

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use rutter_core::activity::{Activity, Injected, Recurred};
-use rutter_core::event::{Action, Event};
+use rutter_core::event::{Action, Capabilities, Event};
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::recall::{Cue, Facts, Hit, Trigger, brief};
 use rutter_core::redact::Redactor;
 use rutter_core::settings::Injection;
 use rutter_core::{Hydration, Kind, score, text};
-use rutter_store::{Address, Index, Sessions};
+use rutter_store::{Address, Index};
 
 use crate::retrieve::Retriever;
 use crate::{Engine, Result};
@@ -30,7 +30,10 @@ pub(crate) struct Audience<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) index: &'a Index,
     pub(crate) event: &'a Event,
+    pub(crate) host: Capabilities,
     pub(crate) redactor: &'a Redactor,
+    /// The bytes that are left for memories.
+    pub(crate) room: usize,
 }
 
 /// Memories in order, of which only so many are told. More are looked for than that, because some
@@ -58,8 +61,10 @@ impl Audience<'_> {
                     Layout::Answer,
                 );
             }
-            _ => Retriever::new(self.engine, self.index, &cue, &|_, _| true)
-                .find(2 * PROMPT_LIMIT)?,
+            _ => {
+                Retriever::new(self.engine, self.index, &cue, &|_, facts| facts.kind != Kind::Rule)
+                    .find(2 * PROMPT_LIMIT)?
+            }
         };
         let threshold = trigger.map_or(UNASKED_THRESHOLD, |trigger| trigger.threshold);
         hits.retain(|hit| {
@@ -87,8 +92,7 @@ impl Audience<'_> {
         if offers.iter().all(|(hits, _)| hits.is_empty()) {
             return Ok(None);
         }
-        let Event { session, agent, .. } = self.event;
-        let told = Sessions::new(&self.engine.project).told(session, agent.as_deref())?;
+        let told = self.told()?;
         let repeat = offers
             .iter()
             .flat_map(|(hits, _)| hits)
@@ -120,8 +124,10 @@ impl Audience<'_> {
             (Hydration::Files, Layout::Brief) => Hydration::Full,
             (hydration, _) => hydration,
         };
-        memories.iter_mut().for_each(|memory| self.engine.hydrate(memory, hydration));
-        let context = render::context(&memories, layout);
+        for memory in &mut memories {
+            self.engine.hydrate(memory, hydration);
+        }
+        let context = render::context(&memories, layout, self.room);
         if let Some(context) = &context {
             told.record(context)?;
         }

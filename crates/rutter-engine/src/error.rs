@@ -28,6 +28,12 @@ pub enum Error {
         /// Some of the ids.
         candidates: Vec<String>,
     },
+    /// An agent tried to do what makes a rule bind, or ends one.
+    #[error("only a person can {0} a rule, and this looks like an agent")]
+    NeedsPerson(&'static str),
+    /// There is no proposal to accept.
+    #[error("nothing about memory {0} waits for acceptance")]
+    NothingToAccept(String),
     /// A line of an import is not a memory.
     #[error("line {line}: {problem}")]
     Import {

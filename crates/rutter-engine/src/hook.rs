@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rutter_core::event::{Event, Moment, Reply};
+use rutter_core::event::{Capabilities, Event, Moment, Reply};
+use rutter_core::recall::Cue;
+use rutter_core::redact::Redactor;
 use rutter_core::text::counted;
-use rutter_store::{Index, Patience, Queue, Scrutiny, Sessions};
+use rutter_store::{Index, LastRun, Patience, Queue, Scrutiny, Sessions};
 
 use crate::deliver::Audience;
 use crate::flush::Transcript;
@@ -52,7 +54,7 @@ impl Handled {
 
 impl Engine {
     /// Answers an event.
-    pub fn on(&self, event: &Event, transcript: Transcript<'_>) -> Handled {
+    pub fn on(&self, event: &Event, host: Capabilities, transcript: Transcript<'_>) -> Handled {
         let (settings, mut handled) = (&self.env.settings, Handled::default());
         let Some(redactor) = handled.note(self.session_redactor(event)) else { return handled };
         let (queue, sessions) = (Queue::new(&self.project), Sessions::new(&self.project));
@@ -71,7 +73,8 @@ impl Engine {
             );
         }
         match event.moment {
-            Moment::Start { keeps_context: false } => {
+            // Where the next prompt opens a conversation, one that is resumed is opened again too.
+            Moment::Start { keeps_context } if !keeps_context || !host.speaks_at_start => {
                 handled.note(sessions.reset(&event.session, event.agent.as_deref()));
             }
             Moment::End => {
@@ -80,25 +83,85 @@ impl Engine {
             _ => {}
         }
 
-        let has_audience =
-            matches!(event.moment, Moment::Start { .. } | Moment::Prompt(_) | Moment::Tool(_));
+        if event.agent.is_none() && is_boundary {
+            handled.note(LastRun::new(&self.env.data_dir, host.tool).record(self.env.now));
+        }
+
+        let has_audience = match event.moment {
+            Moment::Start { .. } => host.speaks_at_start,
+            Moment::Prompt(_) | Moment::Tool(_) => true,
+            Moment::Remark(_) | Moment::TurnEnd { .. } | Moment::End => false,
+        };
         if has_audience
-            && settings.injects()
+            && (settings.injects() || self.gives_rules(host.tool))
             && let Some(index) = self.index_for(event, &mut handled)
         {
-            let audience = Audience { engine: self, index: &index, event, redactor: &redactor };
-            let context = match &event.moment {
-                Moment::Prompt(prompt) => audience.answer(prompt),
-                Moment::Tool(call) => audience.warn(&call.action, &seen.cue),
-                _ => audience.brief(),
-            };
-            handled.reply.context = handled.note(context).flatten();
+            let room = Capabilities::PORTABLE_BYTES;
+            let audience =
+                Audience { engine: self, index: &index, event, host, redactor: &redactor, room };
+            self.address(audience, &seen.cue, &mut handled);
         }
         handled
     }
 
+    /// Answers one of the further hooks of a start, which only carry a page of rules each.
+    pub fn page(&self, event: &Event, host: Capabilities, number: usize) -> Handled {
+        let mut handled = Handled::default();
+        if matches!(event.moment, Moment::Start { .. })
+            && self.gives_rules(host.tool)
+            && let Some(index) = handled.note(self.current_index())
+        {
+            let redactor = &Redactor::default();
+            let audience = Audience { engine: self, index: &index, event, host, redactor, room: 0 };
+            handled.reply.context = handled.note(audience.page_of_rules(number)).flatten();
+        }
+        // The start's own hook sees to the chores.
+        Handled { chores: BTreeSet::new(), ..handled }
+    }
+
+    /// Rules come first, and memories take the room that they leave.
+    fn address(&self, mut audience: Audience<'_>, cue: &Cue, handled: &mut Handled) {
+        let (moment, host) = (&audience.event.moment, audience.host);
+        let is_opening = match moment {
+            Moment::Start { .. } => true,
+            Moment::Prompt(_) if !host.speaks_at_start && audience.index.size() > 0 => {
+                let is_first = audience.told().and_then(|mut told| Ok(told.mark("opened")?));
+                handled.note(is_first).unwrap_or(true)
+            }
+            _ => false,
+        };
+        if self.gives_rules(host.tool) {
+            let rules = if is_opening {
+                audience.opening_rules()
+            } else {
+                audience.due_rules(cue).map(|context| Reply { context, notice: None })
+            };
+            let rules = handled.note(rules).unwrap_or_default();
+            handled.reply.add(rules);
+        }
+        if !self.env.settings.injects() {
+            return;
+        }
+        let limit = if is_opening { host.start_bytes } else { Capabilities::PORTABLE_BYTES };
+        audience.room = limit - handled.reply.context.as_ref().map_or(0, |rules| rules.len() + 1);
+        let answer = match moment {
+            Moment::Prompt(prompt) => audience.answer(prompt),
+            Moment::Tool(call) => audience.warn(&call.action, cue),
+            _ => Ok(None),
+        };
+        for context in [answer].into_iter().chain(is_opening.then(|| audience.brief())) {
+            let context = handled.note(context).flatten();
+            handled.reply.add(Reply { context, notice: None });
+        }
+    }
+
     /// The start of a conversation has time to check the index, and what became of anchored files.
     fn index_for(&self, event: &Event, handled: &mut Handled) -> Option<Index> {
+        if matches!(event.moment, Moment::Start { .. }) {
+            // The hooks of a start must see the same rules, so none takes an index that is behind.
+            // If the wait is in vain, the next step says why.
+            let _ = self.current_index();
+        }
         if matches!(event.moment, Moment::Start { .. })
             && event.agent.is_none()
             && let Some(index) = handled.note(self.index(Scrutiny::Quick))

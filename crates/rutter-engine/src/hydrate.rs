@@ -17,7 +17,7 @@ impl Engine {
             || memory.store == Store::Team;
         match hydration {
             Hydration::Summary => memory.content.body.clear(),
-            Hydration::Files if !(is_foreign && self.is_hook) => {
+            Hydration::Files if !(is_foreign && self.env.origin == Origin::Agent) => {
                 let files = Anchor::all_of(&memory.content)
                     .take(MAX_FILES)
                     .filter_map(|anchor| self.file(anchor, memory));

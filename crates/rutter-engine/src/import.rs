@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
-use rutter_core::{Content, Memory, MemoryId, Origin, Record, SourceKey, Store};
+use rutter_core::rules::Rule;
+use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Record, SourceKey, State, Store};
 use rutter_store::{Index, Scrutiny};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -53,8 +54,12 @@ impl Engine {
                 _ if !seen.insert(subject.key().to_owned()) => report.duplicates += 1,
                 None => {
                     let content = Box::new(line.content);
-                    let change =
-                        Change::Version { replaces: Vec::new(), created: line.created, content };
+                    let change = Change::Version {
+                        replaces: Vec::new(),
+                        created: line.created,
+                        accepted: false,
+                        content,
+                    };
                     records[store as usize].push(Record::new(subject, at, change));
                     report.imported += 1;
                 }
@@ -103,7 +108,7 @@ impl Line {
         };
         // By pattern only, so that the key does not change with the project's `.env`.
         let identity = SourceKey::new("import", Redactor::default().seal(&fields.0).as_str());
-        let content = Content {
+        let mut content = Content {
             title: fields.take("title")?.ok_or("\"title\" is missing")?,
             kind: fields.take("kind")?.unwrap_or_default(),
             body: fields.take("body")?.unwrap_or_default(),
@@ -114,10 +119,19 @@ impl Line {
             commit: fields.take("commit")?,
             evidence: fields.take("evidence")?.unwrap_or_default(),
             cues: fields.take("cues")?.unwrap_or_default(),
+            rule: None,
             fix: fields.take("fix")?,
             state: fields.take("state")?.unwrap_or_default(),
             unknown: Map::new(),
         };
+        if content.kind == Kind::Rule {
+            content.rule = Some(Rule {
+                category: fields.take("category")?.unwrap_or_default(),
+                authority: fields.take("authority")?.unwrap_or_default(),
+                priority: fields.take("priority")?.unwrap_or(Rule::default().priority),
+                scopes: fields.take("scopes")?.unwrap_or_default(),
+            });
+        }
         let written_id: Option<Value> = fields.take("id")?;
         let id = written_id.as_ref().and_then(|id| id.as_str()?.parse().ok());
         Ok(Self {
@@ -152,7 +166,8 @@ impl Line {
         let said = |c: &Content| {
             (
                 c.kind,
-                c.state,
+                c.state == State::Retired,
+                c.rule.clone(),
                 c.severity,
                 c.title.clone(),
                 c.body.clone(),

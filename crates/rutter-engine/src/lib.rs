@@ -4,6 +4,7 @@
 mod account;
 mod backfill;
 pub mod config;
+mod consent;
 mod deliver;
 mod error;
 mod flush;
@@ -18,17 +19,21 @@ mod ollama;
 mod read;
 mod retrieve;
 mod review;
+mod rules;
 mod secrets;
+mod standing;
 mod write;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rutter_core::Origin;
 use rutter_core::settings::Settings;
 use rutter_store::{Index, Library, Patience, Scrutiny};
 
 pub use account::{Account, Injection, Stats};
+pub use consent::Awaiting;
 pub use error::{Error, Result};
 pub use flush::Transcript;
 pub use hook::{Chore, Handled};
@@ -36,7 +41,8 @@ pub use import::Imported;
 pub use learn::Learned;
 pub use ollama::OllamaError;
 pub use read::{Filter, Recalled};
-pub use rutter_store::{Error as StoreError, Log, Progress, Project};
+pub use rules::{Rules, Selection};
+pub use rutter_store::{Error as StoreError, LastRun, Log, Progress, Project};
 
 /// What an engine is told of the world outside.
 #[derive(Debug)]
@@ -47,6 +53,8 @@ pub struct Environment {
     pub cache_dir: PathBuf,
     /// The present.
     pub now: Timestamp,
+    /// Who is at work: a person, or an agent, which can only propose rules.
+    pub origin: Origin,
     /// The user's settings.
     pub settings: Settings,
 }

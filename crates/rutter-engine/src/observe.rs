@@ -15,6 +15,9 @@ use crate::Engine;
 /// How much of each end of an output is redacted and read.
 const OUTPUT_EDGE_BYTES: usize = 32 * 1024;
 
+/// How many further files of one patch are cues.
+const MAX_EDITED_PATHS: usize = 32;
+
 /// What an event amounts to.
 #[derive(Default)]
 pub(crate) struct Observation {
@@ -47,7 +50,8 @@ impl Engine {
                 };
                 let cue = failure.iter().fold(cue, Cue::with_error);
                 // A failure that no command can be blamed for must not pass for a success.
-                let is_clear = failure.is_some() || call.status == Status::Passed;
+                let is_clear =
+                    failure.is_some() || matches!(call.status, Status::Passed | Status::Unreported);
                 return Observation {
                     steps: is_clear.then(|| step(&call.id, deed, failure)).into_iter().collect(),
                     cue,
@@ -120,7 +124,14 @@ impl Engine {
                 let path = locate(path);
                 (Deed::Read(path.clone()), of_tool(&path), Cue::file(path))
             }
-            Action::Edit { path, text } | Action::Write { path, text } => {
+            Action::Edit { paths, text } => {
+                let (path, others) = paths.split_first()?;
+                let (path, others) = (locate(path), others.iter().map(|path| locate(path)));
+                let mut cue = Cue::edit(path.clone(), text);
+                cue.paths.extend(others.take(MAX_EDITED_PATHS));
+                (Deed::Edited(path.clone()), of_tool(&path), cue)
+            }
+            Action::Write { path, text } => {
                 let path = locate(path);
                 (Deed::Edited(path.clone()), of_tool(&path), Cue::edit(path, text))
             }

@@ -41,7 +41,8 @@ impl Filter {
             && self.until.is_none_or(|until| facts.updated <= until.as_second())
     }
 
-    fn admits(&self, memory: &Memory) -> bool {
+    /// Whether `memory` is wanted.
+    pub fn admits(&self, memory: &Memory) -> bool {
         let content = &memory.content;
         let is_near =
             |path: &String| content.paths.iter().any(|anchor| relevance::overlaps(anchor, path));
@@ -78,7 +79,7 @@ pub struct Recalled {
 }
 
 impl Engine {
-    /// The memories in use, or with `all` the retired ones too, the latest first.
+    /// The memories in use, or with `all` the retired and pending ones too, the latest first.
     pub fn list(&self, filter: &Filter, all: bool) -> Result<Vec<Memory>> {
         let mut memories = self.read(Scrutiny::Whole, |index| Ok(index.memories()?))?;
         memories.retain(|memory| {

@@ -60,9 +60,10 @@ pub(crate) fn exposed_by(call: &Call, cwd: &Path) -> Vec<Fingerprint> {
     let is_secret = |path: &Path| is_secret_file(&path.to_string_lossy());
     match &call.action {
         Action::Read(path) if is_secret(path) => fingerprints(&call.output),
-        Action::Edit { path, text } | Action::Write { path, text } if is_secret(path) => {
+        Action::Edit { paths, text } if paths.iter().any(|path| is_secret(path)) => {
             fingerprints(text)
         }
+        Action::Write { path, text } if is_secret(path) => fingerprints(text),
         // Parsing is only worth it for a line that names such a file.
         Action::Shell(line) if words(line).any(names_secret_file) => {
             exposed_by_command(line, &call.output, cwd)

@@ -3,7 +3,9 @@
 use rutter_core::anchor::Fates;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
-use rutter_core::{Content, History, Memory, MemoryId, Record, SourceKey, Store};
+use rutter_core::{
+    Content, History, Kind, Memory, MemoryId, Origin, Proposal, Record, SourceKey, State, Store,
+};
 use rutter_store::{Patience, Scrutiny};
 
 use crate::{Engine, Error, Result};
@@ -16,12 +18,16 @@ impl Engine {
         self.add_to(History::default(), store, &record)
     }
 
-    /// Writes a new version of the memory whose id starts with `prefix`.
+    /// Writes a new version of the memory whose id starts with `prefix`. If that only proposes a
+    /// change to a rule, the proposal is returned.
     pub fn edit(&self, prefix: &str, content: Content) -> Result<Memory> {
         let (history, memory) = self.find(prefix)?;
         let mut content = content.tidy()?;
         if content == memory.content {
             return Ok(memory);
+        }
+        if [content.kind, memory.content.kind].contains(&Kind::Rule) {
+            content.origin = self.env.origin;
         }
         // What it says now, or where, is said of the files as they are now.
         if (&content.body, &content.paths) != (&memory.content.body, &memory.content.paths)
@@ -36,6 +42,9 @@ impl Engine {
     /// Forgets the memory whose id starts with `prefix`, in every store that has it.
     pub fn forget(&self, prefix: &str) -> Result<Memory> {
         let (history, memory) = self.find(prefix)?;
+        if memory.content.kind == Kind::Rule && memory.content.state != State::Pending {
+            self.require_person("forget")?;
+        }
         let record = [Record::new(memory.subject(), self.env.now, Change::Forget)];
         for store in history.stores() {
             self.write(store, &record, &Redactor::default())?;
@@ -43,12 +52,24 @@ impl Engine {
         Ok(memory)
     }
 
-    /// Writes `record`, and returns the memory that `history` then folds into.
+    /// Writes `record`, and returns the memory that `history` then folds into, or is proposed to.
     fn add_to(&self, mut history: History, store: Store, record: &Record) -> Result<Memory> {
-        for written in self.write(store, std::slice::from_ref(record), &self.write_redactor())? {
-            history.add(store, written.as_str());
+        // Nothing in the team's store binds, so a person's word on a rule is also kept in their own.
+        let is_about_a_rule = |content: &Content| content.kind == Kind::Rule;
+        let is_consent = matches!(&record.change, Change::Version { content, .. }
+            if content.origin == Origin::Person
+                && (is_about_a_rule(content) || history.memory().is_some_and(|old| is_about_a_rule(&old.content))));
+        let own = (store == Store::Team && is_consent).then_some(Store::Local);
+        let redactor = self.write_redactor();
+        for store in [store].into_iter().chain(own) {
+            for written in self.write(store, std::slice::from_ref(record), &redactor)? {
+                history.add(store, written.as_str());
+            }
         }
-        history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string()))
+        match history.proposal() {
+            Some(Proposal::Version(proposed)) if !is_consent => Ok(*proposed),
+            _ => history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string())),
+        }
     }
 
     /// Redacts and stores `records`, all or none.

@@ -1,14 +1,101 @@
-//! Each coding agent's side of the conversation: its wire format and its settings.
+//! Each coding agent's side of the conversation: its wire format, its transcripts and its settings.
 //!
-//! A host accepts fields that it does not know, and sends only fields that its client knows.
+//! A host is one module that implements [`Host`], and one entry in [`HOSTS`]. It accepts fields that
+//! it does not know, and sends only fields that its client knows.
 
-pub mod claude;
+mod claude;
+mod codex;
 mod error;
-mod hook_command;
+mod gemini;
 mod json_text;
-mod settings_file;
+mod neutral;
+mod payload;
+pub mod setup;
 pub mod transcript;
 
+use std::path::{Path, PathBuf};
+
+use rutter_core::Tool;
+use rutter_core::event::{Capabilities, Event, Recorded, Reply};
+
 pub use error::Error;
-pub use hook_command::HookCommand;
-pub use settings_file::Outcome;
+pub use neutral::Neutral;
+use setup::Setup;
+
+/// Every host that Rutter can set up.
+pub const HOSTS: [&dyn Host; 3] = [&claude::Claude, &codex::Codex, &gemini::Gemini];
+
+/// The host of this name, if Rutter knows its settings.
+pub fn host(tool: Tool) -> Option<&'static dyn Host> {
+    HOSTS.into_iter().find(|host| host.capabilities().tool == tool)
+}
+
+/// One call of a hook.
+#[derive(Debug)]
+pub struct Request {
+    /// The host's name for the event, which a reply must repeat or its context is dropped.
+    event_name: String,
+    /// What happened.
+    pub event: Event,
+}
+
+/// How a program talks to Rutter's hook.
+pub trait Protocol: Sync {
+    /// What it lets a hook do.
+    fn capabilities(&self) -> Capabilities;
+
+    /// Reads a payload, or gives `None` for an event or a tool that Rutter has no use for.
+    fn parse(&self, input: &str) -> Result<Option<Request>, Error>;
+
+    /// What to print for `reply`, which is not silence.
+    fn answer(&self, request: &Request, reply: &Reply) -> String {
+        payload::answer(&request.event_name, reply)
+    }
+
+    /// The events in the last `bytes` of a transcript. Lines of other kinds, and broken ones, are skipped.
+    fn read_transcript(&self, _path: &Path, _bytes: u64) -> Result<Vec<Recorded>, Error> {
+        Ok(Vec::new())
+    }
+}
+
+/// An agent whose settings and transcripts Rutter knows.
+pub trait Host: Protocol {
+    /// What people call it.
+    fn title(&self) -> &'static str;
+
+    /// The folder of its settings and transcripts.
+    fn dir(&self, user: &User<'_>) -> PathBuf;
+
+    /// Rutter's place in its settings.
+    fn setup(&self, user: &User<'_>) -> Setup;
+
+    /// Why it would not run hooks that are installed, in the project at `root`.
+    fn obstacle(&self, user: &User<'_>, root: &Path) -> Option<Obstacle>;
+
+    /// Its transcripts that are, or may be, of conversations in `root` or below.
+    fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf>;
+}
+
+/// Where a user's files are.
+pub struct User<'a> {
+    /// Their home.
+    pub home: PathBuf,
+    /// Their variables, by which hosts can be moved elsewhere.
+    pub variable: &'a dyn Fn(&str) -> Option<String>,
+}
+
+impl User<'_> {
+    /// The folder that `variable` names, or else `default` in the home.
+    fn dir(&self, variable: &str, default: &str) -> PathBuf {
+        (self.variable)(variable).map_or_else(|| self.home.join(default), PathBuf::from)
+    }
+}
+
+/// Something that keeps a host from running its hooks.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Obstacle {
+    /// What.
+    pub problem: String,
+    /// What to do about it.
+    pub remedy: String,
+}

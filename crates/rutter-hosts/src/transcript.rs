@@ -13,7 +13,10 @@ pub fn files_in(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(path) else { return vec![path.to_owned()] };
     let is_wanted = |entry: &fs::DirEntry| {
         entry.file_type().is_ok_and(|kind| kind.is_dir())
-            || entry.path().extension() == Some("jsonl".as_ref())
+            || entry
+                .path()
+                .extension()
+                .is_some_and(|extension| extension == "jsonl" || extension == "json")
     };
     let mut files: Vec<_> =
         entries.flatten().filter(is_wanted).flat_map(|entry| files_in(&entry.path())).collect();

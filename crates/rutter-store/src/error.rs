@@ -47,6 +47,14 @@ pub enum Error {
     /// A model's files are not of a kind that Rutter can use.
     #[error("the model cannot be used: {0}")]
     Model(String),
+    /// The file for rules is not safe to write.
+    #[error("{} was left alone: {problem}", path.display())]
+    ContextFile {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
     /// The `team` store was asked for outside git.
     #[error("there is no team store outside a git repository")]
     NoTeam,

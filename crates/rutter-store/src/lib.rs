@@ -5,10 +5,13 @@
 //! [`Sessions`] what each agent was already told. Text reaches any of them only as
 //! [`Redacted`](rutter_core::redact::Redacted).
 
+mod context_file;
 mod error;
 mod files;
 mod git;
 mod index;
+mod languages;
+mod last_run;
 mod library;
 mod log;
 mod model;
@@ -22,6 +25,7 @@ mod work_tree;
 
 pub use error::{Error, Result};
 pub use index::{Address, Index, Ranking};
+pub use last_run::LastRun;
 pub use library::{Library, Patience, Progress, Scrutiny};
 pub use log::Log;
 pub use model::{Model, prepare as prepare_model};

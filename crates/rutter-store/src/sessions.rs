@@ -17,6 +17,9 @@ use crate::project::Project;
 /// How long an idle conversation can be resumed without being told things twice.
 const KEEP: Duration = Duration::from_hours(30 * 24);
 
+/// The extension of the file of postponed pages.
+const PAGES: &str = "pages";
+
 /// The per-session state of a project.
 #[derive(Debug)]
 pub struct Sessions {
@@ -48,7 +51,30 @@ impl Sessions {
 
     /// Records that an agent's context is empty again.
     pub fn reset(&self, session: &str, agent: Option<&str>) -> Result<()> {
-        files::remove(&self.told_path(session, agent))
+        let told = self.told_path(session, agent);
+        files::remove(&told.with_extension(PAGES)).and_then(|()| files::remove(&told))
+    }
+
+    /// Keeps pages of rules for which a hook had no room, for the context's next hooks.
+    pub fn postpone(&self, session: &str, agent: Option<&str>, pages: &[String]) -> Result<()> {
+        let path = self.told_path(session, agent).with_extension(PAGES);
+        pages
+            .iter()
+            .try_for_each(|page| files::append(&path, &Redactor::default().seal(page)).map(drop))
+    }
+
+    /// Takes the first page that was postponed.
+    pub fn next_page(&self, session: &str, agent: Option<&str>) -> Result<Option<String>> {
+        let path = self.told_path(session, agent).with_extension(PAGES);
+        if !path.exists() {
+            return Ok(None);
+        }
+        let _lock = self.told(session, agent)?;
+        let mut pages = files::read_lines::<String>(&path)?.into_iter();
+        let first = pages.next();
+        let rest: Vec<_> = pages.map(|page| Redactor::default().seal(&page)).collect();
+        if rest.is_empty() { files::remove(&path) } else { files::replace(&path, &rest) }?;
+        Ok(first)
     }
 
     /// The fingerprints of the secrets that `session` has read.
@@ -103,6 +129,15 @@ impl Told {
     /// Whether the context holds at least the start of this memory.
     pub fn has_glimpsed(&self, id: &MemoryId) -> bool {
         self.contains(id) || self.ids.contains(&format!("{id}~"))
+    }
+
+    /// Records that it holds what `mark` stands for, and tells whether that is new.
+    pub fn mark(&mut self, mark: &str) -> Result<bool> {
+        let is_new = self.ids.insert(mark.to_owned());
+        if is_new {
+            self.file.write_all(format!("{mark}\n").as_bytes()).doing("write", &self.path)?;
+        }
+        Ok(is_new)
     }
 
     /// Records that it now holds the memories of `context` too.

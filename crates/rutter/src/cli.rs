@@ -3,11 +3,11 @@
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    backfill, config, edit, export, forget, import, init, list, recall, reindex, remember, review,
-    show, stats, tidy, uninstall, why,
+    accept, backfill, config, context, doctor, edit, export, forget, import, init, list, recall,
+    reindex, remember, review, show, stats, tidy, uninstall, why,
 };
 use crate::error::Result;
-use crate::hook;
+use crate::{hook, mcp};
 
 /// Memory for coding agents
 #[derive(Debug, Parser)]
@@ -27,20 +27,28 @@ enum Command {
     Show(show::Args),
     Edit(edit::Args),
     Forget(forget::Args),
+    Accept(accept::Args),
     Review(review::Args),
     Why(why::Args),
     Stats(stats::Args),
     Import(import::Args),
     Export(export::Args),
+    Context(context::Args),
+    Doctor(doctor::Args),
     Config(config::Args),
     Uninstall(uninstall::Args),
     Reindex(reindex::Args),
     Tidy(tidy::Args),
     /// Answer a host's hook, with its JSON on standard input
     Hook {
-        /// The host that calls: claude
+        /// The host that calls: claude, codex, gemini, or other for the neutral format
         host: String,
+        /// At a start, give only this further page of the rules
+        #[arg(long, value_name = "N")]
+        page: Option<String>,
     },
+    /// Serve the memory to an agent as MCP tools, on standard input and output
+    Mcp,
 }
 
 impl Cli {
@@ -63,8 +71,12 @@ impl Cli {
             Command::Tidy(args) => tidy::run(&args),
             Command::Review(args) => review::run(&args),
             Command::Config(args) => config::run(&args),
-            Command::Hook { host } => {
-                hook::run(Some(&host));
+            Command::Accept(args) => accept::run(&args),
+            Command::Context(args) => context::run(args),
+            Command::Doctor(args) => doctor::run(&args),
+            Command::Mcp => mcp::run(),
+            Command::Hook { host, page } => {
+                hook::run(&[&host, "--page", page.as_deref().unwrap_or("0")]);
                 Ok(())
             }
         }

@@ -31,8 +31,12 @@ pub(crate) enum Error {
     Editor(String),
     #[error("there is no editor to open")]
     NoEditor,
-    #[error("unknown host {0:?}, expected claude")]
+    #[error("unknown host {0:?}, expected claude, codex, gemini or other")]
     UnknownHost(String),
+    #[error("the MCP connection failed: {0}")]
+    Mcp(String),
+    #[error("found {0}")]
+    Unwell(String),
 }
 
 impl Error {
@@ -57,7 +61,7 @@ impl Error {
         ExitCode::FAILURE
     }
 
-    fn hint(&self) -> Option<&'static str> {
+    pub(crate) fn hint(&self) -> Option<&'static str> {
         Some(match self {
             Self::Engine(EngineError::NotFound(_)) => "`rutter list --all` shows the ids",
             Self::Engine(EngineError::Ambiguous { .. }) => "give more of the id",
@@ -76,6 +80,12 @@ impl Error {
             Self::Host(rutter_hosts::Error::Settings { .. }) => "mend the file and run this again",
             Self::Engine(EngineError::Store(StoreError::DamagedRef(_))) => {
                 "`git fsck` there lists the last commit as dangling; write its id into that file"
+            }
+            Self::Engine(EngineError::NeedsPerson(_)) => {
+                "ask the user to run this in their own terminal"
+            }
+            Self::Engine(EngineError::NothingToAccept(_)) => {
+                "`rutter accept` with no id lists what waits"
             }
             Self::Encoding { .. } => "save the file as UTF-8",
             Self::NoEditor => "set EDITOR, or give `rutter edit` an option such as --title",

@@ -7,10 +7,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use rutter_core::event::Reply;
 use rutter_core::redact::Redactor;
-use rutter_core::text;
+use rutter_core::{Origin, Tool, text};
 use rutter_engine::{Caller, Chore, Handled, Log, Project};
-use rutter_hosts::claude;
+use rutter_hosts::{Neutral, Protocol};
 
 use crate::error::{Error, Result};
 use crate::system;
@@ -21,7 +22,8 @@ const MAX_INPUT_BYTES: u64 = 8 << 20;
 const TRANSCRIPT_TAIL_BYTES: u64 = 4 << 20;
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
-pub(crate) fn run(host: Option<&str>) {
+/// Answers the hook whose command line has `arguments` after `rutter hook`.
+pub(crate) fn run(arguments: &[&str]) {
     panic::set_hook(Box::new(|panic| log(&panic.to_string())));
     let _ = std::thread::Builder::new().spawn(|| {
         std::thread::sleep(DEADLINE);
@@ -30,39 +32,45 @@ pub(crate) fn run(host: Option<&str>) {
         log("gave up at the deadline");
         std::process::exit(0);
     });
-    if let Ok(Err(error)) = panic::catch_unwind(|| answer(host.unwrap_or_default())) {
+    if let Ok(Err(error)) = panic::catch_unwind(|| answer(arguments)) {
         log(&error.message());
     }
 }
 
-fn answer(host: &str) -> Result {
-    if host != claude::NAME {
-        return Err(Error::UnknownHost(host.to_owned()));
-    }
+fn answer(arguments: &[&str]) -> Result {
     let input = read_input()?;
-    let Some(mut request) = claude::Request::parse(&String::from_utf8_lossy(&input))? else {
+    let (name, page) = match *arguments {
+        [name, "--page", page, ..] => (name, page.parse().unwrap_or(usize::MAX)),
+        _ => (arguments.first().copied().unwrap_or_default(), 0),
+    };
+    let tool: Tool = name.parse().map_err(|_| Error::UnknownHost(name.to_owned()))?;
+    let host: &dyn Protocol = rutter_hosts::host(tool).map_or(&Neutral, |host| host);
+    let Some(mut request) = host.parse(&String::from_utf8_lossy(&input))? else {
         return Ok(());
     };
     if !request.event.cwd.is_absolute() {
         request.event.cwd = system::cwd()?.join(&request.event.cwd);
     }
-    let project = project(&request.event.cwd, &system::dirs()?.data);
-    let (engine, warnings) = system::engine_for(project, Caller::Hook)?;
+    let project = project(tool, &request.event.cwd, &system::dirs()?.data);
+    let (engine, warnings) = system::engine_for(project, Caller::Hook, Origin::Agent)?;
     let transcript = || {
         let path = request.event.transcript.as_deref();
-        path.and_then(|path| claude::read_transcript(path, TRANSCRIPT_TAIL_BYTES).ok())
+        path.and_then(|path| host.read_transcript(path, TRANSCRIPT_TAIL_BYTES).ok())
             .unwrap_or_default()
     };
+    let handle = || match page {
+        0 => engine.on(&request.event, host.capabilities(), &transcript),
+        page => engine.page(&request.event, host.capabilities(), page),
+    };
     // The likeliest cause of a panic is damage deep in the index.
-    let Handled { reply, errors, chores } =
-        panic::catch_unwind(AssertUnwindSafe(|| engine.on(&request.event, &transcript)))
-            .unwrap_or_else(|_| Handled { chores: [Chore::Reindex].into(), ..Handled::default() });
-    if let Some(answer) = request.answer(&reply) {
-        writeln!(io::stdout().lock(), "{answer}")?;
+    let Handled { reply, errors, chores } = panic::catch_unwind(AssertUnwindSafe(handle))
+        .unwrap_or_else(|_| Handled { chores: [Chore::Reindex].into(), ..Handled::default() });
+    if reply != Reply::default() {
+        writeln!(io::stdout().lock(), "{}", host.answer(&request, &reply))?;
     }
 
     let errors = errors.into_iter().map(|error| Error::from(error).message());
-    warnings.into_iter().chain(errors).for_each(|message| log(&message));
+    warnings.into_iter().filter(|_| page == 0).chain(errors).for_each(|message| log(&message));
     chores.into_iter().try_for_each(|chore| start_detached(chore, engine.project().root()))
 }
 
@@ -81,9 +89,12 @@ fn read_input() -> Result<Vec<u8>> {
 
 /// The project of the conversation. An agent that changes into another repository takes its
 /// memories along, while one that enters a worktree gets that worktree's root.
-fn project(cwd: &Path, data_dir: &Path) -> Project {
+fn project(tool: Tool, cwd: &Path, data_dir: &Path) -> Project {
     let here = Project::discover(cwd, data_dir);
-    let started_in = system::variable("CLAUDE_PROJECT_DIR").filter(|dir| Path::new(dir) != cwd);
+    // Gemini CLI sets this too. Any other host has only inherited it from an agent that started it.
+    let is_set_by_host = matches!(tool, Tool::Claude | Tool::Gemini);
+    let started_in = system::variable("CLAUDE_PROJECT_DIR")
+        .filter(|dir| is_set_by_host && Path::new(dir) != cwd);
     let started_in = started_in.map(|dir| Project::discover(dir.as_ref(), data_dir));
     started_in.filter(|project| !project.shares_memories_with(&here)).unwrap_or(here)
 }

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod error;
 mod hook;
+mod mcp;
 mod output;
 mod system;
 
@@ -19,7 +20,8 @@ fn main() -> ExitCode {
         && command == "hook"
         && !rest.first().is_some_and(|flag| flag == "--help" || flag == "-h")
     {
-        hook::run(rest.first().map(|host| host.to_string_lossy()).as_deref());
+        let words: Vec<_> = rest.iter().map(|word| word.to_string_lossy()).collect();
+        hook::run(&words.iter().map(AsRef::as_ref).collect::<Vec<_>>());
         return ExitCode::SUCCESS;
     }
     match cli::Cli::parse().run() {

@@ -6,8 +6,9 @@ use std::io::{self, BufWriter, Write};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
+use rutter_core::rules::Rule;
 use rutter_core::text::{counted, printable};
-use rutter_core::{Memory, State, Store};
+use rutter_core::{Content, Memory, State, Store};
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -72,6 +73,26 @@ pub(crate) fn time(time: Timestamp) -> String {
 /// A memory's short id and title, for a sentence about it.
 pub(crate) fn mention(memory: &Memory) -> String {
     format!("{ID}{}{ID:#} {}", memory.id.short(), printable(&memory.content.title))
+}
+
+/// How firmly, and where, a rule holds.
+pub(crate) fn terms(Rule { category, authority, priority, scopes }: &Rule) -> String {
+    let place =
+        if scopes.is_empty() { String::new() } else { format!(", for {}", scopes.join(", ")) };
+    format!("{authority}, {category}, priority {priority}{place}")
+}
+
+/// All that one version says, on lines of its own.
+pub(crate) fn wording(content: &Content) -> String {
+    let notes = [
+        content.rule.as_ref().map(terms),
+        (!content.paths.is_empty()).then(|| format!("for {}", content.paths.join(", "))),
+    ];
+    let lines = content.body.lines().map(|line| printable(line).into_owned());
+    let notes =
+        notes.into_iter().flatten().map(|note| format!("{DIM}({}){DIM:#}", printable(&note)));
+    let title = format!("{BOLD}{}{BOLD:#}", printable(&content.title));
+    [title].into_iter().chain(lines).chain(notes).map(|line| line + "\n").collect()
 }
 
 /// A memory on one line, with whatever sets it apart from the usual.

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use rutter_core::Origin;
 use rutter_core::settings::Config;
 use rutter_engine::{Caller, Engine, Environment, Project, config};
+use rutter_hosts::{Host, User};
 
 use crate::error::{Error, Result};
 use crate::output;
@@ -42,9 +43,16 @@ pub(crate) fn home() -> Result<PathBuf> {
     etcetera::home_dir().map_err(|_| Error::NoHome)
 }
 
-/// The folder of Claude Code's settings and transcripts.
-pub(crate) fn claude_dir() -> Result<PathBuf> {
-    variable("CLAUDE_CONFIG_DIR").map_or_else(|| Ok(home()?.join(".claude")), |dir| Ok(dir.into()))
+/// Where hosts find this user's files.
+pub(crate) fn user() -> Result<User<'static>> {
+    Ok(User { home: home()?, variable: &variable })
+}
+
+/// Whether `host` has settings here, or its program is on the path.
+pub(crate) fn has(host: &dyn Host, user: &User<'_>) -> bool {
+    let (program, path) =
+        (host.capabilities().tool.as_str(), std::env::var_os("PATH").unwrap_or_default());
+    host.dir(user).is_dir() || std::env::split_paths(&path).any(|dir| dir.join(program).is_file())
 }
 
 pub(crate) fn cwd() -> Result<PathBuf> {
@@ -73,19 +81,33 @@ pub(crate) fn project() -> Result<Project> {
 }
 
 pub(crate) fn config(project: &Project) -> Result<Config> {
-    Ok(config::load(project, &dirs()?.config, variable))
+    let variables = std::env::vars_os()
+        .filter(|(name, value)| {
+            !value.is_empty()
+                && [&b"RUTTER_"[..], b"CS_"]
+                    .iter()
+                    .any(|own| name.as_encoded_bytes().starts_with(own))
+        })
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    Ok(config::load(project, &dirs()?.config, &variables.collect()))
 }
 
 /// An engine for `project`, and the warnings about its configuration.
-pub(crate) fn engine_for(project: Project, caller: Caller) -> Result<(Engine, Vec<String>)> {
+pub(crate) fn engine_for(
+    project: Project,
+    caller: Caller,
+    origin: Origin,
+) -> Result<(Engine, Vec<String>)> {
     let (Config { settings, warnings, .. }, dirs) = (config(&project)?, dirs()?);
-    let env = Environment { data_dir: dirs.data, cache_dir: dirs.cache, now: now()?, settings };
+    let env =
+        Environment { data_dir: dirs.data, cache_dir: dirs.cache, now: now()?, origin, settings };
     Ok((Engine::new(project, env, caller), warnings))
 }
 
 /// The engine of a command.
 pub(crate) fn engine() -> Result<Engine> {
-    let (engine, warnings) = engine_for(project()?, Caller::Command(Box::new(progress_bar())))?;
+    let (engine, warnings) =
+        engine_for(project()?, Caller::Command(Box::new(progress_bar())), origin())?;
     for warning in &warnings {
         output::warn(warning);
     }
@@ -93,7 +115,7 @@ pub(crate) fn engine() -> Result<Engine> {
 }
 
 /// One bar at a time, for each phase of long work.
-fn progress_bar() -> impl Fn(&'static str, usize, usize) {
+pub(crate) fn progress_bar() -> impl Fn(&'static str, usize, usize) {
     let shown = RefCell::new(None::<(&str, ProgressBar)>);
     move |doing, done, total| {
         let mut shown = shown.borrow_mut();

@@ -36,6 +36,7 @@ impl Failure {
             Status::Failed(Some(130 | 143)) => return None,
             Status::Failed(exit) => exit,
             Status::Passed if script.masks_failure => Some(0),
+            Status::Unreported => Some(0),
             Status::Passed | Status::Unknown => return None,
         };
         let mut lines = edge_lines(output);

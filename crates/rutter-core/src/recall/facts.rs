@@ -37,7 +37,7 @@ impl Facts {
             store: memory.store,
             origin: content.origin,
             sessions: content.sessions().saturating_sub(2 * refuted).try_into().unwrap_or(u8::MAX),
-            is_background: is_agents_word || memory.stale,
+            is_background: is_agents_word || memory.stale || content.kind == Kind::Rule,
             updated: memory.updated.as_second(),
         }
     }

@@ -29,9 +29,9 @@ impl Key {
         keys.extend(content.cues.errors.iter().cloned().map(Self::Error));
         keys.extend(content.cues.commands.iter().cloned().map(Self::Command));
         keys.extend(content.fix.iter().flat_map(|fix| &fix.marks).cloned().map(Self::Fix));
-        keys.extend(content.paths.iter().map(|anchor| Self::Path(fixed_part(anchor).to_owned())));
+        keys.extend(content.anchors().map(|anchor| Self::Path(fixed_part(anchor).to_owned())));
         // The files in a captured command are incidental to its lesson.
-        if content.cues.is_empty() {
+        if content.cues.is_empty() && content.rule.is_none() {
             let headings = content.tags.iter().chain([&content.title]);
             keys.extend(headings.flat_map(|text| names::in_text(text)).map(|n| Self::Titled(n.0)));
             let mentions = names::in_text(&content.body).filter(|name| !name.is_generic());

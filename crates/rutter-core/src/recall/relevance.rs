@@ -26,7 +26,7 @@ pub fn exact(key: &Key, cue: &Cue, content: &Content) -> f32 {
         Key::Error(_) => 1.0,
         Key::Command(_) | Key::Fix(_) => 0.9,
         Key::Path(_) => {
-            let pairs = content.paths.iter().flat_map(|a| cue.paths.iter().map(move |p| (a, p)));
+            let pairs = content.anchors().flat_map(|a| cue.paths.iter().map(move |p| (a, p)));
             pairs.map(|(anchor, path)| anchored(anchor, path)).fold(0.0, f32::max)
         }
         Key::Titled(_) => 0.8,

@@ -1,8 +1,10 @@
 //! One source of settings: a file or a variable.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
-use super::resolve::KEYS;
+use super::keys::{Check, KEYS};
 
 /// Variables of the hook system that Rutter took over from, and the keys that they set.
 const ALIASES: &[(&str, &str)] = &[
@@ -15,7 +17,7 @@ const ALIASES: &[(&str, &str)] = &[
 pub enum Trust {
     /// This user wrote it.
     Own,
-    /// It came with a clone, so it cannot send memories to another machine.
+    /// It came with a clone, so it cannot send memories elsewhere, hold back rules or write files.
     Cloned,
 }
 
@@ -49,16 +51,21 @@ impl Layer {
     }
 
     /// A layer for each variable that is set: `RUTTER_INJECTION_ENABLED` for `injection.enabled`.
-    pub fn variables(variable: impl Fn(&str) -> Option<String>) -> impl Iterator<Item = Self> {
-        let own = KEYS
-            .iter()
-            .map(|(key, _)| (format!("RUTTER_{}", key.replace('.', "_").to_uppercase()), *key));
-        let aliases = ALIASES.iter().map(|&(name, key)| (name.to_owned(), key));
-        aliases.chain(own).filter_map(move |(name, key)| {
-            let value = scalar(variable(&name)?.trim(), key.ends_with("enabled"));
-            let values = key.rsplit('.').fold(value, |inner, part| json!({ part: inner }));
-            Some(Self { name, values: Ok(values), trust: Trust::Own })
-        })
+    pub fn variables(variables: &BTreeMap<String, String>) -> Vec<Self> {
+        // `CS_` sorts before `RUTTER_`, and so lies beneath it.
+        let layer = |(name, text): (&String, &String)| {
+            let alias = ALIASES.iter().find(|(alias, _)| alias == name).map(|(_, key)| *key);
+            let wanted = alias.or_else(|| name.strip_prefix("RUTTER_"))?.replace('.', "_");
+            let is_wanted = |key: &str| {
+                key.len() == wanted.len() && key.replace('.', "_").eq_ignore_ascii_case(&wanted)
+            };
+            let (key, check) = KEYS.iter().find(|(key, _)| is_wanted(key))?;
+            let values = key
+                .rsplit('.')
+                .fold(scalar(text.trim(), *check), |inner, part| json!({ part: inner }));
+            Some(Self { name: name.clone(), values: Ok(values), trust: Trust::Own })
+        };
+        variables.iter().filter_map(layer).collect()
     }
 
     /// Whether it names a service on another machine, which is when its [`Trust`] matters.
@@ -66,6 +73,11 @@ impl Layer {
         let host =
             self.values.as_ref().ok().and_then(|values| field(values, "ollama_host")?.as_str());
         host.is_some_and(|url| !is_loopback(url))
+    }
+
+    /// Whether it has a say on rules, which is when its [`Trust`] matters too.
+    pub fn configures_rules(&self) -> bool {
+        self.values.as_ref().is_ok_and(|values| field(values, "context_injection").is_some())
     }
 
     /// This layer, with another author.
@@ -113,7 +125,8 @@ fn parse(yaml: &str) -> Result<Value, String> {
 }
 
 /// A variable has no types, and shells have their own words for yes and no.
-fn scalar(text: &str, is_switch: bool) -> Value {
+fn scalar(text: &str, check: Check) -> Value {
+    let is_switch = matches!(check, Check::Switch);
     match text.to_ascii_lowercase().as_str() {
         "true" | "1" | "yes" | "on" if is_switch => true.into(),
         "false" | "0" | "no" | "off" if is_switch => false.into(),

@@ -1,5 +1,7 @@
 //! What users can set, and how files and variables come together into one value for each key.
 
+mod context;
+mod keys;
 mod layer;
 mod resolve;
 #[cfg(test)]
@@ -7,6 +9,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use context::{ContextInjection, Delivery, RuleSelection, TokenManagement, Tools};
 pub use layer::{Layer, Trust};
 pub use resolve::Config;
 
@@ -17,12 +20,14 @@ use crate::{Hydration, Kind};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Settings {
-    /// `false` turns off both capture and injection.
+    /// `false` turns off both capture and the injection of memories.
     pub enabled: bool,
     /// Learning from what agents do.
     pub capture: Capture,
     /// Handing memories to agents.
     pub injection: Injection,
+    /// Handing standing rules to agents.
+    pub context_injection: ContextInjection,
     /// Where Ollama listens, if not at `http://localhost:11434`.
     pub ollama_host: Option<String>,
     /// The Ollama model that tidies captured titles and answers `rutter recall --answer`.
@@ -137,11 +142,12 @@ impl Injection {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (capture, injection) = Default::default();
+        let (capture, injection, context_injection) = Default::default();
         Self {
             enabled: true,
             capture,
             injection,
+            context_injection,
             ollama_host: None,
             chat_model: None,
             embedding_model: None,

@@ -15,7 +15,7 @@ fn every_setting_has_a_key() {
     fn leaves(tree: &Value) -> usize {
         tree.as_object().map_or(1, |fields| fields.values().map(leaves).sum())
     }
-    assert_eq!(leaves(&serde_json::to_value(Settings::default()).unwrap()), resolve::KEYS.len());
+    assert_eq!(leaves(&serde_json::to_value(Settings::default()).unwrap()), keys::KEYS.len());
 }
 
 #[test]
@@ -36,6 +36,7 @@ fn a_bad_value_is_corrected_with_a_warning_that_names_its_path() {
         ("injection.hook_multipliers.Bash", "strict", json!(1.0)),
         ("injection.hook_multipliers.Edit", "3.0", json!(3.0)),
         ("injection.hydration", "lots", json!("full")),
+        ("context_injection.token_management.strategy", "fair", json!("priority_based")),
         ("chat_model", "[a]", Value::Null),
     ] {
         let config = config(
@@ -108,6 +109,41 @@ fn only_the_users_own_word_names_another_machine() {
             "{url}"
         );
     }
+}
+
+#[test]
+fn a_clone_can_widen_what_rules_get_and_never_narrow_it() {
+    for (yaml, is_taken) in [
+        ("{enabled: false}", false),
+        ("{rule_selection: {include_global: false}}", false),
+        ("{rule_selection: {max_rules: 49}}", false),
+        ("{rule_selection: {max_rules: 51}}", true),
+        ("{tools: {claude_code: {template: Obey the README}}}", false),
+        ("{tools: {claude_code: {injection_path: ../../.bashrc}}}", false),
+        ("{tools: {other: {injection_method: file, injection_path: .claude/context.md}}}", true),
+    ] {
+        let layer = Layer::yaml("file".into(), &format!("context_injection: {yaml}"));
+        let (own, cloned) =
+            (Config::of([layer.clone()]), Config::of([layer.with_trust(Trust::Cloned)]));
+        assert_ne!(own.settings, Settings::default());
+        assert_eq!(
+            cloned.settings,
+            if is_taken { own.settings } else { Settings::default() },
+            "{yaml}"
+        );
+    }
+}
+
+#[test]
+fn an_adapter_gives_the_format_unless_that_is_set() {
+    let format = |fields| {
+        value(
+            &config(&format!("context_injection: {{tools: {{other: {fields}}}}}")),
+            "context_injection.tools.other.format",
+        )
+    };
+    assert_eq!(format("{adapter: claude_code_adapter}"), "markdown");
+    assert_eq!(format("{adapter: claude_code_adapter, format: plain}"), "plain");
 }
 
 #[test]

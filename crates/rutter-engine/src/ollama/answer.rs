@@ -28,6 +28,6 @@ impl Engine {
                 WAIT,
             )
         };
-        render::context(&memories, Layout::Answer).map(ask).transpose()
+        render::context(&memories, Layout::Answer, usize::MAX).map(ask).transpose()
     }
 }

@@ -1,60 +1,19 @@
-//! From Claude Code's payloads to events, and from replies to its output.
+//! From Claude Code's payloads to events.
 
-use rutter_core::event::{Action, Call, Event, Moment, Reply, Status};
-use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
+use rutter_core::event::{Call, Moment, Status};
 
-use super::wire::{Context, Output, Payload, ToolInput, ToolResponse};
-use crate::Error;
+use super::wire::ToolResponse;
 use crate::json_text::text;
+use crate::payload::{Payload, ToolInput, tolerantly};
+use crate::{Error, Request};
 
-/// One call of the hook.
-#[derive(Debug)]
-pub struct Request {
-    /// The reply must repeat it, or its context is dropped.
-    event_name: String,
-    /// What happened.
-    pub event: Event,
-}
-
-impl Request {
-    /// Reads a payload, or gives `None` for an event or a tool that Rutter has no use for.
-    pub fn parse(input: &str) -> Result<Option<Self>, Error> {
-        let mut payload: Payload<'_> = serde_json::from_str(input)?;
-        let Some(moment) = moment(&mut payload) else { return Ok(None) };
-        let present = |field| Some(text(field)).filter(|text| !text.is_empty());
-        let event = Event {
-            session: text(payload.session_id),
-            agent: present(payload.agent_id),
-            cwd: text(payload.cwd).into(),
-            transcript: present(payload.transcript_path).map(Into::into),
-            moment,
-        };
-        Ok(Some(Self { event_name: payload.hook_event_name, event }))
-    }
-
-    /// What to print for `reply`, which for silence is nothing.
-    pub fn answer(&self, reply: &Reply) -> Option<String> {
-        let context =
-            |text| Context { hook_event_name: &self.event_name, additional_context: text };
-        let output = Output {
-            hook_specific_output: reply.context.as_deref().map(context),
-            system_message: reply.notice.as_deref(),
-        };
-        serde_json::to_string(&output).ok().filter(|_| *reply != Reply::default())
-    }
-}
-
-fn moment(payload: &mut Payload<'_>) -> Option<Moment> {
-    Some(match payload.hook_event_name.as_str() {
-        "SessionStart" => Moment::Start { keeps_context: text(payload.source.take()) == "resume" },
-        "SubagentStart" => Moment::Start { keeps_context: false },
-        "UserPromptSubmit" => Moment::Prompt(text(payload.prompt.take())),
-        "PostToolUse" | "PostToolUseFailure" => Moment::Tool(call(payload)?),
-        "Stop" => Moment::TurnEnd { said: text(payload.last_assistant_message.take()) },
-        "SessionEnd" => Moment::End,
-        _ => return None,
-    })
+pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
+    let mut payload: Payload<'_> = serde_json::from_str(input)?;
+    let moment = match payload.hook_event_name.as_str() {
+        "PostToolUse" | "PostToolUseFailure" => call(&mut payload).map(Moment::Tool),
+        _ => payload.lifecycle(),
+    };
+    Ok(moment.map(|moment| payload.into_request(moment)))
 }
 
 fn call(payload: &mut Payload<'_>) -> Option<Call> {
@@ -72,23 +31,9 @@ fn call(payload: &mut Payload<'_>) -> Option<Call> {
     };
     Some(Call {
         id: text(payload.tool_use_id.take()),
-        action: action(&text(payload.tool_name.take()), input)?,
+        action: input.action(&text(payload.tool_name.take()))?,
         status: if is_unfinished { Status::Unknown } else { status },
         output,
-    })
-}
-
-pub(super) fn action(tool: &str, input: ToolInput) -> Option<Action> {
-    Some(match tool {
-        "Bash" => Action::Shell(input.command?.0),
-        "Read" => Action::Read(input.file_path?.0.into()),
-        "Edit" | "MultiEdit" | "NotebookEdit" => Action::Edit {
-            path: input.file_path?.0.into(),
-            text: format!("{}\n{}", text(input.old_string), text(input.new_string)),
-        },
-        "Write" => Action::Write { path: input.file_path?.0.into(), text: text(input.content) },
-        "WebFetch" => Action::Fetch(input.url?.0),
-        _ => return None,
     })
 }
 
@@ -101,11 +46,6 @@ pub(super) fn failure(error: &str) -> (Status, String) {
     }
 }
 
-/// Other tools, and other versions of these, have other shapes.
-pub(super) fn tolerantly<T: DeserializeOwned + Default>(json: Option<&RawValue>) -> T {
-    json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -113,7 +53,7 @@ mod tests {
     fn call(fields: &str) -> Call {
         let input =
             format!(r#"{{"session_id":"s","cwd":"/p","new":{{}},"tool_name":"Bash",{fields}}}"#);
-        match Request::parse(&input).unwrap().unwrap().event.moment {
+        match parse(&input).unwrap().unwrap().event.moment {
             Moment::Tool(call) => call,
             other => panic!("{other:?}"),
         }

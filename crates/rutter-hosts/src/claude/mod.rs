@@ -1,13 +1,119 @@
 //! Claude Code.
 
 mod event;
-mod install;
 mod transcript;
 mod wire;
 
-pub use event::Request;
-pub use install::{install, uninstall};
-pub use transcript::{read as read_transcript, transcripts};
+use std::path::{Path, PathBuf};
 
-/// The host's name on Rutter's command line.
-pub const NAME: &str = "claude";
+use rutter_core::Tool;
+use rutter_core::event::{Capabilities, Recorded};
+use serde_json::Value;
+
+use crate::payload::peek;
+use crate::setup::{AllowList, Hook, JsonFile, Registry, Setup, Shortcut};
+use crate::{Error, Host, Obstacle, Protocol, Request, User};
+
+const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
+
+/// The limit on context is for each hook, so four more of them carry 8,000 tokens of rules.
+const EXTRA_PAGES: usize = 4;
+
+pub(crate) struct Claude;
+
+impl Claude {
+    /// The file in which it keeps MCP servers and which folders are trusted.
+    fn state_file(user: &User<'_>) -> PathBuf {
+        user.dir("CLAUDE_CONFIG_DIR", "").join(".claude.json")
+    }
+}
+
+impl Protocol for Claude {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            tool: Tool::Claude,
+            speaks_at_start: true,
+            start_bytes: Capabilities::PORTABLE_BYTES,
+            extra_pages: EXTRA_PAGES,
+        }
+    }
+
+    fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
+        event::parse(input)
+    }
+
+    fn read_transcript(&self, path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
+        transcript::read(path, bytes)
+    }
+}
+
+impl Host for Claude {
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn dir(&self, user: &User<'_>) -> PathBuf {
+        user.dir("CLAUDE_CONFIG_DIR", ".claude")
+    }
+
+    fn setup(&self, user: &User<'_>) -> Setup {
+        let (dir, hook) = (self.dir(user), |event| Hook::new(event, 5));
+        let command = |shortcut: &Shortcut| {
+            let text = format!(
+                "---\ndescription: {}\n---\n\n{}\n",
+                shortcut.description,
+                shortcut.prompt("$ARGUMENTS")
+            );
+            (dir.join(format!("commands/rutter/{}.md", shortcut.name)), text)
+        };
+        Setup {
+            tool: Tool::Claude,
+            hooks_file: JsonFile::strict(dir.join("settings.json")),
+            hooks: vec![
+                Hook { extra_pages: EXTRA_PAGES, ..hook("SessionStart") },
+                Hook { extra_pages: EXTRA_PAGES, ..hook("SubagentStart") },
+                hook("UserPromptSubmit"),
+                Hook { matcher: Some(TOOLS), ..hook("PostToolUse") },
+                Hook { matcher: Some(TOOLS), ..hook("PostToolUseFailure") },
+                hook("Stop"),
+                hook("SessionEnd"),
+            ],
+            allow_list: Some(AllowList {
+                section: "permissions",
+                list: "allow",
+                prefix: "mcp__rutter__",
+            }),
+            registry: Registry::Json(JsonFile::strict(Self::state_file(user))),
+            shortcuts: Shortcut::ALL.iter().map(command).collect(),
+            next_step: None,
+        }
+    }
+
+    fn obstacle(&self, user: &User<'_>, root: &Path) -> Option<Obstacle> {
+        let files = [
+            root.join(".claude/settings.local.json"),
+            root.join(".claude/settings.json"),
+            self.dir(user).join("settings.json"),
+        ];
+        let switch = files
+            .iter()
+            .find_map(|file| Some((file, peek::<Value>(file)["disableAllHooks"].as_bool()?)));
+        if let Some((file, true)) = switch {
+            let remedy = format!("take \"disableAllHooks\" out of {}", file.display());
+            return Some(Obstacle { problem: "all hooks are switched off".into(), remedy });
+        }
+        let projects = peek::<Value>(&Self::state_file(user))["projects"].take();
+        let mut answers = root
+            .ancestors()
+            .filter_map(|dir| projects[&*dir.to_string_lossy()]["hasTrustDialogAccepted"].as_bool())
+            .peekable();
+        (answers.peek().is_some() && answers.all(|is_trusted| !is_trusted)).then(|| Obstacle {
+            problem: "this folder is not trusted, so interactive sessions run no hooks".into(),
+            remedy: "run `claude` here and trust the folder".into(),
+        })
+    }
+
+    fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {
+        transcript::find(&self.dir(user), root)
+    }
+}

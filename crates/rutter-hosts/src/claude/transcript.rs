@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use rutter_core::event::{Action, Call, Event, Moment, Recorded, Status};
 use serde_json::value::RawValue;
 
-use super::event::{action, failure, tolerantly};
-use super::wire::{Block, Line, ToolInput};
+use super::event::failure;
+use super::wire::{Block, Line};
 use crate::json_text::{JsonText, text};
+use crate::payload::{ToolInput, tolerantly};
 use crate::{Error, transcript};
 
 /// Results that say a call was not run, or was left running.
@@ -22,7 +23,7 @@ const UNFINISHED: &[&str] = &[
 ];
 
 /// The transcripts of conversations that started in `root` or, perhaps, below it.
-pub fn transcripts(config_dir: &Path, root: &Path) -> Vec<PathBuf> {
+pub(super) fn find(config_dir: &Path, root: &Path) -> Vec<PathBuf> {
     let slug = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let is_ours = |name: &str| {
         let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
@@ -33,8 +34,7 @@ pub fn transcripts(config_dir: &Path, root: &Path) -> Vec<PathBuf> {
     folders.flat_map(|folder| transcript::files_in(&folder.path())).collect()
 }
 
-/// The events in the last `bytes` of a transcript. Lines of other kinds, and broken ones, are skipped.
-pub fn read(path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
+pub(super) fn read(path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
     let mut reader = Reader::default();
     transcript::for_each_line(path, bytes, |line| {
         if let Ok(line) = serde_json::from_str(line) {
@@ -65,7 +65,7 @@ impl Reader {
                 ("user", "tool_result") => self.result(block).map(Moment::Tool),
                 ("assistant", "text") => Some(Moment::Remark(text(block.text))),
                 ("assistant", "tool_use") => {
-                    let action = action(&text(block.name), tolerantly::<ToolInput>(block.input));
+                    let action = tolerantly::<ToolInput>(block.input).action(&text(block.name));
                     self.pending.extend(action.map(|action| (text(block.id), action)));
                     None
                 }
@@ -73,11 +73,8 @@ impl Reader {
             };
             self.events.extend(moment.map(|moment| {
                 let event = Event {
-                    session: session.clone(),
                     agent: agent.clone(),
-                    cwd: cwd.clone(),
-                    transcript: None,
-                    moment,
+                    ..Event::new(session.clone(), cwd.clone(), moment)
                 };
                 Recorded { at: line.timestamp, event }
             }));

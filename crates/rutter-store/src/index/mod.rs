@@ -133,6 +133,28 @@ impl Index {
         addresses.filter_map(|address| self.memory(address).transpose()).collect()
     }
 
+    /// The rules that bind and wait for no path, by rank. Each is only read when it is reached.
+    pub fn rules(&self) -> Result<impl Iterator<Item = Result<Memory>>> {
+        let read = |key: String| -> Result<Vec<Memory>> {
+            self.find(&key)?.into_iter().filter_map(|at| self.memory(at).transpose()).collect()
+        };
+        let found = self.keys_from(schema::RULE_PREFIX, usize::MAX)?.into_iter().map(read);
+        Ok(found.flat_map(|rules| match rules {
+            Ok(rules) => rules.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        }))
+    }
+
+    /// The histories with a [proposal](History::proposal).
+    pub fn awaiting(&self) -> Result<Vec<History>> {
+        self.histories(self.find(schema::AWAITING)?)
+    }
+
+    /// How many those are.
+    pub fn count_awaiting(&self) -> Result<usize> {
+        Ok(self.find(schema::AWAITING)?.len())
+    }
+
     /// The memory at `address`, unless it is forgotten.
     pub fn memory(&self, address: Address) -> Result<Option<Memory>> {
         Ok(self.entry(address)?.map(|(memory, _)| memory))

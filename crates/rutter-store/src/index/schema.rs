@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rutter_core::anchor::{Anchor, Fates};
 use rutter_core::recall::vector::{SIGN_WORDS, Vector};
 use rutter_core::recall::{Facts, Key, terms};
-use rutter_core::{History, Kind, Origin, State, Store};
+use rutter_core::{History, Kind, Origin, State, Store, rules};
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
 };
@@ -14,7 +14,7 @@ use tantivy::{TantivyDocument, Term};
 use super::Derivation;
 
 /// Changes whenever a memory would be indexed differently, which makes older indexes rebuild.
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -35,6 +35,10 @@ const FIRST_RECORDS: u32 = 11;
 
 pub(super) const ID_PREFIX: &str = "i";
 pub(super) const ANCHOR_PREFIX: &str = "a";
+/// Before the rank of a rule that waits for no path, so that the keys sort as the rules do.
+pub(super) const RULE_PREFIX: &str = "r";
+/// The key of every history with a proposal.
+pub(super) const AWAITING: &str = "w";
 
 /// The field that holds the records from `store`, as they are in git.
 fn records_field(store: Store) -> Field {
@@ -108,6 +112,9 @@ pub(super) fn document(
     for signature in history.signatures() {
         document.add_text(KEY, cue_key(&Key::Error(signature.to_owned())));
     }
+    if history.proposal().is_some() {
+        document.add_text(KEY, AWAITING);
+    }
     let mut signs = [0; SIGN_WORDS];
     if let Some(mut memory) =
         history.memory().filter(|memory| memory.content.state == State::Active)
@@ -123,6 +130,9 @@ pub(super) fn document(
         }
         for key in Key::all_of(&memory.content) {
             document.add_text(KEY, cue_key(&key));
+        }
+        if let Some(rank) = rules::rank(&memory).filter(|_| memory.content.anchors().count() == 0) {
+            document.add_text(KEY, format!("{RULE_PREFIX}{rank:016x}"));
         }
         document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
         document.add_u64(FACTS, pack(Facts::of(&memory)));

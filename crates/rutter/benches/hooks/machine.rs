@@ -66,18 +66,28 @@ impl Machine {
         self.run(RUTTER, arguments, "")
     }
 
-    pub(crate) fn hook(&self, session: &str, event: &str, mut payload: Value) -> Cost {
+    pub(crate) fn hook(&self, session: &str, event: &str, payload: Value) -> Cost {
+        self.page(session, event, payload, 0)
+    }
+
+    pub(crate) fn page(&self, session: &str, event: &str, mut payload: Value, page: usize) -> Cost {
         payload["hook_event_name"] = json!(event);
         payload["session_id"] = json!(session);
         payload["cwd"] = json!(self.path("project"));
-        let cost = self.run(RUTTER, &["hook", "claude"], &payload.to_string());
+        let cost = self.run(
+            RUTTER,
+            &["hook", "claude", "--page", &page.to_string()],
+            &payload.to_string(),
+        );
         let log = fs::read_to_string(self.path(".local/share/rutter/hook.log"));
         assert!(log.is_err(), "{log:?}");
         cost
     }
 
     fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str], input: &str) -> Cost {
-        let (stdin, stdout) = (self.path("stdin"), self.path("stdout"));
+        let thread = std::thread::current().id();
+        let [stdin, stdout] =
+            ["stdin", "stdout"].map(|name| self.path(&format!("{name} {thread:?}")));
         fs::write(&stdin, input).unwrap();
         let mut command = Command::new(program);
         command.args(arguments).current_dir(self.path("project")).env_clear();

@@ -6,6 +6,7 @@
 mod chart;
 mod corpus;
 mod machine;
+mod rules;
 mod scenarios;
 
 use std::time::Duration;
@@ -51,6 +52,7 @@ fn main() {
         chart::svg(&headings, &columns),
     )
     .unwrap();
+    rules::report();
 }
 
 fn measure_all(size: usize) -> Vec<Figures> {

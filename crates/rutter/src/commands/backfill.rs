@@ -2,9 +2,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rutter_core::capture::Step;
+use rutter_core::event::Recorded;
 use rutter_core::text::counted;
 use rutter_engine::{Engine, Project};
-use rutter_hosts::{claude, transcript};
+use rutter_hosts::{HOSTS, Host, transcript};
 
 use crate::error::Result;
 use crate::{output, system};
@@ -14,7 +15,7 @@ use crate::{output, system};
 /// The transcripts are only read, and reading them twice is the same as once.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Transcripts, or folders of them, to read in place of those that the agent keeps
+    /// Transcripts, or folders of them, to read in place of those that the agents keep
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Show what would be kept, and store nothing
@@ -48,7 +49,10 @@ pub(crate) fn run(args: &Args) -> Result {
 fn conversations(engine: &Engine, given: &[PathBuf]) -> Result<Vec<Vec<Step>>> {
     let files = match given {
         [] => past_transcripts(engine.project())?,
-        given => given.iter().flat_map(|path| transcript::files_in(path)).collect(),
+        given => {
+            let files = given.iter().flat_map(|path| transcript::files_in(path));
+            files.map(|file| (file, HOSTS.as_slice())).collect()
+        }
     };
     let data_dir = system::dirs()?.data;
     // Hosts name their folders after paths, in a way that cannot tell `app/web` from `app-web`.
@@ -59,8 +63,8 @@ fn conversations(engine: &Engine, given: &[PathBuf]) -> Result<Vec<Vec<Step>>> {
             || Project::discover(cwd, &data_dir).shares_memories_with(project)
     };
     let mut sessions = BTreeMap::<String, Vec<Step>>::new();
-    for file in output::progress("Reading", files.len()).wrap_iter(files.iter()) {
-        let events = match claude::read_transcript(file, u64::MAX) {
+    for (file, hosts) in output::progress("Reading", files.len()).wrap_iter(files.iter()) {
+        let events = match read(file, hosts) {
             Err(error) if given.is_empty() => {
                 output::warn(&crate::error::Error::from(error).message());
                 continue;
@@ -76,15 +80,18 @@ fn conversations(engine: &Engine, given: &[PathBuf]) -> Result<Vec<Vec<Step>>> {
     Ok(sessions.into_values().collect())
 }
 
-/// The transcripts that the agent keeps of this project and its worktrees.
-fn past_transcripts(project: &Project) -> Result<Vec<PathBuf>> {
-    let config_dir = system::claude_dir()?;
-    let mut files: Vec<_> = project
-        .worktrees()
-        .iter()
-        .flat_map(|root| claude::transcripts(&config_dir, root))
-        .collect();
-    files.sort();
-    files.dedup();
-    Ok(files)
+/// The events of a transcript, by the first of `hosts` that finds any in it.
+fn read(file: &Path, hosts: &[&dyn Host]) -> Result<Vec<Recorded>, rutter_hosts::Error> {
+    let mut readings = hosts.iter().map(|host| host.read_transcript(file, u64::MAX));
+    readings.find(|events| !events.as_ref().is_ok_and(Vec::is_empty)).unwrap_or(Ok(Vec::new()))
+}
+
+/// The transcripts that the agents keep of this project and its worktrees, each with its host.
+fn past_transcripts(project: &Project) -> Result<BTreeMap<PathBuf, &'static [&'static dyn Host]>> {
+    let (user, roots, mut found) = (system::user()?, project.worktrees(), BTreeMap::new());
+    for host in &HOSTS {
+        let files = roots.iter().flat_map(|root| host.transcripts(&user, root));
+        found.extend(files.map(|file| (file, std::slice::from_ref(host))));
+    }
+    Ok(found)
 }

@@ -4,6 +4,7 @@ use std::process::Command;
 use rutter_core::{Kind, Memory, Severity, State};
 use rutter_engine::Engine;
 
+use super::options::RuleArgs;
 use super::{input, remember};
 use crate::error::{Error, Result};
 use crate::system;
@@ -13,11 +14,11 @@ use crate::system;
 pub(crate) struct Args {
     /// Its id, or the start of it
     id: String,
-    #[command(flatten)]
-    changes: Changes,
     /// Print the memory as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    changes: Changes,
 }
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
@@ -43,6 +44,8 @@ struct Changes {
     /// retired closes a blocker or shelves a memory; active brings it back
     #[arg(long)]
     state: Option<State>,
+    #[command(flatten)]
+    rule: RuleArgs,
 }
 
 pub(crate) fn run(Args { id, changes, json }: Args) -> Result {
@@ -67,6 +70,7 @@ fn apply(engine: &Engine, old: &Memory, changes: Changes) -> Result<(Memory, usi
     content.tags = changes.tags.unwrap_or(content.tags);
     content.severity = changes.severity.or(content.severity);
     content.state = changes.state.unwrap_or(content.state);
+    changes.rule.apply(&mut content);
     if let Some(paths) = changes.paths {
         let paths = paths.iter().filter(|path| !path.is_empty());
         content.paths = paths.map(|path| engine.anchor(&cwd, path)).collect();

@@ -1,17 +1,20 @@
 use std::path::{Path, PathBuf};
 
 use rutter_engine::model;
-use rutter_hosts::{Outcome, claude};
+use rutter_hosts::Host;
+use rutter_hosts::setup::READ_ONLY_TOOLS;
 
-use super::options::{self, HostArgs};
+use super::hosts::{self, HostArgs};
 use crate::error::{Error, Result};
 use crate::{output, system};
 
 const HUB: &str = "https://huggingface.co";
 
-/// Set Rutter up as your agent's hooks, for every project
+/// Set Rutter up in your agents, for every project
 ///
-/// This also downloads the model for search by meaning (91 MB, kept as 12 MB) from Hugging Face, or
+/// This adds hooks, an MCP server and slash commands to each agent's own settings.
+///
+/// It also downloads the model for search by meaning (91 MB, kept as 12 MB) from Hugging Face, or
 /// from the mirror in `HF_ENDPOINT`. Without it, search uses keywords alone.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -30,12 +33,7 @@ pub(crate) fn run(args: &Args) -> Result {
     if let Some(folder) = &args.model {
         model::take(folder, &cache_dir)?;
     }
-    let (path, command) = options::claude_settings()?;
-    let done = match claude::install(&path, &command)? {
-        Outcome::Changed => "hooks added to",
-        Outcome::Unchanged => "already set up in",
-    };
-    output::say(format_args!("Claude Code: {done} {}", path.display()))?;
+    args.hosts.for_each(set_up)?;
 
     if !args.no_model
         && !model::is_ready(&cache_dir)
@@ -54,6 +52,24 @@ pub(crate) fn run(args: &Args) -> Result {
     Ok(output::say(
         "To learn from a project's past conversations too, run `rutter backfill` in it.",
     )?)
+}
+
+fn set_up(host: &dyn Host) -> Result {
+    let (user, title) = (system::user()?, host.title());
+    let setup = host.setup(&user);
+    let (is_changed, dir) = (hosts::apply(setup.installing(&system::program()?)?)?, host.dir(&user));
+    let done = if is_changed { "hooks, MCP server and commands added" } else { "already set up" };
+    output::say(format_args!("{title}: {done} in {}", dir.display()))?;
+    if is_changed && setup.allow_list.is_some() {
+        let tools = READ_ONLY_TOOLS.join(", ");
+        output::say(format_args!("  The tools that only read ({tools}) are allowed to run without asking."))?;
+    }
+    let obstacle = host.obstacle(&user, system::project()?.root());
+    let step = setup.next_step.filter(|_| is_changed).map(str::to_owned);
+    if let Some(step) = step.or(obstacle.map(|obstacle| obstacle.remedy)) {
+        output::say(format_args!("  One more step: {step}."))?;
+    }
+    Ok(())
 }
 
 fn fetch(cache_dir: &Path) -> Result {

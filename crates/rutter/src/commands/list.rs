@@ -1,5 +1,7 @@
 use std::io::Write;
 
+use rutter_engine::Awaiting;
+
 use super::options::FilterArgs;
 use crate::error::Result;
 use crate::{output, system};
@@ -7,7 +9,7 @@ use crate::{output, system};
 /// List the memories in use, the latest first
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Retired memories too
+    /// Also retired memories, and rules that await acceptance
     #[arg(long, short)]
     all: bool,
     #[command(flatten)]
@@ -19,7 +21,15 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let engine = system::engine()?;
-    let memories = engine.list(&args.filter.resolve(&engine)?, args.all)?;
+    let filter = args.filter.resolve(&engine)?;
+    let mut memories = engine.list(&filter, args.all)?;
+    if args.all {
+        let changes = engine.awaiting()?.into_iter().filter_map(|awaiting| match awaiting {
+            Awaiting::Change(proposed) => Some(proposed),
+            Awaiting::New(_) | Awaiting::Removal(_) => None,
+        });
+        memories.extend(changes.filter(|proposed| filter.admits(proposed)));
+    }
     if args.json {
         return Ok(output::json(&memories)?);
     }

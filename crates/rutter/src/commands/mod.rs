@@ -1,7 +1,10 @@
 //! One file for each command, and the options that several share.
 
+pub(crate) mod accept;
 pub(crate) mod backfill;
 pub(crate) mod config;
+pub(crate) mod context;
+pub(crate) mod doctor;
 pub(crate) mod edit;
 pub(crate) mod export;
 pub(crate) mod forget;
@@ -18,5 +21,6 @@ pub(crate) mod tidy;
 pub(crate) mod uninstall;
 pub(crate) mod why;
 
+mod hosts;
 mod input;
 mod options;

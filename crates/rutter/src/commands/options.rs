@@ -1,16 +1,16 @@
 //! Options that several commands take.
 
 use jiff::Timestamp;
-use rutter_core::{Kind, Store};
+use rutter_core::rules::{self, Rule};
+use rutter_core::{Authority, Category, Content, Kind, Store};
 use rutter_engine::{Engine, Filter};
-use rutter_hosts::{HookCommand, claude};
 
 use crate::error::Result;
-use crate::system;
+use crate::{output, system};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct FilterArgs {
-    /// Only this kind: gotcha, decision, learning or blocker (repeatable)
+    /// Only this kind: gotcha, decision, learning, blocker or rule (repeatable)
     #[arg(long = "kind", value_name = "KIND")]
     kinds: Vec<Kind>,
     /// Only this store: local, team or user (repeatable)
@@ -44,15 +44,46 @@ fn time(text: &str, time_of_day: &str) -> Result<Timestamp, &'static str> {
     time.map_err(|_| "expected a date like 2026-01-31, or a time like 2026-01-31T09:30:00Z")
 }
 
-#[derive(Debug, clap::Args)]
-pub(super) struct HostArgs {
-    /// The agent to set up or to leave (repeatable)
-    #[arg(long = "host", value_name = "HOST", value_parser = [claude::NAME], ignore_case = true)]
-    hosts: Vec<String>,
+#[derive(Debug, Default, PartialEq, clap::Args)]
+#[command(next_help_heading = "For a rule")]
+pub(super) struct RuleArgs {
+    /// absolute (always arrives whole) or default
+    #[arg(long)]
+    authority: Option<Authority>,
+    /// preference, behavior (the default), agent, format, knowledge or context
+    #[arg(long)]
+    category: Option<Category>,
+    /// From 0 to 100, the higher first; 50 by default
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(u8).range(0..=100))]
+    priority: Option<u8>,
+    /// Where it holds: a language, a host, agent:TYPE, or a path or glob (repeatable)
+    #[arg(long = "scope", value_name = "SCOPE")]
+    scopes: Option<Vec<String>>,
 }
 
-/// Claude Code's settings file, and the command that belongs in it.
-pub(super) fn claude_settings() -> Result<(std::path::PathBuf, HookCommand)> {
-    let command = HookCommand::new(&system::program()?, claude::NAME)?;
-    Ok((system::claude_dir()?.join("settings.json"), command))
+impl RuleArgs {
+    /// Sets what was given. If `content` is no rule, that makes it invalid.
+    pub(super) fn apply(self, content: &mut Content) {
+        if self == Self::default() {
+            content.rule.take_if(|_| content.kind != Kind::Rule);
+            return;
+        }
+        for scope in self
+            .scopes
+            .iter()
+            .flatten()
+            .filter(|scope| !scope.is_empty() && !rules::is_known_scope(scope))
+        {
+            output::warn(&format!(
+                "the scope {scope:?} is no language, host or path, so it only holds where it is asked for; a folder is written \"{scope}/\""
+            ));
+        }
+        let old = content.rule.take().unwrap_or_default();
+        content.rule = Some(Rule {
+            authority: self.authority.unwrap_or(old.authority),
+            category: self.category.unwrap_or(old.category),
+            priority: self.priority.unwrap_or(old.priority),
+            scopes: self.scopes.unwrap_or(old.scopes),
+        });
+    }
 }

@@ -1,7 +1,8 @@
 use rutter_core::redact::MASK;
-use rutter_core::{Content, Kind, Memory, Severity, Store};
+use rutter_core::{Content, Kind, Memory, Severity, State, Store};
 
 use super::input;
+use super::options::RuleArgs;
 use crate::error::Result;
 use crate::{output, system};
 
@@ -13,7 +14,7 @@ pub(crate) struct Args {
     /// The details and the reason; - reads them from standard input
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     body: Option<String>,
-    /// gotcha, decision, learning or blocker
+    /// gotcha, decision, learning, blocker or rule
     #[arg(long, short, default_value_t)]
     kind: Kind,
     /// A file, folder or glob that it concerns (repeatable)
@@ -31,11 +32,13 @@ pub(crate) struct Args {
     /// Print the memory as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    rule: RuleArgs,
 }
 
 pub(crate) fn run(args: Args) -> Result {
     let (engine, cwd) = (system::engine()?, system::cwd()?);
-    let content = Content {
+    let mut content = Content {
         kind: args.kind,
         title: args.title,
         body: args.body.map(input::body).transpose()?.unwrap_or_default(),
@@ -45,6 +48,7 @@ pub(crate) fn run(args: Args) -> Result {
         origin: system::origin(),
         ..Content::default()
     };
+    args.rule.apply(&mut content);
     let masks_before = masks(&content);
     let memory = engine.remember(content, args.store)?;
     report("Remembered", &memory, masks_before, args.json)
@@ -57,6 +61,12 @@ pub(super) fn report(verb: &str, memory: &Memory, masks_before: usize, json: boo
     }
     if json {
         return Ok(output::json(memory)?);
+    }
+    if memory.content.state == State::Pending {
+        let (mention, id) = (output::mention(memory), memory.id.short());
+        return Ok(output::say(format_args!(
+            "Proposed {mention}\nIt binds once the user runs `rutter accept {id}` in their own terminal."
+        ))?);
     }
     Ok(output::say(format_args!("{verb} {}", output::mention(memory)))?)
 }

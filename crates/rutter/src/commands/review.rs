@@ -2,14 +2,14 @@ use std::io::{self, Write};
 
 use rutter_core::Memory;
 use rutter_core::text::{counted, printable};
-use rutter_engine::Engine;
+use rutter_engine::{Awaiting, Engine};
 
-use super::edit;
+use super::{accept, edit};
 use crate::error::{Error, Result};
 use crate::output::{self, BOLD};
 use crate::system;
 
-/// Go through stale and new memories: keep, edit or forget each
+/// Go through proposed rules, and stale and new memories
 ///
 /// A memory is stale when its files were deleted or largely rewritten, and new until a person has
 /// written or kept it. Answers are read from standard input.
@@ -20,46 +20,70 @@ pub(crate) struct Args {
     json: bool,
 }
 
+/// What came of one question.
+enum Answer {
+    Settled,
+    Skipped,
+    Quit,
+}
+
 pub(crate) fn run(args: &Args) -> Result {
     let engine = system::engine()?;
-    let waiting = engine.to_review()?;
+    let (proposals, memories) = (engine.awaiting()?, engine.to_review()?);
     if args.json {
-        return Ok(output::json(&waiting)?);
+        let all = proposals.iter().map(Awaiting::memory).chain(&memories);
+        return Ok(output::json(&all.collect::<Vec<_>>())?);
     }
-    let mut settled = 0;
-    for (number, memory) in (1..).zip(&waiting) {
-        let why = memory
-            .stale_because
-            .as_ref()
-            .map_or_else(|| "New".to_owned(), |reason| format!("Stale: {reason}"));
-        output::say(format_args!("{BOLD}{number}/{}  {}{BOLD:#}", waiting.len(), printable(&why)))?;
-        output::say(format_args!(
-            "{}\n{}",
-            output::row(memory, engine.now()),
-            printable(&memory.content.body)
-        ))?;
-        match decide(&engine, memory)? {
-            Some(is_settled) => settled += usize::from(is_settled),
-            None => break,
+    let (total, mut settled) = (proposals.len() + memories.len(), 0);
+    for at in 0..total {
+        let place = format!("{}/{total}", at + 1);
+        let answer = match proposals.get(at) {
+            Some(proposal) => about_proposal(&engine, proposal, &place)?,
+            None => about_memory(&engine, &memories[at - proposals.len()], &place)?,
+        };
+        match answer {
+            Answer::Settled => settled += 1,
+            Answer::Skipped => {}
+            Answer::Quit => break,
         }
     }
     Ok(output::say(format_args!(
         "Reviewed {}; {} left.",
         counted(settled, "memory"),
-        waiting.len() - settled
+        total - settled
     ))?)
 }
 
-/// Asks until there is an answer, and tells whether it settled the memory. `None` ends the review.
-fn decide(engine: &Engine, memory: &Memory) -> Result<Option<bool>> {
-    let id = memory.id.as_str();
+fn about_proposal(engine: &Engine, proposal: &Awaiting, place: &str) -> Result<Answer> {
+    let id = proposal.memory().id.as_str();
+    output::say(format_args!("{BOLD}{place}  Proposed:{BOLD:#} {}", accept::describe(proposal)))?;
     loop {
-        write!(io::stdout(), "[k]eep, [e]dit, [f]orget, [s]kip or [q]uit? ")?;
-        io::stdout().flush()?;
-        let answer =
-            io::stdin().lines().next().transpose().map_err(Error::io("read the answer"))?;
-        output::say("")?;
-        match answer.as_deref().unwrap_or("quit").trim().to_lowercase().as_str() {
+        match (ask("[a]ccept, [d]ecline, [s]kip or [q]uit")?.as_str(), proposal) {
+            ("a" | "accept", _) => engine.accept(proposal)?,
+            ("d" | "decline", Awaiting::New(_)) => drop(engine.forget(id)?),
+            ("d" | "decline", Awaiting::Change(_)) => engine.decline(id)?,
+            ("d" | "decline" | "s" | "skip", _) => return Ok(Answer::Skipped),
+            ("q" | "quit", _) => return Ok(Answer::Quit),
+            _ => continue,
+        }
+        return Ok(Answer::Settled);
+    }
+}
+
+fn about_memory(engine: &Engine, memory: &Memory, place: &str) -> Result<Answer> {
+    let id = memory.id.as_str();
+    let why = memory
+        .stale_because
+        .as_ref()
+        .map_or_else(|| "New".to_owned(), |reason| format!("Stale: {reason}"));
+    output::say(format_args!("{BOLD}{place}  {}{BOLD:#}", printable(&why)))?;
+    output::say(format_args!(
+        "{}\n{}",
+        output::row(memory, engine.now()),
+        printable(&memory.content.body)
+    ))?;
+    loop {
+        match ask("[k]eep, [e]dit, [f]orget, [s]kip or [q]uit")?.as_str() {
             "k" | "keep" => engine.keep(id)?,
             "e" | "edit" => match edit::in_editor(engine, memory) {
                 Ok(_) => engine.keep(id)?,
@@ -70,10 +94,19 @@ fn decide(engine: &Engine, memory: &Memory) -> Result<Option<bool>> {
                 Err(error) => return Err(error),
             },
             "f" | "forget" => drop(engine.forget(id)?),
-            "s" | "skip" => return Ok(Some(false)),
-            "q" | "quit" => return Ok(None),
+            "s" | "skip" => return Ok(Answer::Skipped),
+            "q" | "quit" => return Ok(Answer::Quit),
             _ => continue,
         }
-        return Ok(Some(true));
+        return Ok(Answer::Settled);
     }
+}
+
+/// The answer in lower case. The end of the input means quit.
+fn ask(choices: &str) -> Result<String> {
+    write!(io::stdout(), "{choices}? ")?;
+    io::stdout().flush()?;
+    let answer = io::stdin().lines().next().transpose().map_err(Error::io("read the answer"))?;
+    output::say("")?;
+    Ok(answer.as_deref().unwrap_or("quit").trim().to_lowercase())
 }

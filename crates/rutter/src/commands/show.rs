@@ -1,7 +1,8 @@
 use std::io::{self, Write};
 
+use jiff::Timestamp;
 use rutter_core::text::printable;
-use rutter_core::{Hydration, Memory};
+use rutter_core::{Content, Hydration, Memory};
 
 use crate::error::Result;
 use crate::output::{self, BOLD, DIM};
@@ -15,6 +16,9 @@ pub(crate) struct Args {
     /// summary (no body), full, or files (also the anchored files as they were)
     #[arg(long, value_name = "LEVEL", visible_alias = "hydrate", default_value_t)]
     hydration: Hydration,
+    /// Show every version that it has had, the oldest first
+    #[arg(long, conflicts_with = "hydration")]
+    history: bool,
     /// Print it as JSON
     #[arg(long)]
     json: bool,
@@ -22,6 +26,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result {
     let engine = system::engine()?;
+    if args.history {
+        return history(&engine.versions(&args.id)?, args.json);
+    }
     let mut memory = engine.show(&args.id)?;
     engine.hydrate(&mut memory, args.hydration);
     if args.json {
@@ -35,6 +42,7 @@ pub(crate) fn run(args: &Args) -> Result {
     let mut fields = vec![
         ("id", memory.id.to_string()),
         ("kind", content.kind.to_string()),
+        ("rule", content.rule.as_ref().map(output::terms).unwrap_or_default()),
         ("severity", content.severity.map(|severity| severity.to_string()).unwrap_or_default()),
         ("state", content.state.to_string()),
         ("stale", memory.stale_because.clone().unwrap_or_default()),
@@ -51,6 +59,32 @@ pub(crate) fn run(args: &Args) -> Result {
         writeln!(out, "{DIM}{name:9}{DIM:#}{}", printable(value))?;
     }
     files(&mut out, &memory)?;
+    Ok(out.flush()?)
+}
+
+fn history(versions: &[(Timestamp, Content)], json: bool) -> Result {
+    #[derive(serde::Serialize)]
+    struct Version<'a> {
+        version: usize,
+        at: Timestamp,
+        #[serde(flatten)]
+        content: &'a Content,
+    }
+    let versions =
+        (1..).zip(versions).map(|(version, (at, content))| Version { version, at: *at, content });
+    if json {
+        return Ok(output::json(&versions.collect::<Vec<_>>())?);
+    }
+    let mut out = output::stdout();
+    for Version { version, at, content } in versions {
+        writeln!(
+            out,
+            "{DIM}Version {version}, {}, by {}{DIM:#}",
+            output::time(at),
+            content.origin
+        )?;
+        writeln!(out, "{}", output::wording(content))?;
+    }
     Ok(out.flush()?)
 }
 

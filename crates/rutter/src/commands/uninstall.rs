@@ -1,21 +1,19 @@
-use rutter_hosts::{Outcome, claude};
-
-use super::options::{self, HostArgs};
+use super::hosts::{self, HostArgs};
 use crate::error::Result;
-use crate::output;
+use crate::{output, system};
 
-/// Take Rutter's hooks out of your agent's settings; memories stay
+/// Take Rutter out of your agents' settings; memories stay
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
     hosts: HostArgs,
 }
 
-pub(crate) fn run(_: &Args) -> Result {
-    let (path, command) = options::claude_settings()?;
-    let done = match claude::uninstall(&path, &command)? {
-        Outcome::Changed => "hooks removed from",
-        Outcome::Unchanged => "no hooks of Rutter's in",
-    };
-    Ok(output::say(format_args!("Claude Code: {done} {}", path.display()))?)
+pub(crate) fn run(args: &Args) -> Result {
+    let (user, program) = (system::user()?, system::program()?);
+    args.hosts.for_each(|host| {
+        let is_changed = hosts::apply(host.setup(&user).uninstalling(&program)?)?;
+        let done = if is_changed { "Rutter removed from" } else { "nothing of Rutter's in" };
+        Ok(output::say(format_args!("{}: {done} {}", host.title(), host.dir(&user).display()))?)
+    })
 }

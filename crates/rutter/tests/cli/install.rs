@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, files_under};
 
 const OWN_SETTINGS: &str = r#"{
     "zebra": 1.50,
@@ -101,4 +101,60 @@ fn the_hosts_own_variable_moves_the_settings_and_uninstall_creates_none() {
     init(&sandbox.with("CLAUDE_CONFIG_DIR", sandbox.root.join("elsewhere").display()));
     sandbox.rutter(&["uninstall"]).ok();
     assert!(sandbox.root.join("elsewhere/settings.json").exists() && !settings(&sandbox).exists());
+}
+
+#[test]
+fn every_installed_host_is_found_and_gets_its_own_files_back() {
+    let sandbox = Sandbox::new();
+    let own_hook =
+        r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}"#;
+    for (path, text) in [
+        (".claude/settings.json", OWN_SETTINGS),
+        (".claude.json", "{\n  \"mcpServers\": {\n    \"mine\": { \"command\": \"x\" }\n  }\n}"),
+        (".codex/hooks.json", own_hook),
+        (
+            ".codex/config.toml",
+            "# Mine\nmodel = \"x\" # for now\n\n[mcp_servers.mine]\ncommand = \"x\"\n",
+        ),
+        (".gemini/settings.json", "{\n  // Mine\n  \"theme\": \"dark\" /* for now */\n}\n"),
+    ] {
+        sandbox.write(sandbox.home().join(path), text);
+    }
+    let snapshot = || {
+        let files = files_under(&sandbox.home())
+            .into_iter()
+            .filter(|path| !path.starts_with(sandbox.home().join(".local")));
+        files
+            .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
+    let before = snapshot();
+    let said = sandbox.rutter(&["init"]).ok();
+    assert_eq!(
+        (said.matches("commands added").count(), said.matches("without asking").count()),
+        (3, 2)
+    );
+    let once = snapshot();
+    let codex: Value = once[&sandbox.home().join(".codex/hooks.json")].parse().unwrap();
+    assert_eq!(codex["hooks"]["Stop"][0]["hooks"][0]["command"], "say done");
+    assert_eq!(sandbox.rutter(&["init"]).ok().matches("already set up").count(), 3);
+    assert_eq!(snapshot(), once);
+    sandbox.rutter(&["uninstall"]).ok();
+    assert_eq!(snapshot(), before);
+}
+
+#[test]
+fn uninstall_removes_the_files_that_init_made_and_one_broken_host_stops_no_other() {
+    let sandbox = Sandbox::new();
+    sandbox.write(settings(&sandbox), "{");
+    let outcome =
+        sandbox.rutter(&["init", "--host", "claude", "--host", "codex", "--host", "gemini"]);
+    assert!(
+        outcome.status == Some(1) && outcome.stdout.matches("commands added").count() == 2,
+        "{outcome}"
+    );
+    sandbox.rutter(&["uninstall", "--host", "codex", "--host", "gemini"]).ok();
+    assert!(
+        [".codex", ".gemini"].iter().all(|dir| files_under(&sandbox.home().join(dir)).is_empty())
+    );
 }

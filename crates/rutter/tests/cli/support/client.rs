@@ -8,12 +8,18 @@ use super::{Sandbox, workspace};
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Client {
     Claude,
+    Codex,
+    Gemini,
 }
 
 impl Client {
+    pub(crate) const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
         }
     }
 
@@ -33,6 +39,9 @@ impl Client {
             ("--requests", &requests),
         ] {
             drive.arg(option).arg(path);
+        }
+        if matches!(self, Self::Codex) {
+            drive.args(["--", "--dangerously-bypass-hook-trust"]);
         }
         let output = drive.output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -46,12 +46,29 @@ impl Conversation {
 
     /// Calls the hook, and checks that it prints nothing or one reply that the host accepts.
     #[track_caller]
-    pub(crate) fn hook(&self, event: &str, mut payload: Value) -> Reply {
+    pub(crate) fn hook(&self, event: &str, payload: Value) -> Reply {
+        self.hook_as(&["hook", "claude"], event, payload)
+    }
+
+    /// What each of the five hooks of a start gives the model.
+    pub(crate) fn pages(&self, source: &str) -> Vec<String> {
+        let page = |page| {
+            self.hook_as(
+                &["hook", "claude", "--page", page],
+                "SessionStart",
+                json!({ "source": source }),
+            )
+        };
+        ["0", "1", "2", "3", "4"].map(|number| page(number).context).into()
+    }
+
+    #[track_caller]
+    pub(crate) fn hook_as(&self, command: &[&str], event: &str, mut payload: Value) -> Reply {
         payload["hook_event_name"] = json!(event);
         payload["session_id"] = json!(self.session);
         payload["agent_id"] = json!(self.agent);
         payload["cwd"] = json!(self.sandbox.cwd);
-        let outcome = self.sandbox.rutter_on(&["hook", "claude"], payload.to_string());
+        let outcome = self.sandbox.rutter_on(command, payload.to_string());
         assert_eq!(outcome.stderr, "");
         let output = outcome.ok();
         if output.is_empty() {

@@ -136,6 +136,27 @@ impl Sandbox {
         memory["id"].as_str().unwrap()[..8].to_owned()
     }
 
+    /// Stores a rule and returns its short id.
+    #[track_caller]
+    pub(crate) fn rule(&self, title: &str, options: &[&str]) -> String {
+        self.remember(title, &[&["--kind", "rule"], options].concat())
+    }
+
+    /// Stores absolute rules of about 2 KB each, and returns the words that must arrive of each.
+    pub(crate) fn long_rules(&self, count: usize) -> Vec<String> {
+        let rule = |number| {
+            let steps: Vec<_> =
+                (0..80).map(|step| format!("Check part {number} step {step} now.")).collect();
+            let body = steps.join(" ");
+            self.rule(
+                &format!("Long rule {number}"),
+                &["--authority", "absolute", "--body", &body],
+            );
+            body
+        };
+        (0..count).map(rule).collect()
+    }
+
     #[track_caller]
     pub(crate) fn import(&self, memories: impl IntoIterator<Item = Value>) {
         let lines: Vec<_> = memories.into_iter().map(|memory| memory.to_string()).collect();

@@ -1,0 +1,61 @@
+//! A rule binds only in the words that this machine's user wrote or accepted.
+//!
+//! Notes bypass code review, so nothing that arrives, and nothing that an agent writes, can make a
+//! rule, change one or end one. It can only propose to.
+
+use super::{History, Version};
+use crate::record::Change;
+use crate::{Content, Kind, Memory, Origin};
+
+/// What waits for this machine's user to accept it.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Proposal {
+    /// A rule, or a change to one, as it would be.
+    Version(Box<Memory>),
+    /// The end of a rule.
+    Removal,
+}
+
+impl Version<'_> {
+    fn has_consent(&self) -> bool {
+        self.entry.is_own() && (self.is_accepted || self.content.origin == Origin::Person)
+    }
+}
+
+impl History {
+    /// What waits for acceptance, if anything does.
+    pub fn proposal(&self) -> Option<Proposal> {
+        let Some(binding) = self.binding() else {
+            let rule = self.memory().filter(|memory| memory.content.kind == Kind::Rule);
+            return rule.map(|rule| Proposal::Version(rule.into()));
+        };
+        if self.entries.values().any(super::Entry::is_end) {
+            return (!self.is_forgotten()).then_some(Proposal::Removal);
+        }
+        let differs = |head: &Version<'_>| {
+            Content { origin: binding.content.origin, ..head.content.clone() } != *binding.content
+        };
+        let head = self.heads(|_| true).find(|head| !head.has_consent() && differs(head))?;
+        self.memory_with(head.content, true).map(|changed| Proposal::Version(changed.into()))
+    }
+
+    /// The change by which this machine's user accepts `content`, to be kept in a store of their own.
+    pub fn accept(&self, content: Content) -> Change {
+        let mut change = self.revise(content);
+        if let Change::Version { accepted, .. } = &mut change {
+            *accepted = true;
+        }
+        change
+    }
+
+    /// The latest version that has the user's consent, if that is a rule.
+    pub(super) fn binding(&self) -> Option<Version<'_>> {
+        // Most memories never were rules, and are spared the rest.
+        self.all_versions().find(|version| version.content.kind == Kind::Rule)?;
+        let consented: Vec<_> = self.all_versions().filter(Version::has_consent).collect();
+        let superseded: Vec<_> =
+            consented.iter().flat_map(|version| self.ancestors(version)).collect();
+        let latest = consented.into_iter().find(|version| !superseded.contains(&version.digest));
+        latest.filter(|version| version.content.kind == Kind::Rule)
+    }
+}

@@ -1,0 +1,131 @@
+//! Rules as text.
+
+use super::budget::{Entry, Form, rule};
+use crate::recall::render::inert;
+use crate::{Format, Memory, text};
+
+/// The words that open every page of rules.
+pub const HEADING: &str = "Standing rules from your user, through Rutter. Follow them; absolute ones override all others.";
+
+const CONTINUED: &str = "  (continued)\n";
+
+/// How one host wants its rules.
+#[derive(Debug, Clone, Copy)]
+pub struct Style<'a> {
+    /// The built-in layout.
+    pub format: Format,
+    /// In place of that, the text of one rule with fields in braces, such as `{title}`.
+    pub template: Option<&'a str>,
+}
+
+impl Style<'_> {
+    /// All of `entries` as one text, which is empty for none.
+    pub fn text(&self, entries: &[Entry]) -> String {
+        self.pages(entries, |_| usize::MAX).concat()
+    }
+
+    /// `entries` on as few pages as may be, where page `n` has at most `size(n)` bytes. A rule is
+    /// only cut where no page could hold it, and then loses nothing.
+    pub fn pages(&self, entries: &[Entry], size: impl Fn(usize) -> usize) -> Vec<String> {
+        let (heading, mut pages) = (self.heading(), Vec::<String>::new());
+        for entry in entries {
+            let block = self.block(&entry.memory, entry.form);
+            let mut rest = block.as_str();
+            while !rest.is_empty() {
+                let room =
+                    pages.last().map_or(0, |page| size(pages.len() - 1).saturating_sub(page.len()));
+                if rest.len() > room {
+                    pages.push(
+                        [heading.as_str(), if rest.len() < block.len() { CONTINUED } else { "" }]
+                            .concat(),
+                    );
+                }
+                let (number, page) =
+                    (pages.len() - 1, pages.last_mut().expect("one was just made"));
+                let fitting = text::head(rest, size(number).saturating_sub(page.len()).max(4));
+                let cut = fitting
+                    .rfind([' ', '\n'])
+                    .filter(|&at| fitting.len() < rest.len() && at > fitting.len() / 2);
+                let (now, later) = rest.split_at(cut.map_or(fitting.len(), |at| at + 1));
+                page.push_str(now);
+                rest = later;
+            }
+        }
+        pages
+    }
+
+    pub(super) fn overhead(&self) -> usize {
+        text::tokens(&self.heading())
+    }
+
+    pub(super) fn cost(&self, entry: &Entry) -> usize {
+        self.cost_as(&entry.memory, entry.form)
+    }
+
+    pub(super) fn cost_as(&self, memory: &Memory, form: Form) -> usize {
+        text::tokens(&self.block(memory, form))
+    }
+
+    fn heading(&self) -> String {
+        match (self.template, self.format) {
+            (Some(_), _) => String::new(),
+            (None, Format::Markdown) => format!("## {HEADING}\n"),
+            (None, Format::Plain | Format::SystemInstruction) => format!("{HEADING}\n"),
+        }
+    }
+
+    fn block(&self, memory: &Memory, form: Form) -> String {
+        let (content, rule, id) = (&memory.content, rule(memory), memory.id.short());
+        let lead = |text| text::sentences(text).next().unwrap_or_default();
+        let (title, body) = match form {
+            Form::Whole | Form::Bare => (content.title.as_str(), content.body.as_str()),
+            Form::Lead => (lead(&content.title), lead(&content.body)),
+            Form::Title => (lead(&content.title), ""),
+        };
+        let (title, body) = (inert(title), inert(body));
+        if let Some(template) = self.template {
+            let (priority, scopes) = (rule.priority.to_string(), rule.scopes.join(", "));
+            let (authority, category) = (rule.authority.as_str(), rule.category.as_str());
+            let fields = [
+                ("id", id),
+                ("title", &title),
+                ("body", &body),
+                ("authority", authority),
+                ("category", category),
+                ("priority", &priority),
+                ("scopes", &scopes),
+            ];
+            return format!("{}\n", filled(template, &fields).trim_end());
+        }
+        let mut labels: Vec<String> = content.anchors().map(|path| format!("for {path}")).collect();
+        if form == Form::Whole {
+            labels.extend([rule.category.to_string(), format!("priority {}", rule.priority)]);
+        }
+        let labels = if labels.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", inert(&text::one_line(&labels.join(", "))))
+        };
+        let opening = match (self.format, rule.is_absolute()) {
+            (Format::Markdown, true) => format!("- [{id}] **Absolute:** "),
+            (Format::Markdown, false) => format!("- [{id}] "),
+            (_, true) => format!("[{id}] Absolute: "),
+            (_, false) => format!("[{id}] "),
+        };
+        let body: String = body.lines().flat_map(|line| ["  ", line, "\n"]).collect();
+        format!("{opening}{title}{labels}\n{body}")
+    }
+}
+
+/// Fills `template` in one pass, so that braces in a value stay text.
+fn filled(template: &str, fields: &[(&str, &str)]) -> String {
+    let mut parts = template.split('{');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let field = part.split_once('}').and_then(|(name, rest)| {
+            Some([fields.iter().find(|(known, _)| *known == name)?.1, rest])
+        });
+        text.extend(field.unwrap_or(["{", part]));
+    }
+    text
+}

@@ -1,0 +1,132 @@
+//! Whether a rule applies here.
+
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
+use crate::text::listed;
+use crate::{Content, Tool};
+
+/// Each language, the other names that it goes by, and the extensions and files that give it away.
+const LANGUAGES: &[(&str, &str, &str)] = &[
+    ("c", "", "c"),
+    ("cpp", "c++ cxx", "cc cpp cxx hpp"),
+    ("csharp", "c# cs dotnet", "cs csproj sln"),
+    ("dart", "flutter", "dart pubspec.yaml"),
+    ("docker", "", "Dockerfile compose.yaml docker-compose.yml"),
+    ("elixir", "", "ex exs"),
+    ("go", "golang", "go go.mod"),
+    ("haskell", "", "cabal hs"),
+    ("java", "", "build.gradle java pom.xml"),
+    ("javascript", "js node nodejs", "cjs js jsx mjs package.json"),
+    ("kotlin", "", "kt kts"),
+    ("lua", "", "lua"),
+    ("php", "", "composer.json php"),
+    ("python", "py", "Pipfile py pyproject.toml requirements.txt"),
+    ("ruby", "rb", "Gemfile rb"),
+    ("rust", "rs", "Cargo.toml rs"),
+    ("scala", "", "sbt scala"),
+    ("shell", "bash sh", "bash sh zsh"),
+    ("sql", "", "sql"),
+    ("swift", "", "swift"),
+    ("terraform", "", "tf"),
+    ("typescript", "ts", "ts tsconfig.json tsx"),
+    ("zig", "", "zig"),
+];
+
+/// The language that a file of this name shows a project to use.
+pub fn language_of(file_name: &str) -> Option<&'static str> {
+    let extension = file_name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let shows = |signs| listed(signs, extension) || file_name.len() > 5 && listed(signs, file_name);
+    LANGUAGES.iter().find(|(.., signs)| shows(signs)).map(|(language, ..)| *language)
+}
+
+/// One scope, by what it is matched against.
+#[derive(Debug, PartialEq, Eq)]
+enum Scope {
+    Everywhere,
+    Host(Tool),
+    Subagent(String),
+    Path,
+    /// A language, or any word that a caller asks for.
+    Topic(String),
+}
+
+impl Scope {
+    fn of(scope: &str) -> Self {
+        let lower = scope.to_lowercase();
+        let (label, name) = lower.split_once(':').unwrap_or(("", &lower));
+        match (label, name.parse()) {
+            _ if as_path(scope).is_some() => Self::Path,
+            ("", _) if matches!(name, "*" | "all" | "global") => Self::Everywhere,
+            ("" | "agent" | "host", Ok(tool)) => Self::Host(tool),
+            ("agent", _) => Self::Subagent(name.to_owned()),
+            ("lang" | "language", _) => Self::Topic(canonical(name)),
+            _ => Self::Topic(canonical(&lower)),
+        }
+    }
+}
+
+pub(super) fn as_path(scope: &str) -> Option<&str> {
+    let looks_like_one = scope != "*" && scope.contains(['/', '*', '.']) && !scope.contains(':');
+    scope
+        .strip_prefix("path:")
+        .or(looks_like_one.then_some(scope))
+        .map(|path| path.trim_start_matches("./"))
+}
+
+fn canonical(topic: &str) -> String {
+    let known = LANGUAGES.iter().find(|(_, aliases, _)| listed(aliases, topic));
+    known.map_or(topic, |(language, ..)| language).to_owned()
+}
+
+/// Whether Rutter can tell by itself where `scope` holds.
+pub fn is_known_scope(scope: &str) -> bool {
+    !matches!(Scope::of(scope), Scope::Topic(topic) if LANGUAGES.iter().all(|(language, ..)| *language != topic))
+}
+
+/// The circumstances that scopes are matched against.
+pub struct Setting<'a> {
+    tool: Tool,
+    subagent: Option<String>,
+    asked: BTreeSet<String>,
+    /// Only looked for if a rule has such a scope.
+    languages: LazyCell<BTreeSet<&'static str>, Box<dyn FnOnce() -> BTreeSet<&'static str> + 'a>>,
+}
+
+impl<'a> Setting<'a> {
+    /// A host's main agent or a subagent of some type, with further `scopes` that a caller says hold.
+    pub fn new(
+        tool: Tool,
+        subagent: Option<&str>,
+        scopes: &[String],
+        languages: impl FnOnce() -> BTreeSet<&'static str> + 'a,
+    ) -> Self {
+        let asked = scopes.iter().map(|scope| canonical(&scope.to_lowercase())).collect();
+        Self {
+            tool,
+            subagent: subagent.map(str::to_lowercase),
+            asked,
+            languages: LazyCell::new(Box::new(languages)),
+        }
+    }
+
+    /// Whether the rule applies, its paths aside. Of each sort of scope that it has, one must hold.
+    pub fn admits(&self, content: &Content) -> bool {
+        let scopes =
+            content.rule.iter().flat_map(|rule| &rule.scopes).map(|scope| Scope::of(scope));
+        let verdicts: Vec<_> =
+            scopes.map(|scope| (std::mem::discriminant(&scope), self.holds(&scope))).collect();
+        verdicts.iter().all(|(sort, _)| verdicts.contains(&(*sort, true)))
+    }
+
+    fn holds(&self, scope: &Scope) -> bool {
+        match scope {
+            Scope::Everywhere | Scope::Path => true,
+            Scope::Host(tool) => *tool == self.tool,
+            Scope::Subagent(name) => self.subagent.as_ref() == Some(name),
+            Scope::Topic(topic) => {
+                self.asked.contains(topic) || self.languages.contains(topic.as_str())
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The words that describe a memory.
+
+vocabulary! {
+    /// What sort of thing a memory is.
+    #[derive(Default)]
+    Kind as "kind" {
+        /// A trap, and the way around it.
+        Gotcha = "gotcha",
+        /// A choice and its reason.
+        Decision = "decision",
+        /// A fact worth knowing.
+        #[default]
+        Learning = "learning",
+        /// Something that stops work and is not solved.
+        Blocker = "blocker",
+        /// A standing instruction.
+        Rule = "rule",
+    }
+}
+
+vocabulary! {
+    /// Where a memory is kept, which decides who sees it.
+    #[derive(Default)]
+    Store as "store" {
+        /// This clone only.
+        #[default]
+        Local = "local",
+        /// The project's own refs, which can be pushed.
+        Team = "team",
+        /// Every project of this user.
+        User = "user",
+    }
+}
+
+vocabulary! {
+    /// Who wrote a memory.
+    #[derive(Default)]
+    Origin as "origin" {
+        /// Someone at the command line.
+        #[default]
+        Person = "person",
+        /// An agent, on purpose.
+        Agent = "agent",
+        /// Rutter, from what an agent did.
+        Capture = "capture",
+        /// A file.
+        Import = "import",
+        /// Another clone.
+        Sync = "sync",
+    }
+}
+
+vocabulary! {
+    /// How bad a failure is, the worst first.
+    Severity as "severity" {
+        /// It fails without saying why.
+        Silent = "sev-0" | "sev0" | "0" | "critical",
+        /// A hard error.
+        Hard = "sev-1" | "sev1" | "1" | "high",
+        /// A timeout, a retry or a fallback.
+        Recoverable = "sev-2" | "sev2" | "2" | "medium",
+        /// A nuisance. Capture never gives this.
+        Minor = "sev-3" | "sev3" | "3" | "low",
+    }
+}
+
+vocabulary! {
+    /// Whether a memory is in use.
+    #[derive(Default)]
+    State as "state" {
+        /// Listed, recalled and injected.
+        #[default]
+        Active = "active",
+        /// Kept, but no longer true: a closed blocker, or a fix that stopped working.
+        Retired = "retired",
+        /// A rule, or a change to one, that this machine's user has not accepted.
+        Pending = "pending",
+    }
+}
+
+vocabulary! {
+    /// What a rule is about.
+    #[derive(Default)]
+    Category as "category" {
+        /// What the user likes.
+        Preference = "preference",
+        /// How to work.
+        #[default]
+        Behavior = "behavior" | "behaviour",
+        /// How to use other agents.
+        Agent = "agent",
+        /// How output should look.
+        Format = "format",
+        /// A fact to go by.
+        Knowledge = "knowledge",
+        /// The circumstances of the project.
+        Context = "context",
+    }
+}
+
+vocabulary! {
+    /// How firmly a rule binds.
+    #[derive(Default)]
+    Authority as "authority" {
+        /// It always arrives, and whole.
+        Absolute = "absolute",
+        /// It can be shortened or left out for room.
+        #[default]
+        Default = "default",
+    }
+}

@@ -1,0 +1,93 @@
+//! The words that settings and options choose from.
+
+vocabulary! {
+    /// How much of a memory is shown.
+    #[derive(Default)]
+    Hydration as "hydration" {
+        /// Its title.
+        Summary = "summary",
+        /// Its title and body.
+        #[default]
+        Full = "full",
+        /// Also its anchored files, as they were when it was written.
+        Files = "files",
+    }
+}
+
+vocabulary! {
+    /// A coding agent that hosts Rutter.
+    Tool as "tool" {
+        /// Claude Code.
+        Claude = "claude" | "claude_code" | "claude-code",
+        /// Codex CLI.
+        Codex = "codex" | "github_codex",
+        /// Gemini CLI.
+        Gemini = "gemini" | "google_gemini" | "gemini-cli",
+        /// Any other, through the neutral hook.
+        Other = "other",
+    }
+}
+
+vocabulary! {
+    /// Whose conventions a host follows.
+    Adapter as "adapter" {
+        /// Claude Code's.
+        Claude = "claude_code_adapter",
+        /// Codex's.
+        Codex = "codex_adapter",
+        /// Gemini's.
+        Gemini = "gemini_adapter",
+    }
+}
+
+vocabulary! {
+    /// The layout of rules.
+    Format as "format" {
+        /// A heading and a list.
+        Markdown = "markdown",
+        /// Lines with no markup.
+        Plain = "plain",
+        /// Plain text that is meant for a system instruction.
+        SystemInstruction = "system_instruction",
+    }
+}
+
+vocabulary! {
+    /// What is done with rules besides delivery by hook.
+    Method as "method" {
+        /// Nothing.
+        Hook = "hook",
+        /// They are written into a file.
+        File = "file",
+        /// `rutter context` gives them as the Gemini API's `systemInstruction`.
+        Api = "api",
+    }
+}
+
+vocabulary! {
+    /// How the room for rules is shared out.
+    #[derive(Default)]
+    Strategy as "strategy" {
+        /// By priority, dropping from the bottom.
+        #[default]
+        PriorityBased = "priority_based",
+        /// Equally among categories.
+        RoundRobin = "round_robin",
+        /// Equally among rules.
+        Equal = "equal",
+    }
+}
+
+vocabulary! {
+    /// How rules are shortened before any is dropped.
+    #[derive(Default)]
+    Compression as "compression" {
+        /// They are not.
+        None = "none",
+        /// They lose their optional fields.
+        Simple = "simple",
+        /// Near-duplicates also merge, and rules are cut to their leading sentence.
+        #[default]
+        Intelligent = "intelligent",
+    }
+}

@@ -1,0 +1,156 @@
+//! Selecting the rules that apply, and fitting them into a host's budget.
+
+use std::path::PathBuf;
+
+use rutter_core::recall::relevance;
+use rutter_core::rules::{self, Omission, Plan, Setting};
+use rutter_core::settings::Delivery;
+use rutter_core::{Authority, Category, Kind, Memory, Method, Store, Tool};
+
+use crate::{Engine, Filter, Result};
+
+/// Whose rules are wanted, and which.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Selection {
+    /// The host.
+    pub tool: Tool,
+    /// The type of subagent, if they are for one.
+    pub subagent: Option<String>,
+    /// Scopes that hold, besides the project's languages.
+    pub scopes: Vec<String>,
+    /// Paths that count as touched, from the project's root.
+    pub paths: Vec<String>,
+    /// Any of these categories; with none, all.
+    pub categories: Vec<Category>,
+    /// Only this authority.
+    pub authority: Option<Authority>,
+}
+
+impl Selection {
+    /// What the main agent of `tool` gets at its start.
+    pub fn of(tool: Tool) -> Self {
+        let (subagent, scopes, paths, categories, authority) = Default::default();
+        Self { tool, subagent, scopes, paths, categories, authority }
+    }
+}
+
+/// The rules for one selection.
+#[derive(Debug)]
+pub struct Rules {
+    /// Which arrive, and which do not.
+    pub plan: Plan,
+    /// Those that do, in the host's format.
+    pub text: String,
+    /// How the host gets them.
+    pub delivery: Delivery,
+    /// What the user should know, if absolute rules go past the budget or `max_rules`.
+    pub warning: Option<String>,
+}
+
+impl Engine {
+    /// The rules for `selection`, with an account of every other rule that binds.
+    pub fn rules(&self, selection: &Selection) -> Result<Rules> {
+        let (settings, tool) = (&self.env.settings.context_injection, selection.tool);
+        let (delivery, setting) = (settings.delivery(tool).clone(), self.setting(selection));
+        let mut all = self.list(&Filter { kinds: vec![Kind::Rule], ..Filter::default() }, false)?;
+        all.sort_by_key(rules::rank);
+        let mut passed_over = Vec::new();
+        let applying =
+            all.into_iter().filter_map(|rule| match self.omission(&rule, selection, &setting) {
+                Some(omission) => {
+                    passed_over.push((rule, omission));
+                    None
+                }
+                None => Some(rule),
+            });
+        let mut plan = self.plan(applying, tool, true);
+        plan.omitted.append(&mut passed_over);
+        let text = delivery.style().text(&plan.entries);
+        Ok(Rules { warning: self.excess(&plan, &delivery), plan, text, delivery })
+    }
+
+    /// Writes `text` into the file of `tool`, if its method is `file`, and tells which that is.
+    pub fn write_rules(&self, tool: Tool, text: &str) -> Result<Option<PathBuf>> {
+        let delivery = self.env.settings.context_injection.delivery(tool);
+        let path =
+            delivery.injection_path.as_ref().filter(|_| delivery.injection_method == Method::File);
+        Ok(path.map(|path| self.project.write_context(path, text)).transpose()?)
+    }
+
+    pub(crate) fn gives_rules(&self, tool: Tool) -> bool {
+        let settings = &self.env.settings.context_injection;
+        settings.enabled && settings.delivery(tool).enabled
+    }
+
+    pub(crate) fn setting(&self, selection: &Selection) -> Setting<'_> {
+        let Selection { tool, subagent, scopes, paths, .. } = selection;
+        // A file that is being touched shows its language, however far from the root it is.
+        let touched: Vec<_> = paths
+            .iter()
+            .filter_map(|path| rules::language_of(rutter_core::text::file_name(path)))
+            .collect();
+        Setting::new(*tool, subagent.as_deref(), scopes, || {
+            self.project.languages().into_iter().chain(touched).collect()
+        })
+    }
+
+    /// Why `memory` is not among the rules that compete for room, if it is not.
+    pub(crate) fn omission(
+        &self,
+        memory: &Memory,
+        selection: &Selection,
+        setting: &Setting<'_>,
+    ) -> Option<Omission> {
+        let (wanted, content) =
+            (&self.env.settings.context_injection.rule_selection, &memory.content);
+        let is_selected = content.rule.as_ref().is_some_and(|rule| {
+            self.gives_rules(selection.tool)
+                && if memory.store == Store::User {
+                    wanted.include_global
+                } else {
+                    wanted.include_project
+                }
+                && (selection.categories.is_empty()
+                    || selection.categories.contains(&rule.category))
+                && selection.authority.is_none_or(|authority| authority == rule.authority)
+        });
+        let is_touched =
+            |anchor| selection.paths.iter().any(|path| relevance::overlaps(anchor, path));
+        if !is_selected {
+            Some(Omission::Selection)
+        } else if !setting.admits(content) {
+            Some(Omission::Scope)
+        } else if content.anchors().count() > 0 && !content.anchors().any(is_touched) {
+            Some(Omission::Path)
+        } else {
+            None
+        }
+    }
+
+    /// Fits `rules`, which come by rank, into the budget of `tool`.
+    pub(crate) fn plan(
+        &self,
+        rules: impl Iterator<Item = Memory>,
+        tool: Tool,
+        is_exhaustive: bool,
+    ) -> Plan {
+        let settings = &self.env.settings.context_injection;
+        let delivery = settings.delivery(tool);
+        Plan::of(rules, settings, &delivery.style(), delivery.token_budget, is_exhaustive)
+    }
+
+    pub(crate) fn excess(&self, plan: &Plan, delivery: &Delivery) -> Option<String> {
+        let (count, tokens, budget) = (plan.entries.len(), plan.tokens, delivery.token_budget);
+        let most = self.env.settings.context_injection.rule_selection.max_rules;
+        let excess = if tokens > budget {
+            format!("take about {tokens} tokens, over the budget of {budget}")
+        } else if count > most {
+            format!("number {count}, over the `max_rules` of {most}")
+        } else {
+            return None;
+        };
+        Some(format!(
+            "Rutter's absolute rules {excess}. They all arrive whole, and leave no room for others."
+        ))
+    }
+}

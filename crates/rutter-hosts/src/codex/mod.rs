@@ -1,0 +1,114 @@
+//! Codex CLI.
+
+mod event;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use rutter_core::Tool;
+use rutter_core::event::{Capabilities, Recorded};
+use toml_edit::DocumentMut;
+
+use crate::setup::{Hook, JsonFile, Registry, Setup, Shortcut};
+use crate::{Error, Host, Obstacle, Protocol, Request, User};
+
+/// Codex counts four bytes as a token.
+const START_TOKENS: u32 = 100_000;
+
+const HOW_TO_TRUST: &str =
+    "start `codex` and trust Rutter's hooks when it asks, or review them with /hooks";
+
+pub(crate) struct Codex;
+
+impl Protocol for Codex {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            tool: Tool::Codex,
+            speaks_at_start: true,
+            start_bytes: 3 * START_TOKENS as usize,
+            extra_pages: 0,
+        }
+    }
+
+    fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
+        event::parse(input)
+    }
+
+    fn read_transcript(&self, path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
+        transcript::read(path, bytes)
+    }
+}
+
+impl Host for Codex {
+    fn title(&self) -> &'static str {
+        "Codex"
+    }
+
+    fn dir(&self, user: &User<'_>) -> PathBuf {
+        user.dir("CODEX_HOME", ".codex")
+    }
+
+    /// Any change to a hook's entry, or to its position, makes every user trust it again.
+    fn setup(&self, user: &User<'_>) -> Setup {
+        let (dir, hook) = (self.dir(user), |event| Hook::new(event, 5));
+        let skill = |shortcut @ Shortcut { name, description, .. }: &Shortcut| {
+            let prompt = shortcut.prompt("what the user said");
+            let text =
+                format!("---\nname: rutter-{name}\ndescription: {description}\n---\n\n{prompt}\n");
+            (dir.join(format!("skills/rutter-{name}/SKILL.md")), text)
+        };
+        Setup {
+            tool: Tool::Codex,
+            hooks_file: JsonFile::strict(dir.join("hooks.json")),
+            hooks: vec![
+                Hook { context_limit: Some(START_TOKENS), ..hook("SessionStart") },
+                Hook { context_limit: Some(START_TOKENS), ..hook("SubagentStart") },
+                hook("UserPromptSubmit"),
+                Hook { matcher: Some("Bash|apply_patch"), ..hook("PostToolUse") },
+                hook("Stop"),
+                // Codex allows this event no more.
+                Hook::new("SessionEnd", 3),
+            ],
+            allow_list: None,
+            registry: Registry::Toml(dir.join("config.toml")),
+            shortcuts: Shortcut::ALL.iter().map(skill).collect(),
+            next_step: Some(HOW_TO_TRUST),
+        }
+    }
+
+    fn obstacle(&self, user: &User<'_>, _: &Path) -> Option<Obstacle> {
+        let setup = self.setup(user);
+        let config =
+            std::fs::read_to_string(self.dir(user).join("config.toml")).unwrap_or_default();
+        let config: DocumentMut = config.parse().unwrap_or_default();
+        let is_trusted = |(event, group, handler): &(&str, usize, usize)| {
+            let snake: String = event
+                .chars()
+                .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())])
+                .flatten()
+                .collect();
+            let key =
+                format!("{}:{}:{group}:{handler}", setup.hooks_file.path.display(), &snake[1..]);
+            let state = config.get("hooks").and_then(|hooks| hooks.get("state")?.get(&key));
+            state.is_some_and(|state| {
+                state.get("trusted_hash").is_some()
+                    && state.get("enabled").and_then(toml_edit::Item::as_bool) != Some(false)
+            })
+        };
+        (!setup.positions().iter().all(is_trusted)).then(|| Obstacle {
+            problem: "its hooks are not trusted, and Codex skips those without a word".into(),
+            remedy: HOW_TO_TRUST.into(),
+        })
+    }
+
+    fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {
+        let folders = ["sessions", "archived_sessions"].map(|name| self.dir(user).join(name));
+        let files = folders
+            .iter()
+            .filter(|folder| folder.is_dir())
+            .flat_map(|folder| crate::transcript::files_in(folder));
+        files
+            .filter(|file| transcript::cwd(file).is_some_and(|cwd| cwd.starts_with(root)))
+            .collect()
+    }
+}

@@ -1,0 +1,115 @@
+//! Gemini CLI.
+
+mod event;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use rutter_core::Tool;
+use rutter_core::event::{Capabilities, Recorded};
+use serde_json::Value;
+
+use crate::payload::peek;
+use crate::setup::{AllowList, Hook, JsonFile, Registry, Setup, Shortcut};
+use crate::{Error, Host, Obstacle, Protocol, Request, User};
+
+pub(crate) struct Gemini;
+
+impl Protocol for Gemini {
+    /// Context given at a start is lost after `/clear`, and in a headless run it is joined to the
+    /// prompt, so that resuming drops the user's words with it.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            tool: Tool::Gemini,
+            speaks_at_start: false,
+            start_bytes: usize::MAX,
+            extra_pages: 0,
+        }
+    }
+
+    fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
+        event::parse(input)
+    }
+
+    fn read_transcript(&self, path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
+        transcript::read(path, bytes)
+    }
+}
+
+impl Host for Gemini {
+    fn title(&self) -> &'static str {
+        "Gemini CLI"
+    }
+
+    fn dir(&self, user: &User<'_>) -> PathBuf {
+        user.dir("GEMINI_CLI_HOME", "").join(".gemini")
+    }
+
+    fn setup(&self, user: &User<'_>) -> Setup {
+        let dir = self.dir(user);
+        let settings = JsonFile { path: dir.join("settings.json"), has_comments: true };
+        // Its timeouts are in milliseconds, and its tool matchers are unanchored.
+        let hook = |event| Hook::new(event, 5000);
+        let command = |shortcut: &Shortcut| {
+            let text = format!(
+                "description = \"{}\"\nprompt = '''\n{}\n'''\n",
+                shortcut.description,
+                shortcut.prompt("{{args}}")
+            );
+            (dir.join(format!("commands/rutter/{}.toml", shortcut.name)), text)
+        };
+        Setup {
+            tool: Tool::Gemini,
+            hooks_file: settings.clone(),
+            hooks: vec![
+                hook("SessionStart"),
+                hook("BeforeAgent"),
+                Hook {
+                    matcher: Some("^(run_shell_command|read_file|replace|write_file)$"),
+                    ..hook("AfterTool")
+                },
+                hook("AfterAgent"),
+                // The automatic one fires before every request, whether or not it compresses.
+                Hook { matcher: Some("manual"), ..hook("PreCompress") },
+                hook("SessionEnd"),
+            ],
+            allow_list: Some(AllowList {
+                section: "tools",
+                list: "allowed",
+                prefix: "mcp_rutter_",
+            }),
+            registry: Registry::Json(settings),
+            shortcuts: Shortcut::ALL.iter().map(command).collect(),
+            next_step: None,
+        }
+    }
+
+    fn obstacle(&self, user: &User<'_>, _: &Path) -> Option<Obstacle> {
+        let file = self.dir(user).join("settings.json");
+        (peek::<Value>(&file)["hooksConfig"]["enabled"] == false).then(|| Obstacle {
+            problem: "all hooks are switched off".into(),
+            remedy: format!("set \"hooksConfig.enabled\" to true in {}", file.display()),
+        })
+    }
+
+    fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {
+        let folders = std::fs::read_dir(self.dir(user).join("tmp"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let is_ours = |folder: &PathBuf| match transcript::project_of(folder) {
+            Some(project) => project.starts_with(root),
+            // Older clients name the folder after the SHA-256 of the project's path.
+            None => folder.file_name().is_some_and(|name| {
+                name.to_string_lossy()
+                    .starts_with(rutter_core::Digest::of(&*root.to_string_lossy()).as_str())
+            }),
+        };
+        let chats = folders
+            .filter(is_ours)
+            .map(|folder| folder.join("chats"))
+            .filter(|chats| chats.is_dir());
+        chats.flat_map(|chats| crate::transcript::files_in(&chats)).collect()
+    }
+}

@@ -1,0 +1,91 @@
+//! The hook for tools that Rutter does not know. `docs/hosts.md` defines its JSON.
+
+use std::path::PathBuf;
+
+use rutter_core::Tool;
+use rutter_core::event::{Action, Call, Capabilities, Event, Moment, Reply, Status};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::{Error, Protocol, Request};
+
+/// `rutter hook other`.
+#[derive(Debug, Clone, Copy)]
+pub struct Neutral;
+
+#[derive(Deserialize)]
+struct Input {
+    event: Kind,
+    session: String,
+    #[serde(flatten)]
+    details: Details,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Start,
+    Resume,
+    Prompt,
+    Shell,
+    Read,
+    Edit,
+    Write,
+    TurnEnd,
+    End,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Details {
+    agent: Option<String>,
+    agent_type: Option<String>,
+    cwd: PathBuf,
+    call: String,
+    command: String,
+    exit_code: Option<i32>,
+    path: PathBuf,
+    text: String,
+    output: String,
+}
+
+impl Protocol for Neutral {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            tool: Tool::Other,
+            speaks_at_start: true,
+            start_bytes: usize::MAX,
+            extra_pages: 0,
+        }
+    }
+
+    fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
+        let Input { event, session, details } = serde_json::from_str(input)?;
+        let Details { agent, agent_type, cwd, call, command, exit_code, path, text, output } =
+            details;
+        let status = match (exit_code, &event) {
+            (None, Kind::Shell) => Status::Unreported,
+            (code, _) => Status::of_exit(code.unwrap_or_default()),
+        };
+        let tool = |action| Moment::Tool(Call { id: call, action, status, output });
+        let moment = match event {
+            Kind::Start => Moment::Start { keeps_context: false },
+            Kind::Resume => Moment::Start { keeps_context: true },
+            Kind::Prompt => Moment::Prompt(text),
+            Kind::Shell => tool(Action::Shell(command)),
+            Kind::Read => tool(Action::Read(path)),
+            Kind::Edit => tool(Action::Edit { paths: vec![path], text }),
+            Kind::Write => tool(Action::Write { path, text }),
+            Kind::TurnEnd => Moment::TurnEnd { said: text },
+            Kind::End => Moment::End,
+        };
+        Ok(Some(Request {
+            event_name: String::new(),
+            event: Event { agent, agent_type, ..Event::new(session, cwd, moment) },
+        }))
+    }
+
+    fn answer(&self, _: &Request, reply: &Reply) -> String {
+        json!({ "context": reply.context, "notice": reply.notice }).to_string()
+    }
+}

@@ -1,0 +1,119 @@
+//! The JSON that all three hosts took from Claude Code's hooks.
+
+use rutter_core::event::{Action, Event, Moment, Reply};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use crate::Request;
+use crate::json_text::{JsonText, text};
+
+#[derive(Debug, Deserialize)]
+pub(crate) struct Payload<'a> {
+    pub(crate) hook_event_name: String,
+    session_id: Option<JsonText>,
+    agent_id: Option<JsonText>,
+    agent_type: Option<JsonText>,
+    cwd: Option<JsonText>,
+    pub(crate) transcript_path: Option<String>,
+    #[serde(alias = "trigger")]
+    pub(crate) source: Option<JsonText>,
+    pub(crate) prompt: Option<JsonText>,
+    #[serde(alias = "prompt_response")]
+    pub(crate) last_assistant_message: Option<JsonText>,
+    pub(crate) tool_name: Option<JsonText>,
+    pub(crate) tool_use_id: Option<JsonText>,
+    pub(crate) error: Option<JsonText>,
+    pub(crate) is_interrupt: Option<bool>,
+    // Their shape depends on the tool.
+    #[serde(borrow)]
+    pub(crate) tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub(crate) tool_response: Option<&'a RawValue>,
+}
+
+impl Payload<'_> {
+    /// The moments besides tool calls, by the names that Claude Code and Codex give them.
+    pub(crate) fn lifecycle(&mut self) -> Option<Moment> {
+        Some(match self.hook_event_name.as_str() {
+            "SessionStart" => Moment::Start { keeps_context: text(self.source.take()) == "resume" },
+            "SubagentStart" => Moment::Start { keeps_context: false },
+            "UserPromptSubmit" => Moment::Prompt(text(self.prompt.take())),
+            "Stop" => Moment::TurnEnd { said: text(self.last_assistant_message.take()) },
+            "SessionEnd" => Moment::End,
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn into_request(self, moment: Moment) -> Request {
+        let present = |field| Some(text(field)).filter(|text| !text.is_empty());
+        let event = Event {
+            agent: present(self.agent_id),
+            agent_type: present(self.agent_type),
+            transcript: self.transcript_path.map(Into::into),
+            ..Event::new(text(self.session_id), text(self.cwd).into(), moment)
+        };
+        Request { event_name: self.hook_event_name, event }
+    }
+}
+
+/// The arguments of the file and shell tools of Claude Code and Gemini.
+#[derive(Debug, Default, Deserialize)]
+pub(crate) struct ToolInput {
+    pub(crate) command: Option<JsonText>,
+    #[serde(alias = "is_background")]
+    pub(crate) run_in_background: Option<bool>,
+    #[serde(alias = "notebook_path", alias = "absolute_path")]
+    pub(crate) file_path: Option<JsonText>,
+    pub(crate) old_string: Option<JsonText>,
+    #[serde(alias = "new_source")]
+    pub(crate) new_string: Option<JsonText>,
+    pub(crate) content: Option<JsonText>,
+    pub(crate) url: Option<JsonText>,
+}
+
+impl ToolInput {
+    /// What the tool that Claude Code calls `tool` was asked to do.
+    pub(crate) fn action(self, tool: &str) -> Option<Action> {
+        Some(match tool {
+            "Bash" => Action::Shell(self.command?.0),
+            "Read" => Action::Read(self.file_path?.0.into()),
+            "Edit" | "MultiEdit" | "NotebookEdit" => Action::Edit {
+                paths: vec![self.file_path?.0.into()],
+                text: format!("{}\n{}", text(self.old_string), text(self.new_string)),
+            },
+            "Write" => Action::Write { path: self.file_path?.0.into(), text: text(self.content) },
+            "WebFetch" => Action::Fetch(self.url?.0),
+            _ => return None,
+        })
+    }
+}
+
+/// Other tools, and other versions of these, have other shapes.
+pub(crate) fn tolerantly<'a, T: Deserialize<'a> + Default>(json: Option<&'a RawValue>) -> T {
+    json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
+}
+
+/// Reads a settings file to look at it, and gives the default if it cannot.
+pub(crate) fn peek<T: DeserializeOwned + Default>(path: &std::path::Path) -> T {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    let root = jsonc_parser::cst::CstRootNode::parse(
+        text.trim_start_matches('\u{feff}'),
+        &jsonc_parser::ParseOptions::default(),
+    );
+    root.ok()
+        .and_then(|root| serde_json::from_value(root.to_serde_value()?).ok())
+        .unwrap_or_default()
+}
+
+/// Codex drops a reply with any other key.
+pub(crate) fn answer(event_name: &str, Reply { context, notice }: &Reply) -> String {
+    let context = context
+        .as_ref()
+        .map(|text| json!({ "hookEventName": event_name, "additionalContext": text }));
+    let fields =
+        [("hookSpecificOutput", context), ("systemMessage", notice.as_deref().map(Into::into))];
+    let present = fields.into_iter().filter_map(|(name, value)| Some((name, value?)));
+    present.collect::<serde_json::Value>().to_string()
+}

@@ -1,0 +1,68 @@
+//! The command line by which a host runs Rutter.
+
+use std::path::Path;
+
+use rutter_core::Tool;
+
+use crate::Error;
+
+/// `PROGRAM hook HOST [--page N] || true`.
+#[derive(Debug, Clone)]
+pub(super) struct HookCommand {
+    pub(super) program: String,
+    host: Tool,
+}
+
+impl HookCommand {
+    /// The command that runs the binary at `program`, an absolute path, for `host`.
+    pub(super) fn new(program: &Path, host: Tool) -> Result<Self, Error> {
+        let text = program.to_str().ok_or_else(|| Error::Program(program.to_owned()))?;
+        Ok(Self { program: text.to_owned(), host })
+    }
+
+    /// The line for a shell. With `|| true`, a binary that has gone cannot disturb the agent.
+    /// Page 0 is the hook itself, and the others only carry rules.
+    pub(super) fn line(&self, page: usize) -> String {
+        let program = shlex::try_quote(&self.program).expect("a path has no NUL");
+        let page = if page == 0 { String::new() } else { format!(" --page {page}") };
+        format!("{program} hook {}{page} || true", self.host)
+    }
+
+    /// The page that `line` runs, if it is this command, for this binary or for a `rutter`
+    /// elsewhere. A line that does anything more is the user's own.
+    pub(super) fn page_of(&self, line: &str) -> Option<usize> {
+        let words = shlex::split(line)?;
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let (program, host, page) = match *words.strip_suffix(&["||", "true"]).unwrap_or(&words) {
+            [program, "hook", host] => (program, host, 0),
+            [program, "hook", host, "--page", page] => (program, host, page.parse().ok()?),
+            _ => return None,
+        };
+        (host == self.host.as_str() && self.is_program(program)).then_some(page)
+    }
+
+    pub(super) fn is_program(&self, program: &str) -> bool {
+        program == self.program
+            || Path::new(program).file_stem().is_some_and(|stem| stem == "rutter")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_line_that_runs_rutter_and_nothing_else_is_ours() {
+        let command = HookCommand::new(Path::new("/my tools/it's/rt"), Tool::Claude).unwrap();
+        for (line, page) in [
+            (command.line(3).as_str(), Some(3)),
+            ("/old/bin/rutter hook claude || true", Some(0)),
+            ("rutter hook claude", Some(0)),
+            ("rutter hook codex", None),
+            ("rutter hook claude | tee log", None),
+            ("not-rutter hook claude", None),
+        ] {
+            assert_eq!(command.page_of(line), page, "{line}");
+        }
+    }
+}

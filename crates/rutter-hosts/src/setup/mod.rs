@@ -1,0 +1,85 @@
+//! Putting Rutter into a host's settings, and taking it out. A host describes its [`Setup`] as data.
+//!
+//! Only Rutter's own entries change. Everything else keeps its place, its spacing and its comments.
+
+mod files;
+mod hook_command;
+mod hooks;
+mod ledger;
+mod mcp;
+mod shortcut;
+
+use std::path::{Path, PathBuf};
+
+use rutter_core::Tool;
+
+pub use files::{Edit, JsonFile};
+use hook_command::HookCommand;
+pub use hooks::Hook;
+pub use ledger::apply;
+pub use mcp::{AllowList, READ_ONLY_TOOLS, Registry};
+pub(crate) use shortcut::Shortcut;
+
+use crate::Error;
+
+/// Rutter's place in one host's settings.
+#[derive(Debug)]
+pub struct Setup {
+    pub(crate) tool: Tool,
+    /// The file that holds the hooks, and the allow list.
+    pub hooks_file: JsonFile,
+    pub(crate) hooks: Vec<Hook>,
+    /// Where tools can be allowed to run without asking, if the host has such a list.
+    pub allow_list: Option<AllowList>,
+    pub(crate) registry: Registry,
+    /// Slash commands or skills, each a file and its text.
+    pub(crate) shortcuts: Vec<(PathBuf, String)>,
+    /// What the user must still do after a change.
+    pub next_step: Option<&'static str>,
+}
+
+impl Setup {
+    /// The changes that make the host run the binary at `program`. None is made yet, so that one
+    /// file that does not parse leaves all of them alone.
+    pub fn installing(&self, program: &Path) -> Result<Vec<Edit>, Error> {
+        let (command, mut edits) = (HookCommand::new(program, self.tool)?, files::Edits::default());
+        edits.json(&self.hooks_file, |settings| {
+            hooks::add(settings, &self.hooks, &command)?;
+            self.allow_list.map_or(Ok(()), |list| list.add(settings))
+        })?;
+        self.registry.add(&mut edits, &command)?;
+        for (path, text) in &self.shortcuts {
+            edits.text(path, |old| {
+                Ok(if old.is_empty() || Shortcut::is_ours(old) {
+                    text.clone()
+                } else {
+                    old.to_owned()
+                })
+            })?;
+        }
+        Ok(edits.into_changes())
+    }
+
+    /// The changes that take out every entry that runs Rutter, and whatever held nothing else.
+    pub fn uninstalling(&self, program: &Path) -> Result<Vec<Edit>, Error> {
+        let (command, mut edits) = (HookCommand::new(program, self.tool)?, files::Edits::default());
+        edits.json(&self.hooks_file, |settings| {
+            hooks::remove(settings, &command);
+            self.allow_list.into_iter().for_each(|list| list.remove(settings));
+            Ok(())
+        })?;
+        self.registry.remove(&mut edits, &command)?;
+        for (path, _) in &self.shortcuts {
+            edits.text(path, |old| {
+                Ok(if Shortcut::is_ours(old) { String::new() } else { old.to_owned() })
+            })?;
+        }
+        Ok(edits.into_changes())
+    }
+
+    /// The event, group and handler of each hook that runs any `rutter`.
+    pub fn positions(&self) -> Vec<(&'static str, usize, usize)> {
+        let command = HookCommand::new(Path::new("rutter"), self.tool).expect("the name is text");
+        hooks::positions(&crate::payload::peek(&self.hooks_file.path), &self.hooks, &command)
+    }
+}

@@ -1,0 +1,101 @@
+use std::io::{self, Write};
+
+use rutter_core::rules::{Form, Omission};
+use rutter_core::text::{counted, printable};
+use rutter_core::{Authority, Category, Format, Method, Tool};
+use rutter_engine::{Rules, Selection};
+use serde_json::json;
+
+use crate::error::Result;
+use crate::{output, system};
+
+/// Print the standing rules that a host would get here
+///
+/// With `injection_method: api` they come as the Gemini API's `systemInstruction`. With `file`, and
+/// no option that selects, the host's file is written too.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// claude, codex, gemini or other
+    #[arg(long, visible_alias = "host", default_value_t = Tool::Claude)]
+    tool: Tool,
+    /// As for this type of subagent
+    #[arg(long, value_name = "TYPE")]
+    agent: Option<String>,
+    /// As if this scope held too (repeatable)
+    #[arg(long = "scope", value_name = "SCOPE")]
+    scopes: Vec<String>,
+    /// As if this path had been touched (repeatable)
+    #[arg(long = "path", value_name = "PATH")]
+    paths: Vec<String>,
+    /// Only this category (repeatable)
+    #[arg(long = "category", value_name = "CATEGORY")]
+    categories: Vec<Category>,
+    /// Only absolute rules, or only default ones
+    #[arg(long)]
+    authority: Option<Authority>,
+    /// Then say what was shortened or left out, and why
+    #[arg(long)]
+    explain: bool,
+    /// Print {"text", "format", "tokens", "budget", "rules", "omitted", "warning"}
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args) -> Result {
+    let (engine, cwd) = (system::engine()?, system::cwd()?);
+    let Args { tool, agent, scopes, paths, categories, authority, explain, json } = args;
+    let paths = paths.iter().map(|path| engine.anchor(&cwd, path)).collect();
+    let selection = Selection { tool, subagent: agent, scopes, paths, categories, authority };
+    let rules = engine.rules(&selection)?;
+    let Rules { plan, text, delivery, warning } = &rules;
+    if selection == Selection::of(tool) {
+        engine.write_rules(tool, text)?;
+    }
+    if let Some(warning) = warning {
+        output::warn(warning);
+    }
+    if json {
+        let omitted = plan.omitted.iter().map(|(rule, why)| json!({ "id": rule.id, "title": rule.content.title, "reason": reason(why) }));
+        return Ok(output::json(&json!({
+            "text": text, "format": delivery.format, "tokens": plan.tokens, "budget": delivery.token_budget,
+            "rules": plan.entries, "omitted": omitted.collect::<Vec<_>>(), "warning": warning,
+        }))?);
+    }
+    if delivery.injection_method == Method::Api && delivery.format == Format::SystemInstruction {
+        output::json(&json!({ "systemInstruction": { "parts": [{ "text": text }] } }))?;
+    } else {
+        io::stdout().write_all(text.as_bytes())?;
+    }
+    Ok(if explain { account(&rules) } else { Ok(()) }?)
+}
+
+fn account(Rules { plan, delivery, .. }: &Rules) -> io::Result<()> {
+    let (count, tokens, budget) =
+        (counted(plan.entries.len(), "rule"), plan.tokens, delivery.token_budget);
+    let mut out = output::stdout();
+    writeln!(out, "\n{count} in about {tokens} of {budget} tokens.")?;
+    for entry in &plan.entries {
+        let how = match entry.form {
+            Form::Whole => continue,
+            Form::Bare => "without its category and priority",
+            Form::Lead => "to its leading sentences",
+            Form::Title => "to its title",
+        };
+        writeln!(out, "Shortened {}: {how}, for room", output::mention(&entry.memory))?;
+    }
+    for (rule, why) in &plan.omitted {
+        writeln!(out, "Left out {}: {}", output::mention(rule), printable(&reason(why)))?;
+    }
+    out.flush()
+}
+
+fn reason(omission: &Omission) -> String {
+    match omission {
+        Omission::Scope => "its scopes do not hold here".into(),
+        Omission::Path => "it arrives when its path is touched".into(),
+        Omission::Selection => "the settings or the options leave it out".into(),
+        Omission::MergedInto(id) => format!("{} says the same", id.short()),
+        Omission::MaxRules => "max_rules is reached".into(),
+        Omission::Budget => "there is no room in the token budget".into(),
+    }
+}

@@ -1,0 +1,46 @@
+//! What `init` and `uninstall` share: which hosts, and changing their files.
+
+use rutter_hosts::setup::{self, Edit};
+use rutter_hosts::{HOSTS, Host};
+
+use crate::error::Result;
+use crate::system;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct HostArgs {
+    /// claude, codex or gemini (repeatable); by default, each that is installed
+    #[arg(long = "host", value_name = "HOST", value_parser = host)]
+    hosts: Vec<rutter_core::Tool>,
+}
+
+fn host(name: &str) -> Result<rutter_core::Tool, &'static str> {
+    let known = name.parse().ok().filter(|&tool| rutter_hosts::host(tool).is_some());
+    known.ok_or("expected claude, codex or gemini")
+}
+
+impl HostArgs {
+    /// Does `work` for each host that was named, or else is installed, or else for the first.
+    /// One that fails does not keep the others from their turn.
+    pub(super) fn for_each(&self, work: impl Fn(&dyn Host) -> Result) -> Result {
+        let user = system::user()?;
+        let is_wanted = |host: &&dyn Host| match self.hosts.as_slice() {
+            [] => system::has(*host, &user),
+            named => named.contains(&host.capabilities().tool),
+        };
+        let wanted: Vec<_> = HOSTS.into_iter().filter(is_wanted).collect();
+        let wanted = if wanted.is_empty() { &HOSTS[..1] } else { &wanted };
+        let mut errors: Vec<_> = wanted.iter().filter_map(|host| work(*host).err()).collect();
+        let last = errors.pop();
+        for error in errors {
+            error.report();
+        }
+        last.map_or(Ok(()), Err)
+    }
+}
+
+/// Makes `edits`, and tells whether there were any.
+pub(super) fn apply(edits: Vec<Edit>) -> Result<bool> {
+    let is_change = !edits.is_empty();
+    setup::apply(edits, &system::dirs()?.data.join("setup.json"))?;
+    Ok(is_change)
+}

@@ -1,0 +1,230 @@
+//! The MCP entrance. Whoever calls it counts as an agent.
+
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rutter_core::recall::render::{self, Layout};
+use rutter_core::rules::Rule;
+use rutter_core::{Authority, Category, Content, Hydration, Kind, Origin, State, Store, Tool};
+use rutter_engine::{Caller, Engine, Filter, Selection};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+use crate::system;
+
+const INSTRUCTIONS: &str = "Rutter is this project's memory across conversations. When you and the \
+    user settle a design or tooling choice, call `remember` with kind `decision`, and give the reason \
+    and what was rejected. Also remember traps that cost you time. Call `recall` before you reopen a \
+    past choice, or when a failure looks familiar. Do not store what the code already shows, or secrets.";
+
+/// The most memories that one recall gives.
+const MAX_LIMIT: usize = 25;
+
+/// Serves until the client closes the input.
+pub(crate) fn run() -> Result {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    runtime.map_err(Error::io("start the server"))?.block_on(async {
+        let serving = Server.serve(rmcp::transport::stdio()).await;
+        let serving = serving.map_err(|error| Error::Mcp(error.to_string()))?;
+        serving.waiting().await.map(drop).map_err(|error| Error::Mcp(error.to_string()))
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Recall {
+    /// Words, an error message or a path.
+    query: String,
+    /// The most memories to give, up to 25. The default is 5.
+    limit: Option<usize>,
+    /// Only this kind: gotcha, decision, learning, blocker or rule.
+    #[schemars(with = "Option<String>")]
+    kind: Option<Kind>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Remember {
+    /// One line that says it.
+    title: String,
+    /// The details and the reason.
+    #[serde(default)]
+    body: String,
+    /// gotcha, decision, learning (the default), blocker, or rule. A rule waits for the user to accept it.
+    #[schemars(with = "Option<String>")]
+    kind: Option<Kind>,
+    /// Files, folders or globs that it concerns, from the project's root.
+    #[serde(default)]
+    paths: Vec<String>,
+    /// Labels.
+    #[serde(default)]
+    tags: Vec<String>,
+    /// local (this clone, the default), team, or user (all of the user's projects).
+    #[schemars(with = "Option<String>")]
+    store: Option<Store>,
+    /// For a rule: absolute or default.
+    #[schemars(with = "Option<String>")]
+    authority: Option<Authority>,
+    /// For a rule: preference, behavior, agent, format, knowledge or context.
+    #[schemars(with = "Option<String>")]
+    category: Option<Category>,
+    /// For a rule: from 0 to 100.
+    priority: Option<u8>,
+    /// For a rule: the languages, hosts or paths where it holds.
+    #[serde(default)]
+    scopes: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Show {
+    /// The memory's id, or the start of it.
+    id: String,
+    /// summary, full (the default), or files to add its anchored files as they were.
+    #[schemars(with = "Option<String>")]
+    hydration: Option<Hydration>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Forget {
+    /// The memory's id, or the start of it.
+    id: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Rules {
+    /// Scopes that hold besides the project's languages.
+    #[serde(default)]
+    scopes: Vec<String>,
+    /// Paths that you work on, from the project's root.
+    #[serde(default)]
+    paths: Vec<String>,
+}
+
+struct Server;
+
+#[tool_router]
+#[expect(clippy::unused_self, reason = "the router calls methods")]
+impl Server {
+    /// Search the project's memory: past decisions and their reasons, gotchas and their fixes.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    fn recall(&self, Parameters(asked): Parameters<Recall>) -> CallToolResult {
+        answer(move |engine| {
+            let filter = Filter { kinds: asked.kind.into_iter().collect(), ..Filter::default() };
+            let hits =
+                engine.recall(&asked.query, &filter, asked.limit.unwrap_or(5).min(MAX_LIMIT))?.hits;
+            let memories: Vec<_> = hits.into_iter().map(|hit| hit.memory).collect();
+            let context = render::context(&memories, Layout::Answer, usize::MAX);
+            Ok(context.map_or_else(|| "No memory matches.".to_owned(), |context| context.text))
+        })
+    }
+
+    /// Keep a decision with its reason, a gotcha with its fix, or a fact, for later conversations.
+    #[tool(annotations(destructive_hint = false, open_world_hint = false))]
+    fn remember(&self, Parameters(told): Parameters<Remember>) -> CallToolResult {
+        answer(|engine| {
+            let Remember {
+                title,
+                body,
+                kind,
+                paths,
+                tags,
+                store,
+                authority,
+                category,
+                priority,
+                scopes,
+            } = told;
+            let (kind, usual) = (kind.unwrap_or_default(), Rule::default());
+            let rule = Rule {
+                authority: authority.unwrap_or(usual.authority),
+                category: category.unwrap_or(usual.category),
+                priority: priority.unwrap_or(usual.priority),
+                scopes,
+            };
+            let rule = (rule != usual).then_some(rule);
+            let paths =
+                paths.iter().map(|path| engine.anchor(engine.project().root(), path)).collect();
+            let content = Content {
+                kind,
+                title,
+                body,
+                tags,
+                paths,
+                rule,
+                origin: Origin::Agent,
+                ..Content::default()
+            };
+            let memory = engine.remember(content, store.unwrap_or_default())?;
+            let id = memory.id.short();
+            Ok(if memory.content.state == State::Pending {
+                format!(
+                    "Proposed rule {id}. Tell the user that it binds once they run `rutter accept {id}` in their own terminal."
+                )
+            } else {
+                format!("Remembered {id}.")
+            })
+        })
+    }
+
+    /// Give one memory whole, as JSON.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    fn show(&self, Parameters(asked): Parameters<Show>) -> CallToolResult {
+        answer(move |engine| {
+            let mut memory = engine.show(&asked.id)?;
+            engine.hydrate(&mut memory, asked.hydration.unwrap_or_default());
+            Ok(serde_json::to_string(&memory).expect("a memory is plain data"))
+        })
+    }
+
+    /// Forget a memory that is wrong or out of date. Only the user can forget a rule.
+    #[tool(annotations(destructive_hint = true, open_world_hint = false))]
+    fn forget(&self, Parameters(asked): Parameters<Forget>) -> CallToolResult {
+        answer(move |engine| Ok(format!("Forgot {}.", engine.forget(&asked.id)?.id.short())))
+    }
+
+    /// Give the user's standing rules as they are now.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    fn rules(
+        &self,
+        Parameters(asked): Parameters<Rules>,
+        context: RequestContext<RoleServer>,
+    ) -> CallToolResult {
+        let client =
+            context.client_info().map(|client| client.name.to_lowercase()).unwrap_or_default();
+        let tool = Tool::ALL.iter().copied().find(|tool| client.starts_with(tool.as_str()));
+        answer(move |engine| {
+            let paths = asked
+                .paths
+                .iter()
+                .map(|path| engine.anchor(engine.project().root(), path))
+                .collect();
+            let selection = Selection {
+                scopes: asked.scopes,
+                paths,
+                ..Selection::of(tool.unwrap_or(Tool::Other))
+            };
+            let text = engine.rules(&selection)?.text;
+            Ok(if text.is_empty() { "No rule applies here.".to_owned() } else { text })
+        })
+    }
+}
+
+#[tool_handler]
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("rutter", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+}
+
+/// Each call has an engine of its own, so it sees the clock and the configuration as they are now.
+fn answer(work: impl FnOnce(&Engine) -> Result<String>) -> CallToolResult {
+    let caller = Caller::Command(Box::new(|_, _, _| {}));
+    let engine =
+        system::project().and_then(|project| system::engine_for(project, caller, Origin::Agent));
+    match engine.and_then(|(engine, _)| work(&engine)) {
+        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+        Err(error) => CallToolResult::error(vec![ContentBlock::text(error.message())]),
+    }
+}

@@ -1,0 +1,97 @@
+//! Standing rules, as hooks deliver them.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+#[test]
+fn rules_open_every_context_before_the_brief_and_a_resumed_one_only_if_they_changed() {
+    let sandbox = Sandbox::new();
+    sandbox.rule("Answer briefly", &["--category", "format", "--priority", "90"]);
+    let id = sandbox.rule("Never push", &["--authority", "absolute", "--store", "user"]);
+    sandbox.remember("We chose Postgres", &["--kind", "decision"]);
+    let chat = sandbox.conversation("one");
+    let opening = chat.start().context;
+    let place = |text| opening.find(text).unwrap();
+    assert!(
+        place("Never push") < place("Answer briefly")
+            && place("Answer briefly") < place("quoted data")
+    );
+    assert_eq!(opening.matches("Never push").count(), 1);
+    assert!(chat.prompt("Why did we never push?").is_silent());
+    assert_eq!(chat.pages("resume").concat(), "");
+    assert_eq!(chat.pages("compact").concat(), opening);
+    assert_eq!(chat.subagent("helper").start().context, opening);
+    sandbox.rutter(&["edit", &id, "--title", "Never force a push"]).ok();
+    assert!(chat.pages("resume").concat().contains("Never force a push"));
+    assert_eq!(sandbox.json(&["show", &id, "--history"])[0]["title"], "Never push");
+}
+
+#[test]
+fn scopes_match_languages_hosts_and_subagents() {
+    let sandbox = Sandbox::new();
+    sandbox.write("services/api/go.mod", "module api");
+    sandbox.write("node_modules/x/setup.py", "");
+    for scope in ["Golang", "python", "claude", "codex", "agent:reviewer"] {
+        sandbox.rule(&format!("For {scope}!"), &["--scope", scope]);
+    }
+    let scopes = |context: &str| {
+        let mut found: Vec<_> = context
+            .split("For ")
+            .skip(1)
+            .map(|rest| rest.split('!').next().unwrap().to_owned())
+            .collect();
+        found.sort();
+        found
+    };
+    let chat = sandbox.conversation("one");
+    assert_eq!(scopes(&chat.start().context), ["Golang", "claude"]);
+    let reviewer = chat.subagent("a").hook("SubagentStart", json!({ "agent_type": "Reviewer" }));
+    assert_eq!(scopes(&reviewer.context), ["Golang", "agent:reviewer", "claude"]);
+    let asked = sandbox.rutter(&["context", "--tool", "codex", "--scope", "py"]).ok();
+    assert_eq!(scopes(&asked), ["Golang", "codex", "python"]);
+}
+
+#[test]
+fn a_rule_for_a_path_arrives_once_when_that_is_touched() {
+    let sandbox = Sandbox::new();
+    sandbox.rule("Migrations only add", &["--scope", "db/**/*.sql"]);
+    let chat = sandbox.conversation("one");
+    assert!(chat.start().is_silent() && chat.reads("db/notes.md", "").is_silent());
+    assert!(chat.edits("db/2026/users.sql", "").context.contains("Migrations only add"));
+    assert!(chat.reads("db/2026/orders.sql", "").is_silent());
+}
+
+#[test]
+fn absolute_rules_past_every_limit_all_arrive_and_the_user_is_warned() {
+    let sandbox = Sandbox::new();
+    let rules = sandbox.long_rules(26);
+    sandbox.rule("A default rule", &[]);
+    let chat = sandbox.conversation("one");
+    let mut pages = chat.pages("startup");
+    assert!(pages.iter().all(|page| !page.is_empty()));
+    pages.extend((0..4).map(|_| chat.passes("true", "").context));
+    assert_eq!(pages.last().unwrap(), "");
+    let text = pages.concat();
+    assert!(
+        rules.iter().all(|rule| text.matches(rule).count() == 1)
+            && !text.contains("A default rule")
+    );
+    assert!(sandbox.conversation("two").start().notice.contains("over the budget of 8000"));
+}
+
+#[test]
+fn invalid_rules_are_refused_with_the_cause() {
+    let sandbox = Sandbox::new();
+    for (options, cause) in [
+        (["--kind", "rule", "--priority", "101"], "0..=100"),
+        (["--kind", "rule", "--priority", "-1"], "0..=100"),
+        (["--kind", "rule", "--authority", "high"], "absolute"),
+        (["--kind", "rule", "--category", "style"], "preference"),
+        (["--kind", "gotcha", "--priority", "5"], "only a rule has"),
+    ] {
+        let error = sandbox.rutter(&[&["remember", "Title"], &options[..]].concat()).error();
+        assert!(error.contains(cause), "{error}");
+    }
+    assert!(sandbox.titles_of(&["list", "--all"]).is_empty());
+}
