@@ -184,6 +184,7 @@ impl Server {
 
     /// Give the user's standing rules as they are now.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    #[expect(clippy::needless_pass_by_value, reason = "the router hands it over")]
     fn rules(
         &self,
         Parameters(asked): Parameters<Rules>,

@@ -168,9 +168,9 @@ impl Fitting<'_> {
             let cost = self.least_cost(&entry);
             least += if cost > self.room { 0 } else { cost };
             if cost > self.room || least > self.room {
-                self.dropped.push(entry.memory)
+                self.dropped.push(entry.memory);
             } else {
-                self.entries.push(entry)
+                self.entries.push(entry);
             }
         }
         let mut total: usize = self.entries.iter().map(|entry| self.style.cost(entry)).sum();
@@ -200,22 +200,24 @@ impl Fitting<'_> {
         self.fit_in_order();
     }
 
-    /// Each rule gets the same share. The last that cannot fit its share makes the others' larger.
+    /// Each rule gets the same share. There are as many shares as there are rules that fit one.
     fn share_equally(&mut self) {
         if self.entries.iter().map(|entry| self.style.cost(entry)).sum::<usize>() <= self.room {
             return;
         }
         let mut least: Vec<_> = self.entries.iter().map(|entry| self.least_cost(entry)).collect();
-        while let Some(at) = least.iter().rposition(|cost| cost * least.len() > self.room) {
-            least.remove(at);
-            self.dropped.push(self.entries.remove(at).memory);
-        }
-        for at in 0..self.entries.len() {
-            let entry = &self.entries[at];
+        least.sort_unstable();
+        let count = (1..).zip(least).take_while(|(count, cost)| count * cost <= self.room).count();
+        for mut entry in std::mem::take(&mut self.entries) {
             let fits =
-                |form: &&Form| self.style.cost_as(&entry.memory, **form) * least.len() <= self.room;
-            self.entries[at].form =
-                self.forms(entry).iter().find(fits).copied().unwrap_or(Form::Title);
+                |form: &&Form| self.style.cost_as(&entry.memory, **form) * count <= self.room;
+            match self.forms(&entry).iter().find(fits).filter(|_| self.entries.len() < count) {
+                Some(&form) => {
+                    entry.form = form;
+                    self.entries.push(entry);
+                }
+                None => self.dropped.push(entry.memory),
+            }
         }
     }
 }

@@ -128,7 +128,7 @@ fn five_rules() -> Vec<Memory> {
 fn each_strategy_and_compression_makes_room_in_its_own_way() {
     use Compression::{Intelligent, None, Simple};
     use Strategy::{Equal, PriorityBased, RoundRobin};
-    for (strategy, compression, budget, expected) in [
+    let cases = [
         (PriorityBased, None, 150, "tests Whole, names Whole"),
         (RoundRobin, None, 150, "tests Whole, docs Whole"),
         (Equal, None, 160, "names Whole, errors Whole, locks Whole"),
@@ -140,14 +140,16 @@ fn each_strategy_and_compression_makes_room_in_its_own_way() {
             "tests Bare, names Lead, errors Lead, locks Lead, docs Lead",
         ),
         (Equal, Intelligent, 170, "tests Lead, names Bare, errors Bare, locks Bare, docs Bare"),
-    ] {
+    ];
+    let outcome = |(strategy, compression, budget, _)| {
         let entries = plan(&five_rules(), &settings(strategy, compression), budget).entries;
         let shown: Vec<_> = entries
             .iter()
             .map(|entry| format!("{} {:?}", entry.memory.content.title, entry.form))
             .collect();
-        assert_eq!(shown.join(", "), expected, "{strategy} with {compression}");
-    }
+        shown.join(", ")
+    };
+    assert_eq!(cases.map(outcome), cases.map(|(.., expected)| expected));
 }
 
 #[test]

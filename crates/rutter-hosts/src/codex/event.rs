@@ -46,7 +46,7 @@ pub(super) fn edit(patch: &str) -> Option<Action> {
     let text = changed.flat_map(|line| [line, "\n"]).collect();
     match (patch.contains(marks[1]), &paths[..]) {
         (_, []) => None,
-        (true, [path]) => Some(Action::Write { path: path.clone(), text }),
+        (true, [only]) => Some(Action::Write { path: only.clone(), text }),
         _ => Some(Action::Edit { paths, text }),
     }
 }

@@ -41,7 +41,9 @@ impl Layout {
     /// The text that this is the layout of, if `text` differs from it in white space alone.
     fn restore(&self, text: &str) -> Option<String> {
         let (mut gaps, mut ink) = (self.gaps.iter().peekable(), ink(text));
-        let next = |place| gaps.next_if(|(at, _)| *at == place).map(|(_, gap)| *gap).or_else(|| ink.next());
+        let next = |place| {
+            gaps.next_if(|(at, _)| *at == place).map(|(_, gap)| *gap).or_else(|| ink.next())
+        };
         (Self::of(text).ink == self.ink).then(|| (0..).map_while(next).collect())
     }
 }

@@ -57,12 +57,15 @@ pub(crate) fn run(args: &Args) -> Result {
 fn set_up(host: &dyn Host) -> Result {
     let (user, title) = (system::user()?, host.title());
     let setup = host.setup(&user);
-    let (is_changed, dir) = (hosts::apply(setup.installing(&system::program()?)?)?, host.dir(&user));
+    let (is_changed, dir) =
+        (hosts::apply(setup.installing(&system::program()?)?)?, host.dir(&user));
     let done = if is_changed { "hooks, MCP server and commands added" } else { "already set up" };
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
     if is_changed && setup.allow_list.is_some() {
         let tools = READ_ONLY_TOOLS.join(", ");
-        output::say(format_args!("  The tools that only read ({tools}) are allowed to run without asking."))?;
+        output::say(format_args!(
+            "  The tools that only read ({tools}) are allowed to run without asking."
+        ))?;
     }
     let obstacle = host.obstacle(&user, system::project()?.root());
     let step = setup.next_step.filter(|_| is_changed).map(str::to_owned);

@@ -65,24 +65,19 @@ pub(crate) fn run(args: &Args) -> Result {
 fn history(versions: &[(Timestamp, Content)], json: bool) -> Result {
     #[derive(serde::Serialize)]
     struct Version<'a> {
-        version: usize,
+        number: usize,
         at: Timestamp,
         #[serde(flatten)]
         content: &'a Content,
     }
     let versions =
-        (1..).zip(versions).map(|(version, (at, content))| Version { version, at: *at, content });
+        (1..).zip(versions).map(|(number, (at, content))| Version { number, at: *at, content });
     if json {
         return Ok(output::json(&versions.collect::<Vec<_>>())?);
     }
     let mut out = output::stdout();
-    for Version { version, at, content } in versions {
-        writeln!(
-            out,
-            "{DIM}Version {version}, {}, by {}{DIM:#}",
-            output::time(at),
-            content.origin
-        )?;
+    for Version { number, at, content } in versions {
+        writeln!(out, "{DIM}Version {number}, {}, by {}{DIM:#}", output::time(at), content.origin)?;
         writeln!(out, "{}", output::wording(content))?;
     }
     Ok(out.flush()?)
