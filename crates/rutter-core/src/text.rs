@@ -65,12 +65,17 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
-/// The sentences of `text`. Each ends with its line at the latest, and none inside backticks.
+/// The sentences of `text`. Each ends with its line at the latest, and none inside backticks or at
+/// an abbreviation.
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let split = |line| {
-        let (mut in_code, mut has_ended) = (false, false);
+        let (mut in_code, mut has_ended, mut word) = (false, false, String::new());
         str::split(line, move |character: char| {
-            let is_gap = has_ended && character == ' ';
+            let is_gap = has_ended && character == ' ' && !listed("cf. e.g. i.e. vs.", &word);
+            match character {
+                ' ' | '(' => word.clear(),
+                _ => word.push(character.to_ascii_lowercase()),
+            }
             in_code ^= character == '`';
             has_ended = !in_code && matches!(character, '.' | '!' | '?');
             is_gap

@@ -6,7 +6,13 @@ use crate::shell::{Command, Word};
 use crate::text::{file_name, listed};
 
 /// Flags and variables that only change how much is printed, and so fix nothing.
-const DIAGNOSTIC: &str = "-- --debug --nocapture --quiet --verbose -q -v -vv -vvv RUST_BACKTRACE";
+const DIAGNOSTIC: &str = "-- --debug --nocapture --quiet --silent --tb --verbose -q -v -vv -vvv \
+    DEBUG LOG_LEVEL RUST_BACKTRACE RUST_LOG VERBOSE";
+
+/// Flags, verbs and variables that make a program finish, and not watch, page or ask.
+const FINISHING: &str = "--batch --batch-mode --ci --no-edit --no-input --no-interaction --no-pager \
+    --no-watch --non-interactive --once --run --watch=false --watchAll=false --yes -y CI=1 CI=true \
+    DEBIAN_FRONTEND=noninteractive GIT_EDITOR=true GIT_PAGER=cat PAGER=cat run";
 
 /// How one command differs from another. Lists hold text as it was written.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -66,6 +72,13 @@ impl Difference {
         }
     }
 
+    /// Whether it tells a program not to wait for changes or for a person.
+    pub(super) fn ends_waiting(&self) -> bool {
+        let added = self.added_flags.iter().chain(&self.added_operands).chain(&self.variables);
+        added.filter_map(|words| words.split(' ').next()).any(|word| listed(FINISHING, word))
+            || self.dropped_flags.iter().any(|flag| flag.starts_with("--watch"))
+    }
+
     pub(super) fn changes_flags(&self) -> bool {
         !self.added_flags.is_empty() || !self.dropped_flags.is_empty()
     }
@@ -85,12 +98,14 @@ impl Difference {
 /// An operand, or a flag with the word after it.
 struct Item<'a> {
     words: &'a [Word],
+    is_inline_code: bool,
 }
 
 impl Item<'_> {
     /// A flag whose value is a program or a message is as good as an operand.
     fn is_flag(&self) -> bool {
         self.words[0].is_flag()
+            && !self.is_inline_code
             && self.words.iter().all(|word| word.text.split_whitespace().count() <= 3)
     }
 
@@ -109,14 +124,15 @@ fn items<'a>(command: &'a Command, other: &Command) -> Vec<Item<'a>> {
     let (mut rest, mut items) = (command.arguments(), Vec::new());
     let has = |word: &Word| other.arguments().iter().any(|theirs| theirs.text == word.text);
     while let [first, after @ ..] = rest {
-        if listed(DIAGNOSTIC, &first.text) {
+        if listed(DIAGNOSTIC, first.text.split('=').next().unwrap_or_default()) {
             rest = after;
             continue;
         }
         let is_value = |next: &Word| !next.is_flag() && !has(next);
         let takes_value = first.is_flag() && !first.text.contains('=');
         let length = if takes_value && after.first().is_some_and(is_value) { 2 } else { 1 };
-        items.push(Item { words: &rest[..length] });
+        let is_inline_code = length == 2 && command.inline_code() == Some(&rest[1]);
+        items.push(Item { words: &rest[..length], is_inline_code });
         rest = &rest[length..];
     }
     items

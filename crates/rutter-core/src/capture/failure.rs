@@ -32,6 +32,9 @@ impl Failure {
     /// The failure that a command line's result shows, if any.
     pub fn of_command(script: &Script, status: Status, output: &str) -> Option<Self> {
         let exit = match status {
+            Status::Failed(exit) if let Some(hang) = Self::of_hang(script, exit, output) => {
+                return Some(hang);
+            }
             // Interrupted, which shows nothing.
             Status::Failed(Some(130 | 143)) => return None,
             Status::Failed(exit) => exit,
@@ -49,10 +52,12 @@ impl Failure {
         if !is_proven {
             lines.retain(|line| is_complaint(line, script) || exit != Some(0) && is_report(line));
         }
-        let (cause, line, phrase) = match telling(&lines) {
-            Some(telling) => telling,
-            None if exit == Some(0) => return None,
-            None => untold(&lines),
+        let tally = lines.iter().find(|line| is_bad_tally(line));
+        let (cause, line, phrase) = match (telling(&lines), tally) {
+            (Some(telling), _) => telling,
+            (None, Some(tally)) => (Cause::Other, tally.as_str(), ""),
+            (None, None) if exit == Some(0) => return None,
+            (None, None) => untold(&lines),
         };
         let culprit = blame::culprit(script, line, &lines)?;
         let command = &script.commands[culprit];
@@ -70,6 +75,22 @@ impl Failure {
         };
         let signature = signature::of_command(cause, line, phrase, command);
         Some(Self { cause, line: line.to_owned(), signature, culprit, exit })
+    }
+
+    /// A command that the host killed. What it printed until then does not say why it never ended.
+    fn of_hang(script: &Script, exit: Option<i32>, output: &str) -> Option<Self> {
+        let lines =
+            if matches!(exit, Some(143) | None) { edge_lines(output) } else { return None };
+        let line = lines.into_iter().find(|line| is_hang(line))?;
+        let culprit = script.commands.iter().rposition(|command| command.role() == Role::Work)?;
+        let cause = Cause::Transient;
+        let signature = signature::of_command(cause, symptom::HANG, "", &script.commands[culprit]);
+        Some(Self { cause, line, signature, culprit, exit })
+    }
+
+    /// Whether the command never ended.
+    pub(super) fn is_hang(&self) -> bool {
+        is_hang(&self.line)
     }
 
     /// The failure of another tool on `subject`, a path or a host.
@@ -118,6 +139,10 @@ fn edge_lines(output: &str) -> Vec<String> {
     edges.into_iter().map(shown).collect()
 }
 
+fn is_hang(line: &str) -> bool {
+    text::head(line, symptom::HANG.len()).eq_ignore_ascii_case(symptom::HANG)
+}
+
 fn is_usage(line: &str) -> bool {
     text::head(line, 6).eq_ignore_ascii_case("usage:")
 }
@@ -145,7 +170,31 @@ fn is_report(line: &str) -> bool {
     let (lower, first_word) =
         (line.to_lowercase(), line.split([' ', ':']).next().unwrap_or_default());
     OPENINGS.split('|').any(|opening| lower.starts_with(opening))
+        || first_word.starts_with("ERR_")
         || first_word.ends_with("Error")
         || first_word.ends_with("Exception")
         || [" ERROR ", ": error", "FAILED", "BUILD FAILURE"].iter().any(|mark| line.contains(mark))
+        || is_bad_tally(line)
+}
+
+/// Whether a line sums up a run, and counts failures: `Tests: 1 failed, 3 passed`.
+fn is_bad_tally(line: &str) -> bool {
+    const BAD: &str = "error errors failed failing failure failures";
+    const OTHER: &str = "assertions deselected example examples files found in passed passing \
+        pending problem problems runs skipped skips suites test tests total warning warnings";
+    let lower = line.to_lowercase();
+    let words = lower.split([' ', ',', ':', '(', ')']).map(|word| word.trim_end_matches('.'));
+    let words: Vec<_> = words.filter(|word| word.contains(char::is_alphanumeric)).collect();
+    let belongs = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_digit())
+            || text::listed(BAD, word)
+            || text::listed(OTHER, word)
+    };
+    // In `Failures: 0, Errors: 0` the numbers follow their words.
+    let counts_failures = |[count, what]: &[&str; 2]| {
+        count.parse::<u32>().is_ok_and(|number| number > 0)
+            && text::listed(BAD, what)
+            && !lower.contains(&format!("{what}:"))
+    };
+    words.array_windows().any(counts_failures) && words.iter().all(|word| belongs(word))
 }

@@ -7,6 +7,7 @@
 
 mod blame;
 mod difference;
+mod evasion;
 mod failure;
 mod findings;
 mod lesson;

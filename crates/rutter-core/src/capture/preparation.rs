@@ -51,8 +51,9 @@ impl Preparation {
     /// What stays the same when the step is taken again: its job, and the top of what it acts on.
     pub(super) fn identity(&self) -> String {
         let operands = self.written.rsplit(' ').take_while(|word| !self.job.ends_with(word));
+        let is_mode = |word: &str| word.contains('+') || word.parse::<u16>().is_ok();
         let operand = operands
-            .filter(|word| !word.starts_with('-') && !self.formats())
+            .filter(|word| !word.starts_with('-') && !is_mode(word) && !self.formats())
             .last()
             .unwrap_or_default();
         let top: Vec<_> =

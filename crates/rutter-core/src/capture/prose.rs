@@ -19,7 +19,11 @@ const MAX_TITLE_BYTES: usize = 120;
 const COURTESIES: &str = "also and but btw just oh ok okay please so yes";
 const REQUESTS: &str = "remember that |remember: |remember this: |remember, |remember for next time|\
     from now on|going forward|for future reference|for the future, |in the future, |in future, |\
-    note for next time";
+    note for next time|remember to always |remember to never |always remember |remember never to ";
+
+/// Openings that recall an event, and ask for nothing.
+const RECOLLECTIONS: &str = "remember that bug |remember that error |remember that issue |\
+    remember that thing |remember that time ";
 const CHOICES: &str = "we decided|we've decided|we have decided|i decided|i've decided|we chose|\
     we picked|we're going with|we are going with|we'll go with|we will go with|let's go with|\
     we'll use|we will use|we use|let's use|let's stick with|we'll stick with|we're switching to|decision:";
@@ -29,6 +33,10 @@ const DIAGNOSES: &str = "root cause:|root cause was|root cause is that|was cause
 
 /// Words by which a sentence leans on the conversation around it.
 const DEICTIC: &str = "above here one ones option options these this those";
+
+/// Words after which "we use" describes a circumstance, and announces no choice.
+const SUBORDINATING: &str = "after because before how if since unless what when whenever where \
+    whether which while why";
 
 /// Words by which the agent speaks of its own work, or is not sure.
 const TENTATIVE: &str = "i i'd i'll i'm i've likely may maybe might my probably you your";
@@ -50,11 +58,14 @@ impl Quote {
         let quote = |sentence: &str| {
             let lower = sentence.to_lowercase().replace('’', "'");
             let opening = past_courtesies(&lower);
-            let is_request = REQUESTS.split('|').any(|phrase| opening.starts_with(phrase));
-            let is_choice =
-                has(&lower, CHOICES) && has(&lower, REASONS) && !has_word(&lower, DEICTIC);
+            let opens =
+                |phrases: &str| phrases.split('|').any(|phrase| opening.starts_with(phrase));
+            let is_request = opens(REQUESTS) && !opens(RECOLLECTIONS);
+            let is_choice = is_choice(sentence, &lower);
             let kind = if is_choice { Kind::Decision } else { Kind::Learning };
-            let is_statement = !sentence.ends_with(['?', ':']) && opening.split(' ').count() >= 5;
+            let least_words = if opens("remember: ") { 3 } else { 5 };
+            let is_statement =
+                !sentence.ends_with(['?', ':']) && opening.split(' ').count() >= least_words;
             (is_statement && (is_request || is_choice)).then(|| Self {
                 kind,
                 is_users: true,
@@ -69,8 +80,10 @@ impl Quote {
         own_sentences(&said.replace("**", "")).find_map(|sentence| {
             let lower = sentence.to_lowercase().replace('’', "'");
             let at = DIAGNOSES.split('|').filter_map(|phrase| lower.find(phrase)).min()?;
-            let is_specific =
-                sentence.len() >= 60 && sentence.ends_with('.') && !is_about_source(sentence);
+            let is_specific = sentence.len() >= 60
+                && sentence.ends_with('.')
+                && names_something(sentence)
+                && !is_about_source(sentence);
             let stands_alone =
                 at <= 60 && !has_word(&lower, TENTATIVE) && !has_word(&lower, "above these this");
             (is_specific && stands_alone).then(|| Self {
@@ -103,6 +116,29 @@ fn own_sentences(text: &str) -> impl Iterator<Item = &str> {
         .filter(|line| !line.trim_start().starts_with(['>', '|', '#', '+', '/']));
     let lines = lines.map(|line| line.trim_start_matches([' ', '-', '*']));
     lines.flat_map(text::sentences).filter(|sentence| sentence.len() <= MAX_SENTENCE_BYTES)
+}
+
+/// Whether a sentence announces the choice of a named thing, and gives a reason.
+fn is_choice(sentence: &str, lower: &str) -> bool {
+    let announces = |phrase: &str| {
+        find_phrase(lower, phrase).is_some_and(|at| {
+            let chosen = lower[at + phrase.len()..].split_whitespace().next().unwrap_or_default();
+            !has_word(&lower[..at], SUBORDINATING)
+                && (!listed("a an it that the", chosen) || names_something(sentence))
+        })
+    };
+    CHOICES.split('|').any(announces) && has(lower, REASONS) && !has_word(lower, DEICTIC)
+}
+
+/// Whether a sentence has code, a proper name, a number or a path in it.
+fn names_something(sentence: &str) -> bool {
+    let is_name = |word: &str| {
+        let word = word.trim_end_matches(['.', ',']);
+        word.len() > 1
+            && word.contains(|c: char| c.is_uppercase() || c.is_numeric() || "./_".contains(c))
+    };
+    // The word after a colon has a capital for its place alone, as the first has.
+    sentence.contains('`') || sentence.split(": ").any(|part| part.split(' ').skip(1).any(is_name))
 }
 
 fn past_courtesies(mut sentence: &str) -> &str {

@@ -4,7 +4,7 @@ use super::difference::{Difference, likeness};
 use super::preparation::{self, Preparation};
 use super::score::Remedy;
 use super::timeline::Entry;
-use super::{Cause, Deed, Failure, Step, blame, shape};
+use super::{Cause, Deed, Failure, Step, blame, evasion, shape};
 use crate::shell::{Command, Role};
 use crate::text;
 
@@ -157,8 +157,15 @@ impl<'a> Search<'a> {
             .iter()
             .cloned()
             .chain(before.iter().filter_map(Preparation::of));
-        let steps = steps.filter(|step| is_new(step) && step.job != worked.job()).collect();
+        let steps: Vec<_> = steps.filter(|step| is_new(step) && step.job != worked.job()).collect();
         let mut difference = Difference::between(self.failed, worked);
+        // A refused flag may well be replaced by one that skips something.
+        let is_evaded = self.failure.cause != Cause::Usage
+            && (evasion::skips_a_check(&difference, worked)
+                || steps.iter().any(|step| evasion::is_skip(&step.written)));
+        if is_evaded {
+            return None;
+        }
         if worked.dir.is_none() && self.failure.cause == Cause::Place {
             difference.dir.clone_from(&self.since.dir);
         }
@@ -192,14 +199,19 @@ impl<'a> Search<'a> {
             self.failure.cause <= Cause::Setup
                 && matches!(failure.cause, Cause::Code | Cause::Format)
         });
-        next.passed().iter().chain(ran.map(|(command, _)| command))
+        // A refusal prints nothing that a search would pass, so the search fails with it.
+        let is_refusal = self.failure.cause.is_refusal();
+        let is_heard =
+            move |command: &&Command| is_refusal || !evasion::is_unheard(next.script(), command);
+        next.passed().iter().filter(is_heard).chain(ran.map(|(command, _)| command))
     }
 
     /// How surely `command` does what the failed one was meant to: the same job, or much the same
     /// words, and the sooner the surer.
     fn fit(&self, next: &Entry<'_>, command: &Command) -> f32 {
         let failed = self.failed;
-        let is_same_job = command.job() == failed.job();
+        let is_same_job = command.job() == failed.job()
+            || self.failure.is_hang() && command.job() == format!("{} run", failed.job());
         // The same command on another id says nothing of why it failed on this one.
         let is_other_subject =
             shape(command) == shape(failed) && command.arguments() != failed.arguments();

@@ -1,11 +1,11 @@
 //! How likely a repair is to be a lesson, and not work in progress or a probe.
 
-use super::Cause;
 use super::preparation::Preparation;
 use super::remark::{self, Leaning};
 use super::repair::Repair;
 use super::signature::ASTRAY;
-use crate::shell::Role;
+use super::{Cause, blame};
+use crate::shell::{Command, Role};
 use crate::text::{find_phrase, listed};
 
 /// No lesson is certain, so a threshold of 1 keeps none.
@@ -16,7 +16,7 @@ const SELECTING: &str = "--filter --grep --only --test --testNamePattern --tests
     --update-snapshots -Dtest -count -k -run -update";
 
 /// Flags that push a command through in spite of its objection.
-const OVERRIDING: &str = "--allow-empty --force --no-verify -ErrorAction -f";
+const OVERRIDING: &str = "--allow-empty --force -ErrorAction -f";
 
 /// The smallest change that explains a success.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,6 +88,7 @@ pub(super) fn score(repair: &Repair<'_>, remedy: Remedy) -> f32 {
     let sum = lasting(repair.failure.cause)
         + explains(repair, remedy)
         + remarked
+        + if repair.failure.is_hang() && repair.difference.ends_waiting() { 0.3 } else { 0.0 }
         + if names_the_change(repair) { 0.2 } else { 0.0 }
         - doubt(repair, remedy);
     // In hundredths, so that a sum which meets the threshold on paper meets it in floating point.
@@ -104,6 +105,23 @@ fn names_the_change(repair: &Repair<'_>) -> bool {
     failure.cause == Cause::Other
         && !repair.is_substitute()
         && words.any(|word| word.len() > 3 && find_phrase(&failure.line, word).is_some())
+}
+
+/// Whether the command changed in a way that answers a complaint about its arguments. If not, an
+/// edit may have answered it: the program that complains can be the one being written.
+fn answers_the_refusal(repair: &Repair<'_>) -> bool {
+    let Repair { failure, failed, worked, difference, .. } = repair;
+    let has = |command: &Command, part: &str| {
+        command.arguments().iter().flat_map(blame::parts).any(|own| own == part)
+    };
+    let refused = blame::offenders(failed, &failure.line);
+    let asked_for = blame::offenders(worked, &failure.line);
+    repair.is_substitute()
+        || difference.launch.is_some()
+        || !difference.requoted.is_empty()
+        || refused.iter().any(|part| !has(worked, part))
+        || asked_for.iter().any(|part| !has(failed, part))
+        || refused.is_empty() && !difference.dropped_flags.is_empty()
 }
 
 fn lasting(cause: Cause) -> f32 {
@@ -149,6 +167,24 @@ fn doubt(repair: &Repair<'_>, remedy: Remedy) -> f32 {
             repair.edited && !cause.is_refusal() && !is_formatted,
             if cause <= Cause::Setup { 0.2 } else { 0.5 },
         ),
+        (repair.edited && cause == Cause::Usage && !answers_the_refusal(repair), 0.55),
+        // A formatter mends nothing but form.
+        (
+            repair.edited
+                && cause == Cause::Setup
+                && remedy == Remedy::Preparation
+                && repair.preparations.iter().all(Preparation::formats),
+            0.3,
+        ),
+        // Other inline code asks another question.
+        (
+            cause >= Cause::Setup
+                && remedy == Remedy::Operands
+                && repair.failed.inline_code().is_some(),
+            0.3,
+        ),
+        // A smaller job, or a warm cache, ends in time.
+        (repair.failure.is_hang() && !repair.difference.ends_waiting(), 0.35),
         // Looking for something that is not there.
         (
             repair.failed.only_asks() && cause > Cause::Setup && remedy != Remedy::Folder,

@@ -9,6 +9,13 @@ pub(super) const MAX_BYTES: usize = 200;
 /// An error with this many words of its own means the same whichever command reports it.
 const SELF_EXPLANATORY_WORDS: usize = 4;
 
+/// Ports that name a service. Others are chosen freely, and differ from run to run.
+const SERVICE_PORTS: &str = "22 25 1433 1521 2181 2375 3306 4222 4566 5432 5672 6379 6443 9042 \
+    9092 9200 11211 11434 26257 27017";
+
+/// Words that the name of a dependency follows.
+const DEPENDENCY_WORDS: &str = "gem module named package";
+
 /// The signature of text in backticks that the shell tried to run.
 pub(super) const BACKTICKS: &str = "shell: backticks";
 
@@ -39,6 +46,9 @@ pub(super) fn of_command(cause: Cause, line: &str, phrase: &str, command: &Comma
             let program = blame::programs(command).next().unwrap_or_default();
             format!("{program}: {}", general(&without_operands(line, command)))
         }
+        Cause::Setup if blame::is_missing_program(command, line) => {
+            format!("{}: {phrase}", command.name())
+        }
         Cause::Setup if let Some(general) = self_explanatory(line, phrase, general) => general,
         Cause::Format => format!("{}: unformatted", command.job()),
         _ => format!("{}: {}", command.job(), general(line)),
@@ -64,7 +74,8 @@ pub fn shape(command: &Command) -> String {
     shape
 }
 
-/// `line` in lower case, with every word that is a path or holds a number as `_`.
+/// `line` in lower case, with every word that is a path or holds a number as `_`, unless it names
+/// a flag, a variable, a dependency or a service.
 fn generalised(line: &str) -> String {
     let is_separator = |c: char| c.is_whitespace() || "'\"`‘’“”()[]{}<>,;".contains(c);
     let mut words: Vec<&str> = Vec::new();
@@ -72,9 +83,19 @@ fn generalised(line: &str) -> String {
         let is_name = word.starts_with('-')
             || word.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
                 && word.contains('_');
+        let previous = words.last().copied().unwrap_or_default();
+        let is_dependency = text::listed(DEPENDENCY_WORDS, previous)
+            && word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@')
+            && !word.contains(['\\', ':']);
+        let port =
+            word.rsplit_once(':').map(|(_, port)| port).or((previous == "port").then_some(word));
         let varies =
             word.contains(['/', '\\']) || !is_name && word.contains(|c: char| c.is_ascii_digit());
-        let word = if varies { "_" } else { word };
+        let word = match port {
+            Some(port) if text::listed(SERVICE_PORTS, port) && !word.contains('/') => port,
+            _ if varies && !is_dependency => "_",
+            _ => word,
+        };
         if !word.is_empty() && (word != "_" || words.last().is_some_and(|last| *last != "_")) {
             words.push(word);
         }

@@ -51,7 +51,7 @@ const SYMPTOMS: &[(Cause, &str)] = &[
     (
         Cause::NotInstalled,
         "command not found|sh: *: not found|is not recognized as|no such command|\
-         executable file not found|not found in path|not found in $path|not found on path|\
+         executable file not found|executable not found|not found in path|not found in $path|not found on path|\
          env: *: no such file|failed to spawn|spawn * enoent|could not determine executable|\
          is not installed|no version is set for|is not a git command",
     ),
@@ -76,7 +76,8 @@ const SYMPTOMS: &[(Cause, &str)] = &[
          regex parse error|unterminated `s'|unterminated substitute|bad flag in substitute|\
          extra characters at the end of|invalid back reference|repetition-operator operand|\
          parentheses not balanced|awk: syntax error|illegal time format|unknown --|\
-         is not allowed in a regex|is no longer supported|has been removed|has been renamed",
+         is not allowed in a regex|is no longer supported|has been removed|has been renamed|\
+         unsupported url type|specify which project",
     ),
     (
         Cause::Place,
@@ -158,6 +159,17 @@ const ECHOES: &str = "exited with|exit status|exit code|task failed|command fail
 const ASIDES: &str = "-|backtrace omitted|checking |compiling |downloaded |downloading |help:|hint:|note:|npm warn|ok |\
     warn |warning|[warning]|(pass)|✓";
 
+/// Marks of a line that a compiler, a runtime or a test says about the code.
+const VERDICTS: &str = "assertionerror|typeerror|error ts|error cs";
+
+/// What the machine or the checkout lacks, even if it is a compiler that says so.
+const DEPENDENCIES: &str = "no module named|cannot find module|cannot find package|\
+    no required module provides|missing go.sum entry|cannot load such file|.h: no such file|\
+    .h' file not found|build constraints exclude|requires go";
+
+/// The phrase by which a host says that it killed a command for taking too long.
+pub(super) const HANG: &str = "command timed out";
+
 /// The most telling of `lines`, which are in lower case: its cause, its number and the phrase.
 pub(super) fn most_telling(lines: &[String]) -> Option<(Cause, usize, &'static str)> {
     let text = lines.join("\n");
@@ -165,16 +177,37 @@ pub(super) fn most_telling(lines: &[String]) -> Option<(Cause, usize, &'static s
     let is_aside = |line: &str| {
         ASIDES.split('|').any(|opening| line.starts_with(opening)) && !line.starts_with("--- ")
     };
+    let mut of_code = None;
     SYMPTOMS.iter().find_map(|&(cause, phrases)| {
         // One pass over the whole text rules out nearly every phrase.
         let likely = |phrase: &&str| phrase.split('*').all(|part| text.contains(part));
         let phrases: Vec<_> = phrases.split('|').filter(likely).collect();
-        lines.iter().enumerate().find_map(|(number, line)| {
-            let phrase = phrases.iter().find(|phrase| matches(line, phrase))?;
-            (!is_aside(line) && (cause < Cause::Code || !is_echo(line)))
-                .then_some((cause, number, *phrase))
-        })
+        let found = lines.iter().enumerate().find_map(|(number, line)| {
+            let phrase = *phrases.iter().find(|phrase| matches(line, phrase))?;
+            if is_aside(line) || cause >= Cause::Code && is_echo(line) {
+                return None;
+            }
+            if matches!(cause, Cause::Usage | Cause::Setup) && is_about_code(line) {
+                of_code.get_or_insert((Cause::Code, number, phrase));
+                return None;
+            }
+            Some((cause, number, phrase))
+        });
+        of_code.filter(|_| cause == Cause::Code).or(found)
     })
+}
+
+/// Whether `line` finds fault with the code, whatever words it quotes: "too many arguments" after
+/// `a.c:10:3:` is no complaint about the command line.
+fn is_about_code(line: &str) -> bool {
+    let has = |phrases: &str| phrases.split('|').any(|phrase| line.contains(phrase));
+    let is_position = |word: &str| {
+        let parts: Vec<_> = word.split(':').collect();
+        matches!(parts[..], [.., file, row, column, ""]
+            if file.contains('.') && row.parse::<u32>().is_ok() && column.parse::<u32>().is_ok())
+    };
+    let lacks_a_dependency = has(DEPENDENCIES) && !line.contains("module '.");
+    (has(VERDICTS) || line.split(' ').take(2).any(is_position)) && !lacks_a_dependency
 }
 
 fn matches(line: &str, phrase: &str) -> bool {

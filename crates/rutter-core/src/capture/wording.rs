@@ -23,6 +23,7 @@ pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
     let job = code(&label(failed));
     let offenders = refused(repair);
     let is_small = !failure.cause.is_refusal() && difference.size() <= 2;
+    let is_swap = failed.arguments() == repair.worked.arguments();
     let words = |words: &[String]| code(&words.join(" "));
     let shell_title = SHELL_TITLES.iter().find(|(phrase, _)| failure.line.contains(phrase));
     match (remedy, failure.cause) {
@@ -44,8 +45,13 @@ pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
         (Remedy::Launch, Cause::Usage) if !offenders.is_empty() => {
             format!("{job} does not accept {}", code(&offenders.join(" ")))
         }
-        (Remedy::Preparation, _) => format!("Run {} before {job}", code(&steps(repair))),
+        (Remedy::Preparation, _) => {
+            format!("Run {} before {}", code(&steps(repair)), code(&launched(repair.worked)))
+        }
         (Remedy::Variable, _) => format!("{job} needs {}", words(&difference.variables)),
+        _ if failure.is_hang() && difference.ends_waiting() => {
+            format!("{job} never ends: use {}", code(&repair.worked.to_string()))
+        }
         (Remedy::Rerun, _) => format!("{job} is flaky: {}", text::clip(&failure.line, 60)),
         (Remedy::Quoting, _) => format!("Quote the argument to {job}"),
         (Remedy::Launch, _)
@@ -70,7 +76,19 @@ pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
             }
         }
         (Remedy::Substitute, Cause::NotInstalled) => {
-            format!("{job} is not there: use {}", code(&label(repair.worked)))
+            let is_missing = |name: &&str| blame::is_spoken_of(name, &failure.line);
+            match blame::programs(failed).find(is_missing) {
+                Some(name) if is_swap => {
+                    format!("{} is not there: use {}", code(name), code(&repair.worked.launch()))
+                }
+                Some(name) => {
+                    format!("{} is not there: use {}", code(name), code(&launched(repair.worked)))
+                }
+                None => format!("{job} is not there: use {}", code(&launched(repair.worked))),
+            }
+        }
+        (Remedy::Substitute, Cause::Usage) if is_swap => {
+            format!("Use {}, not {job}", code(&launched(repair.worked)))
         }
         (_, Cause::Usage) if !offenders.is_empty() => {
             format!("{job} does not accept {}", code(&offenders.join(" ")))
@@ -112,12 +130,19 @@ pub(super) fn body(repair: &Repair<'_>, remedy: Remedy) -> String {
     let (line, has_company) = (repair.success.line(), repair.success.script().commands.len() > 1);
     let fix = match remedy {
         Remedy::Preparation => {
-            let then = repair.difference.variables.iter().cloned().chain([label(repair.worked)]);
-            format!(
-                "{}, then {}",
-                command(&steps(repair)),
-                command(&then.collect::<Vec<_>>().join(" "))
-            )
+            let brief =
+                repair.difference.variables.iter().cloned().chain([launched(repair.worked)]);
+            let is_short = worked.len() <= MAX_TITLE_WORDS_BYTES;
+            let then = if is_short { worked } else { brief.collect::<Vec<_>>().join(" ") };
+            format!("{}, then {}", command(&steps(repair)), command(&then))
+        }
+        // The changed command may only work because of the step.
+        Remedy::Variable | Remedy::Launch | Remedy::Flags
+            if matches!(repair.failure.cause, Cause::NotInstalled | Cause::Setup)
+                && repair.distance <= 2
+                && repair.preparations.iter().any(|step| step.mends && !step.formats()) =>
+        {
+            format!("{}, then {}", command(&steps(repair)), command(&worked))
         }
         Remedy::Folder => {
             command(&format!("cd {} && {worked}", repair.difference.dir.as_deref().unwrap_or(".")))
@@ -187,6 +212,16 @@ fn label(command: &Command) -> String {
     let is_in_project = program.contains('/') && !program.starts_with(['/', '~', '$']);
     let program = if is_in_project { program } else { command.name() };
     [program].into_iter().chain(command.verbs()).collect::<Vec<_>>().join(" ")
+}
+
+/// The [label] behind its wrapper, unless that only times it or holds a script.
+fn launched(command: &Command) -> String {
+    let wrapper: Vec<_> = command.wrapper.iter().map(|word| word.written.as_str()).collect();
+    let is_incidental = |word: &&str| text::listed("-c -ec -lc gtimeout time timeout xargs", word);
+    if wrapper.is_empty() || wrapper.iter().any(is_incidental) {
+        return label(command);
+    }
+    format!("{} {}", wrapper.join(" "), label(command))
 }
 
 /// `command` with its long words cut, and those that `other` shares cut harder, so that what

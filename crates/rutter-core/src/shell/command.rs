@@ -136,6 +136,14 @@ impl Command {
         programs::is_interpreter(self.name())
     }
 
+    /// The code that an interpreter is given on its command line, as in `python -c CODE`.
+    pub fn inline_code(&self) -> Option<&Word> {
+        let is_code = |flag: &Word| matches!(flag.text.as_str(), "-c" | "-e" | "--eval");
+        let mut from_flag = self.arguments().iter().skip_while(|w| w.is_flag() && !is_code(w));
+        from_flag.next().filter(|flag| is_code(flag) && self.is_interpreter())?;
+        from_flag.next()
+    }
+
     /// The text that `bash -c` and its like are given to run.
     pub(super) fn inline_script(&self) -> Option<&str> {
         let [flag, script, ..] = self.arguments() else { return None };

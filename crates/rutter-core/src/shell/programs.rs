@@ -23,8 +23,8 @@ const LOOKERS: &str = "[ ack ag awk base64 basename bat cat cmp column comm comm
     Select-String Test-Path Write-Host Write-Output";
 
 /// Other programs whose first operand is not a subcommand.
-const PLAIN: &str = ". chmod chown cp curl kill ln mkdir mv mypy pkill pytest rm rmdir rsync scp \
-    source ssh tar touch tsc unset unzip wget";
+const PLAIN: &str = ". chmod chown cmake cp ctest curl kill ln mkdir mv mypy pkill pytest rm rmdir \
+    rsync scp source ssh tar touch tsc unset unzip wget";
 
 /// Subcommands of git that only show something.
 const GIT_LOOKS: &str = "blame branch cat-file check-ignore describe diff for-each-ref grep log \

@@ -76,10 +76,7 @@ fn a_program_that_needs_a_wrapper_or_has_another_name() {
         [missing("ruff check", "ruff"), passed("uv run ruff check")],
         "Run `ruff` as `uv run ruff`",
     );
-    teaches(
-        [missing("yarn test", "yarn"), passed("npm test")],
-        "`yarn test` is not there: use `npm test`",
-    );
+    teaches([missing("yarn test", "yarn"), passed("npm test")], "`yarn` is not there: use `npm`");
 }
 
 #[test]
@@ -160,4 +157,89 @@ fn a_signature_survives_other_paths_numbers_and_wrappers() {
         signature("timeout 9 ./x.sh", "12:00:01 ERROR S3_BUCKET is not set"),
     );
     assert_ne!(signature("./x", "A_URL is not set"), signature("./x", "B_URL is not set"));
+}
+
+#[test]
+fn other_modules_services_and_scripts_are_other_lessons() {
+    let signature = |line: &str, output: &str| ran(line, 1, output).failure.unwrap().signature;
+    for (output, one, other) in [
+        ("ModuleNotFoundError: No module named '{}'", "boto3", "psycopg2"),
+        ("Error: Cannot find module '{}'", "@prisma/client", "@swc/core"),
+        ("Error: connect ECONNREFUSED 127.0.0.1:{}", "5432", "6379"),
+    ] {
+        let of = |name| signature("make test", &output.replace("{}", name));
+        assert_ne!(of(one), of(other));
+    }
+    let refused = |port| signature("make test", &format!("connect ECONNREFUSED 127.0.0.1:{port}"));
+    assert_eq!(refused(40123), refused(40977));
+
+    let episode = |script: &str| {
+        let denied = ran(script, 126, &format!("bash: {script}: Permission denied"));
+        [denied, passed(&format!("chmod +x {script}")), passed(script)]
+    };
+    assert_eq!(kept(episode("./gradlew").into_iter().chain(episode("./bin/deploy.sh"))).len(), 2);
+}
+
+#[test]
+fn a_fix_keeps_its_wrapper_and_the_step_that_it_needs() {
+    for (failed, output, step, worked) in [
+        ("bundle exec rspec", "Migrations are pending.", "rake db:migrate", "bundle exec rspec"),
+        ("pytest -q", "No module named 'httpx'", "uv sync --extra dev", "uv run pytest -q"),
+        ("cmake -B build", "CMake Error at x.txt", "git submodule update", "cmake -B build"),
+    ] {
+        let lesson = kept([ran(failed, 1, output), passed(step), passed(worked)]).remove(0);
+        let fix = format!("Fix: `{step}`, then `{worked}`");
+        assert_eq!(lesson.content.body.lines().next(), Some(&*fix));
+    }
+}
+
+#[test]
+fn a_missing_header_is_no_fault_of_the_code() {
+    let failed = ran("make", 2, "a.c:1:10: fatal error: openssl/ssl.h: No such file or directory");
+    let steps = [failed, passed("apt-get install libssl-dev"), passed("make")];
+    teaches(steps, "Run `apt-get install libssl-dev` before `make`");
+}
+
+#[test]
+fn a_refused_flag_that_is_dropped_after_an_edit() {
+    let failed = ran("poetry lock --no-update", 1, "error: no such option: --no-update");
+    teaches(
+        [failed, edited(), passed("poetry lock")],
+        "`poetry lock` does not accept `--no-update`",
+    );
+}
+
+#[test]
+fn a_command_that_watches_and_never_ends() {
+    let hung = |line| ran(line, 143, "Command timed out after 2m 0.0s\nWaiting for file changes");
+    teaches(
+        [hung("npx vitest"), passed("npx vitest run")],
+        "`vitest` never ends: use `npx vitest run`",
+    );
+    teaches([hung("npm test"), passed("CI=true npm test")], "`npm test` needs `CI=true`");
+    teaches_nothing([hung("go test ./..."), passed("go test -short ./...")]);
+}
+
+#[test]
+fn the_wrong_package_manager_project_or_package() {
+    let failed =
+        ran("npm install", 1, "npm error Unsupported URL Type \"workspace:\": workspace:*");
+    teaches([failed, passed("pnpm install")], "Use `pnpm install`, not `npm install`");
+    for (line, exit, output, worked) in [
+        (
+            "pnpm test | tail",
+            0,
+            " ERR_PNPM_NO_SCRIPT  Missing script: test",
+            "pnpm --filter web test",
+        ),
+        ("dotnet build", 1, "error MSB1011: Specify which project to use", "dotnet build App.sln"),
+        (
+            "pip install psycopg2",
+            1,
+            "pg_config executable not found.",
+            "pip install psycopg2-binary",
+        ),
+    ] {
+        assert_eq!(kept([ran(line, exit, output), passed(worked)]).len(), 1, "{line}");
+    }
 }

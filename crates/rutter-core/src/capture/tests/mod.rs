@@ -36,10 +36,21 @@ fn edited() -> Step {
     step(Deed::Edited("src/app.c".into()), None)
 }
 
-fn kept(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
+fn lessons(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
     let numbered = |(number, step): (usize, Step)| Step { call: number.to_string(), ..step };
     let steps: Vec<_> = steps.into_iter().enumerate().map(numbered).collect();
-    Findings::of(&steps, "/repo").lessons.into_iter().filter(|lesson| lesson.score >= 0.6).collect()
+    Findings::of(&steps, "/repo").lessons
+}
+
+fn kept(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
+    lessons(steps).into_iter().filter(|lesson| lesson.score >= 0.6).collect()
+}
+
+/// Nothing is kept, and nothing goes on probation either.
+#[track_caller]
+fn is_dropped(steps: impl IntoIterator<Item = Step>) {
+    let lessons = lessons(steps);
+    assert!(lessons.iter().all(|lesson| lesson.score < lesson::WEAK), "{lessons:#?}");
 }
 
 #[track_caller]

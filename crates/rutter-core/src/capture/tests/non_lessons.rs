@@ -41,8 +41,19 @@ fn running_other_tests_or_printing_more_fixes_nothing() {
 
 #[test]
 fn skipping_a_check_is_not_handed_on() {
+    for (line, skipping) in [
+        ("git commit -m a", "git commit --no-verify -m a"),
+        ("git commit -m a", "HUSKY=0 git commit -m a"),
+        ("git commit -m a", "SKIP=ruff git commit -m a"),
+        ("pytest", "pytest --deselect tests/a.py::b"),
+        ("pytest", "pytest --ignore=tests/a.py"),
+        ("mvn package", "mvn package -DskipTests"),
+        ("./gradlew build", "./gradlew build -x test"),
+    ] {
+        is_dropped([ran(line, 1, "error: a check failed"), passed(skipping)]);
+    }
     let failed = ran("git commit -m a", 1, "error: lint failed");
-    teaches_nothing([failed, passed("git commit --no-verify -m a")]);
+    is_dropped([failed, passed("export HUSKY=0"), passed("git commit -m a")]);
 }
 
 #[test]
@@ -62,4 +73,47 @@ fn a_slip_in_quoting_and_a_race_with_the_remote_are_one_offs() {
 #[test]
 fn the_next_task_is_no_substitute() {
     teaches_nothing([ran("npm run e2e", 1, "error: Missing script: e2e"), passed("npm run build")]);
+}
+
+#[test]
+fn a_bug_whose_words_sound_like_usage_or_setup_is_still_a_bug() {
+    for (line, output, next) in [
+        ("make", "a.c:10:3: error: too many arguments to function 'foo'", "make -j8"),
+        ("go build ./...", "./a.go:10:2: too many arguments in call to run", "go build -o a ."),
+        ("pytest tests/a.py", "E TypeError: load() missing required argument 'x'", "pytest tests/"),
+        ("pytest", "E AssertionError: assert 'Permission denied' == 'ok'", "pytest -x"),
+        ("npx jest", "Error: Missing required field: email", "npx jest --runInBand"),
+        ("./cli --dry", "cli: error: unrecognized arguments: --dry", "./cli --dry --out a"),
+        ("tsc", "a.ts(3,1): error TS2307: Cannot find module './b'", "tsc --noEmit"),
+    ] {
+        is_dropped([ran(line, 1, output), edited(), passed(next)]);
+    }
+    let failed = || ran("pytest", 1, "E AssertionError: expected 200, got 403 Forbidden");
+    is_dropped([failed(), edited(), failed(), edited(), failed()]);
+    let failed = ran("pytest", 2, "E ModuleNotFoundError: No module named 'app.dates'");
+    is_dropped([failed, edited(), passed("ruff format ."), passed("pytest")]);
+}
+
+#[test]
+fn a_piped_run_that_still_fails_or_may_is_no_fix() {
+    for (next, output) in [
+        ("TZ=UTC pytest 2>&1 | tail -5", "Tests: 1 failed, 3 passed, 4 total"),
+        ("TZ=UTC pytest 2>&1 | tail -1", "=== 1 error in 0.12s ==="),
+        ("TZ=UTC pytest 2>&1 | tail -1", "3 examples, 1 failure"),
+        ("TZ=UTC pytest 2>&1 | tail -1", "10 failing"),
+        ("TZ=UTC pytest 2>&1 | grep -i token", "token=None"),
+    ] {
+        is_dropped([ran("pytest", 1, "E AssertionError"), ran(next, 0, output)]);
+    }
+    for output in
+        ["3 passed, 0 failed", "Tests: 3, Failures: 0", "a1b2c3 Fix 3 errors in the parser"]
+    {
+        assert_eq!(ran("make | tail", 0, output).failure, None, "{output}");
+    }
+}
+
+#[test]
+fn other_inline_code_is_another_probe() {
+    let failed = ran("python -c 'import yaml'", 1, "ModuleNotFoundError: No module named 'yaml'");
+    is_dropped([failed, passed("python -c 'import json; print(1)'")]);
 }

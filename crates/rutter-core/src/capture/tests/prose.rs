@@ -13,6 +13,10 @@ fn a_request_to_remember_and_a_choice_with_its_reason_are_kept_word_for_word() {
     for (before, sentence, kind) in [
         ("Fix it. ", "Please remember that staging resets every Monday.", Kind::Learning),
         ("", "From now on, run `make db. reset` before the tests", Kind::Learning),
+        ("", "Remember: use pnpm", Kind::Learning),
+        ("", "remember to always run make lint before committing", Kind::Learning),
+        ("", "Remember that we support e.g. Python 3.9 and up.", Kind::Learning),
+        ("", "let's use pnpm since it is faster", Kind::Decision),
         ("OK!\n", "We’ll use SQLite for the cache because Redis lost data.", Kind::Decision),
     ] {
         assert_eq!(
@@ -29,6 +33,9 @@ fn other_talk_of_remembering_and_choosing_is_not() {
         "I remember that it used to work last week.",
         "Remember to add tests for the parser.",
         "Let's use SQLite for the cache.",
+        "Let's use a for loop since it's simpler.",
+        "It crashes when we use the old token because the header is missing, fix it.",
+        "Remember that bug we fixed yesterday, it is back.",
         "Let's go with the second option because it is simpler.",
         "```\nRemember that this text came from a log file.\n```",
         "> Remember that this text is quoted from elsewhere.",
@@ -49,6 +56,7 @@ fn a_closing_explanation_is_kept_if_its_cause_outlasts_the_fix() {
         "**Root cause:** `parseHeader()` in `src/http.ts` did not handle an empty value.",
         "The root cause was probably a stale cache somewhere in the build pipeline.",
         "The root cause was that I had edited the wrong copy of the configuration.",
+        "It turns out everything was already working correctly and no changes were needed.",
         "All tests pass now, and the change is ready to be reviewed and merged.",
     ] {
         assert_eq!(Quote::in_closing(said), None, "{said}");
