@@ -15,7 +15,9 @@ impl Engine {
     pub fn remember(&self, content: Content, store: Store) -> Result<Memory> {
         let content = Content { commit: self.project.commit(), ..content.tidy()? };
         let record = Record::new(new_subject(None)?, self.env.now, Change::first(content));
-        self.add_to(History::default(), store, &record)
+        let memory = self.add_to(History::default(), store, &record)?;
+        self.accept_uncommitted(&memory.content);
+        Ok(memory)
     }
 
     /// Writes a new version of the memory whose id starts with `prefix`. If that only proposes a
@@ -30,13 +32,18 @@ impl Engine {
             content.origin = self.env.origin;
         }
         // What it says now, or where, is said of the files as they are now.
-        if (&content.body, &content.paths) != (&memory.content.body, &memory.content.paths)
-            || !memory.moved_from.is_empty()
-        {
+        let is_anchored_anew = (&content.body, &content.paths)
+            != (&memory.content.body, &memory.content.paths)
+            || !memory.moved_from.is_empty();
+        if is_anchored_anew {
             content.commit = self.project.commit();
         }
         let record = Record::new(memory.subject(), self.env.now, history.revise(content));
-        self.add_to(history.with_fates(Fates::new()), memory.store, &record)
+        let memory = self.add_to(history.with_fates(Fates::new()), memory.store, &record)?;
+        if is_anchored_anew {
+            self.accept_uncommitted(&memory.content);
+        }
+        Ok(memory)
     }
 
     /// Forgets the memory whose id starts with `prefix`, in every store that has it.

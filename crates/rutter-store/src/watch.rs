@@ -7,13 +7,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use rutter_core::anchor::{Anchor, Fate};
+use rutter_core::anchor::{Anchor, Fate, Sketch};
 use rutter_core::redact::Redactor;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::files;
 use crate::project::Project;
+use crate::work_tree::MAX_COMPARED_BYTES;
 
 /// The size of a file and when it was written.
 type Stamp = (u64, u64);
@@ -26,6 +27,9 @@ struct Seen {
     /// The last commit at which it was seen in place, for a file that its memory's commit lacks.
     head: Option<String>,
     fate: Option<Fate>,
+    /// Its file as the memory's writer saw it, if the memory's commit has it otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    uncommitted: Option<Sketch>,
 }
 
 /// What is known of a project's anchors.
@@ -68,13 +72,14 @@ impl Watch {
         let mut changed = Vec::new();
         for anchor in anchors {
             let before = self.seen.remove(&anchor).unwrap_or_default();
-            let file = project.root().join(&anchor.path);
-            let is_there = file.exists();
+            let exists = |path: &&str| project.root().join(path).exists();
+            let is_there = exists(&anchor.path.as_str());
+            let uncommitted = before.uncommitted.as_ref();
             let fate = if is_there {
-                rewritten(project, &anchor, &file)
-            } else if matches!(&before.fate, Some(Fate::Moved(to)) if project.root().join(to).exists())
+                rewritten(project, &anchor, uncommitted)
+            } else if let Some(to) = before.fate.as_ref().and_then(Fate::destination).filter(exists)
             {
-                before.fate.clone()
+                Some(moved(project, &anchor, uncommitted, to))
             } else {
                 let mut bases = [Some(&anchor.commit), before.head.as_ref()]
                     .into_iter()
@@ -88,7 +93,10 @@ impl Watch {
                         &anchor.path,
                     )
                 });
-                removal.or_else(|| before.stamp.map(|_| Fate::Deleted))
+                match removal {
+                    Some(Fate::Moved(to)) => Some(moved(project, &anchor, uncommitted, &to)),
+                    removal => removal.or_else(|| before.stamp.map(|_| Fate::Deleted)),
+                }
             };
             if fate != before.fate {
                 changed.push(anchor.clone());
@@ -96,7 +104,7 @@ impl Watch {
             let head = if is_there { head.clone() } else { before.head };
             self.seen.insert(
                 anchor.clone(),
-                Seen { stamp: stamp(project, &anchor, fate.as_ref()), head, fate },
+                Seen { stamp: stamp(project, &anchor, fate.as_ref()), head, fate, ..before },
             );
         }
         changed
@@ -104,8 +112,12 @@ impl Watch {
 
     /// Takes `anchor` to be right for its file as that is now.
     pub(crate) fn accept(&mut self, project: &Project, anchor: Anchor) {
-        let seen =
-            Seen { stamp: stamp(project, &anchor, None), head: project.commit(), fate: None };
+        let seen = Seen {
+            stamp: stamp(project, &anchor, None),
+            head: project.commit(),
+            fate: None,
+            uncommitted: project.uncommitted(&anchor).as_deref().map(Sketch::of),
+        };
         self.seen.insert(anchor, seen);
     }
 }
@@ -119,19 +131,35 @@ fn stamp(project: &Project, anchor: &Anchor, fate: Option<&Fate>) -> Option<Stam
         Some((metadata.len(), written.as_micros().try_into().ok()?))
     };
     of(&project.root().join(&anchor.path)).or_else(|| match fate? {
-        Fate::Moved(to) => of(&project.root().join(to)),
+        Fate::Moved(to) | Fate::MovedAndRewritten(to) => of(&project.root().join(to)),
         Fate::Deleted | Fate::Rewritten => {
             project.git_index().and_then(|index| of(&index)).or(Some((0, 0)))
         }
     })
 }
 
-fn rewritten(project: &Project, anchor: &Anchor, file: &Path) -> Option<Fate> {
+fn rewritten(project: &Project, anchor: &Anchor, uncommitted: Option<&Sketch>) -> Option<Fate> {
+    let file = project.root().join(&anchor.path);
+    if let Some(sketch) = uncommitted {
+        return sketch.is_rewritten_in(&project.file_now(&anchor.path)?).then_some(Fate::Rewritten);
+    }
     if anchor.commit.is_empty() || !file.is_file() {
         return None;
     }
     let (added, deleted) = project.lines_changed_since(&anchor.commit, &anchor.path)?;
     Fate::of_change(memchr::memchr_iter(b'\n', &fs::read(file).ok()?).count(), added, deleted)
+}
+
+/// The fate of an anchor that is now at `to`.
+fn moved(project: &Project, anchor: &Anchor, uncommitted: Option<&Sketch>, to: &str) -> Fate {
+    let committed = || {
+        let text = project.file_at(&anchor.commit, &anchor.path, MAX_COMPARED_BYTES)?;
+        Some(Sketch::of(&text))
+    };
+    let is_rewritten = project.file_now(to).is_some_and(|text| {
+        uncommitted.cloned().or_else(committed).is_some_and(|was| was.is_rewritten_in(&text))
+    });
+    if is_rewritten { Fate::MovedAndRewritten(to.to_owned()) } else { Fate::Moved(to.to_owned()) }
 }
 
 /// The fate of the file or folder at `path`, given the files that went and where to.

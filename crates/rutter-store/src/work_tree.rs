@@ -1,8 +1,14 @@
 //! What git knows of a project's files.
 
 use std::collections::BTreeMap;
+use std::fs;
+
+use rutter_core::anchor::Anchor;
 
 use crate::project::Project;
+
+/// A larger file is not read to be compared.
+pub(crate) const MAX_COMPARED_BYTES: usize = 4 << 20;
 
 impl Project {
     /// The commit that is checked out, if there is one.
@@ -22,6 +28,21 @@ impl Project {
         let (git, name) = (self.git()?, format!("{commit}:{path}"));
         let size: usize = git.text(&["cat-file", "-s", &name]).ok()?.parse().ok()?;
         (size <= max_bytes).then(|| git.run(&["cat-file", "blob", &name], &[]).ok())?
+    }
+
+    /// The file at `path` as the work tree has it, unless it is too large to compare.
+    pub(crate) fn file_now(&self, path: &str) -> Option<Vec<u8>> {
+        let file = self.root().join(path);
+        let metadata = file.metadata().ok()?;
+        (metadata.is_file() && metadata.len() <= MAX_COMPARED_BYTES as u64)
+            .then(|| fs::read(file).ok())?
+    }
+
+    /// The file at `anchor` as it is now, if the anchor's commit has it otherwise or not at all.
+    pub fn uncommitted(&self, anchor: &Anchor) -> Option<Vec<u8>> {
+        let now = self.file_now(&anchor.path).filter(|_| !anchor.commit.is_empty())?;
+        (self.file_at(&anchor.commit, &anchor.path, now.len()).as_ref() != Some(&now))
+            .then_some(now)
     }
 
     /// How many lines the file at `path` has gained and lost since `commit`.

@@ -127,7 +127,7 @@ impl Client {
         serde_json::from_str(&body).map_err(|error| self.failed(error))
     }
 
-    pub(super) fn failed(&self, problem: impl ToString) -> Error {
+    pub(super) fn failed(&self, problem: impl std::fmt::Display) -> Error {
         Error::Failed {
             host: self.redactor.text(&self.host).into_owned(),
             problem: problem.to_string(),

@@ -110,3 +110,31 @@ fn review_keeps_edits_forgets_and_skips() {
     assert_eq!(sandbox.titles(), ["deleted", "edited", "rewritten", "to skip"]);
     assert_eq!(sandbox.titles_of(&["review"]), ["to skip"]);
 }
+
+#[test]
+fn a_memory_of_uncommitted_work_is_stale_only_once_that_work_is_rewritten() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.py", lines("old"));
+    sandbox.commit("Add");
+    sandbox.write("a.py", lines("new"));
+    sandbox.remember("Quirk", &["--kind", "gotcha", "--path", "a.py"]);
+    assert!(stale(&sandbox).is_empty());
+    sandbox.write("a.py", lines("new") + "one more\n");
+    sandbox.commit("Rewrite");
+    assert!(stale(&sandbox).is_empty());
+    sandbox.write("a.py", lines("newest"));
+    assert_eq!(stale(&sandbox), ["a.py was largely rewritten"]);
+}
+
+#[test]
+fn a_file_that_is_renamed_and_then_rewritten_is_followed_and_stale() {
+    let sandbox = anchored(&["old"]);
+    sandbox.git(&["mv", "src/old.rs", "src/new.rs"]);
+    sandbox.commit("Move");
+    assert!(stale(&sandbox).is_empty());
+    sandbox.write("src/new.rs", lines("other"));
+    assert_eq!(stale(&sandbox), ["src/new.rs was largely rewritten"]);
+    sandbox.rutter_on(&["review"], "k\n").ok();
+    assert!(stale(&sandbox).is_empty());
+    assert_eq!(sandbox.json(&["list"])[0]["paths"], json!(["src/new.rs"]));
+}
