@@ -69,6 +69,13 @@ impl Preparation {
         self.written.split([' ', ':', '-', '_']).any(is_formatter)
     }
 
+    /// Whether it puts another version of the source in place.
+    pub(super) fn swaps_source(&self) -> bool {
+        self.job
+            .strip_prefix("git ")
+            .is_some_and(|verb| listed("checkout reset restore switch", verb))
+    }
+
     /// Whether `text`, an error or a remark, speaks of this step or of what it acts on.
     pub(super) fn is_named_in(&self, text: &str) -> bool {
         let operands = self.written.strip_prefix(&self.job).unwrap_or_default().split([' ', '=']);

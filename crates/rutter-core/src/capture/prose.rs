@@ -123,7 +123,11 @@ fn is_choice(sentence: &str, lower: &str) -> bool {
     let announces = |phrase: &str| {
         find_phrase(lower, phrase).is_some_and(|at| {
             let chosen = lower[at + phrase.len()..].split_whitespace().next().unwrap_or_default();
-            !has_word(&lower[..at], SUBORDINATING)
+            // "The colours we use" is a relative clause.
+            let clause = lower[..at].rsplit([',', ':', ';']).next().unwrap_or_default();
+            let opens_clause = past_courtesies(clause.trim_start()).is_empty();
+            (opens_clause || phrase != "we use")
+                && !has_word(&lower[..at], SUBORDINATING)
                 && (!listed("a an it that the", chosen) || names_something(sentence))
         })
     };
@@ -159,7 +163,7 @@ fn has_word(sentence: &str, table: &str) -> bool {
 }
 
 /// Whether a sentence explains a bug in the project's source. Its fix makes it history, and the
-/// commit records it.
+/// commit or the pull request records it.
 fn is_about_source(sentence: &str) -> bool {
     let is_source = |word: &str| {
         let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
@@ -170,5 +174,8 @@ fn is_about_source(sentence: &str) -> bool {
     };
     let mut code =
         sentence.split(['`', '[', ']']).skip(1).step_by(2).flat_map(|span| span.split([' ', ':']));
-    code.any(is_source) || has(&sentence.to_lowercase(), "the bug was|the test was|by tests")
+    let cites_a_change = sentence.split('#').skip(1).any(|rest| rest.starts_with(char::is_numeric));
+    code.any(is_source)
+        || cites_a_change
+        || has(&sentence.to_lowercase(), "the bug was|the test was|by tests")
 }

@@ -199,10 +199,11 @@ impl<'a> Search<'a> {
             self.failure.cause <= Cause::Setup
                 && matches!(failure.cause, Cause::Code | Cause::Format)
         });
-        // A refusal prints nothing that a search would pass, so the search fails with it.
-        let is_refusal = self.failure.cause.is_refusal();
+        // A refusal prints nothing to find, and a failure that showed past a search would again.
+        let would_show = self.failure.cause.is_refusal()
+            || evasion::is_unheard(self.entry.script(), self.failed);
         let is_heard =
-            move |command: &&Command| is_refusal || !evasion::is_unheard(next.script(), command);
+            move |command: &&Command| would_show || !evasion::is_unheard(next.script(), command);
         next.passed().iter().filter(is_heard).chain(ran.map(|(command, _)| command))
     }
 

@@ -121,7 +121,7 @@ fn answers_the_refusal(repair: &Repair<'_>) -> bool {
         || !difference.requoted.is_empty()
         || refused.iter().any(|part| !has(worked, part))
         || asked_for.iter().any(|part| !has(failed, part))
-        || refused.is_empty() && !difference.dropped_flags.is_empty()
+        || !refused.iter().any(|part| part.starts_with('-')) && !difference.dropped_flags.is_empty()
 }
 
 fn lasting(cause: Cause) -> f32 {
@@ -181,6 +181,13 @@ fn doubt(repair: &Repair<'_>, remedy: Remedy) -> f32 {
             cause >= Cause::Setup
                 && remedy == Remedy::Operands
                 && repair.failed.inline_code().is_some(),
+            0.3,
+        ),
+        // Other source passes other tests.
+        (
+            cause == Cause::Code
+                && remedy == Remedy::Preparation
+                && repair.preparations.iter().any(Preparation::swaps_source),
             0.3,
         ),
         // A smaller job, or a warm cache, ends in time.

@@ -214,10 +214,11 @@ fn label(command: &Command) -> String {
     [program].into_iter().chain(command.verbs()).collect::<Vec<_>>().join(" ")
 }
 
-/// The [label] behind its wrapper, unless that only times it or holds a script.
+/// The [label] behind its wrapper, unless that only times it, holds a script or is what `env` left.
 fn launched(command: &Command) -> String {
     let wrapper: Vec<_> = command.wrapper.iter().map(|word| word.written.as_str()).collect();
-    let is_incidental = |word: &&str| text::listed("-c -ec -lc gtimeout time timeout xargs", word);
+    let is_incidental =
+        |word: &&str| text::listed("-C -c -ec -lc -u gtimeout time timeout xargs", word);
     if wrapper.is_empty() || wrapper.iter().any(is_incidental) {
         return label(command);
     }

@@ -210,6 +210,15 @@ fn a_refused_flag_that_is_dropped_after_an_edit() {
 }
 
 #[test]
+fn a_failure_that_showed_past_a_search_and_no_longer_does() {
+    let failed = ran("./env.sh | grep URL", 1, "error: STAGE is not set");
+    teaches(
+        [failed, ran("STAGE=dev ./env.sh | grep URL", 0, "URL=a")],
+        "`./env.sh` needs `STAGE=dev`",
+    );
+}
+
+#[test]
 fn a_command_that_watches_and_never_ends() {
     let hung = |line| ran(line, 143, "Command timed out after 2m 0.0s\nWaiting for file changes");
     teaches(

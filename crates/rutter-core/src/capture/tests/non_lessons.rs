@@ -117,3 +117,12 @@ fn other_inline_code_is_another_probe() {
     let failed = ran("python -c 'import yaml'", 1, "ModuleNotFoundError: No module named 'yaml'");
     is_dropped([failed, passed("python -c 'import json; print(1)'")]);
 }
+
+#[test]
+fn tests_that_pass_on_another_branch_are_not_mended() {
+    is_dropped([
+        ran("pytest", 1, "E AssertionError"),
+        passed("git checkout main"),
+        passed("pytest"),
+    ]);
+}

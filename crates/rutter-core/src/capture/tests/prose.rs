@@ -35,6 +35,7 @@ fn other_talk_of_remembering_and_choosing_is_not() {
         "Let's use SQLite for the cache.",
         "Let's use a for loop since it's simpler.",
         "It crashes when we use the old token because the header is missing, fix it.",
+        "Soften the gradient we use in the Bash prompt because it is harsh.",
         "Remember that bug we fixed yesterday, it is back.",
         "Let's go with the second option because it is simpler.",
         "```\nRemember that this text came from a log file.\n```",
@@ -57,6 +58,7 @@ fn a_closing_explanation_is_kept_if_its_cause_outlasts_the_fix() {
         "The root cause was probably a stale cache somewhere in the build pipeline.",
         "The root cause was that I had edited the wrong copy of the configuration.",
         "It turns out everything was already working correctly and no changes were needed.",
+        "Root cause: PR #12 strips the escapes that `PROMPT_STRING` is meant to carry.",
         "All tests pass now, and the change is ready to be reviewed and merged.",
     ] {
         assert_eq!(Quote::in_closing(said), None, "{said}");
