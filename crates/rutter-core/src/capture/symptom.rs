@@ -160,12 +160,13 @@ const ASIDES: &str = "-|backtrace omitted|checking |compiling |downloaded |downl
     warn |warning|[warning]|(pass)|✓";
 
 /// Marks of a line that a compiler, a runtime or a test says about the code.
-const VERDICTS: &str = "assertionerror|typeerror|error ts|error cs";
+const VERDICTS: &str = "typeerror|error ts|error cs";
 
-/// What the machine or the checkout lacks, even if it is a compiler that says so.
-const DEPENDENCIES: &str = "no module named|cannot find module|cannot find package|\
+/// What the machine lacks or refuses, even if it is a compiler or a runtime that says so.
+const SURROUNDINGS: &str = "no module named|cannot find module|cannot find package|\
     no required module provides|missing go.sum entry|cannot load such file|.h: no such file|\
-    .h' file not found|build constraints exclude|requires go";
+    .h' file not found|build constraints exclude|requires go|eacces|eperm|\
+    operation not permitted|read-only file system|no space left|option '--";
 
 /// The phrase by which a host says that it killed a command for taking too long.
 pub(super) const HANG: &str = "command timed out";
@@ -206,8 +207,9 @@ fn is_about_code(line: &str) -> bool {
         matches!(parts[..], [.., file, row, column, ""]
             if file.contains('.') && row.parse::<u32>().is_ok() && column.parse::<u32>().is_ok())
     };
-    let lacks_a_dependency = has(DEPENDENCIES) && !line.contains("module '.");
-    (has(VERDICTS) || line.split(' ').take(2).any(is_position)) && !lacks_a_dependency
+    let is_external = has(SURROUNDINGS) && !line.contains("module '.");
+    let is_verdict = has(VERDICTS) || line.split(' ').take(2).any(is_position);
+    line.contains("assertionerror") || is_verdict && !is_external
 }
 
 fn matches(line: &str, phrase: &str) -> bool {

@@ -201,6 +201,16 @@ fn a_missing_header_is_no_fault_of_the_code() {
 }
 
 #[test]
+fn a_compiler_or_a_runtime_can_speak_for_the_machine() {
+    for (output, cause) in [
+        ("a.go:3:2: open /cache/b: operation not permitted", Cause::Setup),
+        ("TypeError [ERR_PARSE_ARGS_UNKNOWN_OPTION]: Unknown option '--fast'", Cause::Usage),
+    ] {
+        assert_eq!(ran("make", 1, output).failure.unwrap().cause, cause);
+    }
+}
+
+#[test]
 fn a_refused_flag_that_is_dropped_after_an_edit() {
     let failed = ran("poetry lock --no-update", 1, "error: no such option: --no-update");
     teaches(
