@@ -93,7 +93,7 @@ impl Engine {
     }
 
     /// A person's word on a rule is kept where it cannot travel to others.
-    fn settle(&self, memory: &Memory, change: Change) -> Result<()> {
+    pub(crate) fn settle(&self, memory: &Memory, change: Change) -> Result<()> {
         let store = if memory.store == Store::User { Store::User } else { Store::Local };
         let records = [change, Change::Review]
             .map(|change| Record::new(memory.subject(), self.env.now, change));

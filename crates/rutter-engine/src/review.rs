@@ -2,7 +2,7 @@
 
 use rutter_core::anchor::{Anchor, Fate};
 use rutter_core::record::Change;
-use rutter_core::{Content, Memory, Origin, Record};
+use rutter_core::{Content, Kind, Memory, Origin, Record};
 
 use crate::{Engine, Filter, Result};
 
@@ -23,16 +23,19 @@ impl Engine {
     /// now, and loses those that are gone.
     pub fn keep(&self, prefix: &str) -> Result<()> {
         let (history, memory) = self.find(prefix)?;
-        let mut changes = vec![Change::Review];
         let mut content = Content { commit: self.project.commit(), ..memory.content.clone() };
         content.paths.retain(|path| history.fates().get(path) != Some(&Fate::Deleted));
         let anchors: Vec<_> = Anchor::all_of(&content).collect();
-        changes.extend(memory.stale.then(|| history.revise(content)));
-        let records: Vec<_> = changes
-            .into_iter()
-            .map(|change| Record::new(memory.subject(), self.env.now, change))
-            .collect();
-        self.write(memory.store, &records, &self.write_redactor())?;
+        if content.kind == Kind::Rule {
+            self.require_person("keep")?;
+            self.settle(&memory, history.accept(content))?;
+        } else {
+            let changes =
+                [Change::Review].into_iter().chain(memory.stale.then(|| history.revise(content)));
+            let records: Vec<_> =
+                changes.map(|change| Record::new(memory.subject(), self.env.now, change)).collect();
+            self.write(memory.store, &records, &self.write_redactor())?;
+        }
         if memory.stale {
             self.library.accept_anchors(&anchors)?;
         }

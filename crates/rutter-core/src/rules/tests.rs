@@ -132,7 +132,7 @@ fn each_strategy_and_compression_makes_room_in_its_own_way() {
         (PriorityBased, None, 150, "tests Whole, names Whole"),
         (RoundRobin, None, 150, "tests Whole, docs Whole"),
         (Equal, None, 160, "names Whole, errors Whole, locks Whole"),
-        (PriorityBased, Simple, 160, "tests Bare, names Bare, errors Bare"),
+        (PriorityBased, Simple, 160, "tests Whole, names Bare, errors Bare"),
         (
             PriorityBased,
             Intelligent,

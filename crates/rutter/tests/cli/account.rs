@@ -33,7 +33,7 @@ fn every_injection_and_recurrence_is_accounted_for() {
     memories    1 gotcha, 0 retired
     captures    1, and 0 on probation
     injections  2 in 2 sessions, since 2026-03-02 12:00 UTC
-    tokens      about 111
+    tokens      about 115
     recurred    1 with a warning, 1 without
     [exit 0]
     ");
