@@ -112,6 +112,7 @@ fn identity(repair: &Repair<'_>, remedy: Remedy) -> String {
     let Repair { failure, preparations, difference, .. } = repair;
     match (remedy, preparations.last()) {
         (Remedy::Preparation, Some(step)) => format!("step {}", step.identity()),
+        (Remedy::Unconfined, _) => format!("sandbox {}", repair.failed.name()),
         (Remedy::Folder, _) if failure.cause == Cause::Missing => signature::ASTRAY.to_owned(),
         (Remedy::Variable, _) if failure.cause > Cause::Setup => {
             mark(repair.failed, &difference.variables.join(" "))

@@ -5,7 +5,7 @@ use crate::text::{self, find_phrase};
 const MAX_BYTES: usize = 200;
 
 /// Phrases that blame the machine, the shell, a tool or the project.
-const LASTING: &str = "macos|bsd|zsh|powershell|windows|sandbox|this machine|this environment|\
+const LASTING: &str = "macos|bsd|zsh|powershell|windows|sandbox|sandboxed|this machine|this environment|\
     environment variable|on path|installed|not available|isn't available|unavailable|\
     doesn't support|does not support|not supported|unsupported|doesn't accept|only accepts|\
     only takes|can only|doesn't have|has no|no longer|requires|needs|need to use|need to run|\
@@ -38,6 +38,11 @@ pub(super) fn leaning(remark: &str) -> Leaning<'_> {
         (false, false) => None,
     };
     text::sentences(remark).take(2).find_map(leaning).unwrap_or(Leaning::Neither)
+}
+
+/// Whether the cause that `remark` names is the host's sandbox.
+pub(super) fn blames_the_sandbox(remark: &str) -> bool {
+    matches!(leaning(remark), Leaning::Lasting(sentence) if sentence.to_lowercase().contains("sandbox"))
 }
 
 /// The sentence of `remark` that is worth quoting in a memory.

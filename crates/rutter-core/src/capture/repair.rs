@@ -195,9 +195,16 @@ impl<'a> Search<'a> {
         &self,
         next: &'a Entry<'a>,
     ) -> impl DoubleEndedIterator<Item = &'a Command> + use<'a> {
-        let ran = next.culprit().filter(|(_, failure)| {
-            self.failure.cause <= Cause::Setup
-                && matches!(failure.cause, Cause::Code | Cause::Format)
+        let ran = next.culprit().filter(|(command, failure)| {
+            // A program that was missing, and answers when it is called by its path, has been found.
+            let is_found = self.failure.cause == Cause::NotInstalled
+                && !matches!(failure.cause, Cause::NotInstalled | Cause::Missing | Cause::Shell)
+                && failure.exit.is_some_and(|exit| exit < 126)
+                && command.name() == self.failed.name()
+                && command.words()[0].text != self.failed.words()[0].text;
+            is_found
+                || self.failure.cause <= Cause::Setup
+                    && matches!(failure.cause, Cause::Code | Cause::Format)
         });
         // A refusal prints nothing to find, and a failure that showed past a search would again.
         let would_show = self.failure.cause.is_refusal()

@@ -39,6 +39,8 @@ pub(super) enum Remedy {
     Rewording,
     /// Another command did the job.
     Substitute,
+    /// Nothing but leave to run outside the host's sandbox, which only the agent's words show.
+    Unconfined,
     /// Nothing: tests that failed passed when they were run again.
     Rerun,
 }
@@ -52,6 +54,9 @@ impl Remedy {
         let is_piped = repair.worked.is_filter != repair.failed.is_filter;
         let is_astray = failure.cause == Cause::Place
             || failure.cause == Cause::Missing && difference.size() == 0;
+        let was_confined = !repair.edited
+            && !matches!(failure.cause, Cause::Code | Cause::Format)
+            && remark::blames_the_sandbox(&repair.step.remark);
         let remedies = [
             (repair.is_substitute(), Self::Substitute),
             (difference.dir.is_some() && is_astray, Self::Folder),
@@ -71,6 +76,7 @@ impl Remedy {
                 failure.cause == Cause::Shell || failure.signature == ASTRAY || is_piped,
                 Self::Rewording,
             ),
+            (was_confined, Self::Unconfined),
             (!preparations.is_empty() && !repair.failed.only_asks(), Self::Preparation),
             (failure.cause == Cause::Code && !repair.edited, Self::Rerun),
         ];
@@ -143,7 +149,7 @@ fn explains(repair: &Repair<'_>, remedy: Remedy) -> f32 {
         Remedy::Preparation if repair.distance <= 2 => 0.3,
         Remedy::Launch | Remedy::Quoting | Remedy::Flags if is_only_change => 0.35,
         Remedy::Folder if is_only_change && failure.cause != Cause::Code => 0.35,
-        Remedy::Folder | Remedy::Rewording => 0.25,
+        Remedy::Folder | Remedy::Rewording | Remedy::Unconfined => 0.25,
         _ if failure.cause == Cause::Place && repair.distance > 0 => 0.0,
         _ if failure.cause <= Cause::Setup => 0.2,
         Remedy::Operands if repair.fit > 0.9 && difference.size() <= 2 => 0.2,

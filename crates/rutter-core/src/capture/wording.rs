@@ -53,6 +53,7 @@ pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
             format!("{job} never ends: use {}", code(&repair.worked.to_string()))
         }
         (Remedy::Rerun, _) => format!("{job} is flaky: {}", text::clip(&failure.line, 60)),
+        (Remedy::Unconfined, _) => format!("{job} does not work inside the sandbox"),
         (Remedy::Quoting, _) => format!("Quote the argument to {job}"),
         (Remedy::Launch, _)
             if difference.launch.as_deref() == Some(failed.name())
@@ -148,6 +149,7 @@ pub(super) fn body(repair: &Repair<'_>, remedy: Remedy) -> String {
             command(&format!("cd {} && {worked}", repair.difference.dir.as_deref().unwrap_or(".")))
         }
         Remedy::Rerun => "run it again, by itself".to_owned(),
+        Remedy::Unconfined => "ask for approval to run it outside the sandbox".to_owned(),
         Remedy::Rewording => command(line),
         // What a stand-in does often shows only with the commands around it.
         _ if repair.failure.cause.is_refusal()

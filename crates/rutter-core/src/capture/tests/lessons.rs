@@ -262,3 +262,22 @@ fn the_wrong_package_manager_project_or_package() {
         assert_eq!(kept([ran(line, exit, output), passed(worked)]).len(), 1, "{line}");
     }
 }
+
+#[test]
+fn leave_to_run_outside_the_sandbox() {
+    let failed = || ran("cargo fetch", 101, "error: Could not resolve host: index.crates.io");
+    let blamed = || remarked(failed(), "The sandbox has no network. I'll ask for access.");
+    teaches([blamed(), passed("cargo fetch")], "`cargo fetch` does not work inside the sandbox");
+    teaches_nothing([failed(), passed("cargo fetch")]);
+    teaches_nothing([blamed(), edited(), passed("cargo fetch")]);
+}
+
+#[test]
+fn a_program_that_answers_by_its_path_even_with_an_error() {
+    let missing = || ran("terraform plan", 127, "bash: terraform: command not found");
+    let found = ran("/opt/tf/terraform plan", 1, "Error: No value for required variable");
+    teaches([missing(), found], "Run `terraform` as `/opt/tf/terraform`");
+    let guess =
+        ran("/opt/tf/terraform plan", 127, "bash: /opt/tf/terraform: No such file or directory");
+    teaches_nothing([missing(), guess]);
+}
