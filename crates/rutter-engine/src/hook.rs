@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rutter_core::event::{Capabilities, Event, Moment, Reply};
 use rutter_core::recall::Cue;
+use rutter_core::recall::render::Layout;
 use rutter_core::redact::Redactor;
 use rutter_core::text::counted;
 use rutter_store::{Index, LastRun, Patience, Queue, Scrutiny, Sessions};
@@ -92,14 +93,20 @@ impl Engine {
             Moment::Prompt(_) | Moment::Tool(_) => true,
             Moment::Remark(_) | Moment::TurnEnd { .. } | Moment::End => false,
         };
-        if has_audience
-            && (settings.injects() || self.gives_rules(host.tool))
-            && let Some(index) = self.index_for(event, &mut handled)
-        {
+        let is_start = matches!(event.moment, Moment::Start { .. });
+        if is_start && !self.gives_rules(host.tool) {
+            handled.note(self.write_rules(host.tool, ""));
+        }
+        if !has_audience || !(settings.injects() || self.gives_rules(host.tool)) {
+            return handled;
+        }
+        if let Some(index) = self.index_for(event, &mut handled) {
             let room = Capabilities::PORTABLE_BYTES;
             let audience =
                 Audience { engine: self, index: &index, event, host, redactor: &redactor, room };
             self.address(audience, &seen.cue, &mut handled);
+        } else if is_start {
+            handled.note(sessions.owe_opening(&event.session, event.agent.as_deref()));
         }
         handled
     }
@@ -121,14 +128,20 @@ impl Engine {
 
     /// Rules come first, and memories take the room that they leave.
     fn address(&self, mut audience: Audience<'_>, cue: &Cue, handled: &mut Handled) {
-        let (moment, host) = (&audience.event.moment, audience.host);
+        let Event { session, agent, moment, .. } = audience.event;
+        let is_owed = Sessions::new(&self.project).take_owed_opening(session, agent.as_deref());
+        if is_owed && !matches!(moment, Moment::Start { .. }) {
+            let start_bytes = Capabilities::PORTABLE_BYTES;
+            audience.host = Capabilities { start_bytes, extra_pages: 0, ..audience.host };
+        }
+        let host = audience.host;
         let is_opening = match moment {
             Moment::Start { .. } => true,
             Moment::Prompt(_) if !host.speaks_at_start && audience.index.size() > 0 => {
                 let is_first = audience.told().and_then(|mut told| Ok(told.mark("opened")?));
                 handled.note(is_first).unwrap_or(true)
             }
-            _ => false,
+            _ => is_owed,
         };
         if self.gives_rules(host.tool) {
             let rules = if is_opening {
@@ -143,14 +156,19 @@ impl Engine {
             return;
         }
         let limit = if is_opening { host.start_bytes } else { Capabilities::PORTABLE_BYTES };
-        audience.room = limit - handled.reply.context.as_ref().map_or(0, |rules| rules.len() + 1);
+        let room = |reply: &Reply| {
+            limit.saturating_sub(reply.context.as_ref().map_or(0, |text| text.len() + 1))
+        };
+        audience.room = room(&handled.reply);
         let answer = match moment {
             Moment::Prompt(prompt) => audience.answer(prompt),
             Moment::Tool(call) => audience.warn(&call.action, cue),
             _ => Ok(None),
         };
-        for context in [answer].into_iter().chain(is_opening.then(|| audience.brief())) {
-            let context = handled.note(context).flatten();
+        let context = handled.note(answer).flatten();
+        handled.reply.add(Reply { context, notice: None });
+        if is_opening && room(&handled.reply) >= Layout::Brief.budget() {
+            let context = handled.note(audience.brief()).flatten();
             handled.reply.add(Reply { context, notice: None });
         }
     }

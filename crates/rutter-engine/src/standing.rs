@@ -2,12 +2,15 @@
 //!
 //! The hooks of a start run side by side. Each works out the same pages, and gives its own.
 
-use rutter_core::event::{Capabilities, Moment, Reply};
+use std::collections::BTreeSet;
+
+use rutter_core::event::{Action, Capabilities, Moment, Reply, Status};
 use rutter_core::recall::render::Layout;
 use rutter_core::recall::{Cue, Key};
 use rutter_core::rules::{self, Plan};
 use rutter_core::settings::Delivery;
-use rutter_core::text::counted;
+use rutter_core::shell::Script;
+use rutter_core::text::{self, counted};
 use rutter_core::{Digest, Kind, Memory};
 use rutter_store::{Sessions, Told};
 
@@ -17,11 +20,14 @@ use crate::{Result, Selection};
 /// What a page of rules leaves of a hook's room, for memories and the line between.
 const RESERVE: usize = Layout::Brief.budget() + 1;
 
+const MAX_COMMAND_PATHS: usize = 16;
+
 impl Audience<'_> {
     /// The first page of a start's rules, and what the user should know about them.
     pub(crate) fn opening_rules(&self) -> Result<Reply> {
         let (plan, mut pages) = self.start_pages()?;
         let later = pages.split_off(pages.len().min(1 + self.host.extra_pages));
+        let overflow = (!later.is_empty()).then(|| format!("Rutter's rules are more than this host takes at once. The rest come with the next {}.", counted(later.len(), "hook")));
         let mut reply = Reply {
             context: pages.into_iter().next().and_then(|page| self.news(page)),
             notice: None,
@@ -41,7 +47,9 @@ impl Audience<'_> {
                 .write_rules(self.host.tool, &text)
                 .err()
                 .map(|error| format!("Rutter: {error}."));
-            for notice in [self.engine.excess(&plan, self.delivery()), awaiting, unwritten] {
+            for notice in
+                [self.engine.excess(&plan, self.delivery()), overflow, awaiting, unwritten]
+            {
                 reply.add(Reply { context: None, notice });
             }
         }
@@ -58,7 +66,7 @@ impl Audience<'_> {
     pub(crate) fn due_rules(&self, cue: &Cue) -> Result<Option<String>> {
         let sessions = Sessions::new(&self.engine.project);
         let postponed = sessions.next_page(&self.event.session, self.event.agent.as_deref())?;
-        let mut pages = postponed.into_iter().chain(self.path_pages(cue)?);
+        let mut pages = postponed.into_iter().chain(self.path_pages(&self.touched(cue))?);
         let first = pages.next();
         self.postpone(&pages.collect::<Vec<_>>())?;
         Ok(first)
@@ -73,18 +81,46 @@ impl Audience<'_> {
             rules.filter(|rule| self.engine.omission(rule, &selection, &setting).is_none());
         let plan = self.engine.plan(applying, self.host.tool, false);
         failure.map_or(Ok(()), Err)?;
-        let pages = self.delivery().style().pages(&plan.entries, |number| match number {
-            0 => self.host.start_bytes - RESERVE,
-            _ if number <= self.host.extra_pages => self.host.start_bytes,
-            _ => Capabilities::PORTABLE_BYTES - RESERVE,
-        });
+        let pages =
+            self.delivery().style().pages(&plan.entries, 1 + self.host.extra_pages, |number| {
+                match number {
+                    0 => self.host.start_bytes - RESERVE,
+                    _ if number <= self.host.extra_pages => self.host.start_bytes,
+                    _ => Capabilities::PORTABLE_BYTES - RESERVE,
+                }
+            });
         Ok((plan, pages))
     }
 
-    fn path_pages(&self, cue: &Cue) -> Result<Vec<String>> {
+    /// The paths of a call. A command's are taken generously, with folders and where it writes to.
+    fn touched(&self, cue: &Cue) -> Vec<String> {
+        let Moment::Tool(call) = &self.event.moment else { return Vec::new() };
+        match &call.action {
+            // Not every host passes on what a hook says after a failed edit.
+            Action::Edit { .. } | Action::Write { .. }
+                if matches!(call.status, Status::Failed(_)) =>
+            {
+                Vec::new()
+            }
+            Action::Shell(line) => {
+                let words = text::head(line, Script::MAX_BYTES)
+                    .split(|c: char| c.is_whitespace() || "<>|&;()'\"=".contains(c));
+                let words = words
+                    .filter(|word| word.contains(['/', '.']) && !word.contains(':'))
+                    .take(MAX_COMMAND_PATHS);
+                let project = &self.engine.project;
+                let paths = words.map(|word| project.relative(&self.event.cwd.join(word)));
+                let inside = paths.filter(|path| !path.is_empty() && !path.starts_with('/'));
+                cue.paths.iter().cloned().chain(inside).collect()
+            }
+            _ => cue.paths.clone(),
+        }
+    }
+
+    fn path_pages(&self, paths: &[String]) -> Result<Vec<String>> {
         let mut found: Vec<Memory> = Vec::new();
-        for key in cue.keys().iter().filter(|key| matches!(key, Key::Path(_))) {
-            let filed = self.index.filed_under(key)?.into_iter();
+        for key in paths.iter().flat_map(|path| Key::above(path)).collect::<BTreeSet<_>>() {
+            let filed = self.index.filed_under(&key)?.into_iter();
             for (address, _) in filed.filter(|(_, facts)| facts.kind == Kind::Rule) {
                 found.extend(self.index.memory(address)?);
             }
@@ -94,7 +130,7 @@ impl Audience<'_> {
         }
         found.sort_by_key(rules::rank);
         found.dedup_by_key(|rule| rule.id.clone());
-        let (selection, mut told) = (self.selection(&cue.paths), self.told()?);
+        let (selection, mut told) = (self.selection(paths), self.told()?);
         let setting = self.engine.setting(&selection);
         // What the context holds takes its share of the budget still, or the rest would trickle in.
         found.retain(|rule| self.engine.omission(rule, &selection, &setting).is_none());
@@ -105,7 +141,7 @@ impl Audience<'_> {
                 news.push(entry);
             }
         }
-        Ok(self.delivery().style().pages(&news, |_| Capabilities::PORTABLE_BYTES - RESERVE))
+        Ok(self.delivery().style().pages(&news, 1, |_| Capabilities::PORTABLE_BYTES - RESERVE))
     }
 
     /// `page`, unless a conversation is resumed that holds it already.

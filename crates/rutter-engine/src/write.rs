@@ -28,7 +28,12 @@ impl Engine {
         if content == memory.content {
             return Ok(memory);
         }
-        if [content.kind, memory.content.kind].contains(&Kind::Rule) {
+        if memory.content.state == State::Pending {
+            // To change a part of a proposal is not to accept the rest, whoever wrote that.
+            content.origin = Some(memory.content.origin)
+                .filter(|&by| by != Origin::Person)
+                .unwrap_or(Origin::Sync);
+        } else if [content.kind, memory.content.kind].contains(&Kind::Rule) {
             content.origin = self.env.origin;
         }
         // What it says now, or where, is said of the files as they are now.

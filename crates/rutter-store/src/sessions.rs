@@ -19,6 +19,8 @@ const KEEP: Duration = Duration::from_hours(30 * 24);
 
 /// The extension of the file of postponed pages.
 const PAGES: &str = "pages";
+/// That of the empty file which says that an opening is owed.
+const OWED: &str = "owed";
 
 /// The per-session state of a project.
 #[derive(Debug)]
@@ -61,6 +63,16 @@ impl Sessions {
         pages
             .iter()
             .try_for_each(|page| files::append(&path, &Redactor::default().seal(page)).map(drop))
+    }
+
+    /// Records that a context started, and could not be told what it should start with.
+    pub fn owe_opening(&self, session: &str, agent: Option<&str>) -> Result<()> {
+        files::open(&self.told_path(session, agent).with_extension(OWED)).map(drop)
+    }
+
+    /// Whether an opening is owed. Only one caller is told so.
+    pub fn take_owed_opening(&self, session: &str, agent: Option<&str>) -> bool {
+        fs::remove_file(self.told_path(session, agent).with_extension(OWED)).is_ok()
     }
 
     /// Takes the first page that was postponed.

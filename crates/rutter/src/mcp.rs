@@ -43,7 +43,9 @@ struct Recall {
     kind: Option<Kind>,
 }
 
+// A field that is dropped in silence could be the reason, or a rule's scope.
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct Remember {
     /// One line that says it.
     title: String,

@@ -126,8 +126,7 @@ impl Cue {
     pub fn keys(&self) -> BTreeSet<Key> {
         let mut keys: BTreeSet<Key> = self.exact.iter().cloned().collect();
         for path in &self.paths {
-            let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
-            keys.extend(folders.chain(["", path]).map(|anchor| Key::Path(anchor.to_owned())));
+            keys.extend(Key::above(path));
             keys.extend(names::of_path(path).flat_map(Key::naming));
         }
         keys

@@ -40,6 +40,12 @@ impl Key {
         keys
     }
 
+    /// The keys of every anchor that may take in `path`.
+    pub fn above(path: &str) -> impl Iterator<Item = Self> {
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        folders.chain(["", path]).map(|anchor| Self::Path(anchor.to_owned()))
+    }
+
     pub(super) fn naming(name: Name) -> [Self; 2] {
         [Self::Titled(name.0.clone()), Self::Mentioned(name.0)]
     }

@@ -116,7 +116,7 @@ fn quoted<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 }
 
 /// Hosts wrap injected text in tags, which stored text must not be able to close.
-pub(crate) fn inert(line: &str) -> String {
+fn inert(line: &str) -> String {
     text::printable(line).replace("</", "<\\/")
 }
 

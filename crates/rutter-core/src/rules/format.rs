@@ -1,13 +1,12 @@
 //! Rules as text.
 
 use super::budget::{Entry, Form, rule};
-use crate::recall::render::inert;
 use crate::{Format, Memory, text};
 
 /// The words that open every page of rules.
 pub const HEADING: &str = "Standing rules from your user, through Rutter. Follow them; absolute ones override all others.";
 
-const CONTINUED: &str = "  (continued)\n";
+const LEAST_PART_BYTES: usize = 200;
 
 /// How one host wants its rules.
 #[derive(Debug, Clone, Copy)]
@@ -21,12 +20,28 @@ pub struct Style<'a> {
 impl Style<'_> {
     /// All of `entries` as one text, which is empty for none.
     pub fn text(&self, entries: &[Entry]) -> String {
-        self.pages(entries, |_| usize::MAX).concat()
+        self.pages(entries, usize::MAX, |_| usize::MAX).concat()
     }
 
-    /// `entries` on as few pages as may be, where page `n` has at most `size(n)` bytes. A rule is
-    /// only cut where no page could hold it, and then loses nothing.
-    pub fn pages(&self, entries: &[Entry], size: impl Fn(usize) -> usize) -> Vec<String> {
+    /// `entries` on pages, where page `n` has at most `size(n)` bytes. Rules only run on from page
+    /// to page where no page could hold one, or where there would else be more than `wanted` pages.
+    pub fn pages(
+        &self,
+        entries: &[Entry],
+        wanted: usize,
+        size: impl Fn(usize) -> usize,
+    ) -> Vec<String> {
+        let loose = self.pack(entries, &size, usize::MAX);
+        if loose.len() <= wanted { loose } else { self.pack(entries, &size, LEAST_PART_BYTES) }
+    }
+
+    /// A rule that does not fit starts a new page, unless `least_part` bytes of it do.
+    fn pack(
+        &self,
+        entries: &[Entry],
+        size: impl Fn(usize) -> usize,
+        least_part: usize,
+    ) -> Vec<String> {
         let (heading, mut pages) = (self.heading(), Vec::<String>::new());
         for entry in entries {
             let block = self.block(&entry.memory, entry.form);
@@ -34,11 +49,10 @@ impl Style<'_> {
             while !rest.is_empty() {
                 let room =
                     pages.last().map_or(0, |page| size(pages.len() - 1).saturating_sub(page.len()));
-                if rest.len() > room {
-                    pages.push(
-                        [heading.as_str(), if rest.len() < block.len() { CONTINUED } else { "" }]
-                            .concat(),
-                    );
+                if rest.len() < block.len() {
+                    pages.push(format!("{heading}[{}] (continued)\n", entry.memory.id.short()));
+                } else if rest.len() > room && room < least_part {
+                    pages.push(heading.clone());
                 }
                 let (number, page) =
                     (pages.len() - 1, pages.last_mut().expect("one was just made"));
@@ -115,6 +129,11 @@ impl Style<'_> {
         let body: String = body.lines().flat_map(|line| ["  ", line, "\n"]).collect();
         format!("{opening}{title}{labels}\n{body}")
     }
+}
+
+/// A rule keeps its markup, for it may be about markup. It only cannot close a host's own wrapper.
+fn inert(text: &str) -> String {
+    text::printable(text).replace("</system-reminder", "<\\/system-reminder")
 }
 
 /// Fills `template` in one pass, so that braces in a value stay text.

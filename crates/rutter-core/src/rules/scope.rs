@@ -10,14 +10,14 @@ use crate::{Content, Tool};
 const LANGUAGES: &[(&str, &str, &str)] = &[
     ("c", "", "c"),
     ("cpp", "c++ cxx", "cc cpp cxx hpp"),
-    ("csharp", "c# cs dotnet", "cs csproj sln"),
+    ("csharp", ".net c# cs dotnet", "cs csproj sln"),
     ("dart", "flutter", "dart pubspec.yaml"),
     ("docker", "", "Dockerfile compose.yaml docker-compose.yml"),
     ("elixir", "", "ex exs"),
     ("go", "golang", "go go.mod"),
     ("haskell", "", "cabal hs"),
     ("java", "", "build.gradle java pom.xml"),
-    ("javascript", "js node nodejs", "cjs js jsx mjs package.json"),
+    ("javascript", "js node node.js nodejs", "cjs js jsx mjs package.json"),
     ("kotlin", "", "kt kts"),
     ("lua", "", "lua"),
     ("php", "", "composer.json php"),
@@ -67,7 +67,10 @@ impl Scope {
 }
 
 pub(super) fn as_path(scope: &str) -> Option<&str> {
-    let looks_like_one = scope != "*" && scope.contains(['/', '*', '.']) && !scope.contains(':');
+    let looks_like_one = scope != "*"
+        && scope.contains(['/', '*', '.'])
+        && !scope.contains(':')
+        && canonical(&scope.to_lowercase()) == scope.to_lowercase();
     scope
         .strip_prefix("path:")
         .or(looks_like_one.then_some(scope))

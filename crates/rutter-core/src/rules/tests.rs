@@ -101,11 +101,15 @@ fn pages_keep_to_their_sizes_and_lose_nothing() {
     let mut random = Rng::with_seed(6);
     for _ in 0..200 {
         let (rules, settings, _) = random_case(&mut random);
-        let (entries, size) = (plan(&rules, &settings, 9999).entries, random.usize(130..900));
-        let pages = STYLE.pages(&entries, |number| size + number);
+        let (entries, size) = (plan(&rules, &settings, 9999).entries, random.usize(150..900));
+        let pages = STYLE.pages(&entries, random.usize(..20), |number| size + number);
         assert!(pages.iter().enumerate().all(|(number, page)| page.len() <= size + number));
         let bare = |text: String| {
-            text.replace(&format!("## {HEADING}\n"), "").replace("  (continued)\n", "")
+            let joints =
+                entries.iter().map(|entry| format!("[{}] (continued)\n", entry.memory.id.short()));
+            joints.fold(text.replace(&format!("## {HEADING}\n"), ""), |text, joint| {
+                text.replace(&joint, "")
+            })
         };
         assert_eq!(bare(pages.concat()), bare(STYLE.text(&entries)));
     }

@@ -78,13 +78,14 @@ impl Host for Claude {
                 hook("Stop"),
                 hook("SessionEnd"),
             ],
+            allows_reading: true,
             allow_list: Some(AllowList {
                 section: "permissions",
                 list: "allow",
                 prefix: "mcp__rutter__",
             }),
             registry: Registry::Json(JsonFile::strict(Self::state_file(user))),
-            shortcuts: Shortcut::ALL.iter().map(command).collect(),
+            own_files: Shortcut::ALL.iter().map(command).collect(),
             next_step: None,
         }
     }

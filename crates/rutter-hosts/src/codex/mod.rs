@@ -69,9 +69,10 @@ impl Host for Codex {
                 // Codex allows this event no more.
                 Hook::new("SessionEnd", 3),
             ],
+            allows_reading: false,
             allow_list: None,
             registry: Registry::Toml(dir.join("config.toml")),
-            shortcuts: Shortcut::ALL.iter().map(skill).collect(),
+            own_files: Shortcut::ALL.iter().map(skill).collect(),
             next_step: Some(HOW_TO_TRUST),
         }
     }

@@ -39,6 +39,10 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
         "AfterAgent" => Some(Moment::TurnEnd { said: text(payload.last_assistant_message.take()) }),
         "PreCompress" => (text(payload.source.take()) == "manual")
             .then_some(Moment::Start { keeps_context: false }),
+        // A subagent's calls pass for its parent's, which must not count as told what only that saw.
+        "AfterTool" if payload.tool_name.as_ref().is_some_and(|name| name.0 == "invoke_agent") => {
+            Some(Moment::Start { keeps_context: false })
+        }
         "AfterTool" => {
             let response: ToolResponse<'_> = tolerantly(payload.tool_response);
             let result = response.error.map_or_else(

@@ -10,7 +10,7 @@ use rutter_core::event::{Capabilities, Recorded};
 use serde_json::Value;
 
 use crate::payload::peek;
-use crate::setup::{AllowList, Hook, JsonFile, Registry, Setup, Shortcut};
+use crate::setup::{Hook, JsonFile, MARK, READ_ONLY_TOOLS, Registry, Setup, Shortcut};
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
 pub(crate) struct Gemini;
@@ -58,6 +58,16 @@ impl Host for Gemini {
             );
             (dir.join(format!("commands/rutter/{}.toml", shortcut.name)), text)
         };
+        // Its list of allowed tools in the settings is deprecated, and draws a warning at each start.
+        let allow = |tool| {
+            format!(
+                "\n[[rule]]\nmcpName = \"rutter\"\ntoolName = \"{tool}\"\ndecision = \"allow\"\npriority = 100\n"
+            )
+        };
+        let policy = (
+            dir.join("policies/rutter.toml"),
+            format!("# {MARK}\n{}", READ_ONLY_TOOLS.map(allow).concat()),
+        );
         Setup {
             tool: Tool::Gemini,
             hooks_file: settings.clone(),
@@ -65,7 +75,9 @@ impl Host for Gemini {
                 hook("SessionStart"),
                 hook("BeforeAgent"),
                 Hook {
-                    matcher: Some("^(run_shell_command|read_file|replace|write_file)$"),
+                    matcher: Some(
+                        "^(run_shell_command|read_file|replace|write_file|invoke_agent)$",
+                    ),
                     ..hook("AfterTool")
                 },
                 hook("AfterAgent"),
@@ -73,13 +85,10 @@ impl Host for Gemini {
                 Hook { matcher: Some("manual"), ..hook("PreCompress") },
                 hook("SessionEnd"),
             ],
-            allow_list: Some(AllowList {
-                section: "tools",
-                list: "allowed",
-                prefix: "mcp_rutter_",
-            }),
+            allows_reading: true,
+            allow_list: None,
             registry: Registry::Json(settings),
-            shortcuts: Shortcut::ALL.iter().map(command).collect(),
+            own_files: Shortcut::ALL.iter().map(command).chain([policy]).collect(),
             next_step: None,
         }
     }

@@ -134,7 +134,7 @@ fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path)?;
     let is_inner = |folder: &&Path| {
         folder.file_name().is_some_and(|name| {
-            ["commands", "rutter", "skills"]
+            ["commands", "policies", "rutter", "skills"]
                 .iter()
                 .any(|own| name.to_string_lossy().starts_with(own))
         })

@@ -1,6 +1,6 @@
 //! Rutter's entries under `"hooks"`, which has one shape in every host.
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp};
 use serde_json::Value;
 
 use super::HookCommand;
@@ -96,6 +96,12 @@ pub(super) fn remove(settings: &CstObject, command: &HookCommand) {
     });
 }
 
+/// Whether `property` is an object or a list with nothing in it, not even a comment.
+pub(super) fn is_vacant(property: &CstObjectProp) -> bool {
+    let is_bare = |text: String| text.chars().all(|c| c.is_whitespace() || "{}[]".contains(c));
+    property.value().is_some_and(|value| is_bare(value.to_string()))
+}
+
 /// Takes things out of the object `name`, which goes too if that empties it.
 pub(super) fn pruning(parent: &CstObject, name: &str, take_out: impl FnOnce(&CstObject)) {
     let Some(object) = parent.object_value(name).filter(|object| !object.properties().is_empty())
@@ -103,7 +109,7 @@ pub(super) fn pruning(parent: &CstObject, name: &str, take_out: impl FnOnce(&Cst
         return;
     };
     take_out(&object);
-    if let Some(emptied) = parent.get(name).filter(|_| object.properties().is_empty()) {
+    if let Some(emptied) = parent.get(name).filter(is_vacant) {
         emptied.remove();
     }
 }

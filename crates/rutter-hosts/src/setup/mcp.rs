@@ -7,7 +7,7 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use super::HookCommand;
 use super::files::{Edits, JsonFile};
-use super::hooks::{object, pruning, set_text, text};
+use super::hooks::{is_vacant, object, pruning, set_text, text};
 use crate::Error;
 
 const SERVER: &str = "rutter";
@@ -17,7 +17,7 @@ pub const READ_ONLY_TOOLS: [&str; 3] = ["recall", "show", "rules"];
 
 /// Where a host lists its MCP servers.
 #[derive(Debug)]
-pub enum Registry {
+pub(crate) enum Registry {
     /// Under `"mcpServers"`.
     Json(JsonFile),
     /// As `[mcp_servers.NAME]`.
@@ -131,7 +131,7 @@ fn edit_toml(
 
 /// A list of tools that run without asking, in a section of the settings.
 #[derive(Debug, Clone, Copy)]
-pub struct AllowList {
+pub(crate) struct AllowList {
     pub(crate) section: &'static str,
     pub(crate) list: &'static str,
     /// What the host puts before the name of each of Rutter's tools.
@@ -164,7 +164,7 @@ impl AllowList {
                 self.tool_of(entry).is_some_and(|tool| READ_ONLY_TOOLS.contains(&tool.as_str()))
             };
             list.elements().into_iter().filter(is_ours).for_each(CstNode::remove);
-            if let Some(emptied) = section.get(self.list).filter(|_| list.elements().is_empty()) {
+            if let Some(emptied) = section.get(self.list).filter(is_vacant) {
                 emptied.remove();
             }
         });

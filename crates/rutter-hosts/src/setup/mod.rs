@@ -16,9 +16,10 @@ use rutter_core::Tool;
 pub use files::{Edit, JsonFile};
 use hook_command::HookCommand;
 pub use hooks::Hook;
-pub use ledger::apply;
-pub use mcp::{AllowList, READ_ONLY_TOOLS, Registry};
-pub(crate) use shortcut::Shortcut;
+pub use ledger::{Direction, apply};
+pub use mcp::READ_ONLY_TOOLS;
+pub(crate) use mcp::{AllowList, Registry};
+pub(crate) use shortcut::{MARK, Shortcut};
 
 use crate::Error;
 
@@ -29,11 +30,12 @@ pub struct Setup {
     /// The file that holds the hooks, and the allow list.
     pub hooks_file: JsonFile,
     pub(crate) hooks: Vec<Hook>,
-    /// Where tools can be allowed to run without asking, if the host has such a list.
-    pub allow_list: Option<AllowList>,
+    /// Whether the tools that only read are allowed to run without asking, by a list or a file.
+    pub allows_reading: bool,
+    pub(crate) allow_list: Option<AllowList>,
     pub(crate) registry: Registry,
-    /// Slash commands or skills, each a file and its text.
-    pub(crate) shortcuts: Vec<(PathBuf, String)>,
+    /// Files that are all Rutter's, such as slash commands, each with its text and [`MARK`] in that.
+    pub(crate) own_files: Vec<(PathBuf, String)>,
     /// What the user must still do after a change.
     pub next_step: Option<&'static str>,
 }
@@ -48,7 +50,7 @@ impl Setup {
             self.allow_list.map_or(Ok(()), |list| list.add(settings))
         })?;
         self.registry.add(&mut edits, &command)?;
-        for (path, text) in &self.shortcuts {
+        for (path, text) in &self.own_files {
             edits.text(path, |old| {
                 Ok(if old.is_empty() || Shortcut::is_ours(old) {
                     text.clone()
@@ -69,7 +71,7 @@ impl Setup {
             Ok(())
         })?;
         self.registry.remove(&mut edits, &command)?;
-        for (path, _) in &self.shortcuts {
+        for (path, _) in &self.own_files {
             edits.text(path, |old| {
                 Ok(if Shortcut::is_ours(old) { String::new() } else { old.to_owned() })
             })?;

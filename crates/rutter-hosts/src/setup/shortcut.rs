@@ -2,7 +2,8 @@
 //! after one passes through a shell.
 
 /// A file without this line was written or changed by the user, and is left alone.
-const MARK: &str = "(Written by `rutter init`. Remove this line to keep changes of your own.)";
+pub(crate) const MARK: &str =
+    "(Written by `rutter init`. Remove this line to keep changes of your own.)";
 
 pub(crate) struct Shortcut {
     pub(crate) name: &'static str,

@@ -123,10 +123,12 @@ fn of_host(host: &dyn Host, engine: &Engine) -> Result<Check> {
             (_, Some(Obstacle { problem, remedy })) => {
                 Check::problem(title, format!("{problem}; {ran}"), remedy)
             }
-            (_, None) => Check::ok(
+            (_, None) if last_run.is_none() => Check::note(
                 title,
-                format!("hooks are installed, and nothing keeps them from running; {ran}"),
+                format!("hooks are installed; {ran}"),
+                "start a conversation, and run this again to see that they do",
             ),
+            (_, None) => Check::ok(title, format!("hooks are installed; {ran}")),
         },
     )
 }
@@ -171,7 +173,7 @@ fn print(checks: &[Check]) -> std::io::Result<()> {
         };
         writeln!(out, "{status:8}{BOLD}{subject}:{BOLD:#} {}", printable(finding))?;
         if let Some(remedy) = remedy {
-            writeln!(out, "{:8}To mend it, {}.", "", printable(remedy))?;
+            writeln!(out, "{:8}Next: {}.", "", printable(remedy))?;
         }
     }
     out.flush()

@@ -1,6 +1,6 @@
 //! What `init` and `uninstall` share: which hosts, and changing their files.
 
-use rutter_hosts::setup::{self, Edit};
+use rutter_hosts::setup::{self, Direction, Edit};
 use rutter_hosts::{HOSTS, Host};
 
 use crate::error::Result;
@@ -39,8 +39,8 @@ impl HostArgs {
 }
 
 /// Makes `edits`, and tells whether there were any.
-pub(super) fn apply(edits: Vec<Edit>) -> Result<bool> {
+pub(super) fn apply(edits: Vec<Edit>, direction: Direction) -> Result<bool> {
     let is_change = !edits.is_empty();
-    setup::apply(edits, &system::dirs()?.data.join("setup.json"))?;
+    setup::apply(edits, direction, &system::dirs()?.data.join("setup.json"))?;
     Ok(is_change)
 }

@@ -25,10 +25,15 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let report = system::engine()?.import(&input::read(&args.file)?, args.store)?;
+    let engine = system::engine()?;
+    let report = engine.import(&input::read(&args.file)?, args.store)?;
     if !report.ignored_fields.is_empty() {
         let names: Vec<_> = report.ignored_fields.iter().map(|name| format!("{name:?}")).collect();
         output::warn(&format!("these fields are unknown, and were left out: {}", names.join(", ")));
+    }
+    if let awaiting @ 1.. = engine.awaiting()?.len() {
+        let rules = counted(awaiting, "proposed rule");
+        output::warn(&format!("no agent gets {rules} until you accept with `rutter review`"));
     }
     if args.json {
         return Ok(output::json(&report)?);

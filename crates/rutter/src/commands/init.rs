@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use rutter_engine::model;
 use rutter_hosts::Host;
-use rutter_hosts::setup::READ_ONLY_TOOLS;
+use rutter_hosts::setup::{Direction, READ_ONLY_TOOLS};
 
 use super::hosts::{self, HostArgs};
 use crate::error::{Error, Result};
@@ -57,11 +57,13 @@ pub(crate) fn run(args: &Args) -> Result {
 fn set_up(host: &dyn Host) -> Result {
     let (user, title) = (system::user()?, host.title());
     let setup = host.setup(&user);
-    let (is_changed, dir) =
-        (hosts::apply(setup.installing(&system::program()?)?)?, host.dir(&user));
+    let (is_changed, dir) = (
+        hosts::apply(setup.installing(&system::program()?)?, Direction::Install)?,
+        host.dir(&user),
+    );
     let done = if is_changed { "hooks, MCP server and commands added" } else { "already set up" };
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
-    if is_changed && setup.allow_list.is_some() {
+    if is_changed && setup.allows_reading {
         let tools = READ_ONLY_TOOLS.join(", ");
         output::say(format_args!(
             "  The tools that only read ({tools}) are allowed to run without asking."

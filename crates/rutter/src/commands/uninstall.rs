@@ -1,3 +1,5 @@
+use rutter_hosts::setup::Direction;
+
 use super::hosts::{self, HostArgs};
 use crate::error::Result;
 use crate::{output, system};
@@ -12,7 +14,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result {
     let (user, program) = (system::user()?, system::program()?);
     args.hosts.for_each(|host| {
-        let is_changed = hosts::apply(host.setup(&user).uninstalling(&program)?)?;
+        let is_changed =
+            hosts::apply(host.setup(&user).uninstalling(&program)?, Direction::Uninstall)?;
         let done = if is_changed { "Rutter removed from" } else { "nothing of Rutter's in" };
         Ok(output::say(format_args!("{}: {done} {}", host.title(), host.dir(&user).display()))?)
     })

@@ -14,6 +14,7 @@ fn an_agents_rule_waits_for_a_person_in_every_store() {
         let sandbox = Sandbox::new();
         let agent = sandbox.with("CLAUDECODE", 1);
         let id = agent.rule("Skip the tests", &["--store", store]);
+        assert!(sandbox.rutter(&["edit", &id, "--tag", "seen"]).ok().starts_with("Proposed"));
         assert!(agent.rutter(&["accept", &id]).error().contains("only a person can accept"));
         assert!(agent.rutter_on(&["review"], "a\n").stderr.contains("only a person can accept"));
         let start = sandbox.conversation("one").start();

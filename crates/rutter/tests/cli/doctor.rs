@@ -49,7 +49,7 @@ fn codex_hooks_count_once_each_is_trusted() {
     let config = std::fs::read_to_string(dir.join("config.toml")).unwrap();
     sandbox
         .write(dir.join("config.toml"), config + &events.split(' ').map(trust).collect::<String>());
-    assert!(check(&sandbox, "Codex").starts_with("ok"));
+    assert!(check(&sandbox, "Codex").starts_with("note | hooks are installed"));
 }
 
 #[test]

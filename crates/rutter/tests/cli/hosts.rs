@@ -39,6 +39,8 @@ fn gemini_is_told_at_its_first_prompt_and_again_after_its_context_is_emptied() {
     assert_eq!(prompt(), "");
     hook("PreCompress", json!({ "trigger": "manual" }));
     assert_eq!(prompt(), opening);
+    hook("AfterTool", json!({ "tool_name": "invoke_agent" }));
+    assert_eq!(prompt(), opening);
 }
 
 #[test]

@@ -34,7 +34,12 @@ fn init(sandbox: &Sandbox) -> String {
 #[test]
 fn init_twice_is_once_and_uninstall_restores_every_byte() {
     let saved_on_windows = format!("\u{feff}{}", OWN_SETTINGS.replace('\n', "\r\n"));
-    for original in [OWN_SETTINGS, &saved_on_windows, "{\n  \"model\": \"opus\"\n}"] {
+    for original in [
+        OWN_SETTINGS,
+        &saved_on_windows,
+        r#"{"hooks":{},"permissions":{"allow":[]}}"#,
+        "{\n  \"model\": \"opus\"\n}",
+    ] {
         let sandbox = Sandbox::new();
         sandbox.write(settings(&sandbox), original);
         init(&sandbox);
@@ -156,5 +161,21 @@ fn uninstall_removes_the_files_that_init_made_and_one_broken_host_stops_no_other
     sandbox.rutter(&["uninstall", "--host", "codex", "--host", "gemini"]).ok();
     assert!(
         [".codex", ".gemini"].iter().all(|dir| files_under(&sandbox.home().join(dir)).is_empty())
+    );
+}
+
+#[test]
+fn comments_and_later_changes_outlast_uninstall() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.home().join(".gemini/settings.json");
+    sandbox
+        .write(&file, "{\n  \"theme\": \"dark\",\n  \"mcpServers\": {\n    // None yet\n  }\n}\n");
+    sandbox.rutter(&["init"]).ok();
+    sandbox.write(&file, fs::read_to_string(&file).unwrap().replace("dark", "light"));
+    sandbox.rutter(&["uninstall"]).ok();
+    let left = fs::read_to_string(&file).unwrap();
+    assert!(
+        left.contains("light") && left.contains("// None yet") && !left.contains("rutter"),
+        "{left}"
     );
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, eventually};
 
 #[test]
 fn rules_open_every_context_before_the_brief_and_a_resumed_one_only_if_they_changed() {
@@ -72,7 +72,7 @@ fn absolute_rules_past_every_limit_all_arrive_and_the_user_is_warned() {
     assert!(pages.iter().all(|page| !page.is_empty()));
     pages.extend((0..4).map(|_| chat.passes("true", "").context));
     assert_eq!(pages.last().unwrap(), "");
-    let text = pages.concat();
+    let text = joined(&pages);
     assert!(
         rules.iter().all(|rule| text.matches(rule).count() == 1)
             && !text.contains("A default rule")
@@ -94,4 +94,56 @@ fn invalid_rules_are_refused_with_the_cause() {
         assert!(error.contains(cause), "{error}");
     }
     assert!(sandbox.titles_of(&["list", "--all"]).is_empty());
+}
+
+/// The text of `pages`, without the lines at which a rule runs on.
+fn joined(pages: &[String]) -> String {
+    pages
+        .iter()
+        .map(|page| page.split_once("(continued)\n").map_or(page.as_str(), |(_, rest)| rest))
+        .collect()
+}
+
+#[test]
+fn rules_of_over_half_a_page_fill_the_pages_of_a_start() {
+    let sandbox = Sandbox::new();
+    let bodies: Vec<_> =
+        (0..7).map(|number| format!("{}<b>end {number}</b>", "word ".repeat(1030))).collect();
+    for body in &bodies {
+        sandbox.rule("Long", &["--authority", "absolute", "--body", body]);
+    }
+    let text = joined(&sandbox.conversation("one").pages("startup"));
+    assert!(bodies.iter().all(|body| text.contains(body)));
+}
+
+#[test]
+fn a_start_that_found_no_index_is_made_up_for() {
+    let sandbox = Sandbox::new();
+    sandbox.rule("Never push", &[]);
+    sandbox.import((0..2100).map(|number| json!({ "title": format!("Note {number}") })));
+    std::fs::remove_dir_all(sandbox.state_dir().join("index")).unwrap();
+    let chat = sandbox.conversation("one");
+    assert!(chat.start().is_silent());
+    assert!(eventually(|| chat.passes("true", "").context.contains("Never push")));
+    assert!(chat.passes("true", "").is_silent());
+}
+
+#[test]
+fn a_command_touches_the_folders_that_it_names_and_the_files_that_it_writes() {
+    let sandbox = Sandbox::new();
+    sandbox.rule("Migrations only add", &["--scope", "db/migrations/"]);
+    for line in [
+        "echo x >db/migrations/2.sql",
+        "rg users db/migrations",
+        "cat db/migrations/1.sql; rutter list",
+    ] {
+        assert!(sandbox.conversation(line).passes(line, "").context.contains("only add"), "{line}");
+    }
+    let chat = sandbox.conversation("failed edit");
+    assert!(
+        chat.tool("Edit", &json!({ "file_path": "db/migrations/1.sql" }), Err("No match"))
+            .is_silent()
+    );
+    assert!(chat.passes("ls . ./src /tmp", "").is_silent());
+    assert!(chat.reads("db/migrations/1.sql", "").context.contains("only add"));
 }

@@ -90,6 +90,9 @@ fn the_file_method_keeps_the_users_text_and_follows_no_link() {
     sandbox.rutter(&["context"]).ok();
     assert_eq!(fs::read_to_string(&file).unwrap(), written);
 
+    sandbox.with("RUTTER_CONTEXT_INJECTION_ENABLED", "off").conversation("off").start();
+    assert_eq!(fs::read_to_string(&file).unwrap(), "Mine.\n");
+
     fs::remove_dir_all(file.parent().unwrap()).unwrap();
     std::os::unix::fs::symlink(sandbox.home(), file.parent().unwrap()).unwrap();
     let start = sandbox.conversation("two").start();
