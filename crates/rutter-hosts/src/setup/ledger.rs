@@ -86,7 +86,7 @@ pub fn apply(edits: Vec<Edit>, direction: Direction, path: &Path) -> Result<(), 
             }
             // An original can hold the entries of an earlier `init`.
             (Direction::Uninstall, Some(original)) if !original.contains("rutter") => {
-                edit.new = original
+                edit.new = original;
             }
             (Direction::Uninstall, _) => {}
         }
