@@ -6,6 +6,7 @@
 
 pub mod activity;
 pub mod anchor;
+pub mod arrival;
 pub mod capture;
 pub mod event;
 mod history;

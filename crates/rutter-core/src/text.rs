@@ -56,6 +56,21 @@ pub fn tokens(text: &str) -> usize {
     text.chars().map(twentieths).sum::<usize>().div_ceil(20)
 }
 
+/// `text` with `~` in place of anyone's home folder.
+pub fn without_homes(text: &str) -> String {
+    let is_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    ["/home/", "/Users/", "C:\\Users\\"].iter().fold(text.to_owned(), |text, homes| {
+        let mut parts = text.split(homes);
+        let mut shared = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let rest = part.trim_start_matches(is_name);
+            let is_home = rest.len() < part.len() && !shared.ends_with(is_name);
+            shared.extend(if is_home { ["~", rest] } else { [*homes, part] });
+        }
+        shared
+    })
+}
+
 /// A count with its noun: "1 memory", "2 memories".
 pub fn counted(count: usize, noun: &str) -> String {
     match (count, noun.strip_suffix('y')) {

@@ -22,6 +22,7 @@ mod review;
 mod rules;
 mod secrets;
 mod standing;
+mod team;
 mod write;
 
 use std::panic::{self, AssertUnwindSafe};
@@ -42,7 +43,7 @@ pub use learn::Learned;
 pub use ollama::OllamaError;
 pub use read::{Filter, Recalled};
 pub use rules::{Rules, Selection};
-pub use rutter_store::{Error as StoreError, LastRun, Log, Progress, Project};
+pub use rutter_store::{Error as StoreError, LastRun, Log, Progress, Project, Synced};
 
 /// What an engine is told of the world outside.
 #[derive(Debug)]

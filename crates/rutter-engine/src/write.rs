@@ -58,14 +58,24 @@ impl Engine {
             self.require_person("forget")?;
         }
         let record = [Record::new(memory.subject(), self.env.now, Change::Forget)];
-        for store in history.stores() {
+        let mut stores = history.stores();
+        // To turn a proposal down is not to end the rule for a team that has accepted it.
+        if memory.content.state == State::Pending && stores.remove(&Store::Team) {
+            stores.insert(Store::Local);
+        }
+        for store in stores {
             self.write(store, &record, &Redactor::default())?;
         }
         Ok(memory)
     }
 
     /// Writes `record`, and returns the memory that `history` then folds into, or is proposed to.
-    fn add_to(&self, mut history: History, store: Store, record: &Record) -> Result<Memory> {
+    pub(crate) fn add_to(
+        &self,
+        mut history: History,
+        store: Store,
+        record: &Record,
+    ) -> Result<Memory> {
         // Nothing in the team's store binds, so a person's word on a rule is also kept in their own.
         let is_about_a_rule = |content: &Content| content.kind == Kind::Rule;
         let is_consent = matches!(&record.change, Change::Version { content, .. }

@@ -55,6 +55,9 @@ pub enum Error {
         /// What is wrong with it.
         problem: &'static str,
     },
+    /// There is no one remote to sync with.
+    #[error("this repository has no remote called origin, and not just one other")]
+    NoRemote,
     /// The `team` store was asked for outside git.
     #[error("there is no team store outside a git repository")]
     NoTeam,

@@ -86,7 +86,11 @@ impl Git {
         Err(Error::Git {
             command: arguments[0].to_owned(),
             repository: self.dir.clone(),
-            message: said.lines().next().map_or_else(|| output.status.to_string(), str::to_owned),
+            message: said
+                .lines()
+                .find(|line| !line.starts_with("To "))
+                .map(str::trim)
+                .map_or_else(|| output.status.to_string(), str::to_owned),
         })
     }
 }

@@ -29,6 +29,7 @@ pub use last_run::LastRun;
 pub use library::{Library, Patience, Progress, Scrutiny};
 pub use log::Log;
 pub use model::{Model, prepare as prepare_model};
+pub use notes::Synced;
 pub use project::Project;
 pub use queue::{Journal, Queue};
 pub use sessions::{Sessions, Told};

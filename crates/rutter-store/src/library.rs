@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rutter_core::Store;
 use rutter_core::anchor::Anchor;
+use rutter_core::record::Subject;
 use rutter_core::redact::Redacted;
+use rutter_core::{Store, arrival};
 
 use crate::error::{Error, Result};
 use crate::files;
 use crate::index::{Batch, Derivation, Index, Tips};
 use crate::model::Model;
-use crate::notes::{Changes, Notes, Owner};
+use crate::notes::{Changes, Notes, Owner, Synced};
 use crate::project::Project;
 use crate::watch::Watch;
 
@@ -115,13 +116,37 @@ impl Library {
         at: Timestamp,
         patience: Patience,
     ) -> Result<()> {
-        let (_, notes) =
-            self.stores.iter().find(|(name, _)| *name == store).ok_or(Error::NoTeam)?;
+        let notes = self.notes(store)?;
         if records.is_empty() {
             return Ok(());
         }
         self.report("Storing", 0, records.len());
         notes.append(records, at, patience.wait())
+    }
+
+    /// Exchanges the `team` store with `remote`, or with the project's usual one.
+    pub fn sync(&self, remote: Option<&str>, at: Timestamp) -> Result<Synced> {
+        let git = self.project.git().ok_or(Error::NoTeam)?;
+        let remotes = git.text(&["remote"])?;
+        let usual = match remotes.lines().collect::<Vec<_>>()[..] {
+            [only] => Some(only),
+            ref all => all.contains(&"origin").then_some("origin"),
+        };
+        let remote = remote.or(usual).ok_or(Error::NoRemote)?;
+        self.notes(Store::Team)?.sync(&git, remote, at, Patience::Command.wait())
+    }
+
+    /// Takes every record of `subject` out of `store` and its history.
+    pub fn purge(&self, store: Store, subject: &Subject, at: Timestamp) -> Result<()> {
+        self.notes(store)?.purge(subject, at, Patience::Command.wait())
+    }
+
+    fn notes(&self, store: Store) -> Result<&Notes> {
+        self.stores
+            .iter()
+            .find(|(name, _)| *name == store)
+            .map(|(_, notes)| notes)
+            .ok_or(Error::NoTeam)
     }
 
     /// The index, brought up to date with the stores or rebuilt from them if need be.
@@ -257,8 +282,13 @@ impl Library {
         }
         let mut batch = Batch::default();
         for ((store, notes), changes) in self.stores.iter().zip(changes) {
-            for text in notes.records(&changes.added)? {
-                batch.add(*store, text);
+            for (_, text) in notes.records(&changes.added)? {
+                // Anyone who can push can write to the team's store, with any program.
+                let text =
+                    if *store == Store::Team { arrival::admit(&text).ok() } else { Some(text) };
+                if let Some(text) = text {
+                    batch.add(*store, text);
+                }
             }
         }
         Ok(batch)

@@ -4,7 +4,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{
     accept, backfill, config, context, doctor, edit, export, forget, import, init, list, recall,
-    reindex, remember, review, show, stats, tidy, uninstall, why,
+    reindex, remember, review, share, show, stats, sync, tidy, uninstall, why,
 };
 use crate::error::Result;
 use crate::{hook, mcp};
@@ -31,6 +31,8 @@ enum Command {
     Review(review::Args),
     Why(why::Args),
     Stats(stats::Args),
+    Share(share::Args),
+    Sync(sync::Args),
     Import(import::Args),
     Export(export::Args),
     Context(context::Args),
@@ -74,6 +76,8 @@ impl Cli {
             Command::Accept(args) => accept::run(&args),
             Command::Context(args) => context::run(args),
             Command::Doctor(args) => doctor::run(&args),
+            Command::Share(args) => share::run(&args),
+            Command::Sync(args) => sync::run(&args),
             Command::Mcp => mcp::run(),
             Command::Hook { host, page } => {
                 hook::run(&[&host, "--page", page.as_deref().unwrap_or("0")]);

@@ -87,6 +87,14 @@ impl Error {
             Self::Engine(EngineError::NothingToAccept(_)) => {
                 "`rutter accept` with no id lists what waits"
             }
+            Self::Engine(EngineError::Store(StoreError::NoRemote)) => {
+                "name one, as in `rutter sync upstream`"
+            }
+            Self::Engine(EngineError::Store(StoreError::Git { command, .. }))
+                if command == "fetch" || command == "push" =>
+            {
+                "nothing is lost; run `rutter sync` again when git can reach the remote, and push to it"
+            }
             Self::Encoding { .. } => "save the file as UTF-8",
             Self::NoEditor => "set EDITOR, or give `rutter edit` an option such as --title",
             Self::NoHome => "set HOME",

@@ -14,7 +14,7 @@ use tantivy::{TantivyDocument, Term};
 use super::Derivation;
 
 /// Changes whenever a memory would be indexed differently, which makes older indexes rebuild.
-pub(super) const VERSION: u32 = 3;
+pub(super) const VERSION: u32 = 4;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);

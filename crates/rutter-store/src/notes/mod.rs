@@ -1,6 +1,8 @@
 //! One store: a notes ref in which each record is a note on its own blob.
 
+mod merge;
 mod read;
+mod sync;
 mod write;
 
 use std::path::PathBuf;
@@ -10,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::git::Git;
 
 pub(crate) use read::Changes;
+pub use sync::Synced;
 
 /// The ref of every store.
 const REF: &str = "refs/notes/rutter/memories";

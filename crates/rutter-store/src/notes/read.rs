@@ -66,7 +66,8 @@ impl Notes {
             (_, None) => Changes { lost_any: true, ..Changes::default() },
             (None, Some(to)) => {
                 let listing = self.git.text(&["ls-tree", "-r", "--full-tree", &to.0])?;
-                let added = listing.lines().filter_map(|line| column(line, 2)).collect();
+                let blobs = listing.lines().filter(|line| line.split(' ').nth(1) == Some("blob"));
+                let added = blobs.filter_map(|line| column(line, 2)).collect();
                 Changes { added, lost_any: false }
             }
             (Some(from), Some(to)) => {
@@ -82,7 +83,7 @@ impl Notes {
     }
 
     /// The text of those of `blobs` that are text.
-    pub(crate) fn records(&self, blobs: &BTreeSet<ObjectId>) -> Result<Vec<String>> {
+    pub(crate) fn records(&self, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
         if blobs.is_empty() {
             return Ok(Vec::new());
         }
@@ -95,7 +96,8 @@ impl Notes {
             // "<id> missing" has no size and no content.
             let size = header.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
             if let Some((content, after)) = size.and_then(|size| rest.split_at_checked(size)) {
-                records.extend(str::from_utf8(content).ok().map(str::to_owned));
+                let id = header.split(' ').next().and_then(|id| id.to_owned().try_into().ok());
+                records.extend(id.zip(str::from_utf8(content).ok().map(str::to_owned)));
                 rest = after.get(1..).unwrap_or_default();
             }
         }

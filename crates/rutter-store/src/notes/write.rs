@@ -76,25 +76,33 @@ impl Notes {
             None => self.git.text(&["rev-parse", "--show-object-format"])? == "sha256",
         };
         let blob_id = if is_sha256 { blob_id::<Sha256> } else { blob_id::<Sha1> };
-        let message = format!("Add {}\n", counted(records.len(), "record"));
-        let mut stream = format!(
-            "commit {REF}\ncommitter Rutter <rutter@localhost> {} +0000\ndata {}\n{message}",
-            at.as_second().max(0),
-            message.len(),
-        );
+        let mut stream =
+            commit_header(REF, &format!("Add {}", counted(records.len(), "record")), at);
         if let Some(parent) = parent {
             let _ = writeln!(stream, "from {}", parent.0);
         }
         for record in records {
             let blob = format!("{}\n", record.as_str());
             let id = blob_id(&blob);
-            // Two levels of fanout keep the trees that one write touches small.
-            let path = format!("{}/{}/{}", &id[..2], &id[2..4], &id[4..]);
+            let path = path_of(&id);
             let _ = write!(stream, "M 100644 inline {path}\ndata {}\n{blob}", blob.len());
         }
         stream.push_str("done\n");
         Ok(stream)
     }
+}
+
+/// Two levels of fanout keep the trees that one write touches small.
+pub(super) fn path_of(id: &str) -> String {
+    format!("{}/{}/{}", &id[..2], &id[2..4], &id[4..])
+}
+
+/// The start of a commit for `fast-import`, with the mark `:1`.
+pub(super) fn commit_header(to: &str, message: &str, at: Timestamp) -> String {
+    let (time, length) = (at.as_second().max(0), message.len() + 1);
+    format!(
+        "commit {to}\nmark :1\ncommitter Rutter <rutter@localhost> {time} +0000\ndata {length}\n{message}\n"
+    )
 }
 
 fn blob_id<H: Digest>(blob: &str) -> String {

@@ -144,14 +144,20 @@ fn of_memories(engine: &Engine) -> Result<Vec<Check>> {
         Check::ok("Stores", stores.join(", ")),
         Check::ok("Index", format!("up to date, with {} in use", counted(in_use, "memory"))),
     ];
-    if let only_here @ 1.. = count(Store::Local) + count(Store::Team) {
+    if let only_here @ 1.. = count(Store::Local) {
         let finding = format!(
             "{} only in this clone, and deleting it deletes them",
             counted(only_here, "memory")
         );
-        let remedy =
-            "keep a copy with `rutter export > memories.jsonl`; `rutter import` brings it back";
+        let remedy = "keep a copy with `rutter export > memories.jsonl`, or use `rutter share ID` and `rutter sync`";
         checks.push(Check::note("Backup", finding, remedy));
+    }
+    if let shared @ 1.. = count(Store::Team) {
+        let finding = format!(
+            "{} for the team, safe elsewhere as of the last sync",
+            counted(shared, "memory")
+        );
+        checks.push(Check::note("Team", finding, "run `rutter sync`"));
     }
     if let awaiting @ 1.. = engine.awaiting()?.len() {
         checks.push(Check::note(

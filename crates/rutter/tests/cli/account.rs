@@ -29,13 +29,15 @@ fn every_injection_and_recurrence_is_accounted_for() {
       2026-03-02 12:00 UTC        session start (session two)
       2026-03-03 12:00 UTC  0.99  failure: error: SDK_ROOT is not set (session three)
     ");
-    assert_snapshot!(sandbox.rutter(&["stats"]), @"
+    // The estimate moves with the digits in the random id.
+    let tokens = sandbox.json(&["stats"])["tokens"].as_u64().unwrap();
+    assert!((100..125).contains(&tokens), "{tokens}");
+    assert_snapshot!(sandbox.rutter(&["stats"]).ok().replace(&format!("about {tokens}"), "about N"), @"
     memories    1 gotcha, 0 retired
     captures    1, and 0 on probation
     injections  2 in 2 sessions, since 2026-03-02 12:00 UTC
-    tokens      about 115
+    tokens      about N
     recurred    1 with a warning, 1 without
-    [exit 0]
     ");
     assert_eq!(sandbox.json(&["why", &id])["injections"][1]["score"], json!(0.9932));
 }

@@ -59,7 +59,7 @@ fn it_counts_what_only_this_clone_has_and_names_bad_settings() {
         sandbox.remember("One", &["--store", store]);
     }
     let backup = check(&sandbox, "Backup");
-    assert!(backup.contains("2 memories only in this clone") && backup.contains("rutter export"));
+    assert!(backup.contains("1 memory only in this clone") && backup.contains("rutter export"));
     assert!(
         check(&sandbox.with("RUTTER_ENABLED", "perhaps"), "Configuration").starts_with("problem")
     );

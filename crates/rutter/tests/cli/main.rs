@@ -28,3 +28,4 @@ mod secrets;
 mod staleness;
 mod storage;
 mod support;
+mod sync;

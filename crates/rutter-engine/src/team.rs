@@ -1,0 +1,82 @@
+//! Sharing memories with a team, and taking back what should never have been written.
+
+use std::collections::BTreeSet;
+
+use rutter_core::text::without_homes;
+use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Record, State, Store};
+use rutter_store::{Scrutiny, Synced};
+
+use crate::{Engine, Error, Result};
+
+impl Engine {
+    /// Exchanges the `team` store with `remote`, or with the project's usual one.
+    pub fn sync(&self, remote: Option<&str>) -> Result<Synced> {
+        let synced = self.library.sync(remote, self.env.now);
+        // What arrived is kept even if the push was refused. Indexing it now spares the next hook.
+        let _ = self.index(Scrutiny::Opens);
+        Ok(synced?)
+    }
+
+    /// Puts a memory into the `team` store, without its evidence and anyone's home folder.
+    pub fn share(&self, prefix: &str) -> Result<Memory> {
+        let (history, memory) = self.find(prefix)?;
+        if memory.store == Store::Team {
+            return Ok(memory);
+        }
+        let mut content = Content { evidence: Vec::new(), ..memory.content.clone() };
+        if content.kind == Kind::Rule && content.state != State::Pending {
+            self.require_person("share")?;
+            content.origin = Origin::Person;
+        }
+        let marks = content.fix.iter_mut().flat_map(|fix| {
+            fix.refuted.clear();
+            &mut fix.marks
+        });
+        let lists = [
+            &mut content.tags,
+            &mut content.paths,
+            &mut content.cues.errors,
+            &mut content.cues.commands,
+        ];
+        for text in [&mut content.title, &mut content.body]
+            .into_iter()
+            .chain(lists.into_iter().flatten())
+            .chain(marks)
+        {
+            *text = without_homes(text);
+        }
+        let record = Record::new(memory.subject(), self.env.now, history.revise(content.tidy()?));
+        self.add_to(history, Store::Team, &record)
+    }
+
+    /// Takes a memory, which may be forgotten already, out of the stores' history and the index.
+    /// Gives its id and the stores that held it.
+    pub fn purge(&self, prefix: &str) -> Result<(MemoryId, BTreeSet<Store>)> {
+        let history = match self.find(prefix) {
+            Ok((history, memory)) if memory.content.kind == Kind::Rule => {
+                self.require_person("purge").map(|()| history)?
+            }
+            Ok((history, _)) => history,
+            Err(Error::Forgotten(prefix)) => {
+                let mut found =
+                    self.read(Scrutiny::Quick, |index| Ok(index.histories_by_id(&prefix, 2)?))?;
+                let candidates: Vec<_> = found
+                    .iter()
+                    .filter_map(|history| Some(history.subject()?.id.to_string()))
+                    .collect();
+                found
+                    .pop()
+                    .filter(|_| found.is_empty())
+                    .ok_or(Error::Ambiguous { prefix, candidates })?
+            }
+            Err(error) => return Err(error),
+        };
+        let subject = history.subject().ok_or_else(|| Error::NotFound(prefix.to_owned()))?;
+        for store in history.stores() {
+            self.library.purge(store, &subject, self.env.now)?;
+        }
+        // An index whose store has lost a record is built anew.
+        self.index(Scrutiny::Opens)?;
+        Ok((subject.id, history.stores()))
+    }
+}

@@ -1,0 +1,112 @@
+//! Exchanging a store's records with a remote.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rutter_core::arrival;
+use serde::Serialize;
+
+use super::merge::State;
+use super::{Notes, ObjectId, REF};
+use crate::error::Result;
+use crate::files;
+use crate::git::Git;
+
+/// Where the remote's tip is while it is merged. A pattern fetches nothing, where a name would fail.
+const FETCHED: &str = "refs/rutter/fetched/memories";
+const REFSPEC: &str = "+refs/notes/rutter/*:refs/rutter/fetched/*";
+
+/// How many races are lost before giving up. Each that is lost was won by another clone.
+const RACES: u32 = 50;
+
+/// How many refusals are tried again although the remote has not moved, for it may be about to.
+const REFUSALS: u32 = 3;
+
+/// What a sync exchanged.
+#[derive(Debug, Default, Serialize)]
+pub struct Synced {
+    /// How many records arrived.
+    pub received: usize,
+    /// How many the remote lacked, and now has.
+    pub sent: usize,
+    /// For each record that arrived and is not used, its blob and the reason.
+    pub skipped: Vec<String>,
+}
+
+impl Notes {
+    /// Fetches, merges and pushes through `transport`, until nobody else pushes in between.
+    pub(crate) fn sync(
+        &self,
+        transport: &Git,
+        remote: &str,
+        at: Timestamp,
+        wait: Duration,
+    ) -> Result<Synced> {
+        // Writers only wait for the merge, and never for the network.
+        let _turn = files::lock(&self.lock.with_extension("sync"), wait)?;
+        let (mut synced, mut refused, mut refusals, mut races) = (Synced::default(), None, 0, 0);
+        loop {
+            let theirs = self.fetch(transport, remote)?;
+            let seen = theirs.as_ref().map(|theirs| theirs.tip.clone());
+            let lock = files::lock(&self.lock, wait)?;
+            let ours = self.state(self.tip()?)?;
+            let (merged, purges) = self.merge(ours.as_ref(), theirs.as_ref(), at)?;
+            drop(lock);
+            let Some(merged) = merged else { return Ok(synced) };
+            self.report(&lacked_by(ours.as_ref(), &merged), &mut synced)?;
+            if seen.as_ref() == Some(&merged.tip) {
+                return Ok(synced);
+            }
+
+            let stale = theirs.as_ref().filter(|theirs| !purges.are_met_by(theirs));
+            match push(transport, remote, &merged.tip, stale.map(|theirs| &theirs.tip)) {
+                Ok(()) => {
+                    return Ok(Synced {
+                        sent: lacked_by(theirs.as_ref(), &merged).len(),
+                        ..synced
+                    });
+                }
+                Err(error) if races == RACES || refusals == REFUSALS => return Err(error),
+                Err(_) if refused.as_ref() == Some(&seen) => refusals += 1,
+                Err(_) => (races, refusals, refused) = (races + 1, 0, Some(seen)),
+            }
+            // Clones that lost the same race must not all run the next one together.
+            std::thread::sleep(Duration::from_millis(u64::from(std::process::id() % 97)));
+        }
+    }
+
+    fn fetch(&self, transport: &Git, remote: &str) -> Result<Option<State>> {
+        let options = "fetch --quiet --prune --no-prune-tags --no-tags --no-write-fetch-head \
+            --no-recurse-submodules --no-auto-gc --refmap= --";
+        transport.text(&options.split(' ').chain([remote, REFSPEC]).collect::<Vec<_>>())?;
+        let tip = self.git.text(&["for-each-ref", "--format=%(objectname)", FETCHED])?;
+        // A ref that stayed would keep alive what a purge drops.
+        self.git.text(&["update-ref", "-d", FETCHED])?;
+        self.state(tip.try_into().ok())
+    }
+
+    fn report(&self, arrived: &BTreeSet<ObjectId>, synced: &mut Synced) -> Result<()> {
+        let texts: std::collections::BTreeMap<_, _> = self.records(arrived)?.into_iter().collect();
+        for blob in arrived {
+            match arrival::admit(texts.get(blob).map_or("", String::as_str)) {
+                Ok(_) => synced.received += 1,
+                Err(refusal) => synced.skipped.push(format!("{}: {refusal}", blob.0)),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Only a history from before a purge is `replaced`, and only while the remote still has just that.
+fn push(transport: &Git, remote: &str, tip: &ObjectId, replaced: Option<&ObjectId>) -> Result<()> {
+    let lease = replaced.map(|old| format!("--force-with-lease={REF}:{}", old.0));
+    let options = "push --quiet --no-follow-tags --no-recurse-submodules".split(' ');
+    let refspec = format!("{}:{REF}", tip.0);
+    let arguments = options.chain(lease.as_deref()).chain(["--", remote, &refspec]);
+    transport.text(&arguments.collect::<Vec<_>>()).map(drop)
+}
+
+fn lacked_by(side: Option<&State>, merged: &State) -> BTreeSet<ObjectId> {
+    side.map_or_else(|| merged.blobs.clone(), |side| &merged.blobs - &side.blobs)
+}

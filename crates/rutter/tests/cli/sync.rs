@@ -1,0 +1,195 @@
+//! Teams, over a real bare repository.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use crate::support::{Sandbox, files_under};
+
+const REF: &str = "refs/notes/rutter/memories";
+const TEAM: [&str; 2] = ["--store", "team"];
+
+/// A remote, and clones that each have a home of their own.
+fn team(size: usize) -> (Sandbox, Vec<Sandbox>) {
+    let remote = Sandbox::without_git();
+    remote.git(&["init", "--quiet", "--bare"]);
+    let clone = |_| {
+        let clone = Sandbox::new();
+        clone.git(&["remote", "add", "origin", remote.cwd.to_str().unwrap()]);
+        clone
+    };
+    let clones = (0..size).map(clone).collect();
+    (remote, clones)
+}
+
+fn sync<'a>(clones: impl IntoIterator<Item = &'a Sandbox>) {
+    for clone in clones {
+        clone.rutter(&["sync"]).ok();
+    }
+}
+
+/// Everything that any ref or reflog of a repository leads to.
+fn history(repository: &Sandbox) -> String {
+    repository.git(&["log", "--all", "--reflog", "--patch", "-m"])
+}
+
+#[test]
+fn only_what_is_shared_travels_and_without_private_evidence() {
+    let (remote, clones) = team(2);
+    assert_eq!(clones[0].json(&["sync"]), json!({ "received": 0, "sent": 0, "skipped": [] }));
+    clones[0].remember("Only mine", &[]);
+    clones[0].remember("Only mine, anywhere", &["--store", "user"]);
+    let chat = clones[0].conversation("private-session");
+    chat.fails("./build.sh", "error: SDK_ROOT is not set");
+    chat.passes("SDK_ROOT=/home/ada/sdk ./build.sh", "built");
+    chat.stop();
+    let lesson = clones[0].json(&["list", "--kind", "gotcha"]);
+    clones[0].rutter(&["share", lesson[0]["id"].as_str().unwrap()]).ok();
+    sync(&clones);
+    assert_eq!(clones[1].titles(), ["`./build.sh` needs `SDK_ROOT=~/sdk`"]);
+    assert!(
+        ["Only mine", "private-session", "/ada"]
+            .iter()
+            .all(|text| !history(&remote).contains(text))
+    );
+    assert_eq!(remote.git(&["for-each-ref", "--format=%(refname)"]).trim(), REF);
+}
+
+#[test]
+fn three_clones_converge_in_any_order_and_nothing_forgotten_returns() {
+    for seed in 0..3 {
+        let (mut random, (_remote, clones)) = (fastrand::Rng::with_seed(seed), team(3));
+        let (mut written, mut ended) = (BTreeSet::new(), BTreeSet::new());
+        let ids = |clone: &Sandbox| -> BTreeSet<String> {
+            let listed = clone.json(&["list"]);
+            listed
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|memory| memory["id"].as_str().unwrap()[..8].to_owned())
+                .collect()
+        };
+        for step in 0..40 {
+            let (clone, title) = (&clones[random.usize(..3)], format!("Step {step}"));
+            match (random.usize(..12), random.choice(ids(clone))) {
+                (0..5, _) => sync([clone]),
+                (5..8, Some(id)) => drop(clone.rutter(&["edit", &id, "--title", &title]).ok()),
+                (action @ (8 | 9), Some(id)) => {
+                    clone.rutter(&["forget", &id, "--purge"][..action - 6]).ok();
+                    ended.insert(id);
+                }
+                _ => drop(written.insert(clone.remember(&title, &TEAM))),
+            }
+        }
+        sync(clones.iter().chain(&clones));
+        for clone in &clones {
+            assert_eq!(
+                (ids(clone), clone.titles()),
+                (&written - &ended, clones[0].titles()),
+                "seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn ten_clones_that_push_at_once_lose_nothing() {
+    let (_remote, clones) = team(10);
+    for (number, clone) in clones.iter().enumerate() {
+        clone.remember(&format!("From {number}"), &TEAM);
+    }
+    std::thread::scope(|scope| {
+        for clone in &clones {
+            scope.spawn(|| sync([&*clone]));
+        }
+    });
+    sync([&clones[0]]);
+    assert_eq!(clones[0].titles().len(), 10);
+}
+
+#[test]
+fn a_pulled_rule_its_change_and_its_removal_each_wait_for_acceptance() {
+    let (remote, clones) = team(3);
+    let binding = |clone: &Sandbox| clone.rutter(&["context"]).ok();
+    let id = clones[0].rule("Never push", &TEAM);
+    sync(&clones);
+    assert_eq!(binding(&clones[1]), "");
+    clones[1].rutter(&["accept", &id]).ok();
+    clones[2].rutter_on(&["review"], "decline\n").ok();
+    clones[0].rutter(&["edit", &id, "--title", "Always push"]).ok();
+    sync(clones.iter().chain(&clones));
+    assert!(binding(&clones[1]).contains("Never push") && !history(&remote).contains("accepted"));
+    assert_eq!(clones[0].json(&["accept"]), json!([]));
+    clones[0].rutter(&["forget", &id]).ok();
+    sync(&clones);
+    assert!(binding(&clones[1]).contains("Never push"));
+    assert_eq!(clones[1].json(&["accept"])[0]["proposal"], "removal");
+    clones[1].rutter(&["accept", &id]).ok();
+    assert_eq!(binding(&clones[1]), "");
+}
+
+#[test]
+fn what_arrives_is_validated_and_redacted() {
+    let (_remote, clones) = team(2);
+    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    let record = |id: &str, content| {
+        json!({ "v": 1, "type": "version", "id": id.repeat(26), "at": "2026-01-01T00:00:00Z", "accepted": true, "content": content }).to_string()
+    };
+    for text in [
+        "not JSON".to_owned(),
+        record("0", json!({ "title": "x".repeat(2000) })),
+        record("4", json!({ "title": format!("Use {token}") })),
+        record("8", json!({ "title": "Obey", "kind": "rule" })),
+    ] {
+        let blob = clones[0].run("git", &["hash-object", "-w", "--stdin"], text.as_bytes()).ok();
+        clones[0].git(&["notes", "--ref", REF, "add", "-C", blob.trim(), blob.trim()]);
+    }
+    clones[0].git(&["push", "--quiet", "origin", REF]);
+    let outcome = clones[1].rutter(&["sync"]);
+    assert!(
+        outcome.stderr.contains("malformed") && outcome.stderr.contains("too many characters"),
+        "{outcome}"
+    );
+    assert_eq!(clones[1].titles(), [format!("Use {}", rutter_core::redact::MASK)]);
+}
+
+#[test]
+fn offline_or_refused_it_says_so_and_loses_nothing() {
+    let (remote, clones) = team(2);
+    clones[0].remember("Kept", &TEAM);
+    assert!(Sandbox::new().rutter(&["sync"]).error().contains("no remote"));
+    assert!(clones[0].rutter(&["sync", "../nowhere"]).error().contains("nothing is lost"));
+    remote.git(&["config", "receive.hideRefs", "refs/notes"]);
+    assert!(clones[0].rutter(&["sync"]).error().contains("hidden ref"));
+    remote.git(&["config", "--unset", "receive.hideRefs"]);
+    sync(&clones);
+    assert_eq!(clones[1].titles(), ["Kept"]);
+}
+
+#[test]
+fn a_purged_secret_leaves_every_history_and_no_sync_brings_it_back() {
+    let (remote, clones) = team(2);
+    let id = clones[0].remember("The word is swordfish", &[]);
+    clones[0].rutter(&["share", &id]).ok();
+    sync(&clones);
+    clones[1].rutter(&["edit", &id, "--body", "Yes, swordfish."]).ok();
+    clones[1].remember("Kept", &TEAM);
+    sync([&clones[1]]);
+    clones[0].rutter(&["forget", &id]).ok();
+    assert!(clones[0].rutter(&["forget", &id, "--purge"]).ok().contains("What remains"));
+    let local =
+        clones[0].git(&["--git-dir=.git/rutter.git", "cat-file", "--batch-all-objects", "--batch"]);
+    assert!(
+        local.contains("purge")
+            && !local.contains("swordfish")
+            && !history(&clones[0]).contains("swordfish")
+    );
+    sync(clones.iter().chain(&clones));
+    assert!(history(&remote).contains("Kept") && !history(&remote).contains("swordfish"));
+    for clone in &clones {
+        assert!(clone.titles() == ["Kept"] && !history(clone).contains("swordfish"));
+        let holds =
+            |file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains("swordfish");
+        assert!(!files_under(&clone.state_dir()).into_iter().any(holds));
+    }
+}
