@@ -36,7 +36,7 @@ fn in_checkout(
     parse: fn(String, &str) -> Layer,
 ) -> Option<Layer> {
     let layer = layer(&root.join(name), name, parse)?;
-    let matters = layer.names_a_remote_service() || layer.configures_rules();
+    let matters = layer.reaches_out() || layer.configures_rules();
     let is_cloned =
         matters && came_with_the_clone(&Project::discover(root, project.root()), root, name);
     Some(if is_cloned { layer.with_trust(Trust::Cloned) } else { layer })

@@ -33,6 +33,8 @@ pub enum Chore {
     Reindex,
     /// [`Engine::tidy`].
     Tidy,
+    /// [`Engine::sync`].
+    Sync,
 }
 
 impl Handled {
@@ -86,6 +88,8 @@ impl Engine {
 
         if event.agent.is_none() && is_boundary {
             handled.note(LastRun::new(&self.env.data_dir, host.tool).record(self.env.now));
+            let syncs = settings.auto_sync && !matches!(event.moment, Moment::TurnEnd { .. });
+            handled.chores.extend(syncs.then_some(Chore::Sync));
         }
 
         let has_audience = match event.moment {

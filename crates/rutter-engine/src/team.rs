@@ -10,8 +10,8 @@ use crate::{Engine, Error, Result};
 
 impl Engine {
     /// Exchanges the `team` store with `remote`, or with the project's usual one.
-    pub fn sync(&self, remote: Option<&str>) -> Result<Synced> {
-        let synced = self.library.sync(remote, self.env.now);
+    pub fn sync(&self, remote: Option<&str>, is_attended: bool) -> Result<Synced> {
+        let synced = self.library.sync(remote, is_attended, self.env.now);
         // What arrived is kept even if the push was refused. Indexing it now spares the next hook.
         let _ = self.index(Scrutiny::Opens);
         Ok(synced?)

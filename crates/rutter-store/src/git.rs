@@ -29,19 +29,32 @@ const SETTINGS: &[&str] = &[
     "core.logAllRefUpdates=always",
 ];
 
+/// What keeps git, SSH and Git Credential Manager from asking anything, on a terminal or in a window.
+const NO_QUESTIONS: &[(&str, &str)] = &[
+    ("GCM_INTERACTIVE", "never"),
+    ("GIT_ASKPASS", "false"),
+    ("SSH_ASKPASS", "false"),
+    ("SSH_ASKPASS_REQUIRE", "force"),
+];
+
 #[derive(Debug, Clone)]
 pub(crate) struct Git {
+    variables: &'static [(&'static str, &'static str)],
     dir: PathBuf,
     work_tree: Option<PathBuf>,
 }
 
 impl Git {
     pub(crate) fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), work_tree: None }
+        Self { variables: &[], dir: dir.into(), work_tree: None }
     }
 
     pub(crate) fn with_work_tree(self, root: &Path) -> Self {
         Self { work_tree: Some(root.to_owned()), ..self }
+    }
+
+    pub(crate) fn unattended(self) -> Self {
+        Self { variables: NO_QUESTIONS, ..self }
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -65,6 +78,7 @@ impl Git {
         command
             .env("GIT_TERMINAL_PROMPT", "0")
             .env("GIT_DEFAULT_REF_FORMAT", "files")
+            .envs(self.variables.iter().copied())
             .arg("--git-dir")
             .arg(&self.dir)
             .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))

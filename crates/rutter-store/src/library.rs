@@ -124,8 +124,9 @@ impl Library {
         notes.append(records, at, patience.wait())
     }
 
-    /// Exchanges the `team` store with `remote`, or with the project's usual one.
-    pub fn sync(&self, remote: Option<&str>, at: Timestamp) -> Result<Synced> {
+    /// Exchanges the `team` store with `remote`, or with the project's usual one. If nobody attends,
+    /// it asks nothing, and does not queue behind another sync.
+    pub fn sync(&self, remote: Option<&str>, is_attended: bool, at: Timestamp) -> Result<Synced> {
         let git = self.project.git().ok_or(Error::NoTeam)?;
         let remotes = git.text(&["remote"])?;
         let usual = match remotes.lines().collect::<Vec<_>>()[..] {
@@ -133,7 +134,15 @@ impl Library {
             ref all => all.contains(&"origin").then_some("origin"),
         };
         let remote = remote.or(usual).ok_or(Error::NoRemote)?;
-        self.notes(Store::Team)?.sync(&git, remote, at, Patience::Command.wait())
+        let notes = self.notes(Store::Team)?;
+        let (git, patience) = if is_attended {
+            (git, Patience::Command)
+        } else {
+            (git.unattended(), Patience::Glance)
+        };
+        // Writers only wait for the merge, and never for the network.
+        let _turn = files::lock(&self.project.state_dir().join("sync.lock"), patience.wait())?;
+        notes.sync(&git, remote, at, Patience::Command.wait())
     }
 
     /// Takes every record of `subject` out of `store` and its history.

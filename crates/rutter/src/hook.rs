@@ -101,19 +101,20 @@ fn project(tool: Tool, cwd: &Path, data_dir: &Path) -> Project {
 
 /// Starts the command that does `chore`. It outlives the hook, and ends when the work is done.
 fn start_detached(chore: Chore, root: &Path) -> Result {
-    let name = match chore {
-        Chore::Reindex => "reindex",
-        Chore::Tidy => "tidy",
+    let (name, options): (_, &[&str]) = match chore {
+        Chore::Reindex => ("reindex", &[]),
+        Chore::Tidy => ("tidy", &[]),
+        Chore::Sync => ("sync", &["--unattended"]),
     };
     let mut command = Command::new(system::program()?);
-    command.arg(name).current_dir(root);
+    command.arg(name).args(options).current_dir(root);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command.spawn().map(drop).map_err(Error::io(format!("start `rutter {name}`")))
 }
 
-fn log(message: &str) {
+pub(crate) fn log(message: &str) {
     let Ok(dirs) = system::dirs() else { return };
     let redactor = Redactor::default();
     let message = redactor.text(message);

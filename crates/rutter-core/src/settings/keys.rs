@@ -62,6 +62,7 @@ pub(super) const KEYS: &[(&str, Check)] = keys! {
     "context_injection.token_management.strategy": Check::Word(Strategy::WORDS),
     "context_injection.token_management.compression": Check::Word(Compression::WORDS),
     "context_injection.token_management.absolute_rules_protected": Check::Switch,
+    "auto_sync": Check::Switch,
     "ollama_host": Check::Service,
     "chat_model": Check::Text,
     "embedding_model": Check::Text,
@@ -137,6 +138,7 @@ impl Check {
             Self::Service if !text.is_empty() && !layer::is_loopback(text) => {
                 Some("name another machine")
             }
+            Self::Switch if key == "auto_sync" && *taken == true => Some("have memories sent"),
             Self::File if !Delivery::USUAL_PATHS.contains(&text) => {
                 Some("have a file of its choice written")
             }

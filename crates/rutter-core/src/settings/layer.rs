@@ -68,11 +68,12 @@ impl Layer {
         variables.iter().filter_map(layer).collect()
     }
 
-    /// Whether it names a service on another machine, which is when its [`Trust`] matters.
-    pub fn names_a_remote_service(&self) -> bool {
+    /// Whether it has memories sent to another machine, which is when its [`Trust`] matters.
+    pub fn reaches_out(&self) -> bool {
         let host =
             self.values.as_ref().ok().and_then(|values| field(values, "ollama_host")?.as_str());
-        host.is_some_and(|url| !is_loopback(url))
+        let syncs = self.values.as_ref().is_ok_and(|values| field(values, "auto_sync").is_some());
+        syncs || host.is_some_and(|url| !is_loopback(url))
     }
 
     /// Whether it has a say on rules, which is when its [`Trust`] matters too.

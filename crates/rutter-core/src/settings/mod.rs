@@ -28,6 +28,8 @@ pub struct Settings {
     pub injection: Injection,
     /// Handing standing rules to agents.
     pub context_injection: ContextInjection,
+    /// Whether the `team` store is synced in the background when a session starts or ends.
+    pub auto_sync: bool,
     /// Where Ollama listens, if not at `http://localhost:11434`.
     pub ollama_host: Option<String>,
     /// The Ollama model that tidies captured titles and answers `rutter recall --answer`.
@@ -148,6 +150,7 @@ impl Default for Settings {
             capture,
             injection,
             context_injection,
+            auto_sync: false,
             ollama_host: None,
             chat_model: None,
             embedding_model: None,

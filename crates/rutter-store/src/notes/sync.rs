@@ -43,8 +43,6 @@ impl Notes {
         at: Timestamp,
         wait: Duration,
     ) -> Result<Synced> {
-        // Writers only wait for the merge, and never for the network.
-        let _turn = files::lock(&self.lock.with_extension("sync"), wait)?;
         let (mut synced, mut refused, mut refusals, mut races) = (Synced::default(), None, 0, 0);
         loop {
             let theirs = self.fetch(transport, remote)?;

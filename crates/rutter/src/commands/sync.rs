@@ -1,7 +1,7 @@
 use rutter_core::text::counted;
 
-use crate::error::Result;
-use crate::{output, system};
+use crate::error::{Error, Result};
+use crate::{hook, output, system};
 
 /// Fetch, merge and push the team's memories, over the project's git remote
 ///
@@ -10,6 +10,9 @@ use crate::{output, system};
 pub(crate) struct Args {
     /// A remote's name or URL; by default origin, or the only one
     remote: Option<String>,
+    /// Ask nothing, leave at once if another sync runs, and write errors to the hooks' log
+    #[arg(long)]
+    unattended: bool,
     /// Print {"received", "sent", "skipped"}
     #[arg(long)]
     json: bool,
@@ -17,7 +20,12 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result {
     let engine = system::engine()?;
-    let synced = engine.sync(args.remote.as_deref())?;
+    let synced = engine.sync(args.remote.as_deref(), !args.unattended).map_err(Error::from);
+    let synced = synced.inspect_err(|error| {
+        if args.unattended {
+            hook::log(&format!("sync: {}", error.message()));
+        }
+    })?;
     for record in &synced.skipped {
         output::warn(&format!("skipped record {record}"));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, files_under};
+use crate::support::{Sandbox, eventually, files_under};
 
 const REF: &str = "refs/notes/rutter/memories";
 const TEAM: [&str; 2] = ["--store", "team"];
@@ -192,4 +192,21 @@ fn a_purged_secret_leaves_every_history_and_no_sync_brings_it_back() {
             |file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains("swordfish");
         assert!(!files_under(&clone.state_dir()).into_iter().any(holds));
     }
+}
+
+#[test]
+fn hooks_sync_in_the_background_if_the_user_and_not_the_clone_asks_for_it() {
+    let (remote, clones) = team(1);
+    clones[0].remember("Kept", &TEAM);
+    clones[0].write(".claude/memory.local.md", "---\nauto_sync: true\n---\n");
+    clones[0].conversation("one").start();
+    assert!(eventually(|| history(&remote).contains("Kept")));
+
+    let offline = Sandbox::new().with("RUTTER_AUTO_SYNC", 1);
+    offline.git(&["remote", "add", "origin", "../nowhere"]);
+    assert!(offline.conversation("one").end().is_silent());
+    assert!(eventually(|| offline.hook_log().contains("sync: git fetch failed")));
+
+    clones[0].commit("Share the settings");
+    assert_eq!(clones[0].json(&["config"])["auto_sync"], false);
 }
