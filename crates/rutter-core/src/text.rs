@@ -59,16 +59,22 @@ pub fn tokens(text: &str) -> usize {
 /// `text` with `~` in place of anyone's home folder.
 pub fn without_homes(text: &str) -> String {
     let is_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    ["/home/", "/Users/", "C:\\Users\\"].iter().fold(text.to_owned(), |text, homes| {
-        let mut parts = text.split(homes);
-        let mut shared = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let rest = part.trim_start_matches(is_name);
-            let is_home = rest.len() < part.len() && !shared.ends_with(is_name);
-            shared.extend(if is_home { ["~", rest] } else { [*homes, part] });
-        }
-        shared
-    })
+    ["/var/home/", "/mnt/c/Users/", "/home/", "/Users/", "C:\\Users\\"].iter().fold(
+        text.to_owned(),
+        |text, homes| {
+            let mut parts = text.split(homes);
+            let mut shared = parts.next().unwrap_or_default().to_owned();
+            for part in parts {
+                let rest = part.trim_start_matches(is_name);
+                // `src/home/page` is a folder of the project, and `-I/home/ada` is not.
+                let before = &shared[shared.trim_end_matches(is_name).len()..];
+                let is_home =
+                    rest.len() < part.len() && (before.is_empty() || before.starts_with('-'));
+                shared.extend(if is_home { ["~", rest] } else { [*homes, part] });
+            }
+            shared
+        },
+    )
 }
 
 /// A count with its noun: "1 memory", "2 memories".

@@ -2,7 +2,7 @@
 
 use rutter_core::anchor::{Anchor, Fate};
 use rutter_core::record::Change;
-use rutter_core::{Content, Kind, Memory, Origin, Record};
+use rutter_core::{Content, Kind, Memory, Origin, Record, Store};
 
 use crate::{Engine, Filter, Result};
 
@@ -25,6 +25,7 @@ impl Engine {
         let (history, memory) = self.find(prefix)?;
         let mut content = Content { commit: self.project.commit(), ..memory.content.clone() };
         content.paths.retain(|path| history.fates().get(path) != Some(&Fate::Deleted));
+        content.evidence.retain(|_| memory.store != Store::Team);
         let anchors: Vec<_> = Anchor::all_of(&content).collect();
         if content.kind == Kind::Rule {
             self.require_person("keep")?;

@@ -32,6 +32,7 @@ impl Engine {
             fix.refuted.clear();
             &mut fix.marks
         });
+        let scopes = content.rule.iter_mut().flat_map(|rule| &mut rule.scopes);
         let lists = [
             &mut content.tags,
             &mut content.paths,
@@ -42,6 +43,7 @@ impl Engine {
             .into_iter()
             .chain(lists.into_iter().flatten())
             .chain(marks)
+            .chain(scopes)
         {
             *text = without_homes(text);
         }

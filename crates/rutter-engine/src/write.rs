@@ -43,6 +43,9 @@ impl Engine {
         if is_anchored_anew {
             content.commit = self.project.commit();
         }
+        if memory.store == Store::Team {
+            content.evidence.clear();
+        }
         let record = Record::new(memory.subject(), self.env.now, history.revise(content));
         let memory = self.add_to(history.with_fates(Fates::new()), memory.store, &record)?;
         if is_anchored_anew {

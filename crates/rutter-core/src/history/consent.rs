@@ -36,7 +36,7 @@ impl History {
             Content { origin: binding.content.origin, ..head.content.clone() } != *binding.content
         };
         let head = self.heads(|_| true).find(|head| !head.has_consent() && differs(head))?;
-        self.memory_with(head.content, true).map(|changed| Proposal::Version(changed.into()))
+        self.memory_with(&head, true).map(|changed| Proposal::Version(changed.into()))
     }
 
     /// The change by which this machine's user accepts `content`, to be kept in a store of their own.

@@ -105,11 +105,11 @@ impl History {
             return None;
         }
         match self.binding() {
-            Some(rule) => self.memory_with(rule.content, false),
+            Some(rule) => self.memory_with(&rule, false),
             None => self
                 .heads(|_| true)
                 .next()
-                .and_then(|head| self.memory_with(head.content, head.content.kind == Kind::Rule)),
+                .and_then(|head| self.memory_with(&head, head.content.kind == Kind::Rule)),
         }
     }
 
@@ -139,7 +139,12 @@ impl History {
         }
     }
 
-    fn memory_with(&self, content: &Content, is_pending: bool) -> Option<Memory> {
+    fn memory_with(&self, version: &Version<'_>, is_pending: bool) -> Option<Memory> {
+        let Version { content, entry, .. } = *version;
+        // Edits follow the store, so words that were never shared must not pass for the team's.
+        // The words of a team's rule are in an own store too, once they are accepted.
+        let stores = if content.kind == Kind::Rule { &self.stores() } else { &entry.stores };
+        let store = *stores.get(&Store::Team).or(stores.last())?;
         let mut content = Content { evidence: self.evidence(&content.evidence), ..content.clone() };
         content.rule =
             content.rule.or_else(|| Some(Rule::default())).filter(|_| content.kind == Kind::Rule);
@@ -150,7 +155,7 @@ impl History {
         let mut memory = Memory {
             id,
             content,
-            store: *self.stores().last()?,
+            store,
             source,
             created: self.records().map(first_written).min()?,
             updated: self.records().map(|record| record.at).max()?,

@@ -98,6 +98,9 @@ impl Notes {
 
 /// Only a history from before a purge is `replaced`, and only while the remote still has just that.
 fn push(transport: &Git, remote: &str, tip: &ObjectId, replaced: Option<&ObjectId>) -> Result<()> {
+    // A push to a remote by its name also moves the refs that its fetch refspecs map ours to.
+    let url = transport.text(&["remote", "get-url", "--push", "--", remote]);
+    let remote = url.as_deref().unwrap_or(remote);
     let lease = replaced.map(|old| format!("--force-with-lease={REF}:{}", old.0));
     let options = "push --quiet --no-follow-tags --no-recurse-submodules".split(' ');
     let refspec = format!("{}:{REF}", tip.0);

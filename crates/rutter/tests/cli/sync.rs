@@ -45,7 +45,18 @@ fn only_what_is_shared_travels_and_without_private_evidence() {
     chat.stop();
     let lesson = clones[0].json(&["list", "--kind", "gotcha"]);
     clones[0].rutter(&["share", lesson[0]["id"].as_str().unwrap()]).ok();
+    clones[0].rutter(&["edit", lesson[0]["id"].as_str().unwrap(), "--tag", "build"]).ok();
+    let again = clones[0].conversation("private-session-too");
+    again.finds_a_fix();
+    again.stop();
+    clones[0].git(&[
+        "config",
+        "--add",
+        "remote.origin.fetch",
+        "+refs/notes/*:refs/remotes/notes/*",
+    ]);
     sync(&clones);
+    assert_eq!(clones[0].git(&["for-each-ref", "refs/remotes", "refs/rutter"]), "");
     assert_eq!(clones[1].titles(), ["`./build.sh` needs `SDK_ROOT=~/sdk`"]);
     assert!(
         ["Only mine", "private-session", "/ada"]
@@ -209,4 +220,40 @@ fn hooks_sync_in_the_background_if_the_user_and_not_the_clone_asks_for_it() {
 
     clones[0].commit("Share the settings");
     assert_eq!(clones[0].json(&["config"])["auto_sync"], false);
+}
+
+#[test]
+fn a_shared_user_memory_is_the_teams_and_names_no_home() {
+    let (_remote, clones) = team(2);
+    let id = clones[0]
+        .remember("Use -I/home/ada/inc and /var/home/ada in src/home/page", &["--store", "user"]);
+    clones[0].rutter(&["share", &id]).ok();
+    clones[0].rutter(&["edit", &id, "--body", "Edited."]).ok();
+    sync(&clones);
+    let memory = clones[1].json(&["show", &id]);
+    assert_eq!(
+        [&memory["title"], &memory["body"]],
+        ["Use -I~/inc and ~ in src/home/page", "Edited."]
+    );
+}
+
+#[test]
+fn private_words_stay_private_when_a_teammate_shares_the_same_lesson() {
+    // Which of two concurrent versions stands is down to their digests.
+    for _ in 0..4 {
+        let (remote, clones) = team(2);
+        let learn = |clone: &Sandbox| {
+            let chat = clone.conversation("one");
+            chat.finds_a_fix();
+            chat.stop();
+            clone.json(&["list"])[0]["id"].as_str().unwrap().to_owned()
+        };
+        let (shared, private) = (learn(&clones[0]), learn(&clones[1]));
+        clones[1].rutter(&["edit", &private, "--body", "Between us"]).ok();
+        clones[0].rutter(&["share", &shared]).ok();
+        sync(&clones);
+        clones[1].rutter(&["edit", &private, "--tag", "build"]).ok();
+        sync(&clones);
+        assert!(!history(&remote).contains("Between us"));
+    }
 }
