@@ -59,9 +59,10 @@ impl Host for Gemini {
             (dir.join(format!("commands/rutter/{}.toml", shortcut.name)), text)
         };
         // Its list of allowed tools in the settings is deprecated, and draws a warning at each start.
+        // So does a policy with `mcpName`, whose short tool names it takes for slips.
         let allow = |tool| {
             format!(
-                "\n[[rule]]\nmcpName = \"rutter\"\ntoolName = \"{tool}\"\ndecision = \"allow\"\npriority = 100\n"
+                "\n[[rule]]\ntoolName = \"mcp_rutter_{tool}\"\ndecision = \"allow\"\npriority = 100\n"
             )
         };
         let policy = (
