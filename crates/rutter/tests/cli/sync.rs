@@ -59,7 +59,7 @@ fn only_what_is_shared_travels_and_without_private_evidence() {
     assert_eq!(clones[0].git(&["for-each-ref", "refs/remotes", "refs/rutter"]), "");
     assert_eq!(clones[1].titles(), ["`./build.sh` needs `SDK_ROOT=~/sdk`"]);
     assert!(
-        ["Only mine", "private-session", "/ada"]
+        ["Only mine", "private-session", "ada/sdk"]
             .iter()
             .all(|text| !history(&remote).contains(text))
     );
