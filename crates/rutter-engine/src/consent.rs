@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use rutter_core::record::Change;
-use rutter_core::{Content, History, Memory, Origin, Proposal, Record, State, Store};
+use rutter_core::{Content, History, Memory, Origin, Proposal, Record, State};
 use rutter_store::Scrutiny;
 use serde::Serialize;
 
@@ -94,9 +94,8 @@ impl Engine {
 
     /// A person's word on a rule is kept where it cannot travel to others.
     pub(crate) fn settle(&self, memory: &Memory, change: Change) -> Result<()> {
-        let store = if memory.store == Store::User { Store::User } else { Store::Local };
         let records = [change, Change::Review]
             .map(|change| Record::new(memory.subject(), self.env.now, change));
-        self.write(store, &records, &self.write_redactor()).map(drop)
+        self.write(memory.store.private(), &records, &self.write_redactor()).map(drop)
     }
 }

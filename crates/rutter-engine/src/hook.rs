@@ -66,9 +66,9 @@ impl Engine {
             handled.note(queue.push(&event.session, &redactor.seal(step)));
         }
 
-        let is_boundary =
-            matches!(event.moment, Moment::Start { .. } | Moment::TurnEnd { .. } | Moment::End);
-        if is_boundary && event.agent.is_none() && settings.captures() {
+        let is_boundary = event.agent.is_none()
+            && matches!(event.moment, Moment::Start { .. } | Moment::TurnEnd { .. } | Moment::End);
+        if is_boundary && settings.captures() {
             let learned = handled.note(self.flush(&event.session, transcript)).unwrap_or_default();
             handled.reply.notice = notice(&learned).filter(|_| event.moment != Moment::End);
             handled.chores.extend(
@@ -86,7 +86,7 @@ impl Engine {
             _ => {}
         }
 
-        if event.agent.is_none() && is_boundary {
+        if is_boundary {
             handled.note(LastRun::new(&self.env.data_dir, host.tool).record(self.env.now));
             let syncs = settings.auto_sync && !matches!(event.moment, Moment::TurnEnd { .. });
             handled.chores.extend(syncs.then_some(Chore::Sync));

@@ -172,8 +172,7 @@ impl<'a> Learner<'a> {
             Some(Verdict::Revise(content)) => history.revise(*content),
             None => return,
         };
-        let store = if memory.store == Store::User { Store::User } else { Store::Local };
-        self.record(history, store, &Record::new(memory.subject(), at, change));
+        self.record(history, memory.store.private(), &Record::new(memory.subject(), at, change));
     }
 
     fn record(&mut self, mut history: History, store: Store, record: &Record) {

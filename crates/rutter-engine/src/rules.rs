@@ -1,7 +1,5 @@
 //! Selecting the rules that apply, and fitting them into a host's budget.
 
-use std::path::PathBuf;
-
 use rutter_core::recall::relevance;
 use rutter_core::rules::{self, Omission, Plan, Setting};
 use rutter_core::settings::Delivery;
@@ -69,12 +67,12 @@ impl Engine {
         Ok(Rules { warning: self.excess(&plan, &delivery), plan, text, delivery })
     }
 
-    /// Writes `text` into the file of `tool`, if its method is `file`, and tells which that is.
-    pub fn write_rules(&self, tool: Tool, text: &str) -> Result<Option<PathBuf>> {
+    /// Writes `text` into the file of `tool`, if its method is `file`.
+    pub fn write_rules(&self, tool: Tool, text: &str) -> Result<()> {
         let delivery = self.env.settings.context_injection.delivery(tool);
         let path =
             delivery.injection_path.as_ref().filter(|_| delivery.injection_method == Method::File);
-        Ok(path.map(|path| self.project.write_context(path, text)).transpose()?)
+        Ok(path.map_or(Ok(()), |path| self.project.write_context(path, text))?)
     }
 
     pub(crate) fn gives_rules(&self, tool: Tool) -> bool {

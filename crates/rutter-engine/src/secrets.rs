@@ -100,7 +100,7 @@ fn exposed_by_command(line: &str, output: &str, cwd: &Path) -> Vec<Fingerprint> 
     secrets
 }
 
-fn words(line: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(|c: char| c.is_whitespace() || "\"'<>=;|&()".contains(c))
 }
 

@@ -15,7 +15,7 @@ use rutter_core::{Digest, Kind, Memory};
 use rutter_store::{Sessions, Told};
 
 use crate::deliver::Audience;
-use crate::{Result, Selection};
+use crate::{Result, Selection, secrets};
 
 /// What a page of rules leaves of a hook's room, for memories and the line between.
 const RESERVE: usize = Layout::Brief.budget() + 1;
@@ -103,9 +103,7 @@ impl Audience<'_> {
                 Vec::new()
             }
             Action::Shell(line) => {
-                let words = text::head(line, Script::MAX_BYTES)
-                    .split(|c: char| c.is_whitespace() || "<>|&;()'\"=".contains(c));
-                let words = words
+                let words = secrets::words(text::head(line, Script::MAX_BYTES))
                     .filter(|word| word.contains(['/', '.']) && !word.contains(':'))
                     .take(MAX_COMMAND_PATHS);
                 let project = &self.engine.project;

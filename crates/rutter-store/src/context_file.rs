@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::error::{Doing, Error, Result};
 use crate::project::Project;
@@ -11,9 +11,9 @@ const BEGIN: &str = "<!-- rutter:begin (rewritten at each session; edit outside 
 const END: &str = "<!-- rutter:end -->";
 
 impl Project {
-    /// Puts `text` between Rutter's marks in the file at `path`, and gives the file's whole path.
+    /// Puts `text` between Rutter's marks in the file at `path`.
     /// With no text, the block goes. The file holds what it did before unless this succeeds.
-    pub fn write_context(&self, path: &str, text: &str) -> Result<PathBuf> {
+    pub fn write_context(&self, path: &str, text: &str) -> Result<()> {
         let path = self.root().join(path);
         let refuse = |problem| Error::ContextFile { path: path.clone(), problem };
         // A link that came with a clone could lead anywhere.
@@ -36,7 +36,7 @@ impl Project {
                 return Err(refuse("what was written did not read back, so it was undone"));
             }
         }
-        Ok(path)
+        Ok(())
     }
 }
 

@@ -32,6 +32,13 @@ vocabulary! {
     }
 }
 
+impl Store {
+    /// Where this user adds to a memory of this store without it travelling to the team.
+    pub fn private(self) -> Self {
+        if self == Self::Team { Self::Local } else { self }
+    }
+}
+
 vocabulary! {
     /// Who wrote a memory.
     #[derive(Default)]
