@@ -89,7 +89,7 @@ pub(super) fn remove(settings: &CstObject, command: &HookCommand) {
                 continue;
             };
             own_handlers(&groups, command).into_iter().for_each(Handler::remove);
-            if groups.elements().is_empty() {
+            if is_vacant(&event) {
                 event.remove();
             }
         }

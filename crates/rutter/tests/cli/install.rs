@@ -171,9 +171,12 @@ fn comments_and_later_changes_outlast_uninstall() {
     sandbox
         .write(&file, "{\n  \"theme\": \"dark\",\n  \"mcpServers\": {\n    // None yet\n  }\n}\n");
     sandbox.rutter(&["init"]).ok();
-    sandbox.write(&file, fs::read_to_string(&file).unwrap().replace("dark", "light"));
+    let changed = fs::read_to_string(&file).unwrap().replace("dark", "light");
+    sandbox
+        .write(&file, changed.replace("\"AfterAgent\": [", "\"AfterAgent\": [\n// Mine go here\n"));
     sandbox.rutter(&["uninstall"]).ok();
     let left = fs::read_to_string(&file).unwrap();
+    assert!(left.contains("// Mine go here"), "{left}");
     assert!(
         left.contains("light") && left.contains("// None yet") && !left.contains("rutter"),
         "{left}"
