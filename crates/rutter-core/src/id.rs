@@ -14,11 +14,17 @@ pub struct MemoryId(String);
 
 impl MemoryId {
     const LEN: usize = 26;
-    const SHORT_LEN: usize = 8;
+    /// How many characters tell memories apart.
+    pub const SHORT_LEN: usize = 8;
 
     /// Spells random bytes as an id.
     pub fn from_random(bytes: [u8; 16]) -> Self {
         Self(BASE32_DNSSEC.encode(&bytes))
+    }
+
+    /// Whether `text` could start an id, and is long enough to tell it from others.
+    pub fn is_telling_prefix(text: &str) -> bool {
+        (Self::SHORT_LEN..=Self::LEN).contains(&text.len()) && text.bytes().all(is_digit)
     }
 
     /// The whole id.
@@ -30,6 +36,15 @@ impl MemoryId {
     pub fn short(&self) -> &str {
         &self.0[..Self::SHORT_LEN]
     }
+
+    /// The 40 bits of that prefix.
+    pub fn short_number(&self) -> u64 {
+        u64::from_str_radix(self.short(), 32).expect("an id is in base 32")
+    }
+}
+
+fn is_digit(byte: u8) -> bool {
+    matches!(byte, b'0'..=b'9' | b'a'..=b'v')
 }
 
 /// Text that is not a whole [`MemoryId`].
@@ -41,7 +56,6 @@ impl TryFrom<String> for MemoryId {
     type Error = InvalidId;
 
     fn try_from(text: String) -> Result<Self, InvalidId> {
-        let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'v');
         if text.len() == Self::LEN && text.bytes().all(is_digit) {
             Ok(Self(text))
         } else {

@@ -15,6 +15,7 @@ mod memory;
 pub mod recall;
 pub mod record;
 pub mod redact;
+pub mod remote;
 pub mod rules;
 pub mod score;
 pub mod settings;

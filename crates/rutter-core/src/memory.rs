@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::record::Subject;
+use crate::record::{Change, Record, Subject};
 use crate::rules::Rule;
 use crate::{Kind, MemoryId, Origin, Severity, SourceKey, State, Store, text};
 
@@ -42,6 +42,12 @@ pub struct Memory {
     /// Its anchored files, if they were asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<File>,
+    /// How many versions it has had.
+    #[serde(skip)]
+    pub version: u64,
+    /// Whether its present words may have been written on another machine.
+    #[serde(skip)]
+    pub is_pulled: bool,
 }
 
 /// An anchored file as it was when its memory was written.
@@ -54,6 +60,54 @@ pub struct File {
 }
 
 impl Memory {
+    /// The memory that one version makes in a daemon, which keeps no history.
+    pub fn served(record: Record, version: u64) -> Option<Self> {
+        let Change::Version { created, accepted, mut content, .. } = record.change else {
+            return None;
+        };
+        if content.kind == Kind::Rule && !accepted && content.origin != Origin::Person {
+            content.state = State::Pending;
+        }
+        let memory =
+            Self::new(record.subject, *content, Store::Daemon, created.unwrap_or(record.at));
+        Some(Self { updated: record.at, version, is_pulled: true, ..memory })
+    }
+
+    /// The one record from which [`Self::served`] makes it again.
+    pub fn to_record(&self) -> Record {
+        let change = Change::Version {
+            replaces: Vec::new(),
+            created: Some(self.created),
+            accepted: self.content.state != State::Pending,
+            content: Box::new(self.content.clone()),
+        };
+        Record::new(self.subject(), self.updated, change)
+    }
+
+    /// A memory as it is when it is first written.
+    pub fn new(subject: Subject, content: Content, store: Store, created: Timestamp) -> Self {
+        Self {
+            id: subject.id,
+            content,
+            store,
+            source: subject.source,
+            created,
+            updated: created,
+            reviewed: false,
+            stale: false,
+            stale_because: None,
+            moved_from: BTreeMap::new(),
+            files: Vec::new(),
+            version: 1,
+            is_pulled: false,
+        }
+    }
+
+    /// Whether it is a rule that has a person's consent.
+    pub fn binds(&self) -> bool {
+        self.content.kind == Kind::Rule && self.content.state != State::Pending
+    }
+
     /// How further records refer to this memory.
     pub fn subject(&self) -> Subject {
         Subject { id: self.id.clone(), source: self.source.clone() }
@@ -77,6 +131,9 @@ pub struct Content {
     /// Files, folders and globs that it concerns, relative to the project's root.
     #[serde(default)]
     pub paths: Vec<String>,
+    /// The one project that it is for, among the memories of a daemon.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project_id: Option<String>,
     /// How bad the failure is.
     #[serde(default)]
     pub severity: Option<Severity>,
@@ -231,6 +288,7 @@ impl Content {
             ("bytes in a path", longest(&self.paths), 1024),
             ("scopes", scopes.len(), 256),
             ("bytes in a scope", longest(scopes), 1024),
+            ("bytes in the project's id", longest(self.project_id.as_slice()), 1024),
             ("items of evidence", self.evidence.len(), 10_000),
         ];
         match limits.into_iter().find(|(_, size, limit)| size > limit) {

@@ -56,25 +56,28 @@ pub fn tokens(text: &str) -> usize {
     text.chars().map(twentieths).sum::<usize>().div_ceil(20)
 }
 
-/// `text` with `~` in place of anyone's home folder.
-pub fn without_homes(text: &str) -> String {
+/// `text` with `~` in place of `own`, and of anyone's home folder in the usual places.
+pub fn without_homes(text: &str, own: &str) -> String {
+    let own = own.trim_end_matches('/');
+    let text = if own.is_empty() { text.to_owned() } else { without_home(text, own, false) };
+    let usual = ["/var/home/", "/mnt/c/Users/", "/home/", "/Users/", "C:\\Users\\"];
+    usual.iter().fold(text, |text, homes| without_home(&text, homes, true))
+}
+
+/// A home is `start`, and a user's name after it if it `has_name`.
+fn without_home(text: &str, start: &str, has_name: bool) -> String {
     let is_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    ["/var/home/", "/mnt/c/Users/", "/home/", "/Users/", "C:\\Users\\"].iter().fold(
-        text.to_owned(),
-        |text, homes| {
-            let mut parts = text.split(homes);
-            let mut shared = parts.next().unwrap_or_default().to_owned();
-            for part in parts {
-                let rest = part.trim_start_matches(is_name);
-                // `src/home/page` is a folder of the project, and `-I/home/ada` is not.
-                let before = &shared[shared.trim_end_matches(is_name).len()..];
-                let is_home =
-                    rest.len() < part.len() && (before.is_empty() || before.starts_with('-'));
-                shared.extend(if is_home { ["~", rest] } else { [*homes, part] });
-            }
-            shared
-        },
-    )
+    let mut parts = text.split(start);
+    let mut shared = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let rest = part.trim_start_matches(is_name);
+        // `src/home/page` is a folder of the project, and `-I/home/ada` is not.
+        let before = &shared[shared.trim_end_matches(is_name).len()..];
+        let is_home =
+            (rest.len() < part.len()) == has_name && (before.is_empty() || before.starts_with('-'));
+        shared.extend(if is_home { ["~", rest] } else { [start, part] });
+    }
+    shared
 }
 
 /// A count with its noun: "1 memory", "2 memories".

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use rutter_core::record::Change;
-use rutter_core::{Content, History, Memory, Origin, Proposal, Record, State};
+use rutter_core::{Content, History, Memory, Origin, Proposal, Record, State, Store};
 use rutter_store::Scrutiny;
 use serde::Serialize;
 
@@ -48,12 +48,18 @@ impl Engine {
 
     /// What waits about the rule whose id starts with `prefix`, if anything does.
     pub fn awaiting_about(&self, prefix: &str) -> Result<Option<Awaiting>> {
+        if let Some(served) = self.only_served(prefix)? {
+            return Ok((served.content.state == State::Pending).then_some(Awaiting::New(served)));
+        }
         Ok(Awaiting::of(&self.find(prefix)?.0))
     }
 
     /// Accepts `awaiting` in the very words that it has, whatever has been proposed since.
     pub fn accept(&self, awaiting: &Awaiting) -> Result<()> {
         self.require_person("accept")?;
+        if awaiting.memory().store == Store::Daemon {
+            return self.accept_served(awaiting.memory());
+        }
         let (history, memory) = self.find(awaiting.memory().id.as_str())?;
         let change = match awaiting {
             Awaiting::Removal(_) => Change::Forget,

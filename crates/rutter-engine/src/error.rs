@@ -53,6 +53,24 @@ pub enum Error {
     /// Ollama could not do what only it can.
     #[error(transparent)]
     Ollama(#[from] crate::OllamaError),
+    /// The daemon could not be reached, or refused.
+    #[error(transparent)]
+    Daemon(#[from] rutter_rpc::Error),
+    /// The daemon was asked for, and there is none.
+    #[error("no daemon is configured")]
+    NoDaemon,
+    /// A daemon's memory was to be for this project, which has no name.
+    #[error("this project has no id, for it has neither a remote nor a commit")]
+    NoProjectId,
+    /// The `user` store was to be synced, and has no remote.
+    #[error("the user store has no remote")]
+    NoUserRemote,
+    /// A daemon's memory was to be shared or purged.
+    #[error("memory {0} is the daemon's, and is in no git store here")]
+    Served(String),
+    /// Someone else changed a memory first.
+    #[error("the memory has changed, and is at version {0} now")]
+    Changed(u64),
     /// The system gave no random bytes for an id.
     #[error("could not make an id: {0}")]
     Random(getrandom::Error),

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rutter_core::Store;
 use rutter_core::event::{Capabilities, Event, Moment, Reply};
 use rutter_core::recall::Cue;
 use rutter_core::recall::render::Layout;
 use rutter_core::redact::Redactor;
 use rutter_core::text::counted;
-use rutter_store::{Index, LastRun, Patience, Queue, Scrutiny, Sessions};
+use rutter_store::{Attempt, Index, LastRun, Patience, Queue, Scrutiny, Sessions};
 
 use crate::deliver::Audience;
 use crate::flush::Transcript;
@@ -33,8 +34,8 @@ pub enum Chore {
     Reindex,
     /// [`Engine::tidy`].
     Tidy,
-    /// [`Engine::sync`].
-    Sync,
+    /// [`Engine::sync_team`], [`Engine::sync_user`] or [`Engine::pull_rules`].
+    Sync(Store),
 }
 
 impl Handled {
@@ -88,8 +89,12 @@ impl Engine {
 
         if is_boundary {
             handled.note(LastRun::new(&self.env.data_dir, host.tool).record(self.env.now));
-            let syncs = settings.auto_sync && !matches!(event.moment, Moment::TurnEnd { .. });
-            handled.chores.extend(syncs.then_some(Chore::Sync));
+            if settings.auto_sync && !matches!(event.moment, Moment::TurnEnd { .. }) {
+                handled.chores.insert(Chore::Sync(Store::Team));
+                handled
+                    .chores
+                    .extend(settings.user_remote.is_some().then_some(Chore::Sync(Store::User)));
+            }
         }
 
         let has_audience = match event.moment {
@@ -100,6 +105,9 @@ impl Engine {
         let is_start = matches!(event.moment, Moment::Start { .. });
         if is_start && !self.gives_rules(host.tool) {
             handled.note(self.write_rules(host.tool, ""));
+        }
+        if is_start && self.gives_rules(host.tool) {
+            self.take_served_rules(event, 0, &mut handled);
         }
         if !has_audience || !(settings.injects() || self.gives_rules(host.tool)) {
             return handled;
@@ -118,16 +126,31 @@ impl Engine {
     /// Answers one of the further hooks of a start, which only carry a page of rules each.
     pub fn page(&self, event: &Event, host: Capabilities, number: usize) -> Handled {
         let mut handled = Handled::default();
-        if matches!(event.moment, Moment::Start { .. })
-            && self.gives_rules(host.tool)
-            && let Some(index) = handled.note(self.current_index())
-        {
+        if !matches!(event.moment, Moment::Start { .. }) || !self.gives_rules(host.tool) {
+            return handled;
+        }
+        // The start's own hook tells the user how this went.
+        self.take_served_rules(event, number, &mut Handled::default());
+        if let Some(index) = handled.note(self.current_index()) {
             let redactor = &Redactor::default();
             let audience = Audience { engine: self, index: &index, event, host, redactor, room: 0 };
             handled.reply.context = handled.note(audience.page_of_rules(number)).flatten();
         }
         // The start's own hook sees to the chores.
         Handled { chores: BTreeSet::new(), ..handled }
+    }
+
+    /// Refreshes the cache of the daemon's rules. A subagent gets those of its session.
+    fn take_served_rules(&self, event: &Event, page: usize, handled: &mut Handled) {
+        let asked = event.agent.is_none().then(|| self.ask_for_rules(&event.session, page));
+        let Some(attempt) = asked.and_then(|asked| handled.note(asked)) else { return };
+        if matches!(attempt, Attempt::TooLarge | Attempt::Slow(_)) {
+            handled.chores.insert(Chore::Sync(Store::Daemon));
+        }
+        if let Attempt::Slow(problem) | Attempt::Failed(problem) = attempt {
+            let notice = format!("Rutter goes by the rules that it last had from {problem}.");
+            handled.reply.add(Reply { context: None, notice: Some(notice) });
+        }
     }
 
     /// Rules come first, and memories take the room that they leave.
@@ -141,7 +164,9 @@ impl Engine {
         let host = audience.host;
         let is_opening = match moment {
             Moment::Start { .. } => true,
-            Moment::Prompt(_) if !host.speaks_at_start && audience.index.size() > 0 => {
+            Moment::Prompt(_)
+                if !host.speaks_at_start && (audience.index.size() > 0 || self.has_daemon()) =>
+            {
                 let is_first = audience.told().and_then(|mut told| Ok(told.mark("opened")?));
                 handled.note(is_first).unwrap_or(true)
             }

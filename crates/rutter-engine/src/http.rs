@@ -1,4 +1,4 @@
-//! The HTTP client of commands. No hook makes a request.
+//! The HTTP client of commands. No hook uses it.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -2,7 +2,7 @@
 
 use rutter_core::anchor::Anchor;
 use rutter_core::redact::is_secret_file;
-use rutter_core::{File, Hydration, Memory, Origin, Store};
+use rutter_core::{File, Hydration, Memory, Origin};
 
 use crate::Engine;
 
@@ -13,8 +13,8 @@ impl Engine {
     /// Takes the body off `memory`, or adds its files.
     pub fn hydrate(&self, memory: &mut Memory, hydration: Hydration) {
         // Whoever else wrote a memory must not get to choose which files a model is shown.
-        let is_foreign = matches!(memory.content.origin, Origin::Import | Origin::Sync)
-            || memory.store == Store::Team;
+        let is_foreign =
+            matches!(memory.content.origin, Origin::Import | Origin::Sync) || memory.is_pulled;
         match hydration {
             Hydration::Summary => memory.content.body.clear(),
             Hydration::Files if !(is_foreign && self.env.origin == Origin::Agent) => {

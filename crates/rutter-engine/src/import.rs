@@ -114,6 +114,7 @@ impl Line {
             body: fields.take("body")?.unwrap_or_default(),
             tags: fields.take("tags")?.unwrap_or_default(),
             paths: fields.take("paths")?.unwrap_or_default(),
+            project_id: fields.take("project_id")?,
             severity: fields.take("severity")?,
             origin: Origin::Import,
             commit: fields.take("commit")?,

@@ -5,6 +5,7 @@ mod account;
 mod backfill;
 pub mod config;
 mod consent;
+mod daemon;
 mod deliver;
 mod error;
 mod flush;
@@ -35,6 +36,7 @@ use rutter_store::{Index, Library, Patience, Scrutiny};
 
 pub use account::{Account, Injection, Stats};
 pub use consent::Awaiting;
+pub use daemon::Found;
 pub use error::{Error, Result};
 pub use flush::Transcript;
 pub use hook::{Chore, Handled};
@@ -43,11 +45,13 @@ pub use learn::Learned;
 pub use ollama::OllamaError;
 pub use read::{Filter, Recalled};
 pub use rules::{Rules, Selection};
-pub use rutter_store::{Error as StoreError, LastRun, Log, Progress, Project, Synced};
+pub use rutter_store::{Error as StoreError, LastRun, Log, Progress, Project, Synced, Tips};
 
 /// What an engine is told of the world outside.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Environment {
+    /// The user's home folder.
+    pub home: PathBuf,
     /// Rutter's folder among the user's data.
     pub data_dir: PathBuf,
     /// Rutter's folder among the user's caches, which holds the model.
@@ -68,6 +72,13 @@ pub enum Caller {
     Command(Progress),
 }
 
+impl Caller {
+    /// A command with nobody to tell.
+    pub fn quiet() -> Self {
+        Self::Command(Box::new(|_, _, _| {}))
+    }
+}
+
 /// The operations on one project's memories.
 pub struct Engine {
     project: Project,
@@ -83,6 +94,7 @@ impl Engine {
             Caller::Hook => (true, Box::new(|_, _, _| {})),
             Caller::Command(progress) => (false, progress),
         };
+        let project = project.with_id(env.settings.project_id.clone());
         Self {
             library: Library::new(&project, &env.data_dir, &env.cache_dir, progress),
             project,
@@ -94,6 +106,11 @@ impl Engine {
     /// The project.
     pub fn project(&self) -> &Project {
         &self.project
+    }
+
+    /// The user's settings.
+    pub fn settings(&self) -> &Settings {
+        &self.env.settings
     }
 
     /// The present.

@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use rutter_core::recall::{Cue, Facts, Hit, relevance};
 use rutter_core::{History, Kind, Memory, State, Store};
 use rutter_store::{Address, Index, Scrutiny};
 
-use crate::retrieve::{self, Retriever};
-use crate::{Engine, Error, OllamaError, Result};
+use crate::retrieve::{self, Candidate, Retriever};
+use crate::{Engine, Error, Result};
 
 /// How many candidates an ambiguous prefix is answered with.
 const MAX_CANDIDATES: usize = 5;
@@ -17,7 +18,7 @@ const MAX_CANDIDATES: usize = 5;
 const OLLAMA_JUDGES_ALL: u32 = 500;
 
 /// Which memories are wanted. The default is all of them.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Filter {
     /// Any of these kinds.
     pub kinds: Vec<Kind>,
@@ -31,6 +32,8 @@ pub struct Filter {
     pub since: Option<Timestamp>,
     /// Last written or confirmed at this time or earlier.
     pub until: Option<Timestamp>,
+    /// In a search, for this project or for every project.
+    pub project_id: Option<String>,
 }
 
 impl Filter {
@@ -74,14 +77,17 @@ impl Filter {
 pub struct Recalled {
     /// The best answers, the best first.
     pub hits: Vec<Hit>,
-    /// Why Ollama had no part in them, although it is configured.
-    pub warning: Option<OllamaError>,
+    /// Why Ollama or the daemon had no part in them, although it is configured.
+    pub warnings: Vec<Error>,
 }
 
 impl Engine {
     /// The memories in use, or with `all` the retired and pending ones too, the latest first.
     pub fn list(&self, filter: &Filter, all: bool) -> Result<Vec<Memory>> {
-        let mut memories = self.read(Scrutiny::Whole, |index| Ok(index.memories()?))?;
+        let mut memories = self.read(Scrutiny::Whole, |index| {
+            Ok(index.memories().collect::<Result<Vec<_>, _>>()?)
+        })?;
+        memories.extend(self.list_served(filter, all)?);
         memories.retain(|memory| {
             filter.admits(memory) && (all || memory.content.state == State::Active)
         });
@@ -91,16 +97,39 @@ impl Engine {
 
     /// The memory whose id starts with `prefix`.
     pub fn show(&self, prefix: &str) -> Result<Memory> {
-        Ok(self.find(prefix)?.1)
+        self.only_served(prefix)?.map_or_else(|| Ok(self.find(prefix)?.1), Ok)
     }
 
     /// The best `limit` answers to `query`.
     pub fn recall(&self, query: &str, filter: &Filter, limit: usize) -> Result<Recalled> {
+        let mut recalled = self.recall_here(query, filter, limit)?;
+        match self.recall_served(query, filter, limit) {
+            Ok(served) => {
+                let all = recalled
+                    .hits
+                    .into_iter()
+                    .merge_by(served, |here, there| here.score >= there.score);
+                recalled.hits = all.unique_by(|hit| hit.memory.id.clone()).take(limit).collect();
+            }
+            Err(error) if filter.stores.is_empty() => recalled.warnings.push(error),
+            Err(error) => return Err(error),
+        }
+        Ok(recalled)
+    }
+
+    fn recall_here(&self, query: &str, filter: &Filter, limit: usize) -> Result<Recalled> {
         let (cue, model) = (Cue::question(query), self.env.settings.embedding_model.as_deref());
-        let mut candidates = self.read(Scrutiny::Quick, |index| {
+        let candidates = self.read(Scrutiny::Quick, |index| {
             let shortlist = filter.shortlist(index)?;
+            let foreign = filter
+                .project_id
+                .as_ref()
+                .map(|id| index.of_other_projects(id))
+                .transpose()?
+                .unwrap_or_default();
             let admits = |address, facts: &Facts| {
                 filter.admits_facts(facts)
+                    && !foreign.contains(&address)
                     && shortlist.as_ref().is_none_or(|admitted| admitted.contains(&address))
             };
             let everyone =
@@ -110,10 +139,24 @@ impl Engine {
             Retriever::new(self, index, &cue, &admits)
                 .gather(limit, &also.map(|(address, _)| address).collect::<Vec<_>>())
         })?;
-        let model = model.filter(|_| !candidates.is_empty());
+        Ok(self.rank(query, &cue, candidates, limit))
+    }
+
+    /// The best `limit` of `candidates`, by Ollama's vectors if it is configured.
+    pub(crate) fn rank(
+        &self,
+        query: &str,
+        cue: &Cue,
+        mut candidates: Vec<Candidate>,
+        limit: usize,
+    ) -> Recalled {
+        let model = self.env.settings.embedding_model.as_ref().filter(|_| !candidates.is_empty());
         let warning =
             model.and_then(|model| self.embed_candidates(model, query, &mut candidates).err());
-        Ok(Recalled { hits: retrieve::rank(&cue, candidates, limit), warning })
+        Recalled {
+            hits: retrieve::rank(cue, candidates, limit),
+            warnings: warning.into_iter().map(Error::from).collect(),
+        }
     }
 
     pub(crate) fn find(&self, prefix: &str) -> Result<(History, Memory)> {

@@ -31,6 +31,17 @@ pub(crate) struct Candidate {
     vector: Option<Vector>,
 }
 
+impl Candidate {
+    pub(crate) fn new(memory: Memory, vector: Option<Vector>, now: Timestamp) -> Self {
+        let freshness = Facts::of(&memory).freshness(now);
+        Self {
+            signals: Signals { freshness, stale: memory.stale, ..Signals::default() },
+            memory,
+            vector,
+        }
+    }
+}
+
 /// One search.
 pub(crate) struct Retriever<'a> {
     engine: &'a Engine,
@@ -158,11 +169,7 @@ impl<'a> Retriever<'a> {
             btree_map::Entry::Occupied(entry) => Some(entry.into_mut()),
             btree_map::Entry::Vacant(entry) => {
                 self.index.entry(address)?.map(|(memory, vector)| {
-                    entry.insert(Candidate {
-                        signals: signals_of(&memory, self.engine.env.now),
-                        memory,
-                        vector,
-                    })
+                    entry.insert(Candidate::new(memory, vector, self.engine.env.now))
                 })
             }
         })
@@ -182,14 +189,6 @@ pub(crate) fn rank(cue: &Cue, candidates: Vec<Candidate>, limit: usize) -> Vec<H
     hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.memory.updated.cmp(&a.memory.updated)));
     hits.truncate(limit);
     hits
-}
-
-fn signals_of(memory: &Memory, now: Timestamp) -> Signals {
-    Signals {
-        freshness: Facts::of(memory).freshness(now),
-        stale: memory.stale,
-        ..Signals::default()
-    }
 }
 
 /// How much each term shows, looked up once.

@@ -1,11 +1,12 @@
 //! Selecting the rules that apply, and fitting them into a host's budget.
 
+use itertools::Itertools;
 use rutter_core::recall::relevance;
 use rutter_core::rules::{self, Omission, Plan, Setting};
 use rutter_core::settings::Delivery;
 use rutter_core::{Authority, Category, Kind, Memory, Method, Store, Tool};
 
-use crate::{Engine, Filter, Result};
+use crate::{Engine, Error, Filter, Result};
 
 /// Whose rules are wanted, and which.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,6 +44,8 @@ pub struct Rules {
     pub delivery: Delivery,
     /// What the user should know, if absolute rules go past the budget or `max_rules`.
     pub warning: Option<String>,
+    /// Why the daemon's rules are those of the cache.
+    pub unreachable: Option<Error>,
 }
 
 impl Engine {
@@ -51,7 +54,9 @@ impl Engine {
         let (settings, tool) = (&self.env.settings.context_injection, selection.tool);
         let (delivery, setting) = (settings.delivery(tool).clone(), self.setting(selection));
         let mut all = self.list(&Filter { kinds: vec![Kind::Rule], ..Filter::default() }, false)?;
-        all.sort_by_key(rules::rank);
+        let (served, unreachable) = self.served_rules();
+        all = all.into_iter().chain(served).unique_by(|rule| rule.id.clone()).collect();
+        all.sort_by_cached_key(rules::rank);
         let mut passed_over = Vec::new();
         let applying =
             all.into_iter().filter_map(|rule| match self.omission(&rule, selection, &setting) {
@@ -64,7 +69,7 @@ impl Engine {
         let mut plan = self.plan(applying, tool, true);
         plan.omitted.append(&mut passed_over);
         let text = delivery.style().text(&plan.entries);
-        Ok(Rules { warning: self.excess(&plan, &delivery), plan, text, delivery })
+        Ok(Rules { warning: self.excess(&plan, &delivery), plan, text, delivery, unreachable })
     }
 
     /// Writes `text` into the file of `tool`, if its method is `file`.
@@ -103,7 +108,9 @@ impl Engine {
             (&self.env.settings.context_injection.rule_selection, &memory.content);
         let is_selected = content.rule.as_ref().is_some_and(|rule| {
             self.gives_rules(selection.tool)
-                && if memory.store == Store::User {
+                && if matches!(memory.store, Store::User | Store::Daemon)
+                    && content.project_id.is_none()
+                {
                     wanted.include_global
                 } else {
                     wanted.include_project

@@ -4,9 +4,10 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use rutter_core::event::{Action, Capabilities, Moment, Reply, Status};
 use rutter_core::recall::render::Layout;
-use rutter_core::recall::{Cue, Key};
+use rutter_core::recall::{Cue, Key, relevance};
 use rutter_core::rules::{self, Plan};
 use rutter_core::settings::Delivery;
 use rutter_core::shell::Script;
@@ -77,8 +78,12 @@ impl Audience<'_> {
         let setting = self.engine.setting(&selection);
         let rules =
             self.index.rules()?.map_while(|rule| rule.map_err(|error| failure = Some(error)).ok());
-        let applying =
-            rules.filter(|rule| self.engine.omission(rule, &selection, &setting).is_none());
+        let served = self.engine.rule_cache().into_iter().flat_map(|cache| cache.unanchored());
+        let rules = rules.merge_by(served, |own, served| rules::rank(own) <= rules::rank(served));
+        // A daemon on this machine serves the `user` store a second time.
+        let applying = rules
+            .unique_by(|rule| rule.id.clone())
+            .filter(|rule| self.engine.omission(rule, &selection, &setting).is_none());
         let plan = self.engine.plan(applying, self.host.tool, false);
         failure.map_or(Ok(()), Err)?;
         let pages =
@@ -123,11 +128,19 @@ impl Audience<'_> {
                 found.extend(self.index.memory(address)?);
             }
         }
+        if let Some(cache) = self.engine.rule_cache().filter(|_| !paths.is_empty()) {
+            found.extend(
+                cache.anchored(|anchor| paths.iter().any(|path| relevance::overlaps(anchor, path))),
+            );
+        }
         if found.is_empty() {
             return Ok(Vec::new());
         }
-        found.sort_by_key(rules::rank);
-        found.dedup_by_key(|rule| rule.id.clone());
+        found = found
+            .into_iter()
+            .unique_by(|rule| rule.id.clone())
+            .sorted_by_key(rules::rank)
+            .collect();
         let (selection, mut told) = (self.selection(paths), self.told()?);
         let setting = self.engine.setting(&selection);
         // What the context holds takes its share of the budget still, or the rest would trickle in.

@@ -3,15 +3,25 @@
 use std::collections::BTreeSet;
 
 use rutter_core::text::without_homes;
-use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Record, State, Store};
+use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Record, Store};
 use rutter_store::{Scrutiny, Synced};
 
 use crate::{Engine, Error, Result};
 
 impl Engine {
     /// Exchanges the `team` store with `remote`, or with the project's usual one.
-    pub fn sync(&self, remote: Option<&str>, is_attended: bool) -> Result<Synced> {
-        let synced = self.library.sync(remote, is_attended, self.env.now);
+    pub fn sync_team(&self, remote: Option<&str>, is_attended: bool) -> Result<Synced> {
+        self.indexed(self.library.sync_team(remote, is_attended, self.env.now))
+    }
+
+    /// Exchanges the `user` store with `remote`, or with the one in the settings.
+    pub fn sync_user(&self, remote: Option<&str>, is_attended: bool) -> Result<Synced> {
+        let remote =
+            remote.or(self.env.settings.user_remote.as_deref()).ok_or(Error::NoUserRemote)?;
+        self.indexed(self.library.sync_user(remote, is_attended, self.env.now))
+    }
+
+    fn indexed(&self, synced: rutter_store::Result<Synced>) -> Result<Synced> {
         // What arrived is kept even if the push was refused. Indexing it now spares the next hook.
         let _ = self.index(Scrutiny::Opens);
         Ok(synced?)
@@ -19,12 +29,14 @@ impl Engine {
 
     /// Puts a memory into the `team` store, without its evidence and anyone's home folder.
     pub fn share(&self, prefix: &str) -> Result<Memory> {
+        self.refuse_served(prefix)?;
         let (history, memory) = self.find(prefix)?;
         if memory.store == Store::Team {
             return Ok(memory);
         }
-        let mut content = Content { evidence: Vec::new(), ..memory.content.clone() };
-        if content.kind == Kind::Rule && content.state != State::Pending {
+        let mut content =
+            Content { evidence: Vec::new(), project_id: None, ..memory.content.clone() };
+        if memory.binds() {
             self.require_person("share")?;
             content.origin = Origin::Person;
         }
@@ -45,7 +57,7 @@ impl Engine {
             .chain(marks)
             .chain(scopes)
         {
-            *text = without_homes(text);
+            *text = without_homes(text, &self.env.home.to_string_lossy());
         }
         let record = Record::new(memory.subject(), self.env.now, history.revise(content.tidy()?));
         self.add_to(history, Store::Team, &record)
@@ -54,6 +66,7 @@ impl Engine {
     /// Takes a memory, which may be forgotten already, out of the stores' history and the index.
     /// Gives its id and the stores that held it.
     pub fn purge(&self, prefix: &str) -> Result<(MemoryId, BTreeSet<Store>)> {
+        self.refuse_served(prefix)?;
         let history = match self.find(prefix) {
             Ok((history, memory)) if memory.content.kind == Kind::Rule => {
                 self.require_person("purge").map(|()| history)?
@@ -80,5 +93,10 @@ impl Engine {
         // An index whose store has lost a record is built anew.
         self.index(Scrutiny::Opens)?;
         Ok((subject.id, history.stores()))
+    }
+
+    fn refuse_served(&self, prefix: &str) -> Result<()> {
+        self.only_served(prefix)?
+            .map_or(Ok(()), |memory| Err(Error::Served(memory.id.short().to_owned())))
     }
 }

@@ -13,6 +13,9 @@ use crate::{Engine, Error, Result};
 impl Engine {
     /// Stores a new memory, however like another it is, and returns it as stored.
     pub fn remember(&self, content: Content, store: Store) -> Result<Memory> {
+        if store == Store::Daemon {
+            return self.remember_served(content, false);
+        }
         let content = Content { commit: self.project.commit(), ..content.tidy()? };
         let record = Record::new(new_subject(None)?, self.env.now, Change::first(content));
         let memory = self.add_to(History::default(), store, &record)?;
@@ -20,13 +23,11 @@ impl Engine {
         Ok(memory)
     }
 
-    /// Writes a new version of the memory whose id starts with `prefix`. If that only proposes a
-    /// change to a rule, the proposal is returned.
-    pub fn edit(&self, prefix: &str, content: Content) -> Result<Memory> {
-        let (history, memory) = self.find(prefix)?;
+    /// Writes a new version of `memory`. If that only proposes a change to a rule, the proposal is returned.
+    pub fn edit(&self, memory: &Memory, content: Content) -> Result<Memory> {
         let mut content = content.tidy()?;
         if content == memory.content {
-            return Ok(memory);
+            return Ok(memory.clone());
         }
         if memory.content.state == State::Pending {
             // To change a part of a proposal is not to accept the rest, whoever wrote that.
@@ -36,6 +37,12 @@ impl Engine {
         } else if [content.kind, memory.content.kind].contains(&Kind::Rule) {
             content.origin = self.env.origin;
         }
+        if memory.store == Store::Daemon {
+            return self.edit_served(memory, &content);
+        }
+        // A daemon on this machine checks versions of the `user` store.
+        let _turn = (memory.store == Store::User).then(|| self.library.lock_edits()).transpose()?;
+        let (history, memory) = self.find(memory.id.as_str())?;
         // What it says now, or where, is said of the files as they are now.
         let is_anchored_anew = (&content.body, &content.paths)
             != (&memory.content.body, &memory.content.paths)
@@ -56,10 +63,14 @@ impl Engine {
 
     /// Forgets the memory whose id starts with `prefix`, in every store that has it.
     pub fn forget(&self, prefix: &str) -> Result<Memory> {
-        let (history, memory) = self.find(prefix)?;
-        if memory.content.kind == Kind::Rule && memory.content.state != State::Pending {
+        let memory = self.show(prefix)?;
+        if memory.binds() {
             self.require_person("forget")?;
         }
+        if memory.store == Store::Daemon {
+            return self.forget_served(&memory).map(|()| memory);
+        }
+        let (history, _) = self.find(memory.id.as_str())?;
         let record = [Record::new(memory.subject(), self.env.now, Change::Forget)];
         let mut stores = history.stores();
         // To turn a proposal down is not to end the rule for a team that has accepted it.

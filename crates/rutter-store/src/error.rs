@@ -58,6 +58,12 @@ pub enum Error {
     /// There is no one remote to sync with.
     #[error("this repository has no remote called origin, and not just one other")]
     NoRemote,
+    /// A daemon has more rules for the project than are cached.
+    #[error("the daemon's rules take more than {} bytes", crate::RuleCache::MAX_BYTES)]
+    CacheFull,
+    /// Records were to be written to the daemon, which has none.
+    #[error("only `rutter remember` adds memories to the daemon")]
+    NotInGit,
     /// The `team` store was asked for outside git.
     #[error("there is no team store outside a git repository")]
     NoTeam,

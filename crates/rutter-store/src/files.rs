@@ -1,7 +1,7 @@
 //! Files that only their owner can read, and locks that die with their process.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -56,6 +56,13 @@ pub(crate) fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
         .split(|&byte| byte == b'\n')
         .filter_map(|line| serde_json::from_slice(line).ok())
         .collect())
+}
+
+/// The lines of a file, read as they are reached. One that cannot be opened has none.
+pub(crate) fn lines(path: &Path) -> impl Iterator<Item = String> + use<> {
+    File::open(path)
+        .into_iter()
+        .flat_map(|file| BufReader::new(file).lines().map_while(io::Result::ok))
 }
 
 /// Replaces a file at once. The caller holds a lock that keeps other writers away.

@@ -61,6 +61,15 @@ impl Git {
         &self.dir
     }
 
+    /// `origin`, or the only remote.
+    pub(crate) fn usual_remote(&self) -> Result<Option<String>> {
+        let remotes = self.text(&["remote"])?;
+        Ok(match remotes.lines().collect::<Vec<_>>()[..] {
+            [only] => Some(only.to_owned()),
+            ref all => all.contains(&"origin").then(|| "origin".to_owned()),
+        })
+    }
+
     /// Runs a subcommand and returns its output as text, without the last newline.
     pub(crate) fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.run(arguments, &[])?).trim_end().to_owned())

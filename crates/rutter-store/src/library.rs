@@ -1,6 +1,7 @@
 //! The three stores and their index, as one.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,6 +18,7 @@ use crate::index::{Batch, Derivation, Index, Tips};
 use crate::model::Model;
 use crate::notes::{Changes, Notes, Owner, Synced};
 use crate::project::Project;
+use crate::shelf::Shelf;
 use crate::watch::Watch;
 
 /// The most records that a hook indexes itself.
@@ -67,7 +69,8 @@ pub enum Scrutiny {
 /// Every memory that a project can see.
 pub struct Library {
     project: Project,
-    stores: Vec<(Store, Notes)>,
+    shelves: BTreeMap<Shelf, Notes>,
+    edit_lock: PathBuf,
     index_dir: PathBuf,
     cache_dir: PathBuf,
     model: OnceCell<Option<Model>>,
@@ -78,19 +81,26 @@ impl Library {
     /// The library of `project`. Nothing is created until something is written.
     pub fn new(project: &Project, data_dir: &Path, cache_dir: &Path, progress: Progress) -> Self {
         let state = project.state_dir();
+        let own = |shelf, name: &str| {
+            let [repository, lock] =
+                ["git", "lock"].map(|end| data_dir.join(name).with_extension(end));
+            (shelf, Notes::new(repository, Owner::Rutter, lock))
+        };
         let local = Notes::new(project.local_store(), Owner::Rutter, state.join("local.lock"));
-        let user = Notes::new(data_dir.join("user.git"), Owner::Rutter, data_dir.join("user.lock"));
-        let mut stores = vec![(Store::Local, local), (Store::User, user)];
-        if let Some(repository) = project.team_store() {
-            stores.push((
-                Store::Team,
-                Notes::new(repository, Owner::Project, state.join("team.lock")),
-            ));
-        }
+        let team = project
+            .team_store()
+            .map(|dir| Notes::new(dir, Owner::Project, state.join("team.lock")));
+        let shelves = [
+            (Shelf::Local, local),
+            own(Shelf::User, "user"),
+            own(Shelf::UserRemote, "user-remote"),
+        ];
+        let shelves = shelves.into_iter().chain(team.map(|notes| (Shelf::Team, notes))).collect();
         let (index_dir, cache_dir) = (state.join("index"), cache_dir.to_owned());
         Self {
             project: project.clone(),
-            stores,
+            shelves,
+            edit_lock: data_dir.join("edit.lock"),
             index_dir,
             cache_dir,
             model: OnceCell::new(),
@@ -124,44 +134,45 @@ impl Library {
         notes.append(records, at, patience.wait())
     }
 
-    /// Exchanges the `team` store with `remote`, or with the project's usual one. If nobody attends,
-    /// it asks nothing, and does not queue behind another sync.
-    pub fn sync(&self, remote: Option<&str>, is_attended: bool, at: Timestamp) -> Result<Synced> {
+    /// Exchanges the `team` store with `remote`, or with the project's usual one.
+    pub fn sync_team(
+        &self,
+        remote: Option<&str>,
+        is_attended: bool,
+        at: Timestamp,
+    ) -> Result<Synced> {
         let git = self.project.git().ok_or(Error::NoTeam)?;
-        let remotes = git.text(&["remote"])?;
-        let usual = match remotes.lines().collect::<Vec<_>>()[..] {
-            [only] => Some(only),
-            ref all => all.contains(&"origin").then_some("origin"),
-        };
-        let remote = remote.or(usual).ok_or(Error::NoRemote)?;
-        let notes = self.notes(Store::Team)?;
-        let (git, patience) = if is_attended {
-            (git, Patience::Command)
-        } else {
-            (git.unattended(), Patience::Glance)
-        };
-        // Writers only wait for the merge, and never for the network.
-        let _turn = files::lock(&self.project.state_dir().join("sync.lock"), patience.wait())?;
-        notes.sync(&git, remote, at, Patience::Command.wait())
+        let usual = git.usual_remote()?;
+        let remote = remote.or(usual.as_deref()).ok_or(Error::NoRemote)?;
+        self.notes(Store::Team)?.sync(git, remote, is_attended, at)
+    }
+
+    /// Exchanges the `user` store with `remote`.
+    pub fn sync_user(&self, remote: &str, is_attended: bool, at: Timestamp) -> Result<Synced> {
+        let exchanged = &self.shelves[&Shelf::UserRemote];
+        exchanged.take_in(self.notes(Store::User)?, at)?;
+        exchanged.sync(exchanged.git().clone(), remote, is_attended, at)
     }
 
     /// Takes every record of `subject` out of `store` and its history.
     pub fn purge(&self, store: Store, subject: &Subject, at: Timestamp) -> Result<()> {
-        self.notes(store)?.purge(subject, at, Patience::Command.wait())
+        let mut shelves = self.shelves.iter().filter(|(shelf, _)| shelf.store() == store);
+        shelves.try_for_each(|(_, notes)| notes.purge(subject, at, Patience::Command.wait()))
+    }
+
+    /// Keeps other processes that ask for it from changing a memory, until the file is dropped.
+    pub fn lock_edits(&self) -> Result<File> {
+        files::lock(&self.edit_lock, Patience::Command.wait())
     }
 
     fn notes(&self, store: Store) -> Result<&Notes> {
-        self.stores
-            .iter()
-            .find(|(name, _)| *name == store)
-            .map(|(_, notes)| notes)
-            .ok_or(Error::NoTeam)
+        self.shelves.get(&Shelf::of(store).ok_or(Error::NotInGit)?).ok_or(Error::NoTeam)
     }
 
     /// The index, brought up to date with the stores or rebuilt from them if need be.
     pub fn index(&self, scrutiny: Scrutiny, patience: Patience) -> Result<Index> {
         let tips = self.tips()?;
-        if tips.is_empty() {
+        if tips.0.is_empty() {
             return Ok(Index::default());
         }
         let wait = match self.open(scrutiny) {
@@ -174,7 +185,7 @@ impl Library {
             Ok(_lock) => self.catch_up(self.open(scrutiny), patience),
             Err(error) if patience == Patience::Glance => self.open(scrutiny).ok_or(error),
             Err(error) if error.is_unwritable() => {
-                let batch = self.batch(&self.changes(&Tips::new(), &tips)?, patience)?;
+                let batch = self.batch(&self.changes(&Tips::default(), &tips)?, patience)?;
                 Index::build_in_memory(batch, tips, &self.derivation(&Watch::load(&self.project)))
             }
             Err(error) => Err(error),
@@ -261,26 +272,27 @@ impl Library {
                 }
             }
         }
-        let batch = self.batch(&self.changes(&Tips::new(), &tips)?, patience)?;
+        let batch = self.batch(&self.changes(&Tips::default(), &tips)?, patience)?;
         Index::build(&self.index_dir, batch, tips, &self.derivation(&watch))
     }
 
     fn derivation<'a>(&'a self, watch: &'a Watch) -> Derivation<'a> {
-        Derivation { model: self.model(), watch, progress: &self.progress }
+        Derivation { project: &self.project, model: self.model(), watch, progress: &self.progress }
     }
 
-    fn tips(&self) -> Result<Tips> {
-        let mut tips = Tips::new();
-        for (store, notes) in &self.stores {
-            tips.extend(notes.tip()?.map(|tip| (*store, tip)));
+    /// Where the stores stand now.
+    pub fn tips(&self) -> Result<Tips> {
+        let mut tips = Tips::default();
+        for (shelf, notes) in &self.shelves {
+            tips.0.extend(notes.tip()?.map(|tip| (*shelf, tip)));
         }
         Ok(tips)
     }
 
     fn changes(&self, from: &Tips, to: &Tips) -> Result<Vec<Changes>> {
-        self.stores
+        self.shelves
             .iter()
-            .map(|(store, notes)| notes.changes(from.get(store), to.get(store)))
+            .map(|(shelf, notes)| notes.changes(from.0.get(shelf), to.0.get(shelf)))
             .collect()
     }
 
@@ -290,13 +302,11 @@ impl Library {
             return Err(Error::TooMuchForAHook);
         }
         let mut batch = Batch::default();
-        for ((store, notes), changes) in self.stores.iter().zip(changes) {
+        for ((shelf, notes), changes) in self.shelves.iter().zip(changes) {
             for (_, text) in notes.records(&changes.added)? {
-                // Anyone who can push can write to the team's store, with any program.
-                let text =
-                    if *store == Store::Team { arrival::admit(&text).ok() } else { Some(text) };
+                let text = if shelf.is_pulled() { arrival::admit(&text).ok() } else { Some(text) };
                 if let Some(text) = text {
-                    batch.add(*store, text);
+                    batch.add(*shelf, text);
                 }
             }
         }

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
-use rutter_core::Digest;
+use rutter_core::{Digest, remote};
 
 use crate::git::Git;
 
@@ -15,6 +16,22 @@ pub struct Project {
     git_dir: Option<PathBuf>,
     /// The git common directory, or the project's folder in the user's data folder.
     home: PathBuf,
+    id: Identity,
+}
+
+/// Which of a daemon's memories are a project's.
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Identity {
+    /// Those with its id. Git is only asked for that if it is needed.
+    Own(OnceLock<Option<String>>),
+    /// All, for it is the daemon.
+    Every,
+}
+
+impl Default for Identity {
+    fn default() -> Self {
+        Self::Own(OnceLock::new())
+    }
 }
 
 impl Project {
@@ -28,6 +45,39 @@ impl Project {
             .unwrap_or_else(|| Self::outside_git(&cwd, data_dir))
     }
 
+    /// The daemon's own, which has the `user` store alone, and sees it whole.
+    pub fn of_daemon(data_dir: &Path) -> Self {
+        let home = data_dir.join("daemon");
+        Self { root: home.clone(), git_dir: None, home, id: Identity::Every }
+    }
+
+    /// This project under the id that its user gave it, if they did.
+    pub fn with_id(self, id: Option<String>) -> Self {
+        match self.id {
+            Identity::Own(_) if id.is_some() => Self { id: Identity::Own(id.into()), ..self },
+            _ => self,
+        }
+    }
+
+    /// What a daemon calls it: its remote's host and path, or else its root commit.
+    pub fn id(&self) -> Option<&str> {
+        let Identity::Own(id) = &self.id else { return None };
+        let find = || {
+            let git = self.git()?;
+            if let Ok(Some(name)) = git.usual_remote() {
+                return Some(remote::project_id(
+                    &git.text(&["remote", "get-url", "--", &name]).ok()?,
+                ));
+            }
+            git.text(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"]).ok()
+        };
+        id.get_or_init(find).as_deref()
+    }
+
+    pub(crate) fn sees(&self, project_id: &str) -> bool {
+        self.id == Identity::Every || self.id() == Some(project_id)
+    }
+
     fn in_git(root: &Path, git_dir: PathBuf) -> Option<Self> {
         if !git_dir.join("HEAD").is_file() {
             return None;
@@ -36,7 +86,8 @@ impl Project {
             Ok(common) => resolved(&git_dir.join(common.trim_end())),
             Err(_) => git_dir.clone(),
         };
-        let project = Self { root: root.to_owned(), git_dir: Some(git_dir), home };
+        let project =
+            Self { root: root.to_owned(), git_dir: Some(git_dir), home, id: Identity::default() };
         project.home.join("objects").is_dir().then_some(project)
     }
 
@@ -45,7 +96,7 @@ impl Project {
         let at = |root: &Path| {
             let name = Digest::of(root.as_os_str().as_encoded_bytes());
             let home = data_dir.join("projects").join(name.as_str());
-            Self { root: root.to_owned(), git_dir: None, home }
+            Self { root: root.to_owned(), git_dir: None, home, id: Identity::default() }
         };
         let folders = cwd.ancestors().take_while(|folder| !data_dir.starts_with(folder));
         folders.map(at).find(|project| project.local_store().is_dir()).unwrap_or_else(|| at(cwd))

@@ -4,7 +4,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{
     accept, backfill, config, context, doctor, edit, export, forget, import, init, list, recall,
-    reindex, remember, review, share, show, stats, sync, tidy, uninstall, why,
+    reindex, remember, review, serve, share, show, stats, sync, tidy, uninstall, why,
 };
 use crate::error::Result;
 use crate::{hook, mcp};
@@ -33,6 +33,7 @@ enum Command {
     Stats(stats::Args),
     Share(share::Args),
     Sync(sync::Args),
+    Serve(serve::Args),
     Import(import::Args),
     Export(export::Args),
     Context(context::Args),
@@ -78,6 +79,7 @@ impl Cli {
             Command::Doctor(args) => doctor::run(&args),
             Command::Share(args) => share::run(&args),
             Command::Sync(args) => sync::run(&args),
+            Command::Serve(args) => serve::run(args),
             Command::Mcp => mcp::run(),
             Command::Hook { host, page } => {
                 hook::run(&[&host, "--page", page.as_deref().unwrap_or("0")]);

@@ -15,6 +15,8 @@ pub(crate) enum Error {
     Engine(#[from] EngineError),
     #[error(transparent)]
     Host(#[from] rutter_hosts::Error),
+    #[error(transparent)]
+    Server(#[from] rutter_server::Error),
     #[error("could not {action}")]
     Io { action: String, source: io::Error },
     #[error("could not write the output")]
@@ -35,6 +37,8 @@ pub(crate) enum Error {
     UnknownHost(String),
     #[error("the MCP connection failed: {0}")]
     Mcp(String),
+    #[error("{0}")]
+    Usage(&'static str),
     #[error("found {0}")]
     Unwell(String),
 }
@@ -94,6 +98,20 @@ impl Error {
                 if command == "fetch" || command == "push" =>
             {
                 "nothing is lost; run `rutter sync` again when git can reach the remote, and push to it"
+            }
+            Self::Engine(EngineError::NoDaemon) => "set `daemon.url` in your own configuration",
+            Self::Engine(EngineError::NoUserRemote) => {
+                "name one, or set `user_remote` in your own configuration"
+            }
+            Self::Engine(EngineError::NoProjectId) => "set `project_id`, or use --all-projects",
+            Self::Engine(EngineError::Served(_)) => {
+                "a plain `rutter forget` removes it from the daemon"
+            }
+            Self::Engine(EngineError::Daemon(error)) if error.is_unauthenticated() => {
+                "set RUTTER_DAEMON_TOKEN to the daemon's token"
+            }
+            Self::Server(rutter_server::Error::NoToken(_)) => {
+                "set RUTTER_DAEMON_TOKEN to a long random text"
             }
             Self::Encoding { .. } => "save the file as UTF-8",
             Self::NoEditor => "set EDITOR, or give `rutter edit` an option such as --title",

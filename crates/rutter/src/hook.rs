@@ -104,7 +104,7 @@ fn start_detached(chore: Chore, root: &Path) -> Result {
     let (name, options): (_, &[&str]) = match chore {
         Chore::Reindex => ("reindex", &[]),
         Chore::Tidy => ("tidy", &[]),
-        Chore::Sync => ("sync", &["--unattended"]),
+        Chore::Sync(store) => ("sync", &["--unattended", "--store", store.as_str()]),
     };
     let mut command = Command::new(system::program()?);
     command.arg(name).args(options).current_dir(root);

@@ -7,7 +7,7 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_route
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::rules::Rule;
 use rutter_core::{Authority, Category, Content, Hydration, Kind, Origin, State, Store, Tool};
-use rutter_engine::{Caller, Engine, Filter, Selection};
+use rutter_engine::{Caller, Engine, Filter, Recalled, Selection};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -61,7 +61,7 @@ struct Remember {
     /// Labels.
     #[serde(default)]
     tags: Vec<String>,
-    /// local (this clone, the default), team, or user (all of the user's projects).
+    /// local (this clone, the default), team, user (all of the user's projects), or daemon (the organisation's, if there is one).
     #[schemars(with = "Option<String>")]
     store: Option<Store>,
     /// For a rule: absolute or default.
@@ -112,11 +112,14 @@ impl Server {
     fn recall(&self, Parameters(asked): Parameters<Recall>) -> CallToolResult {
         answer(move |engine| {
             let filter = Filter { kinds: asked.kind.into_iter().collect(), ..Filter::default() };
-            let hits =
-                engine.recall(&asked.query, &filter, asked.limit.unwrap_or(5).min(MAX_LIMIT))?.hits;
+            let Recalled { hits, warnings } =
+                engine.recall(&asked.query, &filter, asked.limit.unwrap_or(5).min(MAX_LIMIT))?;
             let memories: Vec<_> = hits.into_iter().map(|hit| hit.memory).collect();
             let context = render::context(&memories, Layout::Answer, usize::MAX);
-            Ok(context.map_or_else(|| "No memory matches.".to_owned(), |context| context.text))
+            let found =
+                context.map_or_else(|| "No memory matches.".to_owned(), |context| context.text);
+            let warnings = warnings.iter().map(|warning| format!("Warning: {warning}"));
+            Ok([found].into_iter().chain(warnings).collect::<Vec<_>>().join("\n"))
         })
     }
 
@@ -223,9 +226,8 @@ impl ServerHandler for Server {
 
 /// Each call has an engine of its own, so it sees the clock and the configuration as they are now.
 fn answer(work: impl FnOnce(&Engine) -> Result<String>) -> CallToolResult {
-    let caller = Caller::Command(Box::new(|_, _, _| {}));
-    let engine =
-        system::project().and_then(|project| system::engine_for(project, caller, Origin::Agent));
+    let engine = system::project()
+        .and_then(|project| system::engine_for(project, Caller::quiet(), Origin::Agent));
     match engine.and_then(|(engine, _)| work(&engine)) {
         Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
         Err(error) => CallToolResult::error(vec![ContentBlock::text(error.message())]),

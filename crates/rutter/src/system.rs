@@ -7,7 +7,7 @@ use etcetera::BaseStrategy;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use rutter_core::Origin;
-use rutter_core::settings::Config;
+use rutter_core::settings::{Config, Settings};
 use rutter_engine::{Caller, Engine, Environment, Project, config};
 use rutter_hosts::{Host, User};
 
@@ -84,7 +84,7 @@ pub(crate) fn config(project: &Project) -> Result<Config> {
     let variables = std::env::vars_os()
         .filter(|(name, value)| {
             !value.is_empty()
-                && [&b"RUTTER_"[..], b"CS_"]
+                && [&b"RUTTER_"[..], b"CS_", b"QDRANT_"]
                     .iter()
                     .any(|own| name.as_encoded_bytes().starts_with(own))
         })
@@ -98,10 +98,13 @@ pub(crate) fn engine_for(
     caller: Caller,
     origin: Origin,
 ) -> Result<(Engine, Vec<String>)> {
-    let (Config { settings, warnings, .. }, dirs) = (config(&project)?, dirs()?);
-    let env =
-        Environment { data_dir: dirs.data, cache_dir: dirs.cache, now: now()?, origin, settings };
-    Ok((Engine::new(project, env, caller), warnings))
+    let Config { settings, warnings, .. } = config(&project)?;
+    Ok((Engine::new(project, environment(settings, origin)?, caller), warnings))
+}
+
+pub(crate) fn environment(settings: Settings, origin: Origin) -> Result<Environment> {
+    let Dirs { data: data_dir, cache: cache_dir, .. } = dirs()?;
+    Ok(Environment { home: home()?, data_dir, cache_dir, now: now()?, origin, settings })
 }
 
 /// The engine of a command.

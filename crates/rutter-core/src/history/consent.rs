@@ -18,7 +18,7 @@ pub enum Proposal {
 
 impl Version<'_> {
     fn has_consent(&self) -> bool {
-        self.entry.is_own() && (self.is_accepted || self.content.origin == Origin::Person)
+        self.entry.is_own && (self.is_accepted || self.content.origin == Origin::Person)
     }
 }
 

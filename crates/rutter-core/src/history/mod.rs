@@ -26,14 +26,11 @@ pub struct History {
 struct Entry {
     record: Record,
     stores: BTreeSet<Store>,
+    /// Whether it was written on this machine, and did not merely arrive.
+    is_own: bool,
 }
 
 impl Entry {
-    /// Whether it was written on this machine, and did not merely arrive.
-    fn is_own(&self) -> bool {
-        self.stores.iter().any(|&store| store != Store::Team)
-    }
-
     fn is_end(&self) -> bool {
         matches!(self.record.change, Change::Forget | Change::Purge { .. })
     }
@@ -51,11 +48,22 @@ struct Version<'a> {
 impl History {
     /// Adds the record that `text` holds, unless this build does not understand it.
     pub fn add(&mut self, store: Store, text: &str) {
+        self.insert(store, text, store != Store::Team);
+    }
+
+    /// Adds a record that a remote has, and that is therefore nobody's consent.
+    pub fn add_pulled(&mut self, store: Store, text: &str) {
+        self.insert(store, text, false);
+    }
+
+    fn insert(&mut self, store: Store, text: &str, is_own: bool) {
         if let Some(record) = Record::parse(text) {
-            let entry = Entry { record, stores: BTreeSet::new() };
+            let entry = Entry { record, stores: BTreeSet::new(), is_own };
             // A record is the same before it is stored as after, when a newline ends it.
             let digest = Digest::of(text.trim_end_matches('\n'));
-            self.entries.entry(digest).or_insert(entry).stores.insert(store);
+            let entry = self.entries.entry(digest).or_insert(entry);
+            entry.stores.insert(store);
+            entry.is_own |= is_own;
         }
     }
 
@@ -96,7 +104,7 @@ impl History {
     /// Whether it was forgotten, which nothing undoes. Others cannot forget a rule that binds here.
     pub fn is_forgotten(&self) -> bool {
         let mut ends = self.entries.values().filter(|entry| entry.is_end()).peekable();
-        ends.peek().is_some() && (self.binding().is_none() || ends.any(Entry::is_own))
+        ends.peek().is_some() && (self.binding().is_none() || ends.any(|end| end.is_own))
     }
 
     /// The memory as it stands, unless it was forgotten or no version of it has arrived.
@@ -151,19 +159,13 @@ impl History {
         if is_pending {
             content.state = State::Pending;
         }
-        let Subject { id, source } = self.subject()?;
+        let created = self.records().map(first_written).min()?;
         let mut memory = Memory {
-            id,
-            content,
-            store,
-            source,
-            created: self.records().map(first_written).min()?,
             updated: self.records().map(|record| record.at).max()?,
             reviewed: self.records().any(|record| record.change == Change::Review),
-            stale: false,
-            stale_because: None,
-            moved_from: BTreeMap::new(),
-            files: Vec::new(),
+            version: self.all_versions().count() as u64,
+            is_pulled: store == Store::Team || !entry.is_own,
+            ..Memory::new(self.subject()?, content, store, created)
         };
         memory.meet(&self.fates);
         Some(memory)

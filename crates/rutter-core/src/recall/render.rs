@@ -125,22 +125,13 @@ mod tests {
     use jiff::Timestamp;
 
     use super::*;
+    use crate::record::Subject;
     use crate::{Content, Store};
 
     fn memory(id: u8, title: &str, body: &str) -> Memory {
-        Memory {
-            id: MemoryId::from_random([id; 16]),
-            content: Content { title: title.into(), body: body.into(), ..Content::default() },
-            store: Store::Local,
-            source: None,
-            created: Timestamp::UNIX_EPOCH,
-            updated: Timestamp::UNIX_EPOCH,
-            reviewed: false,
-            stale: false,
-            stale_because: None,
-            moved_from: [].into(),
-            files: Vec::new(),
-        }
+        let subject = Subject { id: MemoryId::from_random([id; 16]), source: None };
+        let content = Content { title: title.into(), body: body.into(), ..Content::default() };
+        Memory::new(subject, content, Store::Local, Timestamp::UNIX_EPOCH)
     }
 
     #[test]

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use budget::{Entry, Form, Omission, Plan};
 pub use format::{HEADING, Style};
-pub use scope::{Setting, is_known_scope, language_of};
+pub use scope::{Setting, is_known_scope, language_of, scope_key};
 
 use crate::{Authority, Category};
 
@@ -59,6 +59,6 @@ impl Rule {
 /// Where a rule stands among the others, the first lowest: by authority, priority and id.
 pub fn rank(memory: &crate::Memory) -> Option<u64> {
     let rule = memory.content.rule.as_ref()?;
-    let id = u64::from_str_radix(memory.id.short(), 32).ok()?;
+    let id = memory.id.short_number();
     Some(u64::from(!rule.is_absolute()) << 48 | u64::from(u8::MAX - rule.priority) << 40 | id)
 }

@@ -87,6 +87,17 @@ pub fn is_known_scope(scope: &str) -> bool {
     !matches!(Scope::of(scope), Scope::Topic(topic) if LANGUAGES.iter().all(|(language, ..)| *language != topic))
 }
 
+/// One spelling for all that mean the same scope, such as `py` and `lang:Python`. Everywhere is `*`.
+pub fn scope_key(scope: &str) -> String {
+    match Scope::of(scope) {
+        Scope::Everywhere => "*".to_owned(),
+        Scope::Host(tool) => format!("host:{tool}"),
+        Scope::Subagent(name) => format!("agent:{name}"),
+        Scope::Path => format!("path:{}", as_path(scope).unwrap_or(scope)),
+        Scope::Topic(topic) => topic,
+    }
+}
+
 /// The circumstances that scopes are matched against.
 pub struct Setting<'a> {
     tool: Tool,

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Delivery;
 use super::layer::{self, Trust};
+use crate::redact::{MASK, Redactor};
 use crate::{Adapter, Compression, Format, Hydration, Method, Strategy};
 
 /// What a key's value must be.
@@ -15,6 +16,8 @@ pub(super) enum Check {
     Multiplier,
     Word(&'static [&'static str]),
     Text,
+    /// Text that is never shown.
+    Secret,
     Service,
     File,
 }
@@ -63,10 +66,23 @@ pub(super) const KEYS: &[(&str, Check)] = keys! {
     "context_injection.token_management.compression": Check::Word(Compression::WORDS),
     "context_injection.token_management.absolute_rules_protected": Check::Switch,
     "auto_sync": Check::Switch,
+    "user_remote": Check::Text,
+    "project_id": Check::Text,
+    "daemon.url": Check::Text,
+    "daemon.token": Check::Secret,
+    "daemon.ca_file": Check::Text,
+    "daemon.timeout_ms": Check::Limit,
+    "qdrant.url": Check::Text,
+    "qdrant.api_key": Check::Secret,
+    "qdrant.shards": Check::Limit,
+    "qdrant.replicas": Check::Limit,
     "ollama_host": Check::Service,
     "chat_model": Check::Text,
     "embedding_model": Check::Text,
 };
+
+/// The top-level keys that decide where memories go and come from, and that are the user's alone.
+pub(super) const PERSONAL: [&str; 4] = ["daemon", "project_id", "qdrant", "user_remote"];
 
 /// The value to use, unless the one beneath stays, and what is wrong with the one that was given.
 pub(super) type Checked = (Option<Value>, Option<String>);
@@ -84,6 +100,17 @@ impl Check {
                 (None, Some(format!("would {what}, and a file that came with a clone may not")))
             }
             None => (taken, problem),
+        }
+    }
+
+    /// `value` as it may be printed or logged.
+    pub(super) fn shown(self, value: &Value) -> Value {
+        match (self, value) {
+            (_, Value::Null) => Value::Null,
+            (Self::Secret, _) => MASK.into(),
+            // A URL can hold a password.
+            (_, Value::String(text)) => Redactor::default().text(text).into(),
+            _ => value.clone(),
         }
     }
 
@@ -117,8 +144,12 @@ impl Check {
                 Some(&word) => (Some(word.into()), None),
                 None => refused(&format!("is not one of {}", words.join(", "))),
             },
-            (Self::Text | Self::Service | Self::File, _, None) => refused("is not text"),
-            (Self::Text | Self::Service | Self::File, _, Some("")) => (Some(Value::Null), None),
+            (Self::Text | Self::Secret | Self::Service | Self::File, _, None) => {
+                refused("is not text")
+            }
+            (Self::Text | Self::Secret | Self::Service | Self::File, _, Some("")) => {
+                (Some(Value::Null), None)
+            }
             _ => (Some(given.clone()), None),
         }
     }
@@ -135,6 +166,9 @@ impl Check {
             _ => false,
         };
         match self {
+            _ if PERSONAL.iter().any(|section| key.starts_with(section)) => {
+                Some("choose where memories go")
+            }
             Self::Service if !text.is_empty() && !layer::is_loopback(text) => {
                 Some("name another machine")
             }

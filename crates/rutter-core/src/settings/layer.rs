@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::keys::{Check, KEYS};
+use super::keys::{Check, KEYS, PERSONAL};
 
-/// Variables of the hook system that Rutter took over from, and the keys that they set.
+/// Variables that other programs know, and the keys that they set.
 const ALIASES: &[(&str, &str)] = &[
     ("CS_TOOL_CAPTURE_ENABLED", "capture.enabled"),
     ("CS_CAPTURE_THRESHOLD", "capture.threshold"),
+    ("QDRANT_API_KEY", "qdrant.api_key"),
+    ("QDRANT_URL", "qdrant.url"),
 ];
 
 /// Whose word a layer is.
@@ -52,7 +54,7 @@ impl Layer {
 
     /// A layer for each variable that is set: `RUTTER_INJECTION_ENABLED` for `injection.enabled`.
     pub fn variables(variables: &BTreeMap<String, String>) -> Vec<Self> {
-        // `CS_` sorts before `RUTTER_`, and so lies beneath it.
+        // The aliases sort before `RUTTER_`, and so lie beneath it.
         let layer = |(name, text): (&String, &String)| {
             let alias = ALIASES.iter().find(|(alias, _)| alias == name).map(|(_, key)| *key);
             let wanted = alias.or_else(|| name.strip_prefix("RUTTER_"))?.replace('.', "_");
@@ -72,8 +74,10 @@ impl Layer {
     pub fn reaches_out(&self) -> bool {
         let host =
             self.values.as_ref().ok().and_then(|values| field(values, "ollama_host")?.as_str());
-        let syncs = self.values.as_ref().is_ok_and(|values| field(values, "auto_sync").is_some());
-        syncs || host.is_some_and(|url| !is_loopback(url))
+        let has = |key| self.values.as_ref().is_ok_and(|values| field(values, key).is_some());
+        has("auto_sync")
+            || PERSONAL.into_iter().any(has)
+            || host.is_some_and(|url| !is_loopback(url))
     }
 
     /// Whether it has a say on rules, which is when its [`Trust`] matters too.
@@ -128,13 +132,14 @@ fn parse(yaml: &str) -> Result<Value, String> {
 /// A variable has no types, and shells have their own words for yes and no.
 fn scalar(text: &str, check: Check) -> Value {
     let is_switch = matches!(check, Check::Switch);
+    let is_number = matches!(check, Check::Threshold | Check::Limit | Check::Multiplier);
     match text.to_ascii_lowercase().as_str() {
         "true" | "1" | "yes" | "on" if is_switch => true.into(),
         "false" | "0" | "no" | "off" if is_switch => false.into(),
         _ => text
             .parse::<f64>()
             .ok()
-            .filter(|number| number.is_finite())
+            .filter(|number| is_number && number.is_finite())
             .map_or_else(|| text.into(), Value::from),
     }
 }

@@ -4,6 +4,7 @@ mod context;
 mod keys;
 mod layer;
 mod resolve;
+mod services;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use context::{ContextInjection, Delivery, RuleSelection, TokenManagement, Tools};
 pub use layer::{Layer, Trust};
 pub use resolve::Config;
+pub use services::{Daemon, Qdrant};
 
 use crate::{Hydration, Kind};
 
@@ -28,8 +30,16 @@ pub struct Settings {
     pub injection: Injection,
     /// Handing standing rules to agents.
     pub context_injection: ContextInjection,
-    /// Whether the `team` store is synced in the background when a session starts or ends.
+    /// Whether the stores that have a remote are synced in the background when a session starts or ends.
     pub auto_sync: bool,
+    /// The git URL that the `user` store is synced with.
+    pub user_remote: Option<String>,
+    /// What a daemon calls this project, in place of its remote's URL or its root commit.
+    pub project_id: Option<String>,
+    /// The daemon that this machine uses, or is.
+    pub daemon: Daemon,
+    /// Where `rutter serve` keeps memories, in place of the `user` store.
+    pub qdrant: Qdrant,
     /// Where Ollama listens, if not at `http://localhost:11434`.
     pub ollama_host: Option<String>,
     /// The Ollama model that tidies captured titles and answers `rutter recall --answer`.
@@ -151,6 +161,10 @@ impl Default for Settings {
             injection,
             context_injection,
             auto_sync: false,
+            user_remote: None,
+            project_id: None,
+            daemon: Daemon::default(),
+            qdrant: Qdrant::default(),
             ollama_host: None,
             chat_model: None,
             embedding_model: None,

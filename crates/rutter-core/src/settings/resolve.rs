@@ -14,7 +14,7 @@ use crate::{Adapter, text};
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Config {
     /// The values.
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "without_secrets")]
     pub settings: Settings,
     /// The file or variable behind each key that is not at its default.
     #[serde(rename = "sources", serialize_with = "every_source")]
@@ -59,8 +59,9 @@ impl Config {
                 }
                 if let Some(problem) = problem {
                     warn(format!(
-                        "{key} is {}, which {problem}; using {value}",
-                        text::clip(&given.to_string(), 60)
+                        "{key} is {}, which {problem}; using {}",
+                        text::clip(&check.shown(given).to_string(), 60),
+                        check.shown(value)
                     ));
                 }
             }
@@ -80,7 +81,7 @@ impl Config {
 
     /// Each key with its effective value and its source.
     pub fn entries(&self) -> impl Iterator<Item = (&'static str, Value, &str)> {
-        let values = serde_json::to_value(&self.settings).expect("settings are plain data");
+        let values = shown(&self.settings);
         KEYS.iter().map(move |(key, _)| {
             (
                 *key,
@@ -89,6 +90,19 @@ impl Config {
             )
         })
     }
+}
+
+fn shown(settings: &Settings) -> Value {
+    let mut values = serde_json::to_value(settings).expect("settings are plain data");
+    for (key, check) in KEYS {
+        let value = key.split('.').fold(&mut values, |tree, part| &mut tree[part]);
+        *value = check.shown(value);
+    }
+    values
+}
+
+fn without_secrets<S: Serializer>(settings: &Settings, serializer: S) -> Result<S::Ok, S::Error> {
+    shown(settings).serialize(serializer)
 }
 
 fn source<'a>(set_by: &'a BTreeMap<&str, String>, key: &str) -> &'a str {

@@ -29,6 +29,8 @@ vocabulary! {
         Team = "team",
         /// Every project of this user.
         User = "user",
+        /// The daemon that the user has configured.
+        Daemon = "daemon",
     }
 }
 

@@ -41,7 +41,7 @@ impl Engine {
                     fix: Some(Fix { tidied: true, ..fix.clone() }),
                     ..memory.content.clone()
                 };
-                tidied.extend(Some(self.edit(memory.id.as_str(), content)?).filter(|_| is_taken));
+                tidied.extend(Some(self.edit(&memory, content)?).filter(|_| is_taken));
             }
         }
         Ok(tidied)

@@ -7,13 +7,13 @@ mod schema;
 mod search;
 mod write;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use rutter_core::anchor::Anchor;
 use rutter_core::recall::vector::Vector;
 use rutter_core::recall::{Facts, Key};
-use rutter_core::{History, Memory, Store};
+use rutter_core::{History, Memory};
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::Column;
 use tantivy::schema::IndexRecordOption;
@@ -23,12 +23,14 @@ use tantivy::{DocId, DocSet, SegmentReader, TERMINATED, TantivyDocument, Tantivy
 use crate::error::Result;
 use crate::model::Model;
 use crate::notes::ObjectId;
+use crate::shelf::Shelf;
 
 pub use search::Ranking;
 pub(crate) use write::{Batch, Derivation};
 
-/// The tip of each store that has one.
-pub(crate) type Tips = BTreeMap<Store, ObjectId>;
+/// The tip of each store that has one. While they stay the same, so do the memories.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tips(pub(crate) BTreeMap<Shelf, ObjectId>);
 
 /// What an index was built from. It is committed together with the documents.
 #[derive(Debug, Serialize, Deserialize)]
@@ -126,11 +128,11 @@ impl Index {
     }
 
     /// Every memory that is not forgotten, in no order.
-    pub fn memories(&self) -> Result<Vec<Memory>> {
+    pub fn memories(&self) -> impl Iterator<Item = Result<Memory>> {
         let addresses = self.segments.iter().enumerate().flat_map(|(segment, content)| {
             content.reader.doc_ids_alive().map(move |doc| Address { segment, doc })
         });
-        addresses.filter_map(|address| self.memory(address).transpose()).collect()
+        addresses.filter_map(|address| self.memory(address).transpose())
     }
 
     /// The rules that bind and wait for no path, by rank. Each is only read when it is reached.
@@ -150,7 +152,18 @@ impl Index {
         self.histories(self.find(schema::AWAITING)?)
     }
 
-    /// How many those are.
+    /// The memories in use that are for one project, which is not `project_id`.
+    pub fn of_other_projects(&self, project_id: &str) -> Result<HashSet<Address>> {
+        let (own, mut found) = (schema::project_key(project_id), HashSet::new());
+        for key in self.keys_from(&schema::project_key(""), usize::MAX)? {
+            if key != own {
+                found.extend(self.find(&key)?);
+            }
+        }
+        Ok(found)
+    }
+
+    /// How many histories have a proposal.
     pub fn count_awaiting(&self) -> Result<usize> {
         Ok(self.find(schema::AWAITING)?.len())
     }

@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use rutter_core::anchor::{Anchor, Fates};
 use rutter_core::recall::vector::{SIGN_WORDS, Vector};
 use rutter_core::recall::{Facts, Key, terms};
-use rutter_core::{History, Kind, Origin, State, Store, rules};
+use rutter_core::{History, Kind, Memory, Origin, State, Store, rules};
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
 };
 use tantivy::{TantivyDocument, Term};
 
 use super::Derivation;
+use crate::shelf::Shelf;
 
 /// Changes whenever a memory would be indexed differently, which makes older indexes rebuild.
-pub(super) const VERSION: u32 = 4;
+pub(super) const VERSION: u32 = 5;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -40,9 +41,9 @@ pub(super) const RULE_PREFIX: &str = "r";
 /// The key of every history with a proposal.
 pub(super) const AWAITING: &str = "w";
 
-/// The field that holds the records from `store`, as they are in git.
-fn records_field(store: Store) -> Field {
-    Field::from_field_id(FIRST_RECORDS + store as u32)
+/// The field that holds the records from `shelf`, as they are in git.
+fn records_field(shelf: Shelf) -> Field {
+    Field::from_field_id(FIRST_RECORDS + shelf as u32)
 }
 
 pub(super) fn schema() -> Schema {
@@ -60,21 +61,21 @@ pub(super) fn schema() -> Schema {
     for name in SIGN_NAMES {
         builder.add_u64_field(name, FAST);
     }
-    for store in Store::ALL {
-        builder.add_text_field(store.as_str(), STORED);
+    for shelf in Shelf::ALL {
+        builder.add_text_field(&format!("{shelf:?}"), STORED);
     }
     builder.build()
 }
 
-/// The records of one memory, each with its store.
-pub(super) type Records = BTreeSet<(Store, String)>;
+/// The records of one memory, each with its shelf.
+pub(super) type Records = BTreeSet<(Shelf, String)>;
 
 pub(super) fn records(document: &TantivyDocument) -> Records {
-    let of_store = |&store| {
-        let texts = document.get_all(records_field(store)).filter_map(|value| value.as_str());
-        texts.map(move |text| (store, text.to_owned()))
+    let of_shelf = |shelf| {
+        let texts = document.get_all(records_field(shelf)).filter_map(|value| value.as_str());
+        texts.map(move |text| (shelf, text.to_owned()))
     };
-    Store::ALL.iter().flat_map(of_store).collect()
+    Shelf::ALL.into_iter().flat_map(of_shelf).collect()
 }
 
 pub(super) fn history(document: &TantivyDocument) -> History {
@@ -89,20 +90,27 @@ pub(super) fn vector(document: &TantivyDocument) -> Option<Vector> {
 
 fn fold(records: &Records) -> History {
     let mut history = History::default();
-    for (store, text) in records {
-        history.add(*store, text);
+    for (shelf, text) in records {
+        shelf.add_to(&mut history, text);
     }
     history
 }
 
+/// The document of a history, unless its memory is another project's.
 pub(super) fn document(
     key: &str,
     records: &Records,
     derivation: &Derivation<'_>,
-) -> TantivyDocument {
+) -> Option<TantivyDocument> {
     let (mut document, history) = (TantivyDocument::new(), fold(records));
-    for (store, text) in records {
-        document.add_text(records_field(*store), text);
+    let memory = history.memory();
+    if let Some(Memory { store: Store::User, content, .. }) = &memory
+        && content.project_id.as_ref().is_some_and(|id| !derivation.project.sees(id))
+    {
+        return None;
+    }
+    for (shelf, text) in records {
+        document.add_text(records_field(*shelf), text);
     }
     document.add_text(KEY, history_key(key));
     for id in history.ids() {
@@ -116,9 +124,7 @@ pub(super) fn document(
         document.add_text(KEY, AWAITING);
     }
     let mut signs = [0; SIGN_WORDS];
-    if let Some(mut memory) =
-        history.memory().filter(|memory| memory.content.state == State::Active)
-    {
+    if let Some(mut memory) = memory.filter(|memory| memory.content.state == State::Active) {
         let mut fates = Fates::new();
         for anchor in Anchor::all_of(&memory.content) {
             document.add_text(KEY, anchor_key(&anchor));
@@ -134,6 +140,9 @@ pub(super) fn document(
         if let Some(rank) = rules::rank(&memory).filter(|_| memory.content.anchors().count() == 0) {
             document.add_text(KEY, format!("{RULE_PREFIX}{rank:016x}"));
         }
+        if let Some(id) = &memory.content.project_id {
+            document.add_text(KEY, project_key(id));
+        }
         document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
         document.add_u64(FACTS, pack(Facts::of(&memory)));
         if let Some(vector) =
@@ -146,7 +155,11 @@ pub(super) fn document(
     for (field, word) in (FIRST_SIGNS..).zip(signs) {
         document.add_u64(Field::from_field_id(field), word);
     }
-    document
+    Some(document)
+}
+
+pub(super) fn project_key(id: &str) -> String {
+    format!("j{id}")
 }
 
 pub(super) fn history_key(key: &str) -> String {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rutter_core::anchor::Anchor;
-use rutter_core::{History, Record, Store};
+use rutter_core::{History, Record};
 use tantivy::indexer::LogMergePolicy;
 use tantivy::{IndexBuilder, IndexSettings, IndexWriter};
 
@@ -14,6 +14,8 @@ use crate::error::{Doing, Result};
 use crate::files;
 use crate::library::Progress;
 use crate::model::Model;
+use crate::project::Project;
+use crate::shelf::Shelf;
 use crate::watch::Watch;
 
 const WRITER_MEMORY: usize = 256 << 20;
@@ -24,15 +26,16 @@ pub(crate) struct Batch(BTreeMap<String, Records>);
 
 impl Batch {
     /// Records that this build does not understand stay in git and out of the index.
-    pub(crate) fn add(&mut self, store: Store, text: String) {
+    pub(crate) fn add(&mut self, from: Shelf, text: String) {
         if let Some(record) = Record::parse(&text) {
-            self.0.entry(record.subject.key().to_owned()).or_default().insert((store, text));
+            self.0.entry(record.subject.key().to_owned()).or_default().insert((from, text));
         }
     }
 }
 
 /// What documents are made from, besides records.
 pub(crate) struct Derivation<'a> {
+    pub(crate) project: &'a Project,
     pub(crate) model: Option<&'a Model>,
     pub(crate) watch: &'a Watch,
     pub(crate) progress: &'a Progress,
@@ -104,7 +107,9 @@ impl Index {
                 writer.delete_term(schema::key_term(&schema::history_key(&key)));
                 records.append(&mut schema::records(&known));
             }
-            writer.add_document(schema::document(&key, &records, derivation))?;
+            if let Some(document) = schema::document(&key, &records, derivation) {
+                writer.add_document(document)?;
+            }
             (derivation.progress)("Indexing", done, total);
         }
         let model =

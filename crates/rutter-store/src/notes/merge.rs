@@ -115,7 +115,7 @@ impl Notes {
         let _lock = files::lock(&self.lock, wait)?;
         self.merge(self.state(self.tip()?)?.as_ref(), None, at)?;
         // The project's own repository can hold unreachable objects that its user still wants.
-        if self.owner == Owner::Rutter {
+        if self.owner == Owner::Rutter && self.tip()?.is_some() {
             self.git.text(&["gc", "--prune=now", "--quiet"])?;
         }
         Ok(())

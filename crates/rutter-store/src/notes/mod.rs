@@ -51,4 +51,8 @@ impl Notes {
     pub(crate) fn new(repository: impl Into<PathBuf>, owner: Owner, lock: PathBuf) -> Self {
         Self { git: Git::at(repository), owner, lock }
     }
+
+    pub(crate) fn git(&self) -> &Git {
+        &self.git
+    }
 }

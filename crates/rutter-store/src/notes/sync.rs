@@ -12,6 +12,7 @@ use super::{Notes, ObjectId, REF};
 use crate::error::Result;
 use crate::files;
 use crate::git::Git;
+use crate::library::Patience;
 
 /// Where the remote's tip is while it is merged. A pattern fetches nothing, where a name would fail.
 const FETCHED: &str = "refs/rutter/fetched/memories";
@@ -22,6 +23,8 @@ const RACES: u32 = 50;
 
 /// How many refusals are tried again although the remote has not moved, for it may be about to.
 const REFUSALS: u32 = 3;
+
+const WAIT: Duration = Patience::Command.wait();
 
 /// What a sync exchanged.
 #[derive(Debug, Default, Serialize)]
@@ -35,19 +38,58 @@ pub struct Synced {
 }
 
 impl Notes {
-    /// Fetches, merges and pushes through `transport`, until nobody else pushes in between.
+    /// Exchanges records with `remote`. If nobody attends, it asks nothing, and does not queue behind
+    /// another sync.
     pub(crate) fn sync(
         &self,
-        transport: &Git,
+        transport: Git,
         remote: &str,
+        is_attended: bool,
         at: Timestamp,
-        wait: Duration,
     ) -> Result<Synced> {
+        let (transport, patience) = if is_attended {
+            (transport, Patience::Command)
+        } else {
+            (transport.unattended(), Patience::Glance)
+        };
+        // Writers only wait for a merge, and never for the network.
+        let _turn = files::lock(&self.lock.with_extension("sync.lock"), patience.wait())?;
+        self.recover(at)?;
+        self.exchange(&transport, remote, at)
+    }
+
+    /// Adds the records of `other`, a store on this machine.
+    pub(crate) fn take_in(&self, other: &Self, at: Timestamp) -> Result<()> {
+        let _lock = files::lock(&self.lock, WAIT)?;
+        self.create()?;
+        let Some(tip) = other.tip()? else { return Ok(()) };
+        self.git.text(&fetch_arguments(&other.git.dir().to_string_lossy(), &tip.0))?;
+        self.merge(self.state(self.tip()?)?.as_ref(), self.state(Some(tip))?.as_ref(), at).map(drop)
+    }
+
+    /// Takes back what the ref's log has and the ref has lost, as when `git fetch` overwrites it.
+    fn recover(&self, at: Timestamp) -> Result<()> {
+        let _lock = files::lock(&self.lock, WAIT)?;
+        let logged = self.git.text(&["rev-list", "--walk-reflogs", "--max-count=500", REF, "--"]);
+        let Some(logged) = logged.ok().filter(|logged| !logged.is_empty()) else { return Ok(()) };
+        let arguments: Vec<_> =
+            ["merge-base", "--independent"].into_iter().chain(logged.lines()).collect();
+        for tip in self.git.text(&arguments)?.lines() {
+            let (present, lost) = (self.tip()?, ObjectId::try_from(tip.to_owned()).ok());
+            if lost != present {
+                self.merge(self.state(present)?.as_ref(), self.state(lost)?.as_ref(), at)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fetches, merges and pushes, until nobody else pushes in between.
+    fn exchange(&self, transport: &Git, remote: &str, at: Timestamp) -> Result<Synced> {
         let (mut synced, mut refused, mut refusals, mut races) = (Synced::default(), None, 0, 0);
         loop {
             let theirs = self.fetch(transport, remote)?;
             let seen = theirs.as_ref().map(|theirs| theirs.tip.clone());
-            let lock = files::lock(&self.lock, wait)?;
+            let lock = files::lock(&self.lock, WAIT)?;
             let ours = self.state(self.tip()?)?;
             let (merged, purges) = self.merge(ours.as_ref(), theirs.as_ref(), at)?;
             drop(lock);
@@ -75,9 +117,7 @@ impl Notes {
     }
 
     fn fetch(&self, transport: &Git, remote: &str) -> Result<Option<State>> {
-        let options = "fetch --quiet --prune --no-prune-tags --no-tags --no-write-fetch-head \
-            --no-recurse-submodules --no-auto-gc --refmap= --";
-        transport.text(&options.split(' ').chain([remote, REFSPEC]).collect::<Vec<_>>())?;
+        transport.text(&fetch_arguments(remote, REFSPEC))?;
         let tip = self.git.text(&["for-each-ref", "--format=%(objectname)", FETCHED])?;
         // A ref that stayed would keep alive what a purge drops.
         self.git.text(&["update-ref", "-d", FETCHED])?;
@@ -94,6 +134,12 @@ impl Notes {
         }
         Ok(())
     }
+}
+
+fn fetch_arguments<'a>(remote: &'a str, refspec: &'a str) -> Vec<&'a str> {
+    let options = "fetch --quiet --prune --no-prune-tags --no-tags --no-write-fetch-head \
+        --no-recurse-submodules --no-auto-gc --refmap= --";
+    options.split(' ').chain([remote, refspec]).collect()
 }
 
 /// Only a history from before a purge is `replaced`, and only while the remote still has just that.

@@ -25,9 +25,7 @@ impl Notes {
     /// from being lost. The lock only spares Rutter's own processes from racing.
     pub(crate) fn append(&self, records: &[Redacted], at: Timestamp, wait: Duration) -> Result<()> {
         let _lock = files::lock(&self.lock, wait)?;
-        if self.owner == Owner::Rutter && !self.git.dir().join("HEAD").is_file() {
-            self.create()?;
-        }
+        self.create()?;
         for attempt in 1.. {
             let parent = self.tip()?;
             let stream = self.commit_stream(records, parent.as_ref(), at)?;
@@ -46,9 +44,12 @@ impl Notes {
         Ok(())
     }
 
-    /// Creates the repository aside and moves it in, so that no reader meets half of one.
-    fn create(&self) -> Result<()> {
+    /// Creates the repository if it is missing: aside, so that no reader meets half of one.
+    pub(super) fn create(&self) -> Result<()> {
         let dir = self.git.dir();
+        if self.owner == Owner::Project || dir.join("HEAD").is_file() {
+            return Ok(());
+        }
         if dir.join("objects").is_dir() {
             return self.git.text(&["init", "--bare", "--quiet", "--template="]).map(drop);
         }

@@ -47,7 +47,10 @@ pub(crate) fn run(args: Args) -> Result {
     let paths = paths.iter().map(|path| engine.anchor(&cwd, path)).collect();
     let selection = Selection { tool, subagent: agent, scopes, paths, categories, authority };
     let rules = engine.rules(&selection)?;
-    let Rules { plan, text, delivery, warning } = &rules;
+    let Rules { plan, text, delivery, warning, unreachable } = &rules;
+    if let Some(error) = unreachable {
+        output::warn(&format!("using the cached rules of {error}"));
+    }
     if selection == Selection::of(tool) {
         engine.write_rules(tool, text)?;
     }

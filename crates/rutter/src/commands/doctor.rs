@@ -71,6 +71,7 @@ pub(crate) fn run(args: &Args) -> Result {
             error.hint().unwrap_or("run `rutter reindex`"),
         )]
     }));
+    checks.extend(engine.has_daemon().then(|| of_daemon(&engine)));
     checks.push(if model::is_ready(&system::dirs()?.cache) {
         Check::ok("Model", model::NAME)
     } else {
@@ -133,12 +134,27 @@ fn of_host(host: &dyn Host, engine: &Engine) -> Result<Check> {
     )
 }
 
+fn of_daemon(engine: &Engine) -> Check {
+    match engine.pull_rules(true).map_err(Error::from) {
+        Ok(rules) => {
+            let project = engine.project().id().unwrap_or("a project with no id");
+            Check::ok("Daemon", format!("{} for {project}", counted(rules, "rule")))
+        }
+        Err(error) => Check::problem(
+            "Daemon",
+            error.message(),
+            error.hint().unwrap_or("start it, or mend `daemon.url`"),
+        ),
+    }
+}
+
 /// Reading every memory checks the index whole, and rebuilds it if it is damaged.
 fn of_memories(engine: &Engine) -> Result<Vec<Check>> {
     let memories = engine.list(&Filter::default(), true)?;
     let count = |store| memories.iter().filter(|memory| memory.store == store).count();
-    let stores: Vec<_> =
-        Store::ALL.iter().map(|&store| format!("{} {store}", count(store))).collect();
+    let stores: Vec<_> = [Store::Local, Store::Team, Store::User]
+        .map(|store| format!("{} {store}", count(store)))
+        .into();
     let in_use = memories.iter().filter(|memory| memory.content.state == State::Active).count();
     let mut checks = vec![
         Check::ok("Stores", stores.join(", ")),

@@ -79,7 +79,7 @@ fn apply(engine: &Engine, old: &Memory, changes: Changes) -> Result<(Memory, usi
         content.origin = system::origin();
     }
     let masks_before = remember::masks(&content);
-    Ok((engine.edit(old.id.as_str(), content)?, masks_before))
+    Ok((engine.edit(old, content)?, masks_before))
 }
 
 /// Opens the title and body in the user's editor, laid out like a commit message.

@@ -15,6 +15,7 @@ pub(crate) mod recall;
 pub(crate) mod reindex;
 pub(crate) mod remember;
 pub(crate) mod review;
+pub(crate) mod serve;
 pub(crate) mod share;
 pub(crate) mod show;
 pub(crate) mod stats;

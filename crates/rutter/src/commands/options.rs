@@ -13,7 +13,7 @@ pub(super) struct FilterArgs {
     /// Only this kind: gotcha, decision, learning, blocker or rule (repeatable)
     #[arg(long = "kind", value_name = "KIND")]
     kinds: Vec<Kind>,
-    /// Only this store: local, team or user (repeatable)
+    /// Only this store: local, team, user or daemon (repeatable); a list has the daemon only if it is named
     #[arg(long = "store", value_name = "STORE")]
     stores: Vec<Store>,
     /// Only with this tag (repeatable; all must be there)
@@ -34,7 +34,7 @@ impl FilterArgs {
     pub(super) fn resolve(self, engine: &Engine) -> Result<Filter> {
         let (Self { kinds, stores, tags, paths, since, until }, cwd) = (self, system::cwd()?);
         let paths = paths.iter().map(|path| engine.anchor(&cwd, path)).collect();
-        Ok(Filter { kinds, stores, tags, paths, since, until })
+        Ok(Filter { kinds, stores, tags, paths, since, until, project_id: None })
     }
 }
 

@@ -46,9 +46,10 @@ pub(crate) fn run(args: Args) -> Result {
     let recalled = engine.recall(&query, &args.filter.resolve(&engine)?, args.limit)?;
     let mut hits = recalled.hits;
     let answer = if args.answer { engine.answer(&query, &hits) } else { Ok(None) };
-    for warning in recalled.warning.iter().chain(answer.as_ref().err()) {
-        output::warn(&warning.to_string());
-    }
+    let warnings = recalled.warnings.iter().map(ToString::to_string);
+    warnings
+        .chain(answer.as_ref().err().map(ToString::to_string))
+        .for_each(|warning| output::warn(&warning));
     let answer = answer.unwrap_or_default();
     for hit in &mut hits {
         engine.hydrate(&mut hit.memory, args.hydration.unwrap_or_default());

@@ -3,7 +3,7 @@ use rutter_core::{Content, Kind, Memory, Severity, State, Store};
 
 use super::input;
 use super::options::RuleArgs;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{output, system};
 
 /// Write down a memory
@@ -26,9 +26,12 @@ pub(crate) struct Args {
     /// sev-0 (fails silently), sev-1 (hard error), sev-2 (recoverable) or sev-3 (minor)
     #[arg(long)]
     severity: Option<Severity>,
-    /// local (this clone), team (the project's refs) or user (all your projects)
+    /// local (this clone), team (the project's refs), user (all your projects) or daemon
     #[arg(long, short, default_value_t)]
     store: Store,
+    /// With --store daemon: for every project, and not for this one alone
+    #[arg(long)]
+    all_projects: bool,
     /// Print the memory as JSON
     #[arg(long)]
     json: bool,
@@ -50,7 +53,13 @@ pub(crate) fn run(args: Args) -> Result {
     };
     args.rule.apply(&mut content);
     let masks_before = masks(&content);
-    let memory = engine.remember(content, args.store)?;
+    let memory = match (args.store, args.all_projects) {
+        (Store::Daemon, true) => engine.remember_served(content, true)?,
+        (Store::Local | Store::Team, true) => {
+            return Err(Error::Usage("--all-projects goes with --store daemon"));
+        }
+        (store, _) => engine.remember(content, store)?,
+    };
     report("Remembered", &memory, masks_before, args.json)
 }
 

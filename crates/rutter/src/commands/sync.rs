@@ -1,27 +1,50 @@
+use std::time::Duration;
+
+use rutter_core::Store;
 use rutter_core::text::counted;
+use rutter_engine::Synced;
 
 use crate::error::{Error, Result};
 use crate::{hook, output, system};
 
+const UNATTENDED_SECONDS: u64 = 300;
+
 /// Fetch, merge and push the team's memories, over the project's git remote
 ///
-/// Memories in the local and user stores are never sent.
+/// The local store is never sent, and the user store only to a remote of its own.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// A remote's name or URL; by default origin, or the only one
     remote: Option<String>,
+    /// team; user, with a URL or `user_remote`; or daemon, which refreshes its cached rules
+    #[arg(long, short, default_value_t = Store::Team)]
+    store: Store,
     /// Ask nothing, leave at once if another sync runs, and write errors to the hooks' log
     #[arg(long)]
     unattended: bool,
+    /// Give up after this long; 300 if unattended
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
     /// Print {"received", "sent", "skipped"}
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let engine = system::engine()?;
-    let synced = engine.sync(args.remote.as_deref(), !args.unattended).map_err(Error::from);
-    let synced = synced.inspect_err(|error| {
+    let (engine, remote, is_attended) =
+        (system::engine()?, args.remote.as_deref(), !args.unattended);
+    if let Some(seconds) = args.timeout.or(args.unattended.then_some(UNATTENDED_SECONDS)) {
+        std::thread::spawn(move || give_up_after(seconds, is_attended));
+    }
+    let synced = match args.store {
+        Store::Local => return Err(Error::Usage("the local store never leaves this clone")),
+        Store::Team => engine.sync_team(remote, is_attended),
+        Store::User => engine.sync_user(remote, is_attended),
+        Store::Daemon => {
+            engine.pull_rules(is_attended).map(|received| Synced { received, ..Synced::default() })
+        }
+    };
+    let synced = synced.map_err(Error::from).inspect_err(|error| {
         if args.unattended {
             hook::log(&format!("sync: {}", error.message()));
         }
@@ -44,4 +67,21 @@ pub(crate) fn run(args: &Args) -> Result {
         ))?;
     }
     Ok(())
+}
+
+/// A remote that never answers must not keep a process, and its lock, for ever.
+fn give_up_after(seconds: u64, is_attended: bool) {
+    std::thread::sleep(Duration::from_secs(seconds));
+    let message = format!("sync: gave up after {seconds} s; nothing is lost");
+    if is_attended {
+        output::error(&message, None);
+    } else {
+        hook::log(&message);
+        // A hook starts this in a group of its own, which also holds the git and SSH that hang.
+        #[cfg(unix)]
+        if rustix::process::getpgrp() == rustix::process::getpid() {
+            let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TERM);
+        }
+    }
+    std::process::exit(1);
 }

@@ -1,6 +1,7 @@
 //! Teams, over a real bare repository.
 
 use std::collections::BTreeSet;
+use std::os::unix::process::CommandExt;
 
 use serde_json::json;
 
@@ -225,15 +226,18 @@ fn hooks_sync_in_the_background_if_the_user_and_not_the_clone_asks_for_it() {
 #[test]
 fn a_shared_user_memory_is_the_teams_and_names_no_home() {
     let (_remote, clones) = team(2);
-    let id = clones[0]
-        .remember("Use -I/home/ada/inc and /var/home/ada in src/home/page", &["--store", "user"]);
+    let title = format!(
+        "Use -I/home/ada/inc and /var/home/ada in src/home/page of {}/x",
+        clones[0].home().display()
+    );
+    let id = clones[0].remember(&title, &["--store", "user"]);
     clones[0].rutter(&["share", &id]).ok();
     clones[0].rutter(&["edit", &id, "--body", "Edited."]).ok();
     sync(&clones);
     let memory = clones[1].json(&["show", &id]);
     assert_eq!(
         [&memory["title"], &memory["body"]],
-        ["Use -I~/inc and ~ in src/home/page", "Edited."]
+        ["Use -I~/inc and ~ in src/home/page of ~/x", "Edited."]
     );
 }
 
@@ -256,4 +260,60 @@ fn private_words_stay_private_when_a_teammate_shares_the_same_lesson() {
         sync(&clones);
         assert!(!history(&remote).contains("Between us"));
     }
+}
+
+#[test]
+fn the_user_store_syncs_with_a_remote_of_its_own_and_consent_does_not_travel() {
+    let (project_remote, machines) = team(2);
+    let (remote, _) = team(0);
+    let machines: Vec<_> = machines
+        .iter()
+        .map(|machine| machine.with("RUTTER_USER_REMOTE", remote.cwd.display()))
+        .collect();
+    let sync_all = || {
+        for machine in machines.iter().chain(&machines) {
+            machine.rutter(&["sync", "--store", "user"]).ok();
+        }
+    };
+    let rule = machines[0].rule("Never push", &["--store", "user"]);
+    let secret = machines[1].remember("The word is swordfish", &["--store", "user"]);
+    machines[0].remember("Only here", &[]);
+    sync_all();
+    sync(&machines);
+    assert!(history(&project_remote).is_empty() && !history(&remote).contains("Only here"));
+    assert_eq!(machines[0].json(&["show", &secret])["store"], "user");
+    assert_eq!(machines[1].rutter(&["context"]).ok(), "");
+
+    machines[1].rutter(&["accept", &rule]).ok();
+    machines[1].rutter(&["edit", &rule, "--title", "Always push"]).ok();
+    machines[0].rutter(&["forget", &secret, "--purge"]).ok();
+    sync_all();
+    assert!(machines[0].rutter(&["context"]).ok().contains("Never push"));
+    assert_eq!(machines[0].json(&["accept"])[0]["title"], "Always push");
+    assert!(machines[1].titles() == ["Always push"] && !history(&remote).contains("swordfish"));
+}
+
+#[test]
+fn records_that_a_plain_fetch_overwrote_are_taken_back() {
+    let (_remote, clones) = team(2);
+    clones[0].remember("Sent", &TEAM);
+    sync([&clones[0]]);
+    clones[1].remember("Unsent", &TEAM);
+    clones[1].git(&["fetch", "--quiet", "origin", "+refs/notes/*:refs/notes/*"]);
+    clones[1].remember("Later", &TEAM);
+    sync(clones.iter().rev());
+    assert_eq!(clones[0].titles(), ["Later", "Sent", "Unsent"]);
+}
+
+#[test]
+fn a_remote_that_never_answers_is_given_up_on() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (sandbox, url) = (Sandbox::new(), format!("git://{}/app", silent.local_addr().unwrap()));
+    let mut command = sandbox.command(env!("CARGO_BIN_EXE_rutter"));
+    command.args(["sync", "--unattended", "--timeout", "2", &url]).process_group(0);
+    assert!(
+        !command.status().unwrap().success() && sandbox.hook_log().contains("gave up after 2 s")
+    );
+    // The connection only ends if git has ended too.
+    std::io::copy(&mut silent.accept().unwrap().0, &mut std::io::sink()).unwrap();
 }

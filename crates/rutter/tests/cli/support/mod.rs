@@ -2,6 +2,7 @@
 
 mod client;
 mod conversation;
+mod daemon;
 mod sandbox;
 mod server;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use client::Client;
 pub(crate) use conversation::{Conversation, Reply};
+pub(crate) use daemon::{Daemon, rule};
 pub(crate) use sandbox::{Outcome, Sandbox};
 pub(crate) use server::Server;
 

@@ -1,0 +1,156 @@
+//! Between messages and memories.
+//!
+//! Each enum of the protocol lists Rutter's words in their own order, after `UNSPECIFIED`.
+
+use jiff::Timestamp;
+use rutter_core::record::Subject;
+use rutter_core::rules::Rule;
+use rutter_core::{
+    Authority, Category, Content, Invalid, InvalidId, Kind, Memory, Origin, Severity, State, Store,
+};
+
+use crate::v1::MemoryRule;
+
+/// A message that is no memory.
+#[derive(Debug, thiserror::Error)]
+pub enum Malformed {
+    /// A field that is required is not set.
+    #[error("`{0}` is required")]
+    Missing(&'static str),
+    /// A number means nothing.
+    #[error("`{0}` cannot be {1}")]
+    Number(&'static str, i32),
+    /// The id is none.
+    #[error(transparent)]
+    Id(#[from] InvalidId),
+    /// The content could not be stored.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+}
+
+impl From<Malformed> for tonic::Status {
+    fn from(malformed: Malformed) -> Self {
+        Self::invalid_argument(malformed.to_string())
+    }
+}
+
+/// Which of `words` the `number` in the enum `field` stands for, unless it is unspecified.
+pub fn word<T: Copy>(
+    field: &'static str,
+    number: i32,
+    words: &[T],
+) -> Result<Option<T>, Malformed> {
+    let known = usize::try_from(number).ok().filter(|&number| number <= words.len());
+    Ok(known.ok_or(Malformed::Number(field, number))?.checked_sub(1).map(|at| words[at]))
+}
+
+impl From<&Content> for MemoryRule {
+    fn from(content: &Content) -> Self {
+        let rule = content.rule.as_ref();
+        Self {
+            kind: content.kind as i32 + 1,
+            title: content.title.clone(),
+            body: content.body.clone(),
+            project_id: content.project_id.clone(),
+            tags: content.tags.clone(),
+            paths: content.paths.clone(),
+            severity: content.severity.map_or(0, |severity| severity as i32 + 1),
+            origin: content.origin as i32 + 1,
+            state: content.state as i32 + 1,
+            category: rule.map_or(0, |rule| rule.category as i32 + 1),
+            authority: rule.map_or(0, |rule| rule.authority as i32 + 1),
+            priority: rule.map(|rule| rule.priority.into()),
+            scope: rule.map(|rule| rule.scopes.clone()).unwrap_or_default(),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<&Memory> for MemoryRule {
+    fn from(memory: &Memory) -> Self {
+        let time = |time: Timestamp| {
+            prost_types::Timestamp { seconds: time.as_second(), nanos: time.subsec_nanosecond() }
+                .normalized()
+        };
+        Self {
+            id: memory.id.to_string(),
+            version: memory.version,
+            created: Some(time(memory.created)),
+            updated: Some(time(memory.updated)),
+            ..Self::from(&memory.content)
+        }
+    }
+}
+
+impl MemoryRule {
+    /// What it says, over what `base` has that the protocol does not carry.
+    pub fn into_content(self, base: Content) -> Result<Content, Malformed> {
+        let priority =
+            |number| u8::try_from(number).map_err(|_| Malformed::Number("priority", number));
+        let has_terms = self.category != 0
+            || self.authority != 0
+            || self.priority.is_some()
+            || !self.scope.is_empty();
+        let rule = Rule {
+            category: word("category", self.category, Category::ALL)?.unwrap_or_default(),
+            authority: word("authority", self.authority, Authority::ALL)?.unwrap_or_default(),
+            priority: self.priority.map_or(Ok(Rule::default().priority), priority)?,
+            scopes: self.scope,
+        };
+        let content = Content {
+            kind: word("kind", self.kind, Kind::ALL)?.ok_or(Malformed::Missing("kind"))?,
+            title: self.title,
+            body: self.body,
+            project_id: self.project_id.filter(|id| !id.is_empty()),
+            tags: self.tags,
+            paths: self.paths,
+            severity: word("severity", self.severity, Severity::ALL)?,
+            origin: word("origin", self.origin, Origin::ALL)?.unwrap_or_default(),
+            state: word("state", self.state, State::ALL)?.unwrap_or_default(),
+            rule: has_terms.then_some(rule),
+            ..base
+        };
+        Ok(content.tidy()?)
+    }
+}
+
+impl TryFrom<MemoryRule> for Memory {
+    type Error = Malformed;
+
+    fn try_from(message: MemoryRule) -> Result<Self, Malformed> {
+        let time = |time: Option<prost_types::Timestamp>| {
+            time.and_then(|time| Timestamp::new(time.seconds, time.nanos).ok()).unwrap_or_default()
+        };
+        let subject = Subject { id: message.id.parse()?, source: None };
+        let (created, updated, version) =
+            (time(message.created), time(message.updated), message.version);
+        let state = word("state", message.state, State::ALL)?.unwrap_or_default();
+        let content = Content { state, ..message.into_content(Content::default())? };
+        Ok(Self {
+            updated,
+            version,
+            is_pulled: true,
+            ..Self::new(subject, content, Store::Daemon, created)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::v1;
+
+    #[test]
+    fn each_enum_lists_rutters_words_in_their_order() {
+        macro_rules! check {
+            ($($own:ident $wire:ident),*) => {$(
+                for (number, word) in (1..).zip($own::WORDS) {
+                    let name = v1::$wire::try_from(number).unwrap().as_str_name();
+                    assert_eq!(name, format!("memory_{}_{word}", stringify!($own)).to_uppercase().replace('-', "_"));
+                }
+            )*};
+        }
+        check!(Authority MemoryAuthority, Category MemoryCategory, Kind MemoryKind);
+        check!(Origin MemoryOrigin, Severity MemorySeverity, State MemoryState);
+    }
+}

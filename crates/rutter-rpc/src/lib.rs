@@ -1,0 +1,23 @@
+//! The protocol `rutter.v1.Memory`: its messages, what they mean in Rutter's own types, and a
+//! blocking [`Client`]. `proto/rutter/v1/memory.proto` is its definition.
+
+mod client;
+mod convert;
+
+pub use client::{Client, Error};
+pub use convert::{Malformed, word};
+
+/// The generated messages, server and stub.
+#[allow(missing_docs, clippy::pedantic, reason = "generated")]
+pub mod v1 {
+    tonic::include_proto!("rutter.v1");
+}
+
+/// The proto file as a `FileDescriptorSet`, for reflection.
+pub const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
+
+/// The port that a daemon listens on unless it is told otherwise.
+pub const DEFAULT_PORT: u16 = 7341;
+
+/// The largest message in either direction, which is also what most gRPC clients accept.
+pub const MAX_MESSAGE_BYTES: usize = 4 << 20;

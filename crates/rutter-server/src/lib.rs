@@ -1,0 +1,186 @@
+//! Rutter's daemon: the gRPC service `rutter.v1.Memory`, on the `user` store or on Qdrant.
+//!
+//! `service` checks requests and `backend` says what a store must do for them. The daemon keeps no
+//! state of its own, so several can stand before one store.
+
+mod backend;
+mod embedded;
+mod engines;
+mod qdrant;
+mod service;
+mod token;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rutter_engine::Environment;
+use rutter_rpc::v1::memory_server::{MemoryServer, SERVICE_NAME};
+use rutter_rpc::{DESCRIPTOR, MAX_MESSAGE_BYTES};
+use tokio::sync::oneshot;
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Identity, Server, ServerTlsConfig};
+use tonic_health::ServingStatus;
+use tonic_health::server::HealthReporter;
+
+pub use rutter_rpc::DEFAULT_PORT;
+
+use crate::backend::Backend;
+use crate::embedded::Embedded;
+use crate::engines::Engines;
+use crate::qdrant::Qdrant;
+use crate::service::Service;
+use crate::token::Token;
+
+/// How long calls that are under way may go on after a signal. A health watch never ends by itself.
+const GRACE: Duration = Duration::from_secs(10);
+const HEALTH_INTERVAL: Duration = Duration::from_secs(2);
+
+/// How many calls use an engine at once. The others wait their turn, and take no memory for it.
+const ENGINES: usize = 4;
+
+/// How to serve.
+pub struct Options {
+    /// Where to listen. Port 0 takes any that is free.
+    pub listen: SocketAddr,
+    /// A certificate chain and its key, as PEM.
+    pub tls: Option<[Vec<u8>; 2]>,
+    /// The folders and settings.
+    pub env: Environment,
+    /// The present.
+    pub clock: fn() -> Timestamp,
+}
+
+/// The daemon could not start, or could not go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Other machines could reach it, and nothing would keep them out.
+    #[error("{0} is not a loopback address, so a token is required")]
+    NoToken(SocketAddr),
+    /// The address is taken, or is not this machine's.
+    #[error("could not listen on {0}")]
+    Listen(SocketAddr, #[source] io::Error),
+    /// The store is out of reach.
+    #[error("could not open the daemon's store: {}", .0.message())]
+    Store(tonic::Status),
+    /// The certificate or its key is unusable.
+    #[error("could not set up TLS")]
+    Tls(#[source] tonic::transport::Error),
+    /// Anything else.
+    #[error("could not serve")]
+    Serve(#[from] Box<dyn std::error::Error + Send + Sync>),
+}
+
+/// Serves until the process is interrupted or terminated. `ready` is told the address once calls are taken.
+pub fn serve(options: Options, ready: impl FnOnce(SocketAddr)) -> Result<(), Error> {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .max_blocking_threads(ENGINES)
+        .enable_all()
+        .build();
+    runtime.map_err(failed)?.block_on(run(options, ready))
+}
+
+async fn run(
+    Options { listen, tls, env, clock }: Options,
+    ready: impl FnOnce(SocketAddr),
+) -> Result<(), Error> {
+    let token = Token::new(env.settings.daemon.token.as_deref());
+    if token.is_open() && !listen.ip().is_loopback() {
+        return Err(Error::NoToken(listen));
+    }
+    let mut server = Server::builder();
+    if let Some([certificate, key]) = tls {
+        server = server
+            .tls_config(ServerTlsConfig::new().identity(Identity::from_pem(certificate, key)))
+            .map_err(Error::Tls)?;
+    }
+    let incoming = TcpIncoming::bind(listen)
+        .map_err(|error| Error::Listen(listen, error))?
+        .with_nodelay(Some(true));
+    let (qdrant, engines) = (env.settings.qdrant.clone(), Engines::new(env, clock));
+    let backend: Arc<dyn Backend> = match &qdrant.url {
+        Some(url) => Arc::new(Qdrant::open(url, &qdrant, engines).await.map_err(Error::Store)?),
+        None => Arc::new(Embedded::open(engines).await.map_err(Error::Store)?),
+    };
+
+    let (reporter, health) = tonic_health::server::health_reporter();
+    report(&reporter, ServingStatus::Serving).await;
+    let watching = tokio::spawn(watch(Arc::clone(&backend), reporter.clone()));
+    let memory = MemoryServer::new(Service(backend)).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTOR)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let router = server
+        .add_service(health)
+        .add_service(InterceptedService::new(memory, token.clone()))
+        .add_service(InterceptedService::new(
+            reflection().build_v1().map_err(failed)?,
+            token.clone(),
+        ))
+        .add_service(InterceptedService::new(reflection().build_v1alpha().map_err(failed)?, token));
+
+    let (signal, (stop, stopped)) = (signal().map_err(failed)?, oneshot::channel());
+    ready(incoming.local_addr().map_err(failed)?);
+    let out_of_grace = async {
+        signal.await;
+        watching.abort();
+        report(&reporter, ServingStatus::NotServing).await;
+        let _ = stop.send(());
+        tokio::time::sleep(GRACE).await;
+    };
+    tokio::select! {
+        ended = router.serve_with_incoming_shutdown(incoming, async { stopped.await.unwrap_or_default() }) => ended.map_err(failed),
+        () = out_of_grace => Ok(()),
+    }
+}
+
+/// Keeps the health service true to the store.
+async fn watch(backend: Arc<dyn Backend>, reporter: HealthReporter) {
+    let mut was_well = true;
+    loop {
+        tokio::time::sleep(HEALTH_INTERVAL).await;
+        let is_well = backend.check().await.is_ok();
+        if is_well != std::mem::replace(&mut was_well, is_well) {
+            report(
+                &reporter,
+                if is_well { ServingStatus::Serving } else { ServingStatus::NotServing },
+            )
+            .await;
+        }
+    }
+}
+
+async fn report(reporter: &HealthReporter, status: ServingStatus) {
+    for service in ["", SERVICE_NAME] {
+        reporter.set_service_status(service, status).await;
+    }
+}
+
+/// Ends at the first signal to stop. It listens from now, and not only from when it is awaited.
+#[cfg(unix)]
+fn signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}
+
+fn failed(error: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::Serve(error.into())
+}

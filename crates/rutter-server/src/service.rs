@@ -1,0 +1,176 @@
+//! The calls of `rutter.v1.Memory`: what each accepts, and how a store's answer is paged.
+
+use std::sync::Arc;
+
+use prost::Message;
+use rutter_core::{Category, Content, Kind, Memory, MemoryId, Origin, rules};
+use rutter_engine::Error;
+use rutter_rpc::v1::{self, MemoryRule, memory_server};
+use rutter_rpc::{MAX_MESSAGE_BYTES, Malformed, word};
+use tonic::{Request, Response, Status};
+
+use crate::backend::{Backend, Selection};
+use crate::engines::status;
+
+const MAX_PAGE: usize = 1000;
+const DEFAULT_HITS: usize = 10;
+const MAX_HITS: usize = 100;
+const MAX_SCOPES: usize = 256;
+
+type Reply<T> = Result<Response<T>, Status>;
+
+pub(crate) struct Service(pub(crate) Arc<dyn Backend>);
+
+#[tonic::async_trait]
+impl memory_server::Memory for Service {
+    async fn get_memory_rules(
+        &self,
+        request: Request<v1::GetMemoryRulesRequest>,
+    ) -> Reply<v1::MemoryRulesResponse> {
+        let v1::GetMemoryRulesRequest { scope, project_id, category, page_size, page_token } =
+            request.into_inner();
+        if scope.len() > MAX_SCOPES {
+            return Err(Status::invalid_argument(format!(
+                "`scope` has more than {MAX_SCOPES} items"
+            )));
+        }
+        let selection = Selection {
+            project_id,
+            kinds: vec![Kind::Rule],
+            category: word("category", category.unwrap_or_default(), Category::ALL)?,
+            scopes: scope.iter().map(|scope| rules::scope_key(scope.trim())).collect(),
+            all: false,
+        };
+        let v1::ListMemoriesResponse { memories, total_count, next_page_token } =
+            self.page(&selection, page_size, &page_token).await?;
+        Ok(v1::MemoryRulesResponse { rules: memories, total_count, next_page_token }.into())
+    }
+
+    async fn list_memories(
+        &self,
+        request: Request<v1::ListMemoriesRequest>,
+    ) -> Reply<v1::ListMemoriesResponse> {
+        let v1::ListMemoriesRequest { project_id, kinds, all, page_size, page_token } =
+            request.into_inner();
+        let selection = Selection { all, ..selection(project_id, &kinds)? };
+        Ok(self.page(&selection, page_size, &page_token).await?.into())
+    }
+
+    async fn get_memory(&self, request: Request<v1::GetMemoryRequest>) -> Reply<MemoryRule> {
+        Ok(MemoryRule::from(&self.find(&request.get_ref().id).await?).into())
+    }
+
+    async fn create_memory(&self, request: Request<v1::CreateMemoryRequest>) -> Reply<MemoryRule> {
+        let message = request.into_inner().memory.ok_or(Malformed::Missing("memory"))?;
+        Ok(MemoryRule::from(&self.0.create(message.into_content(Content::default())?).await?)
+            .into())
+    }
+
+    async fn update_memory(&self, request: Request<v1::UpdateMemoryRequest>) -> Reply<MemoryRule> {
+        let message = request.into_inner().memory.ok_or(Malformed::Missing("memory"))?;
+        if message.version == 0 {
+            return Err(Malformed::Missing("version").into());
+        }
+        let old = self.find(&message.id).await?;
+        if old.version != message.version {
+            return Err(status(&Error::Changed(old.version)));
+        }
+        let content = message.into_content(old.content.clone())?;
+        if old.binds() && content.origin != Origin::Person {
+            return Err(Status::permission_denied(
+                "only a person can change a rule that binds, and `origin` is another",
+            ));
+        }
+        Ok(MemoryRule::from(&self.0.update(old, content).await?).into())
+    }
+
+    async fn delete_memory(
+        &self,
+        request: Request<v1::DeleteMemoryRequest>,
+    ) -> Reply<v1::DeleteMemoryResponse> {
+        self.0.delete(self.find(&request.get_ref().id).await?).await?;
+        Ok(v1::DeleteMemoryResponse {}.into())
+    }
+
+    async fn search_memories(
+        &self,
+        request: Request<v1::SearchMemoriesRequest>,
+    ) -> Reply<v1::SearchMemoriesResponse> {
+        let v1::SearchMemoriesRequest { query, project_id, kinds, limit } = request.into_inner();
+        if query.trim().is_empty() {
+            return Err(Malformed::Missing("query").into());
+        }
+        let limit = count("limit", limit, DEFAULT_HITS, MAX_HITS)?;
+        let hits = self.0.search(query, selection(project_id, &kinds)?, limit).await?;
+        let mut hits: Vec<_> = hits
+            .iter()
+            .map(|hit| v1::SearchHit { memory: Some((&hit.memory).into()), score: hit.score })
+            .collect();
+        hits.truncate(fitting(hits.iter()));
+        Ok(v1::SearchMemoriesResponse { hits }.into())
+    }
+}
+
+impl Service {
+    async fn find(&self, id: &str) -> Result<Memory, Status> {
+        let prefix = id.to_ascii_lowercase();
+        if !MemoryId::is_telling_prefix(&prefix) {
+            return Err(Status::invalid_argument(
+                "`id` must be a memory's id, or at least its first 8 characters",
+            ));
+        }
+        self.0.get(&prefix).await
+    }
+
+    /// A token is the position of the last memory that was given, so any daemon can go on from it.
+    async fn page(
+        &self,
+        selection: &Selection,
+        size: i32,
+        token: &str,
+    ) -> Result<v1::ListMemoriesResponse, Status> {
+        let size = count("page_size", size, MAX_PAGE, MAX_PAGE)?;
+        let after = (!token.is_empty()).then(|| token.parse()).transpose();
+        let after = after
+            .map_err(|_| Status::invalid_argument("`page_token` is not one that was given"))?;
+        let mut page = self.0.list(selection, after, size + 1).await?;
+        let given = fitting(page.memories.iter().map(|(_, memory)| memory)).min(size);
+        let has_more = page.memories.len() > given;
+        page.memories.truncate(given);
+        let last = page.memories.last().filter(|_| has_more);
+        Ok(v1::ListMemoriesResponse {
+            next_page_token: last.map(|(position, _)| position.to_string()).unwrap_or_default(),
+            total_count: page.total.try_into().unwrap_or(i32::MAX),
+            memories: page.memories.into_iter().map(|(_, memory)| memory).collect(),
+        })
+    }
+}
+
+fn selection(project_id: Option<String>, kinds: &[i32]) -> Result<Selection, Malformed> {
+    let mut kinds: Vec<_> = kinds
+        .iter()
+        .filter_map(|&kind| word("kinds", kind, Kind::ALL).transpose())
+        .collect::<Result<_, _>>()?;
+    kinds.sort();
+    kinds.dedup();
+    Ok(Selection { project_id, kinds, ..Selection::default() })
+}
+
+fn count(field: &'static str, given: i32, default: usize, most: usize) -> Result<usize, Malformed> {
+    match usize::try_from(given) {
+        Ok(0) => Ok(default),
+        Ok(count) => Ok(count.min(most)),
+        Err(_) => Err(Malformed::Number(field, given)),
+    }
+}
+
+/// How many of `items` fit into one message. The limits of a memory see to it that the first does.
+fn fitting<'a, M: Message + 'a>(items: impl Iterator<Item = &'a M>) -> usize {
+    const FRAMING: usize = 64;
+    let mut bytes = FRAMING;
+    let fits = |item: &&M| {
+        bytes += item.encoded_len() + FRAMING;
+        bytes <= MAX_MESSAGE_BYTES
+    };
+    items.take_while(fits).count()
+}

@@ -1,0 +1,62 @@
+use std::fs;
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use rutter_core::redact::Redactor;
+use rutter_engine::model;
+use rutter_server::{DEFAULT_PORT, Options};
+
+use crate::error::{Error, Result};
+use crate::{output, system};
+
+/// Run the daemon: the gRPC service rutter.v1.Memory, with health and reflection
+///
+/// It serves your user store, or Qdrant if `qdrant.url` is set. Calls need `daemon.token` if that is
+/// set, and on any address but loopback it must be.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The address and port; port 0 takes any that is free
+    #[arg(long, value_name = "ADDRESS", value_parser = address, default_value_t = (Ipv4Addr::LOCALHOST, DEFAULT_PORT).into())]
+    listen: SocketAddr,
+    /// Speak TLS, with the certificate chain in this PEM file
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, as PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found = text.to_socket_addrs().ok().and_then(|mut all| all.next());
+    found.ok_or("expected a host and a port, like 127.0.0.1:7341")
+}
+
+pub(crate) fn run(args: Args) -> Result {
+    let config = system::config(&system::project()?)?;
+    config.warnings.iter().for_each(|warning| output::warn(warning));
+    let env = system::environment(config.settings, system::origin())?;
+    let read =
+        |path: PathBuf| fs::read(&path).map_err(Error::io(format!("read {}", path.display())));
+    let tls = match args.tls_cert.zip(args.tls_key) {
+        Some((certificate, key)) => Some([read(certificate)?, read(key)?]),
+        None => None,
+    };
+    let warnings = [
+        (tls.is_none() && !args.listen.ip().is_loopback())
+            .then_some("without TLS, the token and the memories cross the network in the clear"),
+        (!model::is_ready(&env.cache_dir))
+            .then_some("there is no model, so search uses keywords alone"),
+    ];
+    let store = match &env.settings.qdrant.url {
+        Some(url) => format!("Qdrant at {}", Redactor::default().text(url)),
+        None => "the user store".to_owned(),
+    };
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    let clock = || system::now().unwrap_or_else(|_| Timestamp::now());
+    Ok(rutter_server::serve(Options { listen: args.listen, tls, env, clock }, |address| {
+        warnings.into_iter().flatten().for_each(output::warn);
+        // A daemon whose output nobody reads serves all the same.
+        let _ = output::say(format_args!("Serving {store} on {scheme}://{address}"));
+    })?)
+}

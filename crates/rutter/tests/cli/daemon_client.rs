@@ -1,0 +1,212 @@
+//! Commands and hooks with a daemon configured.
+
+use std::io::ErrorKind;
+use std::net::TcpListener;
+
+use rutter_rpc::v1::{MemoryAuthority, MemoryRule};
+use serde_json::json;
+
+use crate::support::{Daemon, Sandbox, eventually, rule};
+
+const DAEMON: [&str; 2] = ["--store", "daemon"];
+
+/// A daemon on a machine of its own, which lives as long as the first sandbox.
+fn organisation() -> (Sandbox, Daemon) {
+    let host = Sandbox::without_git();
+    let daemon = host.serve();
+    (host, daemon)
+}
+
+fn member(url: &str, remote: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["remote", "add", "origin", remote]);
+    sandbox.write(
+        "../home/.config/rutter/config.yaml",
+        format!("daemon: {{url: '{url}', timeout_ms: 2000}}"),
+    );
+    sandbox
+}
+
+#[test]
+fn what_one_member_remembers_reaches_the_others_of_that_project() {
+    let (_host, daemon) = organisation();
+    let [ours, theirs, elsewhere] = [
+        "git@example.com:acme/app.git",
+        "https://example.com/Acme/app",
+        "git@example.com:acme/site.git",
+    ]
+    .map(|remote| member(&daemon.url, remote));
+    let id = ours.remember("We queue jobs in Postgres", &DAEMON);
+    ours.rule("Never push", &DAEMON);
+    ours.rule("Be brief", &[&DAEMON[..], &["--all-projects", "--priority", "10"]].concat());
+    theirs.remember("Postgres", &[]);
+    theirs.rule("Own rule", &["--priority", "30"]);
+
+    assert_eq!(
+        theirs.titles_of(&["recall", "postgres", "jobs"]),
+        ["We queue jobs in Postgres", "Postgres"]
+    );
+    assert_eq!(elsewhere.json(&["recall", "postgres"]), json!([]));
+    let context = theirs.conversation("one").start().context;
+    assert!(
+        ["Never push", "Own rule", "Be brief"]
+            .map(|title| context.find(title).unwrap())
+            .is_sorted()
+    );
+    let context = elsewhere.conversation("one").start().context;
+    assert!(context.contains("Be brief") && !context.contains("Never push"));
+    let renamed = elsewhere.with("RUTTER_PROJECT_ID", "example.com/acme/app");
+    assert!(renamed.rutter(&["context"]).ok().contains("Never push"));
+
+    theirs.rutter(&["edit", &id, "--body", "For its locks."]).ok();
+    assert_eq!(ours.json(&["show", &id])["body"], "For its locks.");
+    ours.rutter(&["forget", &id]).ok();
+    assert_eq!(theirs.titles_of(&["list", "--store", "daemon"]).len(), 2);
+}
+
+#[test]
+fn an_agent_only_proposes_a_rule_and_sends_no_secret() {
+    let (_host, daemon) = organisation();
+    let person = member(&daemon.url, "example.com:app");
+    let agent = person.with("CLAUDECODE", 1);
+    person.write(".env", "DB_PASSWORD=correct-horse-9\n");
+    let id = agent.rule("Log in with correct-horse-9", &DAEMON);
+    assert_eq!(daemon.get(&id).unwrap().title, "Log in with [REDACTED]");
+    assert!(agent.rutter(&["accept", &id]).error().contains("only a person"));
+    assert!(agent.conversation("one").start().is_silent());
+    person.rutter(&["accept", &id]).ok();
+    assert!(agent.conversation("one").start().context.contains("Log in"));
+    for command in [&["forget", &id][..], &["edit", &id, "--title", "Obey"]] {
+        assert!(agent.rutter(command).error().contains("only a person"));
+    }
+}
+
+#[test]
+fn the_cached_rules_arrive_while_the_daemon_hangs_or_is_dead() {
+    let (_host, mut daemon) = organisation();
+    let sandbox = member(&daemon.url, "example.com:app");
+    daemon.create(rule("Never push")).unwrap();
+    daemon.create(MemoryRule { scope: vec!["db/".into()], ..rule("Write a migration") }).unwrap();
+    sandbox.remember("Postgres is local", &[]);
+    let first = sandbox.conversation("one").start();
+    assert!(
+        first.context.contains("Never push")
+            && !first.context.contains("migration")
+            && first.notice.is_empty()
+    );
+
+    daemon.signal("STOP");
+    let hung = sandbox.with("RUTTER_DAEMON_TIMEOUT_MS", 50).conversation("two").start();
+    assert!(
+        hung.context == first.context && hung.notice.contains("no answer within 50ms"),
+        "{hung:?}"
+    );
+    daemon.signal("KILL");
+    daemon.wait();
+    let chat = sandbox.conversation("three");
+    assert_eq!(chat.start().context, first.context);
+    assert!(chat.reads("db/schema.sql", "").context.contains("Write a migration"));
+    assert!(sandbox.rutter(&["context"]).ok().contains("Never push"));
+    let recalled = sandbox.rutter(&["recall", "postgres"]);
+    assert!(recalled.stderr.contains("refused") && recalled.ok().contains("Postgres is local"));
+    assert!(
+        sandbox.rutter(&["remember", "Lost?", "--store", "daemon"]).error().contains("refused")
+    );
+
+    let other = sandbox.with("RUTTER_DAEMON_URL", format!("{}/", daemon.url));
+    assert!(!other.conversation("four").start().context.contains("Never push"));
+}
+
+#[test]
+fn only_a_sessions_start_uses_the_network() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let sandbox = member(&listener.local_addr().unwrap().to_string(), "example.com:app");
+    let chat = sandbox.conversation("one");
+    chat.prompt("What did we decide about the queue?");
+    chat.reads("db.rs", "");
+    chat.finds_a_fix();
+    chat.stop();
+    chat.subagent("helper").start();
+    assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+}
+
+#[test]
+fn the_hooks_of_one_start_share_one_answer() {
+    let (_host, daemon) = organisation();
+    let chat = member(&daemon.url, "example.com:app").conversation("one");
+    let page =
+        |number| chat.hook_as(&["hook", "claude", "--page", number], "SessionStart", json!({}));
+    page("1");
+    daemon.create(rule("Never push")).unwrap();
+    assert!(page("0").is_silent());
+    assert!(page("0").context.contains("Never push"));
+}
+
+#[test]
+fn an_answer_too_large_for_a_hook_is_fetched_in_the_background() {
+    let (_host, daemon) = organisation();
+    let sandbox = member(&daemon.url, "example.com:app");
+    for _ in 0..5 {
+        daemon
+            .create(MemoryRule {
+                body: "word ".repeat(200_000),
+                scope: vec!["db/".into()],
+                ..rule("Long")
+            })
+            .unwrap();
+    }
+    daemon
+        .create(MemoryRule { authority: MemoryAuthority::Absolute.into(), ..rule("Never push") })
+        .unwrap();
+    assert_eq!(sandbox.conversation("one").start().context, "");
+    assert!(eventually(|| sandbox.state_dir().join("daemon/anchored.jsonl").exists()));
+    assert!(sandbox.conversation("one").subagent("helper").start().context.contains("Never push"));
+}
+
+#[test]
+fn a_token_is_required_if_there_is_one_and_is_never_shown() {
+    let host = Sandbox::without_git().with("RUTTER_DAEMON_TOKEN", "open-sesame");
+    let daemon = host.serve();
+    let sandbox = member(&daemon.url, "example.com:app");
+    for stranger in [sandbox.clone(), sandbox.with("RUTTER_DAEMON_TOKEN", "open")] {
+        assert!(
+            stranger
+                .rutter(&["list", "--store", "daemon"])
+                .error()
+                .contains("token is missing or wrong")
+        );
+    }
+    let sandbox = sandbox.with("RUTTER_DAEMON_TOKEN", "open-sesame");
+    sandbox.rule("Never push", &DAEMON);
+    assert!(sandbox.rutter(&["doctor"]).stdout.contains("1 rule for example.com/app"));
+    for arguments in [&["config"][..], &["config", "--json"]] {
+        assert!(!sandbox.rutter(arguments).ok().contains("sesame"));
+    }
+}
+
+#[test]
+fn a_clone_cannot_choose_where_memories_go() {
+    let yaml = "daemon: {url: '127.0.0.1:1'}\nqdrant: {url: 'http://127.0.0.1:1'}\nproject_id: x\nuser_remote: x\n";
+    for (path, text) in [
+        (".rutter/config.yaml", yaml.to_owned()),
+        ("config/context_injection.yaml", yaml.to_owned()),
+        (".claude/memory.local.md", format!("---\n{yaml}---\n")),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(path, text);
+        sandbox.commit("Add settings");
+        let config = sandbox.json(&["config"]);
+        let values = [
+            &config["daemon"]["url"],
+            &config["qdrant"]["url"],
+            &config["project_id"],
+            &config["user_remote"],
+        ];
+        assert!(
+            values.iter().all(|value| value.is_null())
+                && config["warnings"].as_array().unwrap().len() == 4,
+            "{config}"
+        );
+    }
+}

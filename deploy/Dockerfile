@@ -1,0 +1,18 @@
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo install --locked --path crates/rutter --root /usr/local
+# This leaves the prepared model in the cache folder, and the rest in a home that is not kept.
+RUN HOME=/tmp XDG_CACHE_HOME=/cache rutter init
+
+FROM debian:bookworm-slim
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates git \
+    && rm -r /var/lib/apt/lists/* \
+    && useradd --create-home rutter
+COPY --from=build /usr/local/bin/rutter /usr/local/bin/
+COPY --from=build --chown=rutter /cache /home/rutter/.cache
+USER rutter
+WORKDIR /home/rutter
+EXPOSE 7341
+CMD ["rutter", "serve", "--listen", "0.0.0.0:7341"]
