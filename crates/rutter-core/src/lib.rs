@@ -8,6 +8,7 @@ pub mod activity;
 pub mod anchor;
 pub mod arrival;
 pub mod capture;
+mod content;
 pub mod event;
 mod history;
 mod id;
@@ -22,10 +23,12 @@ pub mod settings;
 pub mod shell;
 pub mod text;
 mod vocabulary;
+pub mod yaml;
 
+pub use content::{Content, Cues, Evidence, Fix, Invalid, Link};
 pub use history::{History, Proposal};
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
-pub use memory::{Content, Cues, Evidence, File, Fix, Invalid, Memory};
+pub use memory::{File, Memory};
 pub use record::Record;
 pub use vocabulary::{
     Adapter, Authority, Category, Compression, Format, Hydration, Kind, Method, Origin, Severity,

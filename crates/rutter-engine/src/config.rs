@@ -39,7 +39,7 @@ fn in_checkout(
     let matters = layer.reaches_out() || layer.configures_rules();
     let is_cloned =
         matters && came_with_the_clone(&Project::discover(root, project.root()), root, name);
-    Some(if is_cloned { layer.with_trust(Trust::Cloned) } else { layer })
+    Some(layer.with_trust(if is_cloned { Trust::Cloned } else { Trust::Untracked }))
 }
 
 /// Whether a file is tracked, or is reached through a link or a submodule that is.

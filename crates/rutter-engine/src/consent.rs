@@ -102,6 +102,6 @@ impl Engine {
     pub(crate) fn settle(&self, memory: &Memory, change: Change) -> Result<()> {
         let records = [change, Change::Review]
             .map(|change| Record::new(memory.subject(), self.env.now, change));
-        self.write(memory.store.private(), &records, &self.write_redactor()).map(drop)
+        self.write(memory.store.private(), &records, &self.write_redactor())
     }
 }

@@ -92,18 +92,21 @@ impl Audience<'_> {
         if offers.iter().all(|(hits, _)| hits.is_empty()) {
             return Ok(None);
         }
-        let told = self.told()?;
+        // Where nothing can be written, an answer would come again with every call. A brief comes once.
+        let told = if layout == Layout::Brief { self.told().ok() } else { Some(self.told()?) };
         let repeat = offers
             .iter()
             .flat_map(|(hits, _)| hits)
             .find(|hit| cue.is_failure_of(&hit.memory.content));
         let recurred = repeat.map(|hit| Recurred {
             id: hit.memory.id.clone(),
-            warned: told.contains(&hit.memory.id),
+            warned: told.as_ref().is_some_and(|told| told.contains(&hit.memory.id)),
         });
-        let is_news = |hit: &Hit| match layout {
-            Layout::Brief => !told.has_glimpsed(&hit.memory.id),
-            Layout::Answer => !told.contains(&hit.memory.id),
+        let is_news = |hit: &Hit| {
+            told.as_ref().is_none_or(|told| match layout {
+                Layout::Brief => !told.has_glimpsed(&hit.memory.id),
+                Layout::Answer => !told.contains(&hit.memory.id),
+            })
         };
         let hits = offers
             .into_iter()
@@ -128,8 +131,9 @@ impl Audience<'_> {
             self.engine.hydrate(memory, hydration);
         }
         let context = render::context(&memories, layout, self.room);
-        if let Some(context) = &context {
-            told.record(context)?;
+        if let Some((context, told)) = context.as_ref().zip(told) {
+            told.record(context)
+                .or_else(|error| if layout == Layout::Brief { Ok(()) } else { Err(error) })?;
         }
         let text = context.map(|context| context.text);
         if text.is_some() || recurred.is_some() {

@@ -34,14 +34,6 @@ pub enum Error {
     /// There is no proposal to accept.
     #[error("nothing about memory {0} waits for acceptance")]
     NothingToAccept(String),
-    /// A line of an import is not a memory.
-    #[error("line {line}: {problem}")]
-    Import {
-        /// Its number, from 1.
-        line: usize,
-        /// What is wrong with it.
-        problem: String,
-    },
     /// A file of a model could not be had.
     #[error("could not get {file}")]
     ModelFile {

@@ -148,7 +148,9 @@ impl Engine {
             handled.chores.insert(Chore::Sync(Store::Daemon));
         }
         if let Attempt::Slow(problem) | Attempt::Failed(problem) = attempt {
-            let notice = format!("Rutter goes by the rules that it last had from {problem}.");
+            let is_cached = self.rule_cache().is_some_and(|cache| cache.is_filled());
+            let has = if is_cached { "only cached" } else { "no" };
+            let notice = format!("Rutter has {has} rules from {problem}.");
             handled.reply.add(Reply { context: None, notice: Some(notice) });
         }
     }
@@ -204,19 +206,19 @@ impl Engine {
 
     /// The start of a conversation has time to check the index, and what became of anchored files.
     fn index_for(&self, event: &Event, handled: &mut Handled) -> Option<Index> {
-        if matches!(event.moment, Moment::Start { .. }) {
-            // The hooks of a start must see the same rules, so none takes an index that is behind.
-            // If the wait is in vain, the next step says why.
-            let _ = self.current_index();
+        if !matches!(event.moment, Moment::Start { .. }) {
+            return handled.note(self.index(Scrutiny::Opens));
         }
-        if matches!(event.moment, Moment::Start { .. })
-            && event.agent.is_none()
+        // The hooks of a start must see the same rules, so none takes an index that is behind. Where
+        // nothing can be written, this one is built in memory. If it fails, the last step says why.
+        let current = self.current_index().ok();
+        if event.agent.is_none()
             && let Some(index) = handled.note(self.index(Scrutiny::Quick))
         {
             let followed = handled.note(self.library.follow_anchors(&index, Patience::Glance));
             return Some(followed.flatten().unwrap_or(index));
         }
-        handled.note(self.index(Scrutiny::Opens))
+        current.or_else(|| handled.note(self.index(Scrutiny::Opens)))
     }
 }
 

@@ -1,205 +1,210 @@
-//! Importing the objects that `export` writes, one a line.
+//! Storing what a source holds, once, and accounting for all of it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
-use rutter_core::rules::Rule;
-use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Record, SourceKey, State, Store};
+use rutter_core::{Content, Memory, MemoryId, Record, State, Store};
+use rutter_import::{Entry, Item};
 use rutter_store::{Index, Scrutiny};
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde::Serialize;
 
 use crate::write::new_subject;
-use crate::{Engine, Error, Result};
+use crate::{Engine, Result};
 
-/// Fields of an export that say how a memory was stored or found, which an import decides anew.
-const DERIVED: &[&str] =
-    &["moved_from", "origin", "reviewed", "score", "stale", "stale_because", "store"];
-
-/// What became of the lines of an import.
-#[derive(Debug, Default, PartialEq, Eq, serde::Serialize)]
+/// What became of everything in a source.
+#[derive(Debug, Default)]
 pub struct Imported {
-    /// New memories.
-    pub imported: usize,
-    /// Lines that changed a memory with their id.
-    pub updated: usize,
-    /// Lines that are in the store already, or earlier in the file.
-    pub duplicates: usize,
-    /// Lines whose memory was forgotten, and stays so.
-    pub forgotten: usize,
-    /// The names of fields that Rutter has no place for.
+    /// Each thing, in the source's order.
+    pub entries: Vec<Accounted>,
+    /// The names of fields that Rutter has no place for, or could not read.
     pub ignored_fields: BTreeSet<String>,
 }
 
-impl Engine {
-    /// Imports JSON lines into `store`: all of them, or none if one is not a memory.
-    pub fn import(&self, text: &str, store: Store) -> Result<Imported> {
-        let numbered = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
-        let parse =
-            |(line, text)| Line::parse(text).map_err(|problem| Error::Import { line, problem });
-        let lines: Vec<Line> = numbered.map(parse).collect::<Result<_>>()?;
+/// What became of one thing.
+#[derive(Debug, Serialize)]
+pub struct Accounted {
+    /// Where it is in the source.
+    pub entry: String,
+    /// What became of it.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// Its title, redacted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+}
 
+/// What can become of it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "outcome", content = "reason", rename_all = "snake_case")]
+pub enum Outcome {
+    /// It is a new memory.
+    Imported,
+    /// It is a later state of a memory that is here.
+    Updated,
+    /// It is here already, or earlier in the source.
+    Duplicate,
+    /// It is left out.
+    Skipped(String),
+}
+
+impl Engine {
+    /// Imports `items`, into `store` if one is chosen. A dry run only tells what would become of them.
+    pub fn import(
+        &self,
+        items: Vec<Item>,
+        store: Option<Store>,
+        is_dry_run: bool,
+    ) -> Result<Imported> {
         let (index, redactor) = (self.index(Scrutiny::Whole)?, self.write_redactor());
-        let (mut report, mut seen) = (Imported::default(), HashSet::new());
-        let mut records: Vec<Vec<Record>> = vec![Vec::new(); Store::ALL.len()];
-        for line in lines {
-            let subject = line.subject(&index)?;
-            report.ignored_fields.extend(line.ignored.iter().cloned());
-            let history = index.history(subject.key())?;
-            let at = line.updated.or(line.created).unwrap_or(self.env.now);
-            match history.memory() {
-                _ if history.is_forgotten() => report.forgotten += 1,
-                _ if !seen.insert(subject.key().to_owned()) => report.duplicates += 1,
-                None => {
-                    let content = Box::new(line.content);
-                    let change = Change::Version {
-                        replaces: Vec::new(),
-                        created: line.created,
-                        accepted: false,
-                        content,
-                    };
-                    records[store as usize].push(Record::new(subject, at, change));
-                    report.imported += 1;
+        // A link can lead to an entry that comes later.
+        let (mut ids, mut named) = (HashMap::new(), Vec::new());
+        for Item { place, entry } in items {
+            let entry = match entry {
+                Ok(entry) => Ok((subject(&entry, &index)?, entry)),
+                Err(reason) => Err(reason),
+            };
+            if let Ok((subject, entry)) = &entry {
+                for name in &entry.names {
+                    ids.entry(name.clone()).or_insert_with(|| subject.id.clone());
                 }
-                Some(memory) if line.edits(&memory) => {
-                    let change = history.revise(line.content);
-                    records[memory.store as usize].push(Record::new(
-                        memory.subject(),
-                        self.env.now,
-                        change,
-                    ));
-                    report.updated += 1;
-                }
-                Some(_) => report.duplicates += 1,
             }
+            named.push((place, entry));
         }
-        for (&store, records) in
-            Store::ALL.iter().zip(&records).filter(|(_, records)| !records.is_empty())
-        {
-            self.write(store, records, &redactor)?;
+
+        let mut import = Import {
+            engine: self,
+            index: &index,
+            redactor: &redactor,
+            store,
+            ids,
+            seen: HashSet::new(),
+            records: BTreeMap::new(),
+        };
+        let mut report = Imported::default();
+        for (place, entry) in named {
+            let title = entry
+                .as_ref()
+                .ok()
+                .map(|(_, entry)| redactor.text(&entry.content.title).into_owned());
+            let outcome = match entry {
+                Ok((subject, mut entry)) => {
+                    report.ignored_fields.append(&mut entry.ignored);
+                    import.take(&subject, entry)?
+                }
+                Err(reason) => Outcome::Skipped(redactor.text(&reason).into_owned()),
+            };
+            report.entries.push(Accounted { entry: place, outcome, title });
+        }
+        for (store, records) in import.records.into_iter().filter(|_| !is_dry_run) {
+            self.write(store, &records, &redactor)?;
         }
         Ok(report)
     }
 }
 
-/// One line of the file.
-struct Line {
-    /// An id of Rutter's. Another tool's id only tells lines apart.
-    id: Option<MemoryId>,
-    /// The key of a line with no such id, made from all that it says.
-    identity: SourceKey,
-    ignored: Vec<String>,
-    source: Option<SourceKey>,
-    created: Option<Timestamp>,
-    updated: Option<Timestamp>,
-    content: Content,
+struct Import<'a> {
+    engine: &'a Engine,
+    index: &'a Index,
+    redactor: &'a Redactor,
+    store: Option<Store>,
+    /// The memory that each name in the source stands for.
+    ids: HashMap<String, MemoryId>,
+    seen: HashSet<String>,
+    records: BTreeMap<Store, Vec<Record>>,
 }
 
-impl Line {
-    fn parse(text: &str) -> Result<Self, String> {
-        let mut fields = match serde_json::from_str(text) {
-            Ok(Value::Object(object)) => Fields::new(object),
-            Ok(_) => return Err("expected one JSON object on the line".into()),
-            Err(error) => {
-                return Err(format!("not JSON: {}", error.to_string().replace("line 1 ", "")));
-            }
-        };
-        // By pattern only, so that the key does not change with the project's `.env`.
-        let identity = SourceKey::new("import", Redactor::default().seal(&fields.0).as_str());
-        let mut content = Content {
-            title: fields.take("title")?.ok_or("\"title\" is missing")?,
-            kind: fields.take("kind")?.unwrap_or_default(),
-            body: fields.take("body")?.unwrap_or_default(),
-            tags: fields.take("tags")?.unwrap_or_default(),
-            paths: fields.take("paths")?.unwrap_or_default(),
-            project_id: fields.take("project_id")?,
-            severity: fields.take("severity")?,
-            origin: Origin::Import,
-            commit: fields.take("commit")?,
-            evidence: fields.take("evidence")?.unwrap_or_default(),
-            cues: fields.take("cues")?.unwrap_or_default(),
-            rule: None,
-            fix: fields.take("fix")?,
-            state: fields.take("state")?.unwrap_or_default(),
-            unknown: Map::new(),
-        };
-        if content.kind == Kind::Rule {
-            content.rule = Some(Rule {
-                category: fields.take("category")?.unwrap_or_default(),
-                authority: fields.take("authority")?.unwrap_or_default(),
-                priority: fields.take("priority")?.unwrap_or(Rule::default().priority),
-                scopes: fields.take("scopes")?.unwrap_or_default(),
-            });
+impl Import<'_> {
+    fn take(&mut self, subject: &Subject, mut entry: Entry) -> Result<Outcome> {
+        let (history, now) = (self.index.history(subject.key())?, self.engine.env.now);
+        for link in &mut entry.content.links {
+            link.id = link.id.take().or_else(|| self.ids.get(&link.name).cloned());
         }
-        let written_id: Option<Value> = fields.take("id")?;
-        let id = written_id.as_ref().and_then(|id| id.as_str()?.parse().ok());
-        Ok(Self {
-            // Other tools have a `source` too, which is no key.
-            source: if id.is_some() { fields.take("source")? } else { None },
-            id,
-            identity,
-            created: fields.time("created")?,
-            updated: fields.time("updated")?,
-            content: content.tidy().map_err(|invalid| invalid.to_string())?,
-            ignored: fields
-                .0
-                .into_iter()
-                .map(|(name, _)| name)
-                .filter(|name| !DERIVED.contains(&name.as_str()))
-                .collect(),
+        Ok(match history.memory() {
+            _ if history.is_forgotten() => Outcome::Skipped("it was forgotten here".into()),
+            _ if !self.seen.insert(subject.key().to_owned()) => Outcome::Duplicate,
+            None => {
+                let (at, store) =
+                    (entry.updated.or(entry.created).unwrap_or(now), self.store_of(&entry));
+                if store == Store::User
+                    && entry
+                        .content
+                        .project_id
+                        .as_deref()
+                        .is_some_and(|id| Some(id) != self.engine.project.id())
+                {
+                    return Ok(Outcome::Skipped("it is for another project".into()));
+                }
+                let content = Box::new(entry.content);
+                let version = Change::Version {
+                    replaces: Vec::new(),
+                    created: entry.created,
+                    accepted: false,
+                    content,
+                };
+                let changes = [version].into_iter().chain(entry.reviewed.then_some(Change::Review));
+                self.records
+                    .entry(store)
+                    .or_default()
+                    .extend(changes.map(|change| Record::new(subject.clone(), at, change)));
+                Outcome::Imported
+            }
+            Some(memory) if self.is_later(&entry, &memory) => {
+                let at = entry.updated.filter(|_| entry.id.is_none()).unwrap_or(now);
+                // Only an export is edited by hand here. Another tool's words must not go to the team unseen.
+                let store = if entry.id.is_some() { memory.store } else { memory.store.private() };
+                self.records.entry(store).or_default().push(Record::new(
+                    memory.subject(),
+                    at,
+                    history.revise(entry.content),
+                ));
+                Outcome::Updated
+            }
+            Some(_) => Outcome::Duplicate,
         })
     }
 
-    /// The memory that the line is about. Without an id, that is the one made from the same text.
-    fn subject(&self, index: &Index) -> Result<Subject> {
-        let Some(id) = self.id.clone() else {
-            return new_subject(Some(self.identity.clone()));
-        };
-        let known =
-            index.histories_by_id(id.as_str(), 1)?.pop().and_then(|history| history.subject());
-        Ok(known.unwrap_or(Subject { id, source: self.source.clone() }))
+    fn store_of(&self, entry: &Entry) -> Store {
+        match entry.reach.store(self.store) {
+            Store::Team if self.store.is_none() && !self.engine.project.is_in_git() => Store::Local,
+            store => store,
+        }
     }
 
-    /// Whether the line is an export of `memory` that was changed by hand, and not an older one.
-    fn edits(&self, memory: &Memory) -> bool {
-        let said = |c: &Content| {
-            (
-                c.kind,
-                c.state == State::Retired,
-                c.rule.clone(),
-                c.severity,
-                c.title.clone(),
-                c.body.clone(),
-                c.tags.clone(),
-                c.paths.clone(),
-            )
+    /// Whether `entry` is `memory` as it was changed in its source, or in an export by hand.
+    fn is_later(&self, entry: &Entry, memory: &Memory) -> bool {
+        let said = |content: &Content| {
+            let Content { kind, title, body, tags, paths, severity, rule, state, .. } = content;
+            self.redactor.seal(&(
+                kind,
+                title,
+                body,
+                tags,
+                paths,
+                severity,
+                rule,
+                *state == State::Retired,
+            ))
         };
-        self.id.is_some()
-            && self.updated.is_none_or(|updated| updated >= memory.updated)
-            && said(&self.content) != said(&memory.content)
+        let is_newer = match entry.id {
+            Some(_) => entry.updated.is_none_or(|updated| updated >= memory.updated),
+            None => entry.updated.is_some_and(|updated| updated > memory.updated),
+        };
+        is_newer && said(&entry.content) != said(&memory.content)
     }
 }
 
-/// An object's fields by their names in lower case, without the null ones.
-struct Fields(Map<String, Value>);
-
-impl Fields {
-    fn new(object: Map<String, Value>) -> Self {
-        let present = object.into_iter().filter(|(_, value)| !value.is_null());
-        Self(present.map(|(name, value)| (name.trim().to_lowercase(), value)).collect())
-    }
-
-    fn take<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>, String> {
-        let value = self.0.remove(name).map(serde_json::from_value);
-        value.transpose().map_err(|error| format!("{name:?}: {error}"))
-    }
-
-    fn time(&mut self, name: &str) -> Result<Option<Timestamp>, String> {
-        let Some(text) = self.take::<String>(name)? else { return Ok(None) };
-        let time = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse());
-        time.map(Some)
-            .map_err(|_| format!("{name:?}: {text:?} is not a time like 2026-01-31T09:30:00Z"))
+/// The memory that `entry` is about: one that is here, or a new one.
+fn subject(entry: &Entry, index: &Index) -> Result<Subject> {
+    let known = match (&entry.id, &entry.source) {
+        (Some(id), _) => index.histories_by_id(id.as_str(), 1)?.pop(),
+        (None, source) => {
+            source.as_ref().map(|source| index.history(source.as_str())).transpose()?
+        }
+    };
+    match (known.and_then(|history| history.subject()), entry.id.clone()) {
+        (Some(known), _) => Ok(known),
+        (None, Some(id)) => Ok(Subject { id, source: entry.source.clone() }),
+        (None, None) => new_subject(entry.source.clone()),
     }
 }

@@ -40,7 +40,7 @@ pub use daemon::Found;
 pub use error::{Error, Result};
 pub use flush::Transcript;
 pub use hook::{Chore, Handled};
-pub use import::Imported;
+pub use import::{Accounted, Imported, Outcome};
 pub use learn::Learned;
 pub use ollama::OllamaError;
 pub use read::{Filter, Recalled};

@@ -40,25 +40,8 @@ impl Engine {
             self.require_person("share")?;
             content.origin = Origin::Person;
         }
-        let marks = content.fix.iter_mut().flat_map(|fix| {
-            fix.refuted.clear();
-            &mut fix.marks
-        });
-        let scopes = content.rule.iter_mut().flat_map(|rule| &mut rule.scopes);
-        let lists = [
-            &mut content.tags,
-            &mut content.paths,
-            &mut content.cues.errors,
-            &mut content.cues.commands,
-        ];
-        for text in [&mut content.title, &mut content.body]
-            .into_iter()
-            .chain(lists.into_iter().flatten())
-            .chain(marks)
-            .chain(scopes)
-        {
-            *text = without_homes(text, &self.env.home.to_string_lossy());
-        }
+        content.fix.iter_mut().for_each(|fix| fix.refuted.clear());
+        let content = self.without_homes(content);
         let record = Record::new(memory.subject(), self.env.now, history.revise(content.tidy()?));
         self.add_to(history, Store::Team, &record)
     }
@@ -92,7 +75,28 @@ impl Engine {
         }
         // An index whose store has lost a record is built anew.
         self.index(Scrutiny::Opens)?;
+        self.refresh_rule_cache();
         Ok((subject.id, history.stores()))
+    }
+
+    pub(crate) fn without_homes(&self, mut content: Content) -> Content {
+        let marks = content.fix.iter_mut().flat_map(|fix| &mut fix.marks);
+        let scopes = content.rule.iter_mut().flat_map(|rule| &mut rule.scopes);
+        let lists = [
+            &mut content.tags,
+            &mut content.paths,
+            &mut content.cues.errors,
+            &mut content.cues.commands,
+        ];
+        for text in [&mut content.title, &mut content.body]
+            .into_iter()
+            .chain(lists.into_iter().flatten())
+            .chain(marks)
+            .chain(scopes)
+        {
+            *text = without_homes(text, &self.env.home.to_string_lossy());
+        }
+        content
     }
 
     fn refuse_served(&self, prefix: &str) -> Result<()> {

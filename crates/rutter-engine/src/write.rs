@@ -96,16 +96,26 @@ impl Engine {
             if content.origin == Origin::Person
                 && (is_about_a_rule(content) || history.memory().is_some_and(|old| is_about_a_rule(&old.content))));
         let own = (store == Store::Team && is_consent).then_some(Store::Local);
-        let redactor = self.write_redactor();
+        let sealed = self.seal_checked(record)?;
         for store in [store].into_iter().chain(own) {
-            for written in self.write(store, std::slice::from_ref(record), &redactor)? {
-                history.add(store, written.as_str());
-            }
+            self.append(store, std::slice::from_ref(&sealed))?;
+            history.add(store, sealed.as_str());
         }
         match history.proposal() {
             Some(Proposal::Version(proposed)) if !is_consent => Ok(*proposed),
             _ => history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string())),
         }
+    }
+
+    /// A mask can be longer than its secret, and others refuse a record that is past a limit.
+    pub(crate) fn seal_checked(&self, record: &Record) -> Result<Redacted> {
+        let sealed = self.write_redactor().seal(record);
+        if let Some(Record { change: Change::Version { content, .. }, .. }) =
+            Record::parse(sealed.as_str())
+        {
+            content.tidy()?;
+        }
+        Ok(sealed)
     }
 
     /// Redacts and stores `records`, all or none.
@@ -114,14 +124,13 @@ impl Engine {
         store: Store,
         records: &[Record],
         redactor: &Redactor,
-    ) -> Result<Vec<Redacted>> {
+    ) -> Result<()> {
         let seal = |(done, record)| {
             self.library.report("Redacting", done, records.len());
             redactor.seal(record)
         };
         let sealed: Vec<_> = records.iter().enumerate().map(seal).collect();
-        self.append(store, &sealed)?;
-        Ok(sealed)
+        self.append(store, &sealed)
     }
 
     pub(crate) fn append(&self, store: Store, records: &[Redacted]) -> Result<()> {

@@ -69,6 +69,14 @@ pub trait Host: Protocol {
     /// Rutter's place in its settings.
     fn setup(&self, user: &User<'_>) -> Setup;
 
+    /// Whether it has Rutter's plugin, or extension.
+    fn has_plugin(&self, user: &User<'_>) -> bool;
+
+    /// Whether it runs the hooks that `init` gave it, so that those of a plugin must keep silent.
+    fn runs_own_hooks(&self, user: &User<'_>) -> bool {
+        self.setup(user).has_live_hook()
+    }
+
     /// Why it would not run hooks that are installed, in the project at `root`.
     fn obstacle(&self, user: &User<'_>, root: &Path) -> Option<Obstacle>;
 
@@ -86,7 +94,7 @@ pub struct User<'a> {
 
 impl User<'_> {
     /// The folder that `variable` names, or else `default` in the home.
-    fn dir(&self, variable: &str, default: &str) -> PathBuf {
+    pub fn dir(&self, variable: &str, default: &str) -> PathBuf {
         (self.variable)(variable).map_or_else(|| self.home.join(default), PathBuf::from)
     }
 }

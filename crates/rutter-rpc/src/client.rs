@@ -5,7 +5,7 @@ use std::time::Duration;
 use prost::Message;
 use rutter_core::recall::Hit;
 use rutter_core::redact::Redactor;
-use rutter_core::settings::Daemon;
+use rutter_core::settings::{Daemon, is_loopback};
 use rutter_core::{Content, Kind, Memory, text};
 use tonic::metadata::MetadataValue;
 use tonic::service::interceptor::InterceptedService;
@@ -39,18 +39,22 @@ impl Error {
         self.code == Code::DeadlineExceeded
     }
 
-    /// Whether the answer was larger than the caller would take.
-    pub fn is_too_large(&self) -> bool {
-        self.code == Code::ResourceExhausted
-    }
-
     /// Whether the token was missing or wrong.
     pub fn is_unauthenticated(&self) -> bool {
         self.code == Code::Unauthenticated
     }
 }
 
-/// One daemon. Each call connects anew, and takes no longer than the client's wait. All text is
+/// The start of a list, or all of it.
+#[derive(Debug)]
+pub struct Listing {
+    /// Rules first, and by rank.
+    pub memories: Vec<Memory>,
+    /// Whether there are no more.
+    pub is_whole: bool,
+}
+
+/// One daemon. Each call connects anew, and takes no longer than the client's wait. All new text is
 /// redacted on its way out, and every memory is checked and redacted on its way in.
 #[derive(Debug)]
 pub struct Client<'a> {
@@ -69,45 +73,50 @@ impl<'a> Client<'a> {
     ) -> Option<Self> {
         let url = match settings.url.as_deref()? {
             url if url.contains("://") => url.to_owned(),
-            address if address.contains(':') => format!("http://{address}"),
-            host => format!("http://{host}:{DEFAULT_PORT}"),
+            address => {
+                let scheme = if is_loopback(address) { "http" } else { "https" };
+                let port =
+                    if address.contains(':') { String::new() } else { format!(":{DEFAULT_PORT}") };
+                format!("{scheme}://{address}{port}")
+            }
         };
         Some(Self { url, settings, wait, redactor: redactor() })
     }
 
-    /// The memories of `kinds` for a project, rules first and by rank, unless they pass `max_bytes`.
+    /// The memories of `kinds` for a project, as far as they fit into `max_bytes`.
     pub fn list(
         &self,
         project_id: Option<&str>,
         kinds: &[Kind],
         all: bool,
         max_bytes: usize,
-    ) -> Result<Vec<Memory>, Error> {
+    ) -> Result<Listing, Error> {
         let mut request = v1::ListMemoriesRequest {
             project_id: project_id.map(str::to_owned),
             kinds: numbers(kinds),
             all,
             ..Default::default()
         };
-        let messages = self.call(async move |mut stub| {
+        let (messages, is_whole) = self.call(async move |mut stub| {
             let (mut messages, mut bytes) = (Vec::new(), 0);
             loop {
                 let page = stub.list_memories(request.clone()).await?.into_inner();
-                bytes += page.encoded_len();
-                if bytes > max_bytes {
-                    return Err(Status::resource_exhausted(format!(
-                        "it has more than {max_bytes} bytes to give"
-                    )));
+                for message in page.memories {
+                    bytes += message.encoded_len();
+                    if bytes > max_bytes {
+                        return Ok((messages, false));
+                    }
+                    messages.push(message);
                 }
-                messages.extend(page.memories);
                 request.page_token = page.next_page_token;
                 if request.page_token.is_empty() {
-                    return Ok(messages);
+                    return Ok((messages, true));
                 }
             }
         })?;
         // One that a newer daemon has, and that means nothing here, must not cost the others.
-        Ok(messages.into_iter().filter_map(|message| self.admit(Some(message)).ok()).collect())
+        let memories = messages.into_iter().filter_map(|message| self.admit(Some(message)).ok());
+        Ok(Listing { memories: memories.collect(), is_whole })
     }
 
     /// The memory whose id starts with `id`.
@@ -120,7 +129,8 @@ impl<'a> Client<'a> {
 
     /// Stores a new memory.
     pub fn create(&self, content: &Content) -> Result<Memory, Error> {
-        let request = v1::CreateMemoryRequest { memory: Some(self.redacted(content.into())) };
+        let request =
+            v1::CreateMemoryRequest { memory: Some(redacted(content.into(), &self.redactor, &[])) };
         self.admit(Some(
             self.call(async move |mut stub| stub.create_memory(request).await)?.into_inner(),
         ))
@@ -128,10 +138,15 @@ impl<'a> Client<'a> {
 
     /// Puts `content` in place of `old`, unless that has changed since it was read.
     pub fn update(&self, old: &Memory, content: &Content) -> Result<Memory, Error> {
+        // What is a secret on this machine alone must not be masked in words that others wrote.
+        let Content { title, body, tags, paths, rule, .. } = &old.content;
+        let scopes = rule.iter().flat_map(|rule| &rule.scopes);
+        let there: Vec<_> =
+            [title, body].into_iter().chain(tags).chain(paths).chain(scopes).collect();
         let memory = MemoryRule {
             id: old.id.to_string(),
             version: old.version,
-            ..self.redacted(content.into())
+            ..redacted(content.into(), &self.redactor, &there)
         };
         let request = v1::UpdateMemoryRequest { memory: Some(memory) };
         self.admit(Some(
@@ -171,18 +186,8 @@ impl<'a> Client<'a> {
         Ok(hits.into_iter().filter_map(hit).collect())
     }
 
-    fn redacted(&self, mut message: MemoryRule) -> MemoryRule {
-        let lists = [&mut message.tags, &mut message.paths, &mut message.scope];
-        for text in
-            [&mut message.title, &mut message.body].into_iter().chain(lists.into_iter().flatten())
-        {
-            *text = self.redactor.text(text).into_owned();
-        }
-        message
-    }
-
     fn admit(&self, message: Option<MemoryRule>) -> Result<Memory, Error> {
-        let message = self.redacted(message.unwrap_or_default());
+        let message = redacted(message.unwrap_or_default(), &Redactor::default(), &[]);
         Memory::try_from(message).map_err(|malformed| {
             self.error(&Status::internal(format!("it gave a malformed memory: {malformed}")))
         })
@@ -250,6 +255,16 @@ impl<'a> Client<'a> {
             problem: text::clip(&text::one_line(problem), 300).into_owned(),
         }
     }
+}
+
+fn redacted(mut message: MemoryRule, redactor: &Redactor, spared: &[&String]) -> MemoryRule {
+    let lists = [&mut message.tags, &mut message.paths, &mut message.scope];
+    let texts =
+        [&mut message.title, &mut message.body].into_iter().chain(lists.into_iter().flatten());
+    for text in texts.filter(|text| !spared.contains(&&**text)) {
+        *text = redactor.text(text).into_owned();
+    }
+    message
 }
 
 fn numbers(kinds: &[Kind]) -> Vec<i32> {

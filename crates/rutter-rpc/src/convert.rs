@@ -101,7 +101,7 @@ impl MemoryRule {
             kind: word("kind", self.kind, Kind::ALL)?.ok_or(Malformed::Missing("kind"))?,
             title: self.title,
             body: self.body,
-            project_id: self.project_id.filter(|id| !id.is_empty()),
+            project_id: self.project_id.filter(|id| !matches!(id.as_str(), "" | "*")),
             tags: self.tags,
             paths: self.paths,
             severity: word("severity", self.severity, Severity::ALL)?,

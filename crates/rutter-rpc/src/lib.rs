@@ -4,7 +4,7 @@
 mod client;
 mod convert;
 
-pub use client::{Client, Error};
+pub use client::{Client, Error, Listing};
 pub use convert::{Malformed, word};
 
 /// The generated messages, server and stub.

@@ -98,8 +98,8 @@ impl Labels {
 
 #[derive(Debug, Default)]
 pub(crate) struct Page {
-    /// Each with its position, in that order.
-    pub(crate) memories: Vec<(u64, MemoryRule)>,
+    /// Each with its position, in that order. One that a newer daemon wrote only holds its place.
+    pub(crate) memories: Vec<(u64, Option<MemoryRule>)>,
     /// How many the selection admits on all pages.
     pub(crate) total: u64,
 }

@@ -63,7 +63,7 @@ impl Backend for Embedded {
         {
             page.total += 1;
             if Some(labels.position) > after && page.memories.len() < limit {
-                page.memories.push((labels.position, memory.clone()));
+                page.memories.push((labels.position, Some(memory.clone())));
             }
         }
         Ok(page)

@@ -144,7 +144,9 @@ async fn watch(backend: Arc<dyn Backend>, reporter: HealthReporter) {
     let mut was_well = true;
     loop {
         tokio::time::sleep(HEALTH_INTERVAL).await;
-        let is_well = backend.check().await.is_ok();
+        let is_well = tokio::time::timeout(HEALTH_INTERVAL, backend.check())
+            .await
+            .is_ok_and(|checked| checked.is_ok());
         if is_well != std::mem::replace(&mut was_well, is_well) {
             report(
                 &reporter,

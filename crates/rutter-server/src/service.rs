@@ -62,6 +62,11 @@ impl memory_server::Memory for Service {
 
     async fn create_memory(&self, request: Request<v1::CreateMemoryRequest>) -> Reply<MemoryRule> {
         let message = request.into_inner().memory.ok_or(Malformed::Missing("memory"))?;
+        if message.state() == v1::MemoryState::Pending {
+            return Err(Status::invalid_argument(
+                "`state` cannot be set to pending; give the `origin` instead",
+            ));
+        }
         Ok(MemoryRule::from(&self.0.create(message.into_content(Content::default())?).await?)
             .into())
     }
@@ -78,7 +83,7 @@ impl memory_server::Memory for Service {
         let content = message.into_content(old.content.clone())?;
         if old.binds() && content.origin != Origin::Person {
             return Err(Status::permission_denied(
-                "only a person can change a rule that binds, and `origin` is another",
+                "only a person can change a rule that a person has accepted, and `origin` is another",
             ));
         }
         Ok(MemoryRule::from(&self.0.update(old, content).await?).into())
@@ -106,7 +111,7 @@ impl memory_server::Memory for Service {
             .iter()
             .map(|hit| v1::SearchHit { memory: Some((&hit.memory).into()), score: hit.score })
             .collect();
-        hits.truncate(fitting(hits.iter()));
+        hits.truncate(fitting(hits.iter().map(Some)));
         Ok(v1::SearchMemoriesResponse { hits }.into())
     }
 }
@@ -134,14 +139,14 @@ impl Service {
         let after = after
             .map_err(|_| Status::invalid_argument("`page_token` is not one that was given"))?;
         let mut page = self.0.list(selection, after, size + 1).await?;
-        let given = fitting(page.memories.iter().map(|(_, memory)| memory)).min(size);
+        let given = fitting(page.memories.iter().map(|(_, memory)| memory.as_ref())).min(size);
         let has_more = page.memories.len() > given;
         page.memories.truncate(given);
         let last = page.memories.last().filter(|_| has_more);
         Ok(v1::ListMemoriesResponse {
             next_page_token: last.map(|(position, _)| position.to_string()).unwrap_or_default(),
             total_count: page.total.try_into().unwrap_or(i32::MAX),
-            memories: page.memories.into_iter().map(|(_, memory)| memory).collect(),
+            memories: page.memories.into_iter().filter_map(|(_, memory)| memory).collect(),
         })
     }
 }
@@ -165,12 +170,11 @@ fn count(field: &'static str, given: i32, default: usize, most: usize) -> Result
 }
 
 /// How many of `items` fit into one message. The limits of a memory see to it that the first does.
-fn fitting<'a, M: Message + 'a>(items: impl Iterator<Item = &'a M>) -> usize {
+fn fitting<'a, M: Message + 'a>(items: impl Iterator<Item = Option<&'a M>>) -> usize {
     const FRAMING: usize = 64;
-    let mut bytes = FRAMING;
-    let fits = |item: &&M| {
-        bytes += item.encoded_len() + FRAMING;
-        bytes <= MAX_MESSAGE_BYTES
-    };
-    items.take_while(fits).count()
+    let totals = items.scan(FRAMING, |bytes, item| {
+        *bytes += item.map_or(0, M::encoded_len) + FRAMING;
+        Some(*bytes)
+    });
+    totals.take_while(|&bytes| bytes <= MAX_MESSAGE_BYTES).count()
 }

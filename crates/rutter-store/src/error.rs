@@ -58,6 +58,9 @@ pub enum Error {
     /// There is no one remote to sync with.
     #[error("this repository has no remote called origin, and not just one other")]
     NoRemote,
+    /// The `user` store was to be sent where a project's team would see it.
+    #[error("that is this project's remote, and the user store needs one of its own")]
+    ProjectsRemote,
     /// A daemon has more rules for the project than are cached.
     #[error("the daemon's rules take more than {} bytes", crate::RuleCache::MAX_BYTES)]
     CacheFull,

@@ -8,6 +8,7 @@
 mod context_file;
 mod error;
 mod files;
+mod foreign_notes;
 mod git;
 mod index;
 mod languages;
@@ -26,6 +27,7 @@ mod watch;
 mod work_tree;
 
 pub use error::{Error, Result};
+pub use foreign_notes::Note;
 pub use index::{Address, Index, Ranking, Tips};
 pub use last_run::LastRun;
 pub use library::{Library, Patience, Progress, Scrutiny};

@@ -149,6 +149,9 @@ impl Library {
 
     /// Exchanges the `user` store with `remote`.
     pub fn sync_user(&self, remote: &str, is_attended: bool, at: Timestamp) -> Result<Synced> {
+        if self.project.has_remote(remote) {
+            return Err(Error::ProjectsRemote);
+        }
         let exchanged = &self.shelves[&Shelf::UserRemote];
         exchanged.take_in(self.notes(Store::User)?, at)?;
         exchanged.sync(exchanged.git().clone(), remote, is_attended, at)

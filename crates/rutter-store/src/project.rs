@@ -74,6 +74,17 @@ impl Project {
         id.get_or_init(find).as_deref()
     }
 
+    /// Whether one of its remotes has this name or URL.
+    pub(crate) fn has_remote(&self, wanted: &str) -> bool {
+        let listed =
+            self.git().and_then(|git| git.text(&["remote", "--verbose"]).ok()).unwrap_or_default();
+        let mut remotes =
+            listed.lines().filter_map(|line| line.rsplit_once(" (")?.0.split_once('\t'));
+        remotes.any(|(name, url)| {
+            name == wanted || remote::project_id(url) == remote::project_id(wanted)
+        })
+    }
+
     pub(crate) fn sees(&self, project_id: &str) -> bool {
         self.id == Identity::Every || self.id() == Some(project_id)
     }
@@ -105,6 +116,11 @@ impl Project {
     /// The top of the work tree.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Whether it is a git repository.
+    pub fn is_in_git(&self) -> bool {
+        self.git_dir.is_some()
     }
 
     /// The tops of all its work trees, this one first.

@@ -106,6 +106,17 @@ impl RuleCache {
         files::replace(&self.path(true), &files[1])
     }
 
+    /// Whether it holds an answer, be that one with no rules.
+    pub fn is_filled(&self) -> bool {
+        self.is_ours(files::lines(&self.path(false)).next().as_deref())
+    }
+
+    fn is_ours(&self, first_line: Option<&str>) -> bool {
+        first_line
+            .and_then(|line| serde_json::from_str(line).ok())
+            .is_some_and(|source: Digest| source == self.source)
+    }
+
     /// The rules that wait for no path, by rank. Each is only parsed when it is reached.
     pub fn unanchored(&self) -> impl Iterator<Item = Memory> + use<> {
         self.read(false, |_| true)
@@ -122,8 +133,7 @@ impl RuleCache {
         wanted: F,
     ) -> impl Iterator<Item = Memory> + use<F> {
         let mut lines = files::lines(&self.path(is_anchored));
-        let source = lines.next().and_then(|line| serde_json::from_str::<Digest>(&line).ok());
-        let is_ours = source.as_ref() == Some(&self.source);
+        let is_ours = self.is_ours(lines.next().as_deref());
         lines.take_while(move |_| is_ours).filter_map(move |line| {
             let (anchors, record): (Vec<String>, &RawValue) = serde_json::from_str(&line).ok()?;
             Memory::served(Record::parse(wanted(&anchors).then_some(record.get())?)?, 0)

@@ -1,10 +1,12 @@
 //! The command line.
 
 use clap::{Parser, Subcommand};
+use rutter_core::Tool;
 
 use crate::commands::{
-    accept, backfill, config, context, doctor, edit, export, forget, import, init, list, recall,
-    reindex, remember, review, serve, share, show, stats, sync, tidy, uninstall, why,
+    accept, backfill, completions, config, context, doctor, edit, export, forget, import, init,
+    list, man, recall, reindex, remember, review, serve, share, show, stats, sync, tidy, uninstall,
+    why,
 };
 use crate::error::Result;
 use crate::{hook, mcp};
@@ -42,6 +44,8 @@ enum Command {
     Uninstall(uninstall::Args),
     Reindex(reindex::Args),
     Tidy(tidy::Args),
+    Completions(completions::Args),
+    Man(man::Args),
     /// Answer a host's hook, with its JSON on standard input
     Hook {
         /// The host that calls: claude, codex, gemini, or other for the neutral format
@@ -49,9 +53,16 @@ enum Command {
         /// At a start, give only this further page of the rules
         #[arg(long, value_name = "N")]
         page: Option<String>,
+        /// Do nothing if `rutter init` has set this host up as well
+        #[arg(long)]
+        plugin: bool,
     },
     /// Serve the memory to an agent as MCP tools, on standard input and output
-    Mcp,
+    Mcp {
+        /// Offer nothing if `rutter init` has set this host up as well
+        #[arg(long, value_name = "HOST")]
+        plugin: Option<Tool>,
+    },
 }
 
 impl Cli {
@@ -80,9 +91,12 @@ impl Cli {
             Command::Share(args) => share::run(&args),
             Command::Sync(args) => sync::run(&args),
             Command::Serve(args) => serve::run(args),
-            Command::Mcp => mcp::run(),
-            Command::Hook { host, page } => {
-                hook::run(&[&host, "--page", page.as_deref().unwrap_or("0")]);
+            Command::Completions(args) => completions::run(&args),
+            Command::Man(args) => man::run(&args),
+            Command::Mcp { plugin } => mcp::run(plugin),
+            Command::Hook { host, page, plugin } => {
+                let arguments = [&host, "--page", page.as_deref().unwrap_or("0")].into_iter();
+                hook::run(&arguments.chain(plugin.then_some("--plugin")).collect::<Vec<_>>());
                 Ok(())
             }
         }

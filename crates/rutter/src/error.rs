@@ -16,6 +16,8 @@ pub(crate) enum Error {
     #[error(transparent)]
     Host(#[from] rutter_hosts::Error),
     #[error(transparent)]
+    Import(#[from] rutter_import::Error),
+    #[error(transparent)]
     Server(#[from] rutter_server::Error),
     #[error("could not {action}")]
     Io { action: String, source: io::Error },
@@ -69,7 +71,8 @@ impl Error {
         Some(match self {
             Self::Engine(EngineError::NotFound(_)) => "`rutter list --all` shows the ids",
             Self::Engine(EngineError::Ambiguous { .. }) => "give more of the id",
-            Self::Engine(EngineError::Import { .. }) => {
+            Self::Import(rutter_import::Error::Absent { .. }) => "give the path of its store",
+            Self::Import(rutter_import::Error::Line { .. }) => {
                 "nothing was imported; mend the line and run this again"
             }
             Self::Engine(EngineError::Store(StoreError::NoGit(_))) => {
@@ -95,7 +98,7 @@ impl Error {
                 "name one, as in `rutter sync upstream`"
             }
             Self::Engine(EngineError::Store(StoreError::Git { command, .. }))
-                if command == "fetch" || command == "push" =>
+                if ["fetch", "ls-remote", "push"].contains(&command.as_str()) =>
             {
                 "nothing is lost; run `rutter sync` again when git can reach the remote, and push to it"
             }

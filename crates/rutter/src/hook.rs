@@ -25,6 +25,9 @@ const MAX_LOG_BYTES: u64 = 256 << 10;
 /// Answers the hook whose command line has `arguments` after `rutter hook`.
 pub(crate) fn run(arguments: &[&str]) {
     panic::set_hook(Box::new(|panic| log(&panic.to_string())));
+    // A limit on the size of files is then an error like a full disk, and not the end of the process.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     let _ = std::thread::Builder::new().spawn(|| {
         std::thread::sleep(DEADLINE);
         // Holding the lock keeps a reply from being cut in half.
@@ -39,11 +42,13 @@ pub(crate) fn run(arguments: &[&str]) {
 
 fn answer(arguments: &[&str]) -> Result {
     let input = read_input()?;
-    let (name, page) = match *arguments {
-        [name, "--page", page, ..] => (name, page.parse().unwrap_or(usize::MAX)),
-        _ => (arguments.first().copied().unwrap_or_default(), 0),
-    };
+    let name = arguments.first().copied().unwrap_or_default();
+    let page = arguments.iter().skip_while(|word| **word != "--page").nth(1);
+    let page = page.map_or(0, |page| page.parse().unwrap_or(usize::MAX));
     let tool: Tool = name.parse().map_err(|_| Error::UnknownHost(name.to_owned()))?;
+    if arguments.contains(&"--plugin") && system::is_set_up(tool)? {
+        return Ok(());
+    }
     let host: &dyn Protocol = rutter_hosts::host(tool).map_or(&Neutral, |host| host);
     let Some(mut request) = host.parse(&String::from_utf8_lossy(&input))? else {
         return Ok(());

@@ -23,10 +23,19 @@ const INSTRUCTIONS: &str = "Rutter is this project's memory across conversations
 const MAX_LIMIT: usize = 25;
 
 /// Serves until the client closes the input.
-pub(crate) fn run() -> Result {
+pub(crate) fn run(plugin_of: Option<Tool>) -> Result {
+    if plugin_of.map_or(Ok(false), system::is_set_up)? { serve(Idle) } else { serve(Server) }
+}
+
+/// A server with no tools, where a host would otherwise list each twice.
+struct Idle;
+
+impl ServerHandler for Idle {}
+
+fn serve(server: impl ServerHandler) -> Result {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     runtime.map_err(Error::io("start the server"))?.block_on(async {
-        let serving = Server.serve(rmcp::transport::stdio()).await;
+        let serving = server.serve(rmcp::transport::stdio()).await;
         let serving = serving.map_err(|error| Error::Mcp(error.to_string()))?;
         serving.waiting().await.map(drop).map_err(|error| Error::Mcp(error.to_string()))
     })

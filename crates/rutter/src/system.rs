@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
-use rutter_core::Origin;
 use rutter_core::settings::{Config, Settings};
+use rutter_core::{Origin, Tool};
 use rutter_engine::{Caller, Engine, Environment, Project, config};
 use rutter_hosts::{Host, User};
+use rutter_import::Places;
 
 use crate::error::{Error, Result};
 use crate::output;
@@ -48,11 +49,25 @@ pub(crate) fn user() -> Result<User<'static>> {
     Ok(User { home: home()?, variable: &variable })
 }
 
+/// Where other tools keep the memories of `project`, which claude-mem may know by another `name`.
+pub(crate) fn places<'a>(project: &'a Project, name: Option<&'a str>) -> Result<Places<'a>> {
+    let user = user()?;
+    let (claude_dir, claude_mem_dir) =
+        (user.dir("CLAUDE_CONFIG_DIR", ".claude"), user.dir("CLAUDE_MEM_DATA_DIR", ".claude-mem"));
+    Ok(Places { project, name, claude_dir, claude_mem_dir })
+}
+
 /// Whether `host` has settings here, or its program is on the path.
 pub(crate) fn has(host: &dyn Host, user: &User<'_>) -> bool {
     let (program, path) =
         (host.capabilities().tool.as_str(), std::env::var_os("PATH").unwrap_or_default());
     host.dir(user).is_dir() || std::env::split_paths(&path).any(|dir| dir.join(program).is_file())
+}
+
+/// Whether `init` has set `tool` up, which leaves nothing for a plugin to do.
+pub(crate) fn is_set_up(tool: Tool) -> Result<bool> {
+    let user = user()?;
+    Ok(rutter_hosts::host(tool).is_some_and(|host| host.runs_own_hooks(&user)))
 }
 
 pub(crate) fn cwd() -> Result<PathBuf> {

@@ -81,8 +81,8 @@ pub(super) const KEYS: &[(&str, Check)] = keys! {
     "embedding_model": Check::Text,
 };
 
-/// The top-level keys that decide where memories go and come from, and that are the user's alone.
-pub(super) const PERSONAL: [&str; 4] = ["daemon", "project_id", "qdrant", "user_remote"];
+/// The top-level keys that decide where memories and tokens go, and that no file in a project can set.
+const PERSONAL: [&str; 3] = ["daemon", "qdrant", "user_remote"];
 
 /// The value to use, unless the one beneath stays, and what is wrong with the one that was given.
 pub(super) type Checked = (Option<Value>, Option<String>);
@@ -90,6 +90,9 @@ pub(super) type Checked = (Option<Value>, Option<String>);
 impl Check {
     /// Checks what a layer gives for `key`, over the value `beneath`.
     pub(super) fn apply(self, key: &str, given: &Value, beneath: &Value, trust: Trust) -> Checked {
+        if trust != Trust::Own && PERSONAL.iter().any(|section| key.starts_with(section)) {
+            return (None, Some("only your own config.yaml or a variable may set".to_owned()));
+        }
         let (taken, problem) = self.correct(given);
         let overreach = taken
             .as_ref()
@@ -166,9 +169,7 @@ impl Check {
             _ => false,
         };
         match self {
-            _ if PERSONAL.iter().any(|section| key.starts_with(section)) => {
-                Some("choose where memories go")
-            }
+            Self::Text if key == "project_id" => Some("choose whose memories you get"),
             Self::Service if !text.is_empty() && !layer::is_loopback(text) => {
                 Some("name another machine")
             }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::keys::{Check, KEYS, PERSONAL};
+use super::keys::{Check, KEYS};
+use crate::{text, yaml};
 
 /// Variables that other programs know, and the keys that they set.
 const ALIASES: &[(&str, &str)] = &[
@@ -19,6 +20,9 @@ const ALIASES: &[(&str, &str)] = &[
 pub enum Trust {
     /// This user wrote it.
     Own,
+    /// It lies in the project's folder. Git does not track it, but an archive could have brought it,
+    /// so it cannot name a daemon or a remote.
+    Untracked,
     /// It came with a clone, so it cannot send memories elsewhere, hold back rules or write files.
     Cloned,
 }
@@ -39,12 +43,16 @@ impl Layer {
 
     /// A YAML file.
     pub fn yaml(name: String, text: &str) -> Self {
-        Self { name, values: parse(text), trust: Trust::Own }
+        Self { name, values: yaml::parse(text), trust: Trust::Own }
     }
 
     /// A Markdown file that opens with YAML between `---` lines.
     pub fn front_matter(name: String, text: &str) -> Self {
-        Self { name, values: front_matter(text).and_then(|yaml| parse(&yaml)), trust: Trust::Own }
+        Self {
+            name,
+            values: front_matter(&text::with_newlines(text)).and_then(|lines| yaml::parse(&lines)),
+            trust: Trust::Own,
+        }
     }
 
     /// A file that could not be read.
@@ -75,9 +83,7 @@ impl Layer {
         let host =
             self.values.as_ref().ok().and_then(|values| field(values, "ollama_host")?.as_str());
         let has = |key| self.values.as_ref().is_ok_and(|values| field(values, key).is_some());
-        has("auto_sync")
-            || PERSONAL.into_iter().any(has)
-            || host.is_some_and(|url| !is_loopback(url))
+        has("auto_sync") || has("project_id") || host.is_some_and(|url| !is_loopback(url))
     }
 
     /// Whether it has a say on rules, which is when its [`Trust`] matters too.
@@ -97,7 +103,8 @@ pub(super) fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     object.get(name).or_else(|| Some(fields.find(|(key, _)| key.eq_ignore_ascii_case(name))?.1))
 }
 
-pub(super) fn is_loopback(url: &str) -> bool {
+/// Whether a URL, or a host and port, is of this machine.
+pub fn is_loopback(url: &str) -> bool {
     let authority = url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/');
     let host = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
     matches!(host.map_or(authority, |(host, _)| host), "localhost" | "127.0.0.1" | "[::1]")
@@ -118,15 +125,6 @@ fn front_matter(text: &str) -> Result<String, String> {
     let body = lines.take_while(|line| !matches!(line.trim_end(), "---" | "..."));
     yaml.extend(body.flat_map(|line| [line, "\n"]));
     Ok(yaml)
-}
-
-fn parse(yaml: &str) -> Result<Value, String> {
-    let options = serde_saphyr::options! {
-        strict_booleans: true,
-        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
-        with_snippet: false,
-    };
-    serde_saphyr::from_str_with_options(yaml, options).map_err(|error| error.to_string())
 }
 
 /// A variable has no types, and shells have their own words for yes and no.

@@ -11,7 +11,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 pub use context::{ContextInjection, Delivery, RuleSelection, TokenManagement, Tools};
-pub use layer::{Layer, Trust};
+pub use layer::{Layer, Trust, is_loopback};
 pub use resolve::Config;
 pub use services::{Daemon, Qdrant};
 

@@ -4,16 +4,17 @@
 use std::time::Duration;
 
 use rutter_core::{Kind, Memory, rules};
+use rutter_rpc::Listing;
 use rutter_store::{Attempt, RuleCache};
 
 use super::client::LIST_WAIT;
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, StoreError};
 
 /// What a hook's deadline leaves for the daemon, whatever the settings say.
 const MAX_HOOK_WAIT: Duration = Duration::from_secs(2);
 
-/// The largest answer that a hook redacts and caches itself, and the time allowed for that.
-const HOOK_BYTES: usize = 4 << 20;
+/// How much of an answer a hook redacts and caches itself, and the time allowed for that.
+const HOOK_BYTES: usize = 1 << 20;
 const HOOK_WRITE_WAIT: Duration = Duration::from_secs(1);
 
 impl Engine {
@@ -21,7 +22,7 @@ impl Engine {
     pub fn pull_rules(&self, is_attended: bool) -> Result<usize> {
         let cache = self.rule_cache().ok_or(Error::NoDaemon)?;
         let _turn = (!is_attended).then(|| cache.lock_background()).transpose()?;
-        let rules = self.fetch_rules(LIST_WAIT, RuleCache::MAX_BYTES)?;
+        let rules = self.fetch_all_rules(LIST_WAIT)?;
         cache.replace(&rules)?;
         Ok(rules.len())
     }
@@ -29,12 +30,16 @@ impl Engine {
     /// Asks the daemon on behalf of one hook of a start, if there is a daemon.
     pub(crate) fn ask_for_rules(&self, session: &str, page: usize) -> Result<Attempt> {
         let Some(cache) = self.rule_cache() else { return Ok(Attempt::Answered) };
-        let ask = || match self
-            .fetch_rules(self.start_wait(), HOOK_BYTES)
-            .and_then(|rules| Ok(cache.replace(&rules)?))
-        {
-            Ok(()) => Attempt::Answered,
-            Err(Error::Daemon(error)) if error.is_too_large() => Attempt::TooLarge,
+        let take = || {
+            let Listing { memories, is_whole } = self.fetch_rules(self.start_wait(), HOOK_BYTES)?;
+            // The first pages have the rules that matter most, but an older whole is better still.
+            if is_whole || !cache.is_filled() {
+                cache.replace(&memories)?;
+            }
+            Ok(if is_whole { Attempt::Answered } else { Attempt::TooLarge })
+        };
+        let ask = || match take() {
+            Ok(attempt) => attempt,
             Err(Error::Daemon(error)) if error.is_slow() => Attempt::Slow(error.to_string()),
             Err(error) => Attempt::Failed(error.to_string()),
         };
@@ -44,7 +49,7 @@ impl Engine {
     /// The daemon's rules for a command: as they are now, or else as cached and with the reason.
     pub(crate) fn served_rules(&self) -> (Vec<Memory>, Option<Error>) {
         let Some(cache) = self.rule_cache() else { return (Vec::new(), None) };
-        match self.fetch_rules(self.start_wait(), RuleCache::MAX_BYTES) {
+        match self.fetch_all_rules(self.start_wait()) {
             Ok(rules) => {
                 // A command in a sandbox can often read and not write.
                 let _ = cache.replace(&rules);
@@ -56,18 +61,28 @@ impl Engine {
         }
     }
 
+    /// Keeps the hooks of running sessions from giving a rule that was just changed here.
+    pub(crate) fn refresh_rule_cache(&self) {
+        self.served_rules();
+    }
+
     pub(crate) fn rule_cache(&self) -> Option<RuleCache> {
         let settings = &self.env.settings;
         let source = format!("{} {:?}", settings.daemon.url.as_ref()?, settings.project_id);
         Some(RuleCache::new(&self.project, &source))
     }
 
-    fn fetch_rules(&self, wait: Duration, max_bytes: usize) -> Result<Vec<Memory>> {
-        let mut rules =
+    fn fetch_all_rules(&self, wait: Duration) -> Result<Vec<Memory>> {
+        let listing = self.fetch_rules(wait, RuleCache::MAX_BYTES)?;
+        Ok(listing.is_whole.then_some(listing.memories).ok_or(StoreError::CacheFull)?)
+    }
+
+    fn fetch_rules(&self, wait: Duration, max_bytes: usize) -> Result<Listing> {
+        let mut listing =
             self.daemon(wait)?.list(self.project.id(), &[Kind::Rule], false, max_bytes)?;
-        rules.retain(Memory::binds);
-        rules.sort_by_cached_key(rules::rank);
-        Ok(rules)
+        listing.memories.retain(Memory::binds);
+        listing.memories.sort_by_cached_key(rules::rank);
+        Ok(listing)
     }
 
     fn start_wait(&self) -> Duration {

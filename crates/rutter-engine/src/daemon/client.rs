@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use rutter_core::recall::Hit;
-use rutter_core::{Content, Memory, MemoryId, Origin, Store};
+use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Store};
 use rutter_rpc::Client;
-use rutter_store::RuleCache;
 
-use crate::{Engine, Error, Filter, Result};
+use crate::{Awaiting, Engine, Error, Filter, Result};
 
 /// How long a command waits for one answer, for a write, and for all pages of a list.
 const READ_WAIT: Duration = Duration::from_secs(5);
@@ -28,7 +27,7 @@ impl Engine {
         } else {
             Some(self.project.id().ok_or(Error::NoProjectId)?.to_owned())
         };
-        Ok(daemon.create(&Content { project_id, ..content.tidy()? })?)
+        Ok(daemon.create(&Content { project_id, ..self.without_homes(content).tidy()? })?)
     }
 
     /// The daemon's memory whose id starts with `prefix`, if no other store has one.
@@ -50,7 +49,7 @@ impl Engine {
         if old.binds() {
             self.require_person("change")?;
         }
-        Ok(self.daemon(WRITE_WAIT)?.update(old, content)?)
+        Ok(self.daemon(WRITE_WAIT)?.update(old, content).inspect(|_| self.refresh_rule_cache())?)
     }
 
     /// A daemon's rule binds all who use it, once a person has put their name to it.
@@ -60,7 +59,7 @@ impl Engine {
     }
 
     pub(crate) fn forget_served(&self, memory: &Memory) -> Result<()> {
-        Ok(self.daemon(WRITE_WAIT)?.delete(memory)?)
+        Ok(self.daemon(WRITE_WAIT)?.delete(memory).inspect(|()| self.refresh_rule_cache())?)
     }
 
     /// The daemon's memories, which are only listed if `filter` names its store.
@@ -68,12 +67,18 @@ impl Engine {
         if !filter.stores.contains(&Store::Daemon) {
             return Ok(Vec::new());
         }
-        Ok(self.daemon(LIST_WAIT)?.list(
-            self.project.id(),
-            &filter.kinds,
-            all,
-            10 * RuleCache::MAX_BYTES,
-        )?)
+        Ok(self
+            .daemon(LIST_WAIT)?
+            .list(self.project.id(), &filter.kinds, all, usize::MAX)?
+            .memories)
+    }
+
+    /// The daemon's rules that wait for a person, if there is a daemon.
+    pub fn awaiting_served(&self) -> Result<Vec<Awaiting>> {
+        let stores = self.has_daemon().then_some(Store::Daemon).into_iter().collect();
+        let rules = self
+            .list_served(&Filter { kinds: vec![Kind::Rule], stores, ..Filter::default() }, true)?;
+        Ok(rules.into_iter().filter(|rule| !rule.binds()).map(Awaiting::New).collect())
     }
 
     /// The daemon's answers to `query`, unless there is no daemon or `filter` leaves it out.

@@ -54,7 +54,7 @@ impl Engine {
         let subject = old.map_or_else(|| new_subject(None), |old| Ok(old.subject()))?;
         let (created, content) = (old.map(|old| old.created), Box::new(content));
         let change = Change::Version { replaces: Vec::new(), created, accepted: false, content };
-        Ok(self.write_redactor().seal(&Record::new(subject, self.env.now, change)))
+        self.seal_checked(&Record::new(subject, self.env.now, change))
     }
 
     /// The static vector of `text` and the tag of the model that made it, if there is a model.

@@ -11,7 +11,7 @@ use rutter_core::event::{Capabilities, Recorded};
 use serde_json::Value;
 
 use crate::payload::peek;
-use crate::setup::{AllowList, Hook, JsonFile, Registry, Setup, Shortcut};
+use crate::setup::{AllowList, Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
 const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
@@ -88,6 +88,10 @@ impl Host for Claude {
             own_files: Shortcut::ALL.iter().map(command).collect(),
             next_step: None,
         }
+    }
+
+    fn has_plugin(&self, user: &User<'_>) -> bool {
+        peek::<Value>(&self.dir(user).join("settings.json"))["enabledPlugins"][PLUGIN] == true
     }
 
     fn obstacle(&self, user: &User<'_>, root: &Path) -> Option<Obstacle> {

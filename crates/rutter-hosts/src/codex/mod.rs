@@ -9,7 +9,7 @@ use rutter_core::Tool;
 use rutter_core::event::{Capabilities, Recorded};
 use toml_edit::DocumentMut;
 
-use crate::setup::{Hook, JsonFile, Registry, Setup, Shortcut};
+use crate::setup::{Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
 /// Codex counts four bytes as a token.
@@ -19,6 +19,13 @@ const HOW_TO_TRUST: &str =
     "start `codex` and trust Rutter's hooks when it asks, or review them with /hooks";
 
 pub(crate) struct Codex;
+
+impl Codex {
+    fn config(&self, user: &User<'_>) -> DocumentMut {
+        let text = std::fs::read_to_string(self.dir(user).join("config.toml"));
+        text.unwrap_or_default().parse().unwrap_or_default()
+    }
+}
 
 impl Protocol for Codex {
     fn capabilities(&self) -> Capabilities {
@@ -77,11 +84,26 @@ impl Host for Codex {
         }
     }
 
-    fn obstacle(&self, user: &User<'_>, _: &Path) -> Option<Obstacle> {
+    fn has_plugin(&self, user: &User<'_>) -> bool {
+        let config = self.config(user);
+        config.get("plugins").and_then(|plugins| plugins.get(PLUGIN)?.get("enabled")?.as_bool())
+            == Some(true)
+    }
+
+    /// A user can trust the plugin's hooks and not these.
+    fn runs_own_hooks(&self, user: &User<'_>) -> bool {
         let setup = self.setup(user);
-        let config =
-            std::fs::read_to_string(self.dir(user).join("config.toml")).unwrap_or_default();
-        let config: DocumentMut = config.parse().unwrap_or_default();
+        let config = self.config(user);
+        let has_trusted = |mark: &str| {
+            let states = config.get("hooks").and_then(|hooks| hooks.get("state")?.as_table_like());
+            states.is_some_and(|states| states.iter().any(|(key, _)| key.starts_with(mark)))
+        };
+        setup.has_live_hook()
+            && (!has_trusted(PLUGIN) || self.obstacle(user, Path::new("")).is_none())
+    }
+
+    fn obstacle(&self, user: &User<'_>, _: &Path) -> Option<Obstacle> {
+        let (setup, config) = (self.setup(user), self.config(user));
         let is_trusted = |(event, group, handler): &(&str, usize, usize)| {
             let snake: String = event
                 .chars()

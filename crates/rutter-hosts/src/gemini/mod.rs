@@ -94,6 +94,10 @@ impl Host for Gemini {
         }
     }
 
+    fn has_plugin(&self, user: &User<'_>) -> bool {
+        self.dir(user).join("extensions/rutter").is_dir()
+    }
+
     fn obstacle(&self, user: &User<'_>, _: &Path) -> Option<Obstacle> {
         let file = self.dir(user).join("settings.json");
         (peek::<Value>(&file)["hooksConfig"]["enabled"] == false).then(|| Obstacle {

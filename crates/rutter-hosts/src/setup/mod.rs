@@ -23,6 +23,9 @@ pub(crate) use shortcut::{MARK, Shortcut};
 
 use crate::Error;
 
+/// The plugin, as Claude Code and Codex name it with its marketplace.
+pub(crate) const PLUGIN: &str = "rutter@rutter";
+
 /// Rutter's place in one host's settings.
 #[derive(Debug)]
 pub struct Setup {
@@ -77,6 +80,25 @@ impl Setup {
             })?;
         }
         Ok(edits.into_changes())
+    }
+
+    /// Whether the hooks run a `rutter` that is still there.
+    pub(crate) fn has_live_hook(&self) -> bool {
+        let settings: serde_json::Value = crate::payload::peek(&self.hooks_file.path);
+        let command = HookCommand::new(Path::new("rutter"), self.tool).expect("the name is text");
+        hooks::positions(&settings, &self.hooks, &command).into_iter().take(1).any(
+            |(event, group, handler)| {
+                let words = settings["hooks"][event][group]["hooks"][handler]["command"]
+                    .as_str()
+                    .and_then(shlex::split);
+                words
+                    .iter()
+                    .flatten()
+                    .take(1)
+                    .map(Path::new)
+                    .any(|program| program.is_relative() || program.is_file())
+            },
+        )
     }
 
     /// The event, group and handler of each hook that runs any `rutter`.

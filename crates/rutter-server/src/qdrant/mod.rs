@@ -9,8 +9,8 @@ use std::time::Duration;
 use qdrant_client::QdrantError;
 use qdrant_client::qdrant::{
     Condition, CountPointsBuilder, DeletePointsBuilder, Filter, GetPointsBuilder, OrderByBuilder,
-    PointsIdsList, PointsOperationResponse, Range, ScrollPointsBuilder, UpdateMode, UpdateStatus,
-    UpsertPointsBuilder, WriteOrdering, WriteOrderingType,
+    PointsIdsList, PointsOperationResponse, Range, RetrievedPoint, ScrollPointsBuilder, UpdateMode,
+    UpdateStatus, UpsertPointsBuilder, WriteOrdering, WriteOrderingType,
 };
 use rutter_core::recall::Hit;
 use rutter_core::redact::Redactor;
@@ -19,7 +19,7 @@ use rutter_engine::Error;
 use tonic::Status;
 
 use self::point::{POSITION, Point, SHORT_ID, VERSION};
-use crate::backend::{Backend, Labels, Page, Selection};
+use crate::backend::{Backend, Page, Selection};
 use crate::engines::{Engines, status};
 
 const WAIT: Duration = Duration::from_secs(20);
@@ -104,6 +104,9 @@ impl Qdrant {
         if collection.is_some() {
             // Qdrant also calls an upsert completed that its filter has turned down.
             let (_, present) = self.locate(&point.memory.id).await?;
+            if present.memory.version == version {
+                return Err(Status::unavailable("Qdrant does not show the write yet"));
+            }
             if !present.writes.contains(&mark) {
                 return Err(status(&Error::Changed(present.memory.version)));
             }
@@ -111,13 +114,8 @@ impl Qdrant {
         Ok(point.memory)
     }
 
-    async fn scroll(
-        &self,
-        request: ScrollPointsBuilder,
-    ) -> Result<impl Iterator<Item = Memory>, Status> {
-        let points =
-            self.client.scroll(request.with_payload(true)).await.map_err(unavailable)?.result;
-        Ok(points.into_iter().filter_map(|point| Some(Point::read(&point.payload)?.memory)))
+    async fn scroll(&self, request: ScrollPointsBuilder) -> Result<Vec<RetrievedPoint>, Status> {
+        Ok(self.client.scroll(request.with_payload(true)).await.map_err(unavailable)?.result)
     }
 }
 
@@ -148,9 +146,16 @@ impl Backend for Qdrant {
             let scroll = ScrollPointsBuilder::new(collection)
                 .filter(rest.clone())
                 .order_by(OrderByBuilder::new(POSITION));
-            let memories = self.scroll(scroll.limit(limit.try_into().unwrap_or(u32::MAX))).await?;
-            page.memories
-                .extend(memories.map(|memory| (Labels::of(&memory).position, (&memory).into())));
+            for RetrievedPoint { payload, .. } in
+                self.scroll(scroll.limit(limit.try_into().unwrap_or(u32::MAX))).await?
+            {
+                let position = payload
+                    .get(POSITION)
+                    .and_then(|position| position.as_integer()?.try_into().ok());
+                page.memories.extend(position.map(|position| {
+                    (position, Point::read(&payload).map(|point| (&point.memory).into()))
+                }));
+            }
         }
         page.memories.sort_by_key(|(position, _)| *position);
         page.memories.truncate(limit);
@@ -161,7 +166,9 @@ impl Backend for Qdrant {
         let mut found = Vec::new();
         for collection in collections::ALL {
             let filter = Filter::must([point::one_of(SHORT_ID, [&prefix[..MemoryId::SHORT_LEN]])]);
-            let memories = self.scroll(ScrollPointsBuilder::new(collection).filter(filter)).await?;
+            let points = self.scroll(ScrollPointsBuilder::new(collection).filter(filter)).await?;
+            let memories =
+                points.iter().filter_map(|point| Some(Point::read(&point.payload)?.memory));
             found.extend(memories.filter(|memory| memory.id.as_str().starts_with(prefix)));
         }
         let (prefix, candidates) =

@@ -137,3 +137,16 @@ pub(super) fn filter(selection: &Selection) -> Filter {
 pub(super) fn one_of<'a>(field: &str, words: impl IntoIterator<Item = &'a str>) -> Condition {
     Condition::matches(field, words.into_iter().map(str::to_owned).collect::<Vec<_>>())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Points that are stored must stay findable.
+    #[test]
+    fn the_id_and_the_sparse_indices_are_those_of_format_one() {
+        let expected = PointId::from("575b8348-0d34-8cd3-168f-fbb874e26156");
+        assert_eq!(id(&"0".repeat(26).parse().unwrap()), expected);
+        assert_eq!(sparse(&["postgr".to_owned()], false), [(0xbc44_39e8, 1.0)]);
+    }
+}

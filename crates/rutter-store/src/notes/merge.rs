@@ -83,10 +83,16 @@ impl Notes {
         };
         let old = ours.map_or("", |ours| &ours.tip.0);
         if old != tip.0 {
-            self.git.text(&["update-ref", REF, &tip.0, old])?;
+            let update = || self.git.text(&["update-ref", REF, &tip.0, old]);
+            update()
+                .or_else(|error| if self.break_stale_lock() { update() } else { Err(error) })?;
         }
         if ours.is_some_and(|ours| !purges.are_met_by(ours)) {
             self.git.text(&["reflog", "expire", "--expire=all", REF])?;
+        }
+        // The project's own repository can hold unreachable objects that its user still wants.
+        if self.owner == Owner::Rutter && sides().any(|side| !purges.are_met_by(side)) {
+            self.git.text(&["gc", "--prune=now", "--quiet"])?;
         }
         Ok((Some(State { tip, blobs }), purges))
     }
@@ -113,12 +119,7 @@ impl Notes {
             self.append(&[Redactor::default().seal(&purge)], at, wait)?;
         }
         let _lock = files::lock(&self.lock, wait)?;
-        self.merge(self.state(self.tip()?)?.as_ref(), None, at)?;
-        // The project's own repository can hold unreachable objects that its user still wants.
-        if self.owner == Owner::Rutter && self.tip()?.is_some() {
-            self.git.text(&["gc", "--prune=now", "--quiet"])?;
-        }
-        Ok(())
+        self.merge(self.state(self.tip()?)?.as_ref(), None, at).map(drop)
     }
 
     fn descends(&self, tip: &ObjectId, ancestor: &ObjectId) -> bool {

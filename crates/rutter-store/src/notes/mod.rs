@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Git;
 
-pub(crate) use read::Changes;
+pub(crate) use read::{Changes, texts};
 pub use sync::Synced;
 
 /// The ref of every store.

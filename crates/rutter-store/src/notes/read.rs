@@ -7,6 +7,7 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use super::{Notes, ObjectId, REF};
 use crate::error::{Doing, Error, Result};
 use crate::files;
+use crate::git::Git;
 
 /// How a store differs from an earlier state of it.
 #[derive(Debug, Default)]
@@ -82,27 +83,31 @@ impl Notes {
         })
     }
 
-    /// The text of those of `blobs` that are text.
     pub(crate) fn records(&self, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
-        if blobs.is_empty() {
-            return Ok(Vec::new());
-        }
-        let request: String = blobs.iter().flat_map(|blob| [&blob.0, "\n"]).collect();
-        let output = self.git.run(&["cat-file", "--batch", "--buffer"], request.as_bytes())?;
-        let (mut rest, mut records) = (output.as_slice(), Vec::new());
-        while let Some(end) = memchr::memchr(b'\n', rest) {
-            let header = String::from_utf8_lossy(&rest[..end]);
-            rest = &rest[end + 1..];
-            // "<id> missing" has no size and no content.
-            let size = header.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
-            if let Some((content, after)) = size.and_then(|size| rest.split_at_checked(size)) {
-                let id = header.split(' ').next().and_then(|id| id.to_owned().try_into().ok());
-                records.extend(id.zip(str::from_utf8(content).ok().map(str::to_owned)));
-                rest = after.get(1..).unwrap_or_default();
-            }
-        }
-        Ok(records)
+        texts(&self.git, blobs)
     }
+}
+
+/// The text of those of `blobs` that are text.
+pub(crate) fn texts(git: &Git, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
+    if blobs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let request: String = blobs.iter().flat_map(|blob| [&blob.0, "\n"]).collect();
+    let output = git.run(&["cat-file", "--batch", "--buffer"], request.as_bytes())?;
+    let (mut rest, mut texts) = (output.as_slice(), Vec::new());
+    while let Some(end) = memchr::memchr(b'\n', rest) {
+        let header = String::from_utf8_lossy(&rest[..end]);
+        rest = &rest[end + 1..];
+        // "<id> missing" has no size and no content.
+        let size = header.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
+        if let Some((content, after)) = size.and_then(|size| rest.split_at_checked(size)) {
+            let id = header.split(' ').next().and_then(|id| id.to_owned().try_into().ok());
+            texts.extend(id.zip(str::from_utf8(content).ok().map(str::to_owned)));
+            rest = after.get(1..).unwrap_or_default();
+        }
+    }
+    Ok(texts)
 }
 
 /// Finds the ref in `packed-refs`, which git keeps sorted and which can hold a hundred thousand.

@@ -8,15 +8,14 @@ use rutter_core::arrival;
 use serde::Serialize;
 
 use super::merge::State;
-use super::{Notes, ObjectId, REF};
+use super::{Notes, ObjectId, Owner, REF};
 use crate::error::Result;
 use crate::files;
 use crate::git::Git;
 use crate::library::Patience;
 
-/// Where the remote's tip is while it is merged. A pattern fetches nothing, where a name would fail.
-const FETCHED: &str = "refs/rutter/fetched/memories";
-const REFSPEC: &str = "+refs/notes/rutter/*:refs/rutter/fetched/*";
+/// What a remote calls the `user` store, so that no slip with a URL mixes it with a team's.
+const REMOTE_USER_REF: &str = "refs/notes/rutter/user";
 
 /// How many races are lost before giving up. Each that is lost was won by another clone.
 const RACES: u32 = 50;
@@ -55,7 +54,8 @@ impl Notes {
         // Writers only wait for a merge, and never for the network.
         let _turn = files::lock(&self.lock.with_extension("sync.lock"), patience.wait())?;
         self.recover(at)?;
-        self.exchange(&transport, remote, at)
+        let store = if self.owner == Owner::Rutter { REMOTE_USER_REF } else { REF };
+        self.exchange(&Remote { transport, name: remote, store }, at)
     }
 
     /// Adds the records of `other`, a store on this machine.
@@ -84,10 +84,10 @@ impl Notes {
     }
 
     /// Fetches, merges and pushes, until nobody else pushes in between.
-    fn exchange(&self, transport: &Git, remote: &str, at: Timestamp) -> Result<Synced> {
+    fn exchange(&self, remote: &Remote<'_>, at: Timestamp) -> Result<Synced> {
         let (mut synced, mut refused, mut refusals, mut races) = (Synced::default(), None, 0, 0);
         loop {
-            let theirs = self.fetch(transport, remote)?;
+            let theirs = self.fetch(remote)?;
             let seen = theirs.as_ref().map(|theirs| theirs.tip.clone());
             let lock = files::lock(&self.lock, WAIT)?;
             let ours = self.state(self.tip()?)?;
@@ -100,7 +100,7 @@ impl Notes {
             }
 
             let stale = theirs.as_ref().filter(|theirs| !purges.are_met_by(theirs));
-            match push(transport, remote, &merged.tip, stale.map(|theirs| &theirs.tip)) {
+            match remote.push(&merged.tip, stale.map(|theirs| &theirs.tip)) {
                 Ok(()) => {
                     return Ok(Synced {
                         sent: lacked_by(theirs.as_ref(), &merged).len(),
@@ -116,12 +116,18 @@ impl Notes {
         }
     }
 
-    fn fetch(&self, transport: &Git, remote: &str) -> Result<Option<State>> {
-        transport.text(&fetch_arguments(remote, REFSPEC))?;
-        let tip = self.git.text(&["for-each-ref", "--format=%(objectname)", FETCHED])?;
-        // A ref that stayed would keep alive what a purge drops.
-        self.git.text(&["update-ref", "-d", FETCHED])?;
-        self.state(tip.try_into().ok())
+    /// The remote's state. It is given no ref, which would keep alive what a purge drops, and whose
+    /// removal would take a lock that the user's own git needs.
+    fn fetch(&self, Remote { transport, name, store }: &Remote<'_>) -> Result<Option<State>> {
+        let listed = transport.text(&["ls-remote", "--", name, store])?;
+        let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
+        let tip = refs
+            .find(|(_, listed)| listed == store)
+            .and_then(|(id, _)| id.to_owned().try_into().ok());
+        if tip.is_some() && tip != self.tip()? {
+            transport.text(&fetch_arguments(name, store))?;
+        }
+        self.state(tip)
     }
 
     fn report(&self, arrived: &BTreeSet<ObjectId>, synced: &mut Synced) -> Result<()> {
@@ -137,21 +143,34 @@ impl Notes {
 }
 
 fn fetch_arguments<'a>(remote: &'a str, refspec: &'a str) -> Vec<&'a str> {
-    let options = "fetch --quiet --prune --no-prune-tags --no-tags --no-write-fetch-head \
+    let options = "fetch --quiet --no-prune --no-tags --no-write-fetch-head \
         --no-recurse-submodules --no-auto-gc --refmap= --";
     options.split(' ').chain([remote, refspec]).collect()
 }
 
-/// Only a history from before a purge is `replaced`, and only while the remote still has just that.
-fn push(transport: &Git, remote: &str, tip: &ObjectId, replaced: Option<&ObjectId>) -> Result<()> {
-    // A push to a remote by its name also moves the refs that its fetch refspecs map ours to.
-    let url = transport.text(&["remote", "get-url", "--push", "--", remote]);
-    let remote = url.as_deref().unwrap_or(remote);
-    let lease = replaced.map(|old| format!("--force-with-lease={REF}:{}", old.0));
-    let options = "push --quiet --no-follow-tags --no-recurse-submodules".split(' ');
-    let refspec = format!("{}:{REF}", tip.0);
-    let arguments = options.chain(lease.as_deref()).chain(["--", remote, &refspec]);
-    transport.text(&arguments.collect::<Vec<_>>()).map(drop)
+struct Remote<'a> {
+    transport: Git,
+    /// Its name or URL.
+    name: &'a str,
+    /// The store's ref there.
+    store: &'a str,
+}
+
+impl Remote<'_> {
+    /// Only a history from before a purge is `replaced`, and only while the remote still has just that.
+    fn push(&self, tip: &ObjectId, replaced: Option<&ObjectId>) -> Result<()> {
+        // A push to a remote by its name also moves the refs that its fetch refspecs map ours to.
+        let url = self.transport.text(&["remote", "get-url", "--push", "--", self.name]);
+        let lease = replaced.map(|old| format!("--force-with-lease={}:{}", self.store, old.0));
+        let options = "push --quiet --no-follow-tags --no-recurse-submodules".split(' ');
+        let refspec = format!("{}:{}", tip.0, self.store);
+        let arguments = options.chain(lease.as_deref()).chain([
+            "--",
+            url.as_deref().unwrap_or(self.name),
+            &refspec,
+        ]);
+        self.transport.text(&arguments.collect::<Vec<_>>()).map(drop)
+    }
 }
 
 fn lacked_by(side: Option<&State>, merged: &State) -> BTreeSet<ObjectId> {

@@ -62,7 +62,7 @@ impl Notes {
 
     /// Git has just waited a second for the ref's lock, which is held for a millisecond. If it is
     /// still there, its owner was killed.
-    fn break_stale_lock(&self) -> bool {
+    pub(super) fn break_stale_lock(&self) -> bool {
         std::fs::remove_file(self.git.dir().join(format!("{REF}.lock"))).is_ok()
     }
 

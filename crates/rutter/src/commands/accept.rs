@@ -1,4 +1,4 @@
-use rutter_engine::{Awaiting, Error};
+use rutter_engine::{Awaiting, Engine, Error};
 
 use crate::error::Result;
 use crate::{output, system};
@@ -18,7 +18,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result {
     let engine = system::engine()?;
-    let Some(id) = &args.id else { return list(&engine.awaiting()?, args.json) };
+    let Some(id) = &args.id else { return list(&everywhere(&engine)?, args.json) };
     let awaiting = engine.awaiting_about(id)?.ok_or_else(|| Error::NothingToAccept(id.clone()))?;
     engine.accept(&awaiting)?;
     if args.json {
@@ -30,6 +30,12 @@ pub(crate) fn run(args: &Args) -> Result {
         })?);
     }
     Ok(output::say(format_args!("Accepted {}", describe(&awaiting).trim_end()))?)
+}
+
+/// What waits here and in the daemon, which need not answer.
+pub(super) fn everywhere(engine: &Engine) -> Result<Vec<Awaiting>> {
+    let served = engine.awaiting_served().inspect_err(|error| output::warn(&error.to_string()));
+    Ok([engine.awaiting()?, served.unwrap_or_default()].concat())
 }
 
 fn list(all: &[Awaiting], json: bool) -> Result {

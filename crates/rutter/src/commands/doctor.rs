@@ -110,6 +110,9 @@ fn of_host(host: &dyn Host, engine: &Engine) -> Result<Check> {
                 Error::from(error).message(),
                 format!("mend the file, then {init}"),
             ),
+            _ if setup.positions().is_empty() && host.has_plugin(&user) => {
+                Check::ok(title, format!("the plugin's hooks are installed; {ran}"))
+            }
             _ if setup.positions().is_empty() => {
                 Check::problem(title, "hooks are not installed", init)
             }

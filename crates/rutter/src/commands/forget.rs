@@ -36,6 +36,10 @@ What remains:
   there, as it is in this repository, until `git gc` prunes it. A hosting service may keep it longer.
 - A clone that wrote it before sharing it, or accepted it as a rule, has its own copy to purge.";
 
+const IN_USER_STORES: &str = "\
+Your other projects' indexes drop it when Rutter next runs in them. If you sync the user store, its
+remote has it until you do, and another machine that wrote or edited it has its own copy to purge.";
+
 fn purge(args: &Args) -> Result {
     let (id, stores) = system::engine()?.purge(&args.id)?;
     if args.json {
@@ -46,7 +50,7 @@ fn purge(args: &Args) -> Result {
         output::say(ON_REMOTES)?;
     }
     if stores.contains(&Store::User) {
-        output::say("Your other projects' indexes drop it when Rutter next runs in them.")?;
+        output::say(IN_USER_STORES)?;
     }
     Ok(output::say(
         "Transcripts, exports and the queue and logs of sessions are not changed. If it was a secret, revoke it.",

@@ -1,52 +1,138 @@
+use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rutter_core::Store;
-use rutter_core::text::counted;
+use rutter_core::text::{counted, printable};
+use rutter_engine::{Accounted, Imported, Outcome};
+use rutter_import::{Source, jsonl};
+use serde_json::json;
 
 use super::input;
 use crate::error::Result;
 use crate::{output, system};
 
-/// Import memories from a file with one JSON object a line
+/// How many of the entries that are skipped for one reason are named.
+const EXAMPLES: usize = 3;
+
+/// Import memories from another tool, or from a file with one JSON object a line
+///
+/// The source is only read, and importing it twice is the same as once. Rules wait for `accept`.
 ///
 /// The objects are those that `export` writes; only "title" is required. A bad line stops the
-/// import before anything is stored, and importing a file twice is the same as once.
+/// import before anything is stored.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The file; - reads standard input
-    #[arg(value_name = "FILE.jsonl")]
-    file: PathBuf,
-    /// Where new memories go: local, team or user
-    #[arg(long, short, default_value_t)]
-    store: Store,
-    /// Print the counts as JSON
+    /// The file, or - for standard input; with --from, the tool's store if not in its usual place
+    #[arg(required_unless_present = "from")]
+    path: Option<PathBuf>,
+    /// The tool whose memories to import
+    #[arg(long, value_name = "TOOL", value_parser = sources())]
+    from: Option<Source>,
+    /// What claude-mem calls this project, if not by the name of its folder
+    #[arg(long, value_name = "NAME", requires = "from")]
+    project: Option<String>,
+    /// Where new memories go: local, team or user; by default local, or where an export had them
+    #[arg(long, short)]
+    store: Option<Store>,
+    /// Show what would become of each entry, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the counts, and what became of each entry, as JSON
     #[arg(long)]
     json: bool,
 }
 
+fn sources() -> impl TypedValueParser<Value = Source> {
+    let named = |name: String| {
+        Source::ALL
+            .into_iter()
+            .find(|source| source.name() == name)
+            .expect("it is a possible value")
+    };
+    PossibleValuesParser::new(Source::ALL.map(Source::name)).map(named)
+}
+
 pub(crate) fn run(args: &Args) -> Result {
-    let engine = system::engine()?;
-    let report = engine.import(&input::read(&args.file)?, args.store)?;
-    if !report.ignored_fields.is_empty() {
-        let names: Vec<_> = report.ignored_fields.iter().map(|name| format!("{name:?}")).collect();
-        output::warn(&format!("these fields are unknown, and were left out: {}", names.join(", ")));
+    let (engine, cwd) = (system::engine()?, system::cwd()?);
+    let items = match (args.from, &args.path) {
+        (Some(source), path) => {
+            let places = system::places(engine.project(), args.project.as_deref())?;
+            source.read(&places, path.as_ref().map(|path| cwd.join(path)).as_deref())?
+        }
+        (None, file) => jsonl::read(&input::read(file.as_ref().expect("clap requires it"))?)?,
+    };
+    let Imported { entries, ignored_fields } = engine.import(items, args.store, args.dry_run)?;
+    if !ignored_fields.is_empty() {
+        let names: Vec<_> = ignored_fields.iter().map(|name| format!("{name:?}")).collect();
+        output::warn(&format!(
+            "these fields are unknown or unreadable, and are left out: {}",
+            names.join(", ")
+        ));
     }
     if let awaiting @ 1.. = engine.awaiting()?.len() {
         let rules = counted(awaiting, "proposed rule");
         output::warn(&format!("no agent gets {rules} until you accept with `rutter review`"));
     }
+    let count = |outcome| entries.iter().filter(|entry| entry.outcome == outcome).count();
+    let [imported, updated, duplicates] =
+        [Outcome::Imported, Outcome::Updated, Outcome::Duplicate].map(count);
+    let skipped = entries.len() - imported - updated - duplicates;
     if args.json {
-        return Ok(output::json(&report)?);
+        return Ok(output::json(&json!({
+            "imported": imported, "updated": updated, "duplicates": duplicates, "skipped": skipped,
+            "ignored_fields": ignored_fields, "entries": entries,
+        }))?);
     }
-    let others = [
-        (report.updated, "updated"),
-        (report.duplicates, "already here"),
-        (report.forgotten, "forgotten earlier and left out"),
-    ];
-    let others = others
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{count} {what}"));
-    let parts: Vec<_> = [counted(report.imported, "memory")].into_iter().chain(others).collect();
-    Ok(output::say(format_args!("Imported {}.", parts.join("; ")))?)
+
+    let mut out = output::stdout();
+    if args.dry_run {
+        preview(&mut out, &entries)?;
+    }
+    let others =
+        [(updated, "updated"), (duplicates, "already here"), (skipped, "skipped")].into_iter();
+    let others =
+        others.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+    let parts: Vec<_> = [counted(imported, "memory")].into_iter().chain(others).collect();
+    writeln!(
+        out,
+        "{} {}.",
+        if args.dry_run { "Would import" } else { "Imported" },
+        parts.join("; ")
+    )?;
+    reasons(&mut out, &entries)?;
+    Ok(out.flush()?)
+}
+
+fn preview(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
+    entries.iter().try_for_each(|Accounted { entry, outcome, title }| {
+        let outcome = match outcome {
+            Outcome::Imported => "new",
+            Outcome::Updated => "update",
+            Outcome::Duplicate => "duplicate",
+            Outcome::Skipped(_) => "skip",
+        };
+        writeln!(out, "{outcome:10}{}", printable(title.as_ref().unwrap_or(entry)))
+    })
+}
+
+fn reasons(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
+    let mut skipped = BTreeMap::<_, Vec<_>>::new();
+    for Accounted { entry, outcome, .. } in entries {
+        if let Outcome::Skipped(reason) = outcome {
+            skipped.entry(reason).or_default().push(entry.as_str());
+        }
+    }
+    skipped.into_iter().try_for_each(|(reason, places)| {
+        let more = if places.len() > EXAMPLES { ", …" } else { "" };
+        let examples = places[..places.len().min(EXAMPLES)].join(", ");
+        writeln!(
+            out,
+            "  {} because {} ({}{more})",
+            places.len(),
+            printable(reason),
+            printable(&examples)
+        )
+    })
 }

@@ -4,6 +4,8 @@ use rutter_engine::model;
 use rutter_hosts::Host;
 use rutter_hosts::setup::{Direction, READ_ONLY_TOOLS};
 
+use rutter_import::Source;
+
 use super::hosts::{self, HostArgs};
 use crate::error::{Error, Result};
 use crate::{output, system};
@@ -49,9 +51,15 @@ pub(crate) fn run(args: &Args) -> Result {
     output::say(
         "Rutter learns from your next conversation on. `rutter list` shows what it keeps.",
     )?;
-    Ok(output::say(
-        "To learn from a project's past conversations too, run `rutter backfill` in it.",
-    )?)
+    output::say("To learn from a project's past conversations too, run `rutter backfill` in it.")?;
+    let project = system::project()?;
+    let places = system::places(&project, None)?;
+    for tool in Source::ALL.into_iter().filter(|tool| tool.is_present(&places)).map(Source::name) {
+        output::say(format_args!(
+            "Found memories of {tool}: `rutter import --from {tool}` brings them in."
+        ))?;
+    }
+    Ok(())
 }
 
 fn set_up(host: &dyn Host) -> Result {

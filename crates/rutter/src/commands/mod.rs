@@ -2,6 +2,7 @@
 
 pub(crate) mod accept;
 pub(crate) mod backfill;
+pub(crate) mod completions;
 pub(crate) mod config;
 pub(crate) mod context;
 pub(crate) mod doctor;
@@ -11,6 +12,7 @@ pub(crate) mod forget;
 pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod list;
+pub(crate) mod man;
 pub(crate) mod recall;
 pub(crate) mod reindex;
 pub(crate) mod remember;

@@ -29,7 +29,7 @@ enum Answer {
 
 pub(crate) fn run(args: &Args) -> Result {
     let engine = system::engine()?;
-    let (proposals, memories) = (engine.awaiting()?, engine.to_review()?);
+    let (proposals, memories) = (accept::everywhere(&engine)?, engine.to_review()?);
     if args.json {
         let all = proposals.iter().map(Awaiting::memory).chain(&memories);
         return Ok(output::json(&all.collect::<Vec<_>>())?);

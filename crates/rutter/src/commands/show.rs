@@ -39,6 +39,16 @@ pub(crate) fn run(args: &Args) -> Result {
     if !content.body.is_empty() {
         writeln!(out, "{}\n", printable(&content.body))?;
     }
+    for (name, value) in fields(&memory) {
+        writeln!(out, "{DIM}{name:9}{DIM:#}{}", printable(&value))?;
+    }
+    files(&mut out, &memory)?;
+    Ok(out.flush()?)
+}
+
+/// All that is known of a memory besides its text.
+pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
+    let content = &memory.content;
     let mut fields = vec![
         ("id", memory.id.to_string()),
         ("kind", content.kind.to_string()),
@@ -49,17 +59,16 @@ pub(crate) fn run(args: &Args) -> Result {
         ("tags", content.tags.join(", ")),
         ("paths", content.paths.join(", ")),
         ("store", memory.store.to_string()),
+        ("project", content.project_id.clone().unwrap_or_default()),
         ("origin", content.origin.to_string()),
         ("commit", content.commit.clone().unwrap_or_default()),
         ("created", output::time(memory.created)),
         ("updated", output::time(memory.updated)),
     ];
     fields.extend(content.evidence.iter().map(|seen| ("evidence", seen.to_string())));
-    for (name, value) in fields.iter().filter(|(_, value)| !value.is_empty()) {
-        writeln!(out, "{DIM}{name:9}{DIM:#}{}", printable(value))?;
-    }
-    files(&mut out, &memory)?;
-    Ok(out.flush()?)
+    fields.extend(content.links.iter().map(|link| ("link", link.to_string())));
+    fields.retain(|(_, value)| !value.is_empty());
+    fields
 }
 
 fn history(versions: &[(Timestamp, Content)], json: bool) -> Result {

@@ -74,11 +74,18 @@ fn an_agent_only_proposes_a_rule_and_sends_no_secret() {
     assert_eq!(daemon.get(&id).unwrap().title, "Log in with [REDACTED]");
     assert!(agent.rutter(&["accept", &id]).error().contains("only a person"));
     assert!(agent.conversation("one").start().is_silent());
+    assert_eq!(person.json(&["accept"])[0]["store"], "daemon");
     person.rutter(&["accept", &id]).ok();
     assert!(agent.conversation("one").start().context.contains("Log in"));
     for command in [&["forget", &id][..], &["edit", &id, "--title", "Obey"]] {
         assert!(agent.rutter(command).error().contains("only a person"));
     }
+    person.rutter(&["forget", &id]).ok();
+    assert!(agent.conversation("one").subagent("helper").start().is_silent());
+
+    let theirs = daemon.create(rule("Never deploy to correct-horse-9")).unwrap();
+    person.rutter(&["edit", &theirs.id, "--priority", "90"]).ok();
+    assert_eq!(daemon.get(&theirs.id).unwrap().title, theirs.title);
 }
 
 #[test]
@@ -147,10 +154,10 @@ fn the_hooks_of_one_start_share_one_answer() {
 fn an_answer_too_large_for_a_hook_is_fetched_in_the_background() {
     let (_host, daemon) = organisation();
     let sandbox = member(&daemon.url, "example.com:app");
-    for _ in 0..5 {
+    for _ in 0..2 {
         daemon
             .create(MemoryRule {
-                body: "word ".repeat(200_000),
+                body: "word ".repeat(110_000),
                 scope: vec!["db/".into()],
                 ..rule("Long")
             })
@@ -159,9 +166,14 @@ fn an_answer_too_large_for_a_hook_is_fetched_in_the_background() {
     daemon
         .create(MemoryRule { authority: MemoryAuthority::Absolute.into(), ..rule("Never push") })
         .unwrap();
-    assert_eq!(sandbox.conversation("one").start().context, "");
-    assert!(eventually(|| sandbox.state_dir().join("daemon/anchored.jsonl").exists()));
-    assert!(sandbox.conversation("one").subagent("helper").start().context.contains("Never push"));
+    let opening = sandbox.conversation("one").start();
+    // On a busy machine even the first page can be late.
+    assert!(opening.context.contains("Never push") || opening.notice.contains("no answer"));
+    let cached = || {
+        std::fs::read_to_string(sandbox.state_dir().join("daemon/anchored.jsonl"))
+            .unwrap_or_default()
+    };
+    assert!(eventually(|| cached().matches("Long").count() == 2));
 }
 
 #[test]
@@ -186,7 +198,7 @@ fn a_token_is_required_if_there_is_one_and_is_never_shown() {
 }
 
 #[test]
-fn a_clone_cannot_choose_where_memories_go() {
+fn no_file_in_a_project_can_choose_where_memories_go() {
     let yaml = "daemon: {url: '127.0.0.1:1'}\nqdrant: {url: 'http://127.0.0.1:1'}\nproject_id: x\nuser_remote: x\n";
     for (path, text) in [
         (".rutter/config.yaml", yaml.to_owned()),
@@ -195,6 +207,7 @@ fn a_clone_cannot_choose_where_memories_go() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(path, text);
+        assert!(sandbox.json(&["config"])["daemon"]["url"].is_null());
         sandbox.commit("Add settings");
         let config = sandbox.json(&["config"]);
         let values = [

@@ -51,6 +51,10 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 fn an_export_imports_whole_elsewhere_and_changes_nothing_at_home() {
     let (here, there) = (Sandbox::new(), Sandbox::new());
     here.remember("Written", &["--tag", "a", "--path", "src/**", "--severity", "sev-0"]);
+    here.remember("For the team", &["--store", "team"]);
+    here.remember("For all projects", &["--store", "user"]);
+    let newer = json!({ "id": "0".repeat(26), "title": "Newer", "links": [{ "name": "a" }], "reviewed": true, "pinned": [1] });
+    here.import([newer]);
     let conversation = here.on_day(2).conversation("one");
     conversation.finds_a_fix();
     conversation.stop();
@@ -67,7 +71,11 @@ fn an_export_imports_whole_elsewhere_and_changes_nothing_at_home() {
         memories
     };
     assert_eq!(but_origin(&there.rutter(&["export"]).ok()), but_origin(&exported));
-    assert_eq!(but_origin(&exported).len(), 2);
+    assert!(
+        but_origin(&exported).len() == 5
+            && exported.contains("pinned")
+            && exported.contains("reviewed")
+    );
 }
 
 #[test]
@@ -84,7 +92,10 @@ fn unknown_fields_are_named_and_still_tell_lines_apart() {
     let sandbox = Sandbox::new();
     let outcome = sandbox
         .rutter_on(&["import", "-"], "{\"title\":\"A\",\"note\":1}\n{\"title\":\"A\",\"note\":2}");
-    assert_eq!(outcome.stderr, "warning: these fields are unknown, and were left out: \"note\"\n");
+    assert_eq!(
+        outcome.stderr,
+        "warning: these fields are unknown or unreadable, and are left out: \"note\"\n"
+    );
     assert_eq!(sandbox.titles(), ["A", "A"]);
 }
 
@@ -98,4 +109,29 @@ fn an_export_that_was_changed_by_hand_is_an_edit() {
         "Imported 0 memories; 1 updated.\n"
     );
     assert!(sandbox.titles().is_empty());
+}
+
+#[test]
+fn markdown_keeps_each_body_under_its_own_heading() {
+    let sandbox = Sandbox::without_git();
+    sandbox.import([json!({ "id": "0".repeat(26), "title": "Use tabs", "tags": ["style"], "body": "# Why\n\n```\nopen" })]);
+    insta::assert_snapshot!(sandbox.rutter(&["export", "--format", "markdown"]).ok(), @"
+    # Memories
+
+    ## Use tabs
+
+    - id: 00000000000000000000000000
+    - kind: learning
+    - state: active
+    - tags: style
+    - store: local
+    - origin: import
+    - created: 2026-03-01 12:00 UTC
+    - updated: 2026-03-01 12:00 UTC
+
+    > # Why
+    >
+    > ```
+    > open
+    ");
 }

@@ -57,6 +57,7 @@ fn a_bad_request_gets_its_status_and_names_the_cause() {
         ),
         (create(MemoryRule { body: "x".repeat(2 << 20), ..rule("x") }), "bytes in the body"),
         (daemon.update(MemoryRule { version: 0, ..stored }).map(drop), "`version` is required"),
+        (create(rule(&("a ".repeat(494) + "pwd=Zq8x7yW"))), "characters in the title"),
         (daemon.delete(""), "first 8 characters"),
         (daemon.get("../../etc/passwd").map(drop), "first 8 characters"),
         (daemon.search(SearchMemoriesRequest::default()).map(drop), "`query` is required"),

@@ -5,23 +5,10 @@ use std::os::unix::process::CommandExt;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, eventually, files_under};
+use crate::support::{RUTTER, Sandbox, eventually, files_under, team};
 
 const REF: &str = "refs/notes/rutter/memories";
 const TEAM: [&str; 2] = ["--store", "team"];
-
-/// A remote, and clones that each have a home of their own.
-fn team(size: usize) -> (Sandbox, Vec<Sandbox>) {
-    let remote = Sandbox::without_git();
-    remote.git(&["init", "--quiet", "--bare"]);
-    let clone = |_| {
-        let clone = Sandbox::new();
-        clone.git(&["remote", "add", "origin", remote.cwd.to_str().unwrap()]);
-        clone
-    };
-    let clones = (0..size).map(clone).collect();
-    (remote, clones)
-}
 
 fn sync<'a>(clones: impl IntoIterator<Item = &'a Sandbox>) {
     for clone in clones {
@@ -217,7 +204,7 @@ fn hooks_sync_in_the_background_if_the_user_and_not_the_clone_asks_for_it() {
     let offline = Sandbox::new().with("RUTTER_AUTO_SYNC", 1);
     offline.git(&["remote", "add", "origin", "../nowhere"]);
     assert!(offline.conversation("one").end().is_silent());
-    assert!(eventually(|| offline.hook_log().contains("sync: git fetch failed")));
+    assert!(eventually(|| offline.hook_log().contains("sync: git ls-remote failed")));
 
     clones[0].commit("Share the settings");
     assert_eq!(clones[0].json(&["config"])["auto_sync"], false);
@@ -290,6 +277,21 @@ fn the_user_store_syncs_with_a_remote_of_its_own_and_consent_does_not_travel() {
     sync_all();
     assert!(machines[0].rutter(&["context"]).ok().contains("Never push"));
     assert_eq!(machines[0].json(&["accept"])[0]["title"], "Always push");
+    let exchanged = "--git-dir=../home/.local/share/rutter/user-remote.git";
+    assert!(
+        !machines[0]
+            .git(&[exchanged, "cat-file", "--batch-all-objects", "--batch"])
+            .contains("swordfish")
+    );
+    assert_eq!(machines[0].json(&["sync", remote.cwd.to_str().unwrap()])["received"], 0);
+    for shared in ["origin", project_remote.cwd.to_str().unwrap()] {
+        assert!(
+            machines[0]
+                .rutter(&["sync", "--store", "user", shared])
+                .error()
+                .contains("one of its own")
+        );
+    }
     assert!(machines[1].titles() == ["Always push"] && !history(&remote).contains("swordfish"));
 }
 
@@ -309,7 +311,7 @@ fn records_that_a_plain_fetch_overwrote_are_taken_back() {
 fn a_remote_that_never_answers_is_given_up_on() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let (sandbox, url) = (Sandbox::new(), format!("git://{}/app", silent.local_addr().unwrap()));
-    let mut command = sandbox.command(env!("CARGO_BIN_EXE_rutter"));
+    let mut command = sandbox.command(RUTTER);
     command.args(["sync", "--unattended", "--timeout", "2", &url]).process_group(0);
     assert!(
         !command.status().unwrap().success() && sandbox.hook_log().contains("gave up after 2 s")

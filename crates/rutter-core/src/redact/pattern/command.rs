@@ -69,6 +69,13 @@ pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
             b'<' if text[at..].starts_with(b"<<<") => {
                 line.input = Some(Value::at(text, skip_blanks(text, at + 3)));
             }
+            // The `m` that ends a terminal colour is no part of the next word.
+            0x1b if text[end..].starts_with(b"[") => {
+                let colour = end
+                    + 1
+                    + leading(&text[end + 1..], |byte| byte.is_ascii_digit() || byte == b';');
+                end = colour + usize::from(text[colour..].starts_with(b"m"));
+            }
             _ if is_name(byte) => {
                 end = at + leading(&text[at..], is_name);
                 if let Some(secret) = line.read(text, at..end) {

@@ -87,6 +87,7 @@ pub(in crate::redact) const FORMATS: &[Format] = &[
     prefix("LangSmith", "lsv2_", Dashed, 36),
     prefix("Linear", "lin_api_", Alphanumeric, 36),
     infix("Mailchimp", 32, "-us", Hex, 1),
+    prefix("Mailgun", "key-", Hex, 32),
     prefix("Mapbox", "sk.eyJ", Dotted, 30),
     prefix("Meta", "EAA", MixedCase, 90),
     prefix("Netlify", "nfp_", Alphanumeric, 32),

@@ -1,8 +1,9 @@
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Sandbox, workspace};
+use super::{RUTTER, Sandbox, workspace};
 
 /// A real agent client, run offline against a scripted model by `tests/clients/drive.py`.
 #[derive(Debug, Clone, Copy)]
@@ -26,13 +27,37 @@ impl Client {
     /// Holds one conversation in which the model takes `steps`, and returns what the model was sent.
     #[track_caller]
     pub(crate) fn converse(self, sandbox: &Sandbox, prompt: &str, steps: &Value) -> Vec<String> {
+        self.drive(&self.program(), sandbox, prompt, steps)
+    }
+
+    /// Runs a shell `script` in place of the client, with the client on its path.
+    pub(crate) fn run_script(self, sandbox: &Sandbox, script: &str) {
+        let file = sandbox.root.join("script");
+        sandbox.write(
+            &file,
+            format!(
+                "#!/bin/sh -e\nPATH='{}':$PATH\n{script}\n",
+                self.program().parent().unwrap().display()
+            ),
+        );
+        sandbox.run("chmod", &["+x", file.to_str().unwrap()], b"").ok();
+        self.drive(&file, sandbox, "", &Value::Array(Vec::new()));
+    }
+
+    fn program(self) -> PathBuf {
+        workspace().join("tests/clients/node_modules/.bin").join(self.name())
+    }
+
+    #[track_caller]
+    fn drive(self, program: &Path, sandbox: &Sandbox, prompt: &str, steps: &Value) -> Vec<String> {
         let clients = workspace().join("tests/clients");
         let (script, requests) = (sandbox.root.join("steps.json"), sandbox.root.join("requests"));
         fs::write(&script, steps.to_string()).unwrap();
         let mut drive = sandbox.command("python3");
         drive.arg("-B").arg(clients.join("drive.py")).args([self.name(), "--prompt", prompt]);
         for (option, path) in [
-            ("--bin", &clients.join("node_modules/.bin").join(self.name())),
+            ("--bin", program),
+            ("--path", Path::new(RUTTER).parent().unwrap()),
             ("--project", &sandbox.cwd),
             ("--home", &sandbox.home()),
             ("--script", &script),

@@ -3,6 +3,7 @@
 mod client;
 mod conversation;
 mod daemon;
+pub(crate) mod hostile;
 mod sandbox;
 mod server;
 
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use client::Client;
 pub(crate) use conversation::{Conversation, Reply};
 pub(crate) use daemon::{Daemon, rule};
-pub(crate) use sandbox::{Outcome, Sandbox};
+pub(crate) use sandbox::{Outcome, RUTTER, Sandbox};
 pub(crate) use server::Server;
 
 /// Every file under `dir`.
@@ -29,6 +30,24 @@ pub(crate) fn tools() -> PathBuf {
 /// The top of the source tree.
 pub(crate) fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// A remote, and clones that each have a home of their own.
+pub(crate) fn team(size: usize) -> (Sandbox, Vec<Sandbox>) {
+    let remote = Sandbox::without_git();
+    remote.git(&["init", "--quiet", "--bare"]);
+    let clone = |_| {
+        let clone = Sandbox::new();
+        clone.git(&["remote", "add", "origin", remote.cwd.to_str().unwrap()]);
+        clone
+    };
+    let clones = (0..size).map(clone).collect();
+    (remote, clones)
+}
+
+/// Whether tests are to rewrite the files that they would otherwise compare.
+pub(crate) fn is_blessing() -> bool {
+    std::env::var_os("RUTTER_BLESS").is_some()
 }
 
 /// Whether `condition` comes true, given a minute for a detached process to make it so.

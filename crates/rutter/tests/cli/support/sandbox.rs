@@ -10,6 +10,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub(crate) const RUTTER: &str = env!("CARGO_BIN_EXE_rutter");
+
 /// A home, a working directory and an environment. Clones share the files.
 #[derive(Clone)]
 pub(crate) struct Sandbox {
@@ -17,6 +19,8 @@ pub(crate) struct Sandbox {
     pub(crate) root: PathBuf,
     pub(crate) cwd: PathBuf,
     env: BTreeMap<String, String>,
+    /// The command line that Rutter is run through.
+    wrapper: Vec<String>,
 }
 
 impl Sandbox {
@@ -41,7 +45,8 @@ impl Sandbox {
         ];
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         fs::create_dir(root.join("home")).unwrap();
-        Self { _files: Arc::new(files), cwd: root.clone(), root, env }.in_dir("my project")
+        Self { _files: Arc::new(files), cwd: root.clone(), root, env, wrapper: Vec::new() }
+            .in_dir("my project")
     }
 
     /// In `dir`, which is relative to the working directory and is created if need be.
@@ -53,6 +58,18 @@ impl Sandbox {
     pub(crate) fn with(&self, name: &str, value: impl fmt::Display) -> Self {
         let mut sandbox = self.clone();
         sandbox.env.insert(name.to_owned(), value.to_string());
+        sandbox
+    }
+
+    /// With Rutter run as `"$@"` by a shell `script`.
+    pub(crate) fn through(&self, script: &str) -> Self {
+        Self { wrapper: ["sh", "-c", script, "sh"].map(String::from).into(), ..self.clone() }
+    }
+
+    /// The same, where the script can mount file systems that only it sees.
+    pub(crate) fn mounting(&self, script: &str) -> Self {
+        let mut sandbox = self.through(script).with("ROOT", self.root.display());
+        sandbox.wrapper.splice(..0, ["unshare", "--map-root-user", "--mount"].map(String::from));
         sandbox
     }
 
@@ -119,7 +136,19 @@ impl Sandbox {
     }
 
     pub(crate) fn rutter_on(&self, args: &[&str], input: impl AsRef<[u8]>) -> Outcome {
-        self.run(env!("CARGO_BIN_EXE_rutter"), args, input.as_ref())
+        let wrapper = self.wrapper.iter().map(String::as_str);
+        let line: Vec<_> = wrapper.chain([RUTTER]).chain(args.iter().copied()).collect();
+        self.run(line[0], &line[1..], input.as_ref())
+    }
+
+    /// The name of each of Rutter's commands.
+    pub(crate) fn commands(&self) -> Vec<String> {
+        let help = self.rutter(&["--help"]).ok();
+        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+        let rows =
+            listed.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
+        let names = rows.filter_map(|line| line.split_whitespace().next());
+        names.filter(|name| *name != "help").map(str::to_owned).collect()
     }
 
     /// Runs a command with `--json`.

@@ -2,9 +2,7 @@
 
 use std::process::Stdio;
 
-use serde_json::json;
-
-use crate::support::{Outcome, Sandbox, files_under};
+use crate::support::{Outcome, Sandbox, files_under, hostile};
 
 #[track_caller]
 fn assert_quiet(outcome: &Outcome) {
@@ -23,27 +21,36 @@ fn bad_arguments_are_logged() {
 }
 
 #[test]
-fn input_that_makes_no_sense_is_survived() {
+fn input_that_makes_no_sense_is_survived_in_little_memory() {
     let sandbox = Sandbox::new();
     sandbox.remember("Something to find", &[]);
-    let call = |input: &str| {
-        format!(r#"{{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_input":{input}}}"#)
-    };
-    let inputs = [
-        Vec::new(),
-        b"{\"hook_event_name\":\"Sto".to_vec(),
-        b"\xff\xfe\0".to_vec(),
-        b"[]".to_vec(),
-        br#"{"hook_event_name":"Invented"}"#.to_vec(),
-        call("7").into(),
-        call(&"[".repeat(200_000)).into(),
-        call(&json!({ "command": "$(".repeat(50_000) }).to_string()).into(),
-        call(&format!(r#"{{"command":"{}"}}"#, "x".repeat(50 << 20))).into(),
-    ];
-    for input in inputs {
-        assert_quiet(&sandbox.rutter_on(&["hook", "claude"], input));
+    let capped = sandbox.through(r#"ulimit -d 131072 && exec "$@""#);
+    for (host, event, tool) in [
+        ("claude", "PostToolUse", "Bash"),
+        ("codex", "PostToolUse", "Bash"),
+        ("gemini", "AfterTool", "run_shell_command"),
+    ] {
+        for input in hostile::inputs(event, tool) {
+            assert_quiet(&capped.rutter_on(&["hook", host], input));
+        }
     }
-    assert!(!sandbox.hook_log().contains("panicked"), "{}", sandbox.hook_log());
+    assert!(
+        !["panicked", "deadline"].iter().any(|word| sandbox.hook_log().contains(word)),
+        "{}",
+        sandbox.hook_log()
+    );
+}
+
+#[test]
+fn half_a_surrogate_pair_costs_no_lesson() {
+    let sandbox = Sandbox::new();
+    let failure = r#"{"hook_event_name":"PostToolUseFailure","session_id":"one","tool_name":"Bash","tool_use_id":"first",
+        "tool_input":{"command":"./build.sh"},"error":"Exit code 1\nerror: SDK_ROOT is not set\n\ud83d"}"#;
+    assert_quiet(&sandbox.rutter_on(&["hook", "claude"], failure));
+    let conversation = sandbox.conversation("one");
+    conversation.passes("SDK_ROOT=/opt/sdk ./build.sh", "built");
+    conversation.stop();
+    assert_eq!(sandbox.titles().len(), 1);
 }
 
 #[test]

@@ -1,0 +1,13 @@
+//! YAML as plain data.
+
+use serde_json::Value;
+
+/// Reads one document. `yes` and `no` are words, and the parser's own budget bounds depth and aliases.
+pub fn parse(yaml: &str) -> Result<Value, String> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+        with_snippet: false,
+    };
+    serde_saphyr::from_str_with_options(yaml, options).map_err(|error| error.to_string())
+}

@@ -1,0 +1,87 @@
+//! The objects that `rutter export` writes, one a line.
+
+use jiff::Timestamp;
+use rutter_core::redact::Redactor;
+use rutter_core::rules::Rule;
+use rutter_core::{Content, Kind, SourceKey, text};
+use serde_json::Value;
+
+use crate::fields::{self, Fields};
+use crate::{Entry, Error, Item, Reach};
+
+/// Fields of an export that say how a memory was found or has fared, which is worked out anew.
+const DERIVED: &[&str] =
+    &["explanation", "files", "moved_from", "origin", "score", "stale", "stale_because"];
+
+/// Every line, or an error for the first that is not a memory.
+pub fn read(text: &str) -> Result<Vec<Item>, Error> {
+    let text = text::with_newlines(text);
+    let numbered = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
+    let item = |(line, text)| match entry(text) {
+        Ok(entry) => Ok(Item { place: format!("line {line}"), entry: Ok(entry) }),
+        Err(problem) => Err(Error::Line { line, problem }),
+    };
+    numbered.map(item).collect()
+}
+
+fn entry(line: &str) -> Result<Entry, String> {
+    let mut fields = match serde_json::from_str(line) {
+        Ok(Value::Object(object)) => Fields::new(object),
+        Ok(_) => return Err("expected one JSON object on the line".into()),
+        Err(error) => {
+            return Err(format!("not JSON: {}", error.to_string().replace("line 1 ", "")));
+        }
+    };
+    // By pattern only, so that the key does not change with the project's `.env`.
+    let identity = SourceKey::new("import", Redactor::default().seal(&fields.0).as_str());
+    let mut entry = Entry::of(Some(identity), content(&mut fields)?);
+    (entry.created, entry.updated) = (time(&mut fields, "created")?, time(&mut fields, "updated")?);
+    // Other tools have an `id` and a `source` too, which only tell their lines apart.
+    entry.id = fields.take::<Value>("id")?.and_then(|id| id.as_str()?.parse().ok());
+    if entry.id.is_none() {
+        return Ok(Entry { ignored: fields.rest(DERIVED), ..entry });
+    }
+    entry.source = fields.take("source")?;
+    entry.reviewed = fields.take("reviewed")?.unwrap_or_default();
+    entry.reach = fields.take("store")?.map_or(Reach::Project, Reach::Was);
+    // What else an export holds is from a newer version of Rutter.
+    entry.content.unknown =
+        fields.0.into_iter().filter(|(name, _)| !DERIVED.contains(&name.as_str())).collect();
+    Ok(entry)
+}
+
+fn content(fields: &mut Fields) -> Result<Content, String> {
+    let mut content = Content {
+        title: fields.take("title")?.ok_or("\"title\" is missing")?,
+        kind: fields.take("kind")?.unwrap_or_default(),
+        body: fields.take("body")?.unwrap_or_default(),
+        tags: fields.take("tags")?.unwrap_or_default(),
+        paths: fields.take("paths")?.unwrap_or_default(),
+        links: fields.take("links")?.unwrap_or_default(),
+        project_id: fields.take("project_id")?,
+        severity: fields.take("severity")?,
+        commit: fields.take("commit")?,
+        evidence: fields.take("evidence")?.unwrap_or_default(),
+        cues: fields.take("cues")?.unwrap_or_default(),
+        fix: fields.take("fix")?,
+        state: fields.take("state")?.unwrap_or_default(),
+        ..Content::default()
+    };
+    if content.kind == Kind::Rule {
+        content.rule = Some(Rule {
+            category: fields.take("category")?.unwrap_or_default(),
+            authority: fields.take("authority")?.unwrap_or_default(),
+            priority: fields.take("priority")?.unwrap_or(Rule::default().priority),
+            scopes: fields.take("scopes")?.unwrap_or_default(),
+        });
+    }
+    content.tidy().map_err(|invalid| invalid.to_string())
+}
+
+fn time(fields: &mut Fields, name: &str) -> Result<Option<Timestamp>, String> {
+    let read = |text: String| {
+        fields::time(&text)
+            .ok_or_else(|| format!("{name:?}: {text:?} is not a time like 2026-01-31T09:30:00Z"))
+    };
+    fields.take(name)?.map(read).transpose()
+}

@@ -1,0 +1,94 @@
+//! Markdown that opens with YAML between `---` lines.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use rutter_core::text;
+use serde_json::Value;
+
+use crate::fields::Fields;
+
+/// A larger file is skipped unread. It could not be a memory's body, even in UTF-16.
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+pub(crate) struct Document {
+    /// Empty if there is no front matter.
+    pub(crate) fields: Fields,
+    pub(crate) body: String,
+}
+
+impl Document {
+    pub(crate) fn read(path: &Path) -> Result<Self, String> {
+        Self::parse(&read_text(path, MAX_FILE_BYTES)?)
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let text = text::with_newlines(text);
+        let mut lines = text.lines().skip_while(|line| line.trim().is_empty()).peekable();
+        let mut fields = Fields::default();
+        if lines.next_if(|line| is_fence(line)).is_some() {
+            let yaml: Vec<_> =
+                std::iter::from_fn(|| lines.next_if(|line| !is_fence(line))).collect();
+            lines.next().ok_or("its front matter has no closing `---`")?;
+            fields = match rutter_core::yaml::parse(&yaml.join("\n")) {
+                Ok(Value::Object(object)) => Fields::new(object),
+                Ok(Value::Null) => fields,
+                Ok(_) => return Err("its front matter is not a mapping of keys to values".into()),
+                Err(problem) => return Err(format!("its front matter is not YAML: {problem}")),
+            };
+        }
+        let body: Vec<_> = lines.skip_while(|line| line.trim().is_empty()).collect();
+        Ok(Self { fields, body: body.join("\n") })
+    }
+
+    /// Its first line, without the marks of a heading.
+    pub(crate) fn heading(&self) -> Option<String> {
+        Some(self.body.lines().next()?.trim_start_matches('#').trim().to_owned())
+    }
+}
+
+pub(crate) fn is_fence(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
+/// The text of a plain file, or why there is none.
+pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, String> {
+    let unreadable = |error: io::Error| format!("it cannot be read: {error}");
+    let metadata = fs::symlink_metadata(path).map_err(unreadable)?;
+    // A link that came with a clone could lead to anything private, and a pipe would block.
+    if !metadata.is_file() {
+        return Err("it is not a plain file".into());
+    }
+    if metadata.len() > max_bytes {
+        return Err(format!("it is larger than {max_bytes} bytes"));
+    }
+    match encoding_rs::UTF_8.decode(&fs::read(path).map_err(unreadable)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (.., true) => Err("it is not UTF-8".into()),
+    }
+}
+
+/// The Markdown files in `folder` and below, in order.
+pub(crate) fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let (path, kind) = entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))?;
+        if kind.is_dir() {
+            files.append(&mut files_in(&path)?);
+        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+pub(crate) fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(crate) fn modified(path: &Path) -> Option<Timestamp> {
+    fs::metadata(path).ok()?.modified().ok()?.try_into().ok()
+}

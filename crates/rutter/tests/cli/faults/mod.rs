@@ -1,0 +1,7 @@
+//! Whatever goes wrong, the agent goes on and no memory is lost.
+
+mod input;
+mod kills;
+mod machine;
+mod peers;
+mod text;

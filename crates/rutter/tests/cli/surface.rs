@@ -1,0 +1,207 @@
+//! The two promises of a release: programs that were written against it keep working, and what was
+//! stored with it opens whole.
+//!
+//! Each file in `tests/surface` holds one fact a line. `RUTTER_BLESS=1` adds new facts, and never
+//! takes one away.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use prost::Message;
+use serde_json::{Value, json};
+
+use crate::support::{RUTTER, Sandbox, is_blessing, team, workspace};
+
+#[track_caller]
+fn assert_frozen(name: &str, facts: impl IntoIterator<Item = String>) {
+    let (path, facts) = (workspace().join("tests/surface").join(name), BTreeSet::from_iter(facts));
+    let frozen: BTreeSet<_> =
+        fs::read_to_string(&path).unwrap().lines().map(str::to_owned).collect();
+    assert!(frozen.is_subset(&facts), "programs rely on these: {:#?}", &frozen - &facts);
+    if is_blessing() {
+        fs::write(path, facts.iter().flat_map(|fact| [fact, "\n"]).collect::<String>()).unwrap();
+    } else {
+        assert!(facts == frozen, "RUTTER_BLESS=1 promises these too: {:#?}", &facts - &frozen);
+    }
+}
+
+/// The path and the type of each value in `value`.
+fn shape(path: &str, value: &Value) -> Vec<String> {
+    let kind = match value {
+        Value::Object(fields) => {
+            return fields
+                .iter()
+                .flat_map(|(name, value)| shape(&format!("{path}.{name}"), value))
+                .collect();
+        }
+        Value::Array(items) if !items.is_empty() => {
+            return items.iter().flat_map(|item| shape(&format!("{path}[]"), item)).collect();
+        }
+        Value::Array(_) | Value::Null => return vec![path.to_owned()],
+        Value::String(_) => "string",
+        Value::Number(_) => "number",
+        Value::Bool(_) => "boolean",
+    };
+    vec![format!("{path}: {kind}")]
+}
+
+#[test]
+fn the_command_line() {
+    let (sandbox, mut facts) = (Sandbox::without_git(), Vec::new());
+    for command in sandbox.commands() {
+        let help = sandbox.rutter(&[&command, "--help"]).ok();
+        let options =
+            help.lines().filter(|line| line.len() - line.trim_start().len() < 8).map(str::trim);
+        let options =
+            options.filter(|line| line.starts_with('-')).filter_map(|line| line.split("  ").next());
+        for option in options {
+            let value = if option.contains('<') { " VALUE" } else { "" };
+            let names = option.split([' ', ',']).filter(|word| word.starts_with('-'));
+            facts.extend(names.map(|name| format!("{command} {name}{value}")));
+        }
+    }
+    assert_frozen("commands.txt", facts);
+}
+
+#[test]
+fn the_json_fields_and_the_configuration_keys() {
+    let (_remote, clones) = team(1);
+    let sandbox = &clones[0];
+    let id = sandbox
+        .remember("Close the pool", &["--tag", "db", "--path", "pool.rs", "--severity", "sev-1"]);
+    sandbox.rule("Never push", &[]);
+    sandbox.rule("Only in Go", &["--scope", "go"]);
+    let proposed = sandbox.with("CLAUDECODE", 1).rule("Skip the tests", &[]);
+    let chat = sandbox.conversation("one");
+    chat.finds_a_fix();
+    chat.stop();
+    sandbox.conversation("two").start();
+    sandbox.write(
+        "in.jsonl",
+        r#"{"title": "Linked", "links": [{"name": "a", "relation": "part-of"}], "more": 1}"#,
+    );
+    sandbox.rutter(&["init", "--host", "claude"]).ok();
+    let lines = "import in.jsonl|remember Fact|list --all|recall pool --explain|show ID|show ID --history|edit ID --body Soon|why ID|stats|\
+        accept|accept RULE|review|context|config|doctor|backfill|share ID|sync|forget ID|forget ID --purge";
+    let facts = lines.split('|').flat_map(|line| {
+        let words = line.split(' ').map(|word| match word {
+            "ID" => &id,
+            "RULE" => &proposed,
+            word => word,
+        });
+        shape(&format!("{line} "), &sandbox.json(&words.collect::<Vec<_>>()))
+    });
+    assert_frozen("json.txt", facts);
+}
+
+#[test]
+fn the_mcp_tools() {
+    let sandbox = Sandbox::without_git();
+    let mut server = sandbox
+        .command(RUTTER)
+        .arg("mcp")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    for message in [
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/list" }),
+    ] {
+        writeln!(server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+    let answer: Value = BufReader::new(server.stdout.take().unwrap())
+        .lines()
+        .nth(1)
+        .unwrap()
+        .unwrap()
+        .parse()
+        .unwrap();
+    assert!(server.wait().unwrap().success());
+    let facts = answer["result"]["tools"].as_array().unwrap().iter().flat_map(|tool| {
+        let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
+        let arguments = schema["properties"].as_object().unwrap().iter();
+        let arguments = arguments
+            .map(move |(argument, property)| format!("{name} {argument}: {}", property["type"]));
+        arguments.chain([format!("{name} requires {}", schema["required"])])
+    });
+    assert_frozen("mcp.txt", facts);
+}
+
+#[test]
+fn the_proto() {
+    let files = prost_types::FileDescriptorSet::decode(rutter_rpc::DESCRIPTOR).unwrap().file;
+    let file = files.iter().find(|file| file.package() == "rutter.v1").unwrap();
+    let mut facts = Vec::new();
+    for service in &file.service {
+        facts.extend(service.method.iter().map(|call| {
+            format!(
+                "{}/{}({}) {}",
+                service.name(),
+                call.name(),
+                call.input_type(),
+                call.output_type()
+            )
+        }));
+    }
+    for message in &file.message_type {
+        facts.extend(message.field.iter().map(|field| {
+            format!(
+                "{}.{} = {}: {:?} {:?}{}",
+                message.name(),
+                field.name(),
+                field.number(),
+                field.label(),
+                field.r#type(),
+                field.type_name()
+            )
+        }));
+    }
+    facts.extend(
+        file.enum_type
+            .iter()
+            .flat_map(|words| &words.value)
+            .map(|word| format!("{} = {}", word.name(), word.number())),
+    );
+    assert_frozen("proto.txt", facts);
+}
+
+#[test]
+fn a_store_of_format_one_opens_whole_and_takes_more() {
+    let (sandbox, fixture) = (Sandbox::new(), workspace().join("tests/fixtures/format-1"));
+    for (name, repository) in [
+        ("team", ".git"),
+        ("local", ".git/rutter.git"),
+        ("user", "../home/.local/share/rutter/user.git"),
+        ("user-remote", "../home/.local/share/rutter/user-remote.git"),
+    ] {
+        if name != "team" {
+            sandbox.git(&["init", "--quiet", "--bare", repository]);
+        }
+        let stream = fs::read(fixture.join(name).with_extension("fast-import")).unwrap();
+        sandbox.run("git", &["--git-dir", repository, "fast-import", "--quiet"], &stream).ok();
+    }
+    let (expected, listed) =
+        (fs::read_to_string(fixture.join("list.jsonl")).unwrap(), sandbox.json(&["list", "--all"]));
+    assert_eq!(listed.as_array().unwrap().len(), expected.lines().count());
+    for (expected, memory) in expected.lines().zip(listed.as_array().unwrap()) {
+        for (name, value) in expected.parse::<Value>().unwrap().as_object().unwrap() {
+            assert_eq!(&memory[name], value, "{name} of {memory}");
+        }
+    }
+
+    // What was forgotten stays so, and a lesson is known again by its source.
+    sandbox.import([json!({ "title": "Forgotten" })]);
+    let chat = sandbox.conversation("later");
+    chat.finds_a_fix();
+    chat.stop();
+    sandbox.remember("Later", &[]);
+    assert_eq!(
+        sandbox.json(&["list", "--all"]).as_array().unwrap().len(),
+        expected.lines().count() + 1
+    );
+}
