@@ -32,7 +32,7 @@ pub fn admit(text: &str) -> Result<String, Refusal> {
     if let Change::Version { content, .. } =
         Record::parse(text).ok_or(Refusal::NotUnderstood)?.change
     {
-        content.tidy()?;
+        content.checked()?;
     }
     let written: Value = serde_json::from_str(text).map_err(|_| Refusal::NotUnderstood)?;
     let sealed = Redactor::default().seal(&written);

@@ -186,7 +186,7 @@ impl Content {
     pub const MAX_ITEMS: usize = 256;
 
     /// Puts the title on one line, drops blank and repeated list items, and checks the limits.
-    pub fn tidy(mut self) -> Result<Self, Invalid> {
+    pub fn checked(mut self) -> Result<Self, Invalid> {
         self.title = text::one_line(&self.title);
         self.body = self.body.trim_end().replace("\r\n", "\n");
         self.tags = distinct(&self.tags);
@@ -268,19 +268,19 @@ mod tests {
     }
 
     #[test]
-    fn tidying_normalises_white_space_and_lists() {
+    fn checking_normalises_white_space_and_lists() {
         let tags = ["db", " db ", "", "ci"].map(String::from).to_vec();
         let content = Content { body: "a\r\nb\n".into(), tags, ..titled(" Two\nlines ") };
-        let content = content.tidy().unwrap();
+        let content = content.checked().unwrap();
         assert_eq!((&*content.title, &*content.body), ("Two lines", "a\nb"));
         assert_eq!(content.tags, ["db", "ci"]);
     }
 
     #[test]
     fn a_title_must_be_there_and_within_its_limit() {
-        assert_eq!(titled(" \n").tidy(), Err(Invalid::NoTitle));
-        assert!(titled(&"é".repeat(1000)).tidy().is_ok());
-        let error = titled(&"é".repeat(1001)).tidy().unwrap_err().to_string();
+        assert_eq!(titled(" \n").checked(), Err(Invalid::NoTitle));
+        assert!(titled(&"é".repeat(1000)).checked().is_ok());
+        let error = titled(&"é".repeat(1001)).checked().unwrap_err().to_string();
         assert_eq!(error, "too many characters in the title: 1001, and the limit is 1000");
     }
 }

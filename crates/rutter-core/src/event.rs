@@ -35,6 +35,21 @@ impl Event {
     pub fn new(session: String, cwd: PathBuf, moment: Moment) -> Self {
         Self { session, agent: None, agent_type: None, cwd, transcript: None, moment }
     }
+
+    /// Whether its paths are as short, and as few, as real ones are.
+    pub fn is_plausible(&self) -> bool {
+        const MAX_PATH_BYTES: usize = 4096;
+        const MAX_PATHS: usize = 1000;
+        let paths = match &self.moment {
+            Moment::Tool(Call {
+                action: Action::Read(path) | Action::Write { path, .. }, ..
+            }) => std::slice::from_ref(path),
+            Moment::Tool(Call { action: Action::Edit { paths, .. }, .. }) => paths,
+            _ => &[],
+        };
+        paths.len() <= MAX_PATHS
+            && paths.iter().chain([&self.cwd]).all(|path| path.as_os_str().len() <= MAX_PATH_BYTES)
+    }
 }
 
 /// A point in a conversation.

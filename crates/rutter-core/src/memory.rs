@@ -57,6 +57,9 @@ pub struct File {
 }
 
 impl Memory {
+    /// What stands beside its content's fields in JSON, and must not be shadowed by one that is unknown.
+    pub(crate) const OWN_FIELDS: &str = "created explanation files form id moved_from proposal reviewed score source stale stale_because store updated";
+
     /// The memory that one version makes in a daemon, which keeps no history.
     pub fn served(record: Record, version: u64) -> Option<Self> {
         let Change::Version { created, accepted, mut content, .. } = record.change else {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Content, Digest, Evidence, MemoryId, SourceKey};
 
 /// The format version that this build writes, and the only one that it reads.
-pub const FORMAT: u32 = 1;
+const FORMAT: u32 = 1;
 
 /// One thing that happened to one memory.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

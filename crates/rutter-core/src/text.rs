@@ -89,6 +89,12 @@ fn without_home(text: &str, start: &str, has_name: bool) -> String {
     shared
 }
 
+/// An error and all its causes, on one line.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(error.source(), |cause| cause.source());
+    causes.fold(error.to_string(), |said, cause| format!("{said}: {cause}"))
+}
+
 /// A count with its noun: "1 memory", "2 memories".
 pub fn counted(count: usize, noun: &str) -> String {
     match (count, noun.strip_suffix('y')) {
@@ -100,7 +106,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// The sentences of `text`. Each ends with its line at the latest, and none inside backticks or at
 /// an abbreviation.
-pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let split = |line| {
         let (mut in_code, mut has_ended, mut word) = (false, false, String::new());
         str::split(line, move |character: char| {
@@ -123,7 +129,7 @@ pub fn file_name(path: &str) -> &str {
 }
 
 /// Where `phrase` first stands in `text` with no letter or digit touching it.
-pub fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
+pub(crate) fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     text.match_indices(phrase).map(|(at, _)| at).find(|&at| {
         !text[..at].ends_with(is_word) && !text[at + phrase.len()..].starts_with(is_word)

@@ -19,12 +19,12 @@ pub struct Account {
     #[serde(flatten)]
     pub memory: Memory,
     /// The injections that the log still holds, the oldest first.
-    pub injections: Vec<Injection>,
+    pub injections: Vec<Showing>,
 }
 
 /// One injection of one memory.
 #[derive(Debug, Serialize)]
-pub struct Injection {
+pub struct Showing {
     /// When.
     pub at: Timestamp,
     /// In which conversation.
@@ -58,7 +58,7 @@ impl Engine {
         let ids = history.ids();
         let injections = self.activity().read()?.into_iter().filter_map(|line: Activity| {
             let score = line.injected.iter().find(|injected| ids.contains(&injected.id))?.score;
-            Some(Injection { at: line.at, session: line.session, cue: line.cue, score })
+            Some(Showing { at: line.at, session: line.session, cue: line.cue, score })
         });
         Ok(Account { injections: injections.collect(), memory })
     }

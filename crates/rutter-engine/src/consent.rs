@@ -16,6 +16,8 @@ pub enum Awaiting {
     New(Memory),
     /// A rule that binds, as it would be after a change.
     Change(Memory),
+    /// A rule that binds, and that a change would take out of use.
+    Retirement(Memory),
     /// A rule that binds, and that someone else has forgotten.
     Removal(Memory),
 }
@@ -23,7 +25,10 @@ pub enum Awaiting {
 impl Awaiting {
     /// The rule as accepting would leave it, or the one that would go.
     pub fn memory(&self) -> &Memory {
-        let (Self::New(memory) | Self::Change(memory) | Self::Removal(memory)) = self;
+        let (Self::New(memory)
+        | Self::Change(memory)
+        | Self::Retirement(memory)
+        | Self::Removal(memory)) = self;
         memory
     }
 
@@ -32,6 +37,7 @@ impl Awaiting {
         Some(match history.proposal()? {
             Proposal::Version(rule) if present.content.state == State::Pending => Self::New(*rule),
             Proposal::Version(rule) => Self::Change(*rule),
+            Proposal::Retirement(rule) => Self::Retirement(*rule),
             Proposal::Removal => Self::Removal(present),
         })
     }
@@ -63,7 +69,7 @@ impl Engine {
         let (history, memory) = self.find(awaiting.memory().id.as_str())?;
         let change = match awaiting {
             Awaiting::Removal(_) => Change::Forget,
-            Awaiting::New(rule) | Awaiting::Change(rule) => {
+            Awaiting::New(rule) | Awaiting::Change(rule) | Awaiting::Retirement(rule) => {
                 let proposed = history.versions().into_iter().rev().find(|(_, version)| {
                     (&version.title, &version.body, &version.rule, version.origin)
                         == (
@@ -75,13 +81,13 @@ impl Engine {
                 });
                 // A proposal to retire a rule is shown as pending, like any other.
                 let state = proposed.map_or(State::Active, |(_, version)| version.state);
-                history.accept(Content { state, ..rule.content.clone() }.tidy()?)
+                history.accept(Content { state, ..rule.content.clone() }.checked()?)
             }
         };
         self.settle(&memory, change)
     }
 
-    /// Turns down a change to the rule whose id starts with `prefix`, by standing by the rule as it is.
+    /// Turns down a change to, or the removal of, the rule whose id starts with `prefix`, by standing by the rule as it is.
     pub fn decline(&self, prefix: &str) -> Result<()> {
         self.require_person("keep")?;
         let (history, memory) = self.find(prefix)?;

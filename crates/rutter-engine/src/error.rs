@@ -5,8 +5,9 @@ use rutter_core::Invalid;
 /// The result of an operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// An operation failed, and changed nothing.
+/// An operation failed. Each of its writes to a store was made whole or not at all.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// Storage failed.
     #[error(transparent)]
@@ -31,6 +32,9 @@ pub enum Error {
     /// An agent tried to do what makes a rule bind, or ends one.
     #[error("only a person can {0} a rule, and this looks like an agent")]
     NeedsPerson(&'static str),
+    /// A rule was to be shared that nobody here has accepted.
+    #[error("rule {0} must be accepted first")]
+    Pending(String),
     /// There is no proposal to accept.
     #[error("nothing about memory {0} waits for acceptance")]
     NothingToAccept(String),

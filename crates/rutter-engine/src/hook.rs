@@ -39,6 +39,17 @@ pub enum Chore {
 }
 
 impl Handled {
+    fn met_damage(&self) -> bool {
+        self.errors.iter().any(|error| {
+            matches!(
+                error,
+                Error::Store(
+                    StoreError::Git { .. } | StoreError::DamagedRef(_) | StoreError::NoGit(_)
+                )
+            )
+        })
+    }
+
     fn note<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
         match result.map_err(Into::into) {
             Ok(value) => return Some(value),
@@ -112,7 +123,12 @@ impl Engine {
         if !has_audience || !(settings.injects() || self.gives_rules(host.tool)) {
             return handled;
         }
-        if let Some(index) = self.index_for(event, &mut handled) {
+        let index = self.index_for(event, &mut handled).or_else(|| self.last_index(&handled));
+        if is_start && event.agent.is_none() && handled.met_damage() {
+            let notice = "Rutter cannot read one of its stores. See `rutter doctor`.".to_owned();
+            handled.reply.add(Reply { context: None, notice: Some(notice) });
+        }
+        if let Some(index) = index {
             let room = Capabilities::PORTABLE_BYTES;
             let audience =
                 Audience { engine: self, index: &index, event, host, redactor: &redactor, room };
@@ -131,7 +147,9 @@ impl Engine {
         }
         // The start's own hook tells the user how this went.
         self.take_served_rules(event, number, &mut Handled::default());
-        if let Some(index) = handled.note(self.current_index()) {
+        if let Some(index) =
+            handled.note(self.current_index()).or_else(|| self.last_index(&handled))
+        {
             let redactor = &Redactor::default();
             let audience = Audience { engine: self, index: &index, event, host, redactor, room: 0 };
             handled.reply.context = handled.note(audience.page_of_rules(number)).flatten();
@@ -202,6 +220,11 @@ impl Engine {
             let context = handled.note(audience.brief()).flatten();
             handled.reply.add(Reply { context, notice: None });
         }
+    }
+
+    /// One store that is damaged must not silence the others.
+    fn last_index(&self, handled: &Handled) -> Option<Index> {
+        handled.met_damage().then(|| self.library.last_index())?
     }
 
     /// The start of a conversation has time to check the index, and what became of anchored files.

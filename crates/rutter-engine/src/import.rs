@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use rutter_core::record::{Change, Subject};
-use rutter_core::redact::Redactor;
-use rutter_core::{Content, Memory, MemoryId, Record, State, Store};
+use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::{Content, History, Memory, MemoryId, Origin, Record, State, Store};
 use rutter_import::{Entry, Item};
 use rutter_store::{Index, Scrutiny};
 use serde::Serialize;
 
-use crate::write::new_subject;
+use crate::write::{new_subject, seal_checked};
 use crate::{Engine, Result};
 
 /// What became of everything in a source.
@@ -36,16 +36,31 @@ pub struct Accounted {
 
 /// What can become of it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(tag = "outcome", content = "reason", rename_all = "snake_case")]
+#[serde(tag = "outcome", rename_all = "snake_case")]
 pub enum Outcome {
     /// It is a new memory.
-    Imported,
+    Imported {
+        /// Where it goes.
+        store: Store,
+    },
     /// It is a later state of a memory that is here.
-    Updated,
+    Updated {
+        /// Where the change goes.
+        store: Store,
+    },
     /// It is here already, or earlier in the source.
     Duplicate,
     /// It is left out.
-    Skipped(String),
+    Skipped {
+        /// Why.
+        reason: String,
+    },
+}
+
+impl Outcome {
+    fn skipped(reason: &str) -> Self {
+        Self::Skipped { reason: reason.to_owned() }
+    }
 }
 
 impl Engine {
@@ -56,6 +71,8 @@ impl Engine {
         store: Option<Store>,
         is_dry_run: bool,
     ) -> Result<Imported> {
+        // Two imports at once would give one memory two ids, and link to either.
+        let _turn = (!is_dry_run).then(|| self.library.lock_imports()).transpose()?;
         let (index, redactor) = (self.index(Scrutiny::Whole)?, self.write_redactor());
         // A link can lead to an entry that comes later.
         let (mut ids, mut named) = (HashMap::new(), Vec::new());
@@ -72,32 +89,25 @@ impl Engine {
             named.push((place, entry));
         }
 
-        let mut import = Import {
-            engine: self,
-            index: &index,
-            redactor: &redactor,
-            store,
-            ids,
-            seen: HashSet::new(),
-            records: BTreeMap::new(),
-        };
-        let mut report = Imported::default();
+        let (seen, records) = Default::default();
+        let mut import =
+            Import { engine: self, index: &index, redactor: &redactor, store, ids, seen, records };
+        let (mut report, total, shown) =
+            (Imported::default(), named.len(), |text: &str| redactor.text(text).into_owned());
         for (place, entry) in named {
-            let title = entry
-                .as_ref()
-                .ok()
-                .map(|(_, entry)| redactor.text(&entry.content.title).into_owned());
+            let title = entry.as_ref().ok().map(|(_, entry)| shown(&entry.content.title));
             let outcome = match entry {
-                Ok((subject, mut entry)) => {
-                    report.ignored_fields.append(&mut entry.ignored);
+                Ok((subject, entry)) => {
+                    report.ignored_fields.extend(entry.ignored.iter().map(|name| shown(name)));
                     import.take(&subject, entry)?
                 }
-                Err(reason) => Outcome::Skipped(redactor.text(&reason).into_owned()),
+                Err(reason) => Outcome::Skipped { reason: shown(&reason) },
             };
-            report.entries.push(Accounted { entry: place, outcome, title });
+            report.entries.push(Accounted { entry: shown(&place), outcome, title });
+            self.library.report("Redacting", report.entries.len(), total);
         }
         for (store, records) in import.records.into_iter().filter(|_| !is_dry_run) {
-            self.write(store, &records, &redactor)?;
+            self.append(store, &records)?;
         }
         Ok(report)
     }
@@ -111,56 +121,30 @@ struct Import<'a> {
     /// The memory that each name in the source stands for.
     ids: HashMap<String, MemoryId>,
     seen: HashSet<String>,
-    records: BTreeMap<Store, Vec<Record>>,
+    records: BTreeMap<Store, Vec<Redacted>>,
 }
 
 impl Import<'_> {
     fn take(&mut self, subject: &Subject, mut entry: Entry) -> Result<Outcome> {
-        let (history, now) = (self.index.history(subject.key())?, self.engine.env.now);
+        let history = self.index.history(subject.key())?;
+        if history.is_forgotten() {
+            return Ok(Outcome::skipped("it was forgotten here"));
+        }
+        if !self.seen.insert(subject.key().to_owned()) {
+            return Ok(Outcome::Duplicate);
+        }
         for link in &mut entry.content.links {
             link.id = link.id.take().or_else(|| self.ids.get(&link.name).cloned());
         }
-        Ok(match history.memory() {
-            _ if history.is_forgotten() => Outcome::Skipped("it was forgotten here".into()),
-            _ if !self.seen.insert(subject.key().to_owned()) => Outcome::Duplicate,
-            None => {
-                let (at, store) =
-                    (entry.updated.or(entry.created).unwrap_or(now), self.store_of(&entry));
-                if store == Store::User
-                    && entry
-                        .content
-                        .project_id
-                        .as_deref()
-                        .is_some_and(|id| Some(id) != self.engine.project.id())
-                {
-                    return Ok(Outcome::Skipped("it is for another project".into()));
-                }
-                let content = Box::new(entry.content);
-                let version = Change::Version {
-                    replaces: Vec::new(),
-                    created: entry.created,
-                    accepted: false,
-                    content,
-                };
-                let changes = [version].into_iter().chain(entry.reviewed.then_some(Change::Review));
-                self.records
-                    .entry(store)
-                    .or_default()
-                    .extend(changes.map(|change| Record::new(subject.clone(), at, change)));
-                Outcome::Imported
-            }
-            Some(memory) if self.is_later(&entry, &memory) => {
-                let at = entry.updated.filter(|_| entry.id.is_none()).unwrap_or(now);
-                // Only an export is edited by hand here. Another tool's words must not go to the team unseen.
-                let store = if entry.id.is_some() { memory.store } else { memory.store.private() };
-                self.records.entry(store).or_default().push(Record::new(
-                    memory.subject(),
-                    at,
-                    history.revise(entry.content),
-                ));
-                Outcome::Updated
-            }
-            Some(_) => Outcome::Duplicate,
+        let memory = history.memory();
+        let store = memory.as_ref().map_or_else(|| self.store_of(&entry), |memory| memory.store);
+        if store == Store::Team {
+            entry.content =
+                self.engine.without_homes(Content { evidence: Vec::new(), ..entry.content });
+        }
+        Ok(match memory {
+            None => self.add(subject, entry, store),
+            Some(memory) => self.update(&history, &memory, entry),
         })
     }
 
@@ -171,8 +155,30 @@ impl Import<'_> {
         }
     }
 
-    /// Whether `entry` is `memory` as it was changed in its source, or in an export by hand.
-    fn is_later(&self, entry: &Entry, memory: &Memory) -> bool {
+    fn add(&mut self, subject: &Subject, entry: Entry, store: Store) -> Outcome {
+        let Entry { content, created, updated, reviewed, .. } = entry;
+        if store == Store::User
+            && content.project_id.as_deref().is_some_and(|id| Some(id) != self.engine.project.id())
+        {
+            return Outcome::skipped("it is for another project");
+        }
+        let at = updated.or(created).unwrap_or(self.engine.env.now);
+        let version = Change::Version {
+            replaces: Vec::new(),
+            created,
+            accepted: false,
+            content: Box::new(content),
+        };
+        let changes = [version].into_iter().chain(reviewed.then_some(Change::Review));
+        self.keep(
+            store,
+            changes.map(|change| Record::new(subject.clone(), at, change)),
+            Outcome::Imported { store },
+        )
+    }
+
+    /// Takes the words of `entry` if they are new, and overwrite nothing that is newer or was written here.
+    fn update(&mut self, history: &History, memory: &Memory, mut entry: Entry) -> Outcome {
         let said = |content: &Content| {
             let Content { kind, title, body, tags, paths, severity, rule, state, .. } = content;
             self.redactor.seal(&(
@@ -186,11 +192,52 @@ impl Import<'_> {
                 *state == State::Retired,
             ))
         };
-        let is_newer = match entry.id {
-            Some(_) => entry.updated.is_none_or(|updated| updated >= memory.updated),
-            None => entry.updated.is_some_and(|updated| updated > memory.updated),
-        };
-        is_newer && said(&entry.content) != said(&memory.content)
+        let (words, versions, is_export) =
+            (said(&entry.content), history.versions(), entry.id.is_some());
+        // A line of an export can go back to earlier words. The latest may be a rule's, that wait.
+        let mut known = versions.iter().rev().take(if is_export { 1 } else { usize::MAX });
+        if words == said(&memory.content) || known.any(|(_, version)| said(version) == words) {
+            return Outcome::Duplicate;
+        }
+        let at = entry.updated.unwrap_or(self.engine.env.now);
+        if is_export && at < memory.updated {
+            return Outcome::skipped("the memory here is newer");
+        }
+        if !is_export && memory.content.origin != Origin::Import {
+            return Outcome::skipped("it has changed both there and here");
+        }
+        if !is_export && memory.content.state == State::Retired {
+            entry.content.state = State::Retired;
+            if said(&entry.content) == said(&memory.content) {
+                return Outcome::Duplicate;
+            }
+        }
+        // Only an export is edited by hand here. Another tool's words must not go to the team unseen.
+        let store = if is_export { memory.store } else { memory.store.private() };
+        self.keep(
+            store,
+            [Record::new(memory.subject(), at, history.revise(entry.content))],
+            Outcome::Updated { store },
+        )
+    }
+
+    fn keep(
+        &mut self,
+        store: Store,
+        records: impl IntoIterator<Item = Record>,
+        outcome: Outcome,
+    ) -> Outcome {
+        match records
+            .into_iter()
+            .map(|record| seal_checked(self.redactor, &record))
+            .collect::<Result<Vec<_>, _>>()
+        {
+            Ok(sealed) => {
+                self.records.entry(store).or_default().extend(sealed);
+                outcome
+            }
+            Err(invalid) => Outcome::skipped(&format!("with its secrets masked it has {invalid}")),
+        }
     }
 }
 

@@ -167,7 +167,8 @@ impl<'a> Learner<'a> {
         else {
             return;
         };
-        let change = match verdict(&memory) {
+        // To copy a pulled rule into this clone's store would be to consent to it.
+        let change = match verdict(&memory).filter(|_| memory.content.kind != Kind::Rule) {
             Some(Verdict::Confirm(evidence)) => Change::Confirm { evidence },
             Some(Verdict::Revise(content)) => history.revise(*content),
             None => return,

@@ -34,7 +34,7 @@ use rutter_core::Origin;
 use rutter_core::settings::Settings;
 use rutter_store::{Index, Library, Patience, Scrutiny};
 
-pub use account::{Account, Injection, Stats};
+pub use account::{Account, Showing, Stats};
 pub use consent::Awaiting;
 pub use daemon::Found;
 pub use error::{Error, Result};

@@ -42,15 +42,4 @@ impl Engine {
         }
         Ok(())
     }
-
-    /// A memory that was just written speaks of its files as they are, and not as its commit has
-    /// them. Without this, committing the work that taught it would make it stale.
-    pub(crate) fn accept_uncommitted(&self, content: &Content) {
-        let is_uncommitted = |anchor: &Anchor| self.project.uncommitted(anchor).is_some();
-        let anchors: Vec<_> = Anchor::all_of(content).filter(is_uncommitted).collect();
-        if !anchors.is_empty() {
-            // The memory is safe already, and at worst comes up for review.
-            let _ = self.library.accept_anchors(&anchors);
-        }
-    }
 }

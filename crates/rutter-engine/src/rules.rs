@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rutter_core::recall::relevance;
-use rutter_core::rules::{self, Omission, Plan, Setting};
+use rutter_core::rules::{self, Circumstances, Omission, Plan};
 use rutter_core::settings::Delivery;
 use rutter_core::{Authority, Category, Kind, Memory, Method, Store, Tool};
 
@@ -52,20 +52,22 @@ impl Engine {
     /// The rules for `selection`, with an account of every other rule that binds.
     pub fn rules(&self, selection: &Selection) -> Result<Rules> {
         let (settings, tool) = (&self.env.settings.context_injection, selection.tool);
-        let (delivery, setting) = (settings.delivery(tool).clone(), self.setting(selection));
+        let (delivery, circumstances) =
+            (settings.delivery(tool).clone(), self.circumstances(selection));
         let mut all = self.list(&Filter { kinds: vec![Kind::Rule], ..Filter::default() }, false)?;
         let (served, unreachable) = self.served_rules();
         all = all.into_iter().chain(served).unique_by(|rule| rule.id.clone()).collect();
         all.sort_by_cached_key(rules::rank);
         let mut passed_over = Vec::new();
-        let applying =
-            all.into_iter().filter_map(|rule| match self.omission(&rule, selection, &setting) {
+        let applying = all.into_iter().filter_map(|rule| {
+            match self.omission(&rule, selection, &circumstances) {
                 Some(omission) => {
                     passed_over.push((rule, omission));
                     None
                 }
                 None => Some(rule),
-            });
+            }
+        });
         let mut plan = self.plan(applying, tool, true);
         plan.omitted.append(&mut passed_over);
         let text = delivery.style().text(&plan.entries);
@@ -85,14 +87,14 @@ impl Engine {
         settings.enabled && settings.delivery(tool).enabled
     }
 
-    pub(crate) fn setting(&self, selection: &Selection) -> Setting<'_> {
+    pub(crate) fn circumstances(&self, selection: &Selection) -> Circumstances<'_> {
         let Selection { tool, subagent, scopes, paths, .. } = selection;
         // A file that is being touched shows its language, however far from the root it is.
         let touched: Vec<_> = paths
             .iter()
             .filter_map(|path| rules::language_of(rutter_core::text::file_name(path)))
             .collect();
-        Setting::new(*tool, subagent.as_deref(), scopes, || {
+        Circumstances::new(*tool, subagent.as_deref(), scopes, || {
             self.project.languages().into_iter().chain(touched).collect()
         })
     }
@@ -102,7 +104,7 @@ impl Engine {
         &self,
         memory: &Memory,
         selection: &Selection,
-        setting: &Setting<'_>,
+        circumstances: &Circumstances<'_>,
     ) -> Option<Omission> {
         let (wanted, content) =
             (&self.env.settings.context_injection.rule_selection, &memory.content);
@@ -123,7 +125,7 @@ impl Engine {
             |anchor| selection.paths.iter().any(|path| relevance::overlaps(anchor, path));
         if !is_selected {
             Some(Omission::Selection)
-        } else if !setting.admits(content) {
+        } else if !circumstances.admits(content) {
             Some(Omission::Scope)
         } else if content.anchors().count() > 0 && !content.anchors().any(is_touched) {
             Some(Omission::Path)

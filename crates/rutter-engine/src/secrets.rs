@@ -9,7 +9,7 @@ use rutter_core::event::{Action, Call, Event, Moment};
 use rutter_core::redact::{
     Fingerprint, Redactor, fingerprints, is_secret_file, likely_fingerprints,
 };
-use rutter_core::shell::{Command, Script};
+use rutter_core::shell::{Command, Script, words};
 use rutter_store::Sessions;
 
 use crate::{Engine, Result};
@@ -98,10 +98,6 @@ fn exposed_by_command(line: &str, output: &str, cwd: &Path) -> Vec<Fingerprint> 
         output.lines().filter(|line| is_all_file || is_assignment(line)).collect();
     secrets.extend(fingerprints(&printed.join("\n")));
     secrets
-}
-
-pub(crate) fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| c.is_whitespace() || "\"'<>=;|&()".contains(c))
 }
 
 fn names_secret_file(word: &str) -> bool {

@@ -10,13 +10,13 @@ use rutter_core::recall::render::Layout;
 use rutter_core::recall::{Cue, Key, relevance};
 use rutter_core::rules::{self, Plan};
 use rutter_core::settings::Delivery;
-use rutter_core::shell::Script;
+use rutter_core::shell::{self, Script};
 use rutter_core::text::{self, counted};
 use rutter_core::{Digest, Kind, Memory};
 use rutter_store::{Sessions, Told};
 
 use crate::deliver::Audience;
-use crate::{Result, Selection, secrets};
+use crate::{Result, Selection};
 
 /// What a page of rules leaves of a hook's room, for memories and the line between.
 const RESERVE: usize = Layout::Brief.budget() + 1;
@@ -75,7 +75,7 @@ impl Audience<'_> {
 
     fn start_pages(&self) -> Result<(Plan, Vec<String>)> {
         let (selection, mut failure) = (self.selection(&[]), None);
-        let setting = self.engine.setting(&selection);
+        let circumstances = self.engine.circumstances(&selection);
         let rules =
             self.index.rules()?.map_while(|rule| rule.map_err(|error| failure = Some(error)).ok());
         let served = self.engine.rule_cache().into_iter().flat_map(|cache| cache.unanchored());
@@ -83,7 +83,7 @@ impl Audience<'_> {
         // A daemon on this machine serves the `user` store a second time.
         let applying = rules
             .unique_by(|rule| rule.id.clone())
-            .filter(|rule| self.engine.omission(rule, &selection, &setting).is_none());
+            .filter(|rule| self.engine.omission(rule, &selection, &circumstances).is_none());
         let plan = self.engine.plan(applying, self.host.tool, false);
         failure.map_or(Ok(()), Err)?;
         let pages =
@@ -108,7 +108,7 @@ impl Audience<'_> {
                 Vec::new()
             }
             Action::Shell(line) => {
-                let words = secrets::words(text::head(line, Script::MAX_BYTES))
+                let words = shell::words(text::head(line, Script::MAX_BYTES))
                     .filter(|word| word.contains(['/', '.']) && !word.contains(':'))
                     .take(MAX_COMMAND_PATHS);
                 let project = &self.engine.project;
@@ -142,9 +142,9 @@ impl Audience<'_> {
             .sorted_by_key(rules::rank)
             .collect();
         let (selection, mut told) = (self.selection(paths), self.told()?);
-        let setting = self.engine.setting(&selection);
+        let circumstances = self.engine.circumstances(&selection);
         // What the context holds takes its share of the budget still, or the rest would trickle in.
-        found.retain(|rule| self.engine.omission(rule, &selection, &setting).is_none());
+        found.retain(|rule| self.engine.omission(rule, &selection, &circumstances).is_none());
         let mut news = Vec::new();
         for entry in self.engine.plan(found.into_iter(), self.host.tool, false).entries {
             let wording = Digest::of(format!("{}{}", entry.memory.id, entry.memory.content.text()));

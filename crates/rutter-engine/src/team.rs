@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rutter_core::text::without_homes;
-use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Record, Store};
+use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Record, State, Store};
 use rutter_store::{Scrutiny, Synced};
 
 use crate::{Engine, Error, Result};
@@ -36,13 +36,17 @@ impl Engine {
         }
         let mut content =
             Content { evidence: Vec::new(), project_id: None, ..memory.content.clone() };
+        if content.state == State::Pending {
+            return Err(Error::Pending(memory.id.short().to_owned()));
+        }
         if memory.binds() {
             self.require_person("share")?;
             content.origin = Origin::Person;
         }
         content.fix.iter_mut().for_each(|fix| fix.refuted.clear());
         let content = self.without_homes(content);
-        let record = Record::new(memory.subject(), self.env.now, history.revise(content.tidy()?));
+        let record =
+            Record::new(memory.subject(), self.env.now, history.revise(content.checked()?));
         self.add_to(history, Store::Team, &record)
     }
 

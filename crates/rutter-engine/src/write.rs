@@ -1,10 +1,11 @@
 //! Remembering, editing and forgetting, over the one write path.
 
-use rutter_core::anchor::Fates;
+use rutter_core::anchor::{Anchor, Fates};
 use rutter_core::record::{Change, Subject};
-use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::redact::{MASK, Redacted, Redactor};
 use rutter_core::{
-    Content, History, Kind, Memory, MemoryId, Origin, Proposal, Record, SourceKey, State, Store,
+    Content, History, Invalid, Kind, Memory, MemoryId, Origin, Proposal, Record, SourceKey, State,
+    Store,
 };
 use rutter_store::{Patience, Scrutiny};
 
@@ -16,7 +17,7 @@ impl Engine {
         if store == Store::Daemon {
             return self.remember_served(content, false);
         }
-        let content = Content { commit: self.project.commit(), ..content.tidy()? };
+        let content = Content { commit: self.project.commit(), ..content.checked()? };
         let record = Record::new(new_subject(None)?, self.env.now, Change::first(content));
         let memory = self.add_to(History::default(), store, &record)?;
         self.accept_uncommitted(&memory.content);
@@ -25,7 +26,7 @@ impl Engine {
 
     /// Writes a new version of `memory`. If that only proposes a change to a rule, the proposal is returned.
     pub fn edit(&self, memory: &Memory, content: Content) -> Result<Memory> {
-        let mut content = content.tidy()?;
+        let mut content = content.checked()?;
         if content == memory.content {
             return Ok(memory.clone());
         }
@@ -83,6 +84,17 @@ impl Engine {
         Ok(memory)
     }
 
+    /// A memory that was just written speaks of its files as they are, and not as its commit has
+    /// them. Without this, committing the work that taught it would make it stale.
+    fn accept_uncommitted(&self, content: &Content) {
+        let is_uncommitted = |anchor: &Anchor| self.project.uncommitted(anchor).is_some();
+        let anchors: Vec<_> = Anchor::all_of(content).filter(is_uncommitted).collect();
+        if !anchors.is_empty() {
+            // The memory is safe already, and at worst comes up for review.
+            let _ = self.library.accept_anchors(&anchors);
+        }
+    }
+
     /// Writes `record`, and returns the memory that `history` then folds into, or is proposed to.
     pub(crate) fn add_to(
         &self,
@@ -96,26 +108,17 @@ impl Engine {
             if content.origin == Origin::Person
                 && (is_about_a_rule(content) || history.memory().is_some_and(|old| is_about_a_rule(&old.content))));
         let own = (store == Store::Team && is_consent).then_some(Store::Local);
-        let sealed = self.seal_checked(record)?;
+        let sealed = seal_checked(&self.write_redactor(), record)?;
         for store in [store].into_iter().chain(own) {
             self.append(store, std::slice::from_ref(&sealed))?;
             history.add(store, sealed.as_str());
         }
         match history.proposal() {
-            Some(Proposal::Version(proposed)) if !is_consent => Ok(*proposed),
+            Some(Proposal::Version(proposed) | Proposal::Retirement(proposed)) if !is_consent => {
+                Ok(*proposed)
+            }
             _ => history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string())),
         }
-    }
-
-    /// A mask can be longer than its secret, and others refuse a record that is past a limit.
-    pub(crate) fn seal_checked(&self, record: &Record) -> Result<Redacted> {
-        let sealed = self.write_redactor().seal(record);
-        if let Some(Record { change: Change::Version { content, .. }, .. }) =
-            Record::parse(sealed.as_str())
-        {
-            content.tidy()?;
-        }
-        Ok(sealed)
     }
 
     /// Redacts and stores `records`, all or none.
@@ -145,4 +148,16 @@ pub(crate) fn new_subject(source: Option<SourceKey>) -> Result<Subject> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(Error::Random)?;
     Ok(Subject { id: MemoryId::from_random(bytes), source })
+}
+
+/// A mask can be longer than its secret, and others refuse a record that is past a limit.
+pub(crate) fn seal_checked(redactor: &Redactor, record: &Record) -> Result<Redacted, Invalid> {
+    let sealed = redactor.seal(record);
+    if sealed.as_str().contains(MASK)
+        && let Some(Record { change: Change::Version { content, .. }, .. }) =
+            Record::parse(sealed.as_str())
+    {
+        content.checked()?;
+    }
+    Ok(sealed)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 /// A host's input or settings could not be used.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// A hook's input is not what the host is known to send.
     #[error("the hook's input is not understood")]

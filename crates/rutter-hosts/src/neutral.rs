@@ -7,6 +7,7 @@ use rutter_core::event::{Action, Call, Capabilities, Event, Moment, Reply, Statu
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::json_text::{self, JsonText};
 use crate::{Error, Protocol, Request};
 
 /// `rutter hook other`.
@@ -16,9 +17,16 @@ pub struct Neutral;
 #[derive(Deserialize)]
 struct Input {
     event: Kind,
-    session: String,
-    #[serde(flatten)]
-    details: Details,
+    session: JsonText,
+    agent: Option<String>,
+    agent_type: Option<String>,
+    cwd: Option<JsonText>,
+    call: Option<JsonText>,
+    command: Option<JsonText>,
+    exit_code: Option<i32>,
+    path: Option<JsonText>,
+    text: Option<JsonText>,
+    output: Option<JsonText>,
 }
 
 #[derive(Deserialize)]
@@ -35,20 +43,6 @@ enum Kind {
     End,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Details {
-    agent: Option<String>,
-    agent_type: Option<String>,
-    cwd: PathBuf,
-    call: String,
-    command: String,
-    exit_code: Option<i32>,
-    path: PathBuf,
-    text: String,
-    output: String,
-}
-
 impl Protocol for Neutral {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
@@ -60,9 +54,22 @@ impl Protocol for Neutral {
     }
 
     fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
-        let Input { event, session, details } = serde_json::from_str(input)?;
-        let Details { agent, agent_type, cwd, call, command, exit_code, path, text, output } =
-            details;
+        let Input {
+            event,
+            session,
+            agent,
+            agent_type,
+            cwd,
+            call,
+            command,
+            exit_code,
+            path,
+            text,
+            output,
+        } = serde_json::from_str(input)?;
+        let [cwd, call, command, path, text, output] =
+            [cwd, call, command, path, text, output].map(json_text::text);
+        let path = PathBuf::from(path);
         let status = match (exit_code, &event) {
             (None, Kind::Shell) => Status::Unreported,
             (code, _) => Status::of_exit(code.unwrap_or_default()),
@@ -81,7 +88,7 @@ impl Protocol for Neutral {
         };
         Ok(Some(Request {
             event_name: String::new(),
-            event: Event { agent, agent_type, ..Event::new(session, cwd, moment) },
+            event: Event { agent, agent_type, ..Event::new(session.0, cwd.into(), moment) },
         }))
     }
 

@@ -68,7 +68,9 @@ fn entry(row: &Row<'_>, places: &Places<'_>, wanted: &str) -> Result<Entry, Stri
 
     let (project, kind) = (text("project").unwrap_or_default(), text("type").unwrap_or_default());
     // A worktree is called `PROJECT/WORKTREE`.
-    if !project.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')) {
+    let is_ours =
+        project.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+    if !is_ours && text("merged_into_project").as_deref() != Some(wanted) {
         return Err(format!("it is of the project {project:?}, and not {wanted:?}"));
     }
     if kind.eq_ignore_ascii_case("sensitive") {

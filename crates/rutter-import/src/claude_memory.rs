@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rutter_core::{Content, Link};
 
 use crate::markdown::{self, Document};
-use crate::{Entry, Error, Item, Places, Source};
+use crate::{Entry, Error, Item, Places, Reach, Source};
 
 pub(crate) fn folder(places: &Places<'_>, path: Option<&Path>) -> PathBuf {
     if let Some(path) = path {
@@ -32,15 +32,12 @@ pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>
     let (files, folder) = listed.map_err(|error| Error::Io(folder, error))?;
     let item = |file: PathBuf| {
         let place = file.strip_prefix(&folder).unwrap_or(&file).to_string_lossy().into_owned();
-        // Every project has a file about its user, so the name alone would not do.
-        let project =
-            folder.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        Item { entry: entry(&file, &format!("{project}/{place}")), place }
+        Item { entry: entry(&file, &place), place }
     };
     Ok(files.into_iter().map(item).collect())
 }
 
-fn entry(file: &Path, identity: &str) -> Result<Entry, String> {
+fn entry(file: &Path, place: &str) -> Result<Entry, String> {
     let (mut document, stem) = (Document::read(file)?, markdown::stem(file));
     if stem.eq_ignore_ascii_case("memory") {
         // Earlier versions wrote their notes into the index itself.
@@ -76,9 +73,13 @@ fn entry(file: &Path, identity: &str) -> Result<Entry, String> {
         ..Content::default()
     };
 
-    let mut entry = Entry::new(Source::ClaudeMemory, identity, content);
+    let mut entry = Entry::new(Source::ClaudeMemory, place, content);
     let nested = fields.lenient("metadata", |metadata| Some(metadata["type"].as_str()?.to_owned()));
-    entry.set_type(&fields.text("type").or(nested).unwrap_or_default());
+    let kind = fields.text("type").or(nested).unwrap_or_default();
+    entry.set_type(&kind);
+    if kind.eq_ignore_ascii_case("user") {
+        entry.reach = Reach::Private;
+    }
     let names = [stem].into_iter().chain(name).collect();
     Entry { names, updated: markdown::modified(file), ignored: fields.rest(&[]), ..entry }.checked()
 }

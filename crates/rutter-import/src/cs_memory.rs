@@ -30,15 +30,23 @@ pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>
                 items.push(Item { place, entry: Err("it is not UTF-8".into()) });
                 continue;
             };
-            let numbered = (1..).zip(split(&text));
-            items.extend(numbered.map(|(number, text)| Item {
-                place: format!("{place} #{number}"),
-                entry: entry(&text, &object),
-            }));
+            let entries = parse(&object, &text).into_iter();
+            items.extend(
+                entries.map(|item| Item { place: format!("{place} {}", item.place), ..item }),
+            );
         }
     }
     gather(&mut items);
     Ok(items)
+}
+
+/// The entries of the note on `object`.
+pub fn parse(object: &str, note: &str) -> Vec<Item> {
+    let item = |(number, text): (usize, String)| Item {
+        place: format!("#{number}"),
+        entry: entry(&text, object),
+    };
+    (1..).zip(split(note)).map(item).collect()
 }
 
 /// A body can hold `---` too, so an entry starts at one that is followed by a type and a summary.
@@ -84,6 +92,7 @@ fn entry(text: &str, object: &str) -> Result<Entry, String> {
     let (mut entry, time) =
         (Entry::new(Source::CsMemory, &title, content), fields.time("timestamp"));
     entry.set_type(&fields.text("type").unwrap_or_default());
+    entry.anchor_by_tags("");
     Entry { created: time, updated: time, ignored: fields.rest(&[]), ..entry }.checked()
 }
 
@@ -101,6 +110,7 @@ fn gather(items: &mut [Item]) {
             both.content.body.extend([gap, &entry.content.body]);
         }
         both.content.tags.extend_from_slice(&entry.content.tags);
+        both.content.paths.extend_from_slice(&entry.content.paths);
         both.content.links.extend_from_slice(&entry.content.links);
         if entry.updated > both.updated {
             (both.updated, both.content.state) = (entry.updated, entry.content.state);

@@ -57,7 +57,7 @@ impl Reach {
     /// Its store, where the user has `chosen` one or has not. What was private never goes to the team.
     pub fn store(self, chosen: Option<Store>) -> Store {
         match (self, chosen) {
-            (Self::User, _) => Store::User,
+            (Self::User, _) | (Self::Was(Store::User), Some(Store::Team)) => Store::User,
             (Self::Private, Some(store)) => store.private(),
             (Self::Was(store @ (Store::Team | Store::User)), None) | (_, Some(store)) => store,
             (_, None) => Store::Local,
@@ -95,13 +95,30 @@ impl Entry {
         }
     }
 
+    /// Anchors it by its `file:`, `dir:` and `pattern:` tags, whose paths start from the folder `base`.
+    pub(crate) fn anchor_by_tags(&mut self, base: &str) {
+        let anchor = |tag: &String| {
+            let path = ["file:", "dir:", "pattern:"]
+                .iter()
+                .find_map(|mark| tag.strip_prefix(mark))?
+                .trim()
+                .trim_start_matches("./");
+            Some(if base.is_empty() || path.starts_with('/') {
+                path.to_owned()
+            } else {
+                format!("{base}/{path}")
+            })
+        };
+        self.content.paths.extend(self.content.tags.iter().filter_map(anchor));
+    }
+
     /// The entry within Rutter's limits. A title that is too long is cut, and stands whole in the body.
     pub(crate) fn checked(mut self) -> Result<Self, String> {
         let content = &mut self.content;
-        if content.title.len() > Content::MAX_TITLE {
+        if content.title.chars().count() > Content::MAX_TITLE {
             content.body = format!("{}\n\n{}", content.title, content.body);
-            content.title = text::clip(&content.title, Content::MAX_TITLE).into_owned();
+            content.title = text::clip(&content.title, Content::MAX_TITLE / 5).into_owned();
         }
-        Ok(Self { content: self.content.tidy().map_err(|invalid| invalid.to_string())?, ..self })
+        Ok(Self { content: self.content.checked().map_err(|invalid| invalid.to_string())?, ..self })
     }
 }

@@ -75,7 +75,7 @@ fn content(fields: &mut Fields) -> Result<Content, String> {
             scopes: fields.take("scopes")?.unwrap_or_default(),
         });
     }
-    content.tidy().map_err(|invalid| invalid.to_string())
+    content.checked().map_err(|invalid| invalid.to_string())
 }
 
 fn time(fields: &mut Fields, name: &str) -> Result<Option<Timestamp>, String> {

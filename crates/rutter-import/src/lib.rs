@@ -3,7 +3,7 @@
 
 mod claude_mem;
 mod claude_memory;
-mod cs_memory;
+pub mod cs_memory;
 mod entry;
 mod fields;
 pub mod jsonl;
@@ -45,9 +45,10 @@ pub struct Places<'a> {
 
 /// A source could not be read at all.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// There is no store of that tool's here.
-    #[error("found nothing of {tool} in {}", path.display())]
+    #[error("found no {tool} store in {}", path.display())]
     Absent {
         /// The tool.
         tool: &'static str,

@@ -32,7 +32,7 @@ impl Document {
             let yaml: Vec<_> =
                 std::iter::from_fn(|| lines.next_if(|line| !is_fence(line))).collect();
             lines.next().ok_or("its front matter has no closing `---`")?;
-            fields = match rutter_core::yaml::parse(&yaml.join("\n")) {
+            fields = match rutter_core::yaml::parse(&as_prose(&yaml)) {
                 Ok(Value::Object(object)) => Fields::new(object),
                 Ok(Value::Null) => fields,
                 Ok(_) => return Err("its front matter is not a mapping of keys to values".into()),
@@ -47,6 +47,23 @@ impl Document {
     pub(crate) fn heading(&self) -> Option<String> {
         Some(self.body.lines().next()?.trim_start_matches('#').trim().to_owned())
     }
+}
+
+/// People and models write these fields as prose, where YAML would stumble over `: ` and cut at ` #`.
+fn as_prose(yaml: &[&str]) -> String {
+    let quoted = |at: usize, line: &str| {
+        let (key, value) = line.split_once(':').map(|(key, value)| (key, value.trim()))?;
+        let goes_on = yaml.get(at + 1).is_some_and(|next| next.is_empty() || next.starts_with(' '));
+        let is_quoted = value.starts_with(['"', '\'']) && rutter_core::yaml::parse(value).is_ok();
+        let is_prose = text::listed("description name title", &key.to_lowercase())
+            && !(goes_on || is_quoted || value.is_empty());
+        is_prose.then(|| format!("{key}: {}", Value::from(value)))
+    };
+    let lines = yaml
+        .iter()
+        .enumerate()
+        .map(|(at, &line)| quoted(at, line).unwrap_or_else(|| line.to_owned()));
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 pub(crate) fn is_fence(line: &str) -> bool {

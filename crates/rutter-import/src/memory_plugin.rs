@@ -49,6 +49,12 @@ pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>
         return Err(Source::MemoryPlugin.absent(path.unwrap_or(places.project.root())));
     }
     for (store, reach) in stores {
+        // A package within a repository can have a store of its own.
+        let owner = store.ancestors().find(|dir| dir.ends_with(".claude")).and_then(Path::parent);
+        let base = owner
+            .map(|owner| places.project.relative(owner))
+            .filter(|base| Path::new(base).is_relative())
+            .unwrap_or_default();
         let graph = graph(&store.join("graph.json")).unwrap_or_else(|problem| {
             items.push(Item {
                 place: places.project.relative(&store.join("graph.json")),
@@ -61,11 +67,18 @@ pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>
             .into_iter()
             .filter(|(_, folder)| folder.is_dir())
         {
+            if folder.is_symlink() {
+                items.push(Item {
+                    place: places.project.relative(&store) + "/" + name,
+                    entry: Err("it is a symbolic link".into()),
+                });
+                continue;
+            }
             for file in markdown::files_in(&folder).map_err(|error| Error::Io(folder, error))? {
                 let entry = match name {
                     "temporary" => Err("it is temporary".to_owned()),
-                    "archive" => entry(&file, &graph, reach, State::Retired),
-                    _ => entry(&file, &graph, reach, State::Active),
+                    "archive" => entry(&file, &graph, &base, reach, State::Retired),
+                    _ => entry(&file, &graph, &base, reach, State::Active),
                 };
                 items.push(Item { place: places.project.relative(&file), entry });
             }
@@ -82,7 +95,13 @@ fn graph(path: &Path) -> Result<Graph, String> {
     graph.map_err(|error| format!("its links cannot be read: {error}"))
 }
 
-fn entry(file: &Path, graph: &Graph, reach: Reach, state: State) -> Result<Entry, String> {
+fn entry(
+    file: &Path,
+    graph: &Graph,
+    base: &str,
+    reach: Reach,
+    state: State,
+) -> Result<Entry, String> {
     let Document { mut fields, body } = Document::read(file)?;
     let title = fields.text("title").ok_or("it has no title in a front matter")?;
     let (name, created, tags) = (markdown::stem(file), fields.time("created"), fields.list("tags"));
@@ -99,34 +118,13 @@ fn entry(file: &Path, graph: &Graph, reach: Reach, state: State) -> Result<Entry
     }
     links.extend(fields.text("source").map(|source| Link::named(&source, Some("source"))));
 
-    let anchor = |tag: &String| {
-        Some(
-            ["file:", "dir:", "pattern:"]
-                .iter()
-                .find_map(|mark| tag.strip_prefix(mark))?
-                .trim()
-                .trim_start_matches("./")
-                .to_owned(),
-        )
-    };
     let severity = fields.lenient("severity", |word| word.as_str()?.parse().ok());
-    let content = Content {
-        title,
-        body,
-        paths: tags.iter().filter_map(anchor).collect(),
-        tags,
-        links,
-        severity,
-        state,
-        ..Content::default()
-    };
-    // Two stores can each have a memory of one name, and neither changes its name or date in an edit.
-    let mut entry = Entry::new(
-        Source::MemoryPlugin,
-        &format!("{name} {}", created.unwrap_or_default()),
-        content,
-    );
+    let content = Content { title, body, tags, links, severity, state, ..Content::default() };
+    // Two stores can each have a memory of one name. An edit changes neither its name nor its date.
+    let identity = created.map_or_else(|| content.title.clone(), |created| created.to_string());
+    let mut entry = Entry::new(Source::MemoryPlugin, &format!("{name} {identity}"), content);
     entry.set_type(&fields.text("type").unwrap_or_default());
+    entry.anchor_by_tags(base);
     // The plugin keeps some memories that are one person's among the project's.
     let is_private =
         fields.text("scope").is_some_and(|scope| !scope.eq_ignore_ascii_case("project"));

@@ -110,7 +110,7 @@ impl MemoryRule {
             rule: has_terms.then_some(rule),
             ..base
         };
-        Ok(content.tidy()?)
+        Ok(content.checked()?)
     }
 }
 

@@ -11,10 +11,10 @@ pub(crate) const ANY: &str = "*";
 /// A store of memories. A write that returns `Ok` has been made durable.
 #[tonic::async_trait]
 pub(crate) trait Backend: Send + Sync {
-    /// The first `limit` memories that `selection` admits and that stand `after` a position.
+    /// The first `limit` memories that `criteria` admit and that stand `after` a position.
     async fn list(
         &self,
-        selection: &Selection,
+        criteria: &Criteria,
         after: Option<u64>,
         limit: usize,
     ) -> Result<Page, Status>;
@@ -29,11 +29,11 @@ pub(crate) trait Backend: Send + Sync {
 
     async fn delete(&self, memory: Memory) -> Result<(), Status>;
 
-    /// The best `limit` answers to `query`, by the project and the kinds of `selection`.
+    /// The best `limit` answers to `query`, by the project and the kinds of `criteria`.
     async fn search(
         &self,
         query: String,
-        selection: Selection,
+        criteria: Criteria,
         limit: usize,
     ) -> Result<Vec<Hit>, Status>;
 
@@ -43,7 +43,7 @@ pub(crate) trait Backend: Send + Sync {
 
 /// Which memories a call is about. An empty list narrows nothing.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Selection {
+pub(crate) struct Criteria {
     /// Besides those for every project.
     pub(crate) project_id: Option<String>,
     pub(crate) kinds: Vec<Kind>,
@@ -54,7 +54,7 @@ pub(crate) struct Selection {
     pub(crate) all: bool,
 }
 
-impl Selection {
+impl Criteria {
     pub(crate) fn admits(&self, labels: &Labels) -> bool {
         let holds = |scope: &String| scope == ANY || self.scopes.contains(scope);
         (self.all || labels.state == State::Active)
@@ -100,6 +100,6 @@ impl Labels {
 pub(crate) struct Page {
     /// Each with its position, in that order. One that a newer daemon wrote only holds its place.
     pub(crate) memories: Vec<(u64, Option<MemoryRule>)>,
-    /// How many the selection admits on all pages.
+    /// How many the criteria admit on all pages.
     pub(crate) total: u64,
 }

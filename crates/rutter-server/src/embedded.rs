@@ -9,7 +9,7 @@ use rutter_rpc::v1::MemoryRule;
 use tokio::sync::Mutex;
 use tonic::Status;
 
-use crate::backend::{ANY, Backend, Labels, Page, Selection};
+use crate::backend::{ANY, Backend, Criteria, Labels, Page};
 use crate::engines::Engines;
 
 pub(crate) struct Embedded {
@@ -53,13 +53,13 @@ impl Embedded {
 impl Backend for Embedded {
     async fn list(
         &self,
-        selection: &Selection,
+        criteria: &Criteria,
         after: Option<u64>,
         limit: usize,
     ) -> Result<Page, Status> {
         let (snapshot, mut page) = (self.current().await?, Page::default());
         for (labels, memory) in
-            snapshot.memories.iter().filter(|(labels, _)| selection.admits(labels))
+            snapshot.memories.iter().filter(|(labels, _)| criteria.admits(labels))
         {
             page.total += 1;
             if Some(labels.position) > after && page.memories.len() < limit {
@@ -89,11 +89,11 @@ impl Backend for Embedded {
     async fn search(
         &self,
         query: String,
-        selection: Selection,
+        criteria: Criteria,
         limit: usize,
     ) -> Result<Vec<Hit>, Status> {
-        let project_id = Some(selection.project_id.unwrap_or_else(|| ANY.to_owned()));
-        let filter = Filter { kinds: selection.kinds, project_id, ..Filter::default() };
+        let project_id = Some(criteria.project_id.unwrap_or_else(|| ANY.to_owned()));
+        let filter = Filter { kinds: criteria.kinds, project_id, ..Filter::default() };
         self.engines.run(move |engine| Ok(engine.recall(&query, &filter, limit)?.hits)).await
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rutter_core::Origin;
+use rutter_core::{Origin, text};
 use rutter_engine::{Caller, Engine, Environment, Error, Project, StoreError, Tips};
 use tonic::Status;
 
@@ -44,9 +44,7 @@ impl Engines {
 }
 
 pub(crate) fn status(error: &Error) -> Status {
-    let causes =
-        std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
+    let message = text::with_causes(error);
     match error {
         Error::NotFound(_) | Error::Forgotten(_) => Status::not_found(message),
         Error::Ambiguous { .. } | Error::Invalid(_) => Status::invalid_argument(message),

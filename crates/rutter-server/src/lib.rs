@@ -56,6 +56,7 @@ pub struct Options {
 
 /// The daemon could not start, or could not go on.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// Other machines could reach it, and nothing would keep them out.
     #[error("{0} is not a loopback address, so a token is required")]

@@ -9,7 +9,7 @@ use rutter_rpc::v1::{self, MemoryRule, memory_server};
 use rutter_rpc::{MAX_MESSAGE_BYTES, Malformed, word};
 use tonic::{Request, Response, Status};
 
-use crate::backend::{Backend, Selection};
+use crate::backend::{Backend, Criteria};
 use crate::engines::status;
 
 const MAX_PAGE: usize = 1000;
@@ -34,7 +34,7 @@ impl memory_server::Memory for Service {
                 "`scope` has more than {MAX_SCOPES} items"
             )));
         }
-        let selection = Selection {
+        let criteria = Criteria {
             project_id,
             kinds: vec![Kind::Rule],
             category: word("category", category.unwrap_or_default(), Category::ALL)?,
@@ -42,7 +42,7 @@ impl memory_server::Memory for Service {
             all: false,
         };
         let v1::ListMemoriesResponse { memories, total_count, next_page_token } =
-            self.page(&selection, page_size, &page_token).await?;
+            self.page(&criteria, page_size, &page_token).await?;
         Ok(v1::MemoryRulesResponse { rules: memories, total_count, next_page_token }.into())
     }
 
@@ -52,8 +52,8 @@ impl memory_server::Memory for Service {
     ) -> Reply<v1::ListMemoriesResponse> {
         let v1::ListMemoriesRequest { project_id, kinds, all, page_size, page_token } =
             request.into_inner();
-        let selection = Selection { all, ..selection(project_id, &kinds)? };
-        Ok(self.page(&selection, page_size, &page_token).await?.into())
+        let criteria = Criteria { all, ..criteria(project_id, &kinds)? };
+        Ok(self.page(&criteria, page_size, &page_token).await?.into())
     }
 
     async fn get_memory(&self, request: Request<v1::GetMemoryRequest>) -> Reply<MemoryRule> {
@@ -106,7 +106,7 @@ impl memory_server::Memory for Service {
             return Err(Malformed::Missing("query").into());
         }
         let limit = count("limit", limit, DEFAULT_HITS, MAX_HITS)?;
-        let hits = self.0.search(query, selection(project_id, &kinds)?, limit).await?;
+        let hits = self.0.search(query, criteria(project_id, &kinds)?, limit).await?;
         let mut hits: Vec<_> = hits
             .iter()
             .map(|hit| v1::SearchHit { memory: Some((&hit.memory).into()), score: hit.score })
@@ -130,7 +130,7 @@ impl Service {
     /// A token is the position of the last memory that was given, so any daemon can go on from it.
     async fn page(
         &self,
-        selection: &Selection,
+        criteria: &Criteria,
         size: i32,
         token: &str,
     ) -> Result<v1::ListMemoriesResponse, Status> {
@@ -138,7 +138,7 @@ impl Service {
         let after = (!token.is_empty()).then(|| token.parse()).transpose();
         let after = after
             .map_err(|_| Status::invalid_argument("`page_token` is not one that was given"))?;
-        let mut page = self.0.list(selection, after, size + 1).await?;
+        let mut page = self.0.list(criteria, after, size + 1).await?;
         let given = fitting(page.memories.iter().map(|(_, memory)| memory.as_ref())).min(size);
         let has_more = page.memories.len() > given;
         page.memories.truncate(given);
@@ -151,14 +151,14 @@ impl Service {
     }
 }
 
-fn selection(project_id: Option<String>, kinds: &[i32]) -> Result<Selection, Malformed> {
+fn criteria(project_id: Option<String>, kinds: &[i32]) -> Result<Criteria, Malformed> {
     let mut kinds: Vec<_> = kinds
         .iter()
         .filter_map(|&kind| word("kinds", kind, Kind::ALL).transpose())
         .collect::<Result<_, _>>()?;
     kinds.sort();
     kinds.dedup();
-    Ok(Selection { project_id, kinds, ..Selection::default() })
+    Ok(Criteria { project_id, kinds, ..Criteria::default() })
 }
 
 fn count(field: &'static str, given: i32, default: usize, most: usize) -> Result<usize, Malformed> {

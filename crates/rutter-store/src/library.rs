@@ -60,7 +60,7 @@ impl Patience {
 pub enum Scrutiny {
     /// It opens.
     Opens,
-    /// Also, its vectors are the present model's and, if it is small, its checksums are right.
+    /// Also, it is for the present model and project id and, if it is small, its checksums are right.
     Quick,
     /// Also, its checksums are right whatever its size.
     Whole,
@@ -168,6 +168,11 @@ impl Library {
         files::lock(&self.edit_lock, Patience::Command.wait())
     }
 
+    /// Keeps other processes from importing into this project, until the file is dropped.
+    pub fn lock_imports(&self) -> Result<File> {
+        files::lock(&self.project.state_dir().join("import.lock"), Patience::Command.wait())
+    }
+
     fn notes(&self, store: Store) -> Result<&Notes> {
         self.shelves.get(&Shelf::of(store).ok_or(Error::NotInGit)?).ok_or(Error::NoTeam)
     }
@@ -193,6 +198,11 @@ impl Library {
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// The index as it was last written, for when a store cannot be read.
+    pub fn last_index(&self) -> Option<Index> {
+        self.open(Scrutiny::Opens)
     }
 
     /// Looks at what has become of the anchored files, and gives the index if that changed it.
@@ -242,15 +252,17 @@ impl Library {
     }
 
     fn open(&self, scrutiny: Scrutiny) -> Option<Index> {
-        let has_vectors =
-            |index: &Index| self.model().is_none_or(|model| index.is_embedded_by(model));
+        let is_apt = |index: &Index| {
+            self.model().is_none_or(|model| index.is_embedded_by(model))
+                && index.is_for(&self.project)
+        };
         let is_sound = |index: &Index| match scrutiny {
             Scrutiny::Opens => true,
             Scrutiny::Quick => {
-                has_vectors(index)
+                is_apt(index)
                     && (files::size(&self.index_dir) > QUICK_CHECK_BYTES || index.is_intact())
             }
-            Scrutiny::Whole => has_vectors(index) && index.is_intact(),
+            Scrutiny::Whole => is_apt(index) && index.is_intact(),
         };
         // Tantivy panics on some damage, where it reports the rest.
         let open =
@@ -280,7 +292,13 @@ impl Library {
     }
 
     fn derivation<'a>(&'a self, watch: &'a Watch) -> Derivation<'a> {
-        Derivation { project: &self.project, model: self.model(), watch, progress: &self.progress }
+        Derivation {
+            project: &self.project,
+            needs_id: false.into(),
+            model: self.model(),
+            watch,
+            progress: &self.progress,
+        }
     }
 
     /// Where the stores stand now.

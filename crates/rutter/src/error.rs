@@ -52,9 +52,7 @@ impl Error {
 
     /// The error and all its causes, on one line.
     pub(crate) fn message(&self) -> String {
-        let chain =
-            std::iter::successors(Some(self as &dyn std::error::Error), |error| error.source());
-        chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+        rutter_core::text::with_causes(self)
     }
 
     /// Tells the user, and gives the exit status.

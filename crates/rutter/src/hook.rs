@@ -53,6 +53,9 @@ fn answer(arguments: &[&str]) -> Result {
     let Some(mut request) = host.parse(&String::from_utf8_lossy(&input))? else {
         return Ok(());
     };
+    if !request.event.is_plausible() {
+        return Err(Error::Usage("the event's paths are too long or too many"));
+    }
     if !request.event.cwd.is_absolute() {
         request.event.cwd = system::cwd()?.join(&request.event.cwd);
     }

@@ -5,13 +5,15 @@
 
 use super::{History, Version};
 use crate::record::Change;
-use crate::{Content, Kind, Memory, Origin};
+use crate::{Content, Digest, Kind, Memory, Origin, State};
 
 /// What waits for this machine's user to accept it.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Proposal {
     /// A rule, or a change to one, as it would be.
     Version(Box<Memory>),
+    /// A change that takes a rule out of use.
+    Retirement(Box<Memory>),
     /// The end of a rule.
     Removal,
 }
@@ -29,23 +31,36 @@ impl History {
             let rule = self.memory().filter(|memory| memory.content.kind == Kind::Rule);
             return rule.map(|rule| Proposal::Version(rule.into()));
         };
-        if self.entries.values().any(super::Entry::is_end) {
-            return (!self.is_forgotten()).then_some(Proposal::Removal);
+        if self.is_forgotten() {
+            return None;
+        }
+        let declined = self.ancestors(&binding);
+        if self.ends().any(|end| !declined.contains(end)) {
+            return Some(Proposal::Removal);
         }
         let differs = |head: &Version<'_>| {
             Content { origin: binding.content.origin, ..head.content.clone() } != *binding.content
         };
         let head = self.heads(|_| true).find(|head| !head.has_consent() && differs(head))?;
-        self.memory_with(&head, true).map(|changed| Proposal::Version(changed.into()))
+        let retires =
+            head.content.state == State::Retired && binding.content.state != State::Retired;
+        let proposal = if retires { Proposal::Retirement } else { Proposal::Version };
+        self.memory_with(&head, true).map(|changed| proposal(changed.into()))
     }
 
     /// The change by which this machine's user accepts `content`, to be kept in a store of their own.
+    /// It also turns down whatever removal others have proposed.
     pub fn accept(&self, content: Content) -> Change {
         let mut change = self.revise(content);
-        if let Change::Version { accepted, .. } = &mut change {
+        if let Change::Version { accepted, replaces, .. } = &mut change {
+            replaces.extend(self.ends().cloned());
             *accepted = true;
         }
         change
+    }
+
+    fn ends(&self) -> impl Iterator<Item = &Digest> {
+        self.entries.iter().filter(|(_, entry)| entry.is_end()).map(|(digest, _)| digest)
     }
 
     /// The latest version that has the user's consent, if that is a rule.

@@ -13,6 +13,7 @@ pub use consent::Proposal;
 use crate::anchor::Fates;
 use crate::record::{Change, Subject};
 use crate::rules::Rule;
+use crate::text::listed;
 use crate::{Content, Digest, Evidence, Kind, Memory, MemoryId, Record, State, Store};
 
 /// All the records of one memory, from every store. It is a set: order and repeats do not matter.
@@ -156,6 +157,7 @@ impl History {
         let mut content = Content { evidence: self.evidence(&content.evidence), ..content.clone() };
         content.rule =
             content.rule.or_else(|| Some(Rule::default())).filter(|_| content.kind == Kind::Rule);
+        content.unknown.retain(|name, _| !listed(Memory::OWN_FIELDS, name));
         if is_pending {
             content.state = State::Pending;
         }

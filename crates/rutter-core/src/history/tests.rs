@@ -94,7 +94,7 @@ fn rule(title: &str) -> Content {
 
 fn standing(history: &History) -> (Option<(String, State)>, Option<String>) {
     let proposed = history.proposal().map(|proposal| match proposal {
-        Proposal::Version(memory) => memory.content.title,
+        Proposal::Version(memory) | Proposal::Retirement(memory) => memory.content.title,
         Proposal::Removal => "removal".to_owned(),
     });
     (history.memory().map(|memory| (memory.content.title, memory.content.state)), proposed)

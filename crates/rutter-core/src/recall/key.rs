@@ -5,6 +5,9 @@ use std::collections::BTreeSet;
 use super::names::{self, Name};
 use crate::Content;
 
+/// No project has folders deeper than this, and each would cost a copy of the path.
+const MAX_DEPTH: usize = 32;
+
 /// Something by which a memory is looked up exactly.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
@@ -42,7 +45,7 @@ impl Key {
 
     /// The keys of every anchor that may take in `path`.
     pub fn above(path: &str) -> impl Iterator<Item = Self> {
-        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        let folders = path.match_indices('/').take(MAX_DEPTH).map(|(at, _)| &path[..at]);
         folders.chain(["", path]).map(|anchor| Self::Path(anchor.to_owned()))
     }
 

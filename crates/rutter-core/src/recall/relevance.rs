@@ -6,6 +6,9 @@ use super::{Cue, Intent, Job, Key, terms};
 use crate::Content;
 use crate::text::{self, listed};
 
+/// BM25's constants: how soon repeats of a term stop counting, and how much length counts against a text.
+pub const BM25: (f32, f32) = (1.2, 0.75);
+
 /// The score of a memory that holds every word of the cue.
 const FULL_OVERLAP: f32 = 0.88;
 

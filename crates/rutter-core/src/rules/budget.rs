@@ -19,7 +19,7 @@ const DECISIVE: &str = "after always avoid before never no not only t without";
 pub enum Form {
     /// All of it.
     Whole,
-    /// Its text, without its category, priority and scopes.
+    /// Its text, without its category and priority.
     Bare,
     /// The leading sentence of its title and of its body.
     Lead,
@@ -39,7 +39,7 @@ pub struct Entry {
 
 /// Why a rule does not arrive.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(tag = "omission", content = "merged_into", rename_all = "snake_case")]
 pub enum Omission {
     /// Its scopes do not hold here.
     Scope,

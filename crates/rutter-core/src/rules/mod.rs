@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use budget::{Entry, Form, Omission, Plan};
 pub use format::{HEADING, Style};
-pub use scope::{Setting, is_known_scope, language_of, scope_key};
+pub use scope::{Circumstances, is_known_scope, language_of, scope_key};
 
 use crate::{Authority, Category};
 
@@ -43,7 +43,7 @@ impl Default for Rule {
 
 impl Rule {
     /// The highest priority.
-    pub const MAX_PRIORITY: u8 = 100;
+    pub(crate) const MAX_PRIORITY: u8 = 100;
 
     /// Whether it always arrives whole.
     pub fn is_absolute(&self) -> bool {

@@ -180,9 +180,10 @@ fn near_duplicates_merge_and_near_opposites_do_not() {
 
 #[test]
 fn scopes_of_one_sort_are_alternatives_and_all_sorts_must_hold() {
-    let setting = Setting::new(Tool::Codex, Some("Reviewer"), &["billing".into()], || {
-        ["Cargo.toml", "go"].into_iter().filter_map(language_of).collect()
-    });
+    let circumstances =
+        Circumstances::new(Tool::Codex, Some("Reviewer"), &["billing".into()], || {
+            ["Cargo.toml", "go"].into_iter().filter_map(language_of).collect()
+        });
     for (scopes, applies) in [
         ("global", true),
         ("python RS", true),
@@ -193,7 +194,7 @@ fn scopes_of_one_sort_are_alternatives_and_all_sorts_must_hold() {
     ] {
         let rule =
             Rule { scopes: scopes.split(' ').map(String::from).collect(), ..Rule::default() };
-        assert_eq!(setting.admits(&memory(0, "t", "", rule).content), applies, "{scopes}");
+        assert_eq!(circumstances.admits(&memory(0, "t", "", rule).content), applies, "{scopes}");
     }
 }
 

@@ -99,7 +99,7 @@ impl ContextInjection {
 
 impl Delivery {
     /// The only files that a configuration which came with a clone may have written.
-    pub const USUAL_PATHS: [&str; 2] = [".claude/context.md", ".github/codex/context.txt"];
+    pub(crate) const USUAL_PATHS: [&str; 2] = [".claude/context.md", ".github/codex/context.txt"];
 
     /// How its rules are written.
     pub fn style(&self) -> Style<'_> {

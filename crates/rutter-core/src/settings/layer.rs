@@ -23,7 +23,7 @@ pub enum Trust {
     /// It lies in the project's folder. Git does not track it, but an archive could have brought it,
     /// so it cannot name a daemon or a remote.
     Untracked,
-    /// It came with a clone, so it cannot send memories elsewhere, hold back rules or write files.
+    /// It came with a clone, so it cannot send memories elsewhere, hold back rules or choose files.
     Cloned,
 }
 

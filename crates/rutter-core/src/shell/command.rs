@@ -22,7 +22,7 @@ impl Word {
     }
 
     /// Whether it is an option such as `-v` or `--color=never`.
-    pub fn is_flag(&self) -> bool {
+    pub(crate) fn is_flag(&self) -> bool {
         self.text.len() > 1 && self.text.starts_with('-')
     }
 
@@ -76,7 +76,7 @@ impl Command {
     }
 
     /// The program and its arguments.
-    pub fn words(&self) -> &[Word] {
+    pub(crate) fn words(&self) -> &[Word] {
         &self.words
     }
 
@@ -91,7 +91,7 @@ impl Command {
     }
 
     /// The words that say which job the program is asked for: `pr`, `view` in `gh pr view 7`.
-    pub fn verbs(&self) -> Vec<&str> {
+    pub(crate) fn verbs(&self) -> Vec<&str> {
         let name = self.name();
         let mut operands = programs::operands(name, self.arguments());
         if programs::is_interpreter(name) {
@@ -110,34 +110,34 @@ impl Command {
     }
 
     /// The program and its verbs: what stays the same when an agent tries a command again.
-    pub fn job(&self) -> String {
+    pub(crate) fn job(&self) -> String {
         [self.name()].into_iter().chain(self.verbs()).collect::<Vec<_>>().join(" ")
     }
 
     /// The words up to and including the program.
-    pub fn launch(&self) -> String {
+    pub(crate) fn launch(&self) -> String {
         let words = self.wrapper.iter().chain(&self.words[..1]);
         words.map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
     }
 
     /// What it does to the project.
-    pub fn role(&self) -> Role {
+    pub(crate) fn role(&self) -> Role {
         programs::role(self)
     }
 
     /// Whether it only asks a tool or a service about something, as `gh pr view` does.
-    pub fn only_asks(&self) -> bool {
+    pub(crate) fn only_asks(&self) -> bool {
         self.role() == Role::Look
             || self.verbs().last().is_some_and(|verb| programs::is_question(verb))
     }
 
     /// Whether the program runs a script of some language.
-    pub fn is_interpreter(&self) -> bool {
+    pub(crate) fn is_interpreter(&self) -> bool {
         programs::is_interpreter(self.name())
     }
 
     /// The code that an interpreter is given on its command line, as in `python -c CODE`.
-    pub fn inline_code(&self) -> Option<&Word> {
+    pub(crate) fn inline_code(&self) -> Option<&Word> {
         let is_code = |flag: &Word| matches!(flag.text.as_str(), "-c" | "-e" | "--eval");
         let mut from_flag = self.arguments().iter().skip_while(|w| w.is_flag() && !is_code(w));
         from_flag.next().filter(|flag| is_code(flag) && self.is_interpreter())?;

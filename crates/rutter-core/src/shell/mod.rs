@@ -44,3 +44,8 @@ impl Script {
 
 #[cfg(test)]
 mod tests;
+
+/// What stands between the blanks, quotes and operators of `line`. It takes no parsing, and misses nothing that is quoted.
+pub fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| c.is_whitespace() || "\"'<>=;|&()".contains(c))
+}

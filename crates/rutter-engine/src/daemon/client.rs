@@ -27,7 +27,7 @@ impl Engine {
         } else {
             Some(self.project.id().ok_or(Error::NoProjectId)?.to_owned())
         };
-        Ok(daemon.create(&Content { project_id, ..self.without_homes(content).tidy()? })?)
+        Ok(daemon.create(&Content { project_id, ..self.without_homes(content).checked()? })?)
     }
 
     /// The daemon's memory whose id starts with `prefix`, if no other store has one.

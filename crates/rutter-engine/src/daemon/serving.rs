@@ -11,7 +11,7 @@ use rutter_core::{Content, Memory, Record, Store};
 use rutter_store::{Scrutiny, Tips};
 
 use crate::retrieve::Candidate;
-use crate::write::new_subject;
+use crate::write::{new_subject, seal_checked};
 use crate::{Engine, Error, Recalled, Result};
 
 /// A memory that another search engine put forward.
@@ -54,7 +54,7 @@ impl Engine {
         let subject = old.map_or_else(|| new_subject(None), |old| Ok(old.subject()))?;
         let (created, content) = (old.map(|old| old.created), Box::new(content));
         let change = Change::Version { replaces: Vec::new(), created, accepted: false, content };
-        self.seal_checked(&Record::new(subject, self.env.now, change))
+        Ok(seal_checked(&self.write_redactor(), &Record::new(subject, self.env.now, change))?)
     }
 
     /// The static vector of `text` and the tag of the model that made it, if there is a model.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rutter_core::capture::is_faithful_title;
-use rutter_core::{Content, Fix, Memory, Origin};
+use rutter_core::{Content, Fix, Memory, Origin, Store};
 use rutter_store::Queue;
 
 use super::client::{Client, Error};
@@ -21,7 +21,10 @@ impl Engine {
         let model = self.env.settings.chat_model.as_deref().ok_or(Error::Unset("chat_model"))?;
         let _only_one = Queue::new(&self.project).lock_tidying()?;
         let (client, mut tidied) = (Client::new(self), Vec::new());
-        for memory in self.list(&Filter::default(), false)? {
+        // Nobody attends this, so it leaves alone what a team would see.
+        for memory in
+            self.list(&Filter { stores: vec![Store::Local], ..Filter::default() }, false)?
+        {
             let Content {
                 origin: Origin::Capture, fix: Some(fix @ Fix { tidied: false, .. }), ..
             } = &memory.content

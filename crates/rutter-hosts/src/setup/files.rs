@@ -16,7 +16,7 @@ const MAX_LINKS: usize = 40;
 
 /// A settings file that holds one JSON object.
 #[derive(Debug, Clone)]
-pub struct JsonFile {
+pub(crate) struct JsonFile {
     /// Where it is.
     pub path: PathBuf,
     /// Whether its host allows comments in it.

@@ -7,7 +7,7 @@ use super::HookCommand;
 
 /// One event that Rutter hooks.
 #[derive(Debug, Clone, Copy)]
-pub struct Hook {
+pub(crate) struct Hook {
     pub(crate) event: &'static str,
     pub(crate) matcher: Option<&'static str>,
     /// In the host's own unit.

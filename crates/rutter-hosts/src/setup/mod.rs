@@ -13,9 +13,10 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::Tool;
 
-pub use files::{Edit, JsonFile};
+pub use files::Edit;
+pub(crate) use files::JsonFile;
 use hook_command::HookCommand;
-pub use hooks::Hook;
+pub(crate) use hooks::Hook;
 pub use ledger::{Direction, apply};
 pub use mcp::READ_ONLY_TOOLS;
 pub(crate) use mcp::{AllowList, Registry};
@@ -31,7 +32,7 @@ pub(crate) const PLUGIN: &str = "rutter@rutter";
 pub struct Setup {
     pub(crate) tool: Tool,
     /// The file that holds the hooks, and the allow list.
-    pub hooks_file: JsonFile,
+    pub(crate) hooks_file: JsonFile,
     pub(crate) hooks: Vec<Hook>,
     /// Whether the tools that only read are allowed to run without asking, by a list or a file.
     pub allows_reading: bool,

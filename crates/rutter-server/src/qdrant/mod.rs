@@ -19,7 +19,7 @@ use rutter_engine::Error;
 use tonic::Status;
 
 use self::point::{POSITION, Point, SHORT_ID, VERSION};
-use crate::backend::{Backend, Page, Selection};
+use crate::backend::{Backend, Criteria, Page};
 use crate::engines::{Engines, status};
 
 const WAIT: Duration = Duration::from_secs(20);
@@ -123,11 +123,11 @@ impl Qdrant {
 impl Backend for Qdrant {
     async fn list(
         &self,
-        selection: &Selection,
+        criteria: &Criteria,
         after: Option<u64>,
         limit: usize,
     ) -> Result<Page, Status> {
-        let (filter, mut page) = (point::filter(selection), Page::default());
+        let (filter, mut page) = (point::filter(criteria), Page::default());
         // An ordered scroll has no offset, so a range takes its place.
         let mut rest = filter.clone();
         rest.must.extend(after.map(|after| {
@@ -203,10 +203,10 @@ impl Backend for Qdrant {
     async fn search(
         &self,
         query: String,
-        selection: Selection,
+        criteria: Criteria,
         limit: usize,
     ) -> Result<Vec<Hit>, Status> {
-        self.best(query, &selection, limit).await
+        self.best(query, &criteria, limit).await
     }
 
     async fn check(&self) -> Result<(), Status> {

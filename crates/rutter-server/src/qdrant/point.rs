@@ -1,15 +1,15 @@
-//! A memory as a point, and a selection as a filter. `docs/daemon.md` defines the payload.
+//! A memory as a point, and criteria as a filter. `docs/daemon.md` defines the payload.
 
 use std::collections::{BTreeMap, HashMap};
 
 use qdrant_client::qdrant::{
     Condition, FieldType, Filter, NamedVectors, PointId, PointStruct, Value, Vector,
 };
-use rutter_core::recall::{terms, vector};
+use rutter_core::recall::{relevance, terms, vector};
 use rutter_core::redact::Redacted;
 use rutter_core::{Digest, Memory, MemoryId, Record, State};
 
-use crate::backend::{ANY, Labels, Selection};
+use crate::backend::{ANY, Criteria, Labels};
 
 pub(super) const DENSE: &str = "dense";
 pub(super) const SPARSE: &str = "sparse";
@@ -35,9 +35,7 @@ pub(super) const INDEXED: [(&str, FieldType); 9] = [
     (VERSION, FieldType::Integer),
 ];
 
-/// BM25's constants. The mean length is fixed, for a point cannot know the others.
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
+/// BM25's mean length is fixed, for a point cannot know the others.
 const MEAN_TERMS: f32 = 50.0;
 
 /// What a point holds.
@@ -110,13 +108,14 @@ pub(super) fn sparse(terms: &[String], is_document: bool) -> Vec<(u32, f32)> {
             u32::from_str_radix(&Digest::of(term).as_str()[..8], 16).expect("a digest is in hex");
         *counts.entry(index).or_default() += 1.0;
     }
-    let damping = K1 * (1.0 - B + B * terms.len() as f32 / MEAN_TERMS);
+    let (k1, b) = relevance::BM25;
+    let damping = k1 * (1.0 - b + b * terms.len() as f32 / MEAN_TERMS);
     let weight = |count: f32| if is_document { count / (count + damping) } else { count };
     counts.into_iter().map(|(index, count)| (index, weight(count))).collect()
 }
 
-pub(super) fn filter(selection: &Selection) -> Filter {
-    let Selection { project_id, kinds, category, scopes, all } = selection;
+pub(super) fn filter(criteria: &Criteria) -> Filter {
+    let Criteria { project_id, kinds, category, scopes, all } = criteria;
     let mut conditions = vec![one_of(
         "project_id",
         project_id.as_deref().filter(|id| !id.is_empty()).into_iter().chain([ANY]),

@@ -11,7 +11,7 @@ use tonic::Status;
 
 use super::point::{self, DENSE, MODEL, Point, SPARSE};
 use super::{Qdrant, collections, unavailable};
-use crate::backend::Selection;
+use crate::backend::Criteria;
 
 /// The least number of candidates that words, and meaning, each put forward.
 const POOL: usize = 30;
@@ -20,7 +20,7 @@ impl Qdrant {
     pub(super) async fn best(
         &self,
         query: String,
-        selection: &Selection,
+        criteria: &Criteria,
         limit: usize,
     ) -> Result<Vec<Hit>, Status> {
         let text = Cue::question(&query).text;
@@ -33,7 +33,7 @@ impl Qdrant {
                     collection,
                     &words,
                     meaning.as_ref(),
-                    selection,
+                    criteria,
                     limit.max(POOL) as u64,
                 )
                 .await?,
@@ -57,11 +57,11 @@ impl Qdrant {
         collection: &str,
         words: &[(u32, f32)],
         meaning: Option<&(Vector, String)>,
-        selection: &Selection,
+        criteria: &Criteria,
         pool: u64,
     ) -> Result<Vec<Found>, Status> {
         let (filter, words) =
-            (point::filter(selection), Query::new_nearest(VectorInput::from(words)));
+            (point::filter(criteria), Query::new_nearest(VectorInput::from(words)));
         let by_words = QueryPointsBuilder::new(collection)
             .query(words.clone())
             .using(SPARSE)

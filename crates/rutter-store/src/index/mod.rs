@@ -23,6 +23,7 @@ use tantivy::{DocId, DocSet, SegmentReader, TERMINATED, TantivyDocument, Tantivy
 use crate::error::Result;
 use crate::model::Model;
 use crate::notes::ObjectId;
+use crate::project::Project;
 use crate::shelf::Shelf;
 
 pub use search::Ranking;
@@ -39,6 +40,8 @@ struct Stamp {
     tips: Tips,
     /// The tag of the model that made every vector, if one did.
     model: Option<String>,
+    /// The project's id, or "" for none, if it decided which memories are here.
+    project_id: Option<String>,
 }
 
 /// Where a memory is in one [`Index`].
@@ -54,6 +57,7 @@ pub struct Index {
     segments: Vec<Segment>,
     tips: Tips,
     model: Option<String>,
+    project_id: Option<String>,
 }
 
 struct Segment {
@@ -90,6 +94,7 @@ impl Index {
             segments: segments.collect::<tantivy::Result<_>>()?,
             tips: stamp.tips,
             model: stamp.model,
+            project_id: stamp.project_id,
         })
     }
 
@@ -102,6 +107,11 @@ impl Index {
         self.segments.first().is_none_or(|segment| {
             segment.reader.index().validate_checksum().is_ok_and(|damaged| damaged.is_empty())
         })
+    }
+
+    /// Whether the project still has the id by which memories were taken or left out, if any were.
+    pub(crate) fn is_for(&self, project: &Project) -> bool {
+        self.project_id.as_ref().is_none_or(|id| id == project.id().unwrap_or_default())
     }
 
     /// Whether `model` made its vectors.

@@ -105,9 +105,10 @@ pub(super) fn document(
     let (mut document, history) = (TantivyDocument::new(), fold(records));
     let memory = history.memory();
     if let Some(Memory { store: Store::User, content, .. }) = &memory
-        && content.project_id.as_ref().is_some_and(|id| !derivation.project.sees(id))
+        && let Some(id) = &content.project_id
     {
-        return None;
+        derivation.needs_id.set(true);
+        derivation.project.sees(id).then_some(())?;
     }
     for (shelf, text) in records {
         document.add_text(records_field(*shelf), text);

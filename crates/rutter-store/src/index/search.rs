@@ -2,17 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rutter_core::recall::Facts;
 use rutter_core::recall::vector::{self, Vector};
+use rutter_core::recall::{Facts, relevance};
 use tantivy::Term;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::schema::IndexRecordOption;
 
 use super::{Address, Index, Segment, schema};
 use crate::error::Result;
-
-const K1: f32 = 1.2;
-const B: f32 = 0.75;
 
 /// How many documents are scanned at a time, so that the buffers stay in the first-level cache.
 const SCAN_BLOCK: usize = 1024;
@@ -99,9 +96,10 @@ impl Segment {
     fn bm25(&self, weights: &BTreeMap<&str, f32>, mean_length: f32) -> tantivy::Result<Vec<f32>> {
         let text = self.reader.inverted_index(schema::TEXT)?;
         let lengths = self.reader.get_fieldnorms_reader(schema::TEXT)?;
+        let (k1, b) = relevance::BM25;
         let damping: Vec<f32> = (0..=u8::MAX)
             .map(|id| {
-                K1 * (1.0 - B + B * FieldNormReader::id_to_fieldnorm(id) as f32 / mean_length)
+                k1 * (1.0 - b + b * FieldNormReader::id_to_fieldnorm(id) as f32 / mean_length)
             })
             .collect();
         let mut scores = Vec::new();

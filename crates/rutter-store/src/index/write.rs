@@ -1,5 +1,6 @@
 //! Bringing records into the index.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -36,6 +37,8 @@ impl Batch {
 /// What documents are made from, besides records.
 pub(crate) struct Derivation<'a> {
     pub(crate) project: &'a Project,
+    /// Whether a document has turned out to depend on the project's id.
+    pub(crate) needs_id: Cell<bool>,
     pub(crate) model: Option<&'a Model>,
     pub(crate) watch: &'a Watch,
     pub(crate) progress: &'a Progress,
@@ -118,6 +121,12 @@ impl Index {
             version: schema::VERSION,
             tips,
             model: model.map(|model| model.tag().to_owned()),
+            project_id: self.project_id.clone().or_else(|| {
+                derivation
+                    .needs_id
+                    .get()
+                    .then(|| derivation.project.id().unwrap_or_default().to_owned())
+            }),
         };
         let mut commit = writer.prepare_commit()?;
         commit.set_payload(&serde_json::to_string(&stamp).expect("a stamp is plain data"));

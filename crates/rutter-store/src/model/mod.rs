@@ -43,7 +43,7 @@ pub struct Model {
 
 impl Model {
     /// Where the model is kept in Rutter's cache folder.
-    pub fn path(cache_dir: &Path) -> PathBuf {
+    pub(crate) fn path(cache_dir: &Path) -> PathBuf {
         cache_dir.join(FILE_NAME)
     }
 

@@ -74,17 +74,18 @@ impl Machine {
         payload["hook_event_name"] = json!(event);
         payload["session_id"] = json!(session);
         payload["cwd"] = json!(self.path("project"));
-        let cost = self.run(
-            RUTTER,
-            &["hook", "claude", "--page", &page.to_string()],
-            &payload.to_string(),
-        );
+        let cost =
+            self.run(RUTTER, &["hook", "claude", "--page", &page.to_string()], payload.to_string());
         let log = fs::read_to_string(self.path(".local/share/rutter/hook.log"));
         assert!(log.is_err(), "{log:?}");
         cost
     }
 
-    fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str], input: &str) -> Cost {
+    pub(crate) fn raw_hook(&self, input: &[u8]) -> Cost {
+        self.run(RUTTER, &["hook", "claude"], input)
+    }
+
+    fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str], input: impl AsRef<[u8]>) -> Cost {
         let thread = std::thread::current().id();
         let [stdin, stdout] =
             ["stdin", "stdout"].map(|name| self.path(&format!("{name} {thread:?}")));

@@ -5,6 +5,8 @@
 
 mod chart;
 mod corpus;
+#[path = "../../tests/cli/support/hostile.rs"]
+mod hostile;
 mod machine;
 mod rules;
 mod scenarios;
@@ -53,6 +55,21 @@ fn main() {
     )
     .unwrap();
     rules::report();
+    report_hostile_input();
+}
+
+fn report_hostile_input() {
+    let machine = Machine::new();
+    machine.import(SIZES[0]);
+    let run = |input: Vec<u8>| (machine.empty_program(), machine.raw_hook(&input));
+    let (empty, costs): (Vec<Cost>, Vec<Cost>) =
+        hostile::inputs("PostToolUse", "Bash").into_iter().map(run).unzip();
+    let slowest =
+        costs.iter().map(|cost| cost.wall).max().unwrap_or_default().as_secs_f64() * 1000.0;
+    println!(
+        "The slowest hostile input: {slowest:.0} ms, {:.0}×",
+        slowest / median(&empty, |cost| cost.wall)
+    );
 }
 
 fn measure_all(size: usize) -> Vec<Figures> {

@@ -57,6 +57,7 @@ pub(super) fn describe(awaiting: &Awaiting) -> String {
     let what = match awaiting {
         Awaiting::New(_) => "rule",
         Awaiting::Change(_) => "a change to rule",
+        Awaiting::Retirement(_) => "the retirement of rule",
         Awaiting::Removal(_) => "the removal of rule",
     };
     let memory = awaiting.memory();

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use rutter_core::rules::{Form, Omission};
 use rutter_core::text::{counted, printable};
-use rutter_core::{Authority, Category, Format, Method, Tool};
+use rutter_core::{Authority, Category, Format, MemoryId, Method, Tool};
 use rutter_engine::{Rules, Selection};
 use serde_json::json;
 
@@ -41,6 +41,15 @@ pub(crate) struct Args {
     json: bool,
 }
 
+#[derive(serde::Serialize)]
+struct Omitted<'a> {
+    id: &'a MemoryId,
+    title: &'a str,
+    #[serde(flatten)]
+    why: &'a Omission,
+    reason: String,
+}
+
 pub(crate) fn run(args: Args) -> Result {
     let (engine, cwd) = (system::engine()?, system::cwd()?);
     let Args { tool, agent, scopes, paths, categories, authority, explain, json } = args;
@@ -58,7 +67,12 @@ pub(crate) fn run(args: Args) -> Result {
         output::warn(warning);
     }
     if json {
-        let omitted = plan.omitted.iter().map(|(rule, why)| json!({ "id": rule.id, "title": rule.content.title, "reason": reason(why) }));
+        let omitted = plan.omitted.iter().map(|(rule, why)| Omitted {
+            id: &rule.id,
+            title: &rule.content.title,
+            why,
+            reason: reason(why),
+        });
         return Ok(output::json(&json!({
             "text": text, "format": delivery.format, "tokens": plan.tokens, "budget": delivery.token_budget,
             "rules": plan.entries, "omitted": omitted.collect::<Vec<_>>(), "warning": warning,

@@ -73,7 +73,7 @@ pub(crate) fn run(args: &Args) -> Result {
     }));
     checks.extend(engine.has_daemon().then(|| of_daemon(&engine)));
     checks.push(if model::is_ready(&system::dirs()?.cache) {
-        Check::ok("Model", model::NAME)
+        Check::ok("Model", "ready, so search also goes by meaning")
     } else {
         Check::note(
             "Model",

@@ -42,10 +42,14 @@ struct Changes {
     #[arg(long)]
     severity: Option<Severity>,
     /// retired closes a blocker or shelves a memory; active brings it back
-    #[arg(long)]
+    #[arg(long, value_parser = state)]
     state: Option<State>,
     #[command(flatten)]
     rule: RuleArgs,
+}
+
+fn state(word: &str) -> Result<State, &'static str> {
+    word.parse().ok().filter(|&state| state != State::Pending).ok_or("expected active or retired")
 }
 
 pub(crate) fn run(Args { id, changes, json }: Args) -> Result {

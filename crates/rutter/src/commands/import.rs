@@ -23,6 +23,7 @@ const EXAMPLES: usize = 3;
 /// The objects are those that `export` writes; only "title" is required. A bad line stops the
 /// import before anything is stored.
 #[derive(Debug, clap::Args)]
+#[command(arg_required_else_help = true)]
 pub(crate) struct Args {
     /// The file, or - for standard input; with --from, the tool's store if not in its usual place
     #[arg(required_unless_present = "from")]
@@ -71,14 +72,19 @@ pub(crate) fn run(args: &Args) -> Result {
             names.join(", ")
         ));
     }
-    if let awaiting @ 1.. = engine.awaiting()?.len() {
-        let rules = counted(awaiting, "proposed rule");
-        output::warn(&format!("no agent gets {rules} until you accept with `rutter review`"));
-    }
-    let count = |outcome| entries.iter().filter(|entry| entry.outcome == outcome).count();
-    let [imported, updated, duplicates] =
-        [Outcome::Imported, Outcome::Updated, Outcome::Duplicate].map(count);
+    let count = |is_counted: fn(&Outcome) -> bool| {
+        entries.iter().filter(|entry| is_counted(&entry.outcome)).count()
+    };
+    let imported = count(|outcome| matches!(outcome, Outcome::Imported { .. }));
+    let updated = count(|outcome| matches!(outcome, Outcome::Updated { .. }));
+    let duplicates = count(|outcome| *outcome == Outcome::Duplicate);
     let skipped = entries.len() - imported - updated - duplicates;
+    if let awaiting @ 1.. = engine.awaiting()?.len() {
+        output::warn(&format!(
+            "`rutter accept` has {} for you",
+            counted(awaiting, "proposed rule")
+        ));
+    }
     if args.json {
         return Ok(output::json(&json!({
             "imported": imported, "updated": updated, "duplicates": duplicates, "skipped": skipped,
@@ -90,10 +96,12 @@ pub(crate) fn run(args: &Args) -> Result {
     if args.dry_run {
         preview(&mut out, &entries)?;
     }
-    let others =
-        [(updated, "updated"), (duplicates, "already here"), (skipped, "skipped")].into_iter();
-    let others =
-        others.filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+    let others = [
+        (updated, format!("{updated} updated")),
+        (duplicates, counted(duplicates, "duplicate")),
+        (skipped, format!("{skipped} skipped")),
+    ];
+    let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(_, said)| said);
     let parts: Vec<_> = [counted(imported, "memory")].into_iter().chain(others).collect();
     writeln!(
         out,
@@ -101,6 +109,13 @@ pub(crate) fn run(args: &Args) -> Result {
         if args.dry_run { "Would import" } else { "Imported" },
         parts.join("; ")
     )?;
+    for store in [Store::Team, Store::User] {
+        if let count @ 1.. =
+            entries.iter().filter(|entry| entry.outcome == Outcome::Imported { store }).count()
+        {
+            writeln!(out, "  {count} into the {store} store")?;
+        }
+    }
     reasons(&mut out, &entries)?;
     Ok(out.flush()?)
 }
@@ -108,10 +123,10 @@ pub(crate) fn run(args: &Args) -> Result {
 fn preview(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
     entries.iter().try_for_each(|Accounted { entry, outcome, title }| {
         let outcome = match outcome {
-            Outcome::Imported => "new",
-            Outcome::Updated => "update",
+            Outcome::Imported { .. } => "new",
+            Outcome::Updated { .. } => "update",
             Outcome::Duplicate => "duplicate",
-            Outcome::Skipped(_) => "skip",
+            Outcome::Skipped { .. } => "skip",
         };
         writeln!(out, "{outcome:10}{}", printable(title.as_ref().unwrap_or(entry)))
     })
@@ -120,7 +135,7 @@ fn preview(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
 fn reasons(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
     let mut skipped = BTreeMap::<_, Vec<_>>::new();
     for Accounted { entry, outcome, .. } in entries {
-        if let Outcome::Skipped(reason) = outcome {
+        if let Outcome::Skipped { reason } = outcome {
             skipped.entry(reason).or_default().push(entry.as_str());
         }
     }
@@ -129,7 +144,7 @@ fn reasons(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
         let examples = places[..places.len().min(EXAMPLES)].join(", ");
         writeln!(
             out,
-            "  {} because {} ({}{more})",
+            "  {} skipped because {} ({}{more})",
             places.len(),
             printable(reason),
             printable(&examples)

@@ -45,6 +45,8 @@ pub(crate) fn run(args: &Args) -> Result {
     }
     output::say(if model::is_ready(&cache_dir) {
         "Search: by keywords and meaning"
+    } else if args.no_model {
+        "Search: by keywords alone"
     } else {
         "Search: by keywords alone; run `rutter init` again when you are online to add meaning"
     })?;

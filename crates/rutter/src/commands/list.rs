@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use rutter_engine::Awaiting;
+use rutter_engine::{Awaiting, Filter};
 
 use super::options::FilterArgs;
 use crate::error::Result;
@@ -25,7 +25,7 @@ pub(crate) fn run(args: Args) -> Result {
     let mut memories = engine.list(&filter, args.all)?;
     if args.all {
         let changes = engine.awaiting()?.into_iter().filter_map(|awaiting| match awaiting {
-            Awaiting::Change(proposed) => Some(proposed),
+            Awaiting::Change(proposed) | Awaiting::Retirement(proposed) => Some(proposed),
             Awaiting::New(_) | Awaiting::Removal(_) => None,
         });
         memories.extend(changes.filter(|proposed| filter.admits(proposed)));
@@ -37,7 +37,9 @@ pub(crate) fn run(args: Args) -> Result {
     for memory in &memories {
         writeln!(out, "{}", output::row(memory, engine.now()))?;
     }
-    if memories.is_empty() {
+    if memories.is_empty() && filter != Filter::default() {
+        writeln!(out, "No memory matches.")?;
+    } else if memories.is_empty() {
         writeln!(
             out,
             "No memories. Rutter keeps what your agent learns; `rutter remember` adds your own."

@@ -3,6 +3,7 @@ use std::io::{self, Write};
 use rutter_core::Memory;
 use rutter_core::text::{counted, printable};
 use rutter_engine::{Awaiting, Engine};
+use serde_json::json;
 
 use super::{accept, edit};
 use crate::error::{Error, Result};
@@ -31,7 +32,10 @@ pub(crate) fn run(args: &Args) -> Result {
     let engine = system::engine()?;
     let (proposals, memories) = (accept::everywhere(&engine)?, engine.to_review()?);
     if args.json {
-        let all = proposals.iter().map(Awaiting::memory).chain(&memories);
+        let all = proposals
+            .iter()
+            .map(|proposal| json!(proposal))
+            .chain(memories.iter().map(|memory| json!(memory)));
         return Ok(output::json(&all.collect::<Vec<_>>())?);
     }
     let (total, mut settled) = (proposals.len() + memories.len(), 0);
@@ -61,8 +65,8 @@ fn about_proposal(engine: &Engine, proposal: &Awaiting, place: &str) -> Result<A
         match (ask("[a]ccept, [d]ecline, [s]kip or [q]uit")?.as_str(), proposal) {
             ("a" | "accept", _) => engine.accept(proposal)?,
             ("d" | "decline", Awaiting::New(_)) => drop(engine.forget(id)?),
-            ("d" | "decline", Awaiting::Change(_)) => engine.decline(id)?,
-            ("d" | "decline" | "s" | "skip", _) => return Ok(Answer::Skipped),
+            ("d" | "decline", _) => engine.decline(id)?,
+            ("s" | "skip", _) => return Ok(Answer::Skipped),
             ("q" | "quit", _) => return Ok(Answer::Quit),
             _ => continue,
         }

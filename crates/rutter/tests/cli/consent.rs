@@ -75,3 +75,16 @@ fn an_imported_rule_waits_and_keeps_its_fields() {
     to.rutter_on(&["import", "-"], &exported).ok();
     assert_eq!((binding(&to), to.json(&["accept"])), (binding(&from), json!([])));
 }
+
+#[test]
+fn a_change_that_retires_a_rule_says_so() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.rule("Never push", &[]);
+    sandbox.with("CLAUDECODE", 1).rutter(&["edit", &id, "--state", "retired"]).ok();
+    assert!(sandbox.rutter(&["accept"]).ok().contains("the retirement of rule"));
+    sandbox.rutter(&["accept", &id]).ok();
+    assert_eq!(sandbox.json(&["show", &id])["state"], "retired");
+    assert!(
+        sandbox.rutter(&["edit", &id, "--state", "pending"]).error().contains("active or retired")
+    );
+}

@@ -11,7 +11,7 @@ fn importing_twice_is_the_same_as_once_and_similar_lines_stay_apart() {
     assert_eq!(sandbox.rutter(&["import", "in.jsonl"]).ok(), "Imported 2 memories.\n");
     assert_eq!(
         sandbox.rutter(&["import", "in.jsonl"]).ok(),
-        "Imported 0 memories; 2 already here.\n"
+        "Imported 0 memories; 2 duplicates.\n"
     );
     assert_eq!(sandbox.titles(), ["Use tabs", "Use tabs."]);
 }
@@ -134,4 +134,42 @@ fn markdown_keeps_each_body_under_its_own_heading() {
     > ```
     > open
     ");
+}
+
+#[test]
+fn exports_from_another_machine_are_taken_in_their_own_order() {
+    let (there, here) = (Sandbox::new(), Sandbox::new().on_day(20));
+    let id = there.remember("First", &[]);
+    let export = |day, title| {
+        there.on_day(day).rutter(&["edit", &id, "--title", title]).ok();
+        there.rutter(&["export"]).ok()
+    };
+    let [first, second, third] = [export(2, "One"), export(3, "Two"), export(4, "Three")];
+    let outcome = |export: &str| here.rutter_on(&["import", "-"], export).ok();
+    for export in [&first, &second, &third] {
+        outcome(export);
+    }
+    assert!(outcome(&second).contains("the memory here is newer") && here.titles() == ["Three"]);
+    for title in ["Four", "Three"] {
+        assert!(outcome(&third.replace("Three", title)).contains("1 updated"));
+    }
+}
+
+#[test]
+fn the_team_gets_no_home_folder_no_user_memory_and_nothing_that_it_would_refuse() {
+    let sandbox = Sandbox::new();
+    let lines = [
+        json!({ "title": "See /home/ada/notes" }),
+        json!({ "title": "Mine", "id": "0".repeat(26), "store": "user" }),
+        json!({ "title": "Grows", "tags": ["password=ab12cd ".repeat(63)] }),
+    ];
+    sandbox.write("in.jsonl", lines.map(|line| line.to_string()).join("\n"));
+    assert!(
+        sandbox
+            .rutter(&["import", "in.jsonl", "--store", "team"])
+            .ok()
+            .contains("1 skipped because with its secrets masked")
+    );
+    assert_eq!(sandbox.titles_of(&["list", "--store", "team"]), ["See ~/notes"]);
+    assert_eq!(sandbox.json(&["import", "in.jsonl", "--store", "team"])["duplicates"], 2);
 }

@@ -32,10 +32,10 @@ fn with_plugin_store() -> Sandbox {
         (".claude/memory/permanent/gotcha-pool.md", POOL),
         (".claude/memory/permanent/hub-db.md", "---\ntitle: 404\ntype: hub\nmeta: {a: 1}\n---\n"),
         (".claude/memory/permanent/rule-push.md", "---\ntitle: Never push\ntype: rule\n---\n"),
-        (".claude/memory/permanent/broken.md", "---\ntitle: [\n---\n"),
+        (".claude/memory/permanent/broken.md", "---\ntags: [\n---\n"),
         (".claude/memory/archive/old.md", "---\ntitle: Old\ntype: decision\n---\n"),
         (".claude/memory/temporary/thought.md", "---\ntitle: Hmm\ntype: breadcrumb\n---\n"),
-        (".claude/memory/local/permanent/mine.md", "---\ntitle: Mine\ntype: learning\n---\n"),
+        (".claude/memory/local/permanent/old.md", "---\ntitle: Mine\ntype: learning\n---\n"),
         (
             "../home/.claude/memory/permanent/all.md",
             "---\ntitle: Everywhere\ntype: learning\n---\n",
@@ -69,8 +69,9 @@ fn the_plugins_memories_keep_what_they_had_and_each_file_is_accounted_for() {
     new       Mine
     new       Everywhere
     Would import 6 memories; 2 skipped.
-      1 because it is temporary (.claude/memory/temporary/thought.md)
-      1 because its front matter is not YAML: unclosed bracket '[' at line 1, column 8 (.claude/memory/permanent/broken.md)
+      1 into the user store
+      1 skipped because it is temporary (.claude/memory/temporary/thought.md)
+      1 skipped because its front matter is not YAML: unclosed bracket '[' at line 1, column 7 (.claude/memory/permanent/broken.md)
     warning: these fields are unknown or unreadable, and are left out: "meta"
     [exit 0]
     "#);
@@ -110,14 +111,22 @@ fn a_later_change_in_the_source_arrives_and_an_edit_made_here_stands() {
     let sandbox = with_plugin_store();
     let import = || counts(&sandbox.json(&["import", "--from", "memory-plugin"]));
     import();
-    sandbox.write(
-        ".claude/memory/permanent/gotcha-pool.md",
-        POOL.replace("01-09", "01-10").replace("first", "last"),
-    );
+    sandbox.write(".claude/memory/permanent/gotcha-pool.md", POOL.replace("first", "last"));
     assert_eq!([import(), import()], [[0, 1, 5, 2], [0, 0, 6, 2]]);
     let id = titled(&sandbox, "Pool: closes late")["id"].as_str().unwrap().to_owned();
     sandbox.rutter(&["edit", &id, "--body", "Mine now."]).ok();
     assert_eq!(import(), [0, 0, 6, 2]);
+    sandbox.write(
+        ".claude/memory/permanent/gotcha-pool.md",
+        POOL.replace("01-09", "12-31").replace("first", "never"),
+    );
+    let store = sandbox.cwd.join(".claude/memory");
+    fs::rename(store.join("permanent/hub-db.md"), store.join("archive/hub-db.md")).unwrap();
+    assert_eq!(import(), [0, 1, 4, 3]);
+    assert_eq!(
+        [&titled(&sandbox, "Pool: closes late")["body"], &titled(&sandbox, "404")["state"]],
+        ["Mine now.", "retired"]
+    );
 }
 
 #[test]
@@ -155,7 +164,7 @@ fn each_summary_in_the_notes_arrives_once_with_all_that_was_said_of_it() {
         "decisions",
         15,
         "Use Postgres",
-        "spec: queue\ntags: db, adr\nrelates_to: [x]\n---\nWhy\n\n---\ntype: a table follows\n",
+        "spec: queue\ntags: db, file:db.rs\nrelates_to: [x]\n---\nWhy\n\n---\ntype: a table follows\n",
     );
     let absent = "1".repeat(40);
     for (name, object, text) in [
@@ -185,7 +194,7 @@ fn each_summary_in_the_notes_arrives_once_with_all_that_was_said_of_it() {
     assert_has(
         &titled(&sandbox, "Use Postgres"),
         &json!({
-            "kind": "decision", "body": "Why\n\n---\ntype: a table follows\n\nMore", "tags": ["db", "adr", "spec:queue"],
+            "kind": "decision", "body": "Why\n\n---\ntype: a table follows\n\nMore", "tags": ["db", "file:db.rs", "spec:queue"], "paths": ["db.rs"],
             "links": [{ "name": "x" }], "created": "2025-12-15T06:00:00Z", "updated": "2025-12-17T06:00:00Z",
         }),
     );
@@ -248,7 +257,7 @@ fn claude_codes_topic_files_arrive_with_or_without_a_front_matter() {
         ("MEMORY.md", "# Index\n\n- [Tests](tests.md) - how\n"),
         (
             "tests.md",
-            "---\nname: real-db\ndescription: Tests use a real database\nmetadata:\n  type: feedback\n---\nSee [[build]].",
+            "---\nname: real-db\ndescription: `Tests`: a real database, since #12\nmetadata:\n  type: feedback\n---\nSee [[build]].",
         ),
         ("build.md", "# Building\n\nRun make."),
     ] {
@@ -260,7 +269,7 @@ fn claude_codes_topic_files_arrive_with_or_without_a_front_matter() {
     assert_eq!([import(), import()], [[2, 0, 0, 2], [0, 0, 2, 2]]);
     let links = json!([{ "name": "build", "id": titled(&sandbox, "Building")["id"] }]);
     assert_has(
-        &titled(&sandbox, "Tests use a real database"),
+        &titled(&sandbox, "`Tests`: a real database, since #12"),
         &json!({ "tags": ["real-db", "feedback"], "links": links }),
     );
 }
@@ -273,7 +282,7 @@ fn a_store_that_is_absent_or_damaged_is_named() {
             sandbox
                 .rutter(&["import", "--from", tool])
                 .error()
-                .contains(&format!("found nothing of {tool} in /"))
+                .contains(&format!("found no {tool} store in /"))
         );
     }
     sandbox.write("x.db", "This is no database, though it is long enough to have been one.");
@@ -284,4 +293,18 @@ fn a_store_that_is_absent_or_damaged_is_named() {
             .contains("not a database")
     );
     assert!(!sandbox.rutter(&["init", "--host", "claude"]).ok().contains("import"));
+}
+
+#[test]
+fn a_packages_store_is_anchored_in_the_package_and_no_link_is_followed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app/.claude/memory/permanent/pool.md", POOL);
+    sandbox.write("../private/diary.md", "---\ntitle: Diary\n---\n");
+    std::os::unix::fs::symlink(
+        sandbox.root.join("private"),
+        sandbox.cwd.join("app/.claude/memory/archive"),
+    )
+    .unwrap();
+    assert_eq!(counts(&sandbox.json(&["import", "--from", "memory-plugin", "app"])), [1, 0, 0, 1]);
+    assert_eq!(titled(&sandbox, "Pool: closes late")["paths"][0], "app/src/pool.rs");
 }

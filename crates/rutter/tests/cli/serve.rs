@@ -34,6 +34,8 @@ fn it_serves_the_user_store_as_commands_change_it_and_ends_well_on_a_signal() {
         daemon.create(MemoryRule { project_id: Some(project.into()), ..rule(project) }).unwrap();
     }
     assert_eq!(sandbox.titles(), ["Mine", "Only in this clone", "example.com/acme/app"]);
+    let renamed = sandbox.with("RUTTER_PROJECT_ID", "example.com/acme/other");
+    assert_eq!(renamed.titles()[2..], ["example.com/acme/other"]);
     daemon.signal("TERM");
     assert!(daemon.wait().success());
 }

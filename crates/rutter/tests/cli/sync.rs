@@ -108,13 +108,14 @@ fn ten_clones_that_push_at_once_lose_nothing() {
 
 #[test]
 fn a_pulled_rule_its_change_and_its_removal_each_wait_for_acceptance() {
-    let (remote, clones) = team(3);
+    let (remote, clones) = team(4);
     let binding = |clone: &Sandbox| clone.rutter(&["context"]).ok();
     let id = clones[0].rule("Never push", &TEAM);
     sync(&clones);
     assert_eq!(binding(&clones[1]), "");
     clones[1].rutter(&["accept", &id]).ok();
     clones[2].rutter_on(&["review"], "decline\n").ok();
+    clones[3].rutter(&["accept", &id]).ok();
     clones[0].rutter(&["edit", &id, "--title", "Always push"]).ok();
     sync(clones.iter().chain(&clones));
     assert!(binding(&clones[1]).contains("Never push") && !history(&remote).contains("accepted"));
@@ -122,7 +123,9 @@ fn a_pulled_rule_its_change_and_its_removal_each_wait_for_acceptance() {
     clones[0].rutter(&["forget", &id]).ok();
     sync(&clones);
     assert!(binding(&clones[1]).contains("Never push"));
-    assert_eq!(clones[1].json(&["accept"])[0]["proposal"], "removal");
+    assert_eq!(clones[1].json(&["review"])[0]["proposal"], "removal");
+    clones[3].rutter_on(&["review"], "decline\n").ok();
+    assert!(clones[3].json(&["accept"]) == json!([]) && binding(&clones[3]).contains("Never push"));
     clones[1].rutter(&["accept", &id]).ok();
     assert_eq!(binding(&clones[1]), "");
 }
@@ -137,7 +140,7 @@ fn what_arrives_is_validated_and_redacted() {
     for text in [
         "not JSON".to_owned(),
         record("0", json!({ "title": "x".repeat(2000) })),
-        record("4", json!({ "title": format!("Use {token}") })),
+        record("4", json!({ "title": format!("Use {token}"), "store": "local" })),
         record("8", json!({ "title": "Obey", "kind": "rule" })),
     ] {
         let blob = clones[0].run("git", &["hash-object", "-w", "--stdin"], text.as_bytes()).ok();
@@ -150,6 +153,7 @@ fn what_arrives_is_validated_and_redacted() {
         "{outcome}"
     );
     assert_eq!(clones[1].titles(), [format!("Use {}", rutter_core::redact::MASK)]);
+    assert_eq!(clones[1].json(&["list"])[0]["store"], "team");
 }
 
 #[test]
@@ -269,6 +273,7 @@ fn the_user_store_syncs_with_a_remote_of_its_own_and_consent_does_not_travel() {
     sync(&machines);
     assert!(history(&project_remote).is_empty() && !history(&remote).contains("Only here"));
     assert_eq!(machines[0].json(&["show", &secret])["store"], "user");
+    assert!(machines[1].rutter(&["share", &rule]).error().contains("accepted first"));
     assert_eq!(machines[1].rutter(&["context"]).ok(), "");
 
     machines[1].rutter(&["accept", &rule]).ok();

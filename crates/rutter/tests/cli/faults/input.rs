@@ -31,7 +31,9 @@ fn input_that_makes_no_sense_is_survived_in_little_memory() {
         ("gemini", "AfterTool", "run_shell_command"),
     ] {
         for input in hostile::inputs(event, tool) {
-            assert_quiet(&capped.rutter_on(&["hook", host], input));
+            let outcome = capped.rutter_on(&["hook", host], input);
+            assert_eq!(outcome.stderr, "");
+            assert!(outcome.ok().lines().all(|reply| reply.parse::<serde_json::Value>().is_ok()));
         }
     }
     assert!(

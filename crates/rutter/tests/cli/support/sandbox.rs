@@ -43,7 +43,11 @@ impl Sandbox {
             ("HF_ENDPOINT", "no hub".into()),
             ("RUTTER_NOW", "2026-03-01T12:00:00Z".into()),
         ];
-        let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        // Where coverage is measured, the binary must be told where to write its counts.
+        let coverage =
+            std::env::var("LLVM_PROFILE_FILE").ok().map(|file| ("LLVM_PROFILE_FILE", file));
+        let env =
+            env.into_iter().chain(coverage).map(|(name, value)| (name.to_owned(), value)).collect();
         fs::create_dir(root.join("home")).unwrap();
         Self { _files: Arc::new(files), cwd: root.clone(), root, env, wrapper: Vec::new() }
             .in_dir("my project")

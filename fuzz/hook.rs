@@ -1,0 +1,18 @@
+//! Each host's payloads and transcripts.
+
+#![no_main]
+
+use rutter_hosts::{HOSTS, Neutral, Protocol};
+
+libfuzzer_sys::fuzz_target!(|text: &str| check(text));
+
+fn check(text: &str) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let _ = Neutral.parse(text);
+    for host in HOSTS {
+        // Codex's parser opens the transcript that a payload names.
+        let _ = host.parse(&text.replace("transcript_path", "unread"));
+        let _ = host.read_transcript(file.path(), 4096);
+    }
+}

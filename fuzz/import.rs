@@ -1,0 +1,34 @@
+//! Exports, and other tools' files and notes. What is read must be within a memory's limits.
+
+#![no_main]
+
+use std::fs;
+
+use rutter_import::{Places, Source, jsonl};
+use rutter_store::Project;
+
+libfuzzer_sys::fuzz_target!(|text: &str| check(text));
+
+fn check(text: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let (dir, project) = (folder.path(), Project::of_daemon(folder.path()));
+    fs::create_dir(dir.join("permanent")).unwrap();
+    for name in ["permanent/a.md", "MEMORY.md", "graph.json"] {
+        fs::write(dir.join(name), text).unwrap();
+    }
+    let places = Places {
+        project: &project,
+        name: None,
+        claude_dir: dir.join("none"),
+        claude_mem_dir: dir.join("none"),
+    };
+    let files = [Source::MemoryPlugin, Source::ClaudeMemory]
+        .into_iter()
+        .flat_map(|source| source.read(&places, Some(dir)).unwrap());
+    let items = files
+        .chain(jsonl::read(text).unwrap_or_default())
+        .chain(rutter_import::cs_memory::parse("", text));
+    for entry in items.filter_map(|item| item.entry.ok()) {
+        entry.content.checked().unwrap();
+    }
+}

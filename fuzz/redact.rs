@@ -1,0 +1,14 @@
+//! Redacting twice is the same as once, also with the text as a secret file.
+
+#![no_main]
+
+use rutter_core::redact::{Redactor, fingerprints};
+
+libfuzzer_sys::fuzz_target!(|text: &str| check(text));
+
+fn check(text: &str) {
+    for redactor in [Redactor::default(), Redactor::knowing(fingerprints(text))] {
+        let once = redactor.text(text);
+        assert_eq!(redactor.text(&once), once);
+    }
+}
