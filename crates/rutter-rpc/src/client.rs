@@ -6,44 +6,18 @@ use prost::Message;
 use rutter_core::recall::Hit;
 use rutter_core::redact::Redactor;
 use rutter_core::settings::{Daemon, is_loopback};
-use rutter_core::{Content, Kind, Memory, text};
+use rutter_core::{Content, Kind, Memory};
 use tonic::metadata::MetadataValue;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
-use tonic::{Code, Request, Status};
+use tonic::{Request, Status};
 
-use crate::DEFAULT_PORT;
 use crate::v1::{self, MemoryRule, memory_client::MemoryClient};
+use crate::{DEFAULT_PORT, Error};
 
 const CONNECT_WAIT: Duration = Duration::from_secs(5);
 
 type Stub = MemoryClient<InterceptedService<Channel, Bearer>>;
-
-/// A call failed.
-#[derive(Debug, thiserror::Error)]
-#[error("the daemon at {url}: {problem}")]
-pub struct Error {
-    url: String,
-    code: Code,
-    problem: String,
-}
-
-impl Error {
-    /// Whether the daemon has no such memory.
-    pub fn is_not_found(&self) -> bool {
-        self.code == Code::NotFound
-    }
-
-    /// Whether more time might have helped. A write may still have been made.
-    pub fn is_slow(&self) -> bool {
-        self.code == Code::DeadlineExceeded
-    }
-
-    /// Whether the token was missing or wrong.
-    pub fn is_unauthenticated(&self) -> bool {
-        self.code == Code::Unauthenticated
-    }
-}
 
 /// The start of a list, or all of it.
 #[derive(Debug)]
@@ -189,7 +163,10 @@ impl<'a> Client<'a> {
     fn admit(&self, message: Option<MemoryRule>) -> Result<Memory, Error> {
         let message = redacted(message.unwrap_or_default(), &Redactor::default(), &[]);
         Memory::try_from(message).map_err(|malformed| {
-            self.error(&Status::internal(format!("it gave a malformed memory: {malformed}")))
+            Error::new(
+                &self.url,
+                &Status::internal(format!("it gave a malformed memory: {malformed}")),
+            )
         })
     }
 
@@ -212,7 +189,7 @@ impl<'a> Client<'a> {
         let outcome = std::thread::scope(|scope| scope.spawn(run).join());
         outcome
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            .map_err(|status| self.error(&status))
+            .map_err(|status| Error::new(&self.url, &status))
     }
 
     async fn connect(&self) -> Result<Stub, Status> {
@@ -240,20 +217,6 @@ impl<'a> Client<'a> {
             endpoint.connect().await.map_err(unreachable)?,
             Bearer(token),
         ))
-    }
-
-    fn error(&self, status: &Status) -> Error {
-        // Of a transport's errors only the innermost says anything.
-        let causes =
-            std::iter::successors(std::error::Error::source(status), |cause| cause.source());
-        let problem =
-            causes.last().map_or_else(|| status.message().to_owned(), ToString::to_string);
-        let problem = if problem.is_empty() { status.code().description() } else { &problem };
-        Error {
-            url: self.redactor.text(&self.url).into_owned(),
-            code: status.code(),
-            problem: text::clip(&text::one_line(problem), 300).into_owned(),
-        }
     }
 }
 

@@ -3,9 +3,11 @@
 
 mod client;
 mod convert;
+mod error;
 
-pub use client::{Client, Error, Listing};
+pub use client::{Client, Listing};
 pub use convert::{Malformed, word};
+pub use error::Error;
 
 /// The generated messages, server and stub.
 #[allow(missing_docs, clippy::pedantic, reason = "generated")]

@@ -1,24 +1,16 @@
-//! The three stores and their index, as one.
+//! Keeping the index in step with the stores and with the anchored files.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use jiff::Timestamp;
 use rutter_core::anchor::Anchor;
-use rutter_core::record::Subject;
-use rutter_core::redact::Redacted;
-use rutter_core::{Store, arrival};
+use rutter_core::arrival;
 
+use super::{Library, Patience};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::index::{Batch, Derivation, Index, Tips};
-use crate::model::Model;
-use crate::notes::{Changes, Notes, Owner, Synced};
-use crate::project::Project;
-use crate::shelf::Shelf;
+use crate::notes::Changes;
 use crate::watch::Watch;
 
 /// The most records that a hook indexes itself.
@@ -31,30 +23,6 @@ const HOOK_GIT_INDEX_BYTES: u64 = 2 << 20;
 /// An index up to this size is read whole in a few milliseconds.
 const QUICK_CHECK_BYTES: u64 = 8 << 20;
 
-/// Told what is being done, and how many of how many items are through.
-pub type Progress = Box<dyn Fn(&'static str, usize, usize)>;
-
-/// How much time a caller has.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
-    /// A hook that reads. It takes an index that is a moment behind rather than wait.
-    Glance,
-    /// A hook that writes, and so must know the present state.
-    Hook,
-    /// A command, which waits for whatever it takes.
-    Command,
-}
-
-impl Patience {
-    pub(crate) const fn wait(self) -> Duration {
-        match self {
-            Self::Glance => Duration::ZERO,
-            Self::Hook => Duration::from_secs(3),
-            Self::Command => Duration::from_mins(10),
-        }
-    }
-}
-
 /// How closely an index is looked at before it is trusted. One that fails is rebuilt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scrutiny {
@@ -66,117 +34,7 @@ pub enum Scrutiny {
     Whole,
 }
 
-/// Every memory that a project can see.
-pub struct Library {
-    project: Project,
-    shelves: BTreeMap<Shelf, Notes>,
-    edit_lock: PathBuf,
-    index_dir: PathBuf,
-    cache_dir: PathBuf,
-    model: OnceCell<Option<Model>>,
-    progress: Progress,
-}
-
 impl Library {
-    /// The library of `project`. Nothing is created until something is written.
-    pub fn new(project: &Project, data_dir: &Path, cache_dir: &Path, progress: Progress) -> Self {
-        let state = project.state_dir();
-        let own = |shelf, name: &str| {
-            let [repository, lock] =
-                ["git", "lock"].map(|end| data_dir.join(name).with_extension(end));
-            (shelf, Notes::new(repository, Owner::Rutter, lock))
-        };
-        let local = Notes::new(project.local_store(), Owner::Rutter, state.join("local.lock"));
-        let team = project
-            .team_store()
-            .map(|dir| Notes::new(dir, Owner::Project, state.join("team.lock")));
-        let shelves = [
-            (Shelf::Local, local),
-            own(Shelf::User, "user"),
-            own(Shelf::UserRemote, "user-remote"),
-        ];
-        let shelves = shelves.into_iter().chain(team.map(|notes| (Shelf::Team, notes))).collect();
-        let (index_dir, cache_dir) = (state.join("index"), cache_dir.to_owned());
-        Self {
-            project: project.clone(),
-            shelves,
-            edit_lock: data_dir.join("edit.lock"),
-            index_dir,
-            cache_dir,
-            model: OnceCell::new(),
-            progress,
-        }
-    }
-
-    /// The token table, if one has been prepared.
-    pub fn model(&self) -> Option<&Model> {
-        self.model.get_or_init(|| Model::open(&self.cache_dir)).as_ref()
-    }
-
-    /// Reports how far some long work has come.
-    pub fn report(&self, doing: &'static str, done: usize, total: usize) {
-        (self.progress)(doing, done, total);
-    }
-
-    /// Stores `records`, all or none.
-    pub fn append(
-        &self,
-        store: Store,
-        records: &[Redacted],
-        at: Timestamp,
-        patience: Patience,
-    ) -> Result<()> {
-        let notes = self.notes(store)?;
-        if records.is_empty() {
-            return Ok(());
-        }
-        self.report("Storing", 0, records.len());
-        notes.append(records, at, patience.wait())
-    }
-
-    /// Exchanges the `team` store with `remote`, or with the project's usual one.
-    pub fn sync_team(
-        &self,
-        remote: Option<&str>,
-        is_attended: bool,
-        at: Timestamp,
-    ) -> Result<Synced> {
-        let git = self.project.git().ok_or(Error::NoTeam)?;
-        let usual = git.usual_remote()?;
-        let remote = remote.or(usual.as_deref()).ok_or(Error::NoRemote)?;
-        self.notes(Store::Team)?.sync(git, remote, is_attended, at)
-    }
-
-    /// Exchanges the `user` store with `remote`.
-    pub fn sync_user(&self, remote: &str, is_attended: bool, at: Timestamp) -> Result<Synced> {
-        if self.project.has_remote(remote) {
-            return Err(Error::ProjectsRemote);
-        }
-        let exchanged = &self.shelves[&Shelf::UserRemote];
-        exchanged.take_in(self.notes(Store::User)?, at)?;
-        exchanged.sync(exchanged.git().clone(), remote, is_attended, at)
-    }
-
-    /// Takes every record of `subject` out of `store` and its history.
-    pub fn purge(&self, store: Store, subject: &Subject, at: Timestamp) -> Result<()> {
-        let mut shelves = self.shelves.iter().filter(|(shelf, _)| shelf.store() == store);
-        shelves.try_for_each(|(_, notes)| notes.purge(subject, at, Patience::Command.wait()))
-    }
-
-    /// Keeps other processes that ask for it from changing a memory, until the file is dropped.
-    pub fn lock_edits(&self) -> Result<File> {
-        files::lock(&self.edit_lock, Patience::Command.wait())
-    }
-
-    /// Keeps other processes from importing into this project, until the file is dropped.
-    pub fn lock_imports(&self) -> Result<File> {
-        files::lock(&self.project.state_dir().join("import.lock"), Patience::Command.wait())
-    }
-
-    fn notes(&self, store: Store) -> Result<&Notes> {
-        self.shelves.get(&Shelf::of(store).ok_or(Error::NotInGit)?).ok_or(Error::NoTeam)
-    }
-
     /// The index, brought up to date with the stores or rebuilt from them if need be.
     pub fn index(&self, scrutiny: Scrutiny, patience: Patience) -> Result<Index> {
         let tips = self.tips()?;
@@ -299,15 +157,6 @@ impl Library {
             watch,
             progress: &self.progress,
         }
-    }
-
-    /// Where the stores stand now.
-    pub fn tips(&self) -> Result<Tips> {
-        let mut tips = Tips::default();
-        for (shelf, notes) in &self.shelves {
-            tips.0.extend(notes.tip()?.map(|tip| (*shelf, tip)));
-        }
-        Ok(tips)
     }
 
     fn changes(&self, from: &Tips, to: &Tips) -> Result<Vec<Changes>> {
