@@ -237,6 +237,11 @@ impl Content {
         }
     }
 
+    /// Whether it is a rule that is not retired, and so needs consent.
+    pub(crate) fn is_live_rule(&self) -> bool {
+        self.kind == Kind::Rule && self.state != State::Retired
+    }
+
     /// The files, folders and globs that it concerns, a rule's scopes among them.
     pub fn anchors(&self) -> impl Iterator<Item = &str> {
         self.paths.iter().map(String::as_str).chain(self.rule.iter().flat_map(Rule::paths))

@@ -65,7 +65,7 @@ impl Memory {
         let Change::Version { created, accepted, mut content, .. } = record.change else {
             return None;
         };
-        if content.kind == Kind::Rule && !accepted && content.origin != Origin::Person {
+        if content.is_live_rule() && !accepted && content.origin != Origin::Person {
             content.state = State::Pending;
         }
         let memory =
@@ -103,7 +103,7 @@ impl Memory {
         }
     }
 
-    /// Whether it is a rule that has a person's consent.
+    /// Whether it is a rule that waits for nobody's consent.
     pub fn binds(&self) -> bool {
         self.content.kind == Kind::Rule && self.content.state != State::Pending
     }

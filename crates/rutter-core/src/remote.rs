@@ -12,7 +12,8 @@ pub fn project_id(url: &str) -> String {
     let with_port = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
     let host = with_port.map_or(host, |(host, _)| host);
     let path = path.split(['?', '#']).next().unwrap_or_default().trim_matches('/');
-    format!("{host}/{}", path.strip_suffix(".git").unwrap_or(path)).to_lowercase()
+    let path = path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/');
+    format!("{host}/{path}").to_lowercase()
 }
 
 #[cfg(test)]
@@ -31,5 +32,6 @@ mod tests {
             assert_eq!(project_id(url), "example.com/acme/app", "{url}");
         }
         assert_eq!(project_id("/srv/app.git"), project_id("file:///srv/app"));
+        assert_eq!(project_id("/srv/app/.git"), project_id("/srv/app"));
     }
 }

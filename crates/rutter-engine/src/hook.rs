@@ -39,15 +39,8 @@ pub enum Chore {
 }
 
 impl Handled {
-    fn met_damage(&self) -> bool {
-        self.errors.iter().any(|error| {
-            matches!(
-                error,
-                Error::Store(
-                    StoreError::Git { .. } | StoreError::DamagedRef(_) | StoreError::NoGit(_)
-                )
-            )
-        })
+    fn lacks_git(&self) -> bool {
+        self.errors.iter().any(|error| matches!(error, Error::Store(StoreError::NoGit(_))))
     }
 
     fn note<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
@@ -124,9 +117,8 @@ impl Engine {
             return handled;
         }
         let index = self.index_for(event, &mut handled).or_else(|| self.last_index(&handled));
-        if is_start && event.agent.is_none() && handled.met_damage() {
-            let notice = "Rutter cannot read one of its stores. See `rutter doctor`.".to_owned();
-            handled.reply.add(Reply { context: None, notice: Some(notice) });
+        if is_start && event.agent.is_none() {
+            report_damage(index.as_ref(), &mut handled);
         }
         if let Some(index) = index {
             let room = Capabilities::PORTABLE_BYTES;
@@ -222,9 +214,9 @@ impl Engine {
         }
     }
 
-    /// One store that is damaged must not silence the others.
+    /// What is indexed already can be told without git.
     fn last_index(&self, handled: &Handled) -> Option<Index> {
-        handled.met_damage().then(|| self.library.last_index())?
+        handled.lacks_git().then(|| self.library.last_index())?
     }
 
     /// The start of a conversation has time to check the index, and what became of anchored files.
@@ -242,6 +234,19 @@ impl Engine {
             return Some(followed.flatten().unwrap_or(index));
         }
         current.or_else(|| handled.note(self.index(Scrutiny::Opens)))
+    }
+}
+
+fn report_damage(index: Option<&Index>, handled: &mut Handled) {
+    let damage = index.map(Index::damage).unwrap_or_default();
+    if !damage.is_empty() || handled.lacks_git() {
+        let notice = "Rutter cannot read one of its stores. See `rutter doctor`.".to_owned();
+        handled.reply.add(Reply { context: None, notice: Some(notice) });
+    }
+    for error in damage {
+        // The store may have been mended since.
+        handled.chores.insert(Chore::Reindex);
+        handled.errors.push(error.into());
     }
 }
 

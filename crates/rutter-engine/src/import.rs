@@ -180,13 +180,16 @@ impl Import<'_> {
     /// Takes the words of `entry` if they are new, and overwrite nothing that is newer or was written here.
     fn update(&mut self, history: &History, memory: &Memory, mut entry: Entry) -> Outcome {
         let said = |content: &Content| {
-            let Content { kind, title, body, tags, paths, severity, rule, state, .. } = content;
+            let Content { kind, title, body, tags, paths, links, severity, rule, state, .. } =
+                content;
+            let links: Vec<_> = links.iter().map(|link| (&link.name, &link.relation)).collect();
             self.redactor.seal(&(
                 kind,
                 title,
                 body,
                 tags,
                 paths,
+                links,
                 severity,
                 rule,
                 *state == State::Retired,
@@ -194,8 +197,10 @@ impl Import<'_> {
         };
         let (words, versions, is_export) =
             (said(&entry.content), history.versions(), entry.id.is_some());
-        // A line of an export can go back to earlier words. The latest may be a rule's, that wait.
-        let mut known = versions.iter().rev().take(if is_export { 1 } else { usize::MAX });
+        let is_edited_here = memory.content.origin != Origin::Import;
+        // Earlier words can come back in an export, or under a later date. The latest may be a rule's, that wait.
+        let may_go_back = is_export || (!is_edited_here && entry.updated > Some(memory.updated));
+        let mut known = versions.iter().rev().take(if may_go_back { 1 } else { usize::MAX });
         if words == said(&memory.content) || known.any(|(_, version)| said(version) == words) {
             return Outcome::Duplicate;
         }
@@ -203,7 +208,7 @@ impl Import<'_> {
         if is_export && at < memory.updated {
             return Outcome::skipped("the memory here is newer");
         }
-        if !is_export && memory.content.origin != Origin::Import {
+        if !is_export && is_edited_here {
             return Outcome::skipped("it has changed both there and here");
         }
         if !is_export && memory.content.state == State::Retired {

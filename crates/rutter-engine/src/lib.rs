@@ -127,6 +127,16 @@ impl Engine {
         Ok(self.embed_all(model, &self.list(&Filter::default(), false)?).err())
     }
 
+    /// An error for each store that was found damaged, and of which memories may have been left out.
+    pub fn damage(&self) -> Vec<Error> {
+        self.library.last_index().iter().flat_map(Index::damage).map(Error::from).collect()
+    }
+
+    /// As [`Self::damage`], after reading all that the stores have.
+    pub fn verify(&self) -> Result<Vec<Error>> {
+        Ok(self.library.verify()?.into_iter().map(Error::from).collect())
+    }
+
     /// An anchor as someone in `cwd` wrote it, relative to the project's root. One that only
     /// exists from the root is taken to be meant so.
     pub fn anchor(&self, cwd: &Path, written: &str) -> String {

@@ -77,7 +77,7 @@ impl Filter {
 pub struct Recalled {
     /// The best answers, the best first.
     pub hits: Vec<Hit>,
-    /// Why Ollama or the daemon had no part in them, although it is configured.
+    /// Why a store, Ollama or the daemon had no part in them.
     pub warnings: Vec<Error>,
 }
 
@@ -103,6 +103,7 @@ impl Engine {
     /// The best `limit` answers to `query`.
     pub fn recall(&self, query: &str, filter: &Filter, limit: usize) -> Result<Recalled> {
         let mut recalled = self.recall_here(query, filter, limit)?;
+        recalled.warnings.extend(self.damage());
         match self.recall_served(query, filter, limit) {
             Ok(served) => {
                 let all = recalled

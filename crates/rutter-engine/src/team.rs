@@ -53,6 +53,8 @@ impl Engine {
     /// Takes a memory, which may be forgotten already, out of the stores' history and the index.
     /// Gives its id and the stores that held it.
     pub fn purge(&self, prefix: &str) -> Result<(MemoryId, BTreeSet<Store>)> {
+        // A copy that is hidden now would be sent by the next sync.
+        self.library.recover(self.env.now)?;
         self.refuse_served(prefix)?;
         let history = match self.find(prefix) {
             Ok((history, memory)) if memory.content.kind == Kind::Rule => {

@@ -37,6 +37,11 @@ impl Engine {
                 .unwrap_or(Origin::Sync);
         } else if [content.kind, memory.content.kind].contains(&Kind::Rule) {
             content.origin = self.env.origin;
+        } else if content.origin == Origin::Import
+            && content != (Content { state: content.state, ..memory.content.clone() })
+        {
+            // This is how a later import knows not to overwrite the edit.
+            content.origin = self.env.origin;
         }
         if memory.store == Store::Daemon {
             return self.edit_served(memory, &content);
@@ -64,6 +69,8 @@ impl Engine {
 
     /// Forgets the memory whose id starts with `prefix`, in every store that has it.
     pub fn forget(&self, prefix: &str) -> Result<Memory> {
+        // A hidden copy in the team's store must end too. Damage there is no reason to keep the rest.
+        let _ = self.library.recover(self.env.now);
         let memory = self.show(prefix)?;
         if memory.binds() {
             self.require_person("forget")?;

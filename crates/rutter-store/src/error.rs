@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rutter_core::Store;
+
 /// The result of a storage operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -34,8 +36,16 @@ pub enum Error {
         message: String,
     },
     /// A store's ref names no commit, and neither does its log.
-    #[error("{} is damaged; the memories are still among the repository's objects", .0.display())]
+    #[error("{} names no commit; the memories are still among the repository's objects", .0.display())]
     DamagedRef(PathBuf),
+    /// Some or all of a store's records cannot be read.
+    #[error("the {store} store is damaged: {problem}")]
+    Damaged {
+        /// The store.
+        store: Store,
+        /// What reading it came to.
+        problem: String,
+    },
     /// The index could not be read or written.
     #[error("the search index is unusable")]
     Index(#[from] tantivy::TantivyError),

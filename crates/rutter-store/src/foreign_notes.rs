@@ -39,7 +39,7 @@ impl Project {
                 .collect();
         Ok(pairs
             .into_iter()
-            .map(|(blob, object)| Note { object, text: texts.get(&blob).cloned() })
+            .map(|(blob, object)| Note { object, text: texts.get(&blob).cloned().flatten() })
             .collect())
     }
 }

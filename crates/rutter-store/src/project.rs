@@ -80,13 +80,20 @@ impl Project {
             self.git().and_then(|git| git.text(&["remote", "--verbose"]).ok()).unwrap_or_default();
         let mut remotes =
             listed.lines().filter_map(|line| line.rsplit_once(" (")?.0.split_once('\t'));
-        remotes.any(|(name, url)| {
-            name == wanted || remote::project_id(url) == remote::project_id(wanted)
-        })
+        let id = |base: &Path, url: &str| {
+            let path = base.join(url).canonicalize();
+            remote::project_id(&path.as_ref().map_or(url.into(), |path| path.to_string_lossy()))
+        };
+        remotes
+            .any(|(name, url)| name == wanted || id(&self.root, url) == id(Path::new("."), wanted))
     }
 
     pub(crate) fn sees(&self, project_id: &str) -> bool {
-        self.id == Identity::Every || self.id() == Some(project_id)
+        self.is_daemons() || self.id() == Some(project_id)
+    }
+
+    pub(crate) fn is_daemons(&self) -> bool {
+        self.id == Identity::Every
     }
 
     fn in_git(root: &Path, git_dir: PathBuf) -> Option<Self> {

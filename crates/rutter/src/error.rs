@@ -86,6 +86,9 @@ impl Error {
             Self::Engine(EngineError::Store(StoreError::DamagedRef(_))) => {
                 "`git fsck` there lists the last commit as dangling; write its id into that file"
             }
+            Self::Engine(EngineError::Store(StoreError::Damaged { .. })) => {
+                "save what can be read with `rutter export > memories.jsonl`; `git fsck` there says what is broken, and lists a lost tip as dangling"
+            }
             Self::Engine(EngineError::NeedsPerson(_)) => {
                 "ask the user to run this in their own terminal"
             }

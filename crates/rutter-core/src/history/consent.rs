@@ -28,7 +28,7 @@ impl History {
     /// What waits for acceptance, if anything does.
     pub fn proposal(&self) -> Option<Proposal> {
         let Some(binding) = self.binding() else {
-            let rule = self.memory().filter(|memory| memory.content.kind == Kind::Rule);
+            let rule = self.memory().filter(|memory| memory.content.state == State::Pending);
             return rule.map(|rule| Proposal::Version(rule.into()));
         };
         if self.is_forgotten() {

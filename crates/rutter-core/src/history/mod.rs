@@ -113,13 +113,12 @@ impl History {
         if self.is_forgotten() {
             return None;
         }
-        match self.binding() {
-            Some(rule) => self.memory_with(&rule, false),
-            None => self
-                .heads(|_| true)
-                .next()
-                .and_then(|head| self.memory_with(&head, head.content.kind == Kind::Rule)),
+        if let Some(rule) = self.binding() {
+            return self.memory_with(&rule, false);
         }
+        // A second clone that captures or imports the memory anew must not undo an edit.
+        let head = self.heads(|_| true).min_by_key(|head| head.replaces.is_empty())?;
+        self.memory_with(&head, head.content.is_live_rule())
     }
 
     /// Every version, the oldest first, each with when it was written.

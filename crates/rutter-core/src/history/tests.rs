@@ -48,6 +48,16 @@ fn of_concurrent_edits_the_lower_digest_wins() {
 }
 
 #[test]
+fn a_first_version_from_another_clone_undoes_no_edit() {
+    let first = record(1, 1, Change::first(titled("old")));
+    let edit = record(1, 2, history(&[&first]).revise(titled("new")));
+    for id in 2..20 {
+        let again = record(id, 3, Change::first(titled("old")));
+        assert_eq!(history(&[&first, &edit, &again]).memory().unwrap().content.title, "new");
+    }
+}
+
+#[test]
 fn forgetting_and_purging_beat_later_versions_from_another_clone() {
     for end in [Change::Forget, Change::Purge { blobs: Vec::new(), history: 1 }] {
         let records = [record(1, 1, end), record(2, 9, Change::first(titled("again")))];

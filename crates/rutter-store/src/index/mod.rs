@@ -3,6 +3,7 @@
 //! Segments are read directly. Tantivy's `IndexReader` would take a lock file and start threads,
 //! and a hook has neither write access to count on nor time to spare.
 
+mod damage;
 mod schema;
 mod search;
 mod write;
@@ -26,6 +27,7 @@ use crate::notes::ObjectId;
 use crate::project::Project;
 use crate::shelf::Shelf;
 
+use damage::Damage;
 pub use search::Ranking;
 pub(crate) use write::{Batch, Derivation};
 
@@ -42,6 +44,8 @@ struct Stamp {
     model: Option<String>,
     /// The project's id, or "" for none, if it decided which memories are here.
     project_id: Option<String>,
+    #[serde(default)]
+    damage: Damage,
 }
 
 /// Where a memory is in one [`Index`].
@@ -58,6 +62,7 @@ pub struct Index {
     tips: Tips,
     model: Option<String>,
     project_id: Option<String>,
+    damage: Damage,
 }
 
 struct Segment {
@@ -95,6 +100,7 @@ impl Index {
             tips: stamp.tips,
             model: stamp.model,
             project_id: stamp.project_id,
+            damage: stamp.damage,
         })
     }
 
@@ -139,10 +145,13 @@ impl Index {
 
     /// Every memory that is not forgotten, in no order.
     pub fn memories(&self) -> impl Iterator<Item = Result<Memory>> {
-        let addresses = self.segments.iter().enumerate().flat_map(|(segment, content)| {
+        self.addresses().filter_map(|address| self.memory(address).transpose())
+    }
+
+    fn addresses(&self) -> impl Iterator<Item = Address> {
+        self.segments.iter().enumerate().flat_map(|(segment, content)| {
             content.reader.doc_ids_alive().map(move |doc| Address { segment, doc })
-        });
-        addresses.filter_map(|address| self.memory(address).transpose())
+        })
     }
 
     /// The rules that bind and wait for no path, by rank. Each is only read when it is reached.

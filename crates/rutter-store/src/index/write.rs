@@ -10,7 +10,7 @@ use tantivy::indexer::LogMergePolicy;
 use tantivy::{IndexBuilder, IndexSettings, IndexWriter};
 
 use super::schema::{self, Records};
-use super::{Index, Stamp, Tips};
+use super::{Damage, Index, Stamp, Tips};
 use crate::error::{Doing, Result};
 use crate::files;
 use crate::library::Progress;
@@ -21,15 +21,19 @@ use crate::watch::Watch;
 
 const WRITER_MEMORY: usize = 256 << 20;
 
-/// Records to index, by the memory that they belong to.
+/// Records to index, and why some may be lacking.
 #[derive(Debug, Default)]
-pub(crate) struct Batch(BTreeMap<String, Records>);
+pub(crate) struct Batch {
+    /// By the memory that they belong to.
+    records: BTreeMap<String, Records>,
+    pub(crate) damage: Damage,
+}
 
 impl Batch {
     /// Records that this build does not understand stay in git and out of the index.
     pub(crate) fn add(&mut self, from: Shelf, text: String) {
         if let Some(record) = Record::parse(&text) {
-            self.0.entry(record.subject.key().to_owned()).or_default().insert((from, text));
+            self.records.entry(record.subject.key().to_owned()).or_default().insert((from, text));
         }
     }
 }
@@ -51,7 +55,9 @@ impl Index {
         for anchor in anchors {
             let histories = self.histories(self.find(&schema::anchor_key(anchor))?)?;
             let subjects = histories.iter().filter_map(History::subject);
-            batch.0.extend(subjects.map(|subject| (subject.key().to_owned(), Records::new())));
+            batch
+                .records
+                .extend(subjects.map(|subject| (subject.key().to_owned(), Records::new())));
         }
         Ok(batch)
     }
@@ -104,8 +110,8 @@ impl Index {
     ) -> Result<()> {
         let mut writer: IndexWriter = index.writer_with_num_threads(1, WRITER_MEMORY)?;
         writer.set_merge_policy(Box::new(merge_policy()));
-        let total = batch.0.len();
-        for (done, (key, mut records)) in (1..).zip(batch.0) {
+        let total = batch.records.len();
+        for (done, (key, mut records)) in (1..).zip(batch.records) {
             if let Some(known) = self.document_of(&key)? {
                 writer.delete_term(schema::key_term(&schema::history_key(&key)));
                 records.append(&mut schema::records(&known));
@@ -119,6 +125,7 @@ impl Index {
             derivation.model.filter(|model| self.segments.is_empty() || self.is_embedded_by(model));
         let stamp = Stamp {
             version: schema::VERSION,
+            damage: self.damage.and(batch.damage),
             tips,
             model: model.map(|model| model.tag().to_owned()),
             project_id: self.project_id.clone().or_else(|| {

@@ -4,17 +4,12 @@ use std::fs::File;
 use std::time::Duration;
 
 use rutter_core::anchor::Anchor;
-use rutter_core::arrival;
 
 use super::{Library, Patience};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::index::{Batch, Derivation, Index, Tips};
-use crate::notes::Changes;
+use crate::index::{Derivation, Index};
 use crate::watch::Watch;
-
-/// The most records that a hook indexes itself.
-const HOOK_RECORDS: usize = 2000;
 
 /// The most anchors that a hook asks git about, and the largest index of git's with which it does.
 const HOOK_ANCHORS: usize = 32;
@@ -30,14 +25,14 @@ pub enum Scrutiny {
     Opens,
     /// Also, it is for the present model and project id and, if it is small, its checksums are right.
     Quick,
-    /// Also, its checksums are right whatever its size.
+    /// Also, its checksums are right whatever its size, and no store was found damaged.
     Whole,
 }
 
 impl Library {
     /// The index, brought up to date with the stores or rebuilt from them if need be.
     pub fn index(&self, scrutiny: Scrutiny, patience: Patience) -> Result<Index> {
-        let tips = self.tips()?;
+        let tips = self.readable_tips()?;
         if tips.0.is_empty() {
             return Ok(Index::default());
         }
@@ -51,14 +46,14 @@ impl Library {
             Ok(_lock) => self.catch_up(self.open(scrutiny), patience),
             Err(error) if patience == Patience::Glance => self.open(scrutiny).ok_or(error),
             Err(error) if error.is_unwritable() => {
-                let batch = self.batch(&self.changes(&Tips::default(), &tips)?, patience)?;
+                let batch = self.everything(&tips, patience)?;
                 Index::build_in_memory(batch, tips, &self.derivation(&Watch::load(&self.project)))
             }
             Err(error) => Err(error),
         }
     }
 
-    /// The index as it was last written, for when a store cannot be read.
+    /// The index as it was last written, without a look at the stores.
     pub fn last_index(&self) -> Option<Index> {
         self.open(Scrutiny::Opens)
     }
@@ -120,7 +115,7 @@ impl Library {
                 is_apt(index)
                     && (files::size(&self.index_dir) > QUICK_CHECK_BYTES || index.is_intact())
             }
-            Scrutiny::Whole => is_apt(index) && index.is_intact(),
+            Scrutiny::Whole => is_apt(index) && index.damage().is_empty() && index.is_intact(),
         };
         // Tantivy panics on some damage, where it reports the rest.
         let open =
@@ -129,23 +124,20 @@ impl Library {
     }
 
     fn catch_up(&self, index: Option<Index>, patience: Patience) -> Result<Index> {
-        let (tips, watch) = (self.tips()?, Watch::load(&self.project));
+        let (tips, watch) = (self.readable_tips()?, Watch::load(&self.project));
         if let Some(index) = index {
             if *index.tips() == tips {
                 return Ok(index);
             }
             // An old tip may be gone from the repository, and a rebuild mends whatever else fails.
-            let changes = self.changes(index.tips(), &tips).ok();
-            if let Some(changes) = changes.filter(|all| all.iter().all(|store| !store.lost_any)) {
-                let batch = self.batch(&changes, patience)?;
-                if let Ok(index) =
+            if let Some(batch) = self.gained(index.tips(), &tips, patience)?
+                && let Ok(index) =
                     index.extend(&self.index_dir, batch, tips.clone(), &self.derivation(&watch))
-                {
-                    return Ok(index);
-                }
+            {
+                return Ok(index);
             }
         }
-        let batch = self.batch(&self.changes(&Tips::default(), &tips)?, patience)?;
+        let batch = self.everything(&tips, patience)?;
         Index::build(&self.index_dir, batch, tips, &self.derivation(&watch))
     }
 
@@ -157,29 +149,5 @@ impl Library {
             watch,
             progress: &self.progress,
         }
-    }
-
-    fn changes(&self, from: &Tips, to: &Tips) -> Result<Vec<Changes>> {
-        self.shelves
-            .iter()
-            .map(|(shelf, notes)| notes.changes(from.0.get(shelf), to.0.get(shelf)))
-            .collect()
-    }
-
-    fn batch(&self, changes: &[Changes], patience: Patience) -> Result<Batch> {
-        let records: usize = changes.iter().map(|store| store.added.len()).sum();
-        if patience != Patience::Command && records > HOOK_RECORDS {
-            return Err(Error::TooMuchForAHook);
-        }
-        let mut batch = Batch::default();
-        for ((shelf, notes), changes) in self.shelves.iter().zip(changes) {
-            for (_, text) in notes.records(&changes.added)? {
-                let text = if shelf.is_pulled() { arrival::admit(&text).ok() } else { Some(text) };
-                if let Some(text) = text {
-                    batch.add(*shelf, text);
-                }
-            }
-        }
-        Ok(batch)
     }
 }

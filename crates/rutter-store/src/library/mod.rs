@@ -1,6 +1,7 @@
 //! The stores in git and their index, as one.
 
 mod indexing;
+mod reading;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -136,6 +137,11 @@ impl Library {
         let exchanged = &self.shelves[&Shelf::UserRemote];
         exchanged.take_in(self.notes(Store::User)?, at)?;
         exchanged.sync(exchanged.git().clone(), remote, is_attended, at)
+    }
+
+    /// Takes back the `team` records that a plain `git fetch` has hidden.
+    pub fn recover(&self, at: Timestamp) -> Result<()> {
+        self.shelves.get(&Shelf::Team).map_or(Ok(()), |notes| notes.recover(at))
     }
 
     /// Takes every record of `subject` out of `store` and its history.

@@ -81,20 +81,38 @@ impl Notes {
             [only] if only.blobs == blobs => only.tip.clone(),
             _ => self.commit_of(&blobs, &parents, at)?,
         };
-        let old = ours.map_or("", |ours| &ours.tip.0);
-        if old != tip.0 {
-            let update = || self.git.text(&["update-ref", REF, &tip.0, old]);
-            update()
-                .or_else(|error| if self.break_stale_lock() { update() } else { Err(error) })?;
+        let (merged, old) = (State { tip, blobs }, ours.map(|ours| &ours.tip));
+        if sides().all(|side| purges.are_met_by(side)) {
+            self.move_ref(old, &merged.tip)?;
+        } else {
+            self.start_afresh(old, &merged, at)?;
         }
-        if ours.is_some_and(|ours| !purges.are_met_by(ours)) {
-            self.git.text(&["reflog", "expire", "--expire=all", REF])?;
-        }
+        Ok((Some(merged), purges))
+    }
+
+    /// Moves the ref to `state`, and lets go of every other history.
+    fn start_afresh(&self, old: Option<&ObjectId>, state: &State, at: Timestamp) -> Result<()> {
+        // The log must name the new tip, for recovery, and an entry keeps both its ends alive.
+        // So the ref comes to that tip from a commit that is as clean.
+        let step = self.commit_of(&state.blobs, &[state], at)?;
+        self.move_ref(old, &step)?;
+        self.git.text(&["reflog", "expire", "--expire=all", REF])?;
+        self.move_ref(Some(&step), &state.tip)?;
         // The project's own repository can hold unreachable objects that its user still wants.
-        if self.owner == Owner::Rutter && sides().any(|side| !purges.are_met_by(side)) {
+        if self.owner == Owner::Rutter {
             self.git.text(&["gc", "--prune=now", "--quiet"])?;
         }
-        Ok((Some(State { tip, blobs }), purges))
+        Ok(())
+    }
+
+    fn move_ref(&self, from: Option<&ObjectId>, to: &ObjectId) -> Result<()> {
+        if from == Some(to) {
+            return Ok(());
+        }
+        let update = || self.git.text(&["update-ref", REF, &to.0, from.map_or("", |from| &from.0)]);
+        update()
+            .or_else(|error| if self.break_stale_lock() { update() } else { Err(error) })
+            .map(drop)
     }
 
     /// Ends the memory `subject`, and starts a history that never held it.

@@ -22,6 +22,13 @@ const REF: &str = "refs/notes/rutter/memories";
 #[serde(try_from = "String")]
 pub(crate) struct ObjectId(String);
 
+impl ObjectId {
+    /// The id that no object has.
+    pub(crate) fn null() -> Self {
+        Self("0".repeat(40))
+    }
+}
+
 impl TryFrom<String> for ObjectId {
     type Error = &'static str;
 

@@ -83,13 +83,19 @@ impl Notes {
         })
     }
 
+    /// The text of those of `blobs` that the store has. It is empty for one that is not UTF-8.
     pub(crate) fn records(&self, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
-        texts(&self.git, blobs)
+        let found = texts(&self.git, blobs)?;
+
+        Ok(found.into_iter().map(|(id, text)| (id, text.unwrap_or_default())).collect())
     }
 }
 
-/// The text of those of `blobs` that are text.
-pub(crate) fn texts(git: &Git, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
+/// Those of `blobs` that the repository has, each with its text if it is UTF-8.
+pub(crate) fn texts(
+    git: &Git,
+    blobs: &BTreeSet<ObjectId>,
+) -> Result<Vec<(ObjectId, Option<String>)>> {
     if blobs.is_empty() {
         return Ok(Vec::new());
     }
@@ -103,7 +109,7 @@ pub(crate) fn texts(git: &Git, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(Object
         let size = header.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
         if let Some((content, after)) = size.and_then(|size| rest.split_at_checked(size)) {
             let id = header.split(' ').next().and_then(|id| id.to_owned().try_into().ok());
-            texts.extend(id.zip(str::from_utf8(content).ok().map(str::to_owned)));
+            texts.extend(id.map(|id| (id, str::from_utf8(content).ok().map(str::to_owned))));
             rest = after.get(1..).unwrap_or_default();
         }
     }

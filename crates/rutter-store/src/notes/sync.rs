@@ -68,10 +68,10 @@ impl Notes {
     }
 
     /// Takes back what the ref's log has and the ref has lost, as when `git fetch` overwrites it.
-    fn recover(&self, at: Timestamp) -> Result<()> {
-        let _lock = files::lock(&self.lock, WAIT)?;
+    pub(crate) fn recover(&self, at: Timestamp) -> Result<()> {
         let logged = self.git.text(&["rev-list", "--walk-reflogs", "--max-count=500", REF, "--"]);
         let Some(logged) = logged.ok().filter(|logged| !logged.is_empty()) else { return Ok(()) };
+        let _lock = files::lock(&self.lock, WAIT)?;
         let arguments: Vec<_> =
             ["merge-base", "--independent"].into_iter().chain(logged.lines()).collect();
         for tip in self.git.text(&arguments)?.lines() {
@@ -131,9 +131,8 @@ impl Notes {
     }
 
     fn report(&self, arrived: &BTreeSet<ObjectId>, synced: &mut Synced) -> Result<()> {
-        let texts: std::collections::BTreeMap<_, _> = self.records(arrived)?.into_iter().collect();
-        for blob in arrived {
-            match arrival::admit(texts.get(blob).map_or("", String::as_str)) {
+        for (blob, text) in self.records(arrived)? {
+            match arrival::admit(&text) {
                 Ok(_) => synced.received += 1,
                 Err(refusal) => synced.skipped.push(format!("{}: {refusal}", blob.0)),
             }

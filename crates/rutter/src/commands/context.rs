@@ -60,6 +60,7 @@ pub(crate) fn run(args: Args) -> Result {
     if let Some(error) = unreachable {
         output::warn(&format!("using the cached rules of {error}"));
     }
+    engine.damage().iter().for_each(|damage| output::warn(&damage.to_string()));
     if selection == Selection::of(tool) {
         engine.write_rules(tool, text)?;
     }

@@ -64,13 +64,7 @@ pub(crate) fn run(args: &Args) -> Result {
     if checks.is_empty() {
         checks.push(Check::problem("Hosts", "no agent is set up", "run `rutter init`"));
     }
-    checks.extend(of_memories(&engine).unwrap_or_else(|error| {
-        vec![Check::problem(
-            "Stores",
-            error.message(),
-            error.hint().unwrap_or("run `rutter reindex`"),
-        )]
-    }));
+    checks.extend(of_memories(&engine).unwrap_or_else(|error| vec![of_failed_store(&error)]));
     checks.extend(engine.has_daemon().then(|| of_daemon(&engine)));
     checks.push(if model::is_ready(&system::dirs()?.cache) {
         Check::ok("Model", "ready, so search also goes by meaning")
@@ -151,6 +145,10 @@ fn of_daemon(engine: &Engine) -> Check {
     }
 }
 
+fn of_failed_store(error: &Error) -> Check {
+    Check::problem("Stores", error.message(), error.hint().unwrap_or("run `rutter reindex`"))
+}
+
 /// Reading every memory checks the index whole, and rebuilds it if it is damaged.
 fn of_memories(engine: &Engine) -> Result<Vec<Check>> {
     let memories = engine.list(&Filter::default(), true)?;
@@ -159,10 +157,11 @@ fn of_memories(engine: &Engine) -> Result<Vec<Check>> {
         .map(|store| format!("{} {store}", count(store)))
         .into();
     let in_use = memories.iter().filter(|memory| memory.content.state == State::Active).count();
-    let mut checks = vec![
-        Check::ok("Stores", stores.join(", ")),
-        Check::ok("Index", format!("up to date, with {} in use", counted(in_use, "memory"))),
-    ];
+    let mut checks: Vec<_> =
+        engine.verify()?.into_iter().map(|damage| of_failed_store(&damage.into())).collect();
+    checks.extend(checks.is_empty().then(|| Check::ok("Stores", stores.join(", "))));
+    checks
+        .push(Check::ok("Index", format!("up to date, with {} in use", counted(in_use, "memory"))));
     if let only_here @ 1.. = count(Store::Local) {
         let finding = format!(
             "{} only in this clone, and deleting it deletes them",

@@ -4,7 +4,7 @@ use rutter_core::Memory;
 use rutter_core::text::printable;
 
 use super::options::FilterArgs;
-use super::show;
+use super::{list, show};
 use crate::error::Result;
 use crate::{output, system};
 
@@ -33,10 +33,11 @@ enum Format {
 pub(crate) fn run(args: Args) -> Result {
     let engine = system::engine()?;
     let memories = engine.list(&args.filter.resolve(&engine)?, true)?;
-    Ok(match args.format {
+    match args.format {
         Format::Jsonl => output::json_lines(memories.iter().rev()),
         Format::Markdown => markdown(memories.iter().rev()),
-    }?)
+    }?;
+    list::require_whole(&engine)
 }
 
 fn markdown<'a>(memories: impl Iterator<Item = &'a Memory>) -> io::Result<()> {

@@ -41,7 +41,11 @@ Your other projects' indexes drop it when Rutter next runs in them. If you sync 
 remote has it until you do, and another machine that wrote or edited it has its own copy to purge.";
 
 fn purge(args: &Args) -> Result {
-    let (id, stores) = system::engine()?.purge(&args.id)?;
+    let engine = system::engine()?;
+    let (id, stores) = engine.purge(&args.id)?;
+    for damage in engine.damage() {
+        output::warn(&format!("a copy may remain, for {damage}"));
+    }
     if args.json {
         return Ok(output::json(&json!({ "id": id, "stores": stores }))?);
     }

@@ -1,6 +1,8 @@
-use std::io::Write;
+use std::io::{self, Write};
 
-use rutter_engine::{Awaiting, Filter};
+use jiff::Timestamp;
+use rutter_core::Memory;
+use rutter_engine::{Awaiting, Engine, Filter};
 
 use super::options::FilterArgs;
 use crate::error::Result;
@@ -31,13 +33,24 @@ pub(crate) fn run(args: Args) -> Result {
         memories.extend(changes.filter(|proposed| filter.admits(proposed)));
     }
     if args.json {
-        return Ok(output::json(&memories)?);
+        output::json(&memories)?;
+    } else {
+        print(&memories, filter != Filter::default(), engine.now())?;
     }
+    require_whole(&engine)
+}
+
+/// What was printed must not pass for all that there is, if a store is damaged.
+pub(super) fn require_whole(engine: &Engine) -> Result {
+    engine.damage().pop().map_or(Ok(()), |damage| Err(damage.into()))
+}
+
+fn print(memories: &[Memory], is_filtered: bool, now: Timestamp) -> io::Result<()> {
     let mut out = output::stdout();
-    for memory in &memories {
-        writeln!(out, "{}", output::row(memory, engine.now()))?;
+    for memory in memories {
+        writeln!(out, "{}", output::row(memory, now))?;
     }
-    if memories.is_empty() && filter != Filter::default() {
+    if memories.is_empty() && is_filtered {
         writeln!(out, "No memory matches.")?;
     } else if memories.is_empty() {
         writeln!(
@@ -45,5 +58,5 @@ pub(crate) fn run(args: Args) -> Result {
             "No memories. Rutter keeps what your agent learns; `rutter remember` adds your own."
         )?;
     }
-    Ok(out.flush()?)
+    out.flush()
 }

@@ -88,3 +88,17 @@ fn a_change_that_retires_a_rule_says_so() {
         sandbox.rutter(&["edit", &id, "--state", "pending"]).error().contains("active or retired")
     );
 }
+
+#[test]
+fn a_rule_that_arrives_retired_is_not_offered_and_stays_retired() {
+    let (from, to) = (Sandbox::new(), Sandbox::new());
+    let id = from.rule("Never push", &[]);
+    from.rutter(&["edit", &id, "--state", "retired"]).ok();
+    to.rutter_on(&["import", "-"], from.rutter(&["export"]).ok()).ok();
+    assert_eq!(
+        (to.json(&["accept"]), &to.json(&["show", &id])["state"]),
+        (json!([]), &json!("retired"))
+    );
+    to.with("CLAUDECODE", 1).rutter(&["edit", &id, "--state", "active"]).ok();
+    assert_eq!((binding(&to).as_str(), &to.json(&["accept"])[0]["proposal"]), ("", &json!("new")));
+}

@@ -130,6 +130,44 @@ fn a_later_change_in_the_source_arrives_and_an_edit_made_here_stands() {
 }
 
 #[test]
+fn an_edit_of_any_field_outlasts_a_change_in_the_source() {
+    for edit in
+        [["--kind", "decision"], ["--tag", "mine"], ["--path", "a.rs"], ["--severity", "sev-3"]]
+    {
+        let sandbox = Sandbox::new();
+        let import = |text: &str| {
+            sandbox.write("../store/permanent/pool.md", text);
+            counts(&sandbox.json(&["import", "--from", "memory-plugin", "../store"]))
+        };
+        import(POOL);
+        let id = titled(&sandbox, "Pool: closes late")["id"].as_str().unwrap().to_owned();
+        let edited = sandbox.json(&["edit", &id, edit[0], edit[1]]);
+        assert_eq!(
+            [import(POOL), import(&POOL.replace("first", "last"))],
+            [[0, 0, 1, 0], [0, 0, 0, 1]]
+        );
+        assert_eq!(titled(&sandbox, "Pool: closes late"), edited);
+    }
+}
+
+#[test]
+fn earlier_words_come_back_under_a_later_date_and_a_new_link_is_a_change() {
+    let sandbox = Sandbox::new();
+    let updates = |day: &str, from: &str, to: &str| {
+        sandbox.write("../store/permanent/pool.md", POOL.replace("01-09", day).replace(from, to));
+        counts(&sandbox.json(&["import", "--from", "memory-plugin", "../store"]))[1]
+    };
+    let steps = [
+        ("01-09", "", ""),
+        ("01-10", "first", "last"),
+        ("01-09", "", ""),
+        ("01-11", "", ""),
+        ("01-11", "gone", "other"),
+    ];
+    assert_eq!(steps.map(|(day, from, to)| updates(day, from, to)), [0, 1, 0, 1, 1]);
+}
+
+#[test]
 fn a_file_as_people_save_it_reads_like_a_clean_one() {
     let read = |text: &[u8]| {
         let sandbox = Sandbox::new();

@@ -163,7 +163,9 @@ fn a_damaged_ref_is_mended_from_its_log_and_never_passes_for_an_empty_store() {
     assert_eq!(sandbox.titles(), ["After", "Before"]);
     sandbox.write(format!(".git/rutter.git/{REF}"), "");
     sandbox.write(format!(".git/rutter.git/logs/{REF}"), "");
-    assert!(sandbox.rutter(&["export"]).error().contains("memories is damaged"));
+    let export = sandbox.rutter(&["export"]);
+    assert_eq!(export.status, Some(1));
+    assert!(export.stderr.contains("memories names no commit"), "{}", export.stderr);
 }
 
 #[test]

@@ -289,7 +289,8 @@ fn the_user_store_syncs_with_a_remote_of_its_own_and_consent_does_not_travel() {
             .contains("swordfish")
     );
     assert_eq!(machines[0].json(&["sync", remote.cwd.to_str().unwrap()])["received"], 0);
-    for shared in ["origin", project_remote.cwd.to_str().unwrap()] {
+    std::os::unix::fs::symlink(&project_remote.cwd, machines[0].root.join("link")).unwrap();
+    for shared in ["origin", project_remote.cwd.to_str().unwrap(), "../link"] {
         assert!(
             machines[0]
                 .rutter(&["sync", "--store", "user", shared])
@@ -310,6 +311,59 @@ fn records_that_a_plain_fetch_overwrote_are_taken_back() {
     clones[1].remember("Later", &TEAM);
     sync(clones.iter().rev());
     assert_eq!(clones[0].titles(), ["Later", "Sent", "Unsent"]);
+}
+
+#[test]
+fn a_plain_fetch_before_or_after_a_purge_loses_nothing_and_brings_nothing_back() {
+    for order in ["fetch purge", "purge fetch", "fetch purge fetch"] {
+        let (remote, clones) = team(1);
+        let clone = &clones[0];
+        let sent = clone.remember("The word is swordfish", &TEAM);
+        sync([clone]);
+        let unsent = clone.remember("It is still swordfish", &[]);
+        clone.rutter(&["share", &unsent]).ok();
+        clone.remember("Unsent", &TEAM);
+        for step in order.split(' ') {
+            if step == "fetch" {
+                clone.git(&["fetch", "--quiet", "origin", "+refs/notes/*:refs/notes/*"]);
+                continue;
+            }
+            for id in [&unsent, &sent] {
+                clone.rutter(&["forget", id, "--purge"]).ok();
+            }
+        }
+        sync([clone]);
+        assert_eq!(remote.titles(), ["Unsent"], "{order}");
+        assert!(!(history(&remote) + &history(clone)).contains("swordfish"), "{order}");
+    }
+}
+
+#[test]
+fn a_purge_that_came_by_a_plain_fetch_leaves_the_log_too() {
+    let (_remote, clones) = team(2);
+    let id = clones[0].remember("The word is swordfish", &TEAM);
+    sync(&clones);
+    clones[0].rutter(&["forget", &id, "--purge"]).ok();
+    sync([&clones[0]]);
+    clones[1].git(&["fetch", "--quiet", "origin", "+refs/notes/*:refs/notes/*"]);
+    sync([&clones[1]]);
+    assert!(!history(&clones[1]).contains("swordfish"));
+}
+
+#[test]
+fn a_user_rule_that_one_machine_declines_still_binds_on_another() {
+    let ((remote, _), machines) = (team(0), [Sandbox::new(), Sandbox::new()]);
+    let sync = |at: usize| {
+        machines[at].rutter(&["sync", "--store", "user", remote.cwd.to_str().unwrap()]).ok()
+    };
+    machines[0].rule("Never push", &["--store", "user"]);
+    sync(0);
+    sync(1);
+    machines[1].rutter_on(&["review"], "decline\n").ok();
+    sync(1);
+    sync(0);
+    assert_eq!(machines[0].titles(), ["Never push"]);
+    assert_eq!(machines[0].json(&["accept"])[0]["proposal"], "removal");
 }
 
 #[test]

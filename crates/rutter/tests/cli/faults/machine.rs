@@ -192,17 +192,3 @@ fn a_git_hook_can_run_it() {
     assert_eq!(sandbox.titles(), ["From a hook"]);
     assert_eq!(sandbox.git(&["for-each-ref", "refs/notes"]), "");
 }
-
-#[test]
-fn a_damaged_store_does_not_silence_the_others() {
-    let sandbox = furnished();
-    sandbox.remember("Everywhere", &["--store", "user"]);
-    sandbox
-        .write("../home/.local/share/rutter/user.git/refs/notes/rutter/memories", "1".repeat(40));
-    let opening = sandbox.conversation("one").start();
-    assert!(
-        opening.context.contains("Never push") && opening.notice.contains("rutter doctor"),
-        "{opening:?}"
-    );
-    assert!(sandbox.rutter(&["export"]).error().contains("user.git"));
-}

@@ -1,5 +1,6 @@
 //! Whatever goes wrong, the agent goes on and no memory is lost.
 
+mod damage;
 mod input;
 mod kills;
 mod machine;
