@@ -4,85 +4,36 @@ use jiff::Timestamp;
 use rutter_core::record::Change;
 use rutter_core::{Content, History, Memory, Origin, Proposal, Record, State, Store};
 use rutter_store::Scrutiny;
-use serde::Serialize;
 
 use crate::{Engine, Error, Result};
 
-/// A rule about which something waits for this machine's user.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(tag = "proposal", rename_all = "snake_case")]
-pub enum Awaiting {
-    /// A rule that does not bind yet.
-    New(Memory),
-    /// A rule that binds, as it would be after a change.
-    Change(Memory),
-    /// A rule that binds, and that a change would take out of use.
-    Retirement(Memory),
-    /// A rule that binds, and that someone else has forgotten.
-    Removal(Memory),
-}
-
-impl Awaiting {
-    /// The rule as accepting would leave it, or the one that would go.
-    pub fn memory(&self) -> &Memory {
-        let (Self::New(memory)
-        | Self::Change(memory)
-        | Self::Retirement(memory)
-        | Self::Removal(memory)) = self;
-        memory
-    }
-
-    fn of(history: &History) -> Option<Self> {
-        let present = history.memory()?;
-        Some(match history.proposal()? {
-            Proposal::Version(rule) if present.content.state == State::Pending => Self::New(*rule),
-            Proposal::Version(rule) => Self::Change(*rule),
-            Proposal::Retirement(rule) => Self::Retirement(*rule),
-            Proposal::Removal => Self::Removal(present),
-        })
-    }
-}
-
 impl Engine {
     /// All that waits for acceptance, the oldest first.
-    pub fn awaiting(&self) -> Result<Vec<Awaiting>> {
-        let histories = self.read(Scrutiny::Quick, |index| Ok(index.awaiting()?))?;
-        let mut all: Vec<_> = histories.iter().filter_map(Awaiting::of).collect();
+    pub fn proposals(&self) -> Result<Vec<Proposal>> {
+        let histories = self.read(Scrutiny::Quick, |index| Ok(index.with_proposals()?))?;
+        let mut all: Vec<_> = histories.iter().filter_map(History::proposal).collect();
         all.sort_by_key(|one| (one.memory().updated, one.memory().id.clone()));
         Ok(all)
     }
 
     /// What waits about the rule whose id starts with `prefix`, if anything does.
-    pub fn awaiting_about(&self, prefix: &str) -> Result<Option<Awaiting>> {
+    pub fn proposal_about(&self, prefix: &str) -> Result<Option<Proposal>> {
         if let Some(served) = self.only_served(prefix)? {
-            return Ok((served.content.state == State::Pending).then_some(Awaiting::New(served)));
+            return Ok((served.content.state == State::Pending).then_some(Proposal::New(served)));
         }
-        Ok(Awaiting::of(&self.find(prefix)?.0))
+        Ok(self.find(prefix)?.0.proposal())
     }
 
-    /// Accepts `awaiting` in the very words that it has, whatever has been proposed since.
-    pub fn accept(&self, awaiting: &Awaiting) -> Result<()> {
+    /// Accepts `proposal` in the very words that it has, whatever has been proposed since.
+    pub fn accept(&self, proposal: &Proposal) -> Result<()> {
         self.require_person("accept")?;
-        if awaiting.memory().store == Store::Daemon {
-            return self.accept_served(awaiting.memory());
+        if proposal.memory().store == Store::Daemon {
+            return self.accept_served(proposal.memory());
         }
-        let (history, memory) = self.find(awaiting.memory().id.as_str())?;
-        let change = match awaiting {
-            Awaiting::Removal(_) => Change::Forget,
-            Awaiting::New(rule) | Awaiting::Change(rule) | Awaiting::Retirement(rule) => {
-                let proposed = history.versions().into_iter().rev().find(|(_, version)| {
-                    (&version.title, &version.body, &version.rule, version.origin)
-                        == (
-                            &rule.content.title,
-                            &rule.content.body,
-                            &rule.content.rule,
-                            rule.content.origin,
-                        )
-                });
-                // A proposal to retire a rule is shown as pending, like any other.
-                let state = proposed.map_or(State::Active, |(_, version)| version.state);
-                history.accept(Content { state, ..rule.content.clone() }.checked()?)
-            }
+        let (history, memory) = self.find(proposal.memory().id.as_str())?;
+        let change = match proposal.outcome() {
+            Some(content) => history.accept(content.checked()?),
+            None => Change::Forget,
         };
         self.settle(&memory, change)
     }

@@ -35,7 +35,6 @@ use rutter_core::settings::Settings;
 use rutter_store::{Index, Library, Patience, Scrutiny};
 
 pub use account::{Account, Showing, Stats};
-pub use consent::Awaiting;
 pub use daemon::Found;
 pub use error::{Error, Result};
 pub use flush::Transcript;

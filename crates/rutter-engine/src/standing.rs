@@ -35,7 +35,7 @@ impl Audience<'_> {
         };
         self.postpone(&later.into_iter().filter_map(|page| self.news(page)).collect::<Vec<_>>())?;
         if self.event.agent.is_none() {
-            let awaiting = match self.index.count_awaiting()? {
+            let proposals = match self.index.count_proposals()? {
                 0 => None,
                 count => Some(format!(
                     "Rutter has {} for you to look at: `rutter review`.",
@@ -49,7 +49,7 @@ impl Audience<'_> {
                 .err()
                 .map(|error| format!("Rutter: {error}."));
             for notice in
-                [self.engine.excess(&plan, self.delivery()), overflow, awaiting, unwritten]
+                [self.engine.excess(&plan, self.delivery()), overflow, proposals, unwritten]
             {
                 reply.add(Reply { context: None, notice });
             }

@@ -121,8 +121,10 @@ impl Engine {
             history.add(store, sealed.as_str());
         }
         match history.proposal() {
-            Some(Proposal::Version(proposed) | Proposal::Retirement(proposed)) if !is_consent => {
-                Ok(*proposed)
+            Some(Proposal::New(rule) | Proposal::Change(rule) | Proposal::Retirement(rule))
+                if !is_consent =>
+            {
+                Ok(rule)
             }
             _ => history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string())),
         }

@@ -3,19 +3,43 @@
 //! Notes bypass code review, so nothing that arrives, and nothing that an agent writes, can make a
 //! rule, change one or end one. It can only propose to.
 
+use serde::Serialize;
+
 use super::{History, Version};
 use crate::record::Change;
 use crate::{Content, Digest, Kind, Memory, Origin, State};
 
-/// What waits for this machine's user to accept it.
-#[derive(Debug, Clone, PartialEq)]
+/// Something about a rule that waits for this machine's user to accept it.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "proposal", rename_all = "snake_case")]
 pub enum Proposal {
-    /// A rule, or a change to one, as it would be.
-    Version(Box<Memory>),
-    /// A change that takes a rule out of use.
-    Retirement(Box<Memory>),
-    /// The end of a rule.
-    Removal,
+    /// A rule that does not bind yet.
+    New(Memory),
+    /// A rule that binds, as it would be after a change.
+    Change(Memory),
+    /// The same, where the change leaves it out of use.
+    Retirement(Memory),
+    /// A rule that binds, and that someone else has forgotten.
+    Removal(Memory),
+}
+
+impl Proposal {
+    /// The rule in the proposed words, or the one that would go.
+    pub fn memory(&self) -> &Memory {
+        let (Self::New(rule) | Self::Change(rule) | Self::Retirement(rule) | Self::Removal(rule)) =
+            self;
+        rule
+    }
+
+    /// What the rule is once this is accepted, unless it is gone then.
+    pub fn outcome(&self) -> Option<Content> {
+        let state = match self {
+            Self::New(_) | Self::Change(_) => State::Active,
+            Self::Retirement(_) => State::Retired,
+            Self::Removal(_) => return None,
+        };
+        Some(Content { state, ..self.memory().content.clone() })
+    }
 }
 
 impl Version<'_> {
@@ -29,23 +53,25 @@ impl History {
     pub fn proposal(&self) -> Option<Proposal> {
         let Some(binding) = self.binding() else {
             let rule = self.memory().filter(|memory| memory.content.state == State::Pending);
-            return rule.map(|rule| Proposal::Version(rule.into()));
+            return rule.map(Proposal::New);
         };
         if self.is_forgotten() {
             return None;
         }
         let declined = self.ancestors(&binding);
         if self.ends().any(|end| !declined.contains(end)) {
-            return Some(Proposal::Removal);
+            return self.memory_with(&binding, false).map(Proposal::Removal);
         }
         let differs = |head: &Version<'_>| {
             Content { origin: binding.content.origin, ..head.content.clone() } != *binding.content
         };
         let head = self.heads(|_| true).find(|head| !head.has_consent() && differs(head))?;
-        let retires =
-            head.content.state == State::Retired && binding.content.state != State::Retired;
-        let proposal = if retires { Proposal::Retirement } else { Proposal::Version };
-        self.memory_with(&head, true).map(|changed| proposal(changed.into()))
+        let retires = head.content.state == State::Retired;
+        self.memory_with(&head, true).map(if retires {
+            Proposal::Retirement
+        } else {
+            Proposal::Change
+        })
     }
 
     /// The change by which this machine's user accepts `content`, to be kept in a store of their own.

@@ -104,8 +104,8 @@ fn rule(title: &str) -> Content {
 
 fn standing(history: &History) -> (Option<(String, State)>, Option<String>) {
     let proposed = history.proposal().map(|proposal| match proposal {
-        Proposal::Version(memory) | Proposal::Retirement(memory) => memory.content.title,
-        Proposal::Removal => "removal".to_owned(),
+        Proposal::Removal(_) => "removal".to_owned(),
+        other => other.memory().content.title.clone(),
     });
     (history.memory().map(|memory| (memory.content.title, memory.content.state)), proposed)
 }

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use rutter_core::recall::Hit;
-use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Store};
+use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Proposal, Store};
 use rutter_rpc::Client;
 
-use crate::{Awaiting, Engine, Error, Filter, Result};
+use crate::{Engine, Error, Filter, Result};
 
 /// How long a command waits for one answer, for a write, and for all pages of a list.
 const READ_WAIT: Duration = Duration::from_secs(5);
@@ -74,11 +74,11 @@ impl Engine {
     }
 
     /// The daemon's rules that wait for a person, if there is a daemon.
-    pub fn awaiting_served(&self) -> Result<Vec<Awaiting>> {
+    pub fn served_proposals(&self) -> Result<Vec<Proposal>> {
         let stores = self.has_daemon().then_some(Store::Daemon).into_iter().collect();
         let rules = self
             .list_served(&Filter { kinds: vec![Kind::Rule], stores, ..Filter::default() }, true)?;
-        Ok(rules.into_iter().filter(|rule| !rule.binds()).map(Awaiting::New).collect())
+        Ok(rules.into_iter().filter(|rule| !rule.binds()).map(Proposal::New).collect())
     }
 
     /// The daemon's answers to `query`, unless there is no daemon or `filter` leaves it out.

@@ -167,8 +167,8 @@ impl Index {
     }
 
     /// The histories with a [proposal](History::proposal).
-    pub fn awaiting(&self) -> Result<Vec<History>> {
-        self.histories(self.find(schema::AWAITING)?)
+    pub fn with_proposals(&self) -> Result<Vec<History>> {
+        self.histories(self.find(schema::PROPOSED)?)
     }
 
     /// The memories in use that are for one project, which is not `project_id`.
@@ -183,8 +183,8 @@ impl Index {
     }
 
     /// How many histories have a proposal.
-    pub fn count_awaiting(&self) -> Result<usize> {
-        Ok(self.find(schema::AWAITING)?.len())
+    pub fn count_proposals(&self) -> Result<usize> {
+        Ok(self.find(schema::PROPOSED)?.len())
     }
 
     /// The memory at `address`, unless it is forgotten.

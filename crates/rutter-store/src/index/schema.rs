@@ -39,7 +39,7 @@ pub(super) const ANCHOR_PREFIX: &str = "a";
 /// Before the rank of a rule that waits for no path, so that the keys sort as the rules do.
 pub(super) const RULE_PREFIX: &str = "r";
 /// The key of every history with a proposal.
-pub(super) const AWAITING: &str = "w";
+pub(super) const PROPOSED: &str = "w";
 
 /// The field that holds the records from `shelf`, as they are in git.
 fn records_field(shelf: Shelf) -> Field {
@@ -122,7 +122,7 @@ pub(super) fn document(
         document.add_text(KEY, cue_key(&Key::Error(signature.to_owned())));
     }
     if history.proposal().is_some() {
-        document.add_text(KEY, AWAITING);
+        document.add_text(KEY, PROPOSED);
     }
     let mut signs = [0; SIGN_WORDS];
     if let Some(mut memory) = memory.filter(|memory| memory.content.state == State::Active) {

@@ -1,4 +1,5 @@
-use rutter_engine::{Awaiting, Engine, Error};
+use rutter_core::Proposal;
+use rutter_engine::{Engine, Error};
 
 use crate::error::Result;
 use crate::{output, system};
@@ -19,31 +20,31 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result {
     let engine = system::engine()?;
     let Some(id) = &args.id else { return list(&everywhere(&engine)?, args.json) };
-    let awaiting = engine.awaiting_about(id)?.ok_or_else(|| Error::NothingToAccept(id.clone()))?;
-    engine.accept(&awaiting)?;
+    let proposal = engine.proposal_about(id)?.ok_or_else(|| Error::NothingToAccept(id.clone()))?;
+    engine.accept(&proposal)?;
     if args.json {
-        let is_gone = matches!(awaiting, Awaiting::Removal(_));
+        let is_gone = matches!(proposal, Proposal::Removal(_));
         return Ok(output::json(&if is_gone {
-            awaiting.memory().clone()
+            proposal.memory().clone()
         } else {
             engine.show(id)?
         })?);
     }
-    Ok(output::say(format_args!("Accepted {}", describe(&awaiting).trim_end()))?)
+    Ok(output::say(format_args!("Accepted {}", describe(&proposal).trim_end()))?)
 }
 
 /// What waits here and in the daemon, which need not answer.
-pub(super) fn everywhere(engine: &Engine) -> Result<Vec<Awaiting>> {
-    let served = engine.awaiting_served().inspect_err(|error| output::warn(&error.to_string()));
-    Ok([engine.awaiting()?, served.unwrap_or_default()].concat())
+pub(super) fn everywhere(engine: &Engine) -> Result<Vec<Proposal>> {
+    let served = engine.served_proposals().inspect_err(|error| output::warn(&error.to_string()));
+    Ok([engine.proposals()?, served.unwrap_or_default()].concat())
 }
 
-fn list(all: &[Awaiting], json: bool) -> Result {
+fn list(all: &[Proposal], json: bool) -> Result {
     if json {
         return Ok(output::json(&all)?);
     }
-    for awaiting in all {
-        output::say(format_args!("Proposed: {}", describe(awaiting)))?;
+    for proposal in all {
+        output::say(format_args!("Proposed: {}", describe(proposal)))?;
     }
     Ok(output::say(if all.is_empty() {
         "Nothing waits for acceptance."
@@ -53,13 +54,13 @@ fn list(all: &[Awaiting], json: bool) -> Result {
 }
 
 /// What is proposed, in full.
-pub(super) fn describe(awaiting: &Awaiting) -> String {
-    let what = match awaiting {
-        Awaiting::New(_) => "rule",
-        Awaiting::Change(_) => "a change to rule",
-        Awaiting::Retirement(_) => "the retirement of rule",
-        Awaiting::Removal(_) => "the removal of rule",
+pub(super) fn describe(proposal: &Proposal) -> String {
+    let what = match proposal {
+        Proposal::New(_) => "rule",
+        Proposal::Change(_) => "a change to rule",
+        Proposal::Retirement(_) => "the retirement of rule",
+        Proposal::Removal(_) => "the removal of rule",
     };
-    let memory = awaiting.memory();
+    let memory = proposal.memory();
     format!("{what} {}\n{}", memory.id.short(), output::wording(&memory.content))
 }

@@ -177,10 +177,10 @@ fn of_memories(engine: &Engine) -> Result<Vec<Check>> {
         );
         checks.push(Check::note("Team", finding, "run `rutter sync`"));
     }
-    if let awaiting @ 1.. = engine.awaiting()?.len() {
+    if let proposals @ 1.. = engine.proposals()?.len() {
         checks.push(Check::note(
             "Rules",
-            format!("{} not accepted", counted(awaiting, "proposal")),
+            format!("{} not accepted", counted(proposals, "proposal")),
             "run `rutter review`",
         ));
     }

@@ -79,10 +79,10 @@ pub(crate) fn run(args: &Args) -> Result {
     let updated = count(|outcome| matches!(outcome, Outcome::Updated { .. }));
     let duplicates = count(|outcome| *outcome == Outcome::Duplicate);
     let skipped = entries.len() - imported - updated - duplicates;
-    if let awaiting @ 1.. = engine.awaiting()?.len() {
+    if let proposals @ 1.. = engine.proposals()?.len() {
         output::warn(&format!(
             "`rutter accept` has {} for you",
-            counted(awaiting, "proposed rule")
+            counted(proposals, "proposed rule")
         ));
     }
     if args.json {

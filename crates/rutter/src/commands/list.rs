@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
-use rutter_core::Memory;
-use rutter_engine::{Awaiting, Engine, Filter};
+use rutter_core::{Memory, Proposal};
+use rutter_engine::{Engine, Filter};
 
 use super::options::FilterArgs;
 use crate::error::Result;
@@ -26,9 +26,9 @@ pub(crate) fn run(args: Args) -> Result {
     let filter = args.filter.resolve(&engine)?;
     let mut memories = engine.list(&filter, args.all)?;
     if args.all {
-        let changes = engine.awaiting()?.into_iter().filter_map(|awaiting| match awaiting {
-            Awaiting::Change(proposed) | Awaiting::Retirement(proposed) => Some(proposed),
-            Awaiting::New(_) | Awaiting::Removal(_) => None,
+        let changes = engine.proposals()?.into_iter().filter_map(|proposal| match proposal {
+            Proposal::Change(proposed) | Proposal::Retirement(proposed) => Some(proposed),
+            Proposal::New(_) | Proposal::Removal(_) => None,
         });
         memories.extend(changes.filter(|proposed| filter.admits(proposed)));
     }

@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 
-use rutter_core::Memory;
 use rutter_core::text::{counted, printable};
-use rutter_engine::{Awaiting, Engine};
+use rutter_core::{Memory, Proposal};
+use rutter_engine::Engine;
 use serde_json::json;
 
 use super::{accept, edit};
@@ -58,13 +58,13 @@ pub(crate) fn run(args: &Args) -> Result {
     ))?)
 }
 
-fn about_proposal(engine: &Engine, proposal: &Awaiting, place: &str) -> Result<Answer> {
+fn about_proposal(engine: &Engine, proposal: &Proposal, place: &str) -> Result<Answer> {
     let id = proposal.memory().id.as_str();
     output::say(format_args!("{BOLD}{place}  Proposed:{BOLD:#} {}", accept::describe(proposal)))?;
     loop {
         match (ask("[a]ccept, [d]ecline, [s]kip or [q]uit")?.as_str(), proposal) {
             ("a" | "accept", _) => engine.accept(proposal)?,
-            ("d" | "decline", Awaiting::New(_)) => drop(engine.forget(id)?),
+            ("d" | "decline", Proposal::New(_)) => drop(engine.forget(id)?),
             ("d" | "decline", _) => engine.decline(id)?,
             ("s" | "skip", _) => return Ok(Answer::Skipped),
             ("q" | "quit", _) => return Ok(Answer::Quit),

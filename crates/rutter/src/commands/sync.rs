@@ -60,10 +60,10 @@ pub(crate) fn run(args: &Args) -> Result {
         counted(synced.received, "record"),
         synced.sent
     ))?;
-    if let awaiting @ 1.. = engine.awaiting()?.len() {
+    if let proposals @ 1.. = engine.proposals()?.len() {
         output::say(format_args!(
             "`rutter review` has {} for you.",
-            counted(awaiting, "proposed rule")
+            counted(proposals, "proposed rule")
         ))?;
     }
     Ok(())
