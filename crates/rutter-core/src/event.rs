@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::Tool;
+use crate::HostId;
 
 /// One call of a hook.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -137,7 +137,7 @@ impl Status {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Capabilities {
     /// The host.
-    pub tool: Tool,
+    pub id: HostId,
     /// Whether context given at a start reaches the model and stays. If not, the next prompt takes it.
     pub speaks_at_start: bool,
     /// The most bytes that one hook can give at a start.

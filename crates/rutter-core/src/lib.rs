@@ -31,6 +31,6 @@ pub use id::{Digest, InvalidId, MemoryId, SourceKey};
 pub use memory::{File, Memory};
 pub use record::Record;
 pub use vocabulary::{
-    Adapter, Authority, Category, Compression, Format, Hydration, Kind, Method, Origin, Severity,
-    State, Store, Strategy, Tool, UnknownWord,
+    Adapter, Authority, Category, Compression, Format, HostId, Hydration, Kind, Method, Origin,
+    Severity, State, Store, Strategy, UnknownWord,
 };

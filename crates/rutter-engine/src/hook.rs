@@ -92,7 +92,7 @@ impl Engine {
         }
 
         if is_boundary {
-            handled.note(LastRun::new(&self.env.data_dir, host.tool).record(self.env.now));
+            handled.note(LastRun::new(&self.env.data_dir, host.id).record(self.env.now));
             if settings.auto_sync && !matches!(event.moment, Moment::TurnEnd { .. }) {
                 handled.chores.insert(Chore::Sync(Store::Team));
                 handled
@@ -107,13 +107,13 @@ impl Engine {
             Moment::Remark(_) | Moment::TurnEnd { .. } | Moment::End => false,
         };
         let is_start = matches!(event.moment, Moment::Start { .. });
-        if is_start && !self.gives_rules(host.tool) {
-            handled.note(self.write_rules(host.tool, ""));
+        if is_start && !self.gives_rules(host.id) {
+            handled.note(self.write_rules(host.id, ""));
         }
-        if is_start && self.gives_rules(host.tool) {
+        if is_start && self.gives_rules(host.id) {
             self.take_served_rules(event, 0, &mut handled);
         }
-        if !has_audience || !(settings.injects() || self.gives_rules(host.tool)) {
+        if !has_audience || !(settings.injects() || self.gives_rules(host.id)) {
             return handled;
         }
         let index = self.index_for(event, &mut handled).or_else(|| self.last_index(&handled));
@@ -134,7 +134,7 @@ impl Engine {
     /// Answers one of the further hooks of a start, which only carry a page of rules each.
     pub fn page(&self, event: &Event, host: Capabilities, number: usize) -> Handled {
         let mut handled = Handled::default();
-        if !matches!(event.moment, Moment::Start { .. }) || !self.gives_rules(host.tool) {
+        if !matches!(event.moment, Moment::Start { .. }) || !self.gives_rules(host.id) {
             return handled;
         }
         // The start's own hook tells the user how this went.
@@ -184,7 +184,7 @@ impl Engine {
             }
             _ => is_owed,
         };
-        if self.gives_rules(host.tool) {
+        if self.gives_rules(host.id) {
             let rules = if is_opening {
                 audience.opening_rules()
             } else {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rutter_core::recall::relevance;
 use rutter_core::rules::{self, Circumstances, Omission, Plan};
 use rutter_core::settings::Delivery;
-use rutter_core::{Authority, Category, Kind, Memory, Method, Store, Tool};
+use rutter_core::{Authority, Category, HostId, Kind, Memory, Method, Store};
 
 use crate::{Engine, Error, Filter, Result};
 
@@ -12,7 +12,7 @@ use crate::{Engine, Error, Filter, Result};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Selection {
     /// The host.
-    pub tool: Tool,
+    pub host: HostId,
     /// The type of subagent, if they are for one.
     pub subagent: Option<String>,
     /// Scopes that hold, besides the project's languages.
@@ -27,9 +27,9 @@ pub struct Selection {
 
 impl Selection {
     /// What the main agent of `tool` gets at its start.
-    pub fn of(tool: Tool) -> Self {
+    pub fn of(host: HostId) -> Self {
         let (subagent, scopes, paths, categories, authority) = Default::default();
-        Self { tool, subagent, scopes, paths, categories, authority }
+        Self { host, subagent, scopes, paths, categories, authority }
     }
 }
 
@@ -51,9 +51,9 @@ pub struct Rules {
 impl Engine {
     /// The rules for `selection`, with an account of every other rule that binds.
     pub fn rules(&self, selection: &Selection) -> Result<Rules> {
-        let (settings, tool) = (&self.env.settings.context_injection, selection.tool);
+        let (settings, host) = (&self.env.settings.context_injection, selection.host);
         let (delivery, circumstances) =
-            (settings.delivery(tool).clone(), self.circumstances(selection));
+            (settings.delivery(host).clone(), self.circumstances(selection));
         let mut all = self.list(&Filter { kinds: vec![Kind::Rule], ..Filter::default() }, false)?;
         let (served, unreachable) = self.served_rules();
         all = all.into_iter().chain(served).unique_by(|rule| rule.id.clone()).collect();
@@ -68,33 +68,33 @@ impl Engine {
                 None => Some(rule),
             }
         });
-        let mut plan = self.plan(applying, tool, true);
+        let mut plan = self.plan(applying, host, true);
         plan.omitted.append(&mut passed_over);
         let text = delivery.style().text(&plan.entries);
         Ok(Rules { warning: self.excess(&plan, &delivery), plan, text, delivery, unreachable })
     }
 
     /// Writes `text` into the file of `tool`, if its method is `file`.
-    pub fn write_rules(&self, tool: Tool, text: &str) -> Result<()> {
-        let delivery = self.env.settings.context_injection.delivery(tool);
+    pub fn write_rules(&self, host: HostId, text: &str) -> Result<()> {
+        let delivery = self.env.settings.context_injection.delivery(host);
         let path =
             delivery.injection_path.as_ref().filter(|_| delivery.injection_method == Method::File);
         Ok(path.map_or(Ok(()), |path| self.project.write_context(path, text))?)
     }
 
-    pub(crate) fn gives_rules(&self, tool: Tool) -> bool {
+    pub(crate) fn gives_rules(&self, host: HostId) -> bool {
         let settings = &self.env.settings.context_injection;
-        settings.enabled && settings.delivery(tool).enabled
+        settings.enabled && settings.delivery(host).enabled
     }
 
     pub(crate) fn circumstances(&self, selection: &Selection) -> Circumstances<'_> {
-        let Selection { tool, subagent, scopes, paths, .. } = selection;
+        let Selection { host, subagent, scopes, paths, .. } = selection;
         // A file that is being touched shows its language, however far from the root it is.
         let touched: Vec<_> = paths
             .iter()
             .filter_map(|path| rules::language_of(rutter_core::text::file_name(path)))
             .collect();
-        Circumstances::new(*tool, subagent.as_deref(), scopes, || {
+        Circumstances::new(*host, subagent.as_deref(), scopes, || {
             self.project.languages().into_iter().chain(touched).collect()
         })
     }
@@ -109,7 +109,7 @@ impl Engine {
         let (wanted, content) =
             (&self.env.settings.context_injection.rule_selection, &memory.content);
         let is_selected = content.rule.as_ref().is_some_and(|rule| {
-            self.gives_rules(selection.tool)
+            self.gives_rules(selection.host)
                 && if matches!(memory.store, Store::User | Store::Daemon)
                     && content.project_id.is_none()
                 {
@@ -138,11 +138,11 @@ impl Engine {
     pub(crate) fn plan(
         &self,
         rules: impl Iterator<Item = Memory>,
-        tool: Tool,
+        host: HostId,
         is_exhaustive: bool,
     ) -> Plan {
         let settings = &self.env.settings.context_injection;
-        let delivery = settings.delivery(tool);
+        let delivery = settings.delivery(host);
         Plan::of(rules, settings, &delivery.style(), delivery.token_budget, is_exhaustive)
     }
 

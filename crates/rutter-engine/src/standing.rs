@@ -45,7 +45,7 @@ impl Audience<'_> {
             let text = self.delivery().style().text(&plan.entries);
             let unwritten = self
                 .engine
-                .write_rules(self.host.tool, &text)
+                .write_rules(self.host.id, &text)
                 .err()
                 .map(|error| format!("Rutter: {error}."));
             for notice in
@@ -84,7 +84,7 @@ impl Audience<'_> {
         let applying = rules
             .unique_by(|rule| rule.id.clone())
             .filter(|rule| self.engine.omission(rule, &selection, &circumstances).is_none());
-        let plan = self.engine.plan(applying, self.host.tool, false);
+        let plan = self.engine.plan(applying, self.host.id, false);
         failure.map_or(Ok(()), Err)?;
         let pages =
             self.delivery().style().pages(&plan.entries, 1 + self.host.extra_pages, |number| {
@@ -146,7 +146,7 @@ impl Audience<'_> {
         // What the context holds takes its share of the budget still, or the rest would trickle in.
         found.retain(|rule| self.engine.omission(rule, &selection, &circumstances).is_none());
         let mut news = Vec::new();
-        for entry in self.engine.plan(found.into_iter(), self.host.tool, false).entries {
+        for entry in self.engine.plan(found.into_iter(), self.host.id, false).entries {
             let wording = Digest::of(format!("{}{}", entry.memory.id, entry.memory.content.text()));
             if told.mark(wording.as_str())? {
                 news.push(entry);
@@ -176,10 +176,10 @@ impl Audience<'_> {
 
     fn selection(&self, paths: &[String]) -> Selection {
         let (subagent, paths) = (self.event.agent_type.clone(), paths.to_vec());
-        Selection { subagent, paths, ..Selection::of(self.host.tool) }
+        Selection { subagent, paths, ..Selection::of(self.host.id) }
     }
 
     fn delivery(&self) -> &Delivery {
-        self.engine.env.settings.context_injection.delivery(self.host.tool)
+        self.engine.env.settings.context_injection.delivery(self.host.id)
     }
 }

@@ -15,7 +15,7 @@ pub mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::Tool;
+use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Event, Recorded, Reply};
 
 pub use error::Error;
@@ -26,8 +26,8 @@ use setup::Setup;
 pub const HOSTS: [&dyn Host; 3] = [&claude::Claude, &codex::Codex, &gemini::Gemini];
 
 /// The host of this name, if Rutter knows its settings.
-pub fn host(tool: Tool) -> Option<&'static dyn Host> {
-    HOSTS.into_iter().find(|host| host.capabilities().tool == tool)
+pub fn host(id: HostId) -> Option<&'static dyn Host> {
+    HOSTS.into_iter().find(|host| host.capabilities().id == id)
 }
 
 /// One call of a hook.

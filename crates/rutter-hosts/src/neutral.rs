@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rutter_core::Tool;
+use rutter_core::HostId;
 use rutter_core::event::{Action, Call, Capabilities, Event, Moment, Reply, Status};
 use serde::Deserialize;
 use serde_json::json;
@@ -46,7 +46,7 @@ enum Kind {
 impl Protocol for Neutral {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            tool: Tool::Other,
+            id: HostId::Other,
             speaks_at_start: true,
             start_bytes: usize::MAX,
             extra_pages: 0,

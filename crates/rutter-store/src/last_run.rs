@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rutter_core::Tool;
+use rutter_core::HostId;
 use rutter_core::redact::Redactor;
 
 use crate::error::Result;
@@ -15,8 +15,8 @@ pub struct LastRun(PathBuf);
 
 impl LastRun {
     /// That of `tool`. `data_dir` is Rutter's folder among the user's data.
-    pub fn new(data_dir: &Path, tool: Tool) -> Self {
-        Self(data_dir.join("last-run").join(tool.as_str()))
+    pub fn new(data_dir: &Path, host: HostId) -> Self {
+        Self(data_dir.join("last-run").join(host.as_str()))
     }
 
     /// Notes that a hook runs. Parallel ones may each add a line, which the next one clears.

@@ -1,7 +1,7 @@
 //! The command line.
 
 use clap::{Parser, Subcommand};
-use rutter_core::Tool;
+use rutter_core::HostId;
 
 use crate::commands::{
     accept, backfill, completions, config, context, doctor, edit, export, forget, import, init,
@@ -61,7 +61,7 @@ enum Command {
     Mcp {
         /// Offer nothing if `rutter init` has set this host up as well
         #[arg(long, value_name = "HOST")]
-        plugin: Option<Tool>,
+        plugin: Option<HostId>,
     },
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rutter_core::event::Reply;
 use rutter_core::redact::Redactor;
-use rutter_core::{Origin, Tool, text};
+use rutter_core::{HostId, Origin, text};
 use rutter_engine::{Caller, Chore, Handled, Log, Project};
 use rutter_hosts::{Neutral, Protocol};
 
@@ -45,11 +45,11 @@ fn answer(arguments: &[&str]) -> Result {
     let name = arguments.first().copied().unwrap_or_default();
     let page = arguments.iter().skip_while(|word| **word != "--page").nth(1);
     let page = page.map_or(0, |page| page.parse().unwrap_or(usize::MAX));
-    let tool: Tool = name.parse().map_err(|_| Error::UnknownHost(name.to_owned()))?;
-    if arguments.contains(&"--plugin") && system::is_set_up(tool)? {
+    let id: HostId = name.parse().map_err(|_| Error::UnknownHost(name.to_owned()))?;
+    if arguments.contains(&"--plugin") && system::is_set_up(id)? {
         return Ok(());
     }
-    let host: &dyn Protocol = rutter_hosts::host(tool).map_or(&Neutral, |host| host);
+    let host: &dyn Protocol = rutter_hosts::host(id).map_or(&Neutral, |host| host);
     let Some(mut request) = host.parse(&String::from_utf8_lossy(&input))? else {
         return Ok(());
     };
@@ -59,7 +59,7 @@ fn answer(arguments: &[&str]) -> Result {
     if !request.event.cwd.is_absolute() {
         request.event.cwd = system::cwd()?.join(&request.event.cwd);
     }
-    let project = project(tool, &request.event.cwd, &system::dirs()?.data);
+    let project = project(id, &request.event.cwd, &system::dirs()?.data);
     let (engine, warnings) = system::engine_for(project, Caller::Hook, Origin::Agent)?;
     let transcript = || {
         let path = request.event.transcript.as_deref();
@@ -97,10 +97,10 @@ fn read_input() -> Result<Vec<u8>> {
 
 /// The project of the conversation. An agent that changes into another repository takes its
 /// memories along, while one that enters a worktree gets that worktree's root.
-fn project(tool: Tool, cwd: &Path, data_dir: &Path) -> Project {
+fn project(id: HostId, cwd: &Path, data_dir: &Path) -> Project {
     let here = Project::discover(cwd, data_dir);
     // Gemini CLI sets this too. Any other host has only inherited it from an agent that started it.
-    let is_set_by_host = matches!(tool, Tool::Claude | Tool::Gemini);
+    let is_set_by_host = matches!(id, HostId::Claude | HostId::Gemini);
     let started_in = system::variable("CLAUDE_PROJECT_DIR")
         .filter(|dir| is_set_by_host && Path::new(dir) != cwd);
     let started_in = started_in.map(|dir| Project::discover(dir.as_ref(), data_dir));

@@ -6,7 +6,7 @@ use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::rules::Rule;
-use rutter_core::{Authority, Category, Content, Hydration, Kind, Origin, State, Store, Tool};
+use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Origin, State, Store};
 use rutter_engine::{Caller, Engine, Filter, Recalled, Selection};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,7 +23,7 @@ const INSTRUCTIONS: &str = "Rutter is this project's memory across conversations
 const MAX_LIMIT: usize = 25;
 
 /// Serves until the client closes the input.
-pub(crate) fn run(plugin_of: Option<Tool>) -> Result {
+pub(crate) fn run(plugin_of: Option<HostId>) -> Result {
     if plugin_of.map_or(Ok(false), system::is_set_up)? { serve(Idle) } else { serve(Server) }
 }
 
@@ -206,7 +206,7 @@ impl Server {
     ) -> CallToolResult {
         let client =
             context.client_info().map(|client| client.name.to_lowercase()).unwrap_or_default();
-        let tool = Tool::ALL.iter().copied().find(|tool| client.starts_with(tool.as_str()));
+        let host = HostId::ALL.iter().copied().find(|host| client.starts_with(host.as_str()));
         answer(move |engine| {
             let paths = asked
                 .paths
@@ -216,7 +216,7 @@ impl Server {
             let selection = Selection {
                 scopes: asked.scopes,
                 paths,
-                ..Selection::of(tool.unwrap_or(Tool::Other))
+                ..Selection::of(host.unwrap_or(HostId::Other))
             };
             let text = engine.rules(&selection)?.text;
             Ok(if text.is_empty() { "No rule applies here.".to_owned() } else { text })

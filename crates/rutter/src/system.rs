@@ -7,7 +7,7 @@ use etcetera::BaseStrategy;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use rutter_core::settings::{Config, Settings};
-use rutter_core::{Origin, Tool};
+use rutter_core::{HostId, Origin};
 use rutter_engine::{Caller, Engine, Environment, Project, config};
 use rutter_hosts::{Host, User};
 use rutter_import::Places;
@@ -60,14 +60,14 @@ pub(crate) fn places<'a>(project: &'a Project, name: Option<&'a str>) -> Result<
 /// Whether `host` has settings here, or its program is on the path.
 pub(crate) fn has(host: &dyn Host, user: &User<'_>) -> bool {
     let (program, path) =
-        (host.capabilities().tool.as_str(), std::env::var_os("PATH").unwrap_or_default());
+        (host.capabilities().id.as_str(), std::env::var_os("PATH").unwrap_or_default());
     host.dir(user).is_dir() || std::env::split_paths(&path).any(|dir| dir.join(program).is_file())
 }
 
 /// Whether `init` has set `tool` up, which leaves nothing for a plugin to do.
-pub(crate) fn is_set_up(tool: Tool) -> Result<bool> {
+pub(crate) fn is_set_up(id: HostId) -> Result<bool> {
     let user = user()?;
-    Ok(rutter_hosts::host(tool).is_some_and(|host| host.runs_own_hooks(&user)))
+    Ok(rutter_hosts::host(id).is_some_and(|host| host.runs_own_hooks(&user)))
 }
 
 pub(crate) fn cwd() -> Result<PathBuf> {

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use crate::text::listed;
-use crate::{Content, Tool};
+use crate::{Content, HostId};
 
 /// Each language, the other names that it goes by, and the extensions and files that give it away.
 const LANGUAGES: &[(&str, &str, &str)] = &[
@@ -44,7 +44,7 @@ pub fn language_of(file_name: &str) -> Option<&'static str> {
 #[derive(Debug, PartialEq, Eq)]
 enum Scope {
     Everywhere,
-    Host(Tool),
+    Host(HostId),
     Subagent(String),
     Path,
     /// A language, or any word that a caller asks for.
@@ -58,7 +58,7 @@ impl Scope {
         match (label, name.parse()) {
             _ if as_path(scope).is_some() => Self::Path,
             ("", _) if matches!(name, "*" | "all" | "global") => Self::Everywhere,
-            ("" | "agent" | "host", Ok(tool)) => Self::Host(tool),
+            ("" | "agent" | "host", Ok(host)) => Self::Host(host),
             ("agent", _) => Self::Subagent(name.to_owned()),
             ("lang" | "language", _) => Self::Topic(canonical(name)),
             _ => Self::Topic(canonical(&lower)),
@@ -91,7 +91,7 @@ pub fn is_known_scope(scope: &str) -> bool {
 pub fn scope_key(scope: &str) -> String {
     match Scope::of(scope) {
         Scope::Everywhere => "*".to_owned(),
-        Scope::Host(tool) => format!("host:{tool}"),
+        Scope::Host(host) => format!("host:{host}"),
         Scope::Subagent(name) => format!("agent:{name}"),
         Scope::Path => format!("path:{}", as_path(scope).unwrap_or(scope)),
         Scope::Topic(topic) => topic,
@@ -100,7 +100,7 @@ pub fn scope_key(scope: &str) -> String {
 
 /// The circumstances that scopes are matched against.
 pub struct Circumstances<'a> {
-    tool: Tool,
+    host: HostId,
     subagent: Option<String>,
     asked: BTreeSet<String>,
     /// Only looked for if a rule has such a scope.
@@ -110,14 +110,14 @@ pub struct Circumstances<'a> {
 impl<'a> Circumstances<'a> {
     /// A host's main agent or a subagent of some type, with further `scopes` that a caller says hold.
     pub fn new(
-        tool: Tool,
+        host: HostId,
         subagent: Option<&str>,
         scopes: &[String],
         languages: impl FnOnce() -> BTreeSet<&'static str> + 'a,
     ) -> Self {
         let asked = scopes.iter().map(|scope| canonical(&scope.to_lowercase())).collect();
         Self {
-            tool,
+            host,
             subagent: subagent.map(str::to_lowercase),
             asked,
             languages: LazyCell::new(Box::new(languages)),
@@ -136,7 +136,7 @@ impl<'a> Circumstances<'a> {
     fn holds(&self, scope: &Scope) -> bool {
         match scope {
             Scope::Everywhere | Scope::Path => true,
-            Scope::Host(tool) => *tool == self.tool,
+            Scope::Host(host) => *host == self.host,
             Scope::Subagent(name) => self.subagent.as_ref() == Some(name),
             Scope::Topic(topic) => {
                 self.asked.contains(topic) || self.languages.contains(topic.as_str())

@@ -5,7 +5,7 @@ use super::*;
 use crate::record::{Change, Subject};
 use crate::settings::ContextInjection;
 use crate::{
-    Compression, Content, Format, History, Kind, Memory, MemoryId, Record, Store, Strategy, Tool,
+    Compression, Content, Format, History, HostId, Kind, Memory, MemoryId, Record, Store, Strategy,
     text,
 };
 
@@ -181,7 +181,7 @@ fn near_duplicates_merge_and_near_opposites_do_not() {
 #[test]
 fn scopes_of_one_sort_are_alternatives_and_all_sorts_must_hold() {
     let circumstances =
-        Circumstances::new(Tool::Codex, Some("Reviewer"), &["billing".into()], || {
+        Circumstances::new(HostId::Codex, Some("Reviewer"), &["billing".into()], || {
             ["Cargo.toml", "go"].into_iter().filter_map(language_of).collect()
         });
     for (scopes, applies) in [

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::rules::Style;
-use crate::{Adapter, Compression, Format, Method, Strategy, Tool};
+use crate::{Adapter, Compression, Format, HostId, Method, Strategy};
 
 /// Handing standing rules to agents.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -87,12 +87,12 @@ pub struct TokenManagement {
 
 impl ContextInjection {
     /// How `tool` gets its rules.
-    pub fn delivery(&self, tool: Tool) -> &Delivery {
-        match tool {
-            Tool::Claude => &self.tools.claude_code,
-            Tool::Codex => &self.tools.github_codex,
-            Tool::Gemini => &self.tools.google_gemini,
-            Tool::Other => &self.tools.other,
+    pub fn delivery(&self, host: HostId) -> &Delivery {
+        match host {
+            HostId::Claude => &self.tools.claude_code,
+            HostId::Codex => &self.tools.github_codex,
+            HostId::Gemini => &self.tools.google_gemini,
+            HostId::Other => &self.tools.other,
         }
     }
 }

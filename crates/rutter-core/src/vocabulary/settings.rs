@@ -16,7 +16,7 @@ vocabulary! {
 
 vocabulary! {
     /// A coding agent that hosts Rutter.
-    Tool as "tool" {
+    HostId as "host" {
         /// Claude Code.
         Claude = "claude" | "claude_code" | "claude-code",
         /// Codex CLI.

@@ -6,7 +6,7 @@ mod wire;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::Tool;
+use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Recorded};
 use serde_json::Value;
 
@@ -31,7 +31,7 @@ impl Claude {
 impl Protocol for Claude {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            tool: Tool::Claude,
+            id: HostId::Claude,
             speaks_at_start: true,
             start_bytes: Capabilities::PORTABLE_BYTES,
             extra_pages: EXTRA_PAGES,
@@ -67,7 +67,7 @@ impl Host for Claude {
             (dir.join(format!("commands/rutter/{}.md", shortcut.name)), text)
         };
         Setup {
-            tool: Tool::Claude,
+            host: HostId::Claude,
             hooks_file: JsonFile::strict(dir.join("settings.json")),
             hooks: vec![
                 Hook { extra_pages: EXTRA_PAGES, ..hook("SessionStart") },

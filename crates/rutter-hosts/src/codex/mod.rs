@@ -5,7 +5,7 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::Tool;
+use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Recorded};
 use toml_edit::DocumentMut;
 
@@ -30,7 +30,7 @@ impl Codex {
 impl Protocol for Codex {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            tool: Tool::Codex,
+            id: HostId::Codex,
             speaks_at_start: true,
             start_bytes: 3 * START_TOKENS as usize,
             extra_pages: 0,
@@ -65,7 +65,7 @@ impl Host for Codex {
             (dir.join(format!("skills/rutter-{name}/SKILL.md")), text)
         };
         Setup {
-            tool: Tool::Codex,
+            host: HostId::Codex,
             hooks_file: JsonFile::strict(dir.join("hooks.json")),
             hooks: vec![
                 Hook { context_limit: Some(START_TOKENS), ..hook("SessionStart") },

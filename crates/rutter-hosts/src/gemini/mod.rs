@@ -5,7 +5,7 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::Tool;
+use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Recorded};
 use serde_json::Value;
 
@@ -20,7 +20,7 @@ impl Protocol for Gemini {
     /// prompt, so that resuming drops the user's words with it.
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            tool: Tool::Gemini,
+            id: HostId::Gemini,
             speaks_at_start: false,
             start_bytes: usize::MAX,
             extra_pages: 0,
@@ -70,7 +70,7 @@ impl Host for Gemini {
             format!("# {MARK}\n{}", READ_ONLY_TOOLS.map(allow).concat()),
         );
         Setup {
-            tool: Tool::Gemini,
+            host: HostId::Gemini,
             hooks_file: settings.clone(),
             hooks: vec![
                 hook("SessionStart"),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rutter_core::Tool;
+use rutter_core::HostId;
 
 use crate::Error;
 
@@ -10,12 +10,12 @@ use crate::Error;
 #[derive(Debug, Clone)]
 pub(super) struct HookCommand {
     pub(super) program: String,
-    host: Tool,
+    host: HostId,
 }
 
 impl HookCommand {
     /// The command that runs the binary at `program`, an absolute path, for `host`.
-    pub(super) fn new(program: &Path, host: Tool) -> Result<Self, Error> {
+    pub(super) fn new(program: &Path, host: HostId) -> Result<Self, Error> {
         let text = program.to_str().ok_or_else(|| Error::Program(program.to_owned()))?;
         Ok(Self { program: text.to_owned(), host })
     }
@@ -53,7 +53,7 @@ mod tests {
 
     #[test]
     fn only_a_line_that_runs_rutter_and_nothing_else_is_ours() {
-        let command = HookCommand::new(Path::new("/my tools/it's/rt"), Tool::Claude).unwrap();
+        let command = HookCommand::new(Path::new("/my tools/it's/rt"), HostId::Claude).unwrap();
         for (line, page) in [
             (command.line(3).as_str(), Some(3)),
             ("/old/bin/rutter hook claude || true", Some(0)),

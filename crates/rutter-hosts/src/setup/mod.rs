@@ -11,7 +11,7 @@ mod shortcut;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::Tool;
+use rutter_core::HostId;
 
 pub use files::Edit;
 pub(crate) use files::JsonFile;
@@ -30,7 +30,7 @@ pub(crate) const PLUGIN: &str = "rutter@rutter";
 /// Rutter's place in one host's settings.
 #[derive(Debug)]
 pub struct Setup {
-    pub(crate) tool: Tool,
+    pub(crate) host: HostId,
     /// The file that holds the hooks, and the allow list.
     pub(crate) hooks_file: JsonFile,
     pub(crate) hooks: Vec<Hook>,
@@ -48,7 +48,7 @@ impl Setup {
     /// The changes that make the host run the binary at `program`. None is made yet, so that one
     /// file that does not parse leaves all of them alone.
     pub fn installing(&self, program: &Path) -> Result<Vec<Edit>, Error> {
-        let (command, mut edits) = (HookCommand::new(program, self.tool)?, files::Edits::default());
+        let (command, mut edits) = (HookCommand::new(program, self.host)?, files::Edits::default());
         edits.json(&self.hooks_file, |settings| {
             hooks::add(settings, &self.hooks, &command)?;
             self.allow_list.map_or(Ok(()), |list| list.add(settings))
@@ -68,7 +68,7 @@ impl Setup {
 
     /// The changes that take out every entry that runs Rutter, and whatever held nothing else.
     pub fn uninstalling(&self, program: &Path) -> Result<Vec<Edit>, Error> {
-        let (command, mut edits) = (HookCommand::new(program, self.tool)?, files::Edits::default());
+        let (command, mut edits) = (HookCommand::new(program, self.host)?, files::Edits::default());
         edits.json(&self.hooks_file, |settings| {
             hooks::remove(settings, &command);
             self.allow_list.into_iter().for_each(|list| list.remove(settings));
@@ -86,7 +86,7 @@ impl Setup {
     /// Whether the hooks run a `rutter` that is still there.
     pub(crate) fn has_live_hook(&self) -> bool {
         let settings: serde_json::Value = crate::payload::peek(&self.hooks_file.path);
-        let command = HookCommand::new(Path::new("rutter"), self.tool).expect("the name is text");
+        let command = HookCommand::new(Path::new("rutter"), self.host).expect("the name is text");
         hooks::positions(&settings, &self.hooks, &command).into_iter().take(1).any(
             |(event, group, handler)| {
                 let words = settings["hooks"][event][group]["hooks"][handler]["command"]
@@ -104,7 +104,7 @@ impl Setup {
 
     /// The event, group and handler of each hook that runs any `rutter`.
     pub fn positions(&self) -> Vec<(&'static str, usize, usize)> {
-        let command = HookCommand::new(Path::new("rutter"), self.tool).expect("the name is text");
+        let command = HookCommand::new(Path::new("rutter"), self.host).expect("the name is text");
         hooks::positions(&crate::payload::peek(&self.hooks_file.path), &self.hooks, &command)
     }
 }

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use rutter_core::rules::{Form, Omission};
 use rutter_core::text::{counted, printable};
-use rutter_core::{Authority, Category, Format, MemoryId, Method, Tool};
+use rutter_core::{Authority, Category, Format, HostId, MemoryId, Method};
 use rutter_engine::{Rules, Selection};
 use serde_json::json;
 
@@ -16,8 +16,8 @@ use crate::{output, system};
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// claude, codex, gemini or other
-    #[arg(long, visible_alias = "host", default_value_t = Tool::Claude)]
-    tool: Tool,
+    #[arg(long, visible_alias = "host", default_value_t = HostId::Claude)]
+    tool: HostId,
     /// As for this type of subagent
     #[arg(long, value_name = "TYPE")]
     agent: Option<String>,
@@ -52,17 +52,17 @@ struct Omitted<'a> {
 
 pub(crate) fn run(args: Args) -> Result {
     let (engine, cwd) = (system::engine()?, system::cwd()?);
-    let Args { tool, agent, scopes, paths, categories, authority, explain, json } = args;
+    let Args { tool: host, agent, scopes, paths, categories, authority, explain, json } = args;
     let paths = paths.iter().map(|path| engine.anchor(&cwd, path)).collect();
-    let selection = Selection { tool, subagent: agent, scopes, paths, categories, authority };
+    let selection = Selection { host, subagent: agent, scopes, paths, categories, authority };
     let rules = engine.rules(&selection)?;
     let Rules { plan, text, delivery, warning, unreachable } = &rules;
     if let Some(error) = unreachable {
         output::warn(&format!("using the cached rules of {error}"));
     }
     engine.damage().iter().for_each(|damage| output::warn(&damage.to_string()));
-    if selection == Selection::of(tool) {
-        engine.write_rules(tool, text)?;
+    if selection == Selection::of(host) {
+        engine.write_rules(host, text)?;
     }
     if let Some(warning) = warning {
         output::warn(warning);

@@ -89,9 +89,9 @@ pub(crate) fn run(args: &Args) -> Result {
 }
 
 fn of_host(host: &dyn Host, engine: &Engine) -> Result<Check> {
-    let (user, title, tool) = (system::user()?, host.title(), host.capabilities().tool);
-    let (setup, init) = (host.setup(&user), format!("run `rutter init --host {tool}`"));
-    let last_run = LastRun::new(&system::dirs()?.data, tool).read();
+    let (user, title, id) = (system::user()?, host.title(), host.capabilities().id);
+    let (setup, init) = (host.setup(&user), format!("run `rutter init --host {id}`"));
+    let last_run = LastRun::new(&system::dirs()?.data, id).read();
     let ran = last_run.map_or_else(
         || "none has run yet".to_owned(),
         |at| format!("one last ran at {}", output::time(at)),

@@ -10,11 +10,11 @@ use crate::system;
 pub(super) struct HostArgs {
     /// claude, codex or gemini (repeatable); by default, each that is installed
     #[arg(long = "host", value_name = "HOST", value_parser = host)]
-    hosts: Vec<rutter_core::Tool>,
+    hosts: Vec<rutter_core::HostId>,
 }
 
-fn host(name: &str) -> Result<rutter_core::Tool, &'static str> {
-    let known = name.parse().ok().filter(|&tool| rutter_hosts::host(tool).is_some());
+fn host(name: &str) -> Result<rutter_core::HostId, &'static str> {
+    let known = name.parse().ok().filter(|&id| rutter_hosts::host(id).is_some());
     known.ok_or("expected claude, codex or gemini")
 }
 
@@ -25,7 +25,7 @@ impl HostArgs {
         let user = system::user()?;
         let is_wanted = |host: &&dyn Host| match self.hosts.as_slice() {
             [] => system::has(*host, &user),
-            named => named.contains(&host.capabilities().tool),
+            named => named.contains(&host.capabilities().id),
         };
         let wanted: Vec<_> = HOSTS.into_iter().filter(is_wanted).collect();
         let wanted = if wanted.is_empty() { &HOSTS[..1] } else { &wanted };
