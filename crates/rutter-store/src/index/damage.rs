@@ -13,8 +13,8 @@ use crate::shelf::Shelf;
 pub(crate) struct Damage(BTreeMap<Shelf, String>);
 
 impl Damage {
-    pub(crate) fn note(&mut self, shelf: Shelf, problem: String) {
-        self.0.insert(shelf, problem);
+    pub(crate) fn note(&mut self, damaged: Shelf, problem: String) {
+        self.0.insert(damaged, problem);
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -89,9 +89,9 @@ impl Library {
         Ok(batch)
     }
 
-    fn or_damage<T>(&self, read: Result<T>, shelf: Shelf, batch: &mut Batch) -> Result<Option<T>> {
+    fn or_damage<T>(&self, read: Result<T>, from: Shelf, batch: &mut Batch) -> Result<Option<T>> {
         read.map(Some).or_else(|error| {
-            batch.damage.note(shelf, self.tolerate(error)?);
+            batch.damage.note(from, self.tolerate(error)?);
             Ok(None)
         })
     }
