@@ -44,7 +44,9 @@ pub use learn::Learned;
 pub use ollama::OllamaError;
 pub use read::{Filter, Recalled};
 pub use rules::{Rules, Selection};
-pub use rutter_store::{Error as StoreError, LastRun, Log, Progress, Project, Synced, Tips};
+pub use rutter_store::{
+    Error as StoreError, LastRun, Log, Progress, Project, Skipped, Synced, Tips,
+};
 
 /// What an engine is told of the world outside.
 #[derive(Debug, Clone)]

@@ -33,6 +33,7 @@ const SETTINGS: &[&str] = &[
 const NO_QUESTIONS: &[(&str, &str)] = &[
     ("GCM_INTERACTIVE", "never"),
     ("GIT_ASKPASS", "false"),
+    ("GIT_TERMINAL_PROMPT", "0"),
     ("SSH_ASKPASS", "false"),
     ("SSH_ASKPASS_REQUIRE", "force"),
 ];
@@ -46,15 +47,16 @@ pub(crate) struct Git {
 
 impl Git {
     pub(crate) fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { variables: &[], dir: dir.into(), work_tree: None }
+        Self { variables: NO_QUESTIONS, dir: dir.into(), work_tree: None }
     }
 
     pub(crate) fn with_work_tree(self, root: &Path) -> Self {
         Self { work_tree: Some(root.to_owned()), ..self }
     }
 
-    pub(crate) fn unattended(self) -> Self {
-        Self { variables: NO_QUESTIONS, ..self }
+    /// Lets git ask for a password, since someone is there to give it.
+    pub(crate) fn attended(self) -> Self {
+        Self { variables: &[], ..self }
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -85,7 +87,6 @@ impl Git {
             command.current_dir(root).arg("--work-tree=.");
         }
         command
-            .env("GIT_TERMINAL_PROMPT", "0")
             .env("GIT_DEFAULT_REF_FORMAT", "files")
             .envs(self.variables.iter().copied())
             .arg("--git-dir")

@@ -33,7 +33,7 @@ pub use last_run::LastRun;
 pub use library::{Library, Patience, Progress, Scrutiny};
 pub use log::Log;
 pub use model::{Model, prepare as prepare_model};
-pub use notes::Synced;
+pub use notes::{Skipped, Synced};
 pub use project::Project;
 pub use queue::{Journal, Queue};
 pub use rule_cache::{Attempt, RuleCache};

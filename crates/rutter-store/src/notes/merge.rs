@@ -96,8 +96,9 @@ impl Notes {
         // So the ref comes to that tip from a commit that is as clean.
         let step = self.commit_of(&state.blobs, &[state], at)?;
         self.move_ref(old, &step)?;
-        self.git.text(&["reflog", "expire", "--expire=all", REF])?;
+        self.clear_logs()?;
         self.move_ref(Some(&step), &state.tip)?;
+        self.log_tip()?;
         // The project's own repository can hold unreachable objects that its user still wants.
         if self.owner == Owner::Rutter {
             self.git.text(&["gc", "--prune=now", "--quiet"])?;
@@ -109,10 +110,7 @@ impl Notes {
         if from == Some(to) {
             return Ok(());
         }
-        let update = || self.git.text(&["update-ref", REF, &to.0, from.map_or("", |from| &from.0)]);
-        update()
-            .or_else(|error| if self.break_stale_lock() { update() } else { Err(error) })
-            .map(drop)
+        self.update_ref(REF, &[&to.0, from.map_or("", |from| &from.0)])
     }
 
     /// Ends the memory `subject`, and starts a history that never held it.

@@ -2,6 +2,7 @@
 
 mod merge;
 mod read;
+mod recovery;
 mod sync;
 mod write;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::git::Git;
 
 pub(crate) use read::{Changes, texts};
-pub use sync::Synced;
+pub use sync::{Skipped, Synced};
 
 /// The ref of every store.
 const REF: &str = "refs/notes/rutter/memories";

@@ -32,8 +32,17 @@ pub struct Synced {
     pub received: usize,
     /// How many the remote lacked, and now has.
     pub sent: usize,
-    /// For each record that arrived and is not used, its blob and the reason.
-    pub skipped: Vec<String>,
+    /// Those that arrived and are not used.
+    pub skipped: Vec<Skipped>,
+}
+
+/// A record that arrived and is not used.
+#[derive(Debug, Serialize)]
+pub struct Skipped {
+    /// The git object that holds it.
+    pub blob: String,
+    /// What is wrong with it.
+    pub reason: String,
 }
 
 impl Notes {
@@ -47,9 +56,9 @@ impl Notes {
         at: Timestamp,
     ) -> Result<Synced> {
         let (transport, patience) = if is_attended {
-            (transport, Patience::Command)
+            (transport.attended(), Patience::Command)
         } else {
-            (transport.unattended(), Patience::Glance)
+            (transport, Patience::Glance)
         };
         // Writers only wait for a merge, and never for the network.
         let _turn = files::lock(&self.lock.with_extension("sync.lock"), patience.wait())?;
@@ -65,22 +74,6 @@ impl Notes {
         let Some(tip) = other.tip()? else { return Ok(()) };
         self.git.text(&fetch_arguments(&other.git.dir().to_string_lossy(), &tip.0))?;
         self.merge(self.state(self.tip()?)?.as_ref(), self.state(Some(tip))?.as_ref(), at).map(drop)
-    }
-
-    /// Takes back what the ref's log has and the ref has lost, as when `git fetch` overwrites it.
-    pub(crate) fn recover(&self, at: Timestamp) -> Result<()> {
-        let logged = self.git.text(&["rev-list", "--walk-reflogs", "--max-count=500", REF, "--"]);
-        let Some(logged) = logged.ok().filter(|logged| !logged.is_empty()) else { return Ok(()) };
-        let _lock = files::lock(&self.lock, WAIT)?;
-        let arguments: Vec<_> =
-            ["merge-base", "--independent"].into_iter().chain(logged.lines()).collect();
-        for tip in self.git.text(&arguments)?.lines() {
-            let (present, lost) = (self.tip()?, ObjectId::try_from(tip.to_owned()).ok());
-            if lost != present {
-                self.merge(self.state(present)?.as_ref(), self.state(lost)?.as_ref(), at)?;
-            }
-        }
-        Ok(())
     }
 
     /// Fetches, merges and pushes, until nobody else pushes in between.
@@ -134,7 +127,9 @@ impl Notes {
         for (blob, text) in self.records(arrived)? {
             match arrival::admit(&text) {
                 Ok(_) => synced.received += 1,
-                Err(refusal) => synced.skipped.push(format!("{}: {refusal}", blob.0)),
+                Err(refusal) => {
+                    synced.skipped.push(Skipped { blob: blob.0, reason: refusal.to_string() });
+                }
             }
         }
         Ok(())

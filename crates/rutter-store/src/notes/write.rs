@@ -32,13 +32,14 @@ impl Notes {
             match self.git.run(&["fast-import", "--quiet", "--done"], stream.as_bytes()) {
                 Ok(_) => break,
                 Err(_)
-                    if attempt < ATTEMPTS && (self.tip()? != parent || self.break_stale_lock()) => {
-                }
+                    if attempt < ATTEMPTS
+                        && (self.tip()? != parent || self.break_stale_lock(REF)) => {}
                 Err(error) => return Err(error),
             }
         }
+        // The records are stored, whether or not they get logged and packed.
+        let _ = self.log_tip();
         if self.owner == Owner::Rutter {
-            // The records are safe whether or not they get packed.
             let _ = self.git.text(&["gc", "--auto", "--quiet"]);
         }
         Ok(())
@@ -60,10 +61,18 @@ impl Notes {
         std::fs::rename(&staging, dir).doing("create", dir)
     }
 
+    /// Runs `git update-ref` on `name`.
+    pub(super) fn update_ref(&self, name: &str, arguments: &[&str]) -> Result<()> {
+        let update = || self.git.text(&[&["update-ref", name], arguments].concat());
+        update()
+            .or_else(|error| if self.break_stale_lock(name) { update() } else { Err(error) })
+            .map(drop)
+    }
+
     /// Git has just waited a second for the ref's lock, which is held for a millisecond. If it is
     /// still there, its owner was killed.
-    pub(super) fn break_stale_lock(&self) -> bool {
-        std::fs::remove_file(self.git.dir().join(format!("{REF}.lock"))).is_ok()
+    fn break_stale_lock(&self, name: &str) -> bool {
+        std::fs::remove_file(self.git.dir().join(format!("{name}.lock"))).is_ok()
     }
 
     fn commit_stream(

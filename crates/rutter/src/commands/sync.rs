@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use rutter_core::Store;
 use rutter_core::text::counted;
-use rutter_engine::Synced;
+use rutter_engine::{Skipped, Synced};
 
 use crate::error::{Error, Result};
 use crate::{hook, output, system};
@@ -25,7 +25,7 @@ pub(crate) struct Args {
     /// Give up after this long; 300 if unattended
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
-    /// Print {"received", "sent", "skipped"}
+    /// Print {"received", "sent", "skipped": [{"blob", "reason"}]}
     #[arg(long)]
     json: bool,
 }
@@ -49,8 +49,8 @@ pub(crate) fn run(args: &Args) -> Result {
             hook::log(&format!("sync: {}", error.message()));
         }
     })?;
-    for record in &synced.skipped {
-        output::warn(&format!("skipped record {record}"));
+    for Skipped { blob, reason } in &synced.skipped {
+        output::warn(&format!("skipped record {blob}: {reason}"));
     }
     if args.json {
         return Ok(output::json(&synced)?);

@@ -67,7 +67,7 @@ fn the_command_line() {
 
 #[test]
 fn the_json_fields_and_the_configuration_keys() {
-    let (_remote, clones) = team(1);
+    let (remote, clones) = team(1);
     let sandbox = &clones[0];
     let id = sandbox
         .remember("Close the pool", &["--tag", "db", "--path", "pool.rs", "--severity", "sev-1"]);
@@ -82,6 +82,8 @@ fn the_json_fields_and_the_configuration_keys() {
         "in.jsonl",
         r#"{"title": "Linked", "links": [{"name": "a", "relation": "part-of"}], "more": 1}"#,
     );
+    let tree = remote.git(&["mktree"]);
+    remote.git(&["notes", "--ref", "rutter/memories", "add", "-m", "no record", tree.trim()]);
     sandbox.rutter(&["init", "--host", "claude"]).ok();
     let lines = "import in.jsonl|remember Fact|list --all|recall pool --explain|show ID|show ID --history|edit ID --body Soon|why ID|stats|\
         accept|accept RULE|review|context|config|doctor|backfill|share ID|sync|forget ID|forget ID --purge";

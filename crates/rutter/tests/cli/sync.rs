@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 
 use serde_json::json;
 
-use crate::support::{RUTTER, Sandbox, eventually, files_under, team};
+use crate::support::{RUTTER, Sandbox, Server, eventually, files_under, team};
 
 const REF: &str = "refs/notes/rutter/memories";
 const TEAM: [&str; 2] = ["--store", "team"];
@@ -179,6 +179,7 @@ fn a_purged_secret_leaves_every_history_and_no_sync_brings_it_back() {
     clones[1].remember("Kept", &TEAM);
     sync([&clones[1]]);
     clones[0].rutter(&["forget", &id]).ok();
+    clones[0].write(".git/RUTTER_HEAD", "");
     assert!(clones[0].rutter(&["forget", &id, "--purge"]).ok().contains("What remains"));
     let local =
         clones[0].git(&["--git-dir=.git/rutter.git", "cat-file", "--batch-all-objects", "--batch"]);
@@ -314,6 +315,26 @@ fn records_that_a_plain_fetch_overwrote_are_taken_back() {
 }
 
 #[test]
+fn records_that_a_pruning_fetch_deleted_are_taken_back() {
+    let (remote, clones) = team(1);
+    let clone = &clones[0];
+    let prune = || {
+        clone.git(&["fetch", "--quiet", "--prune", "origin", "+refs/notes/*:refs/notes/*"]);
+        clone.git(&["gc", "--quiet", "--prune=now"]);
+    };
+    clone.remember("First", &TEAM);
+    let id = clone.remember("The word is swordfish", &TEAM);
+    prune();
+    clone.remember("Second", &TEAM);
+    prune();
+    clone.rutter(&["forget", &id, "--purge"]).ok();
+    prune();
+    sync([clone]);
+    assert_eq!(remote.titles(), ["First", "Second"]);
+    assert!(!clone.git(&["cat-file", "--batch-all-objects", "--batch"]).contains("swordfish"));
+}
+
+#[test]
 fn a_plain_fetch_before_or_after_a_purge_loses_nothing_and_brings_nothing_back() {
     for order in ["fetch purge", "purge fetch", "fetch purge fetch"] {
         let (remote, clones) = team(1);
@@ -377,4 +398,15 @@ fn a_remote_that_never_answers_is_given_up_on() {
     );
     // The connection only ends if git has ended too.
     std::io::copy(&mut silent.accept().unwrap().0, &mut std::io::sink()).unwrap();
+}
+
+#[test]
+#[ignore = "needs `script` from util-linux, for a terminal"]
+fn only_an_attended_sync_asks_for_a_password() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(|_, _| (401, String::new())));
+    for (option, asks) in [("", true), ("--unattended", false)] {
+        let line = format!("'{RUTTER}' sync {option} {}/app", server.url);
+        let screen = sandbox.run("script", &["-qc", &line, "/dev/null"], b"").stdout;
+        assert_eq!(screen.contains("Username for"), asks, "{screen}");
+    }
 }
