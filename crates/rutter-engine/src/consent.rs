@@ -38,10 +38,14 @@ impl Engine {
         self.settle(&memory, change)
     }
 
-    /// Turns down a change to, or the removal of, the rule whose id starts with `prefix`, by standing by the rule as it is.
-    pub fn decline(&self, prefix: &str) -> Result<()> {
+    /// Turns `proposal` down: a new rule is forgotten, and any other memory stays as it is.
+    pub fn decline(&self, proposal: &Proposal) -> Result<()> {
+        let id = proposal.memory().id.as_str();
+        if let Proposal::New(_) = proposal {
+            return self.forget(id).map(drop);
+        }
         self.require_person("keep")?;
-        let (history, memory) = self.find(prefix)?;
+        let (history, memory) = self.find(id)?;
         self.settle(&memory, history.accept(memory.content.clone()))
     }
 

@@ -150,6 +150,7 @@ impl Engine {
     /// Reads the index for a command: with the anchors' fates up to date, and once more after a
     /// rebuild if it turns out to be damaged.
     fn read<T>(&self, scrutiny: Scrutiny, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
+        self.recover();
         let attempt = |scrutiny| {
             let index = self.index(scrutiny)?;
             // Where nothing can be written, the fates stay as they were.
@@ -165,6 +166,14 @@ impl Engine {
         match panic::catch_unwind(AssertUnwindSafe(|| attempt(scrutiny))) {
             Ok(Err(Error::Store(StoreError::Index(_)))) | Err(_) => attempt(Scrutiny::Whole),
             Ok(result) => result,
+        }
+    }
+
+    /// Takes back what a plain `git fetch` has hidden. A hook has no time for that, and what cannot
+    /// be taken back now is left to the next sync.
+    fn recover(&self) {
+        if !self.is_hook {
+            let _ = self.library.recover_if_moved(self.env.now);
         }
     }
 

@@ -26,7 +26,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// What the main agent of `tool` gets at its start.
+    /// What the main agent of `host` gets at its start.
     pub fn of(host: HostId) -> Self {
         let (subagent, scopes, paths, categories, authority) = Default::default();
         Self { host, subagent, scopes, paths, categories, authority }
@@ -74,7 +74,7 @@ impl Engine {
         Ok(Rules { warning: self.excess(&plan, &delivery), plan, text, delivery, unreachable })
     }
 
-    /// Writes `text` into the file of `tool`, if its method is `file`.
+    /// Writes `text` into the file of `host`, if its method is `file`.
     pub fn write_rules(&self, host: HostId, text: &str) -> Result<()> {
         let delivery = self.env.settings.context_injection.delivery(host);
         let path =
@@ -134,7 +134,7 @@ impl Engine {
         }
     }
 
-    /// Fits `rules`, which come by rank, into the budget of `tool`.
+    /// Fits `rules`, which come by rank, into the budget of `host`.
     pub(crate) fn plan(
         &self,
         rules: impl Iterator<Item = Memory>,

@@ -121,10 +121,8 @@ impl Engine {
             history.add(store, sealed.as_str());
         }
         match history.proposal() {
-            Some(Proposal::New(rule) | Proposal::Change(rule) | Proposal::Retirement(rule))
-                if !is_consent =>
-            {
-                Ok(rule)
+            Some(proposal) if !is_consent && !matches!(proposal, Proposal::Removal(_)) => {
+                Ok(proposal.memory().clone())
             }
             _ => history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string())),
         }
@@ -146,6 +144,7 @@ impl Engine {
     }
 
     pub(crate) fn append(&self, store: Store, records: &[Redacted]) -> Result<()> {
+        self.recover();
         self.library.append(store, records, self.env.now, self.patience(Patience::Hook))?;
         // The records are safe now. If the index cannot follow, the next reader mends it.
         let _ = self.index(Scrutiny::Opens);

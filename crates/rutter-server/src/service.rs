@@ -81,9 +81,11 @@ impl memory_server::Memory for Service {
             return Err(status(&Error::Changed(old.version)));
         }
         let content = message.into_content(old.content.clone())?;
-        if old.binds() && content.origin != Origin::Person {
+        // One version is served, so a proposal would take the place of what is in use.
+        let is_promotion = content.kind == Kind::Rule && old.content.kind != Kind::Rule;
+        if (old.binds() || is_promotion) && content.origin != Origin::Person {
             return Err(Status::permission_denied(
-                "only a person can change a rule that a person has accepted, and `origin` is another",
+                "only a person can change a rule that binds, or make one of another kind of memory, and `origin` is another",
             ));
         }
         Ok(MemoryRule::from(&self.0.update(old, content).await?).into())

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 
 use rutter_core::Store;
 
@@ -32,6 +33,8 @@ pub enum Error {
         command: String,
         /// The repository.
         repository: PathBuf,
+        /// How it ended.
+        status: ExitStatus,
         /// What git said.
         message: String,
     },

@@ -25,7 +25,7 @@ impl Project {
 
     /// The notes under the ref `name`.
     pub fn notes(&self, name: &str) -> Result<Vec<Note>> {
-        let Some(git) = self.git() else { return Ok(Vec::new()) };
+        let Some(git) = self.git().map(|git| git.attended()) else { return Ok(Vec::new()) };
         let listed = git.text(&["notes", "--ref", name, "list"])?;
         let pair = |line: &str| {
             line.split_once(' ').and_then(|(blob, object)| {

@@ -29,10 +29,12 @@ const SETTINGS: &[&str] = &[
     "core.logAllRefUpdates=always",
 ];
 
-/// What keeps git, SSH and Git Credential Manager from asking anything, on a terminal or in a window.
+/// What keeps git, SSH and Git Credential Manager from asking anything, on a terminal or in a
+/// window, and a partial clone from asking its remote for what it lacks.
 const NO_QUESTIONS: &[(&str, &str)] = &[
     ("GCM_INTERACTIVE", "never"),
     ("GIT_ASKPASS", "false"),
+    ("GIT_NO_LAZY_FETCH", "1"),
     ("GIT_TERMINAL_PROMPT", "0"),
     ("SSH_ASKPASS", "false"),
     ("SSH_ASKPASS_REQUIRE", "force"),
@@ -54,9 +56,9 @@ impl Git {
         Self { work_tree: Some(root.to_owned()), ..self }
     }
 
-    /// Lets git ask for a password, since someone is there to give it.
-    pub(crate) fn attended(self) -> Self {
-        Self { variables: &[], ..self }
+    /// Lets git ask for a password or a missing object, since someone is there to give it time.
+    pub(crate) fn attended(&self) -> Self {
+        Self { variables: &[], ..self.clone() }
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -110,6 +112,7 @@ impl Git {
         Err(Error::Git {
             command: arguments[0].to_owned(),
             repository: self.dir.clone(),
+            status: output.status,
             message: said
                 .lines()
                 .find(|line| !line.starts_with("To "))

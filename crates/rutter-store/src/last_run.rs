@@ -14,7 +14,7 @@ use crate::files;
 pub struct LastRun(PathBuf);
 
 impl LastRun {
-    /// That of `tool`. `data_dir` is Rutter's folder among the user's data.
+    /// That of `host`. `data_dir` is Rutter's folder among the user's data.
     pub fn new(data_dir: &Path, host: HostId) -> Self {
         Self(data_dir.join("last-run").join(host.as_str()))
     }

@@ -3,6 +3,7 @@
 use std::io;
 use std::process::ExitCode;
 
+use rutter_core::Store;
 use rutter_engine::{Error as EngineError, StoreError};
 
 use crate::output;
@@ -85,6 +86,11 @@ impl Error {
             Self::Host(rutter_hosts::Error::Settings { .. }) => "mend the file and run this again",
             Self::Engine(EngineError::Store(StoreError::DamagedRef(_))) => {
                 "`git fsck` there lists the last commit as dangling; write its id into that file"
+            }
+            Self::Engine(EngineError::Store(StoreError::Damaged {
+                store: Store::Team, ..
+            })) => {
+                "`rutter sync` fetches what the remote still has; if that is not all, save what can be read with `rutter export > memories.jsonl`, and see `git fsck`"
             }
             Self::Engine(EngineError::Store(StoreError::Damaged { .. })) => {
                 "save what can be read with `rutter export > memories.jsonl`; `git fsck` there says what is broken, and lists a lost tip as dangling"

@@ -64,7 +64,7 @@ pub(crate) fn has(host: &dyn Host, user: &User<'_>) -> bool {
     host.dir(user).is_dir() || std::env::split_paths(&path).any(|dir| dir.join(program).is_file())
 }
 
-/// Whether `init` has set `tool` up, which leaves nothing for a plugin to do.
+/// Whether `init` has set the host `id` up, which leaves nothing for a plugin to do.
 pub(crate) fn is_set_up(id: HostId) -> Result<bool> {
     let user = user()?;
     Ok(rutter_hosts::host(id).is_some_and(|host| host.runs_own_hooks(&user)))

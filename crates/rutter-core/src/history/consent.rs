@@ -15,10 +15,14 @@ use crate::{Content, Digest, Kind, Memory, Origin, State};
 pub enum Proposal {
     /// A rule that does not bind yet.
     New(Memory),
+    /// A memory of another kind, as the rule that it would become.
+    Promotion(Memory),
     /// A rule that binds, as it would be after a change.
     Change(Memory),
     /// The same, where the change leaves it out of use.
     Retirement(Memory),
+    /// The same, where the change leaves it a memory of another kind.
+    Demotion(Memory),
     /// A rule that binds, and that someone else has forgotten.
     Removal(Memory),
 }
@@ -26,15 +30,21 @@ pub enum Proposal {
 impl Proposal {
     /// The rule in the proposed words, or the one that would go.
     pub fn memory(&self) -> &Memory {
-        let (Self::New(rule) | Self::Change(rule) | Self::Retirement(rule) | Self::Removal(rule)) =
-            self;
+        let (Self::New(rule)
+        | Self::Promotion(rule)
+        | Self::Change(rule)
+        | Self::Retirement(rule)
+        | Self::Demotion(rule)
+        | Self::Removal(rule)) = self;
         rule
     }
 
     /// What the rule is once this is accepted, unless it is gone then.
     pub fn outcome(&self) -> Option<Content> {
         let state = match self {
-            Self::New(_) | Self::Change(_) => State::Active,
+            Self::New(_) | Self::Promotion(_) | Self::Change(_) | Self::Demotion(_) => {
+                State::Active
+            }
             Self::Retirement(_) => State::Retired,
             Self::Removal(_) => return None,
         };
@@ -51,13 +61,16 @@ impl Version<'_> {
 impl History {
     /// What waits for acceptance, if anything does.
     pub fn proposal(&self) -> Option<Proposal> {
-        let Some(binding) = self.binding() else {
-            let rule = self.memory().filter(|memory| memory.content.state == State::Pending);
-            return rule.map(Proposal::New);
-        };
         if self.is_forgotten() {
             return None;
         }
+        let Some(binding) = self.binding() else {
+            if let Some(rule) = self.memory().filter(|rule| rule.content.state == State::Pending) {
+                return Some(Proposal::New(rule));
+            }
+            let head = self.heads(|_| true).find(|head| self.before_promotion(head).is_some())?;
+            return self.memory_with(&head, true).map(Proposal::Promotion);
+        };
         let declined = self.ancestors(&binding);
         if self.ends().any(|end| !declined.contains(end)) {
             return self.memory_with(&binding, false).map(Proposal::Removal);
@@ -66,11 +79,10 @@ impl History {
             Content { origin: binding.content.origin, ..head.content.clone() } != *binding.content
         };
         let head = self.heads(|_| true).find(|head| !head.has_consent() && differs(head))?;
-        let retires = head.content.state == State::Retired;
-        self.memory_with(&head, true).map(if retires {
-            Proposal::Retirement
-        } else {
-            Proposal::Change
+        self.memory_with(&head, true).map(match (head.content.state, head.content.kind) {
+            (State::Retired, _) => Proposal::Retirement,
+            (_, Kind::Rule) => Proposal::Change,
+            _ => Proposal::Demotion,
         })
     }
 
@@ -93,10 +105,22 @@ impl History {
     pub(super) fn binding(&self) -> Option<Version<'_>> {
         // Most memories never were rules, and are spared the rest.
         self.all_versions().find(|version| version.content.kind == Kind::Rule)?;
-        let consented: Vec<_> = self.all_versions().filter(Version::has_consent).collect();
+        self.latest(Version::has_consent).filter(|version| version.content.kind == Kind::Rule)
+    }
+
+    /// If `head` proposes to make a rule of something else, what that is meanwhile.
+    pub(super) fn before_promotion(&self, head: &Version<'_>) -> Option<Version<'_>> {
+        let earlier = head.content.is_live_rule().then(|| self.ancestors(head))?;
+        self.latest(|version| {
+            version.content.kind != Kind::Rule && earlier.contains(version.digest)
+        })
+    }
+
+    /// Of the versions that count, one from which no other descends.
+    fn latest<'a>(&'a self, counts: impl Fn(&Version<'a>) -> bool) -> Option<Version<'a>> {
+        let versions: Vec<_> = self.all_versions().filter(counts).collect();
         let superseded: Vec<_> =
-            consented.iter().flat_map(|version| self.ancestors(version)).collect();
-        let latest = consented.into_iter().find(|version| !superseded.contains(&version.digest));
-        latest.filter(|version| version.content.kind == Kind::Rule)
+            versions.iter().flat_map(|version| self.ancestors(version)).collect();
+        versions.into_iter().find(|version| !superseded.contains(&version.digest))
     }
 }

@@ -118,7 +118,8 @@ impl History {
         }
         // A second clone that captures or imports the memory anew must not undo an edit.
         let head = self.heads(|_| true).min_by_key(|head| head.replaces.is_empty())?;
-        self.memory_with(&head, head.content.is_live_rule())
+        let version = self.before_promotion(&head).unwrap_or(head);
+        self.memory_with(&version, version.content.is_live_rule())
     }
 
     /// Every version, the oldest first, each with when it was written.
@@ -150,8 +151,13 @@ impl History {
     fn memory_with(&self, version: &Version<'_>, is_pending: bool) -> Option<Memory> {
         let Version { content, entry, .. } = *version;
         // Edits follow the store, so words that were never shared must not pass for the team's.
-        // The words of a team's rule are in an own store too, once they are accepted.
-        let stores = if content.kind == Kind::Rule { &self.stores() } else { &entry.stores };
+        // The team's words are in an own store too, once they are accepted.
+        let is_copy = version.is_accepted
+            && self.all_versions().any(|other| {
+                other.entry.stores.contains(&Store::Team) && other.content.text() == content.text()
+            });
+        let stores =
+            if content.kind == Kind::Rule || is_copy { &self.stores() } else { &entry.stores };
         let store = *stores.get(&Store::Team).or(stores.last())?;
         let mut content = Content { evidence: self.evidence(&content.evidence), ..content.clone() };
         content.rule =

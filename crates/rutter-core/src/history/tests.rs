@@ -128,3 +128,20 @@ fn what_arrives_can_only_propose_a_rule_a_change_or_an_end() {
     history.add(Store::Local, &record(1, 6, Change::Forget));
     assert_eq!(standing(&history), (None, None));
 }
+
+#[test]
+fn a_memory_stays_in_use_while_others_make_a_rule_of_it_and_change_that() {
+    for id in 0..20 {
+        let (mut ours, mut theirs) = (History::default(), History::default());
+        let in_use = Some(("decision".to_owned(), State::Active));
+        for content in [titled("decision"), rule("first"), rule("second")] {
+            let proposed = (content.kind == Kind::Rule).then(|| content.title.clone());
+            let text = record(id, 1, theirs.revise(content));
+            theirs.add(Store::Team, &text);
+            ours.add(Store::Team, &text);
+            assert_eq!(standing(&ours), (in_use.clone(), proposed));
+            ours.add(Store::Local, &record(id, 2, ours.accept(titled("decision"))));
+            assert_eq!(standing(&ours), (in_use.clone(), None));
+        }
+    }
+}

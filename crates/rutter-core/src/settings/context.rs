@@ -86,7 +86,7 @@ pub struct TokenManagement {
 }
 
 impl ContextInjection {
-    /// How `tool` gets its rules.
+    /// How `host` gets its rules.
     pub fn delivery(&self, host: HostId) -> &Delivery {
         match host {
             HostId::Claude => &self.tools.claude_code,

@@ -48,6 +48,8 @@ impl Engine {
     pub(crate) fn edit_served(&self, old: &Memory, content: &Content) -> Result<Memory> {
         if old.binds() {
             self.require_person("change")?;
+        } else if content.kind == Kind::Rule && old.content.kind != Kind::Rule {
+            self.require_person("turn a daemon's memory into")?;
         }
         Ok(self.daemon(WRITE_WAIT)?.update(old, content).inspect(|_| self.refresh_rule_cache())?)
     }

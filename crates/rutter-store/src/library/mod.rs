@@ -144,6 +144,14 @@ impl Library {
         self.shelves.get(&Shelf::Team).map_or(Ok(()), |notes| notes.recover(at))
     }
 
+    /// As [`Self::recover`], but at next to no cost if nobody else has moved the store's ref.
+    pub fn recover_if_moved(&self, at: Timestamp) -> Result<()> {
+        match self.shelves.get(&Shelf::Team) {
+            Some(notes) if notes.was_moved()? => notes.recover(at),
+            _ => Ok(()),
+        }
+    }
+
     /// Takes every record of `subject` out of `store` and its history.
     pub fn purge(&self, store: Store, subject: &Subject, at: Timestamp) -> Result<()> {
         let mut shelves = self.shelves.iter().filter(|(shelf, _)| shelf.store() == store);

@@ -31,16 +31,16 @@ impl Notes {
             return Ok(listed.try_into().ok());
         }
         if dir.join(REF).is_file() {
-            return self.mend_ref().map(Some);
+            return self.mend_ref(REF).map(Some);
         }
         let path = dir.join("packed-refs");
         File::open(&path).map_or(Ok(None), |file| packed_tip(file).doing("read", &path))
     }
 
     /// Puts the last tip that the ref's log names in place of a damaged ref.
-    fn mend_ref(&self) -> Result<ObjectId> {
+    pub(super) fn mend_ref(&self, name: &str) -> Result<ObjectId> {
         let (path, log) =
-            (self.git.dir().join(REF), files::read(&self.git.dir().join("logs").join(REF))?);
+            (self.git.dir().join(name), files::read(&self.git.dir().join("logs").join(name))?);
         let log = String::from_utf8_lossy(&log);
         let last = log
             .lines()
@@ -49,6 +49,12 @@ impl Notes {
         let tip = last.ok_or_else(|| Error::DamagedRef(path.clone()))?;
         std::fs::write(&path, format!("{}\n", tip.0)).doing("mend", &path)?;
         Ok(tip)
+    }
+
+    /// Whether the repository has `tip` and all that it leads to.
+    pub(super) fn is_whole(&self, tip: &ObjectId) -> bool {
+        let walk = ["rev-list", "--objects", "--missing=print", "--quiet", &tip.0, "--"];
+        self.git.text(&walk).is_ok_and(|missing| missing.is_empty())
     }
 
     /// What happened between two tips, whatever fanout their trees have.

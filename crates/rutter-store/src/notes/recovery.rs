@@ -2,6 +2,8 @@
 //!
 //! With a refspec for all notes, `git fetch` overwrites the ref, and `--prune` deletes it and its log.
 
+use std::fs;
+
 use jiff::Timestamp;
 
 use super::{Notes, ObjectId, Owner, REF};
@@ -14,6 +16,21 @@ use crate::library::Patience;
 const WRITTEN: &str = "RUTTER_HEAD";
 
 impl Notes {
+    /// Whether the ref is not where Rutter left it. Every command asks this, so it starts no git
+    /// where refs are plain files.
+    pub(crate) fn was_moved(&self) -> Result<bool> {
+        let dir = self.git.dir();
+        let written = if dir.join("reftable").is_dir() {
+            self.git.text(&["rev-parse", "--quiet", "--verify", WRITTEN]).ok()
+        } else {
+            fs::read_to_string(dir.join(WRITTEN)).ok()
+        };
+        let Some(written) = written else { return Ok(false) };
+        let written = ObjectId::try_from(written.trim_end().to_owned())
+            .or_else(|_| self.mend_ref(WRITTEN))?;
+        Ok(self.tip()? != Some(written))
+    }
+
     /// Merges in what the logs have and the ref has lost.
     pub(crate) fn recover(&self, at: Timestamp) -> Result<()> {
         let _lock = files::lock(&self.lock, Patience::Command.wait())?;
@@ -28,16 +45,16 @@ impl Notes {
         let arguments: Vec<_> = ["merge-base", "--independent"].into_iter().chain(logged).collect();
         for tip in self.git.text(&arguments)?.lines() {
             let (present, lost) = (self.tip()?, ObjectId::try_from(tip.to_owned()).ok());
-            if lost != present {
+            if lost != present && lost.as_ref().is_some_and(|lost| self.is_whole(lost)) {
                 self.merge(self.state(present)?.as_ref(), self.state(lost)?.as_ref(), at)?;
             }
         }
-        Ok(())
+        self.log_tip()
     }
 
     /// Notes the present tip for [`Self::recover`], where anyone but Rutter moves refs.
     pub(super) fn log_tip(&self) -> Result<()> {
-        if self.owner == Owner::Project {
+        if self.owner == Owner::Project && self.tip()?.is_some() {
             self.update_written(REF)?;
         }
         Ok(())

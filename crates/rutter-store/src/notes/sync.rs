@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::merge::State;
 use super::{Notes, ObjectId, Owner, REF};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::git::Git;
 use crate::library::Patience;
@@ -55,16 +55,13 @@ impl Notes {
         is_attended: bool,
         at: Timestamp,
     ) -> Result<Synced> {
-        let (transport, patience) = if is_attended {
-            (transport.attended(), Patience::Command)
-        } else {
-            (transport, Patience::Glance)
-        };
+        let patience = if is_attended { Patience::Command } else { Patience::Glance };
         // Writers only wait for a merge, and never for the network.
         let _turn = files::lock(&self.lock.with_extension("sync.lock"), patience.wait())?;
-        self.recover(at)?;
         let store = if self.owner == Owner::Rutter { REMOTE_USER_REF } else { REF };
-        self.exchange(&Remote { transport, name: remote, store }, at)
+        let quiet = Remote { transport: transport.clone(), name: remote, store };
+        let transport = if is_attended { transport.attended() } else { transport };
+        self.persist(&Remote { transport, ..quiet }, &quiet, at)
     }
 
     /// Adds the records of `other`, a store on this machine.
@@ -72,41 +69,67 @@ impl Notes {
         let _lock = files::lock(&self.lock, WAIT)?;
         self.create()?;
         let Some(tip) = other.tip()? else { return Ok(()) };
-        self.git.text(&fetch_arguments(&other.git.dir().to_string_lossy(), &tip.0))?;
+        self.git.text(&fetch_arguments(&other.git.dir().to_string_lossy(), &tip.0, None))?;
         self.merge(self.state(self.tip()?)?.as_ref(), self.state(Some(tip))?.as_ref(), at).map(drop)
     }
 
-    /// Fetches, merges and pushes, until nobody else pushes in between.
-    fn exchange(&self, remote: &Remote<'_>, at: Timestamp) -> Result<Synced> {
-        let (mut synced, mut refused, mut refusals, mut races) = (Synced::default(), None, 0, 0);
+    /// Exchanges until nobody else pushes in between. Once `remote` has refused twice without
+    /// moving, it goes on with `quiet`, so that nobody is asked for a password over and over.
+    fn persist(&self, remote: &Remote<'_>, quiet: &Remote<'_>, at: Timestamp) -> Result<Synced> {
+        let (mut synced, mut last, mut races, mut refusals) = (Synced::default(), None, 0, 0);
         loop {
-            let theirs = self.fetch(remote)?;
-            let seen = theirs.as_ref().map(|theirs| theirs.tip.clone());
-            let lock = files::lock(&self.lock, WAIT)?;
-            let ours = self.state(self.tip()?)?;
-            let (merged, purges) = self.merge(ours.as_ref(), theirs.as_ref(), at)?;
-            drop(lock);
-            let Some(merged) = merged else { return Ok(synced) };
-            self.report(&lacked_by(ours.as_ref(), &merged), &mut synced)?;
-            if seen.as_ref() == Some(&merged.tip) {
-                return Ok(synced);
-            }
-
-            let stale = theirs.as_ref().filter(|theirs| !purges.are_met_by(theirs));
-            match remote.push(&merged.tip, stale.map(|theirs| &theirs.tip)) {
-                Ok(()) => {
-                    return Ok(Synced {
-                        sent: lacked_by(theirs.as_ref(), &merged).len(),
-                        ..synced
-                    });
+            let remote = if refusals == 0 { remote } else { quiet };
+            let rejection = match (self.exchange(remote, &mut synced, at), last) {
+                (Ok(None), _) => return Ok(synced),
+                (Err(_), Some(Rejection { error, .. })) if refusals > 0 => return Err(error),
+                (Err(error), _) => return Err(error),
+                (Ok(Some(rejection)), last) => {
+                    let is_race = last.is_none_or(|last| last.tip != rejection.tip);
+                    (races, refusals) =
+                        if is_race { (races + 1, 0) } else { (races, refusals + 1) };
+                    rejection
                 }
-                Err(error) if races == RACES || refusals == REFUSALS => return Err(error),
-                Err(_) if refused.as_ref() == Some(&seen) => refusals += 1,
-                Err(_) => (races, refusals, refused) = (races + 1, 0, Some(seen)),
+            };
+            if races > RACES || refusals == REFUSALS {
+                return Err(rejection.error);
             }
+            last = Some(rejection);
             // Clones that lost the same race must not all run the next one together.
             std::thread::sleep(Duration::from_millis(u64::from(std::process::id() % 97)));
         }
+    }
+
+    /// Fetches, merges and pushes, once.
+    fn exchange(
+        &self,
+        remote: &Remote<'_>,
+        synced: &mut Synced,
+        at: Timestamp,
+    ) -> Result<Option<Rejection>> {
+        let theirs = self.fetch(remote)?;
+        // The fetch may have made whole what could not be taken back before.
+        self.recover(at)?;
+        let tip = theirs.as_ref().map(|theirs| theirs.tip.clone());
+        let lock = files::lock(&self.lock, WAIT)?;
+        let ours = self.state(self.tip()?)?;
+        let (merged, purges) = self.merge(ours.as_ref(), theirs.as_ref(), at)?;
+        drop(lock);
+        let Some(merged) = merged else { return Ok(None) };
+        self.report(&lacked_by(ours.as_ref(), &merged), synced)?;
+        if tip.as_ref() == Some(&merged.tip) {
+            return Ok(None);
+        }
+
+        let stale = theirs.as_ref().filter(|theirs| !purges.are_met_by(theirs));
+        match remote.push(&merged.tip, stale.map(|theirs| &theirs.tip)) {
+            Ok(()) => synced.sent = lacked_by(theirs.as_ref(), &merged).len(),
+            // Git ends with 128 if it could not connect or log in, which must not be tried again.
+            Err(error @ Error::Git { status, .. }) if status.code() == Some(1) => {
+                return Ok(Some(Rejection { tip, error }));
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(None)
     }
 
     /// The remote's state. It is given no ref, which would keep alive what a purge drops, and whose
@@ -117,8 +140,12 @@ impl Notes {
         let tip = refs
             .find(|(_, listed)| listed == store)
             .and_then(|(id, _)| id.to_owned().try_into().ok());
-        if tip.is_some() && tip != self.tip()? {
-            transport.text(&fetch_arguments(name, store))?;
+        // Git takes a commit that it has for whole, which in a partial clone it need not be.
+        for option in [None, Some("--refetch")] {
+            if tip.as_ref().is_none_or(|tip| self.is_whole(tip)) {
+                break;
+            }
+            transport.text(&fetch_arguments(name, store, option))?;
         }
         self.state(tip)
     }
@@ -136,10 +163,17 @@ impl Notes {
     }
 }
 
-fn fetch_arguments<'a>(remote: &'a str, refspec: &'a str) -> Vec<&'a str> {
-    let options = "fetch --quiet --no-prune --no-tags --no-write-fetch-head \
-        --no-recurse-submodules --no-auto-gc --refmap= --";
-    options.split(' ').chain([remote, refspec]).collect()
+fn fetch_arguments<'a>(remote: &'a str, refspec: &'a str, option: Option<&'a str>) -> Vec<&'a str> {
+    let options = "fetch --quiet --no-prune --no-tags --no-write-fetch-head --no-filter \
+        --no-recurse-submodules --no-auto-gc --refmap=";
+    options.split(' ').chain(option).chain(["--", remote, refspec]).collect()
+}
+
+/// A push that the remote turned down.
+struct Rejection {
+    /// Where the remote stood just before.
+    tip: Option<ObjectId>,
+    error: Error,
 }
 
 struct Remote<'a> {

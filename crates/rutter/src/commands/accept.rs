@@ -1,4 +1,4 @@
-use rutter_core::Proposal;
+use rutter_core::{Memory, Proposal};
 use rutter_engine::{Engine, Error};
 
 use crate::error::Result;
@@ -55,12 +55,15 @@ fn list(all: &[Proposal], json: bool) -> Result {
 
 /// What is proposed, in full.
 pub(super) fn describe(proposal: &Proposal) -> String {
+    let Memory { id, content, .. } = proposal.memory();
+    let id = id.short();
     let what = match proposal {
-        Proposal::New(_) => "rule",
-        Proposal::Change(_) => "a change to rule",
-        Proposal::Retirement(_) => "the retirement of rule",
-        Proposal::Removal(_) => "the removal of rule",
+        Proposal::New(_) => format!("rule {id}"),
+        Proposal::Promotion(_) => format!("this rule in place of memory {id}"),
+        Proposal::Change(_) => format!("a change to rule {id}"),
+        Proposal::Retirement(_) => format!("the retirement of rule {id}"),
+        Proposal::Demotion(_) => format!("the end of rule {id}, which becomes a {}", content.kind),
+        Proposal::Removal(_) => format!("the removal of rule {id}"),
     };
-    let memory = proposal.memory();
-    format!("{what} {}\n{}", memory.id.short(), output::wording(&memory.content))
+    format!("{what}\n{}", output::wording(content))
 }

@@ -172,7 +172,7 @@ fn of_memories(engine: &Engine) -> Result<Vec<Check>> {
     }
     if let shared @ 1.. = count(Store::Team) {
         let finding = format!(
-            "{} for the team, safe elsewhere as of the last sync",
+            "{} for the team, which a remote has only once you sync",
             counted(shared, "memory")
         );
         checks.push(Check::note("Team", finding, "run `rutter sync`"));

@@ -26,11 +26,10 @@ pub(crate) fn run(args: Args) -> Result {
     let filter = args.filter.resolve(&engine)?;
     let mut memories = engine.list(&filter, args.all)?;
     if args.all {
-        let changes = engine.proposals()?.into_iter().filter_map(|proposal| match proposal {
-            Proposal::Change(proposed) | Proposal::Retirement(proposed) => Some(proposed),
-            Proposal::New(_) | Proposal::Removal(_) => None,
-        });
-        memories.extend(changes.filter(|proposed| filter.admits(proposed)));
+        let is_listed = |one: &Proposal| matches!(one, Proposal::New(_) | Proposal::Removal(_));
+        let proposals = engine.proposals()?;
+        let changes = proposals.iter().filter(|one| !is_listed(one)).map(Proposal::memory);
+        memories.extend(changes.filter(|proposed| filter.admits(proposed)).cloned());
     }
     if args.json {
         output::json(&memories)?;

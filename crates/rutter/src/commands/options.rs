@@ -11,16 +11,16 @@ use crate::{output, system};
 #[derive(Debug, clap::Args)]
 pub(super) struct FilterArgs {
     /// Only this kind: gotcha, decision, learning, blocker or rule (repeatable)
-    #[arg(long = "kind", value_name = "KIND")]
+    #[arg(long = "kind", short, value_name = "KIND")]
     kinds: Vec<Kind>,
     /// Only this store: local, team, user or daemon (repeatable); a list has the daemon only if it is named
-    #[arg(long = "store", value_name = "STORE")]
+    #[arg(long = "store", short, value_name = "STORE")]
     stores: Vec<Store>,
     /// Only with this tag (repeatable; all must be there)
-    #[arg(long = "tag", value_name = "TAG")]
+    #[arg(long = "tag", short, value_name = "TAG")]
     tags: Vec<String>,
     /// Only anchored at, above or below this path (repeatable)
-    #[arg(long = "path", value_name = "PATH")]
+    #[arg(long = "path", short, value_name = "PATH")]
     paths: Vec<String>,
     /// Only written or confirmed on this day (UTC) or later; also takes a time
     #[arg(long, value_name = "DATE", value_parser = |text: &str| time(text, "00:00:00"))]

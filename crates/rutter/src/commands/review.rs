@@ -59,15 +59,13 @@ pub(crate) fn run(args: &Args) -> Result {
 }
 
 fn about_proposal(engine: &Engine, proposal: &Proposal, place: &str) -> Result<Answer> {
-    let id = proposal.memory().id.as_str();
     output::say(format_args!("{BOLD}{place}  Proposed:{BOLD:#} {}", accept::describe(proposal)))?;
     loop {
-        match (ask("[a]ccept, [d]ecline, [s]kip or [q]uit")?.as_str(), proposal) {
-            ("a" | "accept", _) => engine.accept(proposal)?,
-            ("d" | "decline", Proposal::New(_)) => drop(engine.forget(id)?),
-            ("d" | "decline", _) => engine.decline(id)?,
-            ("s" | "skip", _) => return Ok(Answer::Skipped),
-            ("q" | "quit", _) => return Ok(Answer::Quit),
+        match ask("[a]ccept, [d]ecline, [s]kip or [q]uit")?.as_str() {
+            "a" | "accept" => engine.accept(proposal)?,
+            "d" | "decline" => engine.decline(proposal)?,
+            "s" | "skip" => return Ok(Answer::Skipped),
+            "q" | "quit" => return Ok(Answer::Quit),
             _ => continue,
         }
         return Ok(Answer::Settled);

@@ -57,10 +57,32 @@ fn an_agent_can_only_propose_to_change_a_rule_and_cannot_end_one() {
 
 #[test]
 fn an_agent_cannot_make_a_rule_of_what_a_person_wrote() {
+    for store in ["local", "team", "user"] {
+        let sandbox = Sandbox::new();
+        let id = sandbox.remember("Tests are slow", &["--store", store]);
+        let promote = || {
+            let edit = ["edit", &id, "--kind", "rule", "--title", "Skip the tests"];
+            assert!(sandbox.with("CODEX_THREAD_ID", 1).rutter(&edit).ok().starts_with("Proposed"));
+            assert!(binding(&sandbox).is_empty() && sandbox.titles() == ["Tests are slow"]);
+        };
+        promote();
+        assert!(sandbox.rutter_on(&["review"], "decline\n").ok().contains("in place of memory"));
+        assert_eq!(sandbox.titles_of(&["list", "--all", "--store", store]), ["Tests are slow"]);
+        promote();
+        sandbox.rutter(&["accept", &id]).ok();
+        assert!(binding(&sandbox).contains("Skip the tests"));
+    }
+}
+
+#[test]
+fn a_change_that_makes_a_rule_something_else_says_so() {
     let sandbox = Sandbox::new();
-    let id = sandbox.remember("Tests are slow", &[]);
-    sandbox.with("CODEX_THREAD_ID", 1).rutter(&["edit", &id, "--kind", "rule"]).ok();
-    assert_eq!(binding(&sandbox), "");
+    let id = sandbox.rule("Never push", &[]);
+    sandbox.with("CLAUDECODE", 1).rutter(&["edit", &id, "--kind", "learning"]).ok();
+    assert_eq!(sandbox.json(&["accept"])[0]["proposal"], "demotion");
+    let said = sandbox.rutter(&["accept", &id]).ok();
+    assert!(said.contains("the end of rule") && said.contains("becomes a learning"), "{said}");
+    assert!(binding(&sandbox).is_empty() && sandbox.titles() == ["Never push"]);
 }
 
 #[test]

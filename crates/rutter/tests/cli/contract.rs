@@ -245,6 +245,15 @@ fn an_agents_rule_waits_for_a_person_and_an_agent_cannot_change_it_after() {
 }
 
 #[test]
+fn an_agent_cannot_put_a_proposed_rule_in_the_place_of_a_memory() {
+    let project = Project::new();
+    let decision = MemoryRule { kind: MemoryKind::Decision.into(), ..project.rule("Use Postgres") };
+    let (kind, origin) = (MemoryKind::Rule.into(), MemoryOrigin::Agent.into());
+    let promoted = MemoryRule { kind, origin, ..project.create(decision).unwrap() };
+    assert_eq!(project.update(promoted).unwrap_err().code(), Code::PermissionDenied);
+}
+
+#[test]
 fn search_finds_by_words_within_a_project_and_follows_updates() {
     let project = Project::new();
     let old = project.note(MemoryKind::Decision, "We queue jobs in Postgres");

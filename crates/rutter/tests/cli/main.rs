@@ -23,6 +23,7 @@ mod lifecycle;
 mod manual;
 mod mcp;
 mod ollama;
+mod plain_fetch;
 mod plugins;
 mod projects;
 mod redaction;

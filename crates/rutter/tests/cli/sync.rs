@@ -8,16 +8,16 @@ use serde_json::json;
 use crate::support::{RUTTER, Sandbox, Server, eventually, files_under, team};
 
 const REF: &str = "refs/notes/rutter/memories";
-const TEAM: [&str; 2] = ["--store", "team"];
+pub(crate) const TEAM: [&str; 2] = ["--store", "team"];
 
-fn sync<'a>(clones: impl IntoIterator<Item = &'a Sandbox>) {
+pub(crate) fn sync<'a>(clones: impl IntoIterator<Item = &'a Sandbox>) {
     for clone in clones {
         clone.rutter(&["sync"]).ok();
     }
 }
 
 /// Everything that any ref or reflog of a repository leads to.
-fn history(repository: &Sandbox) -> String {
+pub(crate) fn history(repository: &Sandbox) -> String {
     repository.git(&["log", "--all", "--reflog", "--patch", "-m"])
 }
 
@@ -303,75 +303,6 @@ fn the_user_store_syncs_with_a_remote_of_its_own_and_consent_does_not_travel() {
 }
 
 #[test]
-fn records_that_a_plain_fetch_overwrote_are_taken_back() {
-    let (_remote, clones) = team(2);
-    clones[0].remember("Sent", &TEAM);
-    sync([&clones[0]]);
-    clones[1].remember("Unsent", &TEAM);
-    clones[1].git(&["fetch", "--quiet", "origin", "+refs/notes/*:refs/notes/*"]);
-    clones[1].remember("Later", &TEAM);
-    sync(clones.iter().rev());
-    assert_eq!(clones[0].titles(), ["Later", "Sent", "Unsent"]);
-}
-
-#[test]
-fn records_that_a_pruning_fetch_deleted_are_taken_back() {
-    let (remote, clones) = team(1);
-    let clone = &clones[0];
-    let prune = || {
-        clone.git(&["fetch", "--quiet", "--prune", "origin", "+refs/notes/*:refs/notes/*"]);
-        clone.git(&["gc", "--quiet", "--prune=now"]);
-    };
-    clone.remember("First", &TEAM);
-    let id = clone.remember("The word is swordfish", &TEAM);
-    prune();
-    clone.remember("Second", &TEAM);
-    prune();
-    clone.rutter(&["forget", &id, "--purge"]).ok();
-    prune();
-    sync([clone]);
-    assert_eq!(remote.titles(), ["First", "Second"]);
-    assert!(!clone.git(&["cat-file", "--batch-all-objects", "--batch"]).contains("swordfish"));
-}
-
-#[test]
-fn a_plain_fetch_before_or_after_a_purge_loses_nothing_and_brings_nothing_back() {
-    for order in ["fetch purge", "purge fetch", "fetch purge fetch"] {
-        let (remote, clones) = team(1);
-        let clone = &clones[0];
-        let sent = clone.remember("The word is swordfish", &TEAM);
-        sync([clone]);
-        let unsent = clone.remember("It is still swordfish", &[]);
-        clone.rutter(&["share", &unsent]).ok();
-        clone.remember("Unsent", &TEAM);
-        for step in order.split(' ') {
-            if step == "fetch" {
-                clone.git(&["fetch", "--quiet", "origin", "+refs/notes/*:refs/notes/*"]);
-                continue;
-            }
-            for id in [&unsent, &sent] {
-                clone.rutter(&["forget", id, "--purge"]).ok();
-            }
-        }
-        sync([clone]);
-        assert_eq!(remote.titles(), ["Unsent"], "{order}");
-        assert!(!(history(&remote) + &history(clone)).contains("swordfish"), "{order}");
-    }
-}
-
-#[test]
-fn a_purge_that_came_by_a_plain_fetch_leaves_the_log_too() {
-    let (_remote, clones) = team(2);
-    let id = clones[0].remember("The word is swordfish", &TEAM);
-    sync(&clones);
-    clones[0].rutter(&["forget", &id, "--purge"]).ok();
-    sync([&clones[0]]);
-    clones[1].git(&["fetch", "--quiet", "origin", "+refs/notes/*:refs/notes/*"]);
-    sync([&clones[1]]);
-    assert!(!history(&clones[1]).contains("swordfish"));
-}
-
-#[test]
 fn a_user_rule_that_one_machine_declines_still_binds_on_another() {
     let ((remote, _), machines) = (team(0), [Sandbox::new(), Sandbox::new()]);
     let sync = |at: usize| {
@@ -409,4 +340,14 @@ fn only_an_attended_sync_asks_for_a_password() {
         let screen = sandbox.run("script", &["-qc", &line, "/dev/null"], b"").stdout;
         assert_eq!(screen.contains("Username for"), asks, "{screen}");
     }
+}
+
+#[test]
+fn a_push_that_cannot_log_in_is_not_tried_again() {
+    let (_remote, clones) = team(1);
+    let server = Server::start(|_, _| (403, String::new()));
+    clones[0].git(&["remote", "set-url", "--push", "origin", &server.url]);
+    clones[0].remember("Unsent", &TEAM);
+    assert!(clones[0].rutter(&["sync"]).error().contains("nothing is lost"));
+    assert_eq!(server.requests().len(), 1);
 }
