@@ -1,6 +1,6 @@
 //! The optional help of Ollama.
 
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -109,7 +109,9 @@ struct Stopping(Child);
 
 impl Drop for Stopping {
     fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
+        // Ollama only ends its runners if it is asked to stop, and not if it is killed.
+        let _ =
+            Command::new("kill").arg(self.0.id().to_string()).status().and_then(|_| self.0.wait());
     }
 }
 
