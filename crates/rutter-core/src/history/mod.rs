@@ -152,12 +152,15 @@ impl History {
         let Version { content, entry, .. } = *version;
         // Edits follow the store, so words that were never shared must not pass for the team's.
         // The team's words are in an own store too, once they are accepted.
-        let is_copy = version.is_accepted
-            && self.all_versions().any(|other| {
-                other.entry.stores.contains(&Store::Team) && other.content.text() == content.text()
-            });
+        let is_copy = || {
+            version.is_accepted
+                && self.all_versions().any(|other| {
+                    other.entry.stores.contains(&Store::Team)
+                        && other.content.text() == content.text()
+                })
+        };
         let stores =
-            if content.kind == Kind::Rule || is_copy { &self.stores() } else { &entry.stores };
+            if content.kind == Kind::Rule || is_copy() { &self.stores() } else { &entry.stores };
         let store = *stores.get(&Store::Team).or(stores.last())?;
         let mut content = Content { evidence: self.evidence(&content.evidence), ..content.clone() };
         content.rule =

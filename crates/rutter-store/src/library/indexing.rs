@@ -32,7 +32,7 @@ pub enum Scrutiny {
 impl Library {
     /// The index, brought up to date with the stores or rebuilt from them if need be.
     pub fn index(&self, scrutiny: Scrutiny, patience: Patience) -> Result<Index> {
-        let tips = self.readable_tips()?;
+        let tips = self.tips()?;
         if tips.0.is_empty() {
             return Ok(Index::default());
         }
@@ -124,7 +124,7 @@ impl Library {
     }
 
     fn catch_up(&self, index: Option<Index>, patience: Patience) -> Result<Index> {
-        let (tips, watch) = (self.readable_tips()?, Watch::load(&self.project));
+        let (tips, watch) = (self.tips()?, Watch::load(&self.project));
         if let Some(index) = index {
             if *index.tips() == tips {
                 return Ok(index);

@@ -16,7 +16,6 @@ use rutter_core::redact::Redacted;
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::index::Tips;
 use crate::model::Model;
 use crate::notes::{Notes, Owner, Synced};
 use crate::project::Project;
@@ -170,14 +169,5 @@ impl Library {
 
     fn notes(&self, store: Store) -> Result<&Notes> {
         self.shelves.get(&Shelf::of(store).ok_or(Error::NotInGit)?).ok_or(Error::NoTeam)
-    }
-
-    /// Where the stores stand now.
-    pub fn tips(&self) -> Result<Tips> {
-        let mut tips = Tips::default();
-        for (shelf, notes) in &self.shelves {
-            tips.0.extend(notes.tip()?.map(|tip| (*shelf, tip)));
-        }
-        Ok(tips)
     }
 }

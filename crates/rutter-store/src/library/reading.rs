@@ -15,11 +15,11 @@ const HOOK_RECORDS: usize = 2000;
 impl Library {
     /// Reads every record from git, whatever the index has, and gives an error for each damaged store.
     pub fn verify(&self) -> Result<Vec<Error>> {
-        Ok(self.everything(&self.readable_tips()?, Patience::Command)?.damage.errors())
+        Ok(self.everything(&self.tips()?, Patience::Command)?.damage.errors())
     }
 
-    /// Where the stores stand, with the null id for a ref that cannot be read.
-    pub(super) fn readable_tips(&self) -> Result<Tips> {
+    /// Where the stores stand, with the null id for a ref whose damage is tolerated.
+    pub fn tips(&self) -> Result<Tips> {
         let mut tips = Tips::default();
         for (shelf, notes) in &self.shelves {
             let tip = notes

@@ -92,7 +92,6 @@ impl Notes {
     /// The text of those of `blobs` that the store has. It is empty for one that is not UTF-8.
     pub(crate) fn records(&self, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
         let found = texts(&self.git, blobs)?;
-
         Ok(found.into_iter().map(|(id, text)| (id, text.unwrap_or_default())).collect())
     }
 }

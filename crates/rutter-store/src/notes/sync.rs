@@ -76,20 +76,24 @@ impl Notes {
     /// Exchanges until nobody else pushes in between. Once `remote` has refused twice without
     /// moving, it goes on with `quiet`, so that nobody is asked for a password over and over.
     fn persist(&self, remote: &Remote<'_>, quiet: &Remote<'_>, at: Timestamp) -> Result<Synced> {
-        let (mut synced, mut last, mut races, mut refusals) = (Synced::default(), None, 0, 0);
+        let (mut synced, mut races, mut refusals) = (Synced::default(), 0, 0);
+        let mut last: Option<Rejection> = None;
         loop {
-            let remote = if refusals == 0 { remote } else { quiet };
-            let rejection = match (self.exchange(remote, &mut synced, at), last) {
-                (Ok(None), _) => return Ok(synced),
-                (Err(_), Some(Rejection { error, .. })) if refusals > 0 => return Err(error),
-                (Err(error), _) => return Err(error),
-                (Ok(Some(rejection)), last) => {
-                    let is_race = last.is_none_or(|last| last.tip != rejection.tip);
-                    (races, refusals) =
-                        if is_race { (races + 1, 0) } else { (races, refusals + 1) };
-                    rejection
+            let is_quiet = refusals > 0;
+            let remote = if is_quiet { quiet } else { remote };
+            let rejection = match self.exchange(remote, &mut synced, at) {
+                Ok(None) => return Ok(synced),
+                Ok(Some(rejection)) => rejection,
+                // A quiet try may only lack the password, and then the refusal is the cause.
+                Err(error) => {
+                    return Err(last.filter(|_| is_quiet).map_or(error, |last| last.error));
                 }
             };
+            if last.is_some_and(|last| last.tip == rejection.tip) {
+                refusals += 1;
+            } else {
+                (races, refusals) = (races + 1, 0);
+            }
             if races > RACES || refusals == REFUSALS {
                 return Err(rejection.error);
             }

@@ -1,10 +1,10 @@
 //! The optional help of Ollama.
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, Server, eventually, tools};
+use crate::support::{Sandbox, Server, eventually, signal, tools};
 
 const TITLE: &str = "`./build.sh` needs `SDK_ROOT=/opt/sdk`";
 
@@ -110,8 +110,8 @@ struct Stopping(Child);
 impl Drop for Stopping {
     fn drop(&mut self) {
         // Ollama only ends its runners if it is asked to stop, and not if it is killed.
-        let _ =
-            Command::new("kill").arg(self.0.id().to_string()).status().and_then(|_| self.0.wait());
+        signal(&self.0, "TERM");
+        let _ = self.0.wait();
     }
 }
 

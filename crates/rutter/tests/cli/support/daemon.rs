@@ -52,8 +52,7 @@ impl Daemon {
     }
 
     pub(crate) fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        super::signal(&self.child, name);
     }
 
     pub(crate) fn wait(&mut self) -> ExitStatus {

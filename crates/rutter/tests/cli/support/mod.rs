@@ -9,6 +9,7 @@ mod server;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
 
 pub(crate) use client::Client;
 pub(crate) use conversation::{Conversation, Reply};
@@ -56,4 +57,10 @@ pub(crate) fn eventually(condition: impl Fn() -> bool) -> bool {
         std::thread::sleep(std::time::Duration::from_millis(100));
         condition()
     })
+}
+
+/// Sends `child` the signal of that name.
+pub(crate) fn signal(child: &Child, name: &str) {
+    let kill = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }
