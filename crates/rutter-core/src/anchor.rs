@@ -38,7 +38,7 @@ impl Anchor {
 /// What happened to an anchor that is no longer as it was.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Fate {
+pub enum AnchorChange {
     /// It is gone.
     Deleted,
     /// Most of its lines are gone.
@@ -49,7 +49,7 @@ pub enum Fate {
     MovedAndRewritten(String),
 }
 
-impl Fate {
+impl AnchorChange {
     /// The fate of a file that now has `lines`, after `added` and `deleted` ones.
     pub fn of_change(lines: usize, added: usize, deleted: usize) -> Option<Self> {
         let before = (lines + deleted).saturating_sub(added);
@@ -85,7 +85,7 @@ impl Sketch {
     pub fn is_rewritten_in(&self, text: &[u8]) -> bool {
         let present: BTreeSet<_> = line_hashes(text).collect();
         let kept = self.0.iter().filter(|hash| present.contains(hash)).count();
-        Fate::of_change(kept, 0, self.0.len() - kept).is_some()
+        AnchorChange::of_change(kept, 0, self.0.len() - kept).is_some()
     }
 }
 
@@ -104,11 +104,11 @@ fn line_hashes(text: &[u8]) -> impl Iterator<Item = u16> {
 }
 
 /// The fates of a memory's anchors, by path. They hold for this clone only, and are not records.
-pub type Fates = BTreeMap<String, Fate>;
+pub type AnchorChanges = BTreeMap<String, AnchorChange>;
 
 impl Memory {
     /// Follows the anchors that moved, and is stale if half of them or more are lost.
-    pub fn meet(&mut self, fates: &Fates) {
+    pub fn meet(&mut self, fates: &AnchorChanges) {
         let mut losses = Vec::new();
         for path in &mut self.content.paths {
             let Some(fate) = fates.get(path) else { continue };
@@ -116,9 +116,9 @@ impl Memory {
                 self.moved_from.insert(to.to_owned(), std::mem::replace(path, to.to_owned()));
             }
             match fate {
-                Fate::Moved(_) => {}
-                Fate::Deleted => losses.push(format!("{path} was deleted")),
-                Fate::Rewritten | Fate::MovedAndRewritten(_) => {
+                AnchorChange::Moved(_) => {}
+                AnchorChange::Deleted => losses.push(format!("{path} was deleted")),
+                AnchorChange::Rewritten | AnchorChange::MovedAndRewritten(_) => {
                     losses.push(format!("{path} was largely rewritten"));
                 }
             }

@@ -35,7 +35,7 @@ pub fn admit(text: &str) -> Result<String, Refusal> {
         content.checked()?;
     }
     let written: Value = serde_json::from_str(text).map_err(|_| Refusal::NotUnderstood)?;
-    let sealed = Redactor::default().seal(&written);
+    let sealed = Redactor::default().json(&written);
     let is_clean =
         serde_json::from_str::<Value>(sealed.as_str()).is_ok_and(|sealed| sealed == written);
     Ok(if is_clean { text } else { sealed.as_str() }.to_owned())

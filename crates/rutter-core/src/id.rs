@@ -23,7 +23,7 @@ impl MemoryId {
     }
 
     /// Whether `text` could start an id, and is long enough to tell it from others.
-    pub fn is_telling_prefix(text: &str) -> bool {
+    pub fn is_long_enough_prefix(text: &str) -> bool {
         (Self::SHORT_LEN..=Self::LEN).contains(&text.len()) && text.bytes().all(is_digit)
     }
 

@@ -61,7 +61,7 @@ impl Memory {
     pub(crate) const OWN_FIELDS: &str = "created explanation files form id moved_from proposal reviewed score source stale stale_because store updated";
 
     /// The memory that one version makes in a daemon, which keeps no history.
-    pub fn served(record: Record, version: u64) -> Option<Self> {
+    pub fn from_daemon_record(record: Record, version: u64) -> Option<Self> {
         let Change::Version { created, accepted, mut content, .. } = record.change else {
             return None;
         };
@@ -73,7 +73,7 @@ impl Memory {
         Some(Self { updated: record.at, version, is_pulled: true, ..memory })
     }
 
-    /// The one record from which [`Self::served`] makes it again.
+    /// The one record from which [`Self::from_daemon_record`] makes it again.
     pub fn to_record(&self) -> Record {
         let change = Change::Version {
             replaces: Vec::new(),

@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use rutter_core::record::Change;
 use rutter_core::{Content, History, Memory, Origin, Proposal, Record, State, Store};
-use rutter_store::Scrutiny;
+use rutter_store::IndexCheck;
 
 use crate::{Engine, Error, Result};
 
 impl Engine {
     /// All that waits for acceptance, the oldest first.
     pub fn proposals(&self) -> Result<Vec<Proposal>> {
-        let histories = self.read(Scrutiny::Quick, |index| Ok(index.with_proposals()?))?;
+        let histories = self.read(IndexCheck::Quick, |index| Ok(index.with_proposals()?))?;
         let mut all: Vec<_> = histories.iter().filter_map(History::proposal).collect();
         all.sort_by_key(|one| (one.memory().updated, one.memory().id.clone()));
         Ok(all)

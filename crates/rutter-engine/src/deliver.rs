@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rutter_core::activity::{Activity, Injected, Recurred};
 use rutter_core::event::{Action, Capabilities, Event};
 use rutter_core::recall::render::{self, Layout};
-use rutter_core::recall::{Cue, Facts, Hit, Trigger, brief};
+use rutter_core::recall::{Cue, Hit, Metadata, Trigger, brief};
 use rutter_core::redact::Redactor;
 use rutter_core::settings::Injection;
 use rutter_core::{Hydration, Kind, score, text};
@@ -43,7 +43,7 @@ type Offer = (Vec<Hit>, usize);
 impl Audience<'_> {
     /// The memories that a conversation starts with.
     pub(crate) fn brief(&self) -> Result<Option<String>> {
-        let hits = self.load(brief::select(self.index.in_use(), self.engine.env.now))?;
+        let hits = self.load(brief::select(self.index.active(), self.engine.env.now))?;
         self.tell(vec![(hits, brief::MAX_MEMORIES)], &Cue::default(), Layout::Brief)
     }
 
@@ -78,7 +78,7 @@ impl Audience<'_> {
     pub(crate) fn warn(&self, action: &Action, cue: &Cue) -> Result<Option<String>> {
         let mut offers = Vec::new();
         for (kind, quota) in self.engine.env.settings.injection.quotas(action) {
-            let is_of_kind = |_, facts: &Facts| facts.kind == kind;
+            let is_of_kind = |_, facts: &Metadata| facts.kind == kind;
             let mut hits =
                 Retriever::new(self.engine, self.index, cue, &is_of_kind).find(2 * quota.limit)?;
             hits.retain(|hit| score::rounded(hit.score) >= quota.threshold - 1e-9);
@@ -153,13 +153,13 @@ impl Audience<'_> {
             recurred,
         };
         // The agent is told whether or not the log can be written.
-        let _ = self.engine.activity().append(&self.redactor.seal(&activity));
+        let _ = self.engine.activity().append(&self.redactor.json(&activity));
     }
 
     /// The latest memories of `kind`, for a prompt that names no topic.
     fn latest(&self, kind: Option<Kind>) -> Result<Vec<Hit>> {
         let mut found: Vec<_> =
-            self.index.in_use().filter(|(_, facts)| Some(facts.kind) == kind).collect();
+            self.index.active().filter(|(_, facts)| Some(facts.kind) == kind).collect();
         found.sort_by_key(|(_, facts)| Reverse(facts.updated));
         self.load(found.into_iter().take(PROMPT_LIMIT).map(|(address, _)| address))
     }

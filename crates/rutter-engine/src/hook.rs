@@ -8,7 +8,7 @@ use rutter_core::recall::Cue;
 use rutter_core::recall::render::Layout;
 use rutter_core::redact::Redactor;
 use rutter_core::text::counted;
-use rutter_store::{Attempt, Index, LastRun, Patience, Queue, Scrutiny, Sessions};
+use rutter_store::{FetchOutcome, Index, IndexCheck, LastRun, Queue, Sessions, TimeBudget};
 
 use crate::deliver::Audience;
 use crate::flush::Transcript;
@@ -68,7 +68,7 @@ impl Engine {
         let (queue, sessions) = (Queue::new(&self.project), Sessions::new(&self.project));
         let seen = self.observe(event, self.env.now, &redactor);
         for step in seen.steps.iter().filter(|_| settings.captures()) {
-            handled.note(queue.push(&event.session, &redactor.seal(step)));
+            handled.note(queue.push(&event.session, &redactor.json(step)));
         }
 
         let is_boundary = event.agent.is_none()
@@ -154,10 +154,10 @@ impl Engine {
     fn take_served_rules(&self, event: &Event, page: usize, handled: &mut Handled) {
         let asked = event.agent.is_none().then(|| self.ask_for_rules(&event.session, page));
         let Some(attempt) = asked.and_then(|asked| handled.note(asked)) else { return };
-        if matches!(attempt, Attempt::TooLarge | Attempt::Slow(_)) {
+        if matches!(attempt, FetchOutcome::TooLarge | FetchOutcome::Slow(_)) {
             handled.chores.insert(Chore::Sync(Store::Daemon));
         }
-        if let Attempt::Slow(problem) | Attempt::Failed(problem) = attempt {
+        if let FetchOutcome::Slow(problem) | FetchOutcome::Failed(problem) = attempt {
             let is_cached = self.rule_cache().is_some_and(|cache| cache.is_filled());
             let has = if is_cached { "only cached" } else { "no" };
             let notice = format!("Rutter has {has} rules from {problem}.");
@@ -216,24 +216,24 @@ impl Engine {
 
     /// What is indexed already can be told without git.
     fn last_index(&self, handled: &Handled) -> Option<Index> {
-        handled.lacks_git().then(|| self.library.last_index())?
+        handled.lacks_git().then(|| self.stores.last_index())?
     }
 
     /// The start of a conversation has time to check the index, and what became of anchored files.
     fn index_for(&self, event: &Event, handled: &mut Handled) -> Option<Index> {
         if !matches!(event.moment, Moment::Start { .. }) {
-            return handled.note(self.index(Scrutiny::Opens));
+            return handled.note(self.index(IndexCheck::Opens));
         }
         // The hooks of a start must see the same rules, so none takes an index that is behind. Where
         // nothing can be written, this one is built in memory. If it fails, the last step says why.
         let current = self.current_index().ok();
         if event.agent.is_none()
-            && let Some(index) = handled.note(self.index(Scrutiny::Quick))
+            && let Some(index) = handled.note(self.index(IndexCheck::Quick))
         {
-            let followed = handled.note(self.library.follow_anchors(&index, Patience::Glance));
+            let followed = handled.note(self.stores.refresh_anchors(&index, TimeBudget::HookRead));
             return Some(followed.flatten().unwrap_or(index));
         }
-        current.or_else(|| handled.note(self.index(Scrutiny::Opens)))
+        current.or_else(|| handled.note(self.index(IndexCheck::Opens)))
     }
 }
 

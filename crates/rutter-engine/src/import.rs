@@ -6,7 +6,7 @@ use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::{Content, History, Memory, MemoryId, Origin, Record, State, Store};
 use rutter_import::{Entry, Item};
-use rutter_store::{Index, Scrutiny};
+use rutter_store::{Index, IndexCheck};
 use serde::Serialize;
 
 use crate::write::{new_subject, seal_checked};
@@ -72,8 +72,8 @@ impl Engine {
         is_dry_run: bool,
     ) -> Result<Imported> {
         // Two imports at once would give one memory two ids, and link to either.
-        let _turn = (!is_dry_run).then(|| self.library.lock_imports()).transpose()?;
-        let (index, redactor) = (self.index(Scrutiny::Whole)?, self.write_redactor());
+        let _turn = (!is_dry_run).then(|| self.stores.lock_imports()).transpose()?;
+        let (index, redactor) = (self.index(IndexCheck::Full)?, self.write_redactor());
         // A link can lead to an entry that comes later.
         let (mut ids, mut named) = (HashMap::new(), Vec::new());
         for Item { place, entry } in items {
@@ -104,7 +104,7 @@ impl Engine {
                 Err(reason) => Outcome::Skipped { reason: shown(&reason) },
             };
             report.entries.push(Accounted { entry: shown(&place), outcome, title });
-            self.library.report("Redacting", report.entries.len(), total);
+            self.stores.report("Redacting", report.entries.len(), total);
         }
         for (store, records) in import.records.into_iter().filter(|_| !is_dry_run) {
             self.append(store, &records)?;
@@ -183,7 +183,7 @@ impl Import<'_> {
             let Content { kind, title, body, tags, paths, links, severity, rule, state, .. } =
                 content;
             let links: Vec<_> = links.iter().map(|link| (&link.name, &link.relation)).collect();
-            self.redactor.seal(&(
+            self.redactor.json(&(
                 kind,
                 title,
                 body,

@@ -55,7 +55,7 @@ impl<'a> Learner<'a> {
             Findings::of(steps, &self.engine.project.root().to_string_lossy());
         // A fix that failed is discredited first, so that the one which then worked replaces it.
         for setback in setbacks.iter().filter(|setback| !setback.despite.is_empty()) {
-            let history = self.filed_under(&Key::Error(setback.signature.clone()))?;
+            let history = self.with_key(&Key::Error(setback.signature.clone()))?;
             let refutation = |memory: &_| {
                 reconcile::recurred(memory, setback).filter(|v| matches!(v, Verdict::Revise(_)))
             };
@@ -68,7 +68,7 @@ impl<'a> Learner<'a> {
             if let Some(lesson) = self.probation.retold(setback) {
                 self.learn_lesson(lesson)?;
             }
-            let history = self.filed_under(&Key::Error(setback.signature.clone()))?;
+            let history = self.with_key(&Key::Error(setback.signature.clone()))?;
             self.judge(history, setback.at, |memory| reconcile::recurred(memory, setback));
         }
         self.close_blockers(steps)
@@ -89,7 +89,7 @@ impl<'a> Learner<'a> {
         }
         let queue = Queue::new(&self.engine.project);
         if queue.probation()? != self.probation {
-            let waiting = self.probation.waiting().iter().map(|lesson| self.redactor.seal(lesson));
+            let waiting = self.probation.waiting().iter().map(|lesson| self.redactor.json(lesson));
             queue.set_probation(&waiting.collect::<Vec<_>>())?;
         }
         Ok(())
@@ -128,14 +128,14 @@ impl<'a> Learner<'a> {
         }
         let errors = lesson.content.cues.errors.iter().cloned().map(Key::Error);
         let mut keys = errors.chain(lesson.undone.iter().cloned().map(Key::Fix));
-        keys.find_map(|key| self.filed_under(&key).transpose()).transpose()
+        keys.find_map(|key| self.with_key(&key).transpose()).transpose()
     }
 
     fn close_blockers(&mut self, steps: &[Step]) -> Result<()> {
         let mut keys = self.new.clone();
         let captured = self
             .index
-            .in_use()
+            .active()
             .filter(|(_, facts)| facts.kind == Kind::Blocker && facts.origin == Origin::Capture);
         for (address, _) in captured {
             keys.extend(
@@ -177,7 +177,7 @@ impl<'a> Learner<'a> {
     }
 
     fn record(&mut self, mut history: History, store: Store, record: &Record) {
-        let sealed = self.redactor.seal(record);
+        let sealed = self.redactor.json(record);
         history.add(store, sealed.as_str());
         self.touched.insert(record.subject.key().to_owned(), history);
         self.records.entry(store).or_default().push(sealed);
@@ -189,14 +189,15 @@ impl<'a> Learner<'a> {
             .map_or_else(|| Ok(self.index.history(key)?), |history| Ok(history.clone()))
     }
 
-    fn filed_under(&self, key: &Key) -> Result<Option<History>> {
+    fn with_key(&self, key: &Key) -> Result<Option<History>> {
         let has_key = |history: &&History| {
             history.memory().is_some_and(|memory| Key::all_of(&memory.content).contains(key))
         };
         if let Some(history) = self.touched.values().find(has_key) {
             return Ok(Some(history.clone()));
         }
-        let stored = self.index.histories_under(key)?.pop().and_then(|history| history.subject());
+        let stored =
+            self.index.histories_with_key(key)?.pop().and_then(|history| history.subject());
         stored.map(|subject| self.history(subject.key())).transpose()
     }
 }

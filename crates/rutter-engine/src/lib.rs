@@ -32,7 +32,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rutter_core::Origin;
 use rutter_core::settings::Settings;
-use rutter_store::{Index, Library, Patience, Scrutiny};
+use rutter_store::{Index, IndexCheck, Stores, TimeBudget};
 
 pub use account::{Account, Showing, Stats};
 pub use daemon::Found;
@@ -83,7 +83,7 @@ impl Caller {
 /// The operations on one project's memories.
 pub struct Engine {
     project: Project,
-    library: Library,
+    stores: Stores,
     env: Environment,
     is_hook: bool,
 }
@@ -97,7 +97,7 @@ impl Engine {
         };
         let project = project.with_id(env.settings.project_id.clone());
         Self {
-            library: Library::new(&project, &env.data_dir, &env.cache_dir, progress),
+            stores: Stores::new(&project, &env.data_dir, &env.cache_dir, progress),
             project,
             env,
             is_hook,
@@ -123,19 +123,19 @@ impl Engine {
     /// the reason if that does not include Ollama's vectors.
     pub fn reindex(&self) -> Result<Option<OllamaError>> {
         let Some(model) = &self.env.settings.embedding_model else {
-            return self.read(Scrutiny::Whole, |_| Ok(None));
+            return self.read(IndexCheck::Full, |_| Ok(None));
         };
         Ok(self.embed_all(model, &self.list(&Filter::default(), false)?).err())
     }
 
     /// An error for each store that was found damaged, and of which memories may have been left out.
     pub fn damage(&self) -> Vec<Error> {
-        self.library.last_index().iter().flat_map(Index::damage).map(Error::from).collect()
+        self.stores.last_index().iter().flat_map(Index::damage).map(Error::from).collect()
     }
 
     /// As [`Self::damage`], after reading all that the stores have.
     pub fn verify(&self) -> Result<Vec<Error>> {
-        Ok(self.library.verify()?.into_iter().map(Error::from).collect())
+        Ok(self.stores.verify()?.into_iter().map(Error::from).collect())
     }
 
     /// An anchor as someone in `cwd` wrote it, relative to the project's root. One that only
@@ -149,22 +149,22 @@ impl Engine {
 
     /// Reads the index for a command: with the anchors' fates up to date, and once more after a
     /// rebuild if it turns out to be damaged.
-    fn read<T>(&self, scrutiny: Scrutiny, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
+    fn read<T>(&self, check: IndexCheck, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
         self.recover();
-        let attempt = |scrutiny| {
-            let index = self.index(scrutiny)?;
+        let attempt = |check| {
+            let index = self.index(check)?;
             // Where nothing can be written, the fates stay as they were.
             read(
                 &self
-                    .library
-                    .follow_anchors(&index, Patience::Command)
+                    .stores
+                    .refresh_anchors(&index, TimeBudget::Command)
                     .ok()
                     .flatten()
                     .unwrap_or(index),
             )
         };
-        match panic::catch_unwind(AssertUnwindSafe(|| attempt(scrutiny))) {
-            Ok(Err(Error::Store(StoreError::Index(_)))) | Err(_) => attempt(Scrutiny::Whole),
+        match panic::catch_unwind(AssertUnwindSafe(|| attempt(check))) {
+            Ok(Err(Error::Store(StoreError::Index(_)))) | Err(_) => attempt(IndexCheck::Full),
             Ok(result) => result,
         }
     }
@@ -173,21 +173,21 @@ impl Engine {
     /// be taken back now is left to the next sync.
     fn recover(&self) {
         if !self.is_hook {
-            let _ = self.library.recover_if_moved(self.env.now);
+            let _ = self.stores.recover_if_moved(self.env.now);
         }
     }
 
     /// The index for a reader.
-    fn index(&self, scrutiny: Scrutiny) -> Result<Index> {
-        Ok(self.library.index(scrutiny, self.patience(Patience::Glance))?)
+    fn index(&self, check: IndexCheck) -> Result<Index> {
+        Ok(self.stores.index(check, self.patience(TimeBudget::HookRead))?)
     }
 
     /// The index for a writer, which must not be behind.
     fn current_index(&self) -> Result<Index> {
-        Ok(self.library.index(Scrutiny::Opens, self.patience(Patience::Hook))?)
+        Ok(self.stores.index(IndexCheck::Opens, self.patience(TimeBudget::HookWrite))?)
     }
 
-    fn patience(&self, as_hook: Patience) -> Patience {
-        if self.is_hook { as_hook } else { Patience::Command }
+    fn patience(&self, as_hook: TimeBudget) -> TimeBudget {
+        if self.is_hook { as_hook } else { TimeBudget::Command }
     }
 }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use rutter_core::recall::{Cue, Facts, Hit, relevance};
+use rutter_core::recall::{Cue, Hit, Metadata, relevance};
 use rutter_core::{History, Kind, Memory, State, Store};
-use rutter_store::{Address, Index, Scrutiny};
+use rutter_store::{Address, Index, IndexCheck};
 
 use crate::retrieve::{self, Candidate, Retriever};
 use crate::{Engine, Error, Result};
@@ -37,7 +37,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn admits_facts(&self, facts: &Facts) -> bool {
+    fn admits_facts(&self, facts: &Metadata) -> bool {
         (self.kinds.is_empty() || self.kinds.contains(&facts.kind))
             && (self.stores.is_empty() || self.stores.contains(&facts.store))
             && self.since.is_none_or(|since| facts.updated >= since.as_second())
@@ -49,7 +49,7 @@ impl Filter {
         let content = &memory.content;
         let is_near =
             |path: &String| content.paths.iter().any(|anchor| relevance::overlaps(anchor, path));
-        self.admits_facts(&Facts::of(memory))
+        self.admits_facts(&Metadata::of(memory))
             && self
                 .tags
                 .iter()
@@ -63,7 +63,7 @@ impl Filter {
             return Ok(None);
         }
         let mut admitted = HashSet::new();
-        for (address, _) in index.in_use().filter(|(_, facts)| self.admits_facts(facts)) {
+        for (address, _) in index.active().filter(|(_, facts)| self.admits_facts(facts)) {
             admitted.extend(
                 index.memory(address)?.filter(|memory| self.admits(memory)).map(|_| address),
             );
@@ -84,7 +84,7 @@ pub struct Recalled {
 impl Engine {
     /// The memories in use, or with `all` the retired and pending ones too, the latest first.
     pub fn list(&self, filter: &Filter, all: bool) -> Result<Vec<Memory>> {
-        let mut memories = self.read(Scrutiny::Whole, |index| {
+        let mut memories = self.read(IndexCheck::Full, |index| {
             Ok(index.memories().collect::<Result<Vec<_>, _>>()?)
         })?;
         memories.extend(self.list_served(filter, all)?);
@@ -120,7 +120,7 @@ impl Engine {
 
     fn recall_here(&self, query: &str, filter: &Filter, limit: usize) -> Result<Recalled> {
         let (cue, model) = (Cue::question(query), self.env.settings.embedding_model.as_deref());
-        let candidates = self.read(Scrutiny::Quick, |index| {
+        let candidates = self.read(IndexCheck::Quick, |index| {
             let shortlist = filter.shortlist(index)?;
             let foreign = filter
                 .project_id
@@ -128,13 +128,13 @@ impl Engine {
                 .map(|id| index.of_other_projects(id))
                 .transpose()?
                 .unwrap_or_default();
-            let admits = |address, facts: &Facts| {
+            let admits = |address, facts: &Metadata| {
                 filter.admits_facts(facts)
                     && !foreign.contains(&address)
                     && shortlist.as_ref().is_none_or(|admitted| admitted.contains(&address))
             };
             let everyone =
-                (model.is_some() && index.size() <= OLLAMA_JUDGES_ALL).then(|| index.in_use());
+                (model.is_some() && index.size() <= OLLAMA_JUDGES_ALL).then(|| index.active());
             let also =
                 everyone.into_iter().flatten().filter(|(address, facts)| admits(*address, facts));
             Retriever::new(self, index, &cue, &admits)
@@ -164,7 +164,7 @@ impl Engine {
         let prefix = prefix.trim().trim_matches(['[', ']']).to_ascii_lowercase();
         let histories = match prefix.as_str() {
             "" => Vec::new(),
-            prefix => self.read(Scrutiny::Quick, |index| {
+            prefix => self.read(IndexCheck::Quick, |index| {
                 Ok(index.histories_by_id(prefix, usize::from(u8::MAX))?)
             })?,
         };

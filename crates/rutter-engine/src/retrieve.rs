@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rutter_core::Memory;
 use rutter_core::recall::fusion::{self, Signals};
 use rutter_core::recall::vector::Vector;
-use rutter_core::recall::{Cue, Facts, Hit, Intent, Key, relevance, terms};
+use rutter_core::recall::{Cue, Hit, Intent, Key, Metadata, relevance, terms};
 use rutter_store::{Address, Index, Model};
 
 use crate::{Engine, Result};
@@ -16,13 +16,13 @@ use crate::{Engine, Result};
 const QUESTION_POOL: usize = 30;
 
 /// Unasked, only so many of the rarest words are searched for.
-const PASSING_TERMS: usize = 16;
+const UNPROMPTED_TERMS: usize = 16;
 
 /// An identifier that more memories than this mention is the language's, and no cue.
 const COMMON_NAME: usize = 8;
 
 /// Which memories may be found.
-pub(crate) type Admits<'a> = &'a dyn Fn(Address, &Facts) -> bool;
+pub(crate) type Admits<'a> = &'a dyn Fn(Address, &Metadata) -> bool;
 
 /// A memory that may concern the cue.
 pub(crate) struct Candidate {
@@ -33,7 +33,7 @@ pub(crate) struct Candidate {
 
 impl Candidate {
     pub(crate) fn new(memory: Memory, vector: Option<Vector>, now: Timestamp) -> Self {
-        let freshness = Facts::of(&memory).freshness(now);
+        let freshness = Metadata::of(&memory).freshness(now);
         Self {
             signals: Signals { freshness, stale: memory.stale, ..Signals::default() },
             memory,
@@ -85,7 +85,7 @@ impl<'a> Retriever<'a> {
     fn by_keys(&mut self, limit: usize) -> Result<()> {
         let cue = self.cue;
         for key in cue.keys() {
-            let mut filed = self.index.filed_under(&key)?;
+            let mut filed = self.index.with_key(&key)?;
             if filed.len() > COMMON_NAME && cue.is_incidental(&key) {
                 continue;
             }
@@ -129,15 +129,15 @@ impl<'a> Retriever<'a> {
         let weights = Weights { index, known: BTreeMap::new().into() };
         let mut words = terms::of(&cue.text);
         let asked: BTreeSet<String> = words.iter().cloned().collect();
-        if cue.intent == Intent::Passing {
-            words = asked.iter().filter(|term| weights.holders(term) > 0).cloned().collect();
-            words.sort_by_key(|term| weights.holders(term));
-            words.truncate(PASSING_TERMS);
+        if cue.intent == Intent::Unprompted {
+            words = asked.iter().filter(|term| weights.doc_freq(term) > 0).cloned().collect();
+            words.sort_by_key(|term| weights.doc_freq(term));
+            words.truncate(UNPROMPTED_TERMS);
         }
         let ranking = index.by_terms(&words)?;
         let mut found = ranking.best(pool, self.admits);
 
-        let model = self.engine.library.model().filter(|model| index.is_embedded_by(model));
+        let model = self.engine.stores.model().filter(|model| index.is_embedded_by(model));
         let meaning = model.and_then(|model: &Model| {
             model.embed(&cue.text, |word| {
                 terms::of(word).first().map_or(0.0, |term| weights.of(term))
@@ -198,12 +198,12 @@ struct Weights<'a> {
 }
 
 impl Weights<'_> {
-    fn holders(&self, term: &str) -> u32 {
-        let look_up = || self.index.holders(term).unwrap_or(self.index.size());
+    fn doc_freq(&self, term: &str) -> u32 {
+        let look_up = || self.index.doc_freq(term).unwrap_or(self.index.size());
         *self.known.borrow_mut().entry(term.to_owned()).or_insert_with(look_up)
     }
 
     fn of(&self, term: &str) -> f32 {
-        relevance::weight(term, self.holders(term), self.index.size())
+        relevance::weight(term, self.doc_freq(term), self.index.size())
     }
 }

@@ -1,6 +1,6 @@
 //! Putting stale and new memories before a person.
 
-use rutter_core::anchor::{Anchor, Fate};
+use rutter_core::anchor::{Anchor, AnchorChange};
 use rutter_core::record::Change;
 use rutter_core::{Content, Kind, Memory, Origin, Record, Store};
 
@@ -24,7 +24,9 @@ impl Engine {
     pub fn keep(&self, prefix: &str) -> Result<()> {
         let (history, memory) = self.find(prefix)?;
         let mut content = Content { commit: self.project.commit(), ..memory.content.clone() };
-        content.paths.retain(|path| history.fates().get(path) != Some(&Fate::Deleted));
+        content
+            .paths
+            .retain(|path| history.anchor_changes().get(path) != Some(&AnchorChange::Deleted));
         content.evidence.retain(|_| memory.store != Store::Team);
         let anchors: Vec<_> = Anchor::all_of(&content).collect();
         if content.kind == Kind::Rule {
@@ -38,7 +40,7 @@ impl Engine {
             self.write(memory.store, &records, &self.write_redactor())?;
         }
         if memory.stale {
-            self.library.accept_anchors(&anchors)?;
+            self.stores.accept_anchors(&anchors)?;
         }
         Ok(())
     }

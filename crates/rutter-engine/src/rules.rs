@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rutter_core::recall::relevance;
-use rutter_core::rules::{self, Circumstances, Omission, Plan};
+use rutter_core::rules::{self, Allocation, Omission, ScopeContext};
 use rutter_core::settings::Delivery;
 use rutter_core::{Authority, Category, HostId, Kind, Memory, Method, Store};
 
@@ -37,7 +37,7 @@ impl Selection {
 #[derive(Debug)]
 pub struct Rules {
     /// Which arrive, and which do not.
-    pub plan: Plan,
+    pub plan: Allocation,
     /// Those that do, in the host's format.
     pub text: String,
     /// How the host gets them.
@@ -87,14 +87,14 @@ impl Engine {
         settings.enabled && settings.delivery(host).enabled
     }
 
-    pub(crate) fn circumstances(&self, selection: &Selection) -> Circumstances<'_> {
+    pub(crate) fn circumstances(&self, selection: &Selection) -> ScopeContext<'_> {
         let Selection { host, subagent, scopes, paths, .. } = selection;
         // A file that is being touched shows its language, however far from the root it is.
         let touched: Vec<_> = paths
             .iter()
             .filter_map(|path| rules::language_of(rutter_core::text::file_name(path)))
             .collect();
-        Circumstances::new(*host, subagent.as_deref(), scopes, || {
+        ScopeContext::new(*host, subagent.as_deref(), scopes, || {
             self.project.languages().into_iter().chain(touched).collect()
         })
     }
@@ -104,7 +104,7 @@ impl Engine {
         &self,
         memory: &Memory,
         selection: &Selection,
-        circumstances: &Circumstances<'_>,
+        circumstances: &ScopeContext<'_>,
     ) -> Option<Omission> {
         let (wanted, content) =
             (&self.env.settings.context_injection.rule_selection, &memory.content);
@@ -140,13 +140,13 @@ impl Engine {
         rules: impl Iterator<Item = Memory>,
         host: HostId,
         is_exhaustive: bool,
-    ) -> Plan {
+    ) -> Allocation {
         let settings = &self.env.settings.context_injection;
         let delivery = settings.delivery(host);
-        Plan::of(rules, settings, &delivery.style(), delivery.token_budget, is_exhaustive)
+        Allocation::of(rules, settings, &delivery.style(), delivery.token_budget, is_exhaustive)
     }
 
-    pub(crate) fn excess(&self, plan: &Plan, delivery: &Delivery) -> Option<String> {
+    pub(crate) fn excess(&self, plan: &Allocation, delivery: &Delivery) -> Option<String> {
         let (count, tokens, budget) = (plan.entries.len(), plan.tokens, delivery.token_budget);
         let most = self.env.settings.context_injection.rule_selection.max_rules;
         let excess = if tokens > budget {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rutter_core::event::{Action, Capabilities, Moment, Reply, Status};
 use rutter_core::recall::render::Layout;
 use rutter_core::recall::{Cue, Key, relevance};
-use rutter_core::rules::{self, Plan};
+use rutter_core::rules::{self, Allocation};
 use rutter_core::settings::Delivery;
 use rutter_core::shell::{self, Script};
 use rutter_core::text::{self, counted};
@@ -73,7 +73,7 @@ impl Audience<'_> {
         Ok(first)
     }
 
-    fn start_pages(&self) -> Result<(Plan, Vec<String>)> {
+    fn start_pages(&self) -> Result<(Allocation, Vec<String>)> {
         let (selection, mut failure) = (self.selection(&[]), None);
         let circumstances = self.engine.circumstances(&selection);
         let rules =
@@ -123,7 +123,7 @@ impl Audience<'_> {
     fn path_pages(&self, paths: &[String]) -> Result<Vec<String>> {
         let mut found: Vec<Memory> = Vec::new();
         for key in paths.iter().flat_map(|path| Key::above(path)).collect::<BTreeSet<_>>() {
-            let filed = self.index.filed_under(&key)?.into_iter();
+            let filed = self.index.with_key(&key)?.into_iter();
             for (address, _) in filed.filter(|(_, facts)| facts.kind == Kind::Rule) {
                 found.extend(self.index.memory(address)?);
             }

@@ -4,26 +4,26 @@ use std::collections::BTreeSet;
 
 use rutter_core::text::without_homes;
 use rutter_core::{Content, Kind, Memory, MemoryId, Origin, Record, State, Store};
-use rutter_store::{Scrutiny, Synced};
+use rutter_store::{IndexCheck, Synced};
 
 use crate::{Engine, Error, Result};
 
 impl Engine {
     /// Exchanges the `team` store with `remote`, or with the project's usual one.
     pub fn sync_team(&self, remote: Option<&str>, is_attended: bool) -> Result<Synced> {
-        self.indexed(self.library.sync_team(remote, is_attended, self.env.now))
+        self.indexed(self.stores.sync_team(remote, is_attended, self.env.now))
     }
 
     /// Exchanges the `user` store with `remote`, or with the one in the settings.
     pub fn sync_user(&self, remote: Option<&str>, is_attended: bool) -> Result<Synced> {
         let remote =
             remote.or(self.env.settings.user_remote.as_deref()).ok_or(Error::NoUserRemote)?;
-        self.indexed(self.library.sync_user(remote, is_attended, self.env.now))
+        self.indexed(self.stores.sync_user(remote, is_attended, self.env.now))
     }
 
     fn indexed(&self, synced: rutter_store::Result<Synced>) -> Result<Synced> {
         // What arrived is kept even if the push was refused. Indexing it now spares the next hook.
-        let _ = self.index(Scrutiny::Opens);
+        let _ = self.index(IndexCheck::Opens);
         Ok(synced?)
     }
 
@@ -54,7 +54,7 @@ impl Engine {
     /// Gives its id and the stores that held it.
     pub fn purge(&self, prefix: &str) -> Result<(MemoryId, BTreeSet<Store>)> {
         // A copy that is hidden now would be sent by the next sync.
-        self.library.recover(self.env.now)?;
+        self.stores.recover(self.env.now)?;
         self.refuse_served(prefix)?;
         let history = match self.find(prefix) {
             Ok((history, memory)) if memory.content.kind == Kind::Rule => {
@@ -63,7 +63,7 @@ impl Engine {
             Ok((history, _)) => history,
             Err(Error::Forgotten(prefix)) => {
                 let mut found =
-                    self.read(Scrutiny::Quick, |index| Ok(index.histories_by_id(&prefix, 2)?))?;
+                    self.read(IndexCheck::Quick, |index| Ok(index.histories_by_id(&prefix, 2)?))?;
                 let candidates: Vec<_> = found
                     .iter()
                     .filter_map(|history| Some(history.subject()?.id.to_string()))
@@ -77,10 +77,10 @@ impl Engine {
         };
         let subject = history.subject().ok_or_else(|| Error::NotFound(prefix.to_owned()))?;
         for store in history.stores() {
-            self.library.purge(store, &subject, self.env.now)?;
+            self.stores.purge(store, &subject, self.env.now)?;
         }
         // An index whose store has lost a record is built anew.
-        self.index(Scrutiny::Opens)?;
+        self.index(IndexCheck::Opens)?;
         self.refresh_rule_cache();
         Ok((subject.id, history.stores()))
     }

@@ -1,13 +1,13 @@
 //! Remembering, editing and forgetting, over the one write path.
 
-use rutter_core::anchor::{Anchor, Fates};
+use rutter_core::anchor::{Anchor, AnchorChanges};
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{MASK, Redacted, Redactor};
 use rutter_core::{
     Content, History, Invalid, Kind, Memory, MemoryId, Origin, Proposal, Record, SourceKey, State,
     Store,
 };
-use rutter_store::{Patience, Scrutiny};
+use rutter_store::{IndexCheck, TimeBudget};
 
 use crate::{Engine, Error, Result};
 
@@ -47,7 +47,7 @@ impl Engine {
             return self.edit_served(memory, &content);
         }
         // A daemon on this machine checks versions of the `user` store.
-        let _turn = (memory.store == Store::User).then(|| self.library.lock_edits()).transpose()?;
+        let _turn = (memory.store == Store::User).then(|| self.stores.lock_edits()).transpose()?;
         let (history, memory) = self.find(memory.id.as_str())?;
         // What it says now, or where, is said of the files as they are now.
         let is_anchored_anew = (&content.body, &content.paths)
@@ -60,7 +60,8 @@ impl Engine {
             content.evidence.clear();
         }
         let record = Record::new(memory.subject(), self.env.now, history.revise(content));
-        let memory = self.add_to(history.with_fates(Fates::new()), memory.store, &record)?;
+        let memory =
+            self.add_to(history.with_anchor_changes(AnchorChanges::new()), memory.store, &record)?;
         if is_anchored_anew {
             self.accept_uncommitted(&memory.content);
         }
@@ -70,7 +71,7 @@ impl Engine {
     /// Forgets the memory whose id starts with `prefix`, in every store that has it.
     pub fn forget(&self, prefix: &str) -> Result<Memory> {
         // A hidden copy in the team's store must end too. Damage there is no reason to keep the rest.
-        let _ = self.library.recover(self.env.now);
+        let _ = self.stores.recover(self.env.now);
         let memory = self.show(prefix)?;
         if memory.binds() {
             self.require_person("forget")?;
@@ -98,7 +99,7 @@ impl Engine {
         let anchors: Vec<_> = Anchor::all_of(content).filter(is_uncommitted).collect();
         if !anchors.is_empty() {
             // The memory is safe already, and at worst comes up for review.
-            let _ = self.library.accept_anchors(&anchors);
+            let _ = self.stores.accept_anchors(&anchors);
         }
     }
 
@@ -136,8 +137,8 @@ impl Engine {
         redactor: &Redactor,
     ) -> Result<()> {
         let seal = |(done, record)| {
-            self.library.report("Redacting", done, records.len());
-            redactor.seal(record)
+            self.stores.report("Redacting", done, records.len());
+            redactor.json(record)
         };
         let sealed: Vec<_> = records.iter().enumerate().map(seal).collect();
         self.append(store, &sealed)
@@ -145,9 +146,9 @@ impl Engine {
 
     pub(crate) fn append(&self, store: Store, records: &[Redacted]) -> Result<()> {
         self.recover();
-        self.library.append(store, records, self.env.now, self.patience(Patience::Hook))?;
+        self.stores.append(store, records, self.env.now, self.patience(TimeBudget::HookWrite))?;
         // The records are safe now. If the index cannot follow, the next reader mends it.
-        let _ = self.index(Scrutiny::Opens);
+        let _ = self.index(IndexCheck::Opens);
         Ok(())
     }
 }
@@ -160,7 +161,7 @@ pub(crate) fn new_subject(source: Option<SourceKey>) -> Result<Subject> {
 
 /// A mask can be longer than its secret, and others refuse a record that is past a limit.
 pub(crate) fn seal_checked(redactor: &Redactor, record: &Record) -> Result<Redacted, Invalid> {
-    let sealed = redactor.seal(record);
+    let sealed = redactor.json(record);
     if sealed.as_str().contains(MASK)
         && let Some(Record { change: Change::Version { content, .. }, .. }) =
             Record::parse(sealed.as_str())

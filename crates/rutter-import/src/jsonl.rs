@@ -33,7 +33,7 @@ fn entry(line: &str) -> Result<Entry, String> {
         }
     };
     // By pattern only, so that the key does not change with the project's `.env`.
-    let identity = SourceKey::new("import", Redactor::default().seal(&fields.0).as_str());
+    let identity = SourceKey::new("import", Redactor::default().json(&fields.0).as_str());
     let mut entry = Entry::of(Some(identity), content(&mut fields)?);
     (entry.created, entry.updated) = (time(&mut fields, "created")?, time(&mut fields, "updated")?);
     // Other tools have an `id` and a `source` too, which only tell their lines apart.

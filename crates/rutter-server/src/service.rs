@@ -121,7 +121,7 @@ impl memory_server::Memory for Service {
 impl Service {
     async fn find(&self, id: &str) -> Result<Memory, Status> {
         let prefix = id.to_ascii_lowercase();
-        if !MemoryId::is_telling_prefix(&prefix) {
+        if !MemoryId::is_long_enough_prefix(&prefix) {
             return Err(Status::invalid_argument(
                 "`id` must be a memory's id, or at least its first 8 characters",
             ));

@@ -22,7 +22,7 @@ impl LastRun {
     /// Notes that a hook runs. Parallel ones may each add a line, which the next one clears.
     pub fn record(&self, at: Timestamp) -> Result<()> {
         files::remove(&self.0)?;
-        files::append(&self.0, &Redactor::default().seal(&at)).map(drop)
+        files::append(&self.0, &Redactor::default().json(&at)).map(drop)
     }
 
     /// When one last did.

@@ -1,6 +1,6 @@
 //! Everything that Rutter keeps on disk.
 //!
-//! Git notes hold the truth, in three stores that a [`Library`] reads as one. The [`Index`] beside
+//! Git notes hold the truth, in three stores that a [`Stores`] reads as one. The [`Index`] beside
 //! them can always be rebuilt. The [`Queue`] holds what hooks saw until a turn ends, and
 //! [`Sessions`] what each agent was already told. Text reaches any of them only as
 //! [`Redacted`](rutter_core::redact::Redacted).
@@ -13,7 +13,6 @@ mod git;
 mod index;
 mod languages;
 mod last_run;
-mod library;
 mod log;
 mod model;
 mod notes;
@@ -22,6 +21,7 @@ mod queue;
 mod rule_cache;
 mod sessions;
 mod shelf;
+mod stores;
 mod vectors;
 mod watch;
 mod work_tree;
@@ -30,12 +30,12 @@ pub use error::{Error, Result};
 pub use foreign_notes::Note;
 pub use index::{Address, Index, Ranking, Tips};
 pub use last_run::LastRun;
-pub use library::{Library, Patience, Progress, Scrutiny};
 pub use log::Log;
 pub use model::{Model, prepare as prepare_model};
 pub use notes::{Skipped, Synced};
 pub use project::Project;
 pub use queue::{Journal, Queue};
-pub use rule_cache::{Attempt, RuleCache};
+pub use rule_cache::{FetchOutcome, RuleCache};
 pub use sessions::{Sessions, Told};
+pub use stores::{IndexCheck, Progress, Stores, TimeBudget};
 pub use vectors::VectorCache;

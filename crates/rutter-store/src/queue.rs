@@ -14,8 +14,8 @@ use rutter_core::redact::Redacted;
 
 use crate::error::{Doing, Result};
 use crate::files;
-use crate::library::Patience;
 use crate::project::Project;
+use crate::stores::TimeBudget;
 
 /// How much of what was flushed before is read again, for a fix can come turns after its failure.
 const LOOK_BACK_BYTES: u64 = 96 * 1024;
@@ -58,7 +58,7 @@ impl Queue {
 
     /// Makes this process the only one that flushes, until the file is dropped.
     pub fn lock(&self) -> Result<File> {
-        files::lock(&self.dir.with_extension("lock"), Patience::Hook.wait())
+        files::lock(&self.dir.with_extension("lock"), TimeBudget::HookWrite.wait())
     }
 
     /// Makes this process the only one that has lessons reworded, unless another is.

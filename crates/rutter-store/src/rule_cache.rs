@@ -11,8 +11,8 @@ use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::library::Patience;
 use crate::project::Project;
+use crate::stores::TimeBudget;
 
 /// The hooks of one start all begin within this time.
 const ONE_START: Duration = Duration::from_secs(5);
@@ -27,7 +27,7 @@ pub struct RuleCache {
 
 /// What came of asking the daemon.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Attempt {
+pub enum FetchOutcome {
     /// The cache is current.
     Answered,
     /// The answer is more than a hook has time for.
@@ -43,7 +43,7 @@ pub enum Attempt {
 struct Shared {
     session: Digest,
     pages: Vec<usize>,
-    attempt: Attempt,
+    attempt: FetchOutcome,
 }
 
 impl RuleCache {
@@ -57,13 +57,13 @@ impl RuleCache {
 
     /// Has one of the hooks that start side by side `ask`, so that all see the same rules and the
     /// wait is paid once.
-    pub fn ask_once(
+    pub fn fetch_once(
         &self,
         session: &str,
         page: usize,
         wait: Duration,
-        ask: impl FnOnce() -> Attempt,
-    ) -> Result<Attempt> {
+        ask: impl FnOnce() -> FetchOutcome,
+    ) -> Result<FetchOutcome> {
         let (began, session, path) =
             (Instant::now(), Digest::of(session), self.dir.join("attempt"));
         let _lock = files::lock(&self.dir.join("ask.lock"), wait)?;
@@ -78,7 +78,7 @@ impl RuleCache {
             _ => Shared { session, pages: Vec::new(), attempt: ask() },
         };
         shared.pages.push(page);
-        files::replace(&path, &[Redactor::default().seal(&shared)])?;
+        files::replace(&path, &[Redactor::default().json(&shared)])?;
         Ok(shared.attempt)
     }
 
@@ -90,18 +90,18 @@ impl RuleCache {
     /// Puts `rules`, which come by rank, in place of what it holds.
     pub fn replace(&self, rules: &[Memory]) -> Result<()> {
         let redactor = Redactor::default();
-        let mut files: [Vec<Redacted>; 2] = [(); 2].map(|()| vec![redactor.seal(&self.source)]);
+        let mut files: [Vec<Redacted>; 2] = [(); 2].map(|()| vec![redactor.json(&self.source)]);
         for rule in rules {
             let anchors: Vec<_> = rule.content.anchors().collect();
             files[usize::from(!anchors.is_empty())]
-                .push(redactor.seal(&(anchors, rule.to_record())));
+                .push(redactor.json(&(anchors, rule.to_record())));
         }
         if files.iter().flatten().map(|line| line.as_str().len() + 1).sum::<usize>()
             > Self::MAX_BYTES
         {
             return Err(Error::CacheFull);
         }
-        let _lock = files::lock(&self.dir.join("write.lock"), Patience::Hook.wait())?;
+        let _lock = files::lock(&self.dir.join("write.lock"), TimeBudget::HookWrite.wait())?;
         files::replace(&self.path(false), &files[0])?;
         files::replace(&self.path(true), &files[1])
     }
@@ -136,7 +136,7 @@ impl RuleCache {
         let is_ours = self.is_ours(lines.next().as_deref());
         lines.take_while(move |_| is_ours).filter_map(move |line| {
             let (anchors, record): (Vec<String>, &RawValue) = serde_json::from_str(&line).ok()?;
-            Memory::served(Record::parse(wanted(&anchors).then_some(record.get())?)?, 0)
+            Memory::from_daemon_record(Record::parse(wanted(&anchors).then_some(record.get())?)?, 0)
         })
     }
 

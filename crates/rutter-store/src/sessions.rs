@@ -62,7 +62,7 @@ impl Sessions {
         let path = self.told_path(session, agent).with_extension(PAGES);
         pages
             .iter()
-            .try_for_each(|page| files::append(&path, &Redactor::default().seal(page)).map(drop))
+            .try_for_each(|page| files::append(&path, &Redactor::default().json(page)).map(drop))
     }
 
     /// Records that a context started, and could not be told what it should start with.
@@ -84,7 +84,7 @@ impl Sessions {
         let _lock = self.told(session, agent)?;
         let mut pages = files::read_lines::<String>(&path)?.into_iter();
         let first = pages.next();
-        let rest: Vec<_> = pages.map(|page| Redactor::default().seal(&page)).collect();
+        let rest: Vec<_> = pages.map(|page| Redactor::default().json(&page)).collect();
         if rest.is_empty() { files::remove(&path) } else { files::replace(&path, &rest) }?;
         Ok(first)
     }
@@ -109,7 +109,7 @@ impl Sessions {
 
     /// Adds to the secrets that `session` has read.
     pub fn add_secrets(&self, session: &str, secrets: &[Fingerprint]) -> Result<()> {
-        files::append(&self.path(session, "secrets"), &Redactor::default().seal(&secrets)).map(drop)
+        files::append(&self.path(session, "secrets"), &Redactor::default().json(&secrets)).map(drop)
     }
 
     /// Removes the state of sessions that have been idle for a month.

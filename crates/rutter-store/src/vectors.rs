@@ -35,7 +35,7 @@ impl VectorCache {
     /// Keeps the vector of `text`. If the disk refuses, it is still kept for this process.
     pub fn insert(&mut self, text: &str, vector: &Vector) -> Result<()> {
         let entry = (Digest::of(text), HEXLOWER.encode(&vector.to_bytes()));
-        let line = Redactor::default().seal(&entry);
+        let line = Redactor::default().json(&entry);
         self.vectors.extend([entry]);
         files::append(&self.path, &line).map(drop)
     }

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use rutter_core::anchor::{Anchor, Fate, Sketch};
+use rutter_core::anchor::{Anchor, AnchorChange, Sketch};
 use rutter_core::redact::Redactor;
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,7 @@ struct Seen {
     stamp: Option<Stamp>,
     /// The last commit at which it was seen in place, for a file that its memory's commit lacks.
     head: Option<String>,
-    fate: Option<Fate>,
+    fate: Option<AnchorChange>,
     /// Its file as the memory's writer saw it, if the memory's commit has it otherwise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     uncommitted: Option<Sketch>,
@@ -48,11 +48,11 @@ impl Watch {
     /// The caller holds the index's lock.
     pub(crate) fn save(&self) -> Result<()> {
         let lines: Vec<_> =
-            self.seen.iter().map(|entry| Redactor::default().seal(&entry)).collect();
+            self.seen.iter().map(|entry| Redactor::default().json(&entry)).collect();
         files::replace(&self.path, &lines)
     }
 
-    pub(crate) fn fate(&self, anchor: &Anchor) -> Option<&Fate> {
+    pub(crate) fn fate(&self, anchor: &Anchor) -> Option<&AnchorChange> {
         self.seen.get(anchor)?.fate.as_ref()
     }
 
@@ -77,7 +77,8 @@ impl Watch {
             let uncommitted = before.uncommitted.as_ref();
             let fate = if is_there {
                 rewritten(project, &anchor, uncommitted)
-            } else if let Some(to) = before.fate.as_ref().and_then(Fate::destination).filter(exists)
+            } else if let Some(to) =
+                before.fate.as_ref().and_then(AnchorChange::destination).filter(exists)
             {
                 Some(moved(project, &anchor, uncommitted, to))
             } else {
@@ -94,8 +95,10 @@ impl Watch {
                     )
                 });
                 match removal {
-                    Some(Fate::Moved(to)) => Some(moved(project, &anchor, uncommitted, &to)),
-                    removal => removal.or_else(|| before.stamp.map(|_| Fate::Deleted)),
+                    Some(AnchorChange::Moved(to)) => {
+                        Some(moved(project, &anchor, uncommitted, &to))
+                    }
+                    removal => removal.or_else(|| before.stamp.map(|_| AnchorChange::Deleted)),
                 }
             };
             if fate != before.fate {
@@ -124,34 +127,51 @@ impl Watch {
 
 /// What to compare to tell that an anchor needs another look. A file that seems deleted can turn
 /// out to be moved, once git is told of its new name.
-fn stamp(project: &Project, anchor: &Anchor, fate: Option<&Fate>) -> Option<Stamp> {
+fn stamp(project: &Project, anchor: &Anchor, fate: Option<&AnchorChange>) -> Option<Stamp> {
     let of = |path: &Path| {
         let metadata = fs::metadata(path).ok()?;
         let written = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
         Some((metadata.len(), written.as_micros().try_into().ok()?))
     };
     of(&project.root().join(&anchor.path)).or_else(|| match fate? {
-        Fate::Moved(to) | Fate::MovedAndRewritten(to) => of(&project.root().join(to)),
-        Fate::Deleted | Fate::Rewritten => {
+        AnchorChange::Moved(to) | AnchorChange::MovedAndRewritten(to) => {
+            of(&project.root().join(to))
+        }
+        AnchorChange::Deleted | AnchorChange::Rewritten => {
             project.git_index().and_then(|index| of(&index)).or(Some((0, 0)))
         }
     })
 }
 
-fn rewritten(project: &Project, anchor: &Anchor, uncommitted: Option<&Sketch>) -> Option<Fate> {
+fn rewritten(
+    project: &Project,
+    anchor: &Anchor,
+    uncommitted: Option<&Sketch>,
+) -> Option<AnchorChange> {
     let file = project.root().join(&anchor.path);
     if let Some(sketch) = uncommitted {
-        return sketch.is_rewritten_in(&project.file_now(&anchor.path)?).then_some(Fate::Rewritten);
+        return sketch
+            .is_rewritten_in(&project.file_now(&anchor.path)?)
+            .then_some(AnchorChange::Rewritten);
     }
     if anchor.commit.is_empty() || !file.is_file() {
         return None;
     }
     let (added, deleted) = project.lines_changed_since(&anchor.commit, &anchor.path)?;
-    Fate::of_change(memchr::memchr_iter(b'\n', &fs::read(file).ok()?).count(), added, deleted)
+    AnchorChange::of_change(
+        memchr::memchr_iter(b'\n', &fs::read(file).ok()?).count(),
+        added,
+        deleted,
+    )
 }
 
 /// The fate of an anchor that is now at `to`.
-fn moved(project: &Project, anchor: &Anchor, uncommitted: Option<&Sketch>, to: &str) -> Fate {
+fn moved(
+    project: &Project,
+    anchor: &Anchor,
+    uncommitted: Option<&Sketch>,
+    to: &str,
+) -> AnchorChange {
     let committed = || {
         let text = project.file_at(&anchor.commit, &anchor.path, MAX_COMPARED_BYTES)?;
         Some(Sketch::of(&text))
@@ -159,11 +179,15 @@ fn moved(project: &Project, anchor: &Anchor, uncommitted: Option<&Sketch>, to: &
     let is_rewritten = project.file_now(to).is_some_and(|text| {
         uncommitted.cloned().or_else(committed).is_some_and(|was| was.is_rewritten_in(&text))
     });
-    if is_rewritten { Fate::MovedAndRewritten(to.to_owned()) } else { Fate::Moved(to.to_owned()) }
+    if is_rewritten {
+        AnchorChange::MovedAndRewritten(to.to_owned())
+    } else {
+        AnchorChange::Moved(to.to_owned())
+    }
 }
 
 /// The fate of the file or folder at `path`, given the files that went and where to.
-fn removed(removals: &BTreeMap<String, Option<String>>, path: &str) -> Option<Fate> {
+fn removed(removals: &BTreeMap<String, Option<String>>, path: &str) -> Option<AnchorChange> {
     let path = path.trim_end_matches('/');
     let inside = removals.iter().filter_map(|(from, to)| {
         Some((from.strip_prefix(path).filter(|rest| rest.is_empty() || rest.starts_with('/'))?, to))
@@ -171,5 +195,5 @@ fn removed(removals: &BTreeMap<String, Option<String>>, path: &str) -> Option<Fa
     let mut inside = inside.peekable();
     inside.peek()?;
     let moved = inside.find_map(|(rest, to)| to.as_ref()?.strip_suffix(rest));
-    Some(moved.map_or(Fate::Deleted, |to| Fate::Moved(to.to_owned())))
+    Some(moved.map_or(AnchorChange::Deleted, |to| AnchorChange::Moved(to.to_owned())))
 }

@@ -128,5 +128,5 @@ pub(crate) fn log(message: &str) {
     let message = redactor.text(message);
     let line =
         serde_json::json!({ "at": jiff::Timestamp::now(), "message": text::clip(&message, 1000) });
-    let _ = Log::new(dirs.data.join("hook.log"), MAX_LOG_BYTES).append(&redactor.seal(&line));
+    let _ = Log::new(dirs.data.join("hook.log"), MAX_LOG_BYTES).append(&redactor.json(&line));
 }

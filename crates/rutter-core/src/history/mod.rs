@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 pub use consent::Proposal;
 
-use crate::anchor::Fates;
+use crate::anchor::AnchorChanges;
 use crate::record::{Change, Subject};
 use crate::rules::Rule;
 use crate::text::listed;
@@ -20,7 +20,7 @@ use crate::{Content, Digest, Evidence, Kind, Memory, MemoryId, Record, State, St
 #[derive(Debug, Clone, Default)]
 pub struct History {
     entries: BTreeMap<Digest, Entry>,
-    fates: Fates,
+    fates: AnchorChanges,
 }
 
 #[derive(Debug, Clone)]
@@ -69,12 +69,12 @@ impl History {
     }
 
     /// This history in a clone where its anchors have met `fates`.
-    pub fn with_fates(self, fates: Fates) -> Self {
+    pub fn with_anchor_changes(self, fates: AnchorChanges) -> Self {
         Self { fates, ..self }
     }
 
     /// What has become of its anchors.
-    pub fn fates(&self) -> &Fates {
+    pub fn anchor_changes(&self) -> &AnchorChanges {
         &self.fates
     }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::Facts;
+use super::Metadata;
 use crate::{Kind, Origin};
 
 /// The most memories in a brief.
@@ -18,7 +18,7 @@ enum Section {
 }
 
 impl Section {
-    fn of(facts: &Facts, freshness: f32) -> Self {
+    fn of(facts: &Metadata, freshness: f32) -> Self {
         match facts.kind {
             Kind::Blocker => Self::Blockers,
             Kind::Decision if freshness > 0.125 => Self::RecentDecisions,
@@ -32,7 +32,7 @@ impl Section {
 ///
 /// The first three sections take turns, so that fifty decisions cannot crowd out the one gotcha
 /// that keeps coming back. What room is left goes to the freshest of the rest.
-pub fn select<T>(memories: impl Iterator<Item = (T, Facts)>, now: Timestamp) -> Vec<T> {
+pub fn select<T>(memories: impl Iterator<Item = (T, Metadata)>, now: Timestamp) -> Vec<T> {
     let mut sections: [Vec<((f32, i64), T)>; 4] = Default::default();
     for (memory, facts) in memories.filter(|(_, facts)| !facts.is_background) {
         let freshness = facts.freshness(now);
@@ -55,7 +55,7 @@ pub fn select<T>(memories: impl Iterator<Item = (T, Facts)>, now: Timestamp) -> 
 }
 
 /// A lesson counts once for each conversation that met it; what someone wrote down counts twice.
-fn standing(facts: &Facts) -> f32 {
+fn standing(facts: &Metadata) -> f32 {
     let written = if facts.origin == Origin::Capture { 0.0 } else { 2.0 };
     f32::from(facts.sessions).max(written)
 }
@@ -67,7 +67,7 @@ mod tests {
 
     #[test]
     fn many_decisions_leave_room_for_blockers_and_recurring_gotchas() {
-        let facts = |kind, sessions, updated| Facts {
+        let facts = |kind, sessions, updated| Metadata {
             kind,
             store: Store::Local,
             origin: Origin::Person,

@@ -21,7 +21,7 @@ pub enum Intent {
     Question,
     /// Rutter would speak unasked, which takes more evidence.
     #[default]
-    Passing,
+    Unprompted,
 }
 
 /// One thing that a command line did.

@@ -44,7 +44,7 @@ pub fn scores(cue: &Cue, candidates: &[Signals]) -> Vec<f32> {
     let by_text = match cue.intent {
         Intent::Question => answers(&cue.text, candidates),
         // Unasked, meaning alone must be close to a paraphrase.
-        Intent::Passing => {
+        Intent::Unprompted => {
             candidates.iter().map(|c| c.keywords.max(by_meaning(c.meaning - 0.3))).collect()
         }
     };

@@ -6,9 +6,9 @@
 
 pub mod brief;
 mod cue;
-mod facts;
 pub mod fusion;
 mod key;
+mod metadata;
 mod names;
 pub mod relevance;
 pub mod render;
@@ -17,8 +17,8 @@ mod trigger;
 pub mod vector;
 
 pub use cue::{Cue, Intent, Job};
-pub use facts::Facts;
 pub use key::Key;
+pub use metadata::Metadata;
 pub use trigger::Trigger;
 
 use crate::Memory;

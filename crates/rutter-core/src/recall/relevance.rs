@@ -84,15 +84,15 @@ pub fn job(job: &Job, content: &Content) -> f32 {
     }
 }
 
-/// How much sharing a term shows, from 0 to 1, when `holders` of `total` memories have it.
+/// How much sharing a term shows, from 0 to 1, when `doc_freq` of `total` memories have it.
 ///
 /// A small store says little about which words are rare, so the counts are taken as part of a
 /// larger, imagined one.
-pub fn weight(term: &str, holders: u32, total: u32) -> f32 {
+pub fn weight(term: &str, doc_freq: u32, total: u32) -> f32 {
     const IMAGINED: f32 = 500.0;
     let total = total as f32 + IMAGINED;
     let floor = if terms::is_common(term) { total / 4.0 } else { total / IMAGINED };
-    (total / (holders as f32 + floor)).ln().max(0.0) / IMAGINED.ln()
+    (total / (doc_freq as f32 + floor)).ln().max(0.0) / IMAGINED.ln()
 }
 
 /// Whether words and meaning count. Errors are much alike, so unless someone asks, only its own
@@ -112,7 +112,7 @@ pub fn overlap(
     let title: BTreeSet<String> = terms::of(&content.title).into_iter().collect();
     let body = match intent {
         Intent::Question => &content.body,
-        Intent::Passing => text::head(&content.body, OPENING_BYTES),
+        Intent::Unprompted => text::head(&content.body, OPENING_BYTES),
     };
     let labels = content.tags.iter().chain(&content.paths).map(String::as_str);
     let mut held = title.clone();
@@ -131,7 +131,7 @@ pub fn overlap(
     let certain = |share: f32, mass: f32| share * (mass / 2.0).min(1.0);
     match intent {
         Intent::Question => from_share(of_cue.max(certain(of_title, in_title))),
-        Intent::Passing => {
+        Intent::Unprompted => {
             let share = certain(of_cue, shared).max(certain(of_title, in_title));
             FULL_OVERLAP * share.powi(3)
         }
@@ -199,9 +199,9 @@ mod tests {
     fn scores_fall_into_their_bands() {
         let memory = content("Connection refused on 5432", "Start Postgres with `make db`.");
         let error = "psql: connection to server at localhost, port 5432 failed: Connection refused";
-        assert!(score(error, Intent::Passing, &memory) >= 0.8);
+        assert!(score(error, Intent::Unprompted, &memory) >= 0.8);
         assert!(score("postgres", Intent::Question, &memory) >= 0.8);
-        assert!(score("postgres", Intent::Passing, &memory) < 0.16);
+        assert!(score("postgres", Intent::Unprompted, &memory) < 0.16);
         assert!(score("the customer refused our invoice", Intent::Question, &memory) < 0.16);
     }
 }

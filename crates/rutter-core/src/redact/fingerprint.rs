@@ -16,7 +16,7 @@ const SIEVE_BITS: u32 = 12;
 
 /// The length and two short hashes of a secret value.
 ///
-/// It serialises as numbers, which [`seal`](super::Redactor::seal) leaves alone. It says too little
+/// It serialises as numbers, which [`seal`](super::Redactor::json) leaves alone. It says too little
 /// to recover a strong secret, but like any hash it confirms a good guess at a weak one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Fingerprint {

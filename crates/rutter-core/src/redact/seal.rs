@@ -16,7 +16,7 @@ const STRUCTURAL: &[&str] = &[
     "severity", "source", "state", "type",
 ];
 
-/// One line of JSON that has been through [`Redactor::seal`].
+/// One line of JSON that has been through [`Redactor::json`].
 ///
 /// The notes, the queue and the logs accept nothing else, so forgetting to redact is a type error.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Redactor {
     /// # Panics
     ///
     /// If the type has no JSON form, such as a map keyed by tuples.
-    pub fn seal(&self, value: &impl Serialize) -> Redacted {
+    pub fn json(&self, value: &impl Serialize) -> Redacted {
         let mut json = serde_json::to_value(value).expect("sealed types are plain data");
         // Strings are redacted before they are escaped, so no mask can break the syntax.
         let patterns = Self::default();

@@ -57,7 +57,7 @@ pub enum Omission {
 
 /// Which rules arrive, and in what form.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Plan {
+pub struct Allocation {
     /// Those that do, in order.
     pub entries: Vec<Entry>,
     /// Those that were looked at and do not.
@@ -66,7 +66,7 @@ pub struct Plan {
     pub tokens: usize,
 }
 
-impl Plan {
+impl Allocation {
     /// Fits `rules`, which come by [rank](super::rank), into `budget`. Unless `is_exhaustive`, those
     /// past `max_rules` are not even taken from the iterator.
     pub fn of(

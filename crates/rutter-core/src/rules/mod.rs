@@ -11,9 +11,9 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use budget::{Entry, Form, Omission, Plan};
+pub use budget::{Allocation, Entry, Form, Omission};
 pub use format::{HEADING, Style};
-pub use scope::{Circumstances, is_known_scope, language_of, scope_key};
+pub use scope::{ScopeContext, is_known_scope, language_of, scope_key};
 
 use crate::{Authority, Category};
 

@@ -99,7 +99,7 @@ pub fn scope_key(scope: &str) -> String {
 }
 
 /// The circumstances that scopes are matched against.
-pub struct Circumstances<'a> {
+pub struct ScopeContext<'a> {
     host: HostId,
     subagent: Option<String>,
     asked: BTreeSet<String>,
@@ -107,7 +107,7 @@ pub struct Circumstances<'a> {
     languages: LazyCell<BTreeSet<&'static str>, Box<dyn FnOnce() -> BTreeSet<&'static str> + 'a>>,
 }
 
-impl<'a> Circumstances<'a> {
+impl<'a> ScopeContext<'a> {
     /// A host's main agent or a subagent of some type, with further `scopes` that a caller says hold.
     pub fn new(
         host: HostId,

@@ -33,10 +33,10 @@ fn memory(id: u8, title: &str, body: &str, rule: Rule) -> Memory {
     history.memory().unwrap()
 }
 
-fn plan(rules: &[Memory], settings: &ContextInjection, budget: usize) -> Plan {
+fn plan(rules: &[Memory], settings: &ContextInjection, budget: usize) -> Allocation {
     let mut rules = rules.to_vec();
     rules.sort_by_key(rank);
-    Plan::of(rules.into_iter(), settings, &STYLE, budget, true)
+    Allocation::of(rules.into_iter(), settings, &STYLE, budget, true)
 }
 
 fn settings(strategy: Strategy, compression: Compression) -> ContextInjection {
@@ -181,7 +181,7 @@ fn near_duplicates_merge_and_near_opposites_do_not() {
 #[test]
 fn scopes_of_one_sort_are_alternatives_and_all_sorts_must_hold() {
     let circumstances =
-        Circumstances::new(HostId::Codex, Some("Reviewer"), &["billing".into()], || {
+        ScopeContext::new(HostId::Codex, Some("Reviewer"), &["billing".into()], || {
             ["Cargo.toml", "go"].into_iter().filter_map(language_of).collect()
         });
     for (scopes, applies) in [

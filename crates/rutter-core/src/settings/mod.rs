@@ -84,7 +84,7 @@ pub struct Types {
     pub gotcha: Quota,
     /// Choices and their reasons.
     pub decision: Quota,
-    /// Facts worth knowing.
+    /// Metadata worth knowing.
     pub learning: Quota,
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rutter_core::{Kind, Memory, rules};
 use rutter_rpc::Listing;
-use rutter_store::{Attempt, RuleCache};
+use rutter_store::{FetchOutcome, RuleCache};
 
 use super::client::LIST_WAIT;
 use crate::{Engine, Error, Result, StoreError};
@@ -28,22 +28,22 @@ impl Engine {
     }
 
     /// Asks the daemon on behalf of one hook of a start, if there is a daemon.
-    pub(crate) fn ask_for_rules(&self, session: &str, page: usize) -> Result<Attempt> {
-        let Some(cache) = self.rule_cache() else { return Ok(Attempt::Answered) };
+    pub(crate) fn ask_for_rules(&self, session: &str, page: usize) -> Result<FetchOutcome> {
+        let Some(cache) = self.rule_cache() else { return Ok(FetchOutcome::Answered) };
         let take = || {
             let Listing { memories, is_whole } = self.fetch_rules(self.start_wait(), HOOK_BYTES)?;
             // The first pages have the rules that matter most, but an older whole is better still.
             if is_whole || !cache.is_filled() {
                 cache.replace(&memories)?;
             }
-            Ok(if is_whole { Attempt::Answered } else { Attempt::TooLarge })
+            Ok(if is_whole { FetchOutcome::Answered } else { FetchOutcome::TooLarge })
         };
         let ask = || match take() {
             Ok(attempt) => attempt,
-            Err(Error::Daemon(error)) if error.is_slow() => Attempt::Slow(error.to_string()),
-            Err(error) => Attempt::Failed(error.to_string()),
+            Err(Error::Daemon(error)) if error.is_slow() => FetchOutcome::Slow(error.to_string()),
+            Err(error) => FetchOutcome::Failed(error.to_string()),
         };
-        Ok(cache.ask_once(session, page, self.start_wait() + HOOK_WRITE_WAIT, ask)?)
+        Ok(cache.fetch_once(session, page, self.start_wait() + HOOK_WRITE_WAIT, ask)?)
     }
 
     /// The daemon's rules for a command: as they are now, or else as cached and with the reason.

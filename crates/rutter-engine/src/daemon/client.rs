@@ -36,7 +36,7 @@ impl Engine {
             return Ok(None);
         }
         let prefix = match self.find(prefix) {
-            Err(Error::NotFound(prefix)) if MemoryId::is_telling_prefix(&prefix) => prefix,
+            Err(Error::NotFound(prefix)) if MemoryId::is_long_enough_prefix(&prefix) => prefix,
             _ => return Ok(None),
         };
         match self.daemon(READ_WAIT)?.get(&prefix) {

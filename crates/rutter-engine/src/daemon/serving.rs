@@ -8,7 +8,7 @@ use rutter_core::recall::{Cue, Intent, Key, relevance, terms};
 use rutter_core::record::Change;
 use rutter_core::redact::Redacted;
 use rutter_core::{Content, Memory, Record, Store};
-use rutter_store::{Scrutiny, Tips};
+use rutter_store::{IndexCheck, Tips};
 
 use crate::retrieve::Candidate;
 use crate::write::{new_subject, seal_checked};
@@ -28,19 +28,19 @@ pub struct Found {
 impl Engine {
     /// Where the stores stand now.
     pub fn tips(&self) -> Result<Tips> {
-        Ok(self.library.tips()?)
+        Ok(self.stores.tips()?)
     }
 
     /// What `map` makes of each memory, without all of them being held at once.
     pub fn map_all<T>(&self, map: impl Fn(&Memory) -> T) -> Result<Vec<T>> {
-        self.read(Scrutiny::Quick, |index| {
+        self.read(IndexCheck::Quick, |index| {
             index.memories().map(|memory| Ok(map(&memory?))).collect()
         })
     }
 
     /// Puts `content` in place of `old` in the `user` store, unless that has changed since it was read.
     pub fn replace(&self, old: &Memory, content: Content) -> Result<Memory> {
-        let _turn = self.library.lock_edits()?;
+        let _turn = self.stores.lock_edits()?;
         let (history, memory) = self.find(old.id.as_str())?;
         if memory.version != old.version {
             return Err(Error::Changed(memory.version));
@@ -59,7 +59,7 @@ impl Engine {
 
     /// The static vector of `text` and the tag of the model that made it, if there is a model.
     pub fn embed(&self, text: &str) -> Option<(Vector, String)> {
-        let model = self.library.model()?;
+        let model = self.stores.model()?;
         let weight =
             |word: &str| terms::of(word).first().map_or(0.0, |term| relevance::weight(term, 0, 0));
         Some((model.embed(text, weight)?, model.tag().to_owned()))

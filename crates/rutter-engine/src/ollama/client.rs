@@ -115,7 +115,7 @@ impl Client {
             .post(format!("{}/api/{call}", self.host))
             .content_type("application/json");
         let mut response =
-            post.send(self.redactor.seal(request).as_str()).map_err(|error| self.failed(error))?;
+            post.send(self.redactor.json(request).as_str()).map_err(|error| self.failed(error))?;
         let body = response.body_mut().read_to_string().map_err(|error| self.failed(error))?;
         if !response.status().is_success() {
             return Err(self.failed(format!(

@@ -52,7 +52,7 @@ impl Engine {
         let texts: Vec<_> = texts.iter().map(String::as_str).collect();
         for (number, batch) in texts.chunks(BATCH).enumerate() {
             fill(&client, model, batch, &mut cache, BATCH_WAIT)?;
-            self.library.report("Embedding", number * BATCH + batch.len(), texts.len());
+            self.stores.report("Embedding", number * BATCH + batch.len(), texts.len());
         }
         Ok(())
     }

@@ -78,7 +78,7 @@ impl Qdrant {
         let sealing = self.engines.run(move |engine| {
             let record = engine.seal(old.as_ref(), content)?;
             let memory = Record::parse(record.as_str())
-                .and_then(|record| Memory::served(record, version + 1));
+                .and_then(|record| Memory::from_daemon_record(record, version + 1));
             let memory = memory.expect("a version was sealed");
             Ok((engine.embed(&memory.content.text()), memory, record))
         });

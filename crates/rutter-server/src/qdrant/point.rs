@@ -49,7 +49,10 @@ impl Point {
     /// The point with `payload`, unless this build does not understand it.
     pub(super) fn read(payload: &HashMap<String, Value>) -> Option<Self> {
         let record = Record::parse(payload.get("record")?.as_str()?)?;
-        let memory = Memory::served(record, payload.get(VERSION)?.as_integer()?.try_into().ok()?)?;
+        let memory = Memory::from_daemon_record(
+            record,
+            payload.get(VERSION)?.as_integer()?.try_into().ok()?,
+        )?;
         let writes =
             payload.get("writes")?.as_list()?.iter().filter_map(|mark| mark.as_str().cloned());
         Some(Self { memory, writes: writes.collect() })

@@ -13,7 +13,7 @@ use std::path::Path;
 
 use rutter_core::anchor::Anchor;
 use rutter_core::recall::vector::Vector;
-use rutter_core::recall::{Facts, Key};
+use rutter_core::recall::{Key, Metadata};
 use rutter_core::{History, Memory};
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::Column;
@@ -78,7 +78,7 @@ impl Segment {
         Ok(Self { store: reader.get_store_reader(4)?, facts, reader })
     }
 
-    fn facts(&self, doc: DocId) -> Option<Facts> {
+    fn facts(&self, doc: DocId) -> Option<Metadata> {
         schema::unpack(self.facts.as_ref()?.first(doc).filter(|_| !self.reader.is_deleted(doc))?)
     }
 }
@@ -198,12 +198,12 @@ impl Index {
         Ok(schema::history(&document).memory().map(|memory| (memory, schema::vector(&document))))
     }
 
-    fn facts(&self, address: Address) -> Option<Facts> {
+    fn facts(&self, address: Address) -> Option<Metadata> {
         self.segments[address.segment].facts(address.doc)
     }
 
     /// The facts of every memory in use.
-    pub fn in_use(&self) -> impl Iterator<Item = (Address, Facts)> {
+    pub fn active(&self) -> impl Iterator<Item = (Address, Metadata)> {
         self.segments.iter().enumerate().flat_map(|(segment, content)| {
             let docs = 0..content.reader.max_doc();
             docs.filter_map(move |doc| Some((Address { segment, doc }, content.facts(doc)?)))
@@ -211,13 +211,13 @@ impl Index {
     }
 
     /// The memories in use that are filed under `key`.
-    pub fn filed_under(&self, key: &Key) -> Result<Vec<(Address, Facts)>> {
+    pub fn with_key(&self, key: &Key) -> Result<Vec<(Address, Metadata)>> {
         let addresses = self.find(&schema::cue_key(key))?.into_iter();
         Ok(addresses.filter_map(|at| Some((at, self.facts(at)?))).collect())
     }
 
     /// The histories that are filed under `key`, in use or not.
-    pub fn histories_under(&self, key: &Key) -> Result<Vec<History>> {
+    pub fn histories_with_key(&self, key: &Key) -> Result<Vec<History>> {
         self.histories(self.find(&schema::cue_key(key))?)
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use rutter_core::anchor::{Anchor, Fates};
+use rutter_core::anchor::{Anchor, AnchorChanges};
 use rutter_core::recall::vector::{SIGN_WORDS, Vector};
-use rutter_core::recall::{Facts, Key, terms};
+use rutter_core::recall::{Key, Metadata, terms};
 use rutter_core::{History, Kind, Memory, Origin, State, Store, rules};
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
@@ -21,12 +21,12 @@ pub(super) const VERSION: u32 = 5;
 pub(super) const KEY: Field = Field::from_field_id(0);
 /// The terms of the text, already analysed.
 pub(super) const TEXT: Field = Field::from_field_id(1);
-/// [`Facts`], packed. Only a memory in use has them.
+/// [`Metadata`], packed. Only a memory in use has them.
 const FACTS: Field = Field::from_field_id(2);
 pub(super) const FACTS_NAME: &str = "facts";
 /// The [`Vector`] of the text.
 const VECTOR: Field = Field::from_field_id(3);
-/// The [`Fates`] of its anchors, as JSON.
+/// The [`AnchorChanges`] of its anchors, as JSON.
 const FATES: Field = Field::from_field_id(4);
 /// The vector's signs, which every document has so that a scan can read them in a row.
 const FIRST_SIGNS: u32 = 5;
@@ -81,7 +81,7 @@ pub(super) fn records(document: &TantivyDocument) -> Records {
 pub(super) fn history(document: &TantivyDocument) -> History {
     let fates =
         document.get_first(FATES).and_then(|json| serde_json::from_str(json.as_str()?).ok());
-    fold(&records(document)).with_fates(fates.unwrap_or_default())
+    fold(&records(document)).with_anchor_changes(fates.unwrap_or_default())
 }
 
 pub(super) fn vector(document: &TantivyDocument) -> Option<Vector> {
@@ -126,7 +126,7 @@ pub(super) fn document(
     }
     let mut signs = [0; SIGN_WORDS];
     if let Some(mut memory) = memory.filter(|memory| memory.content.state == State::Active) {
-        let mut fates = Fates::new();
+        let mut fates = AnchorChanges::new();
         for anchor in Anchor::all_of(&memory.content) {
             document.add_text(KEY, anchor_key(&anchor));
             fates.extend(derivation.watch.fate(&anchor).map(|fate| (anchor.path, fate.clone())));
@@ -145,7 +145,7 @@ pub(super) fn document(
             document.add_text(KEY, project_key(id));
         }
         document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
-        document.add_u64(FACTS, pack(Facts::of(&memory)));
+        document.add_u64(FACTS, pack(Metadata::of(&memory)));
         if let Some(vector) =
             derivation.model.and_then(|model| model.embed(&memory.content.text(), |_| 1.0))
         {
@@ -193,7 +193,7 @@ pub(super) fn key_term(key: &str) -> Term {
 }
 
 /// The time takes the high bits, so that packed facts sort by it.
-fn pack(facts: Facts) -> u64 {
+fn pack(facts: Metadata) -> u64 {
     let labels = [
         u8::from(facts.is_background) << 7 | facts.kind as u8,
         (facts.store as u8) << 4 | facts.origin as u8,
@@ -203,9 +203,9 @@ fn pack(facts: Facts) -> u64 {
     labels.into_iter().fold(updated, |packed, byte| packed << 8 | u64::from(byte))
 }
 
-pub(super) fn unpack(packed: u64) -> Option<Facts> {
+pub(super) fn unpack(packed: u64) -> Option<Metadata> {
     let [.., kind, place, sessions] = packed.to_be_bytes();
-    Some(Facts {
+    Some(Metadata {
         kind: *Kind::ALL.get(usize::from(kind & 0xf))?,
         store: *Store::ALL.get(usize::from(place >> 4))?,
         origin: *Origin::ALL.get(usize::from(place & 0xf))?,
@@ -222,7 +222,7 @@ mod tests {
     #[test]
     fn facts_survive_packing() {
         let (kind, store, origin) = (Kind::Blocker, Store::User, Origin::Sync);
-        let facts = Facts {
+        let facts = Metadata {
             kind,
             store,
             origin,

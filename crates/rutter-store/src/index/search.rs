@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rutter_core::recall::vector::{self, Vector};
-use rutter_core::recall::{Facts, relevance};
+use rutter_core::recall::{Metadata, relevance};
 use tantivy::Term;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::schema::IndexRecordOption;
@@ -28,7 +28,7 @@ impl Ranking<'_> {
     }
 
     /// The best `limit` memories in use with a score, among those that `admits` lets through.
-    pub fn best(&self, limit: usize, admits: impl Fn(Address, &Facts) -> bool) -> Vec<Address> {
+    pub fn best(&self, limit: usize, admits: impl Fn(Address, &Metadata) -> bool) -> Vec<Address> {
         let (mut best, mut floor) = (Vec::<(f32, Address)>::new(), 0.0);
         for (segment, scores) in self.scores.iter().enumerate() {
             for (doc, &score) in (0..).zip(scores) {
@@ -50,13 +50,13 @@ impl Ranking<'_> {
 }
 
 impl Index {
-    /// How many documents there are, for comparison with [`Self::holders`].
+    /// How many documents there are, for comparison with [`Self::doc_freq`].
     pub fn size(&self) -> u32 {
         self.segments.iter().map(|segment| segment.reader.max_doc()).sum()
     }
 
     /// How many documents hold `term`.
-    pub fn holders(&self, term: &str) -> Result<u32> {
+    pub fn doc_freq(&self, term: &str) -> Result<u32> {
         let term = Term::from_field_text(schema::TEXT, term);
         let in_segment = |segment: &Segment| -> tantivy::Result<u32> {
             Ok(segment.reader.inverted_index(schema::TEXT)?.doc_freq(&term)?)
@@ -72,8 +72,8 @@ impl Index {
         }
         let size = self.size() as f32;
         for (term, weight) in &mut weights {
-            let holders = self.holders(term)? as f32;
-            *weight *= ((size - holders + 0.5) / (holders + 0.5)).ln_1p();
+            let doc_freq = self.doc_freq(term)? as f32;
+            *weight *= ((size - doc_freq + 0.5) / (doc_freq + 0.5)).ln_1p();
         }
         let mut tokens = 0;
         for segment in &self.segments {

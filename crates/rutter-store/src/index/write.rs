@@ -13,10 +13,10 @@ use super::schema::{self, Records};
 use super::{Damage, Index, Stamp, Tips};
 use crate::error::{Doing, Result};
 use crate::files;
-use crate::library::Progress;
 use crate::model::Model;
 use crate::project::Project;
 use crate::shelf::Shelf;
+use crate::stores::Progress;
 use crate::watch::Watch;
 
 const WRITER_MEMORY: usize = 256 << 20;

@@ -132,7 +132,7 @@ impl Notes {
         }
         if !blobs.is_empty() {
             let purge = Record::new(subject.clone(), at, Change::Purge { blobs, history });
-            self.append(&[Redactor::default().seal(&purge)], at, wait)?;
+            self.append(&[Redactor::default().json(&purge)], at, wait)?;
         }
         let _lock = files::lock(&self.lock, wait)?;
         self.merge(self.state(self.tip()?)?.as_ref(), None, at).map(drop)

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::{Notes, ObjectId, Owner, REF};
 use crate::error::Result;
 use crate::files;
-use crate::library::Patience;
+use crate::stores::TimeBudget;
 
 /// The last tip that Rutter wrote, with a log of those before. Being outside `refs/`, it is neither
 /// pruned nor mirrored, and its log keeps the objects from `git gc`.
@@ -33,7 +33,7 @@ impl Notes {
 
     /// Merges in what the logs have and the ref has lost.
     pub(crate) fn recover(&self, at: Timestamp) -> Result<()> {
-        let _lock = files::lock(&self.lock, Patience::Command.wait())?;
+        let _lock = files::lock(&self.lock, TimeBudget::Command.wait())?;
         let logs = [REF, WRITTEN].map(|name| {
             let walk = ["rev-list", "--walk-reflogs", "--max-count=500", name, "--"];
             self.git.text(&walk).unwrap_or_default()

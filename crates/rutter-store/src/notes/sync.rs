@@ -12,7 +12,7 @@ use super::{Notes, ObjectId, Owner, REF};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::git::Git;
-use crate::library::Patience;
+use crate::stores::TimeBudget;
 
 /// What a remote calls the `user` store, so that no slip with a URL mixes it with a team's.
 const REMOTE_USER_REF: &str = "refs/notes/rutter/user";
@@ -23,7 +23,7 @@ const RACES: u32 = 50;
 /// How many refusals are tried again although the remote has not moved, for it may be about to.
 const REFUSALS: u32 = 3;
 
-const WAIT: Duration = Patience::Command.wait();
+const WAIT: Duration = TimeBudget::Command.wait();
 
 /// What a sync exchanged.
 #[derive(Debug, Default, Serialize)]
@@ -55,7 +55,7 @@ impl Notes {
         is_attended: bool,
         at: Timestamp,
     ) -> Result<Synced> {
-        let patience = if is_attended { Patience::Command } else { Patience::Glance };
+        let patience = if is_attended { TimeBudget::Command } else { TimeBudget::HookRead };
         // Writers only wait for a merge, and never for the network.
         let _turn = files::lock(&self.lock.with_extension("sync.lock"), patience.wait())?;
         let store = if self.owner == Owner::Rutter { REMOTE_USER_REF } else { REF };

@@ -8,7 +8,7 @@ use crate::redact::{Fingerprint, Redactor, fingerprints};
 fn every_string_is_redacted_into_one_sorted_line() {
     let value = json!({"z": [{"run": "PASSWORD=\"a b\"\nmake"}], "a": 1, "TOKEN=abc": null});
     assert_eq!(
-        Redactor::default().seal(&value).as_str(),
+        Redactor::default().json(&value).as_str(),
         r#"{"TOKEN=[REDACTED]":null,"a":1,"z":[{"run":"PASSWORD=\"[REDACTED]\"\nmake"}]}"#
     );
 }
@@ -17,7 +17,7 @@ fn every_string_is_redacted_into_one_sorted_line() {
 fn a_known_value_does_not_rename_a_field() {
     let redactor = Redactor::knowing(fingerprints("A=summary"));
     assert_eq!(
-        redactor.seal(&json!({"summary": "summary"})).as_str(),
+        redactor.json(&json!({"summary": "summary"})).as_str(),
         r#"{"summary":"[REDACTED]"}"#
     );
 }
@@ -25,14 +25,14 @@ fn a_known_value_does_not_rename_a_field() {
 #[test]
 fn a_known_value_does_not_break_a_word_of_a_closed_set() {
     let sealed = Redactor::knowing(fingerprints("A=active"))
-        .seal(&json!({"state": "active", "title": "active"}));
+        .json(&json!({"state": "active", "title": "active"}));
     assert_eq!(sealed.as_str(), r#"{"state":"active","title":"[REDACTED]"}"#);
 }
 
 #[test]
 fn fingerprints_survive_sealing() {
     let known = fingerprints("A=plum-orchard\nB=1234567890");
-    let sealed = Redactor::knowing(known.clone()).seal(&known);
+    let sealed = Redactor::knowing(known.clone()).json(&known);
     assert_eq!(known.len(), 2);
     assert_eq!(serde_json::from_str::<Vec<Fingerprint>>(sealed.as_str()).unwrap(), known);
 }

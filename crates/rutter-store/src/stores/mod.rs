@@ -21,34 +21,34 @@ use crate::notes::{Notes, Owner, Synced};
 use crate::project::Project;
 use crate::shelf::Shelf;
 
-pub use indexing::Scrutiny;
+pub use indexing::IndexCheck;
 
 /// Told what is being done, and how many of how many items are through.
 pub type Progress = Box<dyn Fn(&'static str, usize, usize)>;
 
 /// How much time a caller has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Patience {
+pub enum TimeBudget {
     /// A hook that reads. It takes an index that is a moment behind rather than wait.
-    Glance,
+    HookRead,
     /// A hook that writes, and so must know the present state.
-    Hook,
+    HookWrite,
     /// A command, which waits for whatever it takes.
     Command,
 }
 
-impl Patience {
+impl TimeBudget {
     pub(crate) const fn wait(self) -> Duration {
         match self {
-            Self::Glance => Duration::ZERO,
-            Self::Hook => Duration::from_secs(3),
+            Self::HookRead => Duration::ZERO,
+            Self::HookWrite => Duration::from_secs(3),
             Self::Command => Duration::from_mins(10),
         }
     }
 }
 
 /// Every memory that a project can see.
-pub struct Library {
+pub struct Stores {
     project: Project,
     shelves: BTreeMap<Shelf, Notes>,
     edit_lock: PathBuf,
@@ -58,7 +58,7 @@ pub struct Library {
     progress: Progress,
 }
 
-impl Library {
+impl Stores {
     /// The library of `project`. Nothing is created until something is written.
     pub fn new(project: &Project, data_dir: &Path, cache_dir: &Path, progress: Progress) -> Self {
         let state = project.state_dir();
@@ -105,7 +105,7 @@ impl Library {
         store: Store,
         records: &[Redacted],
         at: Timestamp,
-        patience: Patience,
+        patience: TimeBudget,
     ) -> Result<()> {
         let notes = self.notes(store)?;
         if records.is_empty() {
@@ -154,17 +154,17 @@ impl Library {
     /// Takes every record of `subject` out of `store` and its history.
     pub fn purge(&self, store: Store, subject: &Subject, at: Timestamp) -> Result<()> {
         let mut shelves = self.shelves.iter().filter(|(shelf, _)| shelf.store() == store);
-        shelves.try_for_each(|(_, notes)| notes.purge(subject, at, Patience::Command.wait()))
+        shelves.try_for_each(|(_, notes)| notes.purge(subject, at, TimeBudget::Command.wait()))
     }
 
     /// Keeps other processes that ask for it from changing a memory, until the file is dropped.
     pub fn lock_edits(&self) -> Result<File> {
-        files::lock(&self.edit_lock, Patience::Command.wait())
+        files::lock(&self.edit_lock, TimeBudget::Command.wait())
     }
 
     /// Keeps other processes from importing into this project, until the file is dropped.
     pub fn lock_imports(&self) -> Result<File> {
-        files::lock(&self.project.state_dir().join("import.lock"), Patience::Command.wait())
+        files::lock(&self.project.state_dir().join("import.lock"), TimeBudget::Command.wait())
     }
 
     fn notes(&self, store: Store) -> Result<&Notes> {

@@ -10,7 +10,7 @@ const LEAST_FRESHNESS: f32 = 0.1;
 
 /// The few values that filtering and ordering need. The index keeps them in columns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Facts {
+pub struct Metadata {
     /// What sort of memory it is.
     pub kind: Kind,
     /// Where it is kept.
@@ -25,7 +25,7 @@ pub struct Facts {
     pub updated: i64,
 }
 
-impl Facts {
+impl Metadata {
     /// The facts of `memory`.
     pub fn of(memory: &Memory) -> Self {
         let content = &memory.content;
@@ -56,7 +56,7 @@ mod tests {
     #[test]
     fn freshness_halves_monthly_between_one_and_a_tenth() {
         let (kind, store, origin) = Default::default();
-        let facts = Facts { kind, store, origin, sessions: 0, is_background: false, updated: 0 };
+        let facts = Metadata { kind, store, origin, sessions: 0, is_background: false, updated: 0 };
         for (days, expected) in [(-5, 1.0), (0, 1.0), (30, 0.5), (60, 0.25), (999, 0.1)] {
             let now = Timestamp::from_second(days * 86_400).unwrap();
             assert!((facts.freshness(now) - expected).abs() < 1e-6, "{days} days");

@@ -3,7 +3,7 @@
 use rutter_core::arrival;
 use rutter_core::text::{counted, with_causes};
 
-use super::{Library, Patience};
+use super::{Stores, TimeBudget};
 use crate::error::{Error, Result};
 use crate::index::{Batch, Index, Tips};
 use crate::notes::{Changes, ObjectId};
@@ -12,10 +12,10 @@ use crate::shelf::Shelf;
 /// The most records that a hook indexes itself.
 const HOOK_RECORDS: usize = 2000;
 
-impl Library {
+impl Stores {
     /// Reads every record from git, whatever the index has, and gives an error for each damaged store.
     pub fn verify(&self) -> Result<Vec<Error>> {
-        Ok(self.everything(&self.tips()?, Patience::Command)?.damage.errors())
+        Ok(self.everything(&self.tips()?, TimeBudget::Command)?.damage.errors())
     }
 
     /// Where the stores stand, with the null id for a ref whose damage is tolerated.
@@ -35,7 +35,7 @@ impl Library {
         &self,
         from: &Tips,
         to: &Tips,
-        patience: Patience,
+        patience: TimeBudget,
     ) -> Result<Option<Batch>> {
         let changes = self.shelves.iter().map(|(shelf, notes)| {
             notes
@@ -48,7 +48,7 @@ impl Library {
     }
 
     /// Every record at `tips`. Of a damaged store the last index may have the only copy, which is kept.
-    pub(super) fn everything(&self, tips: &Tips, patience: Patience) -> Result<Batch> {
+    pub(super) fn everything(&self, tips: &Tips, patience: TimeBudget) -> Result<Batch> {
         let (mut batch, mut changes) = (Batch::default(), Vec::new());
         for (shelf, notes) in &self.shelves {
             let all = notes.tip().and_then(|_| notes.changes(None, tips.0.get(shelf)));
@@ -64,9 +64,9 @@ impl Library {
     }
 
     /// Adds the records of `changes`, which has an item for each shelf.
-    fn fill(&self, mut batch: Batch, changes: &[Changes], patience: Patience) -> Result<Batch> {
+    fn fill(&self, mut batch: Batch, changes: &[Changes], patience: TimeBudget) -> Result<Batch> {
         let records: usize = changes.iter().map(|store| store.added.len()).sum();
-        if patience != Patience::Command && records > HOOK_RECORDS {
+        if patience != TimeBudget::Command && records > HOOK_RECORDS {
             return Err(Error::TooMuchForAHook);
         }
         for ((&shelf, notes), Changes { added, .. }) in self.shelves.iter().zip(changes) {

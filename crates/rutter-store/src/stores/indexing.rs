@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rutter_core::anchor::Anchor;
 
-use super::{Library, Patience};
+use super::{Stores, TimeBudget};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::index::{Derivation, Index};
@@ -20,31 +20,31 @@ const QUICK_CHECK_BYTES: u64 = 8 << 20;
 
 /// How closely an index is looked at before it is trusted. One that fails is rebuilt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scrutiny {
+pub enum IndexCheck {
     /// It opens.
     Opens,
     /// Also, it is for the present model and project id and, if it is small, its checksums are right.
     Quick,
     /// Also, its checksums are right whatever its size, and no store was found damaged.
-    Whole,
+    Full,
 }
 
-impl Library {
+impl Stores {
     /// The index, brought up to date with the stores or rebuilt from them if need be.
-    pub fn index(&self, scrutiny: Scrutiny, patience: Patience) -> Result<Index> {
+    pub fn index(&self, check: IndexCheck, patience: TimeBudget) -> Result<Index> {
         let tips = self.tips()?;
         if tips.0.is_empty() {
             return Ok(Index::default());
         }
-        let wait = match self.open(scrutiny) {
+        let wait = match self.open(check) {
             Some(index) if *index.tips() == tips => return Ok(index),
             // With nothing to fall back on, a short build by another process is worth waiting for.
             None => patience.wait().max(Duration::from_millis(200)),
             Some(_) => patience.wait(),
         };
         match self.lock(wait) {
-            Ok(_lock) => self.catch_up(self.open(scrutiny), patience),
-            Err(error) if patience == Patience::Glance => self.open(scrutiny).ok_or(error),
+            Ok(_lock) => self.catch_up(self.open(check), patience),
+            Err(error) if patience == TimeBudget::HookRead => self.open(check).ok_or(error),
             Err(error) if error.is_unwritable() => {
                 let batch = self.everything(&tips, patience)?;
                 Index::build_in_memory(batch, tips, &self.derivation(&Watch::load(&self.project)))
@@ -55,11 +55,11 @@ impl Library {
 
     /// The index as it was last written, without a look at the stores.
     pub fn last_index(&self) -> Option<Index> {
-        self.open(Scrutiny::Opens)
+        self.open(IndexCheck::Opens)
     }
 
     /// Looks at what has become of the anchored files, and gives the index if that changed it.
-    pub fn follow_anchors(&self, index: &Index, patience: Patience) -> Result<Option<Index>> {
+    pub fn refresh_anchors(&self, index: &Index, patience: TimeBudget) -> Result<Option<Index>> {
         let mut watch = Watch::load(&self.project);
         let due = watch.due(&self.project, index.anchors()?);
         if due.is_empty() {
@@ -68,7 +68,7 @@ impl Library {
         let git_index = self.project.git_index().and_then(|path| path.metadata().ok());
         let is_slow = due.len() > HOOK_ANCHORS
             || git_index.is_some_and(|file| file.len() > HOOK_GIT_INDEX_BYTES);
-        if is_slow && patience != Patience::Command {
+        if is_slow && patience != TimeBudget::Command {
             return Err(Error::TooMuchForAHook);
         }
         let _lock = self.lock(patience.wait())?;
@@ -78,7 +78,8 @@ impl Library {
 
     /// Takes `anchors` to be right for their files as those are now.
     pub fn accept_anchors(&self, anchors: &[Anchor]) -> Result<()> {
-        let (_lock, mut watch) = (self.lock(Patience::Command.wait())?, Watch::load(&self.project));
+        let (_lock, mut watch) =
+            (self.lock(TimeBudget::Command.wait())?, Watch::load(&self.project));
         for anchor in anchors {
             watch.accept(&self.project, anchor.clone());
         }
@@ -87,7 +88,7 @@ impl Library {
 
     /// Indexes the memories at `anchors` again, and then saves `watch`, so that a crash repeats this.
     fn rewrite(&self, anchors: &[Anchor], watch: &Watch) -> Result<Option<Index>> {
-        let rewritten = self.open(Scrutiny::Opens).filter(|_| !anchors.is_empty()).map(|index| {
+        let rewritten = self.open(IndexCheck::Opens).filter(|_| !anchors.is_empty()).map(|index| {
             index.extend(
                 &self.index_dir,
                 index.batch_at(anchors)?,
@@ -104,18 +105,18 @@ impl Library {
         files::lock(&self.index_dir.with_extension("lock"), wait)
     }
 
-    fn open(&self, scrutiny: Scrutiny) -> Option<Index> {
+    fn open(&self, check: IndexCheck) -> Option<Index> {
         let is_apt = |index: &Index| {
             self.model().is_none_or(|model| index.is_embedded_by(model))
                 && index.is_for(&self.project)
         };
-        let is_sound = |index: &Index| match scrutiny {
-            Scrutiny::Opens => true,
-            Scrutiny::Quick => {
+        let is_sound = |index: &Index| match check {
+            IndexCheck::Opens => true,
+            IndexCheck::Quick => {
                 is_apt(index)
                     && (files::size(&self.index_dir) > QUICK_CHECK_BYTES || index.is_intact())
             }
-            Scrutiny::Whole => is_apt(index) && index.damage().is_empty() && index.is_intact(),
+            IndexCheck::Full => is_apt(index) && index.damage().is_empty() && index.is_intact(),
         };
         // Tantivy panics on some damage, where it reports the rest.
         let open =
@@ -123,7 +124,7 @@ impl Library {
         std::panic::catch_unwind(open).ok().flatten()
     }
 
-    fn catch_up(&self, index: Option<Index>, patience: Patience) -> Result<Index> {
+    fn catch_up(&self, index: Option<Index>, patience: TimeBudget) -> Result<Index> {
         let (tips, watch) = (self.tips()?, Watch::load(&self.project));
         if let Some(index) = index {
             if *index.tips() == tips {
