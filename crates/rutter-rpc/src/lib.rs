@@ -1,5 +1,8 @@
 //! The protocol `rutter.v1.Memory`: its messages, what they mean in Rutter's own types, and a
 //! blocking [`Client`]. `proto/rutter/v1/memory.proto` is its definition.
+//!
+//! The files in `generated/` are checked in, so that an install builds no protobuf compiler. After a
+//! change to the proto file, `RUTTER_BLESS=1 cargo test --test generated` rewrites them.
 
 mod client;
 mod convert;
@@ -12,11 +15,11 @@ pub use error::Error;
 /// The generated messages, server and stub.
 #[allow(missing_docs, clippy::pedantic, reason = "generated")]
 pub mod v1 {
-    tonic::include_proto!("rutter.v1");
+    include!("generated/rutter.v1.rs");
 }
 
 /// The proto file as a `FileDescriptorSet`, for reflection.
-pub const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
+pub const DESCRIPTOR: &[u8] = include_bytes!("generated/descriptor.bin");
 
 /// The port that a daemon listens on unless it is told otherwise.
 pub const DEFAULT_PORT: u16 = 7341;
