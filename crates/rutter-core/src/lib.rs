@@ -10,6 +10,7 @@ pub mod arrival;
 pub mod capture;
 mod content;
 pub mod event;
+pub mod front_matter;
 mod history;
 mod id;
 mod memory;

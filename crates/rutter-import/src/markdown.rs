@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rutter_core::front_matter::FrontMatter;
 use rutter_core::text;
 use serde_json::Value;
 
@@ -26,26 +27,30 @@ impl Document {
 
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let text = text::with_newlines(text);
-        let mut lines = text.lines().skip_while(|line| line.trim().is_empty()).peekable();
-        let mut fields = Fields::default();
-        if lines.next_if(|line| is_fence(line)).is_some() {
-            let yaml: Vec<_> =
-                std::iter::from_fn(|| lines.next_if(|line| !is_fence(line))).collect();
-            lines.next().ok_or("its front matter has no closing `---`")?;
-            fields = match rutter_core::yaml::parse(&as_prose(&yaml)) {
-                Ok(Value::Object(object)) => Fields::new(object),
-                Ok(Value::Null) => fields,
-                Ok(_) => return Err("its front matter is not a mapping of keys to values".into()),
-                Err(problem) => return Err(format!("its front matter is not YAML: {problem}")),
-            };
-        }
-        let body: Vec<_> = lines.skip_while(|line| line.trim().is_empty()).collect();
+        let (fields, body) = match FrontMatter::split(&text) {
+            Some(FrontMatter { yaml, body, .. }) => {
+                let body = body.ok_or("its front matter has no closing `---`")?;
+                (parse_fields(yaml)?, body)
+            }
+            None => (Fields::default(), &*text),
+        };
+        let body: Vec<_> = body.lines().skip_while(|line| line.trim().is_empty()).collect();
         Ok(Self { fields, body: body.join("\n") })
     }
 
     /// Its first line, without the marks of a heading.
     pub(crate) fn heading(&self) -> Option<String> {
         Some(self.body.lines().next()?.trim_start_matches('#').trim().to_owned())
+    }
+}
+
+fn parse_fields(yaml: &str) -> Result<Fields, String> {
+    let lines: Vec<_> = yaml.lines().collect();
+    match rutter_core::yaml::parse(&as_prose(&lines)) {
+        Ok(Value::Object(object)) => Ok(Fields::new(object)),
+        Ok(Value::Null) => Ok(Fields::default()),
+        Ok(_) => Err("its front matter is not a mapping of keys to values".into()),
+        Err(problem) => Err(format!("its front matter is not YAML: {problem}")),
     }
 }
 

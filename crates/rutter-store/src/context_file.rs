@@ -1,9 +1,10 @@
 //! Rutter's block in a file that is otherwise the user's.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
+use crate::atomic::{Fsync, write_atomically};
 use crate::error::{Doing, Error, Result};
 use crate::project::Project;
 
@@ -67,17 +68,9 @@ fn with_block(file: &str, text: &str) -> Result<String, &'static str> {
     }
 }
 
-/// Writes beside `path` and renames, so that nobody reads half a file.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failed| failed.error)
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    write_atomically(path, text.as_bytes(), Fsync::Yes)
 }
 
 #[cfg(test)]

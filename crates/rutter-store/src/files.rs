@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use rutter_core::redact::Redacted;
 use serde::de::DeserializeOwned;
 
+use crate::atomic::{Fsync, write_atomically};
 use crate::error::{Doing, Error, Result};
 
 pub(crate) fn create_dir(path: &Path) -> Result<()> {
@@ -67,11 +68,9 @@ pub(crate) fn lines(path: &Path) -> impl Iterator<Item = String> + use<> {
 
 /// Replaces a file at once. The caller holds a lock that keeps other writers away.
 pub(crate) fn replace(path: &Path, lines: &[Redacted]) -> Result<()> {
-    let staging = path.with_extension("new");
-    remove(&staging)?;
     let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
-    open(&staging)?.write_all(text.as_bytes()).doing("write", &staging)?;
-    fs::rename(&staging, path).doing("write", path)
+    create_dir(path.parent().unwrap_or(path))?;
+    write_atomically(path, text.as_bytes(), Fsync::No).doing("write", path)
 }
 
 /// Removes whatever is at `path`.

@@ -5,6 +5,7 @@
 //! [`Sessions`] what each agent was already told. Text reaches any of them only as
 //! [`Redacted`](rutter_core::redact::Redacted).
 
+mod atomic;
 mod context_file;
 mod error;
 mod files;
@@ -26,6 +27,7 @@ mod vectors;
 mod watch;
 mod work_tree;
 
+pub use atomic::{Fsync, write_atomically};
 pub use error::{Error, Result};
 pub use foreign_notes::Note;
 pub use index::{Address, Index, Ranking, Tips};

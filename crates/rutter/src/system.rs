@@ -59,9 +59,8 @@ pub(crate) fn places<'a>(project: &'a Project, name: Option<&'a str>) -> Result<
 
 /// Whether `host` has settings here, or its program is on the path.
 pub(crate) fn has(host: &dyn Host, user: &User<'_>) -> bool {
-    let (program, path) =
-        (host.capabilities().id.as_str(), std::env::var_os("PATH").unwrap_or_default());
-    host.dir(user).is_dir() || std::env::split_paths(&path).any(|dir| dir.join(program).is_file())
+    let program = host.capabilities().id.as_str();
+    host.dir(user).is_dir() || which::which(program).is_ok()
 }
 
 /// Whether `init` has set the host `id` up, which leaves nothing for a plugin to do.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::keys::{Check, KEYS};
+use crate::front_matter::FrontMatter;
 use crate::{text, yaml};
 
 /// Variables that other programs know, and the keys that they set.
@@ -48,11 +49,7 @@ impl Layer {
 
     /// A Markdown file that opens with YAML between `---` lines.
     pub fn front_matter(name: String, text: &str) -> Self {
-        Self {
-            name,
-            values: front_matter(&text::with_newlines(text)).and_then(|lines| yaml::parse(&lines)),
-            trust: Trust::Own,
-        }
+        Self { name, values: parse_front_matter(&text::with_newlines(text)), trust: Trust::Own }
     }
 
     /// A file that could not be read.
@@ -110,21 +107,15 @@ pub fn is_loopback(url: &str) -> bool {
     matches!(host.map_or(authority, |(host, _)| host), "localhost" | "127.0.0.1" | "[::1]")
 }
 
-/// The YAML of a front matter, on the lines that it has in the file.
-fn front_matter(text: &str) -> Result<String, String> {
-    let mut lines = text.lines();
-    let mut yaml = String::new();
-    for line in lines.by_ref() {
-        yaml.push('\n');
-        match line.trim() {
-            "" => {}
-            "---" => break,
-            _ => return Err("it does not open with a `---` line".to_owned()),
-        }
+/// Parses the front matter of `text`. A blank file sets nothing, and the closing line may be missing.
+fn parse_front_matter(text: &str) -> Result<Value, String> {
+    if text.trim().is_empty() {
+        return Ok(Value::Null);
     }
-    let body = lines.take_while(|line| !matches!(line.trim_end(), "---" | "..."));
-    yaml.extend(body.flat_map(|line| [line, "\n"]));
-    Ok(yaml)
+    let front_matter = FrontMatter::split(text).ok_or("it does not open with a `---` line")?;
+    // The padding makes the line numbers in a parse error those of the file.
+    let padding = "\n".repeat(front_matter.lines_before);
+    yaml::parse(&format!("{padding}{}", front_matter.yaml))
 }
 
 /// A variable has no types, and shells have their own words for yes and no.

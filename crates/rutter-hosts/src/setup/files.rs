@@ -1,11 +1,12 @@
 //! Changing a host's files and nothing else about them.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstObject, CstRootNode};
+use rutter_store::{Fsync, write_atomically};
 use serde::de::IgnoredAny;
 
 use crate::Error;
@@ -150,15 +151,8 @@ fn link_target(path: &Path) -> PathBuf {
     chain.take(MAX_LINKS).last().unwrap_or_default()
 }
 
-/// Writes beside `path` and renames, so that the host never reads half a file.
+/// Writes the file in one step, because the host may be reading it. Missing folders are created.
 pub(super) fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(old) = fs::metadata(path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failed| failed.error)
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    write_atomically(path, text.as_bytes(), Fsync::Yes)
 }

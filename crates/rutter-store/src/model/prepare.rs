@@ -1,7 +1,6 @@
 //! From a model as Hugging Face keeps it to the file that hooks map.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
 use rutter_core::Digest;
@@ -10,6 +9,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
 use super::{Header, Model};
+use crate::atomic::{Fsync, write_atomically};
 use crate::error::{Doing, Error, Result};
 use crate::files;
 
@@ -32,9 +32,8 @@ struct WordPieces {
 pub fn prepare(weights: &[u8], tokenizer: &[u8], cache_dir: &Path) -> Result<()> {
     let bytes = prepared(weights, tokenizer).map_err(Error::Model)?;
     let path = Model::path(cache_dir);
-    let staging = path.with_extension(std::process::id().to_string());
     files::create_dir(cache_dir)?;
-    fs::write(&staging, bytes).and_then(|()| fs::rename(&staging, &path)).doing("write", &path)
+    write_atomically(&path, &bytes, Fsync::No).doing("write", &path)
 }
 
 fn prepared(weights: &[u8], tokenizer: &[u8]) -> Result<Vec<u8>, String> {
