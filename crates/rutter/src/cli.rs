@@ -1,6 +1,6 @@
-//! The command line.
+//! The list of commands, and the dispatch to the module that implements each.
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use rutter_core::HostId;
 
 use crate::commands::{
@@ -91,8 +91,8 @@ impl Cli {
             Command::Share(args) => share::run(&args),
             Command::Sync(args) => sync::run(&args),
             Command::Serve(args) => serve::run(args),
-            Command::Completions(args) => completions::run(&args),
-            Command::Man(args) => man::run(&args),
+            Command::Completions(args) => completions::run(&args, Self::command()),
+            Command::Man(args) => man::run(&args, Self::command()),
             Command::Mcp { plugin } => mcp::run(plugin),
             Command::Hook { host, page, plugin } => {
                 let arguments = [&host, "--page", page.as_deref().unwrap_or("0")].into_iter();

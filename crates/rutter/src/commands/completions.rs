@@ -1,9 +1,7 @@
 use std::io::{self, Write};
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::Cli;
 use crate::error::Result;
 
 /// Print the script by which a shell completes Rutter's commands and options
@@ -13,9 +11,9 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn run(args: &Args) -> Result {
+pub(crate) fn run(args: &Args, mut cli: clap::Command) -> Result {
     // The generator panics if its output is closed.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "rutter", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "rutter", &mut script);
     Ok(io::stdout().write_all(&script)?)
 }

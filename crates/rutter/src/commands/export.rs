@@ -24,9 +24,7 @@ pub(crate) struct Args {
 #[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
 enum Format {
     #[default]
-    #[value(alias = "json")]
     Jsonl,
-    #[value(alias = "md")]
     Markdown,
 }
 

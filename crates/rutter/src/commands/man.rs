@@ -1,9 +1,6 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use clap::CommandFactory;
-
-use crate::cli::Cli;
 use crate::error::{Error, Result};
 
 /// Print the manual page, or write one for each command
@@ -13,11 +10,10 @@ pub(crate) struct Args {
     folder: Option<PathBuf>,
 }
 
-pub(crate) fn run(args: &Args) -> Result {
+pub(crate) fn run(args: &Args, cli: clap::Command) -> Result {
     let Some(folder) = &args.folder else {
-        return Ok(clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?);
+        return Ok(clap_mangen::Man::new(cli).render(&mut io::stdout())?);
     };
-    let written =
-        fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
+    let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(cli, folder));
     written.map_err(Error::io(format!("write to {}", folder.display())))
 }
