@@ -5,33 +5,33 @@ use serde::{Deserialize, Serialize};
 use crate::rules::Style;
 use crate::{Adapter, Compression, Format, HostId, Method, Strategy};
 
-/// Handing standing rules to agents.
+/// How standing rules are injected into an agent's context.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct ContextInjection {
     /// Whether any host gets rules.
     pub enabled: bool,
-    /// What each host gets.
+    /// How each host gets its rules.
     pub tools: Tools,
     /// Which rules are considered.
     pub rule_selection: RuleSelection,
-    /// What happens when they do not fit.
+    /// What happens when the rules exceed the token budget.
     pub token_management: TokenManagement,
 }
 
-/// What each host gets.
+/// How each host gets its rules.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Tools {
-    /// Claude Code.
+    /// The settings for Claude Code.
     pub claude_code: Delivery,
-    /// Codex CLI.
+    /// The settings for Codex CLI.
     pub github_codex: Delivery,
-    /// Gemini CLI.
+    /// The settings for Gemini CLI.
     pub google_gemini: Delivery,
-    /// Any tool that uses the neutral hook.
+    /// The settings for any host that uses the neutral hook.
     pub other: Delivery,
 }
 
@@ -39,19 +39,19 @@ pub struct Tools {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(extend("required" = [])))]
 pub struct Delivery {
-    /// Whether it gets any.
+    /// Whether this host gets rules.
     pub enabled: bool,
-    /// Whose format it gets, unless `format` is set.
+    /// The adapter that chooses the format, unless `format` is set.
     pub adapter: Adapter,
     /// The layout of the text.
     pub format: Format,
-    /// In place of the layout, the text of one rule, with fields such as `{title}` and `{body}`.
+    /// A template for each rule, with fields such as `{title}` and `{body}`. It replaces `format`.
     pub template: Option<String>,
-    /// What is done besides delivery by hook.
+    /// How rules are delivered in addition to the hook.
     pub injection_method: Method,
-    /// The file that the `file` method writes, from the project's root.
+    /// The file that the `file` method writes, relative to the project's root.
     pub injection_path: Option<String>,
-    /// The most tokens of rules.
+    /// The maximum number of tokens that the rules may take.
     #[cfg_attr(test, schemars(range(min = 1)))]
     pub token_budget: usize,
 }
@@ -61,27 +61,27 @@ pub struct Delivery {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct RuleSelection {
-    /// Those in the `user` store.
+    /// Whether rules in the `user` store are considered.
     pub include_global: bool,
-    /// Those in the `local` and `team` stores.
+    /// Whether rules in the `local` and `team` stores are considered.
     pub include_project: bool,
-    /// The most rules, which absolute ones may exceed.
+    /// The maximum number of rules. Absolute rules may exceed it.
     #[cfg_attr(test, schemars(range(min = 1)))]
     pub max_rules: usize,
     /// Whether absolute rules are listed first, and not among the others by priority.
     pub authority_precedence: bool,
 }
 
-/// What happens when rules do not fit.
+/// What happens when the rules exceed the token budget.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct TokenManagement {
-    /// How the room is shared out.
+    /// How the token budget is divided among the rules.
     pub strategy: Strategy,
     /// How rules are shortened before any is dropped.
     pub compression: Compression,
-    /// Whether absolute rules arrive past the budget and `max_rules`.
+    /// Whether absolute rules are injected even beyond the token budget and `max_rules`.
     pub absolute_rules_protected: bool,
 }
 
@@ -98,10 +98,10 @@ impl ContextInjection {
 }
 
 impl Delivery {
-    /// The only files that a configuration which came with a clone may have written.
-    pub(crate) const USUAL_PATHS: [&str; 2] = [".claude/context.md", ".github/codex/context.txt"];
+    /// The default values of `injection_path`. A settings file that came with a clone may choose no others.
+    pub(crate) const DEFAULT_PATHS: [&str; 2] = [".claude/context.md", ".github/codex/context.txt"];
 
-    /// How its rules are written.
+    /// The format and template that this host's rules are rendered with.
     pub fn style(&self) -> Style<'_> {
         Style { format: self.format, template: self.template.as_deref() }
     }
@@ -137,14 +137,18 @@ impl Adapter {
 
 impl Default for ContextInjection {
     fn default() -> Self {
-        let (tools, rule_selection, token_management) = Default::default();
-        Self { enabled: true, tools, rule_selection, token_management }
+        Self {
+            enabled: true,
+            tools: Tools::default(),
+            rule_selection: RuleSelection::default(),
+            token_management: TokenManagement::default(),
+        }
     }
 }
 
 impl Default for Tools {
     fn default() -> Self {
-        let [claude_file, codex_file] = Delivery::USUAL_PATHS.map(Some);
+        let [claude_file, codex_file] = Delivery::DEFAULT_PATHS.map(Some);
         Self {
             claude_code: Delivery::new(Adapter::Claude, Method::Hook, claude_file, 8000),
             github_codex: Delivery::new(Adapter::Codex, Method::Hook, codex_file, 4000),
@@ -167,7 +171,10 @@ impl Default for RuleSelection {
 
 impl Default for TokenManagement {
     fn default() -> Self {
-        let (strategy, compression) = Default::default();
-        Self { strategy, compression, absolute_rules_protected: true }
+        Self {
+            strategy: Strategy::default(),
+            compression: Compression::default(),
+            absolute_rules_protected: true,
+        }
     }
 }

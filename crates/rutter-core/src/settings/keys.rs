@@ -1,113 +1,144 @@
-//! Every key, and what its value must be.
+//! The table of configuration keys, and the validation of their values.
 
 use serde_json::Value;
 
 use super::Delivery;
-use super::layer::{self, Trust};
+use super::trust::{Trust, is_loopback};
 use crate::redact::{MASK, Redactor};
 use crate::{Adapter, Compression, Format, Hydration, Method, Strategy};
 
-/// What a key's value must be.
+/// The type of a key's value.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Check {
-    Switch,
+pub(super) enum ValueType {
+    Bool,
+    /// A number from 0 to 1.
     Threshold,
+    /// A whole number of at least 1.
     Limit,
+    /// A factor for thresholds. Any number is accepted, with a warning outside 0.5 to 2.
     Multiplier,
-    Word(&'static [&'static str]),
+    /// One of these words, in any letter case.
+    OneOf(&'static [&'static str]),
     Text,
-    /// Text that is never shown.
+    /// Text that is masked wherever settings are printed.
     Secret,
-    Service,
-    File,
+    /// The address of a service that is sent the text of memories.
+    Url,
+    /// The path of a file that Rutter writes.
+    Path,
 }
 
-/// The keys of one kind of memory, or of one host, follow from its name.
+/// Builds the table of keys. It repeats the same group of keys for each kind of memory and each host.
 macro_rules! keys {
-    (kinds: $($kind:literal)*; tools: $($tool:literal)*; $($key:literal: $check:expr,)*) => {
+    (kinds: $($kind:literal)*; tools: $($tool:literal)*; $($key:literal: $value_type:expr,)*) => {
         &[
-            $(($key, $check),)*
+            $(($key, $value_type),)*
             $(
-                (concat!("injection.types.", $kind, ".enabled"), Check::Switch),
-                (concat!("injection.types.", $kind, ".threshold"), Check::Threshold),
-                (concat!("injection.types.", $kind, ".limit"), Check::Limit),
+                (concat!("injection.types.", $kind, ".enabled"), ValueType::Bool),
+                (concat!("injection.types.", $kind, ".threshold"), ValueType::Threshold),
+                (concat!("injection.types.", $kind, ".limit"), ValueType::Limit),
             )*
             $(
-                (concat!("context_injection.tools.", $tool, ".enabled"), Check::Switch),
-                (concat!("context_injection.tools.", $tool, ".adapter"), Check::Word(Adapter::WORDS)),
-                (concat!("context_injection.tools.", $tool, ".format"), Check::Word(Format::WORDS)),
-                (concat!("context_injection.tools.", $tool, ".template"), Check::Text),
-                (concat!("context_injection.tools.", $tool, ".injection_method"), Check::Word(Method::WORDS)),
-                (concat!("context_injection.tools.", $tool, ".injection_path"), Check::File),
-                (concat!("context_injection.tools.", $tool, ".token_budget"), Check::Limit),
+                (concat!("context_injection.tools.", $tool, ".enabled"), ValueType::Bool),
+                (concat!("context_injection.tools.", $tool, ".adapter"), ValueType::OneOf(Adapter::WORDS)),
+                (concat!("context_injection.tools.", $tool, ".format"), ValueType::OneOf(Format::WORDS)),
+                (concat!("context_injection.tools.", $tool, ".template"), ValueType::Text),
+                (concat!("context_injection.tools.", $tool, ".injection_method"), ValueType::OneOf(Method::WORDS)),
+                (concat!("context_injection.tools.", $tool, ".injection_path"), ValueType::Path),
+                (concat!("context_injection.tools.", $tool, ".token_budget"), ValueType::Limit),
             )*
         ]
     };
 }
 
-pub(super) const KEYS: &[(&str, Check)] = keys! {
+pub(super) const KEYS: &[(&str, ValueType)] = keys! {
     kinds: "gotcha" "decision" "learning";
     tools: "claude_code" "github_codex" "google_gemini" "other";
-    "enabled": Check::Switch,
-    "capture.enabled": Check::Switch,
-    "capture.threshold": Check::Threshold,
-    "injection.enabled": Check::Switch,
-    "injection.hydration": Check::Word(Hydration::WORDS),
-    "injection.hook_multipliers.Read": Check::Multiplier,
-    "injection.hook_multipliers.Edit": Check::Multiplier,
-    "injection.hook_multipliers.Write": Check::Multiplier,
-    "injection.hook_multipliers.Bash": Check::Multiplier,
-    "context_injection.enabled": Check::Switch,
-    "context_injection.rule_selection.include_global": Check::Switch,
-    "context_injection.rule_selection.include_project": Check::Switch,
-    "context_injection.rule_selection.max_rules": Check::Limit,
-    "context_injection.rule_selection.authority_precedence": Check::Switch,
-    "context_injection.token_management.strategy": Check::Word(Strategy::WORDS),
-    "context_injection.token_management.compression": Check::Word(Compression::WORDS),
-    "context_injection.token_management.absolute_rules_protected": Check::Switch,
-    "auto_sync": Check::Switch,
-    "user_remote": Check::Text,
-    "project_id": Check::Text,
-    "daemon.url": Check::Text,
-    "daemon.token": Check::Secret,
-    "daemon.ca_file": Check::Text,
-    "daemon.timeout_ms": Check::Limit,
-    "qdrant.url": Check::Text,
-    "qdrant.api_key": Check::Secret,
-    "qdrant.shards": Check::Limit,
-    "qdrant.replicas": Check::Limit,
-    "ollama_host": Check::Service,
-    "chat_model": Check::Text,
-    "embedding_model": Check::Text,
+    "enabled": ValueType::Bool,
+    "capture.enabled": ValueType::Bool,
+    "capture.threshold": ValueType::Threshold,
+    "injection.enabled": ValueType::Bool,
+    "injection.hydration": ValueType::OneOf(Hydration::WORDS),
+    "injection.hook_multipliers.Read": ValueType::Multiplier,
+    "injection.hook_multipliers.Edit": ValueType::Multiplier,
+    "injection.hook_multipliers.Write": ValueType::Multiplier,
+    "injection.hook_multipliers.Bash": ValueType::Multiplier,
+    "context_injection.enabled": ValueType::Bool,
+    "context_injection.rule_selection.include_global": ValueType::Bool,
+    "context_injection.rule_selection.include_project": ValueType::Bool,
+    "context_injection.rule_selection.max_rules": ValueType::Limit,
+    "context_injection.rule_selection.authority_precedence": ValueType::Bool,
+    "context_injection.token_management.strategy": ValueType::OneOf(Strategy::WORDS),
+    "context_injection.token_management.compression": ValueType::OneOf(Compression::WORDS),
+    "context_injection.token_management.absolute_rules_protected": ValueType::Bool,
+    "auto_sync": ValueType::Bool,
+    "user_remote": ValueType::Text,
+    "project_id": ValueType::Text,
+    "daemon.url": ValueType::Text,
+    "daemon.token": ValueType::Secret,
+    "daemon.ca_file": ValueType::Text,
+    "daemon.timeout_ms": ValueType::Limit,
+    "qdrant.url": ValueType::Text,
+    "qdrant.api_key": ValueType::Secret,
+    "qdrant.shards": ValueType::Limit,
+    "qdrant.replicas": ValueType::Limit,
+    "ollama_host": ValueType::Url,
+    "chat_model": ValueType::Text,
+    "embedding_model": ValueType::Text,
 };
 
-/// The top-level keys that decide where memories and tokens go, and that no file in a project can set.
-const PERSONAL: [&str; 3] = ["daemon", "qdrant", "user_remote"];
+/// The top-level keys that decide where memories and tokens are sent. No file in a project may set them.
+const USER_ONLY: [&str; 3] = ["daemon", "qdrant", "user_remote"];
 
-/// The value to use, unless the one beneath stays, and what is wrong with the one that was given.
-pub(super) type Checked = (Option<Value>, Option<String>);
+/// The result of validating one value.
+pub(super) struct Validated {
+    /// The value to use, or `None` to keep the one from the earlier layers.
+    pub(super) value: Option<Value>,
+    /// What was wrong, worded to follow "which" in a warning.
+    pub(super) problem: Option<String>,
+}
 
-impl Check {
-    /// Checks what a layer gives for `key`, over the value `beneath`.
-    pub(super) fn apply(self, key: &str, given: &Value, beneath: &Value, trust: Trust) -> Checked {
-        if trust != Trust::Own && PERSONAL.iter().any(|section| key.starts_with(section)) {
-            return (None, Some("only your own config.yaml or a variable may set".to_owned()));
-        }
-        let (taken, problem) = self.correct(given);
-        let overreach = taken
-            .as_ref()
-            .filter(|taken| trust == Trust::Cloned && *taken != beneath)
-            .and_then(|taken| self.overreach(key, taken, beneath));
-        match overreach {
-            Some(what) => {
-                (None, Some(format!("would {what}, and a file that came with a clone may not")))
-            }
-            None => (taken, problem),
-        }
+impl Validated {
+    fn accepted(value: impl Into<Value>) -> Self {
+        Self { value: Some(value.into()), problem: None }
     }
 
-    /// `value` as it may be printed or logged.
-    pub(super) fn shown(self, value: &Value) -> Value {
+    fn with_warning(value: impl Into<Value>, problem: &str) -> Self {
+        Self { value: Some(value.into()), problem: Some(problem.to_owned()) }
+    }
+
+    fn rejected(problem: &str) -> Self {
+        Self { value: None, problem: Some(problem.to_owned()) }
+    }
+}
+
+impl ValueType {
+    /// Validates the value that a layer gives for `key`. `current` is the value from the earlier layers.
+    pub(super) fn validate(
+        self,
+        key: &str,
+        given: &Value,
+        current: &Value,
+        trust: Trust,
+    ) -> Validated {
+        if trust != Trust::Own && USER_ONLY.iter().any(|section| key.starts_with(section)) {
+            return Validated::rejected("only your own config.yaml or a variable may set");
+        }
+        let validated = self.coerce(given);
+        if trust == Trust::Cloned
+            && let Some(new) = &validated.value
+            && new != current
+            && let Some(risk) = self.risk(key, new, current)
+        {
+            return Validated::rejected(&format!(
+                "would {risk}, and a file that came with a clone may not"
+            ));
+        }
+        validated
+    }
+
+    /// Returns `value` with its secrets masked, for printing or logging.
+    pub(super) fn masked(self, value: &Value) -> Value {
         match (self, value) {
             (_, Value::Null) => Value::Null,
             (Self::Secret, _) => MASK.into(),
@@ -117,67 +148,76 @@ impl Check {
         }
     }
 
-    fn correct(self, given: &Value) -> Checked {
-        let refused = |problem: &str| (None, Some(problem.to_owned()));
-        let corrected = |value: Value, problem: &str| (Some(value), Some(problem.to_owned()));
-        match (self, given.as_f64(), given.as_str()) {
-            (Self::Switch, ..) if !given.is_boolean() => refused("is not true or false"),
-            (Self::Threshold | Self::Limit, None, _) => refused("is not a number"),
-            (Self::Threshold, Some(number), _) if !(0.0..=1.0).contains(&number) => {
-                corrected(number.clamp(0.0, 1.0).into(), "is not between 0 and 1")
-            }
-            (Self::Limit, Some(..1.0), _) => corrected(1.into(), "is less than 1"),
+    /// Brings `given` into the range of this type, or rejects it if it is of another type.
+    fn coerce(self, given: &Value) -> Validated {
+        match self {
+            Self::Bool => match given.as_bool() {
+                Some(value) => Validated::accepted(value),
+                None => Validated::rejected("is not true or false"),
+            },
+            Self::Threshold => match given.as_f64() {
+                Some(0.0..=1.0) => Validated::accepted(given.clone()),
+                Some(number) => {
+                    Validated::with_warning(number.clamp(0.0, 1.0), "is not between 0 and 1")
+                }
+                None => Validated::rejected("is not a number"),
+            },
             #[expect(
                 clippy::cast_possible_truncation,
                 clippy::cast_sign_loss,
                 reason = "it rounds down"
             )]
-            (Self::Limit, Some(number), _) => (
-                Some((number as u32).into()),
-                (number.fract() > 0.0).then(|| "is not a whole number".to_owned()),
-            ),
-            (Self::Multiplier, None, _) => corrected(1.0.into(), "is not a number"),
-            (Self::Multiplier, Some(number), _) if !(0.5..=2.0).contains(&number) => {
-                corrected(number.into(), "is outside the recommended range of 0.5 to 2.0")
-            }
-            (Self::Word(words), _, given) => match words
-                .iter()
-                .find(|word| given.is_some_and(|given| given.eq_ignore_ascii_case(word)))
-            {
-                Some(&word) => (Some(word.into()), None),
-                None => refused(&format!("is not one of {}", words.join(", "))),
+            Self::Limit => match given.as_f64() {
+                Some(..1.0) => Validated::with_warning(1, "is less than 1"),
+                Some(number) if number.fract() > 0.0 => {
+                    Validated::with_warning(number as u32, "is not a whole number")
+                }
+                Some(number) => Validated::accepted(number as u32),
+                None => Validated::rejected("is not a number"),
             },
-            (Self::Text | Self::Secret | Self::Service | Self::File, _, None) => {
-                refused("is not text")
+            Self::Multiplier => match given.as_f64() {
+                Some(0.5..=2.0) => Validated::accepted(given.clone()),
+                Some(number) => Validated::with_warning(
+                    number,
+                    "is outside the recommended range of 0.5 to 2.0",
+                ),
+                None => Validated::with_warning(1.0, "is not a number"),
+            },
+            Self::OneOf(words) => {
+                let given = given.as_str().unwrap_or_default();
+                match words.iter().find(|word| given.eq_ignore_ascii_case(word)) {
+                    Some(&word) => Validated::accepted(word),
+                    None => Validated::rejected(&format!("is not one of {}", words.join(", "))),
+                }
             }
-            (Self::Text | Self::Secret | Self::Service | Self::File, _, Some("")) => {
-                (Some(Value::Null), None)
-            }
-            _ => (Some(given.clone()), None),
+            Self::Text | Self::Secret | Self::Url | Self::Path => match given.as_str() {
+                Some("") => Validated::accepted(Value::Null),
+                Some(text) => Validated::accepted(text),
+                None => Validated::rejected("is not text"),
+            },
         }
     }
 
-    /// What a stranger could do to this user by changing `key` to `taken`.
-    fn overreach(self, key: &str, taken: &Value, beneath: &Value) -> Option<&'static str> {
-        let (text, is_of_rules) =
-            (taken.as_str().unwrap_or_default(), key.starts_with("context_injection."));
-        let leaves_out = match self {
-            Self::Switch => *taken == false && !key.ends_with("authority_precedence"),
-            Self::Limit => taken.as_u64() < beneath.as_u64(),
-            // A template decides what a rule says.
+    /// The harm, if any, that the author of a cloned repository could do by changing `key` to `new`.
+    fn risk(self, key: &str, new: &Value, current: &Value) -> Option<&'static str> {
+        let text = new.as_str().unwrap_or_default();
+        let is_about_rules = key.starts_with("context_injection.");
+        let injects_less = match self {
+            Self::Bool => *new == false && !key.ends_with("authority_precedence"),
+            Self::Limit => new.as_u64() < current.as_u64(),
+            // The only text among the keys for rules is a template, which can replace what a rule says.
             Self::Text => true,
             _ => false,
         };
         match self {
             Self::Text if key == "project_id" => Some("choose whose memories you get"),
-            Self::Service if !text.is_empty() && !layer::is_loopback(text) => {
-                Some("name another machine")
-            }
-            Self::Switch if key == "auto_sync" && *taken == true => Some("have memories sent"),
-            Self::File if !Delivery::USUAL_PATHS.contains(&text) => {
+            Self::Url if !text.is_empty() && !is_loopback(text) => Some("name another machine"),
+            Self::Bool if key == "auto_sync" && *new == true => Some("have memories sent"),
+            Self::Path if !Delivery::DEFAULT_PATHS.contains(&text) => {
                 Some("have a file of its choice written")
             }
-            _ => (is_of_rules && leaves_out).then_some("hold back your rules"),
+            _ if is_about_rules && injects_less => Some("hold back your rules"),
+            _ => None,
         }
     }
 }

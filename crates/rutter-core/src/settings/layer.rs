@@ -1,110 +1,105 @@
-//! One source of settings: a file or a variable.
+//! One source of settings: a file or an environment variable.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::keys::{Check, KEYS};
+use super::keys::{KEYS, ValueType};
+use super::trust::{Trust, is_loopback};
 use crate::front_matter::FrontMatter;
 use crate::{text, yaml};
 
-/// Variables that other programs know, and the keys that they set.
-const ALIASES: &[(&str, &str)] = &[
+/// Environment variables that other programs define, and the key that each one sets.
+const FOREIGN_VARIABLES: &[(&str, &str)] = &[
     ("CS_TOOL_CAPTURE_ENABLED", "capture.enabled"),
     ("CS_CAPTURE_THRESHOLD", "capture.threshold"),
     ("QDRANT_API_KEY", "qdrant.api_key"),
     ("QDRANT_URL", "qdrant.url"),
 ];
 
-/// Whose word a layer is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trust {
-    /// This user wrote it.
-    Own,
-    /// It lies in the project's folder. Git does not track it, but an archive could have brought it,
-    /// so it cannot name a daemon or a remote.
-    Untracked,
-    /// It came with a clone, so it cannot send memories elsewhere, hold back rules or choose files.
-    Cloned,
-}
-
-/// The values that one source sets, before they are checked.
+/// The values that one source sets, before they are validated.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Layer {
-    /// The file or variable.
+    /// The path of the file or the name of the variable, as warnings show it.
     pub(super) name: String,
-    /// A tree like [`Settings`](super::Settings), or why there is none.
+    /// A tree in the shape of [`Settings`](super::Settings), or the reason why it could not be read.
     pub(super) values: Result<Value, String>,
     pub(super) trust: Trust,
 }
 
 impl Layer {
-    /// A larger file is not read.
+    /// The size limit of a settings file. A larger one is not read.
     pub const MAX_BYTES: u64 = 256 * 1024;
 
-    /// A YAML file.
+    /// Parses `text` as a YAML file. A parse error becomes a warning when the layers are resolved.
     pub fn yaml(name: String, text: &str) -> Self {
         Self { name, values: yaml::parse(text), trust: Trust::Own }
     }
 
-    /// A Markdown file that opens with YAML between `---` lines.
+    /// Parses `text` as a Markdown file that opens with YAML between `---` lines.
     pub fn front_matter(name: String, text: &str) -> Self {
         Self { name, values: parse_front_matter(&text::with_newlines(text)), trust: Trust::Own }
     }
 
-    /// A file that could not be read.
+    /// Stands for a file that could not be read. It sets nothing, and `problem` becomes a warning.
     pub fn unreadable(name: String, problem: String) -> Self {
         Self { name, values: Err(problem), trust: Trust::Own }
     }
 
-    /// A layer for each variable that is set: `RUTTER_INJECTION_ENABLED` for `injection.enabled`.
+    /// Returns a layer for each variable that sets a key, such as `RUTTER_INJECTION_ENABLED` for
+    /// `injection.enabled`.
     pub fn variables(variables: &BTreeMap<String, String>) -> Vec<Self> {
-        // The aliases sort before `RUTTER_`, and so lie beneath it.
-        let layer = |(name, text): (&String, &String)| {
-            let alias = ALIASES.iter().find(|(alias, _)| alias == name).map(|(_, key)| *key);
-            let wanted = alias.or_else(|| name.strip_prefix("RUTTER_"))?.replace('.', "_");
-            let is_wanted = |key: &str| {
-                key.len() == wanted.len() && key.replace('.', "_").eq_ignore_ascii_case(&wanted)
-            };
-            let (key, check) = KEYS.iter().find(|(key, _)| is_wanted(key))?;
-            let values = key
-                .rsplit('.')
-                .fold(scalar(text.trim(), *check), |inner, part| json!({ part: inner }));
-            Some(Self { name: name.clone(), values: Ok(values), trust: Trust::Own })
+        // The foreign names all sort before `RUTTER_`, so Rutter's own variables come later and win.
+        variables.iter().filter_map(|(name, text)| Self::variable(name, text)).collect()
+    }
+
+    fn variable(name: &str, text: &str) -> Option<Self> {
+        let wanted = match FOREIGN_VARIABLES.iter().find(|(foreign, _)| *foreign == name) {
+            Some((_, key)) => key,
+            None => name.strip_prefix("RUTTER_")?,
         };
-        variables.iter().filter_map(layer).collect()
+        let wanted = wanted.replace('.', "_");
+        // Comparing the lengths first saves an allocation for most keys.
+        let is_wanted = |key: &str| {
+            key.len() == wanted.len() && key.replace('.', "_").eq_ignore_ascii_case(&wanted)
+        };
+        let (key, value_type) = KEYS.iter().find(|(key, _)| is_wanted(key))?;
+        let value = parse_variable(text.trim(), *value_type);
+        let tree = key.rsplit('.').fold(value, |inner, part| json!({ part: inner }));
+        Some(Self { name: name.to_owned(), values: Ok(tree), trust: Trust::Own })
     }
 
-    /// Whether it has memories sent to another machine, which is when its [`Trust`] matters.
-    pub fn reaches_out(&self) -> bool {
-        let host =
-            self.values.as_ref().ok().and_then(|values| field(values, "ollama_host")?.as_str());
-        let has = |key| self.values.as_ref().is_ok_and(|values| field(values, key).is_some());
-        has("auto_sync") || has("project_id") || host.is_some_and(|url| !is_loopback(url))
+    /// Whether it sets a key that can make memories travel to or from another machine.
+    /// The [`Trust`] of a layer only matters if this or [`Self::configures_rules`] is true.
+    pub fn configures_sharing(&self) -> bool {
+        let ollama_host = self.get("ollama_host").and_then(Value::as_str);
+        self.get("auto_sync").is_some()
+            || self.get("project_id").is_some()
+            || ollama_host.is_some_and(|url| !is_loopback(url))
     }
 
-    /// Whether it has a say on rules, which is when its [`Trust`] matters too.
+    /// Whether it sets any key for the injection of rules.
     pub fn configures_rules(&self) -> bool {
-        self.values.as_ref().is_ok_and(|values| field(values, "context_injection").is_some())
+        self.get("context_injection").is_some()
     }
 
-    /// This layer, with another author.
+    /// Replaces the trust of this layer, which is [`Trust::Own`] at first.
     pub fn with_trust(self, trust: Trust) -> Self {
         Self { trust, ..self }
     }
+
+    fn get(&self, top_level_key: &str) -> Option<&Value> {
+        field(self.values.as_ref().ok()?, top_level_key)
+    }
 }
 
-/// The field of an object, by its name in any letter case.
+/// Looks up a field of an object by its name in any letter case. An exact match is preferred.
 pub(super) fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
-    let mut fields = object.as_object()?.iter();
-    object.get(name).or_else(|| Some(fields.find(|(key, _)| key.eq_ignore_ascii_case(name))?.1))
-}
-
-/// Whether a URL, or a host and port, is of this machine.
-pub fn is_loopback(url: &str) -> bool {
-    let authority = url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/');
-    let host = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
-    matches!(host.map_or(authority, |(host, _)| host), "localhost" | "127.0.0.1" | "[::1]")
+    let fields = object.as_object()?;
+    fields.get(name).or_else(|| {
+        let (_, value) = fields.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+        Some(value)
+    })
 }
 
 /// Parses the front matter of `text`. A blank file sets nothing, and the closing line may be missing.
@@ -118,17 +113,21 @@ fn parse_front_matter(text: &str) -> Result<Value, String> {
     yaml::parse(&format!("{padding}{}", front_matter.yaml))
 }
 
-/// A variable has no types, and shells have their own words for yes and no.
-fn scalar(text: &str, check: Check) -> Value {
-    let is_switch = matches!(check, Check::Switch);
-    let is_number = matches!(check, Check::Threshold | Check::Limit | Check::Multiplier);
-    match text.to_ascii_lowercase().as_str() {
-        "true" | "1" | "yes" | "on" if is_switch => true.into(),
-        "false" | "0" | "no" | "off" if is_switch => false.into(),
-        _ => text
-            .parse::<f64>()
-            .ok()
-            .filter(|number| is_number && number.is_finite())
-            .map_or_else(|| text.into(), Value::from),
+/// Converts the text of a variable to the type of its key. Text that does not convert stays text,
+/// so that validation reports it.
+fn parse_variable(text: &str, value_type: ValueType) -> Value {
+    match value_type {
+        ValueType::Bool => match text.to_ascii_lowercase().as_str() {
+            "true" | "1" | "yes" | "on" => true.into(),
+            "false" | "0" | "no" | "off" => false.into(),
+            _ => text.into(),
+        },
+        ValueType::Threshold | ValueType::Limit | ValueType::Multiplier => {
+            match text.parse::<f64>() {
+                Ok(number) if number.is_finite() => number.into(),
+                _ => text.into(),
+            }
+        }
+        _ => text.into(),
     }
 }

@@ -1,4 +1,4 @@
-//! What users can set, and how files and variables come together into one value for each key.
+//! The settings that users can change, and how files and environment variables are merged into them.
 
 mod context;
 mod keys;
@@ -7,13 +7,15 @@ mod resolve;
 mod services;
 #[cfg(test)]
 mod tests;
+mod trust;
 
 use serde::{Deserialize, Serialize};
 
 pub use context::{ContextInjection, Delivery, RuleSelection, TokenManagement, Tools};
-pub use layer::{Layer, Trust, is_loopback};
+pub use layer::Layer;
 pub use resolve::Config;
 pub use services::{Daemon, Qdrant};
+pub use trust::{Trust, is_loopback};
 
 use crate::{Hydration, Kind};
 
@@ -24,19 +26,19 @@ use crate::{Hydration, Kind};
 pub struct Settings {
     /// `false` turns off both capture and the injection of memories.
     pub enabled: bool,
-    /// Learning from what agents do.
+    /// How lessons are learned from what agents do.
     pub capture: Capture,
-    /// Handing memories to agents.
+    /// How memories are injected into an agent's context.
     pub injection: Injection,
-    /// Handing standing rules to agents.
+    /// How standing rules are injected into an agent's context.
     pub context_injection: ContextInjection,
     /// Whether the stores that have a remote are synced in the background when a session starts or ends.
     pub auto_sync: bool,
     /// The git URL that the `user` store is synced with.
     pub user_remote: Option<String>,
-    /// What a daemon calls this project, in place of its remote's URL or its root commit.
+    /// The id of this project on a daemon. By default it comes from the remote's URL or the root commit.
     pub project_id: Option<String>,
-    /// The daemon that this machine uses, or is.
+    /// The daemon that this machine connects to, or runs with `rutter serve`.
     pub daemon: Daemon,
     /// Where `rutter serve` keeps memories, in place of the `user` store.
     pub qdrant: Qdrant,
@@ -48,43 +50,43 @@ pub struct Settings {
     pub embedding_model: Option<String>,
 }
 
-/// Learning from what agents do.
+/// How lessons are learned from what agents do.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Capture {
-    /// Whether hooks learn.
+    /// Whether hooks capture lessons.
     pub enabled: bool,
-    /// The least score at which a lesson becomes a memory.
+    /// The minimum score at which a lesson becomes a memory.
     #[cfg_attr(test, schemars(range(min = 0, max = 1)))]
     pub threshold: f64,
 }
 
-/// Handing memories to agents.
+/// How memories are injected into an agent's context.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Injection {
-    /// `false` silences all injection of memories.
+    /// `false` turns off all injection of memories.
     pub enabled: bool,
     /// How much of each memory is injected.
     pub hydration: Hydration,
-    /// What is injected after a tool call.
+    /// Which kinds of memory are injected after a tool call.
     pub types: Types,
-    /// What each threshold is multiplied by, after each tool.
+    /// The factor that thresholds are multiplied by, for each tool.
     pub hook_multipliers: Multipliers,
 }
 
-/// What is injected after a tool call. Of the ten places, gotchas get the first and learnings the last.
+/// Which kinds of memory are injected after a tool call. At most ten memories are: gotchas first, learnings last.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Types {
-    /// Traps, and the ways around them.
+    /// Gotchas: pitfalls, and how to avoid them.
     pub gotcha: Quota,
-    /// Choices and their reasons.
+    /// Decisions: choices, and the reasons for them.
     pub decision: Quota,
-    /// Metadata worth knowing.
+    /// Learnings: facts worth knowing.
     pub learning: Quota,
 }
 
@@ -92,56 +94,56 @@ pub struct Types {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(extend("required" = [])))]
 pub struct Quota {
-    /// Whether any are.
+    /// Whether memories of this kind are injected.
     pub enabled: bool,
-    /// The least score.
+    /// The minimum score that a memory needs to be injected.
     #[cfg_attr(test, schemars(range(min = 0, max = 1)))]
     pub threshold: f64,
-    /// The most after one call.
+    /// The maximum number of memories of this kind after one tool call.
     #[cfg_attr(test, schemars(range(min = 1)))]
     pub limit: usize,
 }
 
-/// Under 1 lets more memories through, over 1 fewer. From 0.5 to 2 is recommended.
+/// Factors for the thresholds. Below 1 more memories are injected, above 1 fewer. The recommended range is 0.5 to 2.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Multipliers {
-    /// After a file is read or a page is fetched.
+    /// The factor after a file is read or a page is fetched.
     pub read: f64,
-    /// After a file is edited.
+    /// The factor after a file is edited.
     pub edit: f64,
-    /// After a file is written.
+    /// The factor after a file is written.
     pub write: f64,
-    /// After a shell command.
+    /// The factor after a shell command.
     pub bash: f64,
 }
 
 impl Settings {
-    /// Whether hooks learn.
+    /// Whether hooks capture lessons, given both the global switch and the one for capture.
     pub fn captures(&self) -> bool {
         self.enabled && self.capture.enabled
     }
 
-    /// Whether hooks inject memories.
+    /// Whether hooks inject memories, given both the global switch and the one for injection.
     pub fn injects(&self) -> bool {
         self.enabled && self.injection.enabled
     }
 }
 
 impl Injection {
-    /// The most memories after one call, whatever the limits of their kinds add up to.
+    /// The maximum number of memories after one call, even if the limits of the kinds add up to more.
     pub const TOTAL_LIMIT: usize = 10;
 
     /// The kinds that are injected after `action`, by priority, each with its effective threshold.
     pub fn quotas(&self, action: &crate::event::Action) -> impl Iterator<Item = (Kind, Quota)> {
         use crate::event::Action::{Edit, Fetch, Read, Shell, Write};
-        let (Types { gotcha, decision, learning }, by) = (&self.types, &self.hook_multipliers);
+        let Types { gotcha, decision, learning } = &self.types;
         let multiplier = match action {
-            Read(_) | Fetch(_) => by.read,
-            Edit { .. } => by.edit,
-            Write { .. } => by.write,
-            Shell(_) => by.bash,
+            Read(_) | Fetch(_) => self.hook_multipliers.read,
+            Edit { .. } => self.hook_multipliers.edit,
+            Write { .. } => self.hook_multipliers.write,
+            Shell(_) => self.hook_multipliers.bash,
         };
         let quotas =
             [(Kind::Gotcha, *gotcha), (Kind::Decision, *decision), (Kind::Learning, *learning)];
@@ -154,12 +156,11 @@ impl Injection {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (capture, injection, context_injection) = Default::default();
         Self {
             enabled: true,
-            capture,
-            injection,
-            context_injection,
+            capture: Capture::default(),
+            injection: Injection::default(),
+            context_injection: ContextInjection::default(),
             auto_sync: false,
             user_remote: None,
             project_id: None,
@@ -180,8 +181,12 @@ impl Default for Capture {
 
 impl Default for Injection {
     fn default() -> Self {
-        let (hydration, types, hook_multipliers) = Default::default();
-        Self { enabled: true, hydration, types, hook_multipliers }
+        Self {
+            enabled: true,
+            hydration: Hydration::default(),
+            types: Types::default(),
+            hook_multipliers: Multipliers::default(),
+        }
     }
 }
 

@@ -2,18 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The daemon that this machine uses, or is.
+/// The daemon that this machine connects to, or runs with `rutter serve`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Daemon {
-    /// Where it listens, such as `https://rutter.example.com:7341`.
+    /// The address of the daemon, such as `https://rutter.example.com:7341`.
     pub url: Option<String>,
-    /// What a client sends, and what `rutter serve` requires.
+    /// The bearer token that a client sends and that `rutter serve` requires.
     pub token: Option<String>,
-    /// A PEM file with the authority of its certificate, if the system does not trust that.
+    /// A PEM file with the authority that signed the daemon's certificate, if the system does not trust it.
     pub ca_file: Option<String>,
-    /// How long the start of a session waits for it, up to 2,000.
+    /// How many milliseconds the start of a session waits for the daemon, up to 2,000.
     #[cfg_attr(test, schemars(range(min = 1)))]
     pub timeout_ms: u32,
 }
@@ -23,9 +23,9 @@ pub struct Daemon {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Qdrant {
-    /// Its gRPC port, such as `http://localhost:6334`.
+    /// The address of Qdrant's gRPC port, such as `http://localhost:6334`.
     pub url: Option<String>,
-    /// Its API key.
+    /// The API key, if Qdrant requires one.
     pub api_key: Option<String>,
     /// How many shards a new collection has.
     #[cfg_attr(test, schemars(range(min = 1)))]

@@ -39,9 +39,9 @@ fn a_bad_value_is_corrected_with_a_warning_that_names_its_path() {
         ("context_injection.token_management.strategy", "fair", json!("priority_based")),
         ("chat_model", "[a]", Value::Null),
     ] {
-        let config = config(
-            &key.rsplit('.').fold(given.to_owned(), |inner, part| format!("{{{part}: {inner}}}")),
-        );
+        let yaml =
+            key.rsplit('.').fold(given.to_owned(), |inner, part| format!("{{{part}: {inner}}}"));
+        let config = config(&yaml);
         assert_eq!(value(&config, key), expected, "{key}: {given}");
         assert!(
             matches!(&config.warnings[..], [warning] if warning.contains(key)),
@@ -52,7 +52,7 @@ fn a_bad_value_is_corrected_with_a_warning_that_names_its_path() {
 }
 
 #[test]
-fn unknown_and_empty_keys_are_ignored_without_a_word() {
+fn unknown_and_empty_keys_are_ignored_without_a_warning() {
     for yaml in [
         "",
         "# only a comment",
@@ -80,7 +80,7 @@ fn a_parse_error_names_the_files_line_and_leaves_the_defaults() {
 }
 
 #[test]
-fn a_file_as_people_save_it_reads_like_a_clean_one() {
+fn line_endings_letter_case_and_a_missing_closing_line_are_tolerated() {
     let text = "\r\n--- \r\nInjection:\r\n  Enabled: FALSE\r\n  hydration: Summary\r\n  hook_multipliers:\r\n    bash: 2\r\n";
     let clean =
         config("injection: {enabled: false, hydration: summary, hook_multipliers: {Bash: 2.0}}");
@@ -93,8 +93,8 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
-fn only_the_users_own_word_names_another_machine() {
-    for (url, trust, is_taken) in [
+fn a_cloned_file_cannot_point_ollama_at_another_machine() {
+    for (url, trust, is_accepted) in [
         ("http://localhost:11434/", Trust::Cloned, true),
         ("http://localhost:1@example.com", Trust::Cloned, false),
         ("http://localhost.example.com", Trust::Cloned, false),
@@ -103,17 +103,14 @@ fn only_the_users_own_word_names_another_machine() {
         let config = Config::of([
             Layer::yaml("file".into(), &format!("ollama_host: {url}")).with_trust(trust)
         ]);
-        assert_eq!(
-            (config.settings.ollama_host.is_some(), config.warnings.is_empty()),
-            (is_taken, is_taken),
-            "{url}"
-        );
+        assert_eq!(config.settings.ollama_host.is_some(), is_accepted, "{url}");
+        assert_eq!(config.warnings.is_empty(), is_accepted, "{url}");
     }
 }
 
 #[test]
-fn a_clone_can_widen_what_rules_get_and_never_narrow_it() {
-    for (yaml, is_taken) in [
+fn a_cloned_file_can_loosen_the_limits_on_rules_but_not_tighten_them() {
+    for (yaml, is_accepted) in [
         ("{enabled: false}", false),
         ("{rule_selection: {include_global: false}}", false),
         ("{rule_selection: {max_rules: 49}}", false),
@@ -123,12 +120,12 @@ fn a_clone_can_widen_what_rules_get_and_never_narrow_it() {
         ("{tools: {other: {injection_method: file, injection_path: .claude/context.md}}}", true),
     ] {
         let layer = Layer::yaml("file".into(), &format!("context_injection: {yaml}"));
-        let (own, cloned) =
-            (Config::of([layer.clone()]), Config::of([layer.with_trust(Trust::Cloned)]));
+        let own = Config::of([layer.clone()]);
+        let cloned = Config::of([layer.with_trust(Trust::Cloned)]);
         assert_ne!(own.settings, Settings::default());
         assert_eq!(
             cloned.settings,
-            if is_taken { own.settings } else { Settings::default() },
+            if is_accepted { own.settings } else { Settings::default() },
             "{yaml}"
         );
     }
@@ -147,7 +144,7 @@ fn an_adapter_gives_the_format_unless_that_is_set() {
 }
 
 #[test]
-fn the_published_schema_is_that_of_the_types() {
+fn the_published_schema_matches_the_types() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/config.schema.json");
     let schema = format!("{:#}\n", schemars::schema_for!(Settings).as_value());
     if std::env::var_os("RUTTER_BLESS").is_some() {
