@@ -1,4 +1,4 @@
-//! A client for programs that have no runtime, and no time to lose.
+//! A blocking client with a deadline, for callers such as hooks that have no async runtime.
 
 use std::time::Duration;
 
@@ -15,49 +15,44 @@ use tonic::{Request, Status};
 use crate::v1::{self, MemoryRule, memory_client::MemoryClient};
 use crate::{DEFAULT_PORT, Error};
 
-const CONNECT_WAIT: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
 type Stub = MemoryClient<InterceptedService<Channel, Bearer>>;
 
-/// The start of a list, or all of it.
+/// The memories that a list call returned, which may stop short of all that the daemon has.
 #[derive(Debug)]
 pub struct Listing {
-    /// Rules first, and by rank.
+    /// Rules come first, in order of rank.
     pub memories: Vec<Memory>,
-    /// Whether there are no more.
-    pub is_whole: bool,
+    /// False if the list was cut off at the caller's size limit.
+    pub is_complete: bool,
 }
 
-/// One daemon. Each call connects anew, and takes no longer than the client's wait. All new text is
-/// redacted on its way out, and every memory is checked and redacted on its way in.
+/// A client of one daemon. Each call opens a new connection and fails once the timeout has passed.
+///
+/// New text is redacted before it is sent, and every memory that arrives is validated and redacted.
 #[derive(Debug)]
 pub struct Client<'a> {
     url: String,
     settings: &'a Daemon,
-    wait: Duration,
+    timeout: Duration,
     redactor: Redactor,
 }
 
 impl<'a> Client<'a> {
-    /// A client of the daemon that `settings` name, if they do. The scheme and the port may be left out.
+    /// Returns a client of the daemon in `settings`, or `None` if they name no daemon.
+    /// `redactor` is only called if there is one, because it may have to read files.
     pub fn new(
         settings: &'a Daemon,
-        wait: Duration,
+        timeout: Duration,
         redactor: impl FnOnce() -> Redactor,
     ) -> Option<Self> {
-        let url = match settings.url.as_deref()? {
-            url if url.contains("://") => url.to_owned(),
-            address => {
-                let scheme = if is_loopback(address) { "http" } else { "https" };
-                let port =
-                    if address.contains(':') { String::new() } else { format!(":{DEFAULT_PORT}") };
-                format!("{scheme}://{address}{port}")
-            }
-        };
-        Some(Self { url, settings, wait, redactor: redactor() })
+        let url = full_url(settings.url.as_deref()?);
+        Some(Self { url, settings, timeout, redactor: redactor() })
     }
 
-    /// The memories of `kinds` for a project, as far as they fit into `max_bytes`.
+    /// Lists a project's memories of `kinds`, until their encoded size would exceed `max_bytes`.
+    /// With `all`, retired memories and pending rules are included.
     pub fn list(
         &self,
         project_id: Option<&str>,
@@ -67,12 +62,13 @@ impl<'a> Client<'a> {
     ) -> Result<Listing, Error> {
         let mut request = v1::ListMemoriesRequest {
             project_id: project_id.map(str::to_owned),
-            kinds: numbers(kinds),
+            kinds: encode_kinds(kinds),
             all,
             ..Default::default()
         };
-        let (messages, is_whole) = self.call(async move |mut stub| {
-            let (mut messages, mut bytes) = (Vec::new(), 0);
+        let (messages, is_complete) = self.call(async move |mut stub| {
+            let mut messages = Vec::new();
+            let mut bytes = 0;
             loop {
                 let page = stub.list_memories(request.clone()).await?.into_inner();
                 for message in page.memories {
@@ -88,53 +84,52 @@ impl<'a> Client<'a> {
                 }
             }
         })?;
-        // One that a newer daemon has, and that means nothing here, must not cost the others.
-        let memories = messages.into_iter().filter_map(|message| self.admit(Some(message)).ok());
-        Ok(Listing { memories: memories.collect(), is_whole })
+        // A newer daemon may send a memory that this version cannot read. Skip it and keep the others.
+        let memories = messages.into_iter().filter_map(|message| self.decode(message).ok());
+        Ok(Listing { memories: memories.collect(), is_complete })
     }
 
-    /// The memory whose id starts with `id`.
+    /// Fetches the memory whose id starts with `id`.
     pub fn get(&self, id: &str) -> Result<Memory, Error> {
         let request = v1::GetMemoryRequest { id: id.to_owned() };
-        self.admit(Some(
-            self.call(async move |mut stub| stub.get_memory(request).await)?.into_inner(),
-        ))
+        let response = self.call(async move |mut stub| stub.get_memory(request).await)?;
+        self.decode(response.into_inner())
     }
 
-    /// Stores a new memory.
+    /// Stores a new memory, and returns it as the daemon stored it.
     pub fn create(&self, content: &Content) -> Result<Memory, Error> {
-        let request =
-            v1::CreateMemoryRequest { memory: Some(redacted(content.into(), &self.redactor, &[])) };
-        self.admit(Some(
-            self.call(async move |mut stub| stub.create_memory(request).await)?.into_inner(),
-        ))
+        let memory = redacted(content.into(), &self.redactor, &[]);
+        let request = v1::CreateMemoryRequest { memory: Some(memory) };
+        let response = self.call(async move |mut stub| stub.create_memory(request).await)?;
+        self.decode(response.into_inner())
     }
 
-    /// Puts `content` in place of `old`, unless that has changed since it was read.
+    /// Replaces the content of `old`. It fails if the daemon has a newer version than `old`.
     pub fn update(&self, old: &Memory, content: &Content) -> Result<Memory, Error> {
-        // What is a secret on this machine alone must not be masked in words that others wrote.
+        // Text that the daemon already has is not redacted again. A word that someone else wrote may
+        // happen to equal a secret of this machine, and masking it would damage their memory.
         let Content { title, body, tags, paths, rule, .. } = &old.content;
         let scopes = rule.iter().flat_map(|rule| &rule.scopes);
-        let there: Vec<_> =
+        let existing: Vec<_> =
             [title, body].into_iter().chain(tags).chain(paths).chain(scopes).collect();
         let memory = MemoryRule {
             id: old.id.to_string(),
             version: old.version,
-            ..redacted(content.into(), &self.redactor, &there)
+            ..redacted(content.into(), &self.redactor, &existing)
         };
         let request = v1::UpdateMemoryRequest { memory: Some(memory) };
-        self.admit(Some(
-            self.call(async move |mut stub| stub.update_memory(request).await)?.into_inner(),
-        ))
+        let response = self.call(async move |mut stub| stub.update_memory(request).await)?;
+        self.decode(response.into_inner())
     }
 
-    /// Removes `memory`.
+    /// Deletes `memory` from the daemon, whatever its version there.
     pub fn delete(&self, memory: &Memory) -> Result<(), Error> {
         let request = v1::DeleteMemoryRequest { id: memory.id.to_string() };
-        self.call(async move |mut stub| stub.delete_memory(request).await).map(drop)
+        self.call(async move |mut stub| stub.delete_memory(request).await)?;
+        Ok(())
     }
 
-    /// The best `limit` answers to `query` for a project.
+    /// Searches a project's memories, and returns at most `limit` hits, best first.
     pub fn search(
         &self,
         query: &str,
@@ -145,97 +140,107 @@ impl<'a> Client<'a> {
         let request = v1::SearchMemoriesRequest {
             query: self.redactor.text(query).into_owned(),
             project_id: project_id.map(str::to_owned),
-            kinds: numbers(kinds),
+            kinds: encode_kinds(kinds),
             limit: limit.try_into().unwrap_or(i32::MAX),
         };
-        let hits =
-            self.call(async move |mut stub| stub.search_memories(request).await)?.into_inner().hits;
-        let hit = |hit: v1::SearchHit| {
-            Some(Hit {
-                memory: self.admit(hit.memory).ok()?,
-                score: hit.score.clamp(0.0, 1.0),
-                signals: None,
-            })
+        let response = self.call(async move |mut stub| stub.search_memories(request).await)?;
+        let decode_hit = |hit: v1::SearchHit| {
+            let memory = self.decode(hit.memory?).ok()?;
+            Some(Hit { memory, score: hit.score.clamp(0.0, 1.0), signals: None })
         };
-        Ok(hits.into_iter().filter_map(hit).collect())
+        Ok(response.into_inner().hits.into_iter().filter_map(decode_hit).collect())
     }
 
-    fn admit(&self, message: Option<MemoryRule>) -> Result<Memory, Error> {
-        let message = redacted(message.unwrap_or_default(), &Redactor::default(), &[]);
+    /// Redacts and validates a memory that came from the daemon.
+    fn decode(&self, message: MemoryRule) -> Result<Memory, Error> {
+        let message = redacted(message, &Redactor::default(), &[]);
         Memory::try_from(message).map_err(|malformed| {
-            Error::new(
-                &self.url,
-                &Status::internal(format!("it gave a malformed memory: {malformed}")),
-            )
+            let status = Status::internal(format!("it gave a malformed memory: {malformed}"));
+            Error::new(&self.url, &status)
         })
     }
 
-    /// Runs `work` on a thread of its own, for the caller's may be driving another runtime.
+    /// Connects and runs `work` within the timeout. It uses a new thread, because the caller's
+    /// thread may already be driving a Tokio runtime, and runtimes cannot be nested.
     fn call<T: Send>(
         &self,
         work: impl AsyncFnOnce(Stub) -> Result<T, Status> + Send,
     ) -> Result<T, Error> {
         let run = || {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            let outcome = runtime.block_on(async {
-                tokio::time::timeout(self.wait, async { work(self.connect().await?).await }).await
-            });
-            // A name lookup cannot be cancelled, and must not be waited for.
+            let connect_and_work = async { work(self.connect().await?).await };
+            let outcome = runtime
+                .block_on(async { tokio::time::timeout(self.timeout, connect_and_work).await });
+            // Dropping the runtime would wait for a DNS lookup, which cannot be cancelled.
             runtime.shutdown_background();
             outcome.map_err(|_| {
-                Status::deadline_exceeded(format!("no answer within {:?}", self.wait))
+                Status::deadline_exceeded(format!("no answer within {:?}", self.timeout))
             })?
         };
-        let outcome = std::thread::scope(|scope| scope.spawn(run).join());
-        outcome
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            .map_err(|status| Error::new(&self.url, &status))
+        match std::thread::scope(|scope| scope.spawn(run).join()) {
+            Ok(outcome) => outcome.map_err(|status| Error::new(&self.url, &status)),
+            Err(panic) => std::panic::resume_unwind(panic),
+        }
     }
 
     async fn connect(&self) -> Result<Stub, Status> {
-        let unreachable = |error: tonic::transport::Error| Status::from_error(error.into());
+        let to_status = |error: tonic::transport::Error| Status::from_error(error.into());
         let mut endpoint = Endpoint::from_shared(self.url.clone())
-            .map_err(unreachable)?
-            .connect_timeout(CONNECT_WAIT);
+            .map_err(to_status)?
+            .connect_timeout(CONNECT_TIMEOUT);
         if endpoint.uri().scheme_str() == Some("https") {
-            let tls = match &self.settings.ca_file {
-                Some(path) => {
-                    let pem = std::fs::read(path).map_err(|error| {
-                        Status::invalid_argument(format!("could not read {path}: {error}"))
-                    })?;
-                    ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem))
-                }
-                None => ClientTlsConfig::new().with_native_roots(),
-            };
-            endpoint = endpoint.tls_config(tls).map_err(unreachable)?;
+            endpoint = endpoint.tls_config(self.tls_config()?).map_err(to_status)?;
         }
-        let token =
-            self.settings.token.as_ref().map(|token| format!("Bearer {token}").parse()).transpose();
-        let token =
-            token.map_err(|_| Status::unauthenticated("the token is not printable ASCII"))?;
-        Ok(MemoryClient::with_interceptor(
-            endpoint.connect().await.map_err(unreachable)?,
-            Bearer(token),
-        ))
+        let bearer = Bearer::new(self.settings.token.as_deref())?;
+        let channel = endpoint.connect().await.map_err(to_status)?;
+        Ok(MemoryClient::with_interceptor(channel, bearer))
+    }
+
+    fn tls_config(&self) -> Result<ClientTlsConfig, Status> {
+        let Some(path) = &self.settings.ca_file else {
+            return Ok(ClientTlsConfig::new().with_native_roots());
+        };
+        let pem = std::fs::read(path)
+            .map_err(|error| Status::invalid_argument(format!("could not read {path}: {error}")))?;
+        Ok(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)))
     }
 }
 
-fn redacted(mut message: MemoryRule, redactor: &Redactor, spared: &[&String]) -> MemoryRule {
-    let lists = [&mut message.tags, &mut message.paths, &mut message.scope];
-    let texts =
-        [&mut message.title, &mut message.body].into_iter().chain(lists.into_iter().flatten());
-    for text in texts.filter(|text| !spared.contains(&&**text)) {
-        *text = redactor.text(text).into_owned();
+/// Completes an address that has no scheme. Only an address on this machine defaults to plain HTTP.
+fn full_url(address: &str) -> String {
+    if address.contains("://") {
+        return address.to_owned();
+    }
+    let scheme = if is_loopback(address) { "http" } else { "https" };
+    let port = if address.contains(':') { String::new() } else { format!(":{DEFAULT_PORT}") };
+    format!("{scheme}://{address}{port}")
+}
+
+/// Redacts every text in `message`, except those that equal one of `exempt`.
+fn redacted(mut message: MemoryRule, redactor: &Redactor, exempt: &[&String]) -> MemoryRule {
+    let MemoryRule { title, body, tags, paths, scope, .. } = &mut message;
+    for text in [title, body].into_iter().chain(tags).chain(paths).chain(scope) {
+        if !exempt.contains(&&*text) {
+            *text = redactor.text(text).into_owned();
+        }
     }
     message
 }
 
-fn numbers(kinds: &[Kind]) -> Vec<i32> {
+fn encode_kinds(kinds: &[Kind]) -> Vec<i32> {
     kinds.iter().map(|&kind| kind as i32 + 1).collect()
 }
 
+/// Adds the `authorization` header to each request, if there is a token.
 #[derive(Clone)]
 struct Bearer(Option<MetadataValue<tonic::metadata::Ascii>>);
+
+impl Bearer {
+    fn new(token: Option<&str>) -> Result<Self, Status> {
+        let header = token.map(|token| format!("Bearer {token}").parse()).transpose();
+        header.map(Self).map_err(|_| Status::unauthenticated("the token is not printable ASCII"))
+    }
+}
 
 impl tonic::service::Interceptor for Bearer {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {

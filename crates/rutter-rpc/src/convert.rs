@@ -1,6 +1,7 @@
-//! Between messages and memories.
+//! Conversion between protobuf messages and memories.
 //!
-//! Each enum of the protocol lists Rutter's words in their own order, after `UNSPECIFIED`.
+//! Each enum of the protocol has `UNSPECIFIED` as 0, and then the variants of Rutter's own enum in
+//! the same order. So a variant's number on the wire is its index plus one.
 
 use jiff::Timestamp;
 use rutter_core::record::Subject;
@@ -11,19 +12,19 @@ use rutter_core::{
 
 use crate::v1::MemoryRule;
 
-/// A message that is no memory.
+/// Why a message cannot be converted to a memory.
 #[derive(Debug, thiserror::Error)]
 pub enum Malformed {
     /// A field that is required is not set.
     #[error("`{0}` is required")]
     Missing(&'static str),
-    /// A number means nothing.
+    /// An enum or a priority is out of range.
     #[error("`{0}` cannot be {1}")]
     Number(&'static str, i32),
-    /// The id is none.
+    /// The id is not a valid memory id.
     #[error(transparent)]
     Id(#[from] InvalidId),
-    /// The content could not be stored.
+    /// The content is invalid, for example because it exceeds a limit.
     #[error(transparent)]
     Invalid(#[from] Invalid),
 }
@@ -34,14 +35,18 @@ impl From<Malformed> for tonic::Status {
     }
 }
 
-/// Which of `words` the `number` in the enum `field` stands for, unless it is unspecified.
-pub fn word<T: Copy>(
+/// Converts the `number` of a protobuf enum to one of `variants`, or to `None` for `UNSPECIFIED`.
+/// `field` is the name to report if the number is out of range.
+pub fn decode_enum<T: Copy>(
     field: &'static str,
     number: i32,
-    words: &[T],
+    variants: &[T],
 ) -> Result<Option<T>, Malformed> {
-    let known = usize::try_from(number).ok().filter(|&number| number <= words.len());
-    Ok(known.ok_or(Malformed::Number(field, number))?.checked_sub(1).map(|at| words[at]))
+    match usize::try_from(number) {
+        Ok(0) => Ok(None),
+        Ok(position) if position <= variants.len() => Ok(Some(variants[position - 1])),
+        _ => Err(Malformed::Number(field, number)),
+    }
 }
 
 impl From<&Content> for MemoryRule {
@@ -83,31 +88,32 @@ impl From<&Memory> for MemoryRule {
 }
 
 impl MemoryRule {
-    /// What it says, over what `base` has that the protocol does not carry.
+    /// Converts the message to validated content. Fields that the protocol lacks are taken from `base`.
     pub fn into_content(self, base: Content) -> Result<Content, Malformed> {
-        let priority =
+        let decode_priority =
             |number| u8::try_from(number).map_err(|_| Malformed::Number("priority", number));
-        let has_terms = self.category != 0
+        let has_rule_fields = self.category != 0
             || self.authority != 0
             || self.priority.is_some()
             || !self.scope.is_empty();
         let rule = Rule {
-            category: word("category", self.category, Category::ALL)?.unwrap_or_default(),
-            authority: word("authority", self.authority, Authority::ALL)?.unwrap_or_default(),
-            priority: self.priority.map_or(Ok(Rule::default().priority), priority)?,
+            category: decode_enum("category", self.category, Category::ALL)?.unwrap_or_default(),
+            authority: decode_enum("authority", self.authority, Authority::ALL)?
+                .unwrap_or_default(),
+            priority: self.priority.map_or(Ok(Rule::default().priority), decode_priority)?,
             scopes: self.scope,
         };
         let content = Content {
-            kind: word("kind", self.kind, Kind::ALL)?.ok_or(Malformed::Missing("kind"))?,
+            kind: decode_enum("kind", self.kind, Kind::ALL)?.ok_or(Malformed::Missing("kind"))?,
             title: self.title,
             body: self.body,
             project_id: self.project_id.filter(|id| !matches!(id.as_str(), "" | "*")),
             tags: self.tags,
             paths: self.paths,
-            severity: word("severity", self.severity, Severity::ALL)?,
-            origin: word("origin", self.origin, Origin::ALL)?.unwrap_or_default(),
-            state: word("state", self.state, State::ALL)?.unwrap_or_default(),
-            rule: has_terms.then_some(rule),
+            severity: decode_enum("severity", self.severity, Severity::ALL)?,
+            origin: decode_enum("origin", self.origin, Origin::ALL)?.unwrap_or_default(),
+            state: decode_enum("state", self.state, State::ALL)?.unwrap_or_default(),
+            rule: has_rule_fields.then_some(rule),
             ..base
         };
         Ok(content.checked()?)
@@ -122,9 +128,10 @@ impl TryFrom<MemoryRule> for Memory {
             time.and_then(|time| Timestamp::new(time.seconds, time.nanos).ok()).unwrap_or_default()
         };
         let subject = Subject { id: message.id.parse()?, source: None };
-        let (created, updated, version) =
-            (time(message.created), time(message.updated), message.version);
-        let state = word("state", message.state, State::ALL)?.unwrap_or_default();
+        let created = time(message.created);
+        let updated = time(message.updated);
+        let version = message.version;
+        let state = decode_enum("state", message.state, State::ALL)?.unwrap_or_default();
         let content = Content { state, ..message.into_content(Content::default())? };
         Ok(Self {
             updated,
@@ -141,7 +148,7 @@ mod tests {
     use crate::v1;
 
     #[test]
-    fn each_enum_lists_rutters_words_in_their_order() {
+    fn protobuf_enums_are_in_the_order_of_rutters_own() {
         macro_rules! check {
             ($($own:ident $wire:ident),*) => {$(
                 for (number, word) in (1..).zip($own::WORDS) {

@@ -1,10 +1,10 @@
-//! Why a call failed.
+//! The error of a call to the daemon.
 
 use rutter_core::redact::Redactor;
 use rutter_core::text;
 use tonic::{Code, Status};
 
-/// A call failed.
+/// A call to the daemon failed. The message names the daemon, with any password in its URL masked.
 #[derive(Debug, thiserror::Error)]
 #[error("the daemon at {url}: {problem}")]
 pub struct Error {
@@ -15,11 +15,13 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(url: &str, status: &Status) -> Self {
-        // Of a transport's errors only the innermost says anything.
+        // The outer errors of a failed connection only say "transport error", so report the root cause.
         let causes =
             std::iter::successors(std::error::Error::source(status), |cause| cause.source());
-        let problem =
-            causes.last().map_or_else(|| status.message().to_owned(), ToString::to_string);
+        let problem = match causes.last() {
+            Some(root_cause) => root_cause.to_string(),
+            None => status.message().to_owned(),
+        };
         let problem = if problem.is_empty() { status.code().description() } else { &problem };
         Self {
             url: Redactor::default().text(url).into_owned(),
@@ -33,8 +35,8 @@ impl Error {
         self.code == Code::NotFound
     }
 
-    /// Whether more time might have helped. A write may still have been made.
-    pub fn is_slow(&self) -> bool {
+    /// Whether the call timed out. If it was a write, the daemon may still have made it.
+    pub fn is_timeout(&self) -> bool {
         self.code == Code::DeadlineExceeded
     }
 

@@ -1,4 +1,4 @@
-//! The protocol `rutter.v1.Memory`: its messages, what they mean in Rutter's own types, and a
+//! The protocol `rutter.v1.Memory`: its messages, their conversion to Rutter's own types, and a
 //! blocking [`Client`]. `proto/rutter/v1/memory.proto` is its definition.
 //!
 //! The files in `generated/` are checked in, so that an install builds no protobuf compiler. After a
@@ -9,7 +9,7 @@ mod convert;
 mod error;
 
 pub use client::{Client, Listing};
-pub use convert::{Malformed, word};
+pub use convert::{Malformed, decode_enum};
 pub use error::Error;
 
 /// The generated messages, server and stub.
@@ -21,8 +21,8 @@ pub mod v1 {
 /// The proto file as a `FileDescriptorSet`, for reflection.
 pub const DESCRIPTOR: &[u8] = include_bytes!("generated/descriptor.bin");
 
-/// The port that a daemon listens on unless it is told otherwise.
+/// The port that a daemon listens on by default.
 pub const DEFAULT_PORT: u16 = 7341;
 
-/// The largest message in either direction, which is also what most gRPC clients accept.
+/// The size limit of a message in either direction. It equals the default limit of most gRPC clients.
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;

@@ -6,7 +6,7 @@ use prost::Message;
 use rutter_core::{Category, Content, Kind, Memory, MemoryId, Origin, rules};
 use rutter_engine::Error;
 use rutter_rpc::v1::{self, MemoryRule, memory_server};
-use rutter_rpc::{MAX_MESSAGE_BYTES, Malformed, word};
+use rutter_rpc::{MAX_MESSAGE_BYTES, Malformed, decode_enum};
 use tonic::{Request, Response, Status};
 
 use crate::backend::{Backend, Criteria};
@@ -37,7 +37,7 @@ impl memory_server::Memory for Service {
         let criteria = Criteria {
             project_id,
             kinds: vec![Kind::Rule],
-            category: word("category", category.unwrap_or_default(), Category::ALL)?,
+            category: decode_enum("category", category.unwrap_or_default(), Category::ALL)?,
             scopes: scope.iter().map(|scope| rules::scope_key(scope.trim())).collect(),
             all: false,
         };
@@ -156,7 +156,7 @@ impl Service {
 fn criteria(project_id: Option<String>, kinds: &[i32]) -> Result<Criteria, Malformed> {
     let mut kinds: Vec<_> = kinds
         .iter()
-        .filter_map(|&kind| word("kinds", kind, Kind::ALL).transpose())
+        .filter_map(|&kind| decode_enum("kinds", kind, Kind::ALL).transpose())
         .collect::<Result<_, _>>()?;
     kinds.sort();
     kinds.dedup();

@@ -31,16 +31,19 @@ impl Engine {
     pub(crate) fn ask_for_rules(&self, session: &str, page: usize) -> Result<FetchOutcome> {
         let Some(cache) = self.rule_cache() else { return Ok(FetchOutcome::Answered) };
         let take = || {
-            let Listing { memories, is_whole } = self.fetch_rules(self.start_wait(), HOOK_BYTES)?;
+            let Listing { memories, is_complete } =
+                self.fetch_rules(self.start_wait(), HOOK_BYTES)?;
             // The first pages have the rules that matter most, but an older whole is better still.
-            if is_whole || !cache.is_filled() {
+            if is_complete || !cache.is_filled() {
                 cache.replace(&memories)?;
             }
-            Ok(if is_whole { FetchOutcome::Answered } else { FetchOutcome::TooLarge })
+            Ok(if is_complete { FetchOutcome::Answered } else { FetchOutcome::TooLarge })
         };
         let ask = || match take() {
             Ok(attempt) => attempt,
-            Err(Error::Daemon(error)) if error.is_slow() => FetchOutcome::Slow(error.to_string()),
+            Err(Error::Daemon(error)) if error.is_timeout() => {
+                FetchOutcome::Slow(error.to_string())
+            }
             Err(error) => FetchOutcome::Failed(error.to_string()),
         };
         Ok(cache.fetch_once(session, page, self.start_wait() + HOOK_WRITE_WAIT, ask)?)
@@ -74,7 +77,7 @@ impl Engine {
 
     fn fetch_all_rules(&self, wait: Duration) -> Result<Vec<Memory>> {
         let listing = self.fetch_rules(wait, RuleCache::MAX_BYTES)?;
-        Ok(listing.is_whole.then_some(listing.memories).ok_or(StoreError::CacheFull)?)
+        Ok(listing.is_complete.then_some(listing.memories).ok_or(StoreError::CacheFull)?)
     }
 
     fn fetch_rules(&self, wait: Duration, max_bytes: usize) -> Result<Listing> {

@@ -22,13 +22,15 @@ use self::point::{POSITION, Point, SHORT_ID, VERSION};
 use crate::backend::{Backend, Criteria, Page};
 use crate::engines::{Engines, status};
 
-const WAIT: Duration = Duration::from_secs(20);
-const CONNECT_WAIT: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(20);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// How many later writes a point can take before a writer no longer finds its own mark.
-const MARKS: usize = 64;
+/// How many write ids a point keeps. If this many updates land between a writer's update and its
+/// read back, the writer takes its own update for a conflict.
+const MAX_WRITE_IDS: usize = 64;
 
-/// Every write to a shard goes through one leader, or two replicas could each accept a different one.
+/// Sends every write to a shard through its leader. Otherwise two replicas could each accept a
+/// different update of the same version.
 const ORDERED: WriteOrdering = WriteOrdering { r#type: WriteOrderingType::Strong as i32 };
 
 pub(crate) struct Qdrant {
@@ -44,8 +46,8 @@ impl Qdrant {
     ) -> Result<Self, Status> {
         let config = qdrant_client::Qdrant::from_url(url).api_key(settings.api_key.clone());
         let client = config
-            .timeout(WAIT)
-            .connect_timeout(CONNECT_WAIT)
+            .timeout(TIMEOUT)
+            .connect_timeout(CONNECT_TIMEOUT)
             .skip_compatibility_check()
             .build()
             .map_err(unavailable)?;
@@ -53,65 +55,90 @@ impl Qdrant {
         Ok(Self { client, engines })
     }
 
-    /// The point of the memory `id`, and its collection.
+    /// Finds the point of the memory `id`, and the collection that holds it.
     async fn locate(&self, id: &MemoryId) -> Result<(&'static str, Point), Status> {
         for collection in collections::ALL {
             let request = GetPointsBuilder::new(collection, vec![point::id(id)]).with_payload(true);
             let found = self.client.get_points(request).await.map_err(unavailable)?.result;
-            if let Some(point) = found.first().and_then(|point| Point::read(&point.payload)) {
+            if let Some(point) = found.first().and_then(|point| Point::from_payload(&point.payload))
+            {
                 return Ok((collection, point));
             }
         }
         Err(status(&Error::NotFound(id.to_string())))
     }
 
-    /// Writes a new memory, or a new version of `old` if that still stands.
+    /// Writes a new memory, or the next version of `old`. An update fails if another writer has
+    /// changed the memory since `old` was read.
     async fn write(
         &self,
         old: Option<(&'static str, Point)>,
         content: Content,
     ) -> Result<Memory, Status> {
-        let (collection, old) = old.unzip();
-        let (old, mut writes) =
-            old.map_or((None, Vec::new()), |old| (Some(old.memory), old.writes));
-        let version = old.as_ref().map_or(0, |old| old.version);
-        let sealing = self.engines.run(move |engine| {
-            let record = engine.seal(old.as_ref(), content)?;
-            let memory = Record::parse(record.as_str())
-                .and_then(|record| Memory::from_daemon_record(record, version + 1));
-            let memory = memory.expect("a version was sealed");
-            Ok((engine.embed(&memory.content.text()), memory, record))
-        });
-        let (meaning, memory, record) = sealing.await?;
-        let mark =
-            format!("{:016x}", getrandom::u64().map_err(|error| status(&Error::Random(error)))?);
-        writes.insert(0, mark.clone());
-        writes.truncate(MARKS);
-        let point = Point { memory, writes };
-
-        let name = collection.unwrap_or_else(|| collections::home_of(&point.memory));
-        let upsert = UpsertPointsBuilder::new(name, vec![point.to_struct(&record, meaning)])
-            .wait(true)
-            .ordering(ORDERED);
-        // The client sends a call again when its connection breaks, which neither mode minds.
-        let upsert = match collection {
-            None => upsert.update_mode(UpdateMode::InsertOnly),
-            Some(_) => upsert
-                .update_mode(UpdateMode::UpdateOnly)
-                .update_filter(Filter::must([Condition::matches(VERSION, version.cast_signed())])),
+        let (old_collection, old_memory, mut write_ids) = match old {
+            Some((collection, point)) => (Some(collection), Some(point.memory), point.write_ids),
+            None => (None, None, Vec::new()),
         };
-        completed(self.client.upsert_points(upsert).await)?;
-        if collection.is_some() {
-            // Qdrant also calls an upsert completed that its filter has turned down.
-            let (_, present) = self.locate(&point.memory.id).await?;
-            if present.memory.version == version {
-                return Err(Status::unavailable("Qdrant does not show the write yet"));
-            }
-            if !present.writes.contains(&mark) {
-                return Err(status(&Error::Changed(present.memory.version)));
-            }
+        let is_update = old_memory.is_some();
+        let old_version = old_memory.as_ref().map_or(0, |memory| memory.version);
+        let prepared = self.engines.run(move |engine| {
+            let record = engine.seal(old_memory.as_ref(), content)?;
+            let memory = Record::parse(record.as_str())
+                .and_then(|record| Memory::from_daemon_record(record, old_version + 1))
+                .expect("the record was just made from valid content");
+            let embedding = engine.embed(&memory.content.text());
+            Ok((memory, record, embedding))
+        });
+        let (memory, record, embedding) = prepared.await?;
+
+        let random = getrandom::u64().map_err(|error| status(&Error::Random(error)))?;
+        let write_id = format!("{random:016x}");
+        write_ids.insert(0, write_id.clone());
+        write_ids.truncate(MAX_WRITE_IDS);
+        let point = Point { memory, write_ids };
+
+        let collection =
+            old_collection.unwrap_or_else(|| collections::for_new_memory(&point.memory));
+        let upsert =
+            UpsertPointsBuilder::new(collection, vec![point.to_struct(&record, embedding)])
+                .wait(true)
+                .ordering(ORDERED);
+        // The client repeats a call when its connection breaks. In both modes the repeat does nothing.
+        let upsert = if is_update {
+            let is_unchanged = Condition::matches(VERSION, old_version.cast_signed());
+            upsert.update_mode(UpdateMode::UpdateOnly).update_filter(Filter::must([is_unchanged]))
+        } else {
+            upsert.update_mode(UpdateMode::InsertOnly)
+        };
+        require_completed(self.client.upsert_points(upsert).await)?;
+        if is_update {
+            self.confirm_update(&point.memory.id, old_version, &write_id).await?;
         }
         Ok(point.memory)
+    }
+
+    /// Reads a point back to learn whether the update `write_id` was applied. Qdrant reports an
+    /// upsert as completed even when its filter rejected it.
+    async fn confirm_update(
+        &self,
+        id: &MemoryId,
+        old_version: u64,
+        write_id: &str,
+    ) -> Result<(), Status> {
+        let (_, current) = self.locate(id).await?;
+        if current.memory.version == old_version {
+            return Err(Status::unavailable("Qdrant does not show the write yet"));
+        }
+        if !current.write_ids.iter().any(|applied| applied == write_id) {
+            return Err(status(&Error::Changed(current.memory.version)));
+        }
+        Ok(())
+    }
+
+    async fn count(&self, collection: &str, filter: Filter) -> Result<u64, Status> {
+        let request = CountPointsBuilder::new(collection).filter(filter).exact(true);
+        let response = self.client.count(request).await.map_err(unavailable)?;
+        Ok(response.result.unwrap_or_default().count)
     }
 
     async fn scroll(&self, request: ScrollPointsBuilder) -> Result<Vec<RetrievedPoint>, Status> {
@@ -127,34 +154,24 @@ impl Backend for Qdrant {
         after: Option<u64>,
         limit: usize,
     ) -> Result<Page, Status> {
-        let (filter, mut page) = (point::filter(criteria), Page::default());
-        // An ordered scroll has no offset, so a range takes its place.
-        let mut rest = filter.clone();
-        rest.must.extend(after.map(|after| {
-            Condition::range(POSITION, Range { gt: Some(after as f64), ..Range::default() })
-        }));
+        let filter = point::filter(criteria);
+        // An ordered scroll cannot take an offset, so a range on the position skips the earlier pages.
+        let mut page_filter = filter.clone();
+        if let Some(after) = after {
+            let later = Range { gt: Some(after as f64), ..Range::default() };
+            page_filter.must.push(Condition::range(POSITION, later));
+        }
+        let mut page = Page::default();
         for collection in collections::ALL {
-            let count = CountPointsBuilder::new(collection).filter(filter.clone()).exact(true);
-            page.total += self
-                .client
-                .count(count)
-                .await
-                .map_err(unavailable)?
-                .result
-                .unwrap_or_default()
-                .count;
-            let scroll = ScrollPointsBuilder::new(collection)
-                .filter(rest.clone())
-                .order_by(OrderByBuilder::new(POSITION));
-            for RetrievedPoint { payload, .. } in
-                self.scroll(scroll.limit(limit.try_into().unwrap_or(u32::MAX))).await?
-            {
-                let position = payload
-                    .get(POSITION)
-                    .and_then(|position| position.as_integer()?.try_into().ok());
-                page.memories.extend(position.map(|position| {
-                    (position, Point::read(&payload).map(|point| (&point.memory).into()))
-                }));
+            page.total += self.count(collection, filter.clone()).await?;
+            let request = ScrollPointsBuilder::new(collection)
+                .filter(page_filter.clone())
+                .order_by(OrderByBuilder::new(POSITION))
+                .limit(limit.try_into().unwrap_or(u32::MAX));
+            for RetrievedPoint { payload, .. } in self.scroll(request).await? {
+                let Some(position) = point::unsigned(&payload, POSITION) else { continue };
+                let message = Point::from_payload(&payload).map(|point| (&point.memory).into());
+                page.memories.push((position, message));
             }
         }
         page.memories.sort_by_key(|(position, _)| *position);
@@ -168,11 +185,11 @@ impl Backend for Qdrant {
             let filter = Filter::must([point::one_of(SHORT_ID, [&prefix[..MemoryId::SHORT_LEN]])]);
             let points = self.scroll(ScrollPointsBuilder::new(collection).filter(filter)).await?;
             let memories =
-                points.iter().filter_map(|point| Some(Point::read(&point.payload)?.memory));
+                points.iter().filter_map(|point| Some(Point::from_payload(&point.payload)?.memory));
             found.extend(memories.filter(|memory| memory.id.as_str().starts_with(prefix)));
         }
-        let (prefix, candidates) =
-            (prefix.to_owned(), found.iter().map(|memory| memory.id.to_string()).collect());
+        let prefix = prefix.to_owned();
+        let candidates = found.iter().map(|memory| memory.id.to_string()).collect();
         match found.len() {
             0 => Err(status(&Error::NotFound(prefix))),
             1 => Ok(found.remove(0)),
@@ -185,19 +202,18 @@ impl Backend for Qdrant {
     }
 
     async fn update(&self, old: Memory, content: Content) -> Result<Memory, Status> {
-        match self.locate(&old.id).await? {
-            (_, present) if present.memory.version != old.version => {
-                Err(status(&Error::Changed(present.memory.version)))
-            }
-            present => self.write(Some(present), content).await,
+        let (collection, current) = self.locate(&old.id).await?;
+        if current.memory.version != old.version {
+            return Err(status(&Error::Changed(current.memory.version)));
         }
+        self.write(Some((collection, current)), content).await
     }
 
     async fn delete(&self, memory: Memory) -> Result<(), Status> {
         let (collection, _) = self.locate(&memory.id).await?;
         let delete = DeletePointsBuilder::new(collection)
             .points(PointsIdsList { ids: vec![point::id(&memory.id)] });
-        completed(self.client.delete_points(delete.wait(true).ordering(ORDERED)).await)
+        require_completed(self.client.delete_points(delete.wait(true).ordering(ORDERED)).await)
     }
 
     async fn search(
@@ -206,7 +222,7 @@ impl Backend for Qdrant {
         criteria: Criteria,
         limit: usize,
     ) -> Result<Vec<Hit>, Status> {
-        self.best(query, &criteria, limit).await
+        self.hybrid_search(query, &criteria, limit).await
     }
 
     async fn check(&self) -> Result<(), Status> {
@@ -216,7 +232,7 @@ impl Backend for Qdrant {
     }
 }
 
-fn completed(outcome: Result<PointsOperationResponse, QdrantError>) -> Result<(), Status> {
+fn require_completed(outcome: Result<PointsOperationResponse, QdrantError>) -> Result<(), Status> {
     match outcome.map_err(unavailable)?.result.unwrap_or_default().status() {
         UpdateStatus::Completed => Ok(()),
         other => Err(Status::unavailable(format!(
@@ -226,7 +242,8 @@ fn completed(outcome: Result<PointsOperationResponse, QdrantError>) -> Result<()
     }
 }
 
-/// Whatever Qdrant objects to, it is not the caller's request, which has been checked.
+/// Reports any error from Qdrant as `UNAVAILABLE`. The caller's request was already validated, so it
+/// is not at fault, even if Qdrant says that an argument is invalid.
 #[expect(clippy::needless_pass_by_value, reason = "for `map_err`")]
 fn unavailable(error: QdrantError) -> Status {
     let problem = match &error {

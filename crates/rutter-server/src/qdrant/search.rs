@@ -9,95 +9,95 @@ use rutter_core::recall::{Cue, Hit, terms};
 use rutter_engine::Found;
 use tonic::Status;
 
-use super::point::{self, DENSE, MODEL, Point, SPARSE};
+use super::point::{self, DENSE, Embedding, MODEL, Point, SPARSE};
 use super::{Qdrant, collections, unavailable};
 use crate::backend::Criteria;
 
-/// The least number of candidates that words, and meaning, each put forward.
-const POOL: usize = 30;
+/// The minimum number of candidates to fetch from the keyword search, and from the vector search.
+const MIN_CANDIDATES: usize = 30;
 
 impl Qdrant {
-    pub(super) async fn best(
+    pub(super) async fn hybrid_search(
         &self,
         query: String,
         criteria: &Criteria,
         limit: usize,
     ) -> Result<Vec<Hit>, Status> {
         let text = Cue::question(&query).text;
-        let words = point::sparse(&terms::of(&text), false);
-        let meaning = self.engines.run(move |engine| Ok(engine.embed(&text))).await?;
-        let mut pools = Vec::new();
-        for collection in collections::ALL.into_iter().filter(|_| !words.is_empty()) {
-            pools.push(
-                self.candidates(
-                    collection,
-                    &words,
-                    meaning.as_ref(),
-                    criteria,
-                    limit.max(POOL) as u64,
-                )
-                .await?,
-            );
+        let keywords = point::term_counts(&terms::of(&text));
+        if keywords.is_empty() {
+            return Ok(Vec::new());
         }
-        // Each collection has an IDF of its own, so only finished scores compare.
-        let judged = self.engines.run(move |engine| {
-            Ok(pools
-                .into_iter()
-                .flat_map(|found| engine.judge(&query, found, limit).hits)
-                .collect::<Vec<_>>())
+        let embedding = self.engines.run(move |engine| Ok(engine.embed(&text))).await?;
+        let pool_size = limit.max(MIN_CANDIDATES) as u64;
+        let mut pools = Vec::new();
+        for collection in collections::ALL {
+            let pool =
+                self.candidates(collection, &keywords, embedding.as_ref(), criteria, pool_size);
+            pools.push(pool.await?);
+        }
+        // Each collection has its own IDF, so raw BM25 scores cannot be compared between them.
+        // Score each pool separately, and merge by the final scores.
+        let scored = self.engines.run(move |engine| {
+            let hits = pools.into_iter().flat_map(|pool| engine.judge(&query, pool, limit).hits);
+            Ok(hits.collect::<Vec<_>>())
         });
-        let mut hits = judged.await?;
+        let mut hits = scored.await?;
         hits.sort_by(|a, b| b.score.total_cmp(&a.score));
         hits.truncate(limit);
         Ok(hits)
     }
 
+    /// The best matches in one collection, each with its BM25 score and its cosine similarity.
     async fn candidates(
         &self,
         collection: &str,
-        words: &[(u32, f32)],
-        meaning: Option<&(Vector, String)>,
+        keywords: &[(u32, f32)],
+        embedding: Option<&Embedding>,
         criteria: &Criteria,
-        pool: u64,
+        pool_size: u64,
     ) -> Result<Vec<Found>, Status> {
-        let (filter, words) =
-            (point::filter(criteria), Query::new_nearest(VectorInput::from(words)));
-        let by_words = QueryPointsBuilder::new(collection)
-            .query(words.clone())
+        let filter = point::filter(criteria);
+        let keywords = Query::new_nearest(VectorInput::from(keywords));
+        // A fused query returns only fused scores, so a second query fetches the BM25 scores.
+        let keyword_query = QueryPointsBuilder::new(collection)
+            .query(keywords.clone())
             .using(SPARSE)
             .filter(filter.clone())
-            .limit(pool);
-        let mut fused = QueryPointsBuilder::new(collection)
-            .add_prefetch(
-                PrefetchQueryBuilder::default()
-                    .query(words)
-                    .using(SPARSE)
-                    .filter(filter.clone())
-                    .limit(pool),
-            )
+            .limit(pool_size);
+        let keyword_prefetch = PrefetchQueryBuilder::default()
+            .query(keywords)
+            .using(SPARSE)
+            .filter(filter.clone())
+            .limit(pool_size);
+        let mut fused_query = QueryPointsBuilder::new(collection)
+            .add_prefetch(keyword_prefetch)
             .query(Fusion::Rrf)
-            .limit(2 * pool)
+            .limit(2 * pool_size)
             .with_payload(true)
             .with_vectors(true);
-        if let Some((vector, tag)) = meaning {
-            let mut filter = filter;
-            filter.must.push(point::one_of(MODEL, [tag.as_str()]));
-            let by_meaning =
-                PrefetchQueryBuilder::default().query(Query::new_nearest(point::dense(vector)));
-            fused = fused.add_prefetch(by_meaning.using(DENSE).filter(filter).limit(pool));
+        if let Some((vector, model)) = embedding {
+            let mut same_model = filter;
+            same_model.must.push(point::one_of(MODEL, [model.as_str()]));
+            let vector_prefetch = PrefetchQueryBuilder::default()
+                .query(Query::new_nearest(point::dense(vector)))
+                .using(DENSE)
+                .filter(same_model)
+                .limit(pool_size);
+            fused_query = fused_query.add_prefetch(vector_prefetch);
         }
-        let (by_words, fused) = (self.query(by_words).await?, self.query(fused).await?);
-        let found = |point: ScoredPoint| {
+        let keyword_matches = self.query(keyword_query).await?;
+        let fused_matches = self.query(fused_query).await?;
+        let candidate = |point: ScoredPoint| {
+            let keyword_match = keyword_matches.iter().find(|other| other.id == point.id);
+            let similarity = embedding.and_then(|embedding| cosine(&point, embedding));
             Some(Found {
-                bm25: by_words
-                    .iter()
-                    .find(|other| other.id == point.id)
-                    .map_or(0.0, |other| other.score),
-                meaning: meaning.and_then(|meaning| cosine(&point, meaning)).unwrap_or_default(),
-                memory: Point::read(&point.payload)?.memory,
+                bm25: keyword_match.map_or(0.0, |found| found.score),
+                meaning: similarity.unwrap_or_default(),
+                memory: Point::from_payload(&point.payload)?.memory,
             })
         };
-        Ok(fused.into_iter().filter_map(found).collect())
+        Ok(fused_matches.into_iter().filter_map(candidate).collect())
     }
 
     async fn query(&self, query: QueryPointsBuilder) -> Result<Vec<ScoredPoint>, Status> {
@@ -105,10 +105,15 @@ impl Qdrant {
     }
 }
 
-fn cosine(point: &ScoredPoint, (asked, tag): &(Vector, String)) -> Option<f32> {
-    point.payload.get(MODEL)?.as_str().filter(|model| *model == tag)?;
-    let Output::Dense(own) = point.vectors.as_ref()?.get_vector_by_name(DENSE)? else {
+/// The cosine similarity of a point to the query, or `None` if another model embedded the point.
+fn cosine(point: &ScoredPoint, (query, model): &Embedding) -> Option<f32> {
+    if point.payload.get(MODEL)?.as_str()? != model {
+        return None;
+    }
+    let Output::Dense(stored) = point.vectors.as_ref()?.get_vector_by_name(DENSE)? else {
         return None;
     };
-    Vector::quantised(&own.data)?.0.cosine(&Vector::quantised(&point::dense(asked))?.0)
+    let (stored, _) = Vector::quantised(&stored.data)?;
+    let (query, _) = Vector::quantised(&point::dense(query))?;
+    stored.cosine(&query)
 }
