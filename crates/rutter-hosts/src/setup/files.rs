@@ -1,4 +1,4 @@
-//! Changing a host's files and nothing else about them.
+//! Editing a host's files while keeping their comments, byte order mark, permissions and links.
 
 use std::fs;
 use std::io;
@@ -18,8 +18,7 @@ const MAX_LINKS: usize = 40;
 /// A settings file that holds one JSON object.
 #[derive(Debug, Clone)]
 pub(crate) struct JsonFile {
-    /// Where it is.
-    pub path: PathBuf,
+    pub(crate) path: PathBuf,
     /// Whether its host allows comments in it.
     pub(crate) has_comments: bool,
 }
@@ -30,21 +29,21 @@ impl JsonFile {
     }
 }
 
-/// A change to one file.
+/// A planned change to one file.
 #[derive(Debug)]
 pub struct Edit {
-    /// The file.
+    /// The path as the host knows it, which may be a symbolic link.
     pub path: PathBuf,
-    /// What it holds, if it exists.
+    /// The current text, or `None` if the file does not exist.
     pub(super) old: Option<String>,
     pub(super) new: String,
 }
 
 impl Edit {
-    /// Makes the change at once. A file that is left with nothing in it goes, if Rutter made it.
-    pub(super) fn apply(&self, is_rutters_file: bool) -> Result<(), Error> {
+    /// Writes the change. If Rutter created the file and nothing is left in it, it is deleted.
+    pub(super) fn apply(&self, was_created_by_rutter: bool) -> Result<(), Error> {
         let is_empty = self.new.chars().all(|c| c.is_whitespace() || "{}".contains(c));
-        let result = if is_empty && is_rutters_file {
+        let result = if is_empty && was_created_by_rutter {
             remove(&self.path)
         } else {
             replace(&link_target(&self.path), &self.new)
@@ -53,12 +52,13 @@ impl Edit {
     }
 }
 
-/// Changes that are not made yet. A file can be changed more than once.
+/// The planned changes. A second change to the same file builds on the first.
 #[derive(Default)]
 pub(super) struct Edits(Vec<Edit>);
 
 impl Edits {
-    /// Changes the text of a file, which is empty if it does not exist.
+    /// Plans a change to the text of a file. A missing file counts as empty, and `change` does not
+    /// see a byte order mark.
     pub(super) fn text(
         &mut self,
         path: &Path,
@@ -66,12 +66,11 @@ impl Edits {
     ) -> Result<(), Error> {
         if self.0.iter().all(|edit| edit.path != path) {
             let old = match fs::read_to_string(path) {
+                Ok(text) => Some(text),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-                read => Some(read.map_err(|source| Error::Io {
-                    action: "read",
-                    path: path.to_owned(),
-                    source,
-                })?),
+                Err(source) => {
+                    return Err(Error::Io { action: "read", path: path.to_owned(), source });
+                }
             };
             self.0.push(Edit { path: path.to_owned(), new: old.clone().unwrap_or_default(), old });
         }
@@ -83,7 +82,7 @@ impl Edits {
         Ok(())
     }
 
-    /// Changes the object in a file. A missing or blank file is an empty object.
+    /// Plans a change to the object in a JSON file. A missing or blank file counts as an empty object.
     pub(super) fn json(
         &mut self,
         file: &JsonFile,
@@ -91,16 +90,16 @@ impl Edits {
     ) -> Result<(), Error> {
         self.text(&file.path, |saved| {
             let text = if saved.trim().is_empty() { EMPTY_OBJECT } else { saved };
-            // The editor also takes trailing commas and the like, which no host does.
+            // `jsonc_parser` accepts trailing commas and other syntax that no host does, so check the
+            // text with a strict parser first.
             let plain = if file.has_comments { &without_comments(text) } else { text };
             serde_json::from_str::<IgnoredAny>(plain)
                 .map_err(|error| format!("it is not JSON: {error}"))?;
             let root = CstRootNode::parse(text, &ParseOptions::default())
                 .map_err(|error| error.to_string())?;
             change(&root.object_value().ok_or("it is not a JSON object")?)?;
-            Ok(Some(root.to_string())
-                .filter(|changed| changed != text)
-                .unwrap_or_else(|| saved.to_owned()))
+            let changed = root.to_string();
+            Ok(if changed == text { saved.to_owned() } else { changed })
         })
     }
 
@@ -110,13 +109,12 @@ impl Edits {
     }
 }
 
-/// `text` with its comments blanked out, on the same lines. What cannot be scanned stays as it is.
+/// Replaces the comments in `text` with spaces, so that errors keep their line and column.
+/// Everything after a syntax error is left as it is.
 fn without_comments(text: &str) -> String {
     use jsonc_parser::tokens::Token::{CommentBlock, CommentLine};
-    let (mut scanner, mut plain) = (
-        jsonc_parser::Scanner::new(text, &jsonc_parser::ScannerOptions::default()),
-        text.to_owned(),
-    );
+    let mut scanner = jsonc_parser::Scanner::new(text, &jsonc_parser::ScannerOptions::default());
+    let mut plain = text.to_owned();
     while let Ok(Some(token)) = scanner.scan() {
         if matches!(token, CommentBlock(_) | CommentLine(_)) {
             let range = scanner.token_start()..scanner.token_end();
@@ -130,21 +128,23 @@ fn without_comments(text: &str) -> String {
     plain
 }
 
-/// Removes a file, and the two folders above it if that empties them and they are not the host's own.
+/// Removes a file, and up to two folders above it that Rutter may have created and that are now empty.
 fn remove(path: &Path) -> io::Result<()> {
+    const FOLDER_PREFIXES: [&str; 4] = ["commands", "policies", "rutter", "skills"];
+
     fs::remove_file(path)?;
-    let is_inner = |folder: &&Path| {
-        folder.file_name().is_some_and(|name| {
-            ["commands", "policies", "rutter", "skills"]
-                .iter()
-                .any(|own| name.to_string_lossy().starts_with(own))
-        })
-    };
-    let _ = path.ancestors().skip(1).take(2).take_while(is_inner).try_for_each(fs::remove_dir);
+    for folder in path.ancestors().skip(1).take(2) {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let may_be_rutters = FOLDER_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        // `remove_dir` fails on a folder that still holds something.
+        if !may_be_rutters || fs::remove_dir(folder).is_err() {
+            break;
+        }
+    }
     Ok(())
 }
 
-/// The file that `path` leads to, which need not exist yet.
+/// Follows symbolic links from `path`. Unlike `canonicalize`, it works if the target does not exist yet.
 fn link_target(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     let chain = std::iter::successors(Some(path.to_owned()), follow);

@@ -6,7 +6,7 @@ use rutter_core::HostId;
 
 use crate::Error;
 
-/// `PROGRAM hook HOST [--page N] || true`.
+/// Builds and recognises command lines of the form `PROGRAM hook HOST [--page N] || true`.
 #[derive(Debug, Clone)]
 pub(super) struct HookCommand {
     pub(super) program: String,
@@ -20,16 +20,16 @@ impl HookCommand {
         Ok(Self { program: text.to_owned(), host })
     }
 
-    /// The line for a shell. With `|| true`, a binary that has gone cannot disturb the agent.
-    /// Page 0 is the hook itself, and the others only carry rules.
+    /// The line for a shell. `|| true` keeps the host from reporting an error if the binary is deleted.
+    /// Page 0 is the main hook. Later pages only inject the rules that did not fit in it.
     pub(super) fn line(&self, page: usize) -> String {
         let program = shlex::try_quote(&self.program).expect("a path has no NUL");
         let page = if page == 0 { String::new() } else { format!(" --page {page}") };
         format!("{program} hook {}{page} || true", self.host)
     }
 
-    /// The page that `line` runs, if it is this command, for this binary or for a `rutter`
-    /// elsewhere. A line that does anything more is the user's own.
+    /// The page that `line` runs, or `None` if it is not Rutter's hook for this host. A line that
+    /// does anything more, such as piping the output, was written by the user and does not count.
     pub(super) fn page_of(&self, line: &str) -> Option<usize> {
         let words = shlex::split(line)?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
@@ -41,6 +41,7 @@ impl HookCommand {
         (host == self.host.as_str() && self.is_program(program)).then_some(page)
     }
 
+    /// Whether `program` is this binary, or one named `rutter` in any folder.
     pub(super) fn is_program(&self, program: &str) -> bool {
         program == self.program
             || Path::new(program).file_stem().is_some_and(|stem| stem == "rutter")
@@ -52,7 +53,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_line_that_runs_rutter_and_nothing_else_is_ours() {
+    fn only_a_line_that_runs_nothing_but_rutter_is_recognised() {
         let command = HookCommand::new(Path::new("/my tools/it's/rt"), HostId::Claude).unwrap();
         for (line, page) in [
             (command.line(3).as_str(), Some(3)),

@@ -1,18 +1,20 @@
-//! Rutter's entries under `"hooks"`, which has one shape in every host.
+//! Rutter's entries under `"hooks"` in a host's settings.
+//!
+//! Every host uses the same shape: an event has a list of groups, and a group has a list of handlers.
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
 use serde_json::Value;
 
-use super::HookCommand;
+use super::{HookCommand, json};
 
 /// One event that Rutter hooks.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Hook {
     pub(crate) event: &'static str,
     pub(crate) matcher: Option<&'static str>,
-    /// In the host's own unit.
+    /// The timeout in the host's own unit, which is seconds or milliseconds.
     pub(crate) timeout: u32,
-    /// How many further handlers carry rules.
+    /// How many more handlers to install for rules that exceed the host's limit on one hook's output.
     pub(crate) extra_pages: usize,
     /// Codex's `additionalContextLimit`.
     pub(crate) context_limit: Option<u32>,
@@ -23,38 +25,32 @@ impl Hook {
         Self { event, matcher: None, timeout, extra_pages: 0, context_limit: None }
     }
 
+    /// A group with one handler for each of the command `lines`.
     fn group(&self, lines: &[String]) -> CstInputValue {
-        let handler = |line: &String| {
-            let limit = self.context_limit.map(|limit| ("additionalContextLimit", limit.into()));
-            object(
-                [
-                    ("type", "command".into()),
-                    ("command", line.as_str().into()),
-                    ("timeout", self.timeout.into()),
-                ]
-                .into_iter()
-                .chain(limit),
-            )
-        };
-        let matcher = self.matcher.map(|tools| ("matcher", tools.into()));
-        object(
-            matcher
-                .into_iter()
-                .chain([("hooks", CstInputValue::Array(lines.iter().map(handler).collect()))]),
-        )
+        let mut fields = Vec::new();
+        if let Some(tools) = self.matcher {
+            fields.push(("matcher", tools.into()));
+        }
+        let handlers = lines.iter().map(|line| self.handler(line)).collect();
+        fields.push(("hooks", CstInputValue::Array(handlers)));
+        json::object(fields)
+    }
+
+    fn handler(&self, line: &str) -> CstInputValue {
+        let mut fields = vec![
+            ("type", "command".into()),
+            ("command", line.into()),
+            ("timeout", self.timeout.into()),
+        ];
+        if let Some(limit) = self.context_limit {
+            fields.push(("additionalContextLimit", limit.into()));
+        }
+        json::object(fields)
     }
 }
 
-pub(super) fn object(
-    fields: impl IntoIterator<Item = (&'static str, CstInputValue)>,
-) -> CstInputValue {
-    CstInputValue::Object(
-        fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
-    )
-}
-
-/// Gives each event one handler for each of its pages. Those that are there stay in their places,
-/// and new ones go after the user's own.
+/// Gives each event exactly one handler for each of its pages. Existing handlers are updated in
+/// place, and new ones go after the user's own.
 pub(super) fn add(
     settings: &CstObject,
     wanted: &[Hook],
@@ -65,84 +61,62 @@ pub(super) fn add(
         let groups = hooks
             .array_value_or_create(hook.event)
             .ok_or_else(|| format!("\"hooks.{}\" is not a list", hook.event))?;
-        let mut missing: Vec<_> = (0..=hook.extra_pages).collect();
-        for handler in own_handlers(&groups, command) {
-            match missing.iter().position(|&page| page == handler.page) {
-                Some(at) => set_text(&handler.entry, "command", &command.line(missing.remove(at))),
-                None => handler.remove(),
+        let mut missing_pages: Vec<_> = (0..=hook.extra_pages).collect();
+        for handler in rutter_handlers(&groups, command) {
+            if missing_pages.contains(&handler.page) {
+                missing_pages.retain(|&page| page != handler.page);
+                json::set_string(&handler.entry, "command", &command.line(handler.page));
+            } else {
+                handler.remove();
             }
         }
-        if !missing.is_empty() {
-            groups.append(
-                hook.group(&missing.into_iter().map(|page| command.line(page)).collect::<Vec<_>>()),
-            );
+        if !missing_pages.is_empty() {
+            let lines: Vec<_> = missing_pages.into_iter().map(|page| command.line(page)).collect();
+            groups.append(hook.group(&lines));
         }
     }
     Ok(())
 }
 
+/// Removes Rutter's handlers from every event, and the events that have no others.
 pub(super) fn remove(settings: &CstObject, command: &HookCommand) {
-    pruning(settings, "hooks", |hooks| {
+    json::remove_from(settings, "hooks", |hooks| {
         for event in hooks.properties() {
             let Some(groups) = event.array_value().filter(|groups| !groups.elements().is_empty())
             else {
                 continue;
             };
-            own_handlers(&groups, command).into_iter().for_each(Handler::remove);
-            if is_vacant(&event) {
+            rutter_handlers(&groups, command).into_iter().for_each(Handler::remove);
+            if json::is_empty(&event) {
                 event.remove();
             }
         }
     });
 }
 
-/// Whether `property` is an object or a list with nothing in it, not even a comment.
-pub(super) fn is_vacant(property: &CstObjectProp) -> bool {
-    let is_bare = |text: String| text.chars().all(|c| c.is_whitespace() || "{}[]".contains(c));
-    property.value().is_some_and(|value| is_bare(value.to_string()))
-}
-
-/// Takes things out of the object `name`, which goes too if that empties it.
-pub(super) fn pruning(parent: &CstObject, name: &str, take_out: impl FnOnce(&CstObject)) {
-    let Some(object) = parent.object_value(name).filter(|object| !object.properties().is_empty())
-    else {
-        return;
-    };
-    take_out(&object);
-    if let Some(emptied) = parent.get(name).filter(is_vacant) {
-        emptied.remove();
-    }
-}
-
+/// The event, the index of the group and the index of the handler, for each handler that runs `command`.
 pub(super) fn positions(
     settings: &Value,
     wanted: &[Hook],
     command: &HookCommand,
 ) -> Vec<(&'static str, usize, usize)> {
-    let numbered = |list: &Value| list.as_array().cloned().into_iter().flatten().enumerate();
     let mut found = Vec::new();
     for hook in wanted {
-        for (group, entries) in numbered(&settings["hooks"][hook.event]) {
-            let ours = numbered(&entries["hooks"]).filter(|(_, entry)| {
-                entry["command"].as_str().and_then(|line| command.page_of(line)).is_some()
-            });
-            found.extend(ours.map(|(handler, _)| (hook.event, group, handler)));
+        let groups = settings["hooks"][hook.event].as_array().into_iter().flatten();
+        for (group_index, group) in groups.enumerate() {
+            let handlers = group["hooks"].as_array().into_iter().flatten();
+            for (handler_index, handler) in handlers.enumerate() {
+                let line = handler["command"].as_str().unwrap_or_default();
+                if command.page_of(line).is_some() {
+                    found.push((hook.event, group_index, handler_index));
+                }
+            }
         }
     }
     found
 }
 
-pub(super) fn text(object: &CstObject, name: &str) -> Option<String> {
-    object.get(name)?.value()?.as_string_lit()?.decoded_value().ok()
-}
-
-pub(super) fn set_text(object: &CstObject, name: &str, value: &str) {
-    if let Some(field) = object.get(name).filter(|_| text(object, name).as_deref() != Some(value)) {
-        field.set_value(value.into());
-    }
-}
-
-/// One of Rutter's entries, in a group that may hold the user's too.
+/// One of Rutter's handlers. Its group may also hold handlers of the user's.
 struct Handler {
     entry: CstObject,
     group: CstObject,
@@ -158,19 +132,18 @@ impl Handler {
     }
 }
 
-fn own_handlers(groups: &CstArray, command: &HookCommand) -> Vec<Handler> {
+fn rutter_handlers(groups: &CstArray, command: &HookCommand) -> Vec<Handler> {
     let objects = |array: &CstArray| -> Vec<_> {
         array.elements().iter().filter_map(CstNode::as_object).collect()
     };
     let mut handlers = Vec::new();
     for group in objects(groups) {
-        handlers.extend(group.array_value("hooks").iter().flat_map(objects).filter_map(|entry| {
-            Some(Handler {
-                page: command.page_of(&text(&entry, "command")?)?,
-                entry,
-                group: group.clone(),
-            })
-        }));
+        for entry in group.array_value("hooks").iter().flat_map(objects) {
+            let line = json::get_string(&entry, "command").unwrap_or_default();
+            if let Some(page) = command.page_of(&line) {
+                handlers.push(Handler { entry, group: group.clone(), page });
+            }
+        }
     }
     handlers
 }

@@ -1,5 +1,7 @@
-//! What `uninstall` cannot tell from the files alone: which of them Rutter made, and just what it
-//! added to the others. None of their text is kept, for settings can hold secrets.
+//! A record of what `init` changed, so that `uninstall` can restore each file exactly.
+//!
+//! It says which files Rutter created, and which characters it added to the others. It holds none of
+//! their text, because settings can contain secrets.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,67 +13,85 @@ use serde::{Deserialize, Serialize};
 use super::files::{self, Edit};
 use crate::Error;
 
-/// A larger file is a host's own state, which will have changed by the time of `uninstall`.
+/// No undo is recorded for a larger file. Such a file is a host's own state, which will have changed
+/// by the time of `uninstall` anyway.
 const MAX_UNDO_BYTES: usize = 64 << 10;
 
-/// Which way some edits go.
+/// Whether a set of edits installs Rutter or removes it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
-    /// They put Rutter in.
+    /// The edits come from [`Setup::installing`](super::Setup::installing).
     Install,
-    /// They take it out.
+    /// The edits come from [`Setup::uninstalling`](super::Setup::uninstalling).
     Uninstall,
 }
 
+/// What the ledger knows about one file.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Entry {
+    /// Whether the file did not exist before Rutter wrote it.
     is_created: bool,
     undo: Option<Undo>,
 }
 
-/// The way back from a file as Rutter left it. Editing alone would not give back a line that was
-/// broken to add to it, or tell an empty list of the user's from one that Rutter made.
+/// How to get the original text back from a file that is still as Rutter left it.
+///
+/// Removing Rutter's entries is not enough. That would not rejoin a line that was split to add them,
+/// and it cannot tell an empty list that the user wrote from one that Rutter created.
 #[derive(Serialize, Deserialize)]
 struct Undo {
+    /// The digest of the file after Rutter's edit.
     left_as: Digest,
-    /// The places of the added characters, not counting white space.
+    /// The indices of the added characters, counting only characters that are not whitespace.
     added: Vec<usize>,
-    /// The original's white space, each character by its place.
+    /// Each whitespace character of the original, with its index there.
     gaps: Vec<(usize, char)>,
 }
 
 impl Undo {
-    /// There is none unless `changed` only adds to `original`, white space aside.
+    /// Returns `None` unless `changed` only adds characters to `original`, ignoring whitespace.
     fn between(original: &str, changed: &str) -> Option<Self> {
-        let mut kept = ink(original).peekable();
-        let added =
-            ink(changed).enumerate().filter(|(_, character)| kept.next_if_eq(character).is_none());
-        let added = added.map(|(place, _)| place).collect();
+        if original.len() > MAX_UNDO_BYTES {
+            return None;
+        }
+        let mut unmatched = non_whitespace(original).peekable();
+        let mut added = Vec::new();
+        for (index, character) in non_whitespace(changed).enumerate() {
+            if unmatched.next_if_eq(&character).is_none() {
+                added.push(index);
+            }
+        }
+        if unmatched.next().is_some() {
+            return None;
+        }
         let gaps = original.chars().enumerate().filter(|(_, character)| character.is_whitespace());
-        (kept.next().is_none() && original.len() <= MAX_UNDO_BYTES).then(|| Self {
-            left_as: Digest::of(changed),
-            added,
-            gaps: gaps.collect(),
-        })
+        Some(Self { left_as: Digest::of(changed), added, gaps: gaps.collect() })
     }
 
-    /// The original, if `text` is still as Rutter left it.
+    /// Rebuilds the original text, or returns `None` if `text` has changed since Rutter wrote it.
     fn original(&self, text: &str) -> Option<String> {
+        if Digest::of(text) != self.left_as {
+            return None;
+        }
         let mut gaps = self.gaps.iter().peekable();
-        let mut kept =
-            ink(text).enumerate().filter(|(place, _)| self.added.binary_search(place).is_err());
-        let next = |place| gaps.next_if(|(at, _)| *at == place).copied().or_else(|| kept.next());
-        (Digest::of(text) == self.left_as)
-            .then(|| (0..).map_while(next).map(|(_, character)| character).collect())
+        let mut kept = non_whitespace(text)
+            .enumerate()
+            .filter(|(index, _)| self.added.binary_search(index).is_err())
+            .map(|(_, character)| character);
+        let character_at = |index| match gaps.next_if(|(gap_index, _)| *gap_index == index) {
+            Some(&(_, whitespace)) => Some(whitespace),
+            None => kept.next(),
+        };
+        Some((0..).map_while(character_at).collect())
     }
 }
 
-fn ink(text: &str) -> impl Iterator<Item = char> {
+fn non_whitespace(text: &str) -> impl Iterator<Item = char> {
     text.chars().filter(|character| !character.is_whitespace())
 }
 
-/// Makes `edits`, with the ledger in the file at `path`.
+/// Writes `edits`, and updates the ledger in the file at `path` after each one.
 pub fn apply(edits: Vec<Edit>, direction: Direction, path: &Path) -> Result<(), Error> {
     let saved = fs::read(path).ok().and_then(|json| serde_json::from_slice(&json).ok());
     let mut ledger: BTreeMap<PathBuf, Entry> = saved.unwrap_or_default();
@@ -84,7 +104,8 @@ pub fn apply(edits: Vec<Edit>, direction: Direction, path: &Path) -> Result<(), 
             (Direction::Install, original) => {
                 entry.undo = Undo::between(original.as_deref().unwrap_or(old), &edit.new);
             }
-            // An original can hold the entries of an earlier `init`.
+            // An original that mentions Rutter may hold the entries of an earlier `init`, and
+            // restoring it would bring those back.
             (Direction::Uninstall, Some(original)) if !original.contains("rutter") => {
                 edit.new = original;
             }
@@ -92,7 +113,8 @@ pub fn apply(edits: Vec<Edit>, direction: Direction, path: &Path) -> Result<(), 
         }
         edit.apply(entry.is_created)?;
         ledger.retain(|path, _| path.exists());
-        // Without the ledger, `uninstall` only leaves an empty file or a line break behind.
+        // A failure to save the ledger is ignored. Without it, `uninstall` at worst leaves an empty
+        // file or an extra line break behind.
         let _ = serde_json::to_string(&ledger).map(|json| files::replace(path, &json));
     }
     Ok(())

@@ -1,13 +1,12 @@
-//! Registering Rutter's MCP server, and letting its harmless tools run unasked.
+//! Registering Rutter's MCP server, and letting its read-only tools run without a prompt.
 
 use std::path::PathBuf;
 
 use jsonc_parser::cst::{CstNode, CstObject};
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use super::HookCommand;
 use super::files::{Edits, JsonFile};
-use super::hooks::{is_vacant, object, pruning, set_text, text};
+use super::{HookCommand, json};
 use crate::Error;
 
 const SERVER: &str = "rutter";
@@ -18,75 +17,33 @@ pub const READ_ONLY_TOOLS: [&str; 3] = ["recall", "show", "rules"];
 /// Where a host lists its MCP servers.
 #[derive(Debug)]
 pub(crate) enum Registry {
-    /// Under `"mcpServers"`.
+    /// A JSON file, with the servers under `"mcpServers"`.
     Json(JsonFile),
-    /// As `[mcp_servers.NAME]`.
+    /// A TOML file, with a table `[mcp_servers.NAME]` for each server.
     Toml(PathBuf),
 }
 
 impl Registry {
-    /// A server of this name that runs some other program is the user's, and stays.
+    /// Registers the server, or updates the path of its binary. If a server of the same name runs
+    /// some other program, it is the user's and is left alone.
     pub(super) fn add(&self, edits: &mut Edits, command: &HookCommand) -> Result<(), Error> {
-        let program = command.program.as_str();
         match self {
-            Self::Json(file) => edits.json(file, |settings| {
-                let servers = settings
-                    .object_value_or_create("mcpServers")
-                    .ok_or("\"mcpServers\" is not an object")?;
-                if let Some(server) = own_server(&servers, command) {
-                    set_text(&server, "command", program);
-                } else if servers.get(SERVER).is_none() {
-                    servers.append(
-                        SERVER,
-                        object([("command", program.into()), ("args", vec!["mcp"].into())]),
-                    );
-                }
-                Ok(())
-            }),
-            Self::Toml(path) => edits.text(path, |saved| {
-                edit_toml(saved, |config| {
-                    let mut servers = Table::new();
-                    servers.set_implicit(true);
-                    let servers = config.entry("mcp_servers").or_insert(Item::Table(servers));
-                    let servers =
-                        servers.as_table_like_mut().ok_or("mcp_servers is not a table")?;
-                    let new = Table::from_iter([
-                        ("command", value(program)),
-                        ("args", value(Array::from_iter(["mcp"]))),
-                    ]);
-                    let server = servers.entry(SERVER).or_insert(Item::Table(new));
-                    if program_of(server)
-                        .is_some_and(|old| old != program && command.is_program(old))
-                    {
-                        server["command"] = value(program);
-                    }
-                    Ok(())
-                })
-            }),
+            Self::Json(file) => edits.json(file, |settings| add_to_json(settings, command)),
+            Self::Toml(path) => {
+                edits.text(path, |saved| edit_toml(saved, |config| add_to_toml(config, command)))
+            }
         }
     }
 
     pub(super) fn remove(&self, edits: &mut Edits, command: &HookCommand) -> Result<(), Error> {
         match self {
             Self::Json(file) => edits.json(file, |settings| {
-                pruning(settings, "mcpServers", |servers| {
-                    if let Some(entry) = own_server(servers, command).and(servers.get(SERVER)) {
-                        entry.remove();
-                    }
-                });
+                remove_from_json(settings, command);
                 Ok(())
             }),
             Self::Toml(path) => edits.text(path, |saved| {
                 edit_toml(saved, |config| {
-                    if let Some(servers) =
-                        config.get_mut("mcp_servers").and_then(Item::as_table_like_mut)
-                        && servers
-                            .get(SERVER)
-                            .and_then(program_of)
-                            .is_some_and(|program| command.is_program(program))
-                    {
-                        servers.remove(SERVER);
-                    }
+                    remove_from_toml(config, command);
                     Ok(())
                 })
             }),
@@ -94,17 +51,67 @@ impl Registry {
     }
 }
 
-fn own_server(servers: &CstObject, command: &HookCommand) -> Option<CstObject> {
-    servers.object_value(SERVER).filter(|server| {
-        text(server, "command").is_some_and(|program| command.is_program(&program))
-    })
+fn add_to_json(settings: &CstObject, command: &HookCommand) -> Result<(), String> {
+    let program = command.program.as_str();
+    let servers =
+        settings.object_value_or_create("mcpServers").ok_or("\"mcpServers\" is not an object")?;
+    if let Some(server) = rutter_server(&servers, command) {
+        json::set_string(&server, "command", program);
+    } else if servers.get(SERVER).is_none() {
+        let server = json::object([("command", program.into()), ("args", vec!["mcp"].into())]);
+        servers.append(SERVER, server);
+    }
+    Ok(())
+}
+
+fn remove_from_json(settings: &CstObject, command: &HookCommand) {
+    json::remove_from(settings, "mcpServers", |servers| {
+        if rutter_server(servers, command).is_some()
+            && let Some(entry) = servers.get(SERVER)
+        {
+            entry.remove();
+        }
+    });
+}
+
+/// The server named `rutter`, if it really runs Rutter.
+fn rutter_server(servers: &CstObject, command: &HookCommand) -> Option<CstObject> {
+    let server = servers.object_value(SERVER)?;
+    let program = json::get_string(&server, "command")?;
+    command.is_program(&program).then_some(server)
+}
+
+fn add_to_toml(config: &mut DocumentMut, command: &HookCommand) -> Result<(), String> {
+    let program = command.program.as_str();
+    // An implicit table is written without an `[mcp_servers]` header of its own.
+    let mut no_servers = Table::new();
+    no_servers.set_implicit(true);
+    let servers = config.entry("mcp_servers").or_insert(Item::Table(no_servers));
+    let servers = servers.as_table_like_mut().ok_or("mcp_servers is not a table")?;
+    let new_server =
+        Table::from_iter([("command", value(program)), ("args", value(Array::from_iter(["mcp"])))]);
+    let server = servers.entry(SERVER).or_insert(Item::Table(new_server));
+    if program_of(server).is_some_and(|old| old != program && command.is_program(old)) {
+        server["command"] = value(program);
+    }
+    Ok(())
+}
+
+fn remove_from_toml(config: &mut DocumentMut, command: &HookCommand) {
+    if let Some(servers) = config.get_mut("mcp_servers").and_then(Item::as_table_like_mut)
+        && let Some(program) = servers.get(SERVER).and_then(program_of)
+        && command.is_program(program)
+    {
+        servers.remove(SERVER);
+    }
 }
 
 fn program_of(server: &Item) -> Option<&str> {
     server.get("command")?.as_str()
 }
 
-/// The editor writes its own line ends, so the file's are put back.
+/// Applies `change` to the TOML text `saved`. `toml_edit` normalises line endings, so this restores
+/// CRLF and a missing final newline.
 fn edit_toml(
     saved: &str,
     change: impl FnOnce(&mut DocumentMut) -> Result<(), String>,
@@ -129,7 +136,7 @@ fn edit_toml(
     })
 }
 
-/// A list of tools that run without asking, in a section of the settings.
+/// A list of tools that run without a prompt, in a section of the settings.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct AllowList {
     pub(crate) section: &'static str,
@@ -154,22 +161,23 @@ impl AllowList {
     }
 
     pub(super) fn remove(self, settings: &CstObject) {
-        pruning(settings, self.section, |section| {
+        json::remove_from(settings, self.section, |section| {
             let Some(list) =
                 section.array_value(self.list).filter(|list| !list.elements().is_empty())
             else {
                 return;
             };
-            let is_ours = |entry: &CstNode| {
+            let was_added_by_rutter = |entry: &CstNode| {
                 self.tool_of(entry).is_some_and(|tool| READ_ONLY_TOOLS.contains(&tool.as_str()))
             };
-            list.elements().into_iter().filter(is_ours).for_each(CstNode::remove);
-            if let Some(emptied) = section.get(self.list).filter(is_vacant) {
+            list.elements().into_iter().filter(was_added_by_rutter).for_each(CstNode::remove);
+            if let Some(emptied) = section.get(self.list).filter(json::is_empty) {
                 emptied.remove();
             }
         });
     }
 
+    /// The name of the tool in an entry of the list, if the entry is for Rutter's server.
     fn tool_of(self, entry: &CstNode) -> Option<String> {
         Some(entry.as_string_lit()?.decoded_value().ok()?.strip_prefix(self.prefix)?.to_owned())
     }

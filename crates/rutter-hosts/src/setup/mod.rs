@@ -1,10 +1,11 @@
-//! Putting Rutter into a host's settings, and taking it out. A host describes its [`Setup`] as data.
+//! Installing Rutter in a host's settings, and removing it. A host describes its [`Setup`] as data.
 //!
 //! Only Rutter's own entries change. Everything else keeps its place, its spacing and its comments.
 
 mod files;
 mod hook_command;
 mod hooks;
+mod json;
 mod ledger;
 mod mcp;
 mod shortcut;
@@ -24,31 +25,33 @@ pub(crate) use shortcut::{MARK, Shortcut};
 
 use crate::Error;
 
-/// The plugin, as Claude Code and Codex name it with its marketplace.
+/// The plugin's id in Claude Code and Codex, in the form `PLUGIN@MARKETPLACE`.
 pub(crate) const PLUGIN: &str = "rutter@rutter";
 
-/// Rutter's place in one host's settings.
+/// Everything that Rutter adds to one host's settings.
 #[derive(Debug)]
 pub struct Setup {
     pub(crate) host: HostId,
     /// The file that holds the hooks, and the allow list.
     pub(crate) hooks_file: JsonFile,
     pub(crate) hooks: Vec<Hook>,
-    /// Whether the tools that only read are allowed to run without asking, by a list or a file.
+    /// Whether the setup lets the read-only MCP tools run without a prompt, by an allow list or a policy file.
     pub allows_reading: bool,
     pub(crate) allow_list: Option<AllowList>,
     pub(crate) registry: Registry,
-    /// Files that are all Rutter's, such as slash commands, each with its text and [`MARK`] in that.
+    /// The path and text of each file that Rutter writes whole, such as a slash command. The text
+    /// contains [`MARK`].
     pub(crate) own_files: Vec<(PathBuf, String)>,
     /// What the user must still do after a change.
     pub next_step: Option<&'static str>,
 }
 
 impl Setup {
-    /// The changes that make the host run the binary at `program`. None is made yet, so that one
-    /// file that does not parse leaves all of them alone.
+    /// Plans the edits that make the host run the binary at `program`. Nothing is written yet, so
+    /// if one file does not parse, all of them stay as they are.
     pub fn installing(&self, program: &Path) -> Result<Vec<Edit>, Error> {
-        let (command, mut edits) = (HookCommand::new(program, self.host)?, files::Edits::default());
+        let command = HookCommand::new(program, self.host)?;
+        let mut edits = files::Edits::default();
         edits.json(&self.hooks_file, |settings| {
             hooks::add(settings, &self.hooks, &command)?;
             self.allow_list.map_or(Ok(()), |list| list.add(settings))
@@ -56,55 +59,55 @@ impl Setup {
         self.registry.add(&mut edits, &command)?;
         for (path, text) in &self.own_files {
             edits.text(path, |old| {
-                Ok(if old.is_empty() || Shortcut::is_ours(old) {
-                    text.clone()
-                } else {
-                    old.to_owned()
-                })
+                let may_overwrite = old.is_empty() || old.contains(MARK);
+                Ok(if may_overwrite { text.clone() } else { old.to_owned() })
             })?;
         }
         Ok(edits.into_changes())
     }
 
-    /// The changes that take out every entry that runs Rutter, and whatever held nothing else.
+    /// Plans the edits that remove Rutter's entries, and any section that this leaves empty.
     pub fn uninstalling(&self, program: &Path) -> Result<Vec<Edit>, Error> {
-        let (command, mut edits) = (HookCommand::new(program, self.host)?, files::Edits::default());
+        let command = HookCommand::new(program, self.host)?;
+        let mut edits = files::Edits::default();
         edits.json(&self.hooks_file, |settings| {
             hooks::remove(settings, &command);
-            self.allow_list.into_iter().for_each(|list| list.remove(settings));
+            if let Some(list) = self.allow_list {
+                list.remove(settings);
+            }
             Ok(())
         })?;
         self.registry.remove(&mut edits, &command)?;
         for (path, _) in &self.own_files {
             edits.text(path, |old| {
-                Ok(if Shortcut::is_ours(old) { String::new() } else { old.to_owned() })
+                Ok(if old.contains(MARK) { String::new() } else { old.to_owned() })
             })?;
         }
         Ok(edits.into_changes())
     }
 
-    /// Whether the hooks run a `rutter` that is still there.
+    /// Whether Rutter's hooks are installed and their binary still exists. A program without an
+    /// absolute path is assumed to exist.
     pub(crate) fn has_live_hook(&self) -> bool {
         let settings: serde_json::Value = crate::payload::peek(&self.hooks_file.path);
-        let command = HookCommand::new(Path::new("rutter"), self.host).expect("the name is text");
-        hooks::positions(&settings, &self.hooks, &command).into_iter().take(1).any(
-            |(event, group, handler)| {
-                let words = settings["hooks"][event][group]["hooks"][handler]["command"]
-                    .as_str()
-                    .and_then(shlex::split);
-                words
-                    .iter()
-                    .flatten()
-                    .take(1)
-                    .map(Path::new)
-                    .any(|program| program.is_relative() || program.is_file())
-            },
-        )
+        let positions = hooks::positions(&settings, &self.hooks, &self.any_rutter());
+        let Some(&(event, group, handler)) = positions.first() else { return false };
+        let line = settings["hooks"][event][group]["hooks"][handler]["command"].as_str();
+        let words = line.and_then(shlex::split).unwrap_or_default();
+        words
+            .first()
+            .map(Path::new)
+            .is_some_and(|program| program.is_relative() || program.is_file())
     }
 
-    /// The event, group and handler of each hook that runs any `rutter`.
+    /// The event, the index of the group and the index of the handler, for each hook that runs Rutter.
     pub fn positions(&self) -> Vec<(&'static str, usize, usize)> {
-        let command = HookCommand::new(Path::new("rutter"), self.host).expect("the name is text");
-        hooks::positions(&crate::payload::peek(&self.hooks_file.path), &self.hooks, &command)
+        let settings = crate::payload::peek(&self.hooks_file.path);
+        hooks::positions(&settings, &self.hooks, &self.any_rutter())
+    }
+
+    /// A command that matches a binary named `rutter` in any folder.
+    fn any_rutter(&self) -> HookCommand {
+        HookCommand::new(Path::new("rutter"), self.host).expect("the name is valid UTF-8")
     }
 }

@@ -5,6 +5,7 @@
 pub(crate) const MARK: &str =
     "(Written by `rutter init`. Remove this line to keep changes of your own.)";
 
+/// One slash command, or in Codex one skill.
 pub(crate) struct Shortcut {
     pub(crate) name: &'static str,
     pub(crate) description: &'static str,
@@ -34,12 +35,8 @@ impl Shortcut {
         },
     ];
 
-    /// The prompt, where `arguments` is the host's way to say what the user typed.
+    /// The text of the prompt. `arguments` is the host's placeholder for what the user typed.
     pub(crate) fn prompt(&self, arguments: &str) -> String {
         format!("{} {arguments}\n\n{MARK}", self.request)
-    }
-
-    pub(super) fn is_ours(text: &str) -> bool {
-        text.contains(MARK)
     }
 }
