@@ -149,7 +149,7 @@ impl Import<'_> {
     }
 
     fn store_of(&self, entry: &Entry) -> Store {
-        match entry.reach.store(self.store) {
+        match entry.audience.store(self.store) {
             Store::Team if self.store.is_none() && !self.engine.project.is_in_git() => Store::Local,
             store => store,
         }

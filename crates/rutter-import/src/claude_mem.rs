@@ -24,33 +24,35 @@ pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>
     if !path.is_file() {
         return Err(Source::ClaudeMem.absent(&path));
     }
-    let copy = copy(&path).map_err(|error| Error::Io(path.clone(), error))?;
+    let copy = copy_database(&path).map_err(|error| Error::Io(path.clone(), error))?;
     let root = places.project.main_root().unwrap_or(places.project.root());
     let folder = root.file_name().unwrap_or_default().to_string_lossy();
     let read = || {
         let connection = Connection::open(copy.path().join(FILE_NAME))?;
-        // Older versions have fewer columns.
-        let mut rows =
+        // Select `*`, because older versions of claude-mem have fewer columns.
+        let mut statement =
             connection.prepare("SELECT rowid AS row_number, * FROM observations ORDER BY rowid")?;
         let item = |row: &Row<'_>| {
             let place = format!("observation {}", row.get::<_, i64>("row_number")?);
             Ok(Item { place, entry: entry(row, places, places.name.unwrap_or(&folder)) })
         };
-        rows.query_map([], item)?.collect::<Result<_, _>>()
+        statement.query_map([], item)?.collect::<Result<_, _>>()
     };
     read().map_err(|error| Error::Database(path, error))
 }
 
-/// SQLite writes beside a database in WAL mode even to read it, so it is given a copy.
-fn copy(path: &Path) -> io::Result<tempfile::TempDir> {
-    let (copy, before) = (tempfile::tempdir()?, markdown::modified(path));
+/// Copies the database and its write-ahead log to a temporary folder. In WAL mode SQLite creates
+/// files beside a database even to read it, and the source must stay untouched.
+fn copy_database(path: &Path) -> io::Result<tempfile::TempDir> {
+    let copy = tempfile::tempdir()?;
+    let modified_before = markdown::modified(path);
     fs::copy(path, copy.path().join(FILE_NAME))?;
     let mut log = path.canonicalize()?.into_os_string();
     log.push("-wal");
     if Path::new(&log).is_file() {
         fs::copy(log, copy.path().join(format!("{FILE_NAME}-wal")))?;
     }
-    if markdown::modified(path) != before {
+    if markdown::modified(path) != modified_before {
         return Err(io::Error::other("it changed while it was read; try again"));
     }
     Ok(copy)
@@ -59,18 +61,19 @@ fn copy(path: &Path) -> io::Result<tempfile::TempDir> {
 fn entry(row: &Row<'_>, places: &Places<'_>, wanted: &str) -> Result<Entry, String> {
     let text =
         |column: &str| row.get::<_, String>(column).ok().filter(|text| !text.trim().is_empty());
-    // What is not the usual list of strings is still worth keeping, as one item.
+    // These columns usually hold a JSON list of strings. Any other text is kept as a single item.
     let list = |column| {
         text(column).map_or_else(Vec::new, |json| {
             serde_json::from_str(&json).unwrap_or_else(|_| vec![json])
         })
     };
 
-    let (project, kind) = (text("project").unwrap_or_default(), text("type").unwrap_or_default());
-    // A worktree is called `PROJECT/WORKTREE`.
-    let is_ours =
+    let project = text("project").unwrap_or_default();
+    let kind = text("type").unwrap_or_default();
+    // claude-mem names a worktree `PROJECT/WORKTREE`.
+    let is_wanted =
         project.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-    if !is_ours && text("merged_into_project").as_deref() != Some(wanted) {
+    if !is_wanted && text("merged_into_project").as_deref() != Some(wanted) {
         return Err(format!("it is of the project {project:?}, and not {wanted:?}"));
     }
     if kind.eq_ignore_ascii_case("sensitive") {
@@ -100,12 +103,10 @@ fn entry(row: &Row<'_>, places: &Places<'_>, wanted: &str) -> Result<Entry, Stri
         content.kind = Kind::Gotcha;
     }
 
-    let mut entry =
-        Entry::new(Source::ClaudeMem, &[content.text(), files.join("\n")].join("\n"), content);
+    let identity = format!("{}\n{}", content.text(), files.join("\n"));
+    let mut entry = Entry::new(Source::ClaudeMem, &identity, content);
     entry.set_type(&kind);
-    let created = row
-        .get("created_at_epoch")
-        .ok()
-        .and_then(|milliseconds| Timestamp::from_millisecond(milliseconds).ok());
-    Entry { created, ..entry }.checked()
+    let milliseconds = row.get("created_at_epoch").ok();
+    entry.created = milliseconds.and_then(|time| Timestamp::from_millisecond(time).ok());
+    entry.checked()
 }

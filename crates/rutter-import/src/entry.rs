@@ -1,4 +1,4 @@
-//! A memory on its way in.
+//! An imported memory, before it is stored.
 
 use std::collections::BTreeSet;
 
@@ -8,77 +8,79 @@ use rutter_core::{Content, Kind, MemoryId, Origin, SourceKey, Store, text};
 
 use crate::Source;
 
-/// One thing in a source.
+/// One file, line, note or row of a source, and the result of reading it.
 #[derive(Debug)]
 pub struct Item {
-    /// Where it is: a file, a line, a note or a row.
+    /// Where the item is, for the report: a path, `line 3` or `observation 12`.
     pub place: String,
-    /// Its memory, or why it is skipped.
+    /// The memory that it holds, or the reason why it is skipped.
     pub entry: Result<Entry, String>,
 }
 
-/// What a source says of one memory.
+/// One memory as it was read from a source.
 #[derive(Debug, Clone)]
 pub struct Entry {
-    /// What it says. Its links have names, and no ids yet.
+    /// The content. Its links only have names, which the import later resolves to ids.
     pub content: Content,
     /// Its id, if it comes from Rutter.
     pub id: Option<MemoryId>,
-    /// What it was made from. An entry without an id has one.
+    /// The key by which a repeated import recognises it. Every entry without an id has one.
     pub source: Option<SourceKey>,
-    /// What links in the same source call it.
+    /// The names by which links in the same source refer to it.
     pub names: Vec<String>,
-    /// Who it was for.
-    pub reach: Reach,
+    /// Who could see it in the source.
+    pub audience: Audience,
     /// When it was first written.
     pub created: Option<Timestamp>,
     /// When it was last changed.
     pub updated: Option<Timestamp>,
     /// Whether a person had looked at it.
     pub reviewed: bool,
-    /// Its fields that Rutter has no place for, or could not read.
+    /// The names of the fields that Rutter does not store or could not read.
     pub ignored: BTreeSet<String>,
 }
 
 /// Who a memory was for, which decides its store.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    /// The project.
+pub enum Audience {
+    /// Everyone who works on the project.
     Project,
     /// One person in the project.
     Private,
     /// One person, in every project.
     User,
-    /// Rutter had it in this store.
-    Was(Store),
+    /// It comes from an export of Rutter's, and was in this store.
+    Exported(Store),
 }
 
-impl Reach {
-    /// Its store, where the user has `chosen` one or has not. What was private never goes to the team.
+impl Audience {
+    /// The store to import into, given the store that the user has `chosen`, if any.
+    /// A private memory never goes to the `team` store.
     pub fn store(self, chosen: Option<Store>) -> Store {
         match (self, chosen) {
-            (Self::User, _) | (Self::Was(Store::User), Some(Store::Team)) => Store::User,
+            (Self::User, _) | (Self::Exported(Store::User), Some(Store::Team)) => Store::User,
             (Self::Private, Some(store)) => store.private(),
-            (Self::Was(store @ (Store::Team | Store::User)), None) | (_, Some(store)) => store,
+            (Self::Exported(store @ (Store::Team | Store::User)), None) | (_, Some(store)) => store,
             (_, None) => Store::Local,
         }
     }
 }
 
 impl Entry {
-    /// An entry that is the same memory as any other of `tool` with that `identity`.
+    /// Creates an entry. Entries from the same `tool` with the same `identity` count as one memory.
     pub(crate) fn new(tool: Source, identity: &str, content: Content) -> Self {
-        // By pattern only, so that the key does not change with the project's `.env`.
-        Self::of(Some(SourceKey::new(tool.name(), &Redactor::default().text(identity))), content)
+        // Redact by pattern only. With the project's known secrets, the key would change with its `.env`.
+        let identity = Redactor::default().text(identity).into_owned();
+        Self::with_key(SourceKey::new(tool.name(), &identity), content)
     }
 
-    pub(crate) fn of(source: Option<SourceKey>, content: Content) -> Self {
+    pub(crate) fn with_key(source: SourceKey, content: Content) -> Self {
         Self {
             content: Content { origin: Origin::Import, ..content },
             id: None,
-            source,
+            source: Some(source),
             names: Vec::new(),
-            reach: Reach::Project,
+            audience: Audience::Project,
             created: None,
             updated: None,
             reviewed: false,
@@ -86,7 +88,8 @@ impl Entry {
         }
     }
 
-    /// Takes another tool's word for its type, in the singular or the plural. One that Rutter lacks becomes a tag.
+    /// Sets the kind from another tool's name for the type, in the singular or the plural.
+    /// A type that is not one of Rutter's kinds becomes a tag.
     pub(crate) fn set_type(&mut self, word: &str) {
         let word = word.trim().to_lowercase();
         match word.strip_suffix('s').unwrap_or(&word).parse::<Kind>() {
@@ -95,14 +98,12 @@ impl Entry {
         }
     }
 
-    /// Anchors it by its `file:`, `dir:` and `pattern:` tags, whose paths start from the folder `base`.
+    /// Adds a path for each `file:`, `dir:` or `pattern:` tag. A relative path starts from the folder `base`.
     pub(crate) fn anchor_by_tags(&mut self, base: &str) {
         let anchor = |tag: &String| {
-            let path = ["file:", "dir:", "pattern:"]
-                .iter()
-                .find_map(|mark| tag.strip_prefix(mark))?
-                .trim()
-                .trim_start_matches("./");
+            let path =
+                ["file:", "dir:", "pattern:"].iter().find_map(|prefix| tag.strip_prefix(prefix))?;
+            let path = path.trim().trim_start_matches("./");
             Some(if base.is_empty() || path.starts_with('/') {
                 path.to_owned()
             } else {
@@ -112,13 +113,15 @@ impl Entry {
         self.content.paths.extend(self.content.tags.iter().filter_map(anchor));
     }
 
-    /// The entry within Rutter's limits. A title that is too long is cut, and stands whole in the body.
+    /// Validates the entry against Rutter's limits. A title that is too long is shortened, and its
+    /// full text is put at the start of the body.
     pub(crate) fn checked(mut self) -> Result<Self, String> {
         let content = &mut self.content;
         if content.title.chars().count() > Content::MAX_TITLE {
             content.body = format!("{}\n\n{}", content.title, content.body);
             content.title = text::clip(&content.title, Content::MAX_TITLE / 5).into_owned();
         }
-        Ok(Self { content: self.content.checked().map_err(|invalid| invalid.to_string())?, ..self })
+        let content = self.content.checked().map_err(|invalid| invalid.to_string())?;
+        Ok(Self { content, ..self })
     }
 }

@@ -1,4 +1,4 @@
-//! The objects that `rutter export` writes, one a line.
+//! Reads JSON Lines, the format that `rutter export` writes.
 
 use jiff::Timestamp;
 use rutter_core::redact::Redactor;
@@ -7,13 +7,13 @@ use rutter_core::{Content, Kind, SourceKey, text};
 use serde_json::Value;
 
 use crate::fields::{self, Fields};
-use crate::{Entry, Error, Item, Reach};
+use crate::{Audience, Entry, Error, Item};
 
-/// Fields of an export that say how a memory was found or has fared, which is worked out anew.
+/// The fields of an export that Rutter computes itself, and so does not import.
 const DERIVED: &[&str] =
     &["explanation", "files", "moved_from", "origin", "score", "stale", "stale_because"];
 
-/// Every line, or an error for the first that is not a memory.
+/// Reads every line that is not blank. It fails at the first line that is not a valid memory.
 pub fn read(text: &str) -> Result<Vec<Item>, Error> {
     let text = text::with_newlines(text);
     let numbered = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
@@ -32,19 +32,21 @@ fn entry(line: &str) -> Result<Entry, String> {
             return Err(format!("not JSON: {}", error.to_string().replace("line 1 ", "")));
         }
     };
-    // By pattern only, so that the key does not change with the project's `.env`.
+    // Redact by pattern only. With the project's known secrets, the key would change with its `.env`.
     let identity = SourceKey::new("import", Redactor::default().json(&fields.0).as_str());
-    let mut entry = Entry::of(Some(identity), content(&mut fields)?);
-    (entry.created, entry.updated) = (time(&mut fields, "created")?, time(&mut fields, "updated")?);
-    // Other tools have an `id` and a `source` too, which only tell their lines apart.
+    let mut entry = Entry::with_key(identity, content(&mut fields)?);
+    entry.created = time(&mut fields, "created")?;
+    entry.updated = time(&mut fields, "updated")?;
+    // Other tools write `id` and `source` fields too. Only an id in Rutter's format marks the line
+    // as an export of Rutter's.
     entry.id = fields.take::<Value>("id")?.and_then(|id| id.as_str()?.parse().ok());
     if entry.id.is_none() {
-        return Ok(Entry { ignored: fields.rest(DERIVED), ..entry });
+        return Ok(Entry { ignored: fields.unread(DERIVED), ..entry });
     }
     entry.source = fields.take("source")?;
     entry.reviewed = fields.take("reviewed")?.unwrap_or_default();
-    entry.reach = fields.take("store")?.map_or(Reach::Project, Reach::Was);
-    // What else an export holds is from a newer version of Rutter.
+    entry.audience = fields.take("store")?.map_or(Audience::Project, Audience::Exported);
+    // Any other field of an export comes from a newer version of Rutter, so it is kept.
     entry.content.unknown =
         fields.0.into_iter().filter(|(name, _)| !DERIVED.contains(&name.as_str())).collect();
     Ok(entry)

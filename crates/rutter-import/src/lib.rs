@@ -1,5 +1,5 @@
 //! Reading memories that were written elsewhere: one module for each [`Source`], and [`jsonl`] for
-//! Rutter's own exports. Nothing here writes, least of all to the source.
+//! Rutter's own exports. This crate only reads: it changes neither the source nor Rutter's stores.
 
 mod claude_mem;
 mod claude_memory;
@@ -15,9 +15,9 @@ use std::path::{Path, PathBuf};
 
 use rutter_store::Project;
 
-pub use entry::{Entry, Item, Reach};
+pub use entry::{Audience, Entry, Item};
 
-/// Another tool.
+/// Another memory tool that Rutter can import from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Source {
     /// claude-memory-plugin's Markdown files.
@@ -33,13 +33,13 @@ pub enum Source {
 /// Where other tools keep a project's memories.
 #[derive(Debug)]
 pub struct Places<'a> {
-    /// The project.
+    /// The project whose memories are imported.
     pub project: &'a Project,
-    /// What claude-mem calls it, if not by the name of its folder.
+    /// The project's name in claude-mem, if that is not the name of its folder.
     pub name: Option<&'a str>,
-    /// Claude Code's folder.
+    /// Claude Code's configuration folder, usually `~/.claude`.
     pub claude_dir: PathBuf,
-    /// claude-mem's folder.
+    /// claude-mem's data folder, usually `~/.claude-mem`.
     pub claude_mem_dir: PathBuf,
 }
 
@@ -47,12 +47,12 @@ pub struct Places<'a> {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// There is no store of that tool's here.
+    /// The tool has no store at the path that was tried.
     #[error("found no {tool} store in {}", path.display())]
     Absent {
-        /// The tool.
+        /// The tool's name on the command line.
         tool: &'static str,
-        /// Where it was looked for.
+        /// The path that was tried.
         path: PathBuf,
     },
     /// A file could not be read.
@@ -61,13 +61,13 @@ pub enum Error {
     /// A database is not claude-mem's, or is damaged.
     #[error("could not read the observations in {}: {}", .0.display(), .1)]
     Database(PathBuf, rusqlite::Error),
-    /// Git failed.
+    /// Git could not list or read the notes.
     #[error(transparent)]
     Store(#[from] rutter_store::Error),
     /// A line of JSON is not a memory.
     #[error("line {line}: {problem}")]
     Line {
-        /// Its number, from 1.
+        /// The line number, counted from 1.
         line: usize,
         /// What is wrong with it.
         problem: String,
@@ -75,11 +75,11 @@ pub enum Error {
 }
 
 impl Source {
-    /// Every one.
+    /// All the tools that Rutter can import from.
     pub const ALL: [Self; 4] =
         [Self::MemoryPlugin, Self::CsMemory, Self::ClaudeMem, Self::ClaudeMemory];
 
-    /// Its name on the command line.
+    /// The tool's name, as `rutter import --from` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Self::MemoryPlugin => "memory-plugin",
@@ -89,7 +89,7 @@ impl Source {
         }
     }
 
-    /// Whether it has a store in its usual place.
+    /// Whether the tool has a store in its default location.
     pub fn is_present(self, places: &Places<'_>) -> bool {
         match self {
             Self::MemoryPlugin => !memory_plugin::stores(places, None).is_empty(),
@@ -102,7 +102,7 @@ impl Source {
         }
     }
 
-    /// Everything in its store at `path`, or in its usual place.
+    /// Reads every item in the tool's store, at `path` or else in its default location.
     pub fn read(self, places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>, Error> {
         match self {
             Self::MemoryPlugin => memory_plugin::read(places, path),

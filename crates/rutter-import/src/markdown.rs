@@ -1,4 +1,4 @@
-//! Markdown that opens with YAML between `---` lines.
+//! Reads Markdown files, with or without a front matter.
 
 use std::fs;
 use std::io;
@@ -15,7 +15,7 @@ use crate::fields::Fields;
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Document {
-    /// Empty if there is no front matter.
+    /// The fields of the front matter. A document without one has no fields.
     pub(crate) fields: Fields,
     pub(crate) body: String,
 }
@@ -38,7 +38,7 @@ impl Document {
         Ok(Self { fields, body: body.join("\n") })
     }
 
-    /// Its first line, without the marks of a heading.
+    /// The first line of the body, without any leading `#`.
     pub(crate) fn heading(&self) -> Option<String> {
         Some(self.body.lines().next()?.trim_start_matches('#').trim().to_owned())
     }
@@ -46,7 +46,7 @@ impl Document {
 
 fn parse_fields(yaml: &str) -> Result<Fields, String> {
     let lines: Vec<_> = yaml.lines().collect();
-    match rutter_core::yaml::parse(&as_prose(&lines)) {
+    match rutter_core::yaml::parse(&quote_prose_fields(&lines)) {
         Ok(Value::Object(object)) => Ok(Fields::new(object)),
         Ok(Value::Null) => Ok(Fields::default()),
         Ok(_) => Err("its front matter is not a mapping of keys to values".into()),
@@ -54,32 +54,31 @@ fn parse_fields(yaml: &str) -> Result<Fields, String> {
     }
 }
 
-/// People and models write these fields as prose, where YAML would stumble over `: ` and cut at ` #`.
-fn as_prose(yaml: &[&str]) -> String {
-    let quoted = |at: usize, line: &str| {
-        let (key, value) = line.split_once(':').map(|(key, value)| (key, value.trim()))?;
-        let goes_on = yaml.get(at + 1).is_some_and(|next| next.is_empty() || next.starts_with(' '));
+/// Puts quotes around the values of `description`, `name` and `title`. People and models write these
+/// as prose, in which YAML would reject a `: ` and treat a ` #` as the start of a comment.
+fn quote_prose_fields(yaml: &[&str]) -> String {
+    let quoted = |index: usize, line: &str| {
+        let (key, value) = line.split_once(':')?;
+        let value = value.trim();
+        let is_prose = matches!(key.to_lowercase().as_str(), "description" | "name" | "title");
+        let is_multiline =
+            yaml.get(index + 1).is_some_and(|next| next.is_empty() || next.starts_with(' '));
         let is_quoted = value.starts_with(['"', '\'']) && rutter_core::yaml::parse(value).is_ok();
-        let is_prose = text::listed("description name title", &key.to_lowercase())
-            && !(goes_on || is_quoted || value.is_empty());
-        is_prose.then(|| format!("{key}: {}", Value::from(value)))
+        let needs_quotes = is_prose && !is_multiline && !is_quoted && !value.is_empty();
+        needs_quotes.then(|| format!("{key}: {}", Value::from(value)))
     };
     let lines = yaml
         .iter()
         .enumerate()
-        .map(|(at, &line)| quoted(at, line).unwrap_or_else(|| line.to_owned()));
+        .map(|(index, &line)| quoted(index, line).unwrap_or_else(|| line.to_owned()));
     lines.collect::<Vec<_>>().join("\n")
 }
 
-pub(crate) fn is_fence(line: &str) -> bool {
-    line.trim_end() == "---"
-}
-
-/// The text of a plain file, or why there is none.
+/// Reads a regular file as text. An error is worded as the reason for skipping the file.
 pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, String> {
     let unreadable = |error: io::Error| format!("it cannot be read: {error}");
     let metadata = fs::symlink_metadata(path).map_err(unreadable)?;
-    // A link that came with a clone could lead to anything private, and a pipe would block.
+    // A link that came with a clone could point at any private file, and reading a pipe would block.
     if !metadata.is_file() {
         return Err("it is not a plain file".into());
     }
@@ -92,12 +91,13 @@ pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, String> {
     }
 }
 
-/// The Markdown files in `folder` and below, in order.
+/// The Markdown files in `folder` and its subfolders, sorted by path.
 pub(crate) fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
-        let (path, kind) = entry.and_then(|entry| Ok((entry.path(), entry.file_type()?)))?;
-        if kind.is_dir() {
+        let entry = entry?;
+        let path = entry.path();
+        if entry.file_type()?.is_dir() {
             files.append(&mut files_in(&path)?);
         } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
             files.push(path);
