@@ -1,4 +1,4 @@
-//! Any text resolves to settings, as a file or as a variable.
+//! Any text, read as a settings file or as environment variables, gives settings without a panic.
 
 #![no_main]
 
@@ -15,10 +15,6 @@ fn check(text: &str) {
         Layer::yaml(String::new(), text).with_trust(Trust::Cloned),
         Layer::front_matter(String::new(), text),
     ];
-    assert!(
-        Config::of(files.into_iter().chain(Layer::variables(&variables.collect())))
-            .entries()
-            .count()
-            > 0
-    );
+    let layers = files.into_iter().chain(Layer::variables(&variables.collect()));
+    assert!(Config::of(layers).entries().count() > 0);
 }

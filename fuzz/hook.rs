@@ -1,4 +1,4 @@
-//! Each host's payloads and transcripts.
+//! No payload or transcript makes a host's parser panic.
 
 #![no_main]
 
@@ -11,7 +11,7 @@ fn check(text: &str) {
     std::fs::write(&file, text).unwrap();
     let _ = Neutral.parse(text);
     for host in HOSTS {
-        // Codex's parser opens the transcript that a payload names.
+        // Codex's parser would open the transcript that a payload names, so that field is renamed.
         let _ = host.parse(&text.replace("transcript_path", "unread"));
         let _ = host.read_transcript(file.path(), 4096);
     }

@@ -1,4 +1,4 @@
-//! Exports, and other tools' files and notes. What is read must be within a memory's limits.
+//! Every entry that an importer reads, from any text, is within the limits of a memory.
 
 #![no_main]
 
@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| check(text));
 
 fn check(text: &str) {
     let folder = tempfile::tempdir().unwrap();
-    let (dir, project) = (folder.path(), Project::of_daemon(folder.path()));
+    let dir = folder.path();
+    let project = Project::of_daemon(dir);
     fs::create_dir(dir.join("permanent")).unwrap();
     for name in ["permanent/a.md", "MEMORY.md", "graph.json"] {
         fs::write(dir.join(name), text).unwrap();

@@ -1,4 +1,4 @@
-//! Records that arrive fold into the same memory in either order, and it can be rendered.
+//! Pulled records fold into the same memory in either order, and it renders within its budget.
 
 #![no_main]
 
@@ -13,12 +13,16 @@ fn check(text: &str) {
         .filter_map(|line| arrival::admit(line).ok())
         .zip([Store::Team, Store::Local].into_iter().cycle())
         .collect();
-    let (mut forward, mut backward) = (History::default(), History::default());
-    for (first, last) in records.iter().zip(records.iter().rev()) {
-        forward.add(first.1, &first.0);
-        backward.add(last.1, &last.0);
+    let mut forward = History::default();
+    for (record, store) in &records {
+        forward.add(*store, record);
     }
-    assert_eq!((forward.memory(), forward.proposal()), (backward.memory(), backward.proposal()));
+    let mut backward = History::default();
+    for (record, store) in records.iter().rev() {
+        backward.add(*store, record);
+    }
+    assert_eq!(forward.memory(), backward.memory());
+    assert_eq!(forward.proposal(), backward.proposal());
     let context = render::context(forward.memory().as_slice(), Layout::Answer, usize::MAX);
     assert!(context.is_none_or(
         |context| context.text.len() <= Layout::Answer.budget() && !context.text.contains("</")

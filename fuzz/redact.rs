@@ -1,4 +1,4 @@
-//! Redacting twice is the same as once, also with the text as a secret file.
+//! Redacting twice gives the same text as redacting once, even if the text is also a secret file.
 
 #![no_main]
 

@@ -4,7 +4,7 @@
 //! serves that Qdrant, and leaves the rules there.
 
 #[path = "hooks/corpus.rs"]
-#[expect(dead_code, reason = "only its words are needed")]
+#[expect(dead_code, reason = "only its titles are needed")]
 mod corpus;
 
 use std::fmt::Write as _;
@@ -29,19 +29,21 @@ const REQUESTS: usize = 2000;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let (home, qdrant) = (tempfile::tempdir().unwrap(), std::env::var("QDRANT_URL").ok());
+    let home = tempfile::tempdir().unwrap();
+    let qdrant = std::env::var("QDRANT_URL").ok();
     let project_id = format!("bench/{}", fastrand::u64(..));
     let rules = (0..RULES).map(|number| rule(number, &project_id));
     if qdrant.is_none() {
-        store(home.path(), rules.clone());
+        write_user_store(home.path(), rules.clone());
     }
     let mut serve = command(env!("CARGO_BIN_EXE_rutter"), home.path());
     serve
         .args(["serve", "--listen", "127.0.0.1:0"])
         .envs(qdrant.iter().map(|url| ("QDRANT_URL", url)));
     let mut daemon = serve.stdout(Stdio::piped()).spawn().unwrap();
-    let ready = BufReader::new(daemon.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let url = ready.rsplit(' ').next().unwrap();
+    let mut output = BufReader::new(daemon.stdout.take().unwrap()).lines();
+    let ready_line = output.next().unwrap().unwrap();
+    let url = ready_line.rsplit(' ').next().unwrap();
     if qdrant.is_some() {
         let mut stub = MemoryClient::new(connect(url).await);
         for rule in rules {
@@ -57,23 +59,21 @@ async fn main() {
         let check = |channel| async {
             HealthClient::new(channel).check(HealthCheckRequest::default()).await.unwrap();
         };
-        let (_, floor) = measure(url, clients, check).await;
+        let (_, health_p99) = measure(url, clients, check).await;
         let request = request.clone();
         let get = move |channel| {
             let request = request.clone();
             async {
-                let page = MemoryClient::new(channel)
-                    .get_memory_rules(request)
-                    .await
-                    .unwrap()
-                    .into_inner();
-                assert_eq!((page.rules.len(), page.total_count.try_into()), (1000, Ok(RULES)));
+                let response = MemoryClient::new(channel).get_memory_rules(request).await;
+                let page = response.unwrap().into_inner();
+                assert_eq!(page.rules.len(), 1000);
+                assert_eq!(usize::try_from(page.total_count), Ok(RULES));
             }
         };
         let (median, p99) = measure(url, clients, get).await;
         println!(
-            "| {clients} | {median:.1?} | {p99:.1?} | {floor:.1?} | {:.0}× |",
-            p99.div_duration_f64(floor)
+            "| {clients} | {median:.1?} | {p99:.1?} | {health_p99:.1?} | {:.0}× |",
+            p99.div_duration_f64(health_p99)
         );
     }
     daemon.kill().unwrap();
@@ -97,29 +97,21 @@ fn rule(number: usize, project_id: &str) -> Content {
 }
 
 /// Writes the `user` store in one commit, as `docs/storage.md` defines it.
-fn store(home: &Path, rules: impl Iterator<Item = Content>) {
+fn write_user_store(home: &Path, rules: impl Iterator<Item = Content>) {
     let mut stream =
         "commit refs/notes/rutter/memories\ncommitter Rutter <> 0 +0000\ndata 0\n".to_owned();
     for rule in rules {
         let subject =
             Subject { id: MemoryId::from_random(fastrand::u128(..).to_le_bytes()), source: None };
         let path = subject.id.to_string();
-        let record =
-            serde_json::to_string(&Record::new(subject, Timestamp::now(), Change::first(rule)))
-                .unwrap();
-        writeln!(stream, "M 100644 inline {path}\ndata {}\n{record}", record.len()).unwrap();
+        let record = Record::new(subject, Timestamp::now(), Change::first(rule));
+        let json = serde_json::to_string(&record).unwrap();
+        writeln!(stream, "M 100644 inline {path}\ndata {}\n{json}", json.len()).unwrap();
     }
     let repository = home.join(".local/share/rutter/user.git");
-    assert!(
-        command("git", home)
-            .args(["init", "--quiet", "--bare"])
-            .arg(&repository)
-            .status()
-            .unwrap()
-            .success()
-    );
-    let mut import = command("git", home);
-    let mut import = import
+    let init = command("git", home).args(["init", "--quiet", "--bare"]).arg(&repository).status();
+    assert!(init.unwrap().success());
+    let mut import = command("git", home)
         .current_dir(repository)
         .args(["fast-import", "--quiet"])
         .stdin(Stdio::piped())
@@ -151,7 +143,8 @@ async fn measure<F: Future<Output = ()> + Send>(
 ) -> (Duration, Duration) {
     let mut running = tokio::task::JoinSet::new();
     for _ in 0..clients {
-        let (channel, call) = (connect(url).await, call.clone());
+        let channel = connect(url).await;
+        let call = call.clone();
         running.spawn(async move {
             let mut times = Vec::new();
             for _ in 0..REQUESTS / clients {

@@ -1,10 +1,10 @@
-//! The ratios of the hooks that an agent waits for at every step, as bars.
+//! A bar chart of the hooks that an agent waits for most often, as multiples of an empty program.
 
 use std::fmt::Write;
 
 use crate::{Figures, scenarios};
 
-/// The first scenarios, which are the tool and prompt hooks.
+/// How many scenarios are drawn. The first six are the tool and prompt hooks.
 const ROWS: usize = 6;
 const COLOURS: [&str; 3] = ["#9ecae1", "#4292c6", "#08519c"];
 const LEFT: usize = 250;
@@ -20,16 +20,16 @@ pub(crate) fn svg(headings: &[String], columns: &[Vec<Figures>]) -> String {
     add(format_args!(
         r#"<text x="10" y="22" font-weight="bold">Time, in empty Rust programs</text>"#
     ));
-    for (number, ((heading, column), colour)) in
-        headings.iter().zip(columns).zip(COLOURS.iter().cycle()).enumerate()
-    {
+    for (number, (heading, column)) in headings.iter().zip(columns).enumerate() {
+        let colour = COLOURS[number % COLOURS.len()];
         let x = LEFT + number * 150;
         add(format_args!(
             r#"<rect x="{x}" y="12" width="12" height="12" fill="{colour}"/><text x="{}" y="22">{heading}</text>"#,
             x + 16
         ));
         for (row, Figures { ratio, .. }) in column[..ROWS].iter().enumerate() {
-            let (y, width) = (40 + row * row_height + number * BAR_HEIGHT, ratio * scale);
+            let y = 40 + row * row_height + number * BAR_HEIGHT;
+            let width = ratio * scale;
             add(format_args!(
                 r#"<rect x="{LEFT}" y="{y}" width="{width:.0}" height="12" fill="{colour}"/>"#
             ));

@@ -15,7 +15,7 @@ const SYLLABLES: [&str; 16] = [
     "ve", "zan",
 ];
 
-/// Ten memories share each file.
+/// The file that memory `number` is about. Ten memories share each file.
 pub(crate) fn path(number: usize) -> String {
     format!("src/part{}/unit{}.rs", number / 1000, number / 10)
 }
@@ -23,7 +23,8 @@ pub(crate) fn path(number: usize) -> String {
 pub(crate) fn memory(number: usize) -> Value {
     let mut random = Rng::with_seed(number as u64);
     let kind = ["gotcha", "decision", "gotcha", "learning"][number % 4];
-    let (title, body) = (words(&mut random, 8), words(&mut random, 60));
+    let title = words(&mut random, 8);
+    let body = words(&mut random, 60);
     json!({ "kind": kind, "title": title, "body": body, "paths": [path(number)] })
 }
 
@@ -41,6 +42,7 @@ fn word(random: &mut Rng) -> String {
     WORDS.split(' ').nth(rank - 1).map_or_else(|| made_up(rank), str::to_owned)
 }
 
+/// A made-up word that is different for each `number`.
 pub(crate) fn made_up(number: usize) -> String {
     let digits = std::iter::successors(Some(number), |rest| Some(rest / 16).filter(|&n| n > 0));
     digits.map(|rest| SYLLABLES[rest % 16]).collect()

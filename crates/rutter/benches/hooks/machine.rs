@@ -1,4 +1,4 @@
-//! A throwaway home and repository, and what a process costs in them.
+//! A throwaway home and repository, and the measuring of processes that run in them.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -15,6 +15,7 @@ use crate::corpus;
 
 const RUTTER: &str = env!("CARGO_BIN_EXE_rutter");
 
+/// What one run of a process took, and what it printed.
 pub(crate) struct Cost {
     pub(crate) wall: Duration,
     pub(crate) cpu: Duration,
@@ -23,8 +24,9 @@ pub(crate) struct Cost {
 }
 
 impl Cost {
-    /// A hook that fails is fast, and must not be timed as if it had worked.
-    pub(crate) fn saying(self, expected: &str) -> Self {
+    /// Asserts that the output contains `expected`. A hook that fails returns early, and its time
+    /// must not be reported as if it had done its work.
+    pub(crate) fn expect_output(self, expected: &str) -> Self {
         assert!(self.output.contains(expected), "expected {expected:?} in {:?}", self.output);
         self
     }
@@ -48,14 +50,14 @@ impl Machine {
 
     /// Downloads the model, unless an earlier run has.
     pub(crate) fn init(&self) {
-        self.rutter(&["init", "--host", "claude"]).saying("by keywords and meaning");
+        self.rutter(&["init", "--host", "claude"]).expect_output("by keywords and meaning");
     }
 
     pub(crate) fn import(&self, size: usize) -> Cost {
         let mut file = BufWriter::new(File::create(self.path("memories")).unwrap());
         (0..size).for_each(|number| writeln!(file, "{}", corpus::memory(number)).unwrap());
         file.flush().unwrap();
-        self.rutter(&["import", "../memories"]).saying(&format!("Imported {size} "))
+        self.rutter(&["import", "../memories"]).expect_output(&format!("Imported {size} "))
     }
 
     pub(crate) fn empty_program(&self) -> Cost {
@@ -86,6 +88,7 @@ impl Machine {
     }
 
     fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str], input: impl AsRef<[u8]>) -> Cost {
+        // Hooks may run from several threads at once, so each thread has its own files.
         let thread = std::thread::current().id();
         let [stdin, stdout] =
             ["stdin", "stdout"].map(|name| self.path(&format!("{name} {thread:?}")));
@@ -100,8 +103,12 @@ impl Machine {
         let used = command.spawn().unwrap().wait4().unwrap();
         let wall = started.elapsed();
         assert!(used.status.success());
-        let (cpu, peak_bytes) = (used.rusage.utime + used.rusage.stime, used.rusage.maxrss);
-        Cost { wall, cpu, peak_bytes, output: fs::read_to_string(stdout).unwrap() }
+        Cost {
+            wall,
+            cpu: used.rusage.utime + used.rusage.stime,
+            peak_bytes: used.rusage.maxrss,
+            output: fs::read_to_string(stdout).unwrap(),
+        }
     }
 
     fn path(&self, name: &str) -> PathBuf {

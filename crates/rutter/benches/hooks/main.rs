@@ -21,7 +21,7 @@ const SIZES: [usize; 3] = [1000, 10_000, 100_000];
 /// The medians of one scenario at one size.
 struct Figures {
     milliseconds: f64,
-    /// To the empty program.
+    /// The median time as a multiple of the empty program's.
     ratio: f64,
     cpu_milliseconds: f64,
     peak_mebibytes: f64,
@@ -39,8 +39,8 @@ fn main() {
         let cell = |column: &Vec<Figures>| {
             format!("{:.1} ms, {:.1}×", column[row].milliseconds, column[row].ratio)
         };
-        let (cells, largest) =
-            (columns.iter().map(cell).collect::<Vec<_>>(), &columns[columns.len() - 1][row]);
+        let cells: Vec<_> = columns.iter().map(cell).collect();
+        let largest = &columns[columns.len() - 1][row];
         println!(
             "| {} | {} | {:.1} ms | {:.0} MiB |",
             scenario.name,
@@ -49,11 +49,8 @@ fn main() {
             largest.peak_mebibytes
         );
     }
-    std::fs::write(
-        concat!(env!("CARGO_TARGET_TMPDIR"), "/speed.svg"),
-        chart::svg(&headings, &columns),
-    )
-    .unwrap();
+    let chart_path = concat!(env!("CARGO_TARGET_TMPDIR"), "/speed.svg");
+    std::fs::write(chart_path, chart::svg(&headings, &columns)).unwrap();
     rules::report();
     report_hostile_input();
 }
@@ -79,7 +76,7 @@ fn measure_all(size: usize) -> Vec<Figures> {
     scenarios::ALL.iter().map(|scenario| measure(&machine, scenario)).collect()
 }
 
-/// The empty program and the hook take turns, so that both meet the same load.
+/// The empty program and the hook take turns, so that other load on the machine affects both alike.
 fn measure(machine: &Machine, scenario: &Scenario) -> Figures {
     let run = |round| (machine.empty_program(), (scenario.run)(machine, round));
     let (empty, costs): (Vec<Cost>, Vec<Cost>) = (0..scenario.rounds).map(run).unzip();
@@ -93,7 +90,7 @@ fn measure(machine: &Machine, scenario: &Scenario) -> Figures {
     }
 }
 
-/// In milliseconds.
+/// The median of one of the times in `costs`, in milliseconds.
 fn median(costs: &[Cost], time: fn(&Cost) -> Duration) -> f64 {
     let mut times: Vec<_> = costs.iter().map(time).collect();
     times.sort();

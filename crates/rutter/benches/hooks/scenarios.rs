@@ -1,4 +1,4 @@
-//! What is timed. Each round is a new conversation about another memory.
+//! The scenarios that are timed. Each round uses a new session and a different memory.
 
 use serde_json::{Value, json};
 
@@ -24,7 +24,7 @@ pub(crate) const ALL: &[Scenario] = &[
     Scenario { name: "Session end", rounds: 50, run: session_end },
     Scenario { name: "Session start", rounds: 50, run: session_start },
     Scenario { name: "Turn end with nothing learned", rounds: 50, run: idle_turn_end },
-    Scenario { name: "Turn end with 20 lessons", rounds: 7, run: flush },
+    Scenario { name: "Turn end with 20 lessons", rounds: 7, run: turn_end_with_lessons },
     Scenario { name: "`rutter remember`", rounds: 15, run: remember },
 ];
 
@@ -34,22 +34,23 @@ fn read(machine: &Machine, round: usize) -> Cost {
         "tool_input": { "file_path": corpus::path(round * 10) },
         "tool_response": { "file": { "content": "let value = compute();\n".repeat(200) } },
     });
-    machine.hook(&format!("read {round}"), "PostToolUse", call).saying(INJECTS)
+    machine.hook(&format!("read {round}"), "PostToolUse", call).expect_output(INJECTS)
 }
 
 fn edit(machine: &Machine, round: usize) -> Cost {
-    let (old, new) = ("let retry_limit = 3;", "let retry_limit = RetryPolicy::default_limit();");
+    let old = "let retry_limit = 3;";
+    let new = "let retry_limit = RetryPolicy::default_limit();";
     let input =
         json!({ "file_path": corpus::path(round * 10), "old_string": old, "new_string": new });
     let call = json!({ "tool_name": "Edit", "tool_input": input });
-    machine.hook(&format!("edit {round}"), "PostToolUse", call).saying(INJECTS)
+    machine.hook(&format!("edit {round}"), "PostToolUse", call).expect_output(INJECTS)
 }
 
 fn failed_command(machine: &Machine, round: usize) -> Cost {
     let output =
         format!("{}error: {}", "   Compiling a v1.0\n".repeat(20), corpus::title(round * 4));
     let call = failure("cargo test --workspace", &output);
-    machine.hook(&format!("failure {round}"), "PostToolUseFailure", call).saying(INJECTS)
+    machine.hook(&format!("failure {round}"), "PostToolUseFailure", call).expect_output(INJECTS)
 }
 
 fn passed_command(machine: &Machine, round: usize) -> Cost {
@@ -58,7 +59,7 @@ fn passed_command(machine: &Machine, round: usize) -> Cost {
 
 fn trigger(machine: &Machine, round: usize) -> Cost {
     let prompt = json!({ "prompt": format!("Why did we {}?", corpus::title(round)) });
-    machine.hook(&format!("trigger {round}"), "UserPromptSubmit", prompt).saying(INJECTS)
+    machine.hook(&format!("trigger {round}"), "UserPromptSubmit", prompt).expect_output(INJECTS)
 }
 
 fn prompt(machine: &Machine, round: usize) -> Cost {
@@ -68,13 +69,13 @@ fn prompt(machine: &Machine, round: usize) -> Cost {
 }
 
 fn session_start(machine: &Machine, round: usize) -> Cost {
-    machine.hook(&format!("start {round}"), "SessionStart", json!({})).saying(INJECTS)
+    machine.hook(&format!("start {round}"), "SessionStart", json!({})).expect_output(INJECTS)
 }
 
 fn subagent_start(machine: &Machine, round: usize) -> Cost {
     machine
         .hook("parent", "SubagentStart", json!({ "agent_id": round.to_string() }))
-        .saying(INJECTS)
+        .expect_output(INJECTS)
 }
 
 fn session_end(machine: &Machine, round: usize) -> Cost {
@@ -86,20 +87,21 @@ fn idle_turn_end(machine: &Machine, _: usize) -> Cost {
     machine.hook("idle", "Stop", json!({}))
 }
 
-fn flush(machine: &Machine, round: usize) -> Cost {
-    let session = format!("flush {round}");
+fn turn_end_with_lessons(machine: &Machine, round: usize) -> Cost {
+    let session = format!("lessons {round}");
     for lesson in 0..20 {
         let name = corpus::made_up(1000 + round * 20 + lesson);
-        let (command, variable) = (format!("./{name}.sh"), name.to_uppercase());
+        let command = format!("./{name}.sh");
+        let variable = name.to_uppercase();
         let call = failure(&command, &format!("error: {variable} is not set"));
         machine.hook(&session, "PostToolUseFailure", call);
         machine.hook(&session, "PostToolUse", success(&format!("{variable}=1 {command}")));
     }
-    machine.hook(&session, "Stop", json!({})).saying("kept 20 gotchas")
+    machine.hook(&session, "Stop", json!({})).expect_output("kept 20 gotchas")
 }
 
 fn remember(machine: &Machine, round: usize) -> Cost {
-    machine.rutter(&["remember", &corpus::title(round)]).saying("Remembered")
+    machine.rutter(&["remember", &corpus::title(round)]).expect_output("Remembered")
 }
 
 fn success(command: &str) -> Value {
