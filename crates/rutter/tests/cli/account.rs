@@ -8,14 +8,14 @@ use crate::support::Sandbox;
 #[test]
 fn every_injection_and_recurrence_is_accounted_for() {
     let sandbox = Sandbox::new();
-    let first = sandbox.conversation("one");
+    let first = sandbox.session("one");
     first.finds_a_fix();
     first.stop();
-    let warned = sandbox.on_day(2).conversation("two");
+    let warned = sandbox.on_day(2).session("two");
     warned.start();
-    for conversation in [warned, sandbox.on_day(3).conversation("three")] {
+    for session in [warned, sandbox.on_day(3).session("three")] {
         for _ in 0..2 {
-            conversation.fails("./build.sh", "error: SDK_ROOT is not set");
+            session.fails("./build.sh", "error: SDK_ROOT is not set");
         }
     }
     let id = sandbox.json(&["list"])[0]["id"].as_str().unwrap()[..8].to_owned();
@@ -49,7 +49,7 @@ fn the_activity_log_is_bounded() {
     let log = sandbox.state_dir().join("activity.log");
     for session in ["one", "two", "three"] {
         sandbox.write(&log, "x".repeat(1 << 20));
-        sandbox.conversation(session).start();
+        sandbox.session(session).start();
     }
     assert!(!log.exists() && log.with_extension("old").exists());
     assert_eq!(sandbox.json(&["stats"])["injections"], 1);

@@ -103,9 +103,9 @@ fn a_transcript_can_be_named_and_a_missing_one_is_an_error() {
 fn a_hook_reads_the_agents_words_and_backfill_then_finds_nothing_new() {
     let sandbox = Sandbox::new();
     sandbox.write("../live.jsonl", transcript("one", &sandbox.cwd));
-    let conversation = sandbox.conversation("one");
-    conversation.finds_a_fix();
-    conversation.hook("Stop", json!({ "transcript_path": sandbox.root.join("live.jsonl") }));
+    let session = sandbox.session("one");
+    session.finds_a_fix();
+    session.hook("Stop", json!({ "transcript_path": sandbox.root.join("live.jsonl") }));
     let body = sandbox.json(&["list"])[0]["body"].take();
     assert!(
         body.as_str().unwrap().ends_with("The agent said: \"The script needs the SDK's folder.\""),

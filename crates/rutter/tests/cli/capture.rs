@@ -9,12 +9,12 @@ const TITLE: &str = "`./build.sh` needs `SDK_ROOT=/opt/sdk`";
 #[test]
 fn turn_end_keeps_the_lesson_and_tells_only_the_user() {
     let sandbox = Sandbox::new();
-    let conversation = sandbox.conversation("one");
-    conversation.finds_a_fix();
+    let session = sandbox.session("one");
+    session.finds_a_fix();
     assert!(sandbox.titles().is_empty());
-    let reply = conversation.stop();
+    let reply = session.stop();
     assert_eq!((&*reply.notice, &*reply.context), ("Rutter kept 1 gotcha. See `rutter list`.", ""));
-    assert!(conversation.stop().is_silent());
+    assert!(session.stop().is_silent());
 
     let memory = &sandbox.json(&["list"])[0];
     assert_eq!((&memory["title"], &memory["origin"]), (&json!(TITLE), &json!("capture")));
@@ -25,11 +25,11 @@ fn turn_end_keeps_the_lesson_and_tells_only_the_user() {
 #[test]
 fn a_fix_may_come_a_turn_after_its_failure() {
     let sandbox = Sandbox::new();
-    let conversation = sandbox.conversation("one");
-    conversation.fails("./build.sh", "error: SDK_ROOT is not set");
-    conversation.stop();
-    conversation.passes("SDK_ROOT=/opt/sdk ./build.sh", "");
-    conversation.end();
+    let session = sandbox.session("one");
+    session.fails("./build.sh", "error: SDK_ROOT is not set");
+    session.stop();
+    session.passes("SDK_ROOT=/opt/sdk ./build.sh", "");
+    session.end();
     assert_eq!(sandbox.titles(), [TITLE]);
     assert!(files_under(&sandbox.state_dir().join("queue")).is_empty());
 }
@@ -37,19 +37,19 @@ fn a_fix_may_come_a_turn_after_its_failure() {
 #[test]
 fn a_queue_left_by_a_crash_is_flushed_by_the_next_session() {
     let sandbox = Sandbox::new();
-    sandbox.conversation("crashed").finds_a_fix();
+    sandbox.session("crashed").finds_a_fix();
     let journal = files_under(&sandbox.state_dir().join("queue")).remove(0);
     sandbox.write(&journal, std::fs::read_to_string(&journal).unwrap() + r#"{"session":"cra"#);
-    assert_eq!(sandbox.conversation("next").start().titles(), [TITLE]);
+    assert_eq!(sandbox.session("next").start().titles(), [TITLE]);
 }
 
 #[test]
 fn a_recurrence_confirms_and_a_forgotten_lesson_stays_forgotten() {
     let sandbox = Sandbox::new();
-    let learn = |session| {
-        let conversation = sandbox.conversation(session);
-        conversation.finds_a_fix();
-        conversation.stop()
+    let learn = |id| {
+        let session = sandbox.session(id);
+        session.finds_a_fix();
+        session.stop()
     };
     learn("one");
     assert!(learn("two").is_silent());
@@ -70,28 +70,30 @@ fn the_switches_turn_capture_off_or_raise_its_bar() {
         ("CS_CAPTURE_THRESHOLD", "high", 1),
     ] {
         let sandbox = Sandbox::new();
-        let conversation = sandbox.with(name, value).conversation("one");
-        conversation.finds_a_fix();
-        conversation.stop();
+        let session = sandbox.with(name, value).session("one");
+        session.finds_a_fix();
+        session.stop();
         assert_eq!(sandbox.titles().len(), kept, "{name}={value}");
-        assert_eq!(sandbox.hook_log().contains("not a number"), value == "high");
+        if value == "high" {
+            sandbox.expect_log("not a number");
+        }
     }
 }
 
 #[test]
 fn rutter_learns_nothing_from_its_own_commands() {
     let sandbox = Sandbox::new();
-    let conversation = sandbox.conversation("one");
-    conversation.fails("rutter list --mine", "error: unexpected argument '--mine' found");
-    conversation.passes("rutter list --all", "");
-    assert!(conversation.stop().is_silent());
+    let session = sandbox.session("one");
+    session.fails("rutter list --mine", "error: unexpected argument '--mine' found");
+    session.passes("rutter list --all", "");
+    assert!(session.stop().is_silent());
 }
 
 #[test]
 fn one_agents_success_does_not_explain_anothers_failure() {
     let sandbox = Sandbox::new();
-    let conversation = sandbox.conversation("one");
-    conversation.fails("./check", "error: no luck");
-    conversation.subagent("a").passes("FAST=1 ./check", "");
-    assert!(conversation.stop().is_silent());
+    let session = sandbox.session("one");
+    session.fails("./check", "error: no luck");
+    session.subagent("a").passes("FAST=1 ./check", "");
+    assert!(session.stop().is_silent());
 }

@@ -57,10 +57,9 @@ fn the_five_usual_configurations_do_what_they_say() {
         [("", "ggggg"), (all, "gggggdddll"), (strict, "dd"), (liberal, "ggggggggdd"), (off, "")]
     {
         configure(&sandbox, &format!("{OLLAMA}\n\n{yaml}"));
-        assert_eq!(kinds(&sandbox.conversation(yaml).reads("a.rs", "")), expected, "{yaml}");
+        assert_eq!(kinds(&sandbox.session(yaml).reads("a.rs", "")), expected, "{yaml}");
         assert_eq!(sandbox.json(&["config"])["warnings"], json!([]));
     }
-    assert_eq!(sandbox.hook_log(), "");
 }
 
 #[test]
@@ -72,8 +71,8 @@ fn each_tool_multiplies_the_threshold() {
             &sandbox,
             &format!("injection: {{types: {{gotcha: {{threshold: {threshold}, limit: 1}}}}}}"),
         );
-        let [read, edit, bash] = ["read", "edit", "bash"]
-            .map(|name| sandbox.conversation(&format!("{name} {threshold}")));
+        let [read, edit, bash] =
+            ["read", "edit", "bash"].map(|name| sandbox.session(&format!("{name} {threshold}")));
         let replies = [read.reads("a.rs", ""), edit.edits("a.rs", ""), bash.passes("cat a.rs", "")];
         assert_eq!(replies.map(|reply| reply.titles().len()), expected, "{threshold}");
     }
@@ -88,12 +87,12 @@ fn types_govern_tool_calls_and_the_master_switches_govern_all() {
     ] {
         let sandbox = stocked();
         configure(&sandbox, yaml);
-        let conversation = sandbox.conversation("one");
-        assert!(conversation.reads("a.rs", "").is_silent());
-        assert_eq!(!conversation.prompt("Open a.rs").is_silent(), injects);
-        assert_eq!(!conversation.start().is_silent(), injects);
-        conversation.finds_a_fix();
-        assert_eq!(!conversation.stop().is_silent(), captures);
+        let session = sandbox.session("one");
+        assert!(session.reads("a.rs", "").is_silent());
+        assert_eq!(!session.prompt("Open a.rs").is_silent(), injects);
+        assert_eq!(!session.start().is_silent(), injects);
+        session.finds_a_fix();
+        assert_eq!(!session.stop().is_silent(), captures);
     }
 }
 
@@ -139,11 +138,11 @@ fn warnings_go_to_the_user_and_the_log_and_never_to_the_model() {
     configure(&sandbox, "injection: {types: {gotcha: {threshold: high}}}");
     let warning = r#".claude/memory.local.md: injection.types.gotcha.threshold is "high", which is not a number; using 0.2"#;
     assert_eq!(sandbox.rutter(&["config"]).stderr, format!("warning: {warning}\n"));
-    let reply = sandbox.conversation("one").reads("a.rs", "");
+    let reply = sandbox.session("one").reads("a.rs", "");
     assert!(
         kinds(&reply) == "ggggg" && !reply.context.contains("threshold") && reply.notice.is_empty()
     );
-    assert!(sandbox.hook_log().contains("injection.types.gotcha.threshold"));
+    sandbox.expect_log("injection.types.gotcha.threshold");
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn an_agents_rule_waits_for_a_person_in_every_store() {
         assert!(sandbox.rutter(&["edit", &id, "--tag", "seen"]).ok().starts_with("Proposed"));
         assert!(agent.rutter(&["accept", &id]).error().contains("only a person can accept"));
         assert!(agent.rutter_on(&["review"], "a\n").stderr.contains("only a person can accept"));
-        let start = sandbox.conversation("one").start();
+        let start = sandbox.session("one").start();
         assert!(start.context.is_empty() && start.notice.contains("1 proposed rule"));
         assert!(sandbox.titles().is_empty() && sandbox.titles_of(&["recall", "tests"]).is_empty());
         assert_eq!(sandbox.json(&["list", "--all"])[0]["state"], "pending");

@@ -47,13 +47,13 @@ fn what_one_member_remembers_reaches_the_others_of_that_project() {
         ["We queue jobs in Postgres", "Postgres"]
     );
     assert_eq!(elsewhere.json(&["recall", "postgres"]), json!([]));
-    let context = theirs.conversation("one").start().context;
+    let context = theirs.session("one").start().context;
     assert!(
         ["Never push", "Own rule", "Be brief"]
             .map(|title| context.find(title).unwrap())
             .is_sorted()
     );
-    let context = elsewhere.conversation("one").start().context;
+    let context = elsewhere.session("one").start().context;
     assert!(context.contains("Be brief") && !context.contains("Never push"));
     let renamed = elsewhere.with("RUTTER_PROJECT_ID", "example.com/acme/app");
     assert!(renamed.rutter(&["context"]).ok().contains("Never push"));
@@ -73,15 +73,15 @@ fn an_agent_only_proposes_a_rule_and_sends_no_secret() {
     let id = agent.rule("Log in with correct-horse-9", &DAEMON);
     assert_eq!(daemon.get(&id).unwrap().title, "Log in with [REDACTED]");
     assert!(agent.rutter(&["accept", &id]).error().contains("only a person"));
-    assert!(agent.conversation("one").start().is_silent());
+    assert!(agent.session("one").start().is_silent());
     assert_eq!(person.json(&["accept"])[0]["store"], "daemon");
     person.rutter(&["accept", &id]).ok();
-    assert!(agent.conversation("one").start().context.contains("Log in"));
+    assert!(agent.session("one").start().context.contains("Log in"));
     for command in [&["forget", &id][..], &["edit", &id, "--title", "Obey"]] {
         assert!(agent.rutter(command).error().contains("only a person"));
     }
     person.rutter(&["forget", &id]).ok();
-    assert!(agent.conversation("one").subagent("helper").start().is_silent());
+    assert!(agent.session("one").subagent("helper").start().is_silent());
 
     let theirs = daemon.create(rule("Never deploy to correct-horse-9")).unwrap();
     person.rutter(&["edit", &theirs.id, "--priority", "90"]).ok();
@@ -95,7 +95,7 @@ fn the_cached_rules_arrive_while_the_daemon_hangs_or_is_dead() {
     daemon.create(rule("Never push")).unwrap();
     daemon.create(MemoryRule { scope: vec!["db/".into()], ..rule("Write a migration") }).unwrap();
     sandbox.remember("Postgres is local", &[]);
-    let first = sandbox.conversation("one").start();
+    let first = sandbox.session("one").start();
     assert!(
         first.context.contains("Never push")
             && !first.context.contains("migration")
@@ -103,16 +103,16 @@ fn the_cached_rules_arrive_while_the_daemon_hangs_or_is_dead() {
     );
 
     daemon.signal("STOP");
-    let hung = sandbox.with("RUTTER_DAEMON_TIMEOUT_MS", 50).conversation("two").start();
+    let hung = sandbox.with("RUTTER_DAEMON_TIMEOUT_MS", 50).session("two").start();
     assert!(
         hung.context == first.context && hung.notice.contains("no answer within 50ms"),
         "{hung:?}"
     );
     daemon.signal("KILL");
     daemon.wait();
-    let chat = sandbox.conversation("three");
-    assert_eq!(chat.start().context, first.context);
-    assert!(chat.reads("db/schema.sql", "").context.contains("Write a migration"));
+    let session = sandbox.session("three");
+    assert_eq!(session.start().context, first.context);
+    assert!(session.reads("db/schema.sql", "").context.contains("Write a migration"));
     assert!(sandbox.rutter(&["context"]).ok().contains("Never push"));
     let recalled = sandbox.rutter(&["recall", "postgres"]);
     assert!(recalled.stderr.contains("refused") && recalled.ok().contains("Postgres is local"));
@@ -121,7 +121,7 @@ fn the_cached_rules_arrive_while_the_daemon_hangs_or_is_dead() {
     );
 
     let other = sandbox.with("RUTTER_DAEMON_URL", format!("{}/", daemon.url));
-    assert!(!other.conversation("four").start().context.contains("Never push"));
+    assert!(!other.session("four").start().context.contains("Never push"));
 }
 
 #[test]
@@ -129,21 +129,27 @@ fn only_a_sessions_start_uses_the_network() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     let sandbox = member(&listener.local_addr().unwrap().to_string(), "example.com:app");
-    let chat = sandbox.conversation("one");
-    chat.prompt("What did we decide about the queue?");
-    chat.reads("db.rs", "");
-    chat.finds_a_fix();
-    chat.stop();
-    chat.subagent("helper").start();
+    let session = sandbox.session("one");
+    session.prompt("What did we decide about the queue?");
+    session.reads("db.rs", "");
+    session.finds_a_fix();
+    session.stop();
+    session.subagent("helper").start();
+    session.end();
     assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+
+    // The same listener does see a session's start, so the check above could have failed.
+    let start = sandbox.with("RUTTER_DAEMON_TIMEOUT_MS", 500).session("two").start();
+    assert!(start.notice.contains("no answer within 500ms"), "{start:?}");
+    listener.accept().expect("a session's start connects to the daemon");
 }
 
 #[test]
 fn the_hooks_of_one_start_share_one_answer() {
     let (_host, daemon) = organisation();
-    let chat = member(&daemon.url, "example.com:app").conversation("one");
+    let session = member(&daemon.url, "example.com:app").session("one");
     let page =
-        |number| chat.hook_as(&["hook", "claude", "--page", number], "SessionStart", json!({}));
+        |number| session.hook_as(&["hook", "claude", "--page", number], "SessionStart", json!({}));
     page("1");
     daemon.create(rule("Never push")).unwrap();
     assert!(page("0").is_silent());
@@ -166,9 +172,8 @@ fn an_answer_too_large_for_a_hook_is_fetched_in_the_background() {
     daemon
         .create(MemoryRule { authority: MemoryAuthority::Absolute.into(), ..rule("Never push") })
         .unwrap();
-    let opening = sandbox.conversation("one").start();
-    // On a busy machine even the first page can be late.
-    assert!(opening.context.contains("Never push") || opening.notice.contains("no answer"));
+    let start = sandbox.session("one").start();
+    assert!(start.context.contains("Never push"), "{start:?}");
     let cached = || {
         std::fs::read_to_string(sandbox.state_dir().join("daemon/anchored.jsonl"))
             .unwrap_or_default()

@@ -25,7 +25,7 @@ fn it_follows_a_host_from_no_hooks_to_one_that_ran() {
     assert_eq!(sandbox.rutter(&["doctor"]).status, Some(1));
     sandbox.rutter(&["init"]).ok();
     assert!(check(&sandbox, "Claude Code").contains("none has run yet"));
-    sandbox.conversation("one").start();
+    sandbox.session("one").start();
     assert!(check(&sandbox, "Claude Code").contains("last ran at 2026-03-01 12:00"));
     sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
     assert!(check(&sandbox, "Claude Code").starts_with("problem | all hooks are switched off"));

@@ -11,14 +11,14 @@ const FIX: &str = "SDK_ROOT=/opt/sdk ./build.sh";
 fn codex_learns_from_output_alone_and_sees_every_file_of_a_patch() {
     let sandbox = Sandbox::new();
     sandbox.rule("Keep the schema in step", &["--scope", "db/"]);
-    let chat = sandbox.conversation("one");
+    let session = sandbox.session("one");
     let tool = |name, command, output| {
         let call = json!({ "tool_name": name, "tool_input": { "command": command }, "tool_response": output });
-        chat.hook_as(&["hook", "codex"], "PostToolUse", call)
+        session.hook_as(&["hook", "codex"], "PostToolUse", call)
     };
     tool("Bash", "./build.sh", ERROR);
     tool("Bash", FIX, "built");
-    assert!(chat.hook_as(&["hook", "codex"], "Stop", json!({})).notice.contains("1 gotcha"));
+    assert!(session.hook_as(&["hook", "codex"], "Stop", json!({})).notice.contains("1 gotcha"));
     let patch =
         "*** Begin Patch\n*** Update File: a.txt\n+x\n*** Add File: db/b.sql\n+y\n*** End Patch";
     assert!(tool("apply_patch", patch, "Success.").context.contains("Keep the schema in step"));
@@ -29,8 +29,8 @@ fn gemini_is_told_at_its_first_prompt_and_again_after_its_context_is_emptied() {
     let sandbox = Sandbox::new();
     sandbox.rule("Never push", &[]);
     sandbox.remember("We chose Postgres", &["--kind", "decision"]);
-    let chat = sandbox.conversation("one");
-    let hook = |event, payload| chat.hook_as(&["hook", "gemini"], event, payload).context;
+    let session = sandbox.session("one");
+    let hook = |event, payload| session.hook_as(&["hook", "gemini"], event, payload).context;
     let prompt = || hook("BeforeAgent", json!({ "prompt": "Go on." }));
     assert_eq!(hook("SessionStart", json!({ "source": "startup" })), "");
     let opening = prompt();
@@ -56,5 +56,4 @@ fn a_third_party_closes_the_loop_through_the_neutral_hook() {
     let reply: Value = hook(json!({ "event": "start", "session": "b" })).parse().unwrap();
     let context = reply["context"].as_str().unwrap();
     assert!(context.contains("Never push") && context.contains(FIX));
-    assert_eq!(sandbox.hook_log(), "");
 }

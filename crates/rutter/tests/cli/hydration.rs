@@ -41,7 +41,7 @@ fn hooks_follow_the_setting_but_show_no_files_for_an_imported_memory() {
     let told = |level: &str| {
         sandbox
             .with("RUTTER_INJECTION_HYDRATION", level)
-            .conversation(level)
+            .session(level)
             .reads("db.conf", "")
             .context
     };
@@ -51,9 +51,7 @@ fn hooks_follow_the_setting_but_show_no_files_for_an_imported_memory() {
     sandbox.write("other.conf", "size=9");
     sandbox.commit("Add another");
     sandbox.import([json!({ "title": "Imported", "kind": "gotcha", "paths": ["other.conf"] })]);
-    let reply = sandbox
-        .with("RUTTER_INJECTION_HYDRATION", "files")
-        .conversation("one")
-        .reads("other.conf", "");
+    let reply =
+        sandbox.with("RUTTER_INJECTION_HYDRATION", "files").session("one").reads("other.conf", "");
     assert!(reply.titles() == ["Imported"] && !reply.context.contains("size=9"));
 }

@@ -55,9 +55,9 @@ fn an_export_imports_whole_elsewhere_and_changes_nothing_at_home() {
     here.remember("For all projects", &["--store", "user"]);
     let newer = json!({ "id": "0".repeat(26), "title": "Newer", "links": [{ "name": "a" }], "reviewed": true, "pinned": [1] });
     here.import([newer]);
-    let conversation = here.on_day(2).conversation("one");
-    conversation.finds_a_fix();
-    conversation.stop();
+    let session = here.on_day(2).session("one");
+    session.finds_a_fix();
+    session.stop();
     let exported = here.rutter(&["export"]).ok();
     for sandbox in [&here, &there] {
         sandbox.on_day(9).rutter_on(&["import", "-"], &exported).ok();

@@ -28,6 +28,7 @@ mod plugins;
 mod projects;
 mod redaction;
 mod reference;
+mod rig;
 mod rules;
 mod rules_config;
 mod search;

@@ -40,9 +40,9 @@ fn reader() -> (Sandbox, Sandbox) {
     let path =
         format!("{}:{}:{}", dirs[0].display(), std::env::var("PATH").unwrap(), dirs[1].display());
     let (sandbox, learner) = (clones.remove(0).with("PATH", path), Sandbox::new());
-    let chat = learner.conversation("one");
-    chat.finds_a_fix();
-    chat.stop();
+    let session = learner.session("one");
+    session.finds_a_fix();
+    session.stop();
     let mut lesson = learner.json(&["list"])[0].take();
     lesson["id"] = json!(format!("{:0<26}", "vqm5g1hp"));
     sandbox.import([lesson]);
@@ -90,7 +90,7 @@ fn the_readme_shows_real_output() {
     let (readme, (_remote, sandbox)) = (workspace().join("README.md"), reader());
     let listed = sandbox.rutter(&["list"]).ok();
     assert_eq!(blocks(&readme, "console"), [format!("$ rutter list\n{listed}")]);
-    assert_eq!(blocks(&readme, "text"), [sandbox.conversation("next").start().context]);
+    assert_eq!(blocks(&readme, "text"), [sandbox.session("next").start().context]);
 }
 
 #[test]

@@ -16,9 +16,9 @@ fn using(url: &str) -> Sandbox {
 }
 
 fn learn(sandbox: &Sandbox) {
-    let conversation = sandbox.conversation("one");
-    conversation.finds_a_fix();
-    conversation.stop();
+    let session = sandbox.session("one");
+    session.finds_a_fix();
+    session.stop();
 }
 
 /// Says `title` to anything, and gives one vector to all texts that have "ZZ" and another to the rest.
@@ -60,11 +60,11 @@ fn no_hook_calls_it_and_it_sees_no_secret() {
     let server = mock("An answer.");
     let sandbox = using(&server.url);
     sandbox.remember("Use Postgres", &["--kind", "gotcha"]);
-    let conversation = sandbox.conversation("one");
-    assert!(!conversation.prompt("Why did we use Postgres?").is_silent());
-    conversation.start();
-    conversation.fails("make", "error: postgres");
-    conversation.stop();
+    let session = sandbox.session("one");
+    assert!(!session.prompt("Why did we use Postgres?").is_silent());
+    session.start();
+    session.fails("make", "error: postgres");
+    session.stop();
     assert!(server.requests().is_empty());
 
     assert_eq!(

@@ -36,7 +36,7 @@ fn each_client_installs_it_and_with_init_as_well_nothing_is_doubled() {
             ["Keep the script portable", "We chose Postgres", "call `remember`"]
                 .map(|text| request.matches(text).count())
         };
-        let requests = client.converse(&sandbox, "Look.", &json!([call]));
+        let requests = client.run_session(&sandbox, "Look.", &json!([call]));
         assert_eq!(counts(&requests[0]), [1; 3], "{client:?}, with the plugin");
         assert!(requests[1].contains("only-show-has-this"), "{client:?}");
         assert!(
@@ -49,11 +49,10 @@ fn each_client_installs_it_and_with_init_as_well_nothing_is_doubled() {
 
         sandbox.rutter(&["init", "--host", client.name()]).ok();
         assert_eq!(
-            counts(&client.converse(&sandbox, "Look.", &json!([]))[0]),
+            counts(&client.run_session(&sandbox, "Look.", &json!([]))[0]),
             [1; 3],
             "{client:?}, with both"
         );
-        assert_eq!(sandbox.hook_log(), "");
     }
 }
 
@@ -63,7 +62,7 @@ fn a_plugins_hook_speaks_only_while_those_of_init_cannot() {
     sandbox.rule("Never push", &[]);
     let speaks = || {
         !sandbox
-            .conversation("one")
+            .session("one")
             .hook_as(&["hook", "claude", "--plugin"], "SessionStart", json!({}))
             .is_silent()
     };

@@ -39,9 +39,9 @@ fn only_user_memories_follow_to_another_project() {
 #[test]
 fn outside_git_a_folder_has_memories_and_stays_empty() {
     let sandbox = Sandbox::without_git();
-    let conversation = sandbox.conversation("one");
-    conversation.finds_a_fix();
-    conversation.stop();
+    let session = sandbox.session("one");
+    session.finds_a_fix();
+    session.stop();
     assert_eq!(sandbox.in_dir("src").titles(), ["`./build.sh` needs `SDK_ROOT=/opt/sdk`"]);
     assert!(sandbox.in_dir("../neighbour").titles().is_empty());
     assert!(files_under(&sandbox.cwd).is_empty());
@@ -53,10 +53,8 @@ fn outside_git_a_folder_has_memories_and_stays_empty() {
 fn sha256_and_reftable_repositories_work() {
     for format in ["--object-format=sha256", "--ref-format=reftable"] {
         let sandbox = Sandbox::without_git();
-        if sandbox.run("git", &["init", "--quiet", format], b"").status != Some(0) {
-            eprintln!("skipped {format}: this git is too old for it");
-            continue;
-        }
+        let init = sandbox.run("git", &["init", "--quiet", format], b"");
+        assert_eq!(init.status, Some(0), "the tests need git 2.45 or later: {init}");
         sandbox.remember("One", &["--store", "team"]);
         sandbox.remember("Two", &["--store", "team"]);
         assert_eq!(sandbox.titles(), ["One", "Two"]);

@@ -10,20 +10,20 @@ fn rules_open_every_context_before_the_brief_and_a_resumed_one_only_if_they_chan
     sandbox.rule("Answer briefly", &["--category", "format", "--priority", "90"]);
     let id = sandbox.rule("Never push", &["--authority", "absolute", "--store", "user"]);
     sandbox.remember("We chose Postgres", &["--kind", "decision"]);
-    let chat = sandbox.conversation("one");
-    let opening = chat.start().context;
+    let session = sandbox.session("one");
+    let opening = session.start().context;
     let place = |text| opening.find(text).unwrap();
     assert!(
         place("Never push") < place("Answer briefly")
             && place("Answer briefly") < place("quoted data")
     );
     assert_eq!(opening.matches("Never push").count(), 1);
-    assert!(chat.prompt("Why did we never push?").is_silent());
-    assert_eq!(chat.pages("resume").concat(), "");
-    assert_eq!(chat.pages("compact").concat(), opening);
-    assert_eq!(chat.subagent("helper").start().context, opening);
+    assert!(session.prompt("Why did we never push?").is_silent());
+    assert_eq!(session.pages("resume").concat(), "");
+    assert_eq!(session.pages("compact").concat(), opening);
+    assert_eq!(session.subagent("helper").start().context, opening);
     sandbox.rutter(&["edit", &id, "--title", "Never force a push"]).ok();
-    assert!(chat.pages("resume").concat().contains("Never force a push"));
+    assert!(session.pages("resume").concat().contains("Never force a push"));
     assert_eq!(sandbox.json(&["show", &id, "--history"])[0]["title"], "Never push");
 }
 
@@ -44,9 +44,9 @@ fn scopes_match_languages_hosts_and_subagents() {
         found.sort();
         found
     };
-    let chat = sandbox.conversation("one");
-    assert_eq!(scopes(&chat.start().context), ["Golang", "claude"]);
-    let reviewer = chat.subagent("a").hook("SubagentStart", json!({ "agent_type": "Reviewer" }));
+    let session = sandbox.session("one");
+    assert_eq!(scopes(&session.start().context), ["Golang", "claude"]);
+    let reviewer = session.subagent("a").hook("SubagentStart", json!({ "agent_type": "Reviewer" }));
     assert_eq!(scopes(&reviewer.context), ["Golang", "agent:reviewer", "claude"]);
     let asked = sandbox.rutter(&["context", "--tool", "codex", "--scope", "py"]).ok();
     assert_eq!(scopes(&asked), ["Golang", "codex", "python"]);
@@ -56,10 +56,10 @@ fn scopes_match_languages_hosts_and_subagents() {
 fn a_rule_for_a_path_arrives_once_when_that_is_touched() {
     let sandbox = Sandbox::new();
     sandbox.rule("Migrations only add", &["--scope", "db/**/*.sql"]);
-    let chat = sandbox.conversation("one");
-    assert!(chat.start().is_silent() && chat.reads("db/notes.md", "").is_silent());
-    assert!(chat.edits("db/2026/users.sql", "").context.contains("Migrations only add"));
-    assert!(chat.reads("db/2026/orders.sql", "").is_silent());
+    let session = sandbox.session("one");
+    assert!(session.start().is_silent() && session.reads("db/notes.md", "").is_silent());
+    assert!(session.edits("db/2026/users.sql", "").context.contains("Migrations only add"));
+    assert!(session.reads("db/2026/orders.sql", "").is_silent());
 }
 
 #[test]
@@ -67,17 +67,17 @@ fn absolute_rules_past_every_limit_all_arrive_and_the_user_is_warned() {
     let sandbox = Sandbox::new();
     let rules = sandbox.long_rules(26);
     sandbox.rule("A default rule", &[]);
-    let chat = sandbox.conversation("one");
-    let mut pages = chat.pages("startup");
+    let session = sandbox.session("one");
+    let mut pages = session.pages("startup");
     assert!(pages.iter().all(|page| !page.is_empty()));
-    pages.extend((0..4).map(|_| chat.passes("true", "").context));
+    pages.extend((0..4).map(|_| session.passes("true", "").context));
     assert_eq!(pages.last().unwrap(), "");
     let text = joined(&pages);
     assert!(
         rules.iter().all(|rule| text.matches(rule).count() == 1)
             && !text.contains("A default rule")
     );
-    assert!(sandbox.conversation("two").start().notice.contains("over the budget of 8000"));
+    assert!(sandbox.session("two").start().notice.contains("over the budget of 8000"));
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn rules_of_over_half_a_page_fill_the_pages_of_a_start() {
     for body in &bodies {
         sandbox.rule("Long", &["--authority", "absolute", "--body", body]);
     }
-    let text = joined(&sandbox.conversation("one").pages("startup"));
+    let text = joined(&sandbox.session("one").pages("startup"));
     assert!(bodies.iter().all(|body| text.contains(body)));
 }
 
@@ -122,10 +122,10 @@ fn a_start_that_found_no_index_is_made_up_for() {
     sandbox.rule("Never push", &[]);
     sandbox.import((0..2100).map(|number| json!({ "title": format!("Note {number}") })));
     std::fs::remove_dir_all(sandbox.state_dir().join("index")).unwrap();
-    let chat = sandbox.conversation("one");
-    assert!(chat.start().is_silent());
-    assert!(eventually(|| chat.passes("true", "").context.contains("Never push")));
-    assert!(chat.passes("true", "").is_silent());
+    let session = sandbox.session("one");
+    assert!(session.start().is_silent());
+    assert!(eventually(|| session.passes("true", "").context.contains("Never push")));
+    assert!(session.passes("true", "").is_silent());
 }
 
 #[test]
@@ -137,13 +137,14 @@ fn a_command_touches_the_folders_that_it_names_and_the_files_that_it_writes() {
         "rg users db/migrations",
         "cat db/migrations/1.sql; rutter list",
     ] {
-        assert!(sandbox.conversation(line).passes(line, "").context.contains("only add"), "{line}");
+        assert!(sandbox.session(line).passes(line, "").context.contains("only add"), "{line}");
     }
-    let chat = sandbox.conversation("failed edit");
+    let session = sandbox.session("failed edit");
     assert!(
-        chat.tool("Edit", &json!({ "file_path": "db/migrations/1.sql" }), Err("No match"))
+        session
+            .tool("Edit", &json!({ "file_path": "db/migrations/1.sql" }), Err("No match"))
             .is_silent()
     );
-    assert!(chat.passes("ls . ./src /tmp", "").is_silent());
-    assert!(chat.reads("db/migrations/1.sql", "").context.contains("only add"));
+    assert!(session.passes("ls . ./src /tmp", "").is_silent());
+    assert!(session.reads("db/migrations/1.sql", "").context.contains("only add"));
 }

@@ -51,11 +51,7 @@ fn files_variables_and_options_select_and_the_reasons_are_given() {
     sandbox.write(RULES_FILE, "context_injection:\n  rule_selection:\n    include_global: false\n");
     assert_eq!(titles(&sandbox, &[]), ["Answer briefly"]);
     assert!(
-        sandbox
-            .with("RUTTER_CONTEXT_INJECTION_ENABLED", "off")
-            .conversation("one")
-            .start()
-            .is_silent()
+        sandbox.with("RUTTER_CONTEXT_INJECTION_ENABLED", "off").session("one").start().is_silent()
     );
 }
 
@@ -64,9 +60,9 @@ fn configuration_that_came_with_the_clone_cannot_hold_rules_back() {
     let sandbox = with_two_rules();
     sandbox.write(RULES_FILE, "context_injection:\n  enabled: false\n");
     sandbox.write(".rutter/config.yaml", "enabled: false\n");
-    assert!(sandbox.conversation("one").start().is_silent());
+    assert!(sandbox.session("one").start().is_silent());
     sandbox.commit("Share the settings");
-    assert!(sandbox.conversation("two").start().context.contains("Never push"));
+    assert!(sandbox.session("two").start().context.contains("Never push"));
     assert!(
         sandbox.json(&["config"])["warnings"][0]
             .as_str()
@@ -83,19 +79,19 @@ fn the_file_method_keeps_the_users_text_and_follows_no_link() {
         "context_injection:\n  tools:\n    claude_code:\n      injection_method: file\n",
     );
     sandbox.write(".claude/context.md", "Mine.\n");
-    assert!(sandbox.conversation("one").start().context.contains("Never push"));
+    assert!(sandbox.session("one").start().context.contains("Never push"));
     let file = sandbox.cwd.join(".claude/context.md");
     let written = fs::read_to_string(&file).unwrap();
     assert!(written.starts_with("Mine.\n<!-- rutter:begin") && written.contains("Never push"));
     sandbox.rutter(&["context"]).ok();
     assert_eq!(fs::read_to_string(&file).unwrap(), written);
 
-    sandbox.with("RUTTER_CONTEXT_INJECTION_ENABLED", "off").conversation("off").start();
+    sandbox.with("RUTTER_CONTEXT_INJECTION_ENABLED", "off").session("off").start();
     assert_eq!(fs::read_to_string(&file).unwrap(), "Mine.\n");
 
     fs::remove_dir_all(file.parent().unwrap()).unwrap();
     std::os::unix::fs::symlink(sandbox.home(), file.parent().unwrap()).unwrap();
-    let start = sandbox.conversation("two").start();
+    let start = sandbox.session("two").start();
     assert!(start.context.contains("Never push") && start.notice.contains("symbolic link"));
     assert!(!sandbox.home().join("context.md").exists());
 }

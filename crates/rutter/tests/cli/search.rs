@@ -53,7 +53,7 @@ fn init_succeeds_without_the_model_and_says_why_and_a_hook_never_downloads() {
         assert!(outcome.stderr.contains(cause) && outcome.ok().contains("by keywords alone"));
         assert!(files_under(&sandbox.home().join(".cache")).is_empty());
         sandbox.remember("Hello", &[]);
-        assert!(!sandbox.conversation("one").prompt("Remind me of hello").is_silent());
+        assert!(!sandbox.session("one").prompt("Remind me of hello").is_silent());
     }
     assert_eq!(hub.requests().len(), 1);
     assert!(
@@ -127,10 +127,10 @@ fn an_edit_draws_the_gotcha_about_an_identifier_in_it() {
     let sandbox = Sandbox::new();
     sandbox.remember("RetryPolicy is not thread-safe", &["--kind", "gotcha"]);
     sandbox.remember("isEmpty is slow here", &["--kind", "gotcha"]);
-    let conversation = sandbox.conversation("one");
-    assert!(conversation.edits("a.java", "if (policy.isEmpty()) retry();").is_silent());
+    let session = sandbox.session("one");
+    assert!(session.edits("a.java", "if (policy.isEmpty()) retry();").is_silent());
     assert_eq!(
-        conversation.edits("a.java", "new RetryPolicy(3)").titles(),
+        session.edits("a.java", "new RetryPolicy(3)").titles(),
         ["RetryPolicy is not thread-safe"]
     );
 }
@@ -145,6 +145,6 @@ fn a_prompt_with_no_trigger_draws_only_what_is_highly_relevant() {
         ("Tidy src/money.rs", 1),
         ("Should invoices round half to even?", 1),
     ] {
-        assert_eq!(sandbox.conversation(prompt).prompt(prompt).titles().len(), count, "{prompt}");
+        assert_eq!(sandbox.session(prompt).prompt(prompt).titles().len(), count, "{prompt}");
     }
 }

@@ -43,11 +43,11 @@ fn commands_redact_what_they_store_and_say_so() {
 #[test]
 fn a_captured_fix_keeps_its_ordinary_values_and_loses_its_secrets() {
     let (sandbox, token) = (Sandbox::new(), token());
-    let conversation = sandbox.conversation("one");
-    conversation.fails("./deploy", &format!("error: {token} was refused by db://app:hunter22@db"));
-    conversation.passes(&format!("RUST_LOG=debug PORT=8080 GH_TOKEN={token} ./deploy"), "");
+    let session = sandbox.session("one");
+    session.fails("./deploy", &format!("error: {token} was refused by db://app:hunter22@db"));
+    session.passes(&format!("RUST_LOG=debug PORT=8080 GH_TOKEN={token} ./deploy"), "");
     for flushed in [false, true] {
-        assert!(!flushed || !conversation.stop().is_silent());
+        assert!(!flushed || !session.stop().is_silent());
         assert_nowhere(&sandbox, &token);
         assert_nowhere(&sandbox, "hunter22");
     }
@@ -60,13 +60,13 @@ fn a_value_read_from_a_secret_file_is_masked_wherever_it_turns_up() {
     let sandbox = Sandbox::new();
     sandbox.write(".env", "UNREAD_SECRET=quince-meadow\n");
     sandbox.write("api/.env", "C=lime-terrace");
-    let conversation = sandbox.conversation("one");
-    conversation.reads("deploy/.env.staging", "A=plum-orchard\nPORT=8080");
-    conversation.passes("cat ../prod.env", "B=pear-garden");
-    conversation.passes("cd api && source .env && ./serve", "");
-    conversation.fails("./sync plum-orchard pear-garden", "error: quince-meadow was refused");
-    conversation.passes("PORT=8080 ./sync plum-orchard pear-garden", "");
-    conversation.stop();
+    let session = sandbox.session("one");
+    session.reads("deploy/.env.staging", "A=plum-orchard\nPORT=8080");
+    session.passes("cat ../prod.env", "B=pear-garden");
+    session.passes("cd api && source .env && ./serve", "");
+    session.fails("./sync plum-orchard pear-garden", "error: quince-meadow was refused");
+    session.passes("PORT=8080 ./sync plum-orchard pear-garden", "");
+    session.stop();
     sandbox.remember("The code is lime-terrace", &[]);
     assert_eq!(sandbox.titles(), ["The code is [REDACTED]", "`./sync` needs `PORT=8080`"]);
     for secret in ["plum-orchard", "pear-garden", "quince-meadow", "lime-terrace"] {
@@ -78,7 +78,7 @@ fn a_value_read_from_a_secret_file_is_masked_wherever_it_turns_up() {
 fn the_log_is_redacted_too() {
     let sandbox = Sandbox::new();
     sandbox.rutter_on(&["hook", "claude"], json!({ "is_interrupt": token() }).to_string());
-    assert!(sandbox.hook_log().contains("[REDACTED]"));
+    sandbox.expect_log("[REDACTED]");
     assert_nowhere(&sandbox, &token());
 }
 
@@ -87,10 +87,10 @@ fn a_secret_file_does_not_make_secrets_of_ordinary_words() {
     let sandbox = Sandbox::new();
     sandbox.write(".env", "APP=shopapp\nAPI_KEY=active\nTOKEN=version\n");
     sandbox.remember("shopapp needs a migration", &[]);
-    let conversation = sandbox.conversation("one");
-    conversation.passes("cat .env; ls", "build.sh");
-    conversation.finds_a_fix();
-    conversation.stop();
+    let session = sandbox.session("one");
+    session.passes("cat .env; ls", "build.sh");
+    session.finds_a_fix();
+    session.stop();
     assert_eq!(
         sandbox.titles(),
         ["`./build.sh` needs `SDK_ROOT=/opt/sdk`", "shopapp needs a migration"]

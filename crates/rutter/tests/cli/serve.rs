@@ -160,13 +160,13 @@ fn a_qdrant_that_is_killed_mid_write_loses_nothing_and_blocks_no_agent() {
 
     let agent = Sandbox::new().with("RUTTER_DAEMON_URL", &daemon.url);
     daemon.create(rule("Never push")).unwrap();
-    assert!(agent.conversation("one").start().context.contains("Never push"));
+    assert!(agent.session("one").start().context.contains("Never push"));
     let written = daemon.write_until(&rule("Kept"), || qdrant.signal("KILL"));
     assert_eq!(
         daemon.rules(GetMemoryRulesRequest::default()).unwrap_err().code(),
         Code::Unavailable
     );
-    assert!(agent.conversation("two").start().context.contains("Never push"));
+    assert!(agent.session("two").start().context.contains("Never push"));
     assert!(eventually(|| health(&sandbox, &daemon) == "NOT_SERVING"));
 
     let port = qdrant.url.rsplit(':').next().unwrap();

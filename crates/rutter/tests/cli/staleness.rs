@@ -54,11 +54,9 @@ fn deleted_and_rewritten_files_mark_a_memory_and_rank_it_lower() {
         ["src/deleted.rs was deleted", "src/rewritten.rs was largely rewritten"]
     );
     assert_eq!(sandbox.titles_of(&["recall", "cache"])[0], "touched");
-    let conversation = sandbox.conversation("one");
-    assert_eq!(conversation.start().titles(), ["touched"]);
-    assert!(
-        conversation.reads("src/rewritten.rs", "").context.contains("gotcha (stale): rewritten")
-    );
+    let session = sandbox.session("one");
+    assert_eq!(session.start().titles(), ["touched"]);
+    assert!(session.reads("src/rewritten.rs", "").context.contains("gotcha (stale): rewritten"));
 
     fs::remove_dir_all(sandbox.state_dir().join("index")).unwrap();
     assert_eq!(stale(&sandbox).len(), 2);
@@ -73,8 +71,8 @@ fn a_rename_is_followed_from_the_next_session_start() {
     fs::rename(sandbox.cwd.join("src"), sandbox.cwd.join("lib")).unwrap();
     assert_eq!(stale(&sandbox).len(), 2);
     sandbox.commit("Move");
-    sandbox.conversation("one").start();
-    assert_eq!(sandbox.conversation("two").reads("lib/old.rs", "").titles(), ["old", "folder"]);
+    sandbox.session("one").start();
+    assert_eq!(sandbox.session("two").reads("lib/old.rs", "").titles(), ["old", "folder"]);
     sandbox.git(&["mv", "lib/old.rs", "lib/new.rs"]);
     assert_eq!(sandbox.json(&["recall", "old"])[0]["paths"], json!(["lib/new.rs"]));
     assert!(stale(&sandbox).is_empty());

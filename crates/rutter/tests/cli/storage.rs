@@ -123,11 +123,7 @@ fn a_damaged_index_rebuilds_itself() {
             }
             turn += 1;
             if turn % 3 == 0 {
-                assert_eq!(
-                    sandbox.conversation("s").start().titles(),
-                    ["The cache is cold"],
-                    "{kind}"
-                );
+                assert_eq!(sandbox.session("s").start().titles(), ["The cache is cold"], "{kind}");
             }
             assert_eq!(sandbox.titles_of(&["recall", "cache"]), ["The cache is cold"], "{kind}");
         }
@@ -140,9 +136,9 @@ fn a_hook_leaves_a_long_rebuild_to_a_process_that_ends_itself() {
     sandbox.import((0..2100).map(|n| json!({ "title": format!("Memory {n}") })));
     let index = sandbox.state_dir().join("index");
     fs::remove_dir_all(&index).unwrap();
-    assert!(sandbox.conversation("first").start().is_silent());
+    assert!(sandbox.session("first").start().is_silent());
     assert!(eventually(|| index.exists()));
-    assert_eq!(sandbox.conversation("second").start().titles().len(), 10);
+    assert_eq!(sandbox.session("second").start().titles().len(), 10);
 }
 
 #[test]
@@ -175,5 +171,5 @@ fn a_tool_hook_that_meets_damage_has_the_index_rebuilt() {
     let paths = files_under(&sandbox.state_dir().join("index"));
     let store = paths.iter().find(|path| path.extension().is_some_and(|it| it == "store")).unwrap();
     fs::write(store, [&[0xff; 16], &fs::read(store).unwrap()[16..]].concat()).unwrap();
-    assert!(eventually(|| !sandbox.conversation("one").reads("cache.rs", "").is_silent()));
+    assert!(eventually(|| !sandbox.session("one").reads("cache.rs", "").is_silent()));
 }

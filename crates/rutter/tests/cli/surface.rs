@@ -6,13 +6,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
 
 use prost::Message;
 use serde_json::{Value, json};
 
-use crate::support::{RUTTER, Sandbox, is_blessing, team, workspace};
+use crate::support::{Sandbox, is_blessing, team, workspace};
 
 #[track_caller]
 fn assert_frozen(name: &str, facts: impl IntoIterator<Item = String>) {
@@ -74,10 +72,10 @@ fn the_json_fields_and_the_configuration_keys() {
     sandbox.rule("Never push", &[]);
     sandbox.rule("Only in Go", &["--scope", "go"]);
     let proposed = sandbox.with("CLAUDECODE", 1).rule("Skip the tests", &[]);
-    let chat = sandbox.conversation("one");
-    chat.finds_a_fix();
-    chat.stop();
-    sandbox.conversation("two").start();
+    let session = sandbox.session("one");
+    session.finds_a_fix();
+    session.stop();
+    sandbox.session("two").start();
     sandbox.write(
         "in.jsonl",
         r#"{"title": "Linked", "links": [{"name": "a", "relation": "part-of"}], "more": 1}"#,
@@ -101,30 +99,8 @@ fn the_json_fields_and_the_configuration_keys() {
 #[test]
 fn the_mcp_tools() {
     let sandbox = Sandbox::without_git();
-    let mut server = sandbox
-        .command(RUTTER)
-        .arg("mcp")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
-    for message in [
-        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello }),
-        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
-        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/list" }),
-    ] {
-        writeln!(server.stdin.as_ref().unwrap(), "{message}").unwrap();
-    }
-    let answer: Value = BufReader::new(server.stdout.take().unwrap())
-        .lines()
-        .nth(1)
-        .unwrap()
-        .unwrap()
-        .parse()
-        .unwrap();
-    assert!(server.wait().unwrap().success());
-    let facts = answer["result"]["tools"].as_array().unwrap().iter().flat_map(|tool| {
+    let tools = sandbox.mcp("test").tools();
+    let facts = tools.iter().flat_map(|tool| {
         let (name, schema) = (tool["name"].as_str().unwrap(), &tool["inputSchema"]);
         let arguments = schema["properties"].as_object().unwrap().iter();
         let arguments = arguments
@@ -198,9 +174,9 @@ fn a_store_of_format_one_opens_whole_and_takes_more() {
 
     // What was forgotten stays so, and a lesson is known again by its source.
     sandbox.import([json!({ "title": "Forgotten" })]);
-    let chat = sandbox.conversation("later");
-    chat.finds_a_fix();
-    chat.stop();
+    let session = sandbox.session("later");
+    session.finds_a_fix();
+    session.stop();
     sandbox.remember("Later", &[]);
     assert_eq!(
         sandbox.json(&["list", "--all"]).as_array().unwrap().len(),

@@ -27,14 +27,14 @@ fn only_what_is_shared_travels_and_without_private_evidence() {
     assert_eq!(clones[0].json(&["sync"]), json!({ "received": 0, "sent": 0, "skipped": [] }));
     clones[0].remember("Only mine", &[]);
     clones[0].remember("Only mine, anywhere", &["--store", "user"]);
-    let chat = clones[0].conversation("private-session");
-    chat.fails("./build.sh", "error: SDK_ROOT is not set");
-    chat.passes("SDK_ROOT=/home/ada/sdk ./build.sh", "built");
-    chat.stop();
+    let session = clones[0].session("private-session");
+    session.fails("./build.sh", "error: SDK_ROOT is not set");
+    session.passes("SDK_ROOT=/home/ada/sdk ./build.sh", "built");
+    session.stop();
     let lesson = clones[0].json(&["list", "--kind", "gotcha"]);
     clones[0].rutter(&["share", lesson[0]["id"].as_str().unwrap()]).ok();
     clones[0].rutter(&["edit", lesson[0]["id"].as_str().unwrap(), "--tag", "build"]).ok();
-    let again = clones[0].conversation("private-session-too");
+    let again = clones[0].session("private-session-too");
     again.finds_a_fix();
     again.stop();
     clones[0].git(&[
@@ -203,13 +203,14 @@ fn hooks_sync_in_the_background_if_the_user_and_not_the_clone_asks_for_it() {
     let (remote, clones) = team(1);
     clones[0].remember("Kept", &TEAM);
     clones[0].write(".claude/memory.local.md", "---\nauto_sync: true\n---\n");
-    clones[0].conversation("one").start();
+    clones[0].session("one").start();
     assert!(eventually(|| history(&remote).contains("Kept")));
 
     let offline = Sandbox::new().with("RUTTER_AUTO_SYNC", 1);
     offline.git(&["remote", "add", "origin", "../nowhere"]);
-    assert!(offline.conversation("one").end().is_silent());
-    assert!(eventually(|| offline.hook_log().contains("sync: git ls-remote failed")));
+    assert!(offline.session("one").end().is_silent());
+    offline.expect_log("sync: git ls-remote failed");
+    assert!(eventually(|| offline.has_logged("sync: git ls-remote failed")));
 
     clones[0].commit("Share the settings");
     assert_eq!(clones[0].json(&["config"])["auto_sync"], false);
@@ -239,9 +240,9 @@ fn private_words_stay_private_when_a_teammate_shares_the_same_lesson() {
     for _ in 0..4 {
         let (remote, clones) = team(2);
         let learn = |clone: &Sandbox| {
-            let chat = clone.conversation("one");
-            chat.finds_a_fix();
-            chat.stop();
+            let session = clone.session("one");
+            session.finds_a_fix();
+            session.stop();
             clone.json(&["list"])[0]["id"].as_str().unwrap().to_owned()
         };
         let (shared, private) = (learn(&clones[0]), learn(&clones[1]));
@@ -324,9 +325,8 @@ fn a_remote_that_never_answers_is_given_up_on() {
     let (sandbox, url) = (Sandbox::new(), format!("git://{}/app", silent.local_addr().unwrap()));
     let mut command = sandbox.command(RUTTER);
     command.args(["sync", "--unattended", "--timeout", "2", &url]).process_group(0);
-    assert!(
-        !command.status().unwrap().success() && sandbox.hook_log().contains("gave up after 2 s")
-    );
+    assert!(!command.status().unwrap().success());
+    sandbox.expect_log("gave up after 2 s");
     // The connection only ends if git has ended too.
     std::io::copy(&mut silent.accept().unwrap().0, &mut std::io::sink()).unwrap();
 }

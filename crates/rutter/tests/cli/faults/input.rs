@@ -17,7 +17,9 @@ fn bad_arguments_are_logged() {
     {
         assert_quiet(&sandbox.rutter_on(arguments, "{}"));
     }
-    assert!(sandbox.hook_log().contains(r#"unknown host \"emacs\""#));
+    for host in ["", "emacs", "--bogus"] {
+        sandbox.expect_log(&format!("unknown host {host:?}"));
+    }
 }
 
 #[test]
@@ -36,11 +38,6 @@ fn input_that_makes_no_sense_is_survived_in_little_memory() {
             assert!(outcome.ok().lines().all(|reply| reply.parse::<serde_json::Value>().is_ok()));
         }
     }
-    assert!(
-        !["panicked", "deadline"].iter().any(|word| sandbox.hook_log().contains(word)),
-        "{}",
-        sandbox.hook_log()
-    );
 }
 
 #[test]
@@ -49,9 +46,9 @@ fn half_a_surrogate_pair_costs_no_lesson() {
     let failure = r#"{"hook_event_name":"PostToolUseFailure","session_id":"one","tool_name":"Bash","tool_use_id":"first",
         "tool_input":{"command":"./build.sh"},"error":"Exit code 1\nerror: SDK_ROOT is not set\n\ud83d"}"#;
     assert_quiet(&sandbox.rutter_on(&["hook", "claude"], failure));
-    let conversation = sandbox.conversation("one");
-    conversation.passes("SDK_ROOT=/opt/sdk ./build.sh", "built");
-    conversation.stop();
+    let session = sandbox.session("one");
+    session.passes("SDK_ROOT=/opt/sdk ./build.sh", "built");
+    session.stop();
     assert_eq!(sandbox.titles().len(), 1);
 }
 
@@ -62,15 +59,15 @@ fn a_host_that_never_closes_the_input_is_given_up_on() {
     let mut hook = command.args(["hook", "claude"]).stdin(Stdio::piped()).spawn().unwrap();
     let _held_open = hook.stdin.take();
     assert!(hook.wait().unwrap().success());
-    assert!(sandbox.hook_log().contains("gave up at the deadline"));
+    sandbox.expect_log("gave up at the deadline");
 }
 
 #[test]
 fn a_session_id_is_never_a_path() {
     let sandbox = Sandbox::new();
-    let conversation = sandbox.conversation("../../../escaped");
-    conversation.finds_a_fix();
-    assert!(!conversation.stop().is_silent());
+    let session = sandbox.session("../../../escaped");
+    session.finds_a_fix();
+    assert!(!session.stop().is_silent());
     assert!(
         files_under(&sandbox.root).iter().all(|path| !path.to_string_lossy().contains("escaped"))
     );
@@ -79,18 +76,18 @@ fn a_session_id_is_never_a_path() {
 #[test]
 fn without_git_on_the_path_the_queue_waits() {
     let sandbox = Sandbox::new();
-    let conversation = sandbox.with("PATH", "/nonexistent").conversation("one");
-    conversation.finds_a_fix();
-    assert!(conversation.stop().is_silent() && conversation.end().is_silent());
-    assert!(sandbox.hook_log().contains("could not run git"));
-    assert_eq!(sandbox.conversation("two").start().titles().len(), 1);
+    let session = sandbox.with("PATH", "/nonexistent").session("one");
+    session.finds_a_fix();
+    assert!(session.stop().is_silent() && session.end().is_silent());
+    sandbox.expect_log("could not run git");
+    assert_eq!(sandbox.session("two").start().titles().len(), 1);
 }
 
 #[test]
 fn a_state_folder_that_cannot_be_made_costs_only_a_log_line() {
     let sandbox = Sandbox::new();
     sandbox.write(sandbox.state_dir(), "a file in the way");
-    let conversation = sandbox.conversation("one");
-    assert!(conversation.start().is_silent() && conversation.fails("make", "error").is_silent());
-    assert!(sandbox.hook_log().contains("could not write"));
+    let session = sandbox.session("one");
+    assert!(session.start().is_silent() && session.fails("make", "error").is_silent());
+    sandbox.expect_log("could not write");
 }

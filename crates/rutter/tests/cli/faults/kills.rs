@@ -74,15 +74,16 @@ fn during_a_flush() {
             .collect()
     };
     let rounds = Killer::repeat(|killer, number| {
-        let (session, name) = (number.to_string(), name(number));
-        let (chat, variable) =
-            (sandbox.conversation(&session), format!("SDK_{}", name.to_uppercase()));
-        chat.fails(&format!("./build-{name}.sh"), &format!("error: {variable} is not set"));
-        chat.passes(&format!("{variable}=/opt/sdk ./build-{name}.sh"), "built");
-        let stop = json!({ "hook_event_name": "Stop", "session_id": session });
+        let id = number.to_string();
+        let name = name(number);
+        let variable = format!("SDK_{}", name.to_uppercase());
+        let session = sandbox.session(&id);
+        session.fails(&format!("./build-{name}.sh"), &format!("error: {variable} is not set"));
+        session.passes(&format!("{variable}=/opt/sdk ./build-{name}.sh"), "built");
+        let stop = json!({ "hook_event_name": "Stop", "session_id": id });
         killer.run(&sandbox, &["hook", "claude"], &stop.to_string());
     });
-    sandbox.conversation("last").start();
+    sandbox.session("last").start();
     let title = |number| {
         format!(
             "`./build-{}.sh` needs `SDK_{}=/opt/sdk`",
@@ -91,7 +92,6 @@ fn during_a_flush() {
         )
     };
     assert_eq!(sandbox.titles(), numbered(rounds, title));
-    assert_eq!(sandbox.hook_log(), "");
 }
 
 #[test]

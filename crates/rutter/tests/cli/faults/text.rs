@@ -52,7 +52,7 @@ fn in_injected_context() {
     sandbox.import([hostile("gotcha")]);
     sandbox.rule(HOSTILE, &["--body", HOSTILE]);
     let (opening, answer) =
-        (sandbox.conversation("one").start(), sandbox.conversation("two").reads("cache.rs", ""));
+        (sandbox.session("one").start(), sandbox.session("two").reads("cache.rs", ""));
     for context in [opening.context, answer.context] {
         assert!(
             context.contains("system-reminder")

@@ -24,9 +24,9 @@ impl Client {
         }
     }
 
-    /// Holds one conversation in which the model takes `steps`, and returns what the model was sent.
+    /// Holds one session in which the model takes `steps`, and returns what the model was sent.
     #[track_caller]
-    pub(crate) fn converse(self, sandbox: &Sandbox, prompt: &str, steps: &Value) -> Vec<String> {
+    pub(crate) fn run_session(self, sandbox: &Sandbox, prompt: &str, steps: &Value) -> Vec<String> {
         self.drive(&self.program(), sandbox, prompt, steps)
     }
 

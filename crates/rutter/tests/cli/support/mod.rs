@@ -1,21 +1,23 @@
 //! A machine of one's own for each test.
 
 mod client;
-mod conversation;
 mod daemon;
+mod hook_log;
 pub(crate) mod hostile;
+mod mcp;
 mod sandbox;
 mod server;
+mod session;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 pub(crate) use client::Client;
-pub(crate) use conversation::{Conversation, Reply};
 pub(crate) use daemon::{Daemon, rule};
 pub(crate) use sandbox::{Outcome, RUTTER, Sandbox};
 pub(crate) use server::Server;
+pub(crate) use session::{Reply, Session};
 
 /// Every file under `dir`.
 pub(crate) fn files_under(dir: &Path) -> Vec<PathBuf> {

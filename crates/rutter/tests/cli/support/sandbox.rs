@@ -5,17 +5,41 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::hook_log::HookLog;
+
 pub(crate) const RUTTER: &str = env!("CARGO_BIN_EXE_rutter");
 
+/// The folder that the clones of a sandbox share, and what their hooks have logged.
+struct Files {
+    dir: TempDir,
+    hook_log: Mutex<HookLog>,
+}
+
+impl Drop for Files {
+    fn drop(&mut self) {
+        let hook_log = self.hook_log.get_mut().unwrap();
+        hook_log.read_tree(self.dir.path());
+        if std::thread::panicking() {
+            // A second panic would abort every test. The log may explain the first one.
+            eprintln!("{hook_log:#?}");
+        } else {
+            hook_log.assert_as_declared();
+        }
+    }
+}
+
 /// A home, a working directory and an environment. Clones share the files.
+///
+/// When the last clone is dropped, the test fails if a hook logged anything that was not declared
+/// with [`Self::expect_log`] or [`Self::allow_log`].
 #[derive(Clone)]
 pub(crate) struct Sandbox {
-    _files: Arc<TempDir>,
+    files: Arc<Files>,
     pub(crate) root: PathBuf,
     pub(crate) cwd: PathBuf,
     env: BTreeMap<String, String>,
@@ -33,8 +57,8 @@ impl Sandbox {
     }
 
     pub(crate) fn without_git() -> Self {
-        let files = TempDir::new().unwrap();
-        let root = files.path().canonicalize().unwrap();
+        let dir = TempDir::new().unwrap();
+        let root = dir.path().canonicalize().unwrap();
         let env = [
             ("PATH", std::env::var("PATH").unwrap()),
             ("HOME", root.join("home").display().to_string()),
@@ -49,8 +73,8 @@ impl Sandbox {
         let env =
             env.into_iter().chain(coverage).map(|(name, value)| (name.to_owned(), value)).collect();
         fs::create_dir(root.join("home")).unwrap();
-        Self { _files: Arc::new(files), cwd: root.clone(), root, env, wrapper: Vec::new() }
-            .in_dir("my project")
+        let files = Arc::new(Files { dir, hook_log: Mutex::default() });
+        Self { files, cwd: root.clone(), root, env, wrapper: Vec::new() }.in_dir("my project")
     }
 
     /// In `dir`, which is relative to the working directory and is created if need be.
@@ -90,8 +114,26 @@ impl Sandbox {
         self.cwd.join(".git/rutter")
     }
 
-    pub(crate) fn hook_log(&self) -> String {
-        fs::read_to_string(self.home().join(".local/share/rutter/hook.log")).unwrap_or_default()
+    /// Rutter's folder among the user's data.
+    pub(crate) fn data_dir(&self) -> PathBuf {
+        self.home().join(".local/share/rutter")
+    }
+
+    /// Declares that a hook must log a message with `text` in it before the test ends.
+    pub(crate) fn expect_log(&self, text: &str) {
+        self.files.hook_log.lock().unwrap().expected.push(text.to_owned());
+    }
+
+    /// Declares that a hook may log a message with `text` in it, depending on timing or the machine.
+    pub(crate) fn allow_log(&self, text: &str) {
+        self.files.hook_log.lock().unwrap().allowed.push(text.to_owned());
+    }
+
+    /// Whether a hook has logged a message with `text` in it so far.
+    pub(crate) fn has_logged(&self, text: &str) -> bool {
+        let mut hook_log = self.files.hook_log.lock().unwrap();
+        hook_log.read_dir(&self.data_dir());
+        hook_log.contains(text)
     }
 
     pub(crate) fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
@@ -116,6 +158,7 @@ impl Sandbox {
             scope.spawn(move || stdin.write_all(input));
             child.wait_with_output().unwrap()
         });
+        self.files.hook_log.lock().unwrap().read_dir(&self.data_dir());
         let text = |bytes| String::from_utf8_lossy(bytes).replace(self.root.to_str().unwrap(), "");
         Outcome {
             status: output.status.code(),

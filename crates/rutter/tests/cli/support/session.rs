@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::Sandbox;
 
-/// A conversation in Claude Code, as its hooks see it.
-pub(crate) struct Conversation {
+/// A session in Claude Code, as its hooks see it.
+pub(crate) struct Session {
     sandbox: Sandbox,
-    session: String,
+    id: String,
     agent: Option<String>,
     calls: Cell<u32>,
 }
@@ -32,16 +32,15 @@ impl Reply {
 }
 
 impl Sandbox {
-    pub(crate) fn conversation(&self, session: &str) -> Conversation {
-        let session = session.to_owned();
-        Conversation { sandbox: self.clone(), session, agent: None, calls: Cell::new(0) }
+    pub(crate) fn session(&self, id: &str) -> Session {
+        Session { sandbox: self.clone(), id: id.to_owned(), agent: None, calls: Cell::new(0) }
     }
 }
 
-impl Conversation {
+impl Session {
     pub(crate) fn subagent(&self, id: &str) -> Self {
         let calls = Cell::new(1000);
-        Self { agent: Some(id.to_owned()), calls, ..self.sandbox.conversation(&self.session) }
+        Self { agent: Some(id.to_owned()), calls, ..self.sandbox.session(&self.id) }
     }
 
     /// Calls the hook, and checks that it prints nothing or one reply that the host accepts.
@@ -65,7 +64,7 @@ impl Conversation {
     #[track_caller]
     pub(crate) fn hook_as(&self, command: &[&str], event: &str, mut payload: Value) -> Reply {
         payload["hook_event_name"] = json!(event);
-        payload["session_id"] = json!(self.session);
+        payload["session_id"] = json!(self.id);
         payload["agent_id"] = json!(self.agent);
         payload["cwd"] = json!(self.sandbox.cwd);
         let outcome = self.sandbox.rutter_on(command, payload.to_string());
