@@ -19,6 +19,9 @@ const LOCAL_FILE: &str = ".claude/memory.local.md";
 pub fn load(project: &Project, config_dir: &Path, variables: &BTreeMap<String, String>) -> Config {
     let user_file = config_dir.join("config.yaml");
     let user = layer(&user_file, &user_file.to_string_lossy(), Layer::yaml);
+    if project.refusal().is_some() {
+        return Config::of(user.into_iter().chain(Layer::variables(variables)));
+    }
     let shared = layer(&project.root().join(PROJECT_FILE), PROJECT_FILE, Layer::yaml);
     let of_rules = in_checkout(project, project.root(), RULES_FILE, Layer::yaml);
     // Being untracked, the local file is not in a new worktree.
@@ -37,8 +40,7 @@ fn in_checkout(
 ) -> Option<Layer> {
     let layer = layer(&root.join(name), name, parse)?;
     let matters = layer.configures_sharing() || layer.configures_rules();
-    let is_cloned =
-        matters && came_with_the_clone(&Project::discover(root, project.root()), root, name);
+    let is_cloned = matters && came_with_the_clone(&project.discover_other(root), root, name);
     Some(layer.with_trust(if is_cloned { Trust::Cloned } else { Trust::Untracked }))
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rutter_core::{Content, Link, State, text};
-use rutter_store::{Note, Project};
+use rutter_store::Note;
 
 use crate::markdown::Document;
 use crate::{Entry, Error, Item, Places, Source};
@@ -19,7 +19,8 @@ pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>
     if let Some(path) = path.filter(|path| !path.is_dir()) {
         return Err(Source::CsMemory.absent(path));
     }
-    let project = path.map_or_else(|| places.project.clone(), |path| Project::discover(path, path));
+    let project =
+        path.map_or_else(|| places.project.clone(), |path| places.project.discover_other(path));
     let refs = project.note_refs(REFS)?;
     if refs.is_empty() {
         return Err(Source::CsMemory.absent(project.root()));

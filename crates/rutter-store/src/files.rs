@@ -5,11 +5,17 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use rutter_core::Digest;
 use rutter_core::redact::Redacted;
 use serde::de::DeserializeOwned;
 
 use crate::atomic::{Fsync, write_atomically};
 use crate::error::{Doing, Error, Result};
+
+/// A file name that stands for `path`, for keeping something about each of many folders.
+pub(crate) fn name_for(path: &Path) -> String {
+    Digest::of(path.as_os_str().as_encoded_bytes()).as_str().to_owned()
+}
 
 pub(crate) fn create_dir(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
 
-/// What a git hook or alias passes down to point git at its own repository.
-const INHERITED: &[&str] = &[
+/// The variables with which a git hook or alias points git at its own repository.
+const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_DIR",
@@ -19,19 +19,19 @@ const INHERITED: &[&str] = &[
 ];
 
 const SETTINGS: &[&str] = &[
-    // The project's hooks are for its own commits.
+    // The project's hooks are meant for its own commits, and both settings name programs to run.
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
-    // An acknowledged write survives a power cut.
+    // A write that was acknowledged must survive a power cut.
     "core.fsync=objects,reference",
     "core.filesRefLockTimeout=1000",
-    // A ref that is damaged can be mended from its log.
+    // A damaged ref is repaired from its reflog, so bare repositories need one too.
     "core.logAllRefUpdates=always",
 ];
 
-/// What keeps git, SSH and Git Credential Manager from asking anything, on a terminal or in a
-/// window, and a partial clone from asking its remote for what it lacks.
-const NO_QUESTIONS: &[(&str, &str)] = &[
+/// These keep git, SSH and Git Credential Manager from prompting, on a terminal or in a window, and
+/// keep a partial clone from fetching missing objects.
+const UNATTENDED_VARIABLES: &[(&str, &str)] = &[
     ("GCM_INTERACTIVE", "never"),
     ("GIT_ASKPASS", "false"),
     ("GIT_NO_LAZY_FETCH", "1"),
@@ -40,84 +40,134 @@ const NO_QUESTIONS: &[(&str, &str)] = &[
     ("SSH_ASKPASS_REQUIRE", "force"),
 ];
 
+/// A variable that is set to the empty string, for `--config-env` to read.
+const EMPTY_VARIABLE: &str = "RUTTER_GIT_EMPTY";
+
+/// Runs git on the repository in one git directory.
+///
+/// Naming the directory bypasses git's check of ownership, so it must be one of Rutter's own or one
+/// that discovery has accepted.
 #[derive(Debug, Clone)]
 pub(crate) struct Git {
-    variables: &'static [(&'static str, &'static str)],
     dir: PathBuf,
     work_tree: Option<PathBuf>,
+    is_attended: bool,
+    /// Configuration keys that are overridden with the empty string.
+    cleared_keys: Vec<String>,
 }
 
 impl Git {
     pub(crate) fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { variables: NO_QUESTIONS, dir: dir.into(), work_tree: None }
+        Self { dir: dir.into(), work_tree: None, is_attended: false, cleared_keys: Vec::new() }
     }
 
     pub(crate) fn with_work_tree(self, root: &Path) -> Self {
         Self { work_tree: Some(root.to_owned()), ..self }
     }
 
-    /// Lets git ask for a password or a missing object, since someone is there to give it time.
+    /// Lets git prompt for a password and fetch missing objects, because a person is waiting for it.
     pub(crate) fn attended(&self) -> Self {
-        Self { variables: &[], ..self.clone() }
+        Self { is_attended: true, ..self.clone() }
+    }
+
+    /// Turns off the filters that the repository's own configuration defines.
+    ///
+    /// Git runs a filter whenever it reads a file of the work tree. Hooks do that unasked, and an
+    /// unpacked archive can bring its own configuration. The user's global filters stay on.
+    pub(crate) fn without_repository_filters(mut self) -> Option<Self> {
+        let arguments = ["config", "--list", "--show-scope", "--name-only", "-z"];
+        // A name that is not UTF-8 could not be overridden, so then git is not run at all.
+        let listing = String::from_utf8(self.run(&arguments, &[]).ok()?).ok()?;
+        let mut fields = listing.split('\0');
+        while let (Some(scope), Some(key)) = (fields.next(), fields.next()) {
+            if matches!(scope, "local" | "worktree") && key.starts_with("filter.") {
+                self.cleared_keys.push(key.to_owned());
+            }
+        }
+        Some(self)
     }
 
     pub(crate) fn dir(&self) -> &Path {
         &self.dir
     }
 
-    /// `origin`, or the only remote.
-    pub(crate) fn usual_remote(&self) -> Result<Option<String>> {
-        let remotes = self.text(&["remote"])?;
-        Ok(match remotes.lines().collect::<Vec<_>>()[..] {
+    /// The remote called `origin`, or else the only remote.
+    pub(crate) fn default_remote(&self) -> Result<Option<String>> {
+        let listing = self.text(&["remote"])?;
+        let names: Vec<_> = listing.lines().collect();
+        Ok(match names[..] {
             [only] => Some(only.to_owned()),
-            ref all => all.contains(&"origin").then(|| "origin".to_owned()),
+            _ => names.contains(&"origin").then(|| "origin".to_owned()),
         })
     }
 
-    /// Runs a subcommand and returns its output as text, without the last newline.
+    /// Runs a subcommand and returns its output as text, without trailing white space.
     pub(crate) fn text(&self, arguments: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.run(arguments, &[])?).trim_end().to_owned())
     }
 
     /// Runs a subcommand on `input` and returns its output.
     pub(crate) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let mut command = Command::new("git");
-        for variable in INHERITED {
-            command.env_remove(variable);
-        }
+        let mut command = base_command();
+        command.arg("--git-dir").arg(&self.dir);
         if let Some(root) = &self.work_tree {
             command.current_dir(root).arg("--work-tree=.");
         }
-        command
-            .env("GIT_DEFAULT_REF_FORMAT", "files")
-            .envs(self.variables.iter().copied())
-            .arg("--git-dir")
-            .arg(&self.dir)
-            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(Error::NoGit)?;
-        let mut stdin = child.stdin.take().expect("stdin is piped");
-        let output = std::thread::scope(|scope| {
-            // If git stops reading, its status says why.
-            scope.spawn(move || stdin.write_all(input));
-            child.wait_with_output().map_err(Error::NoGit)
-        })?;
-        if output.status.success() {
-            return Ok(output.stdout);
+        if !self.is_attended {
+            command.envs(UNATTENDED_VARIABLES.iter().copied());
         }
-        let said = String::from_utf8_lossy(&output.stderr);
-        Err(Error::Git {
-            command: arguments[0].to_owned(),
-            repository: self.dir.clone(),
-            status: output.status,
-            message: said
-                .lines()
-                .find(|line| !line.starts_with("To "))
-                .map(str::trim)
-                .map_or_else(|| output.status.to_string(), str::to_owned),
-        })
+        for key in &self.cleared_keys {
+            // With `-c`, a key that has an equals sign in it would be split in the wrong place.
+            command.env(EMPTY_VARIABLE, "").arg(format!("--config-env={key}={EMPTY_VARIABLE}"));
+        }
+        execute(command, &self.dir, arguments, input)
     }
+}
+
+/// Runs git in `dir` and lets it find the repository itself, with all its safety checks.
+pub(crate) fn run_in(dir: &Path, arguments: &[&str]) -> Result<String> {
+    let mut command = base_command();
+    command.current_dir(dir);
+    Ok(String::from_utf8_lossy(&execute(command, dir, arguments, &[])?).into_owned())
+}
+
+fn base_command() -> Command {
+    let mut command = Command::new("git");
+    for variable in REPOSITORY_VARIABLES {
+        command.env_remove(variable);
+    }
+    // Hooks read the refs of Rutter's own repositories from their files.
+    command.env("GIT_DEFAULT_REF_FORMAT", "files");
+    command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+    command
+}
+
+/// Runs `command` with `arguments`, of which the first is the subcommand. `repository` is only
+/// named in the error.
+fn execute(
+    mut command: Command,
+    repository: &Path,
+    arguments: &[&str],
+    input: &[u8],
+) -> Result<Vec<u8>> {
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(Error::NoGit)?;
+    let mut stdin = child.stdin.take().expect("stdin is piped");
+    let output = std::thread::scope(|scope| {
+        // A failed write needs no report: if git stops reading, its exit status says why.
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().map_err(Error::NoGit)
+    })?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    // A failed push first prints "To URL", which explains nothing.
+    let cause = stderr.lines().find(|line| !line.starts_with("To "));
+    Err(Error::Git {
+        command: arguments[0].to_owned(),
+        repository: repository.to_owned(),
+        status: output.status,
+        message: cause.map_or_else(|| output.status.to_string(), |line| line.trim().to_owned()),
+    })
 }

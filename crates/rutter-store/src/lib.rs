@@ -7,6 +7,7 @@
 
 mod atomic;
 mod context_file;
+mod discovery;
 mod error;
 mod files;
 mod foreign_notes;
@@ -28,6 +29,7 @@ mod watch;
 mod work_tree;
 
 pub use atomic::{Fsync, write_atomically};
+pub use discovery::Refusal;
 pub use error::{Error, Result};
 pub use foreign_notes::Note;
 pub use index::{Address, Index, Ranking, Tips};

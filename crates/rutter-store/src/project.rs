@@ -1,209 +1,228 @@
-//! Which project a folder belongs to, found without starting git.
+//! The project that a folder belongs to, and where its stores and state are.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use rutter_core::{Digest, remote};
+use rutter_core::remote;
 
+use crate::discovery::{self, LOCAL_STORE, Refusal, Repository, copies, resolve_links};
+use crate::error::Result;
+use crate::files;
 use crate::git::Git;
 
 /// A git repository with all its worktrees, or else a plain folder.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Project {
     root: PathBuf,
-    /// This worktree's git directory.
-    git_dir: Option<PathBuf>,
-    /// The git common directory, or the project's folder in the user's data folder.
-    home: PathBuf,
-    id: Identity,
+    repository: Option<Repository>,
+    /// Why the repository that the folder is in is not used.
+    refusal: Option<Refusal>,
+    /// Holds the `local` store and the state: the git common directory, or a folder in `data_dir`.
+    storage_dir: PathBuf,
+    data_dir: PathBuf,
+    identity: Identity,
 }
 
-/// Which of a daemon's memories are a project's.
+/// Which project-specific memories of the `user` store a project sees.
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Identity {
-    /// Those with its id. Git is only asked for that if it is needed.
-    Own(OnceLock<Option<String>>),
-    /// All, for it is the daemon.
-    Every,
-}
-
-impl Default for Identity {
-    fn default() -> Self {
-        Self::Own(OnceLock::new())
-    }
+    /// Those with this id. Finding the id starts git, so that is put off until it is needed.
+    Id(OnceLock<Option<String>>),
+    /// All of them, because the daemon serves every project.
+    Daemon,
 }
 
 impl Project {
-    /// The project that `cwd` is in. `data_dir` is Rutter's folder among the user's data.
+    /// The project that `cwd` is in. `data_dir` is Rutter's folder among the user's data, and is
+    /// trusted: it records which repositories may be used.
+    ///
+    /// Inside a repository that must not be used, the project is a plain folder with a
+    /// [refusal](Self::refusal). The user's own `user` store still applies there.
     pub fn discover(cwd: &Path, data_dir: &Path) -> Self {
-        let cwd = resolved(cwd);
-        // A checkout can carry files that look like a bare repository, but never a `.git`.
-        let in_worktree = cwd.ancestors().find_map(|root| Self::in_git(root, git_dir_of(root)?));
-        in_worktree
-            .or_else(|| cwd.ancestors().find_map(|root| Self::in_git(root, root.to_owned())))
-            .unwrap_or_else(|| Self::outside_git(&cwd, data_dir))
+        let cwd = resolve_links(cwd);
+        match discovery::discover(&cwd, data_dir) {
+            Ok(Some(repository)) => Self::in_git(repository, data_dir),
+            Ok(None) => Self::outside_git(&cwd, data_dir),
+            Err(refusal) => Self { refusal: Some(refusal), ..Self::outside_git(&cwd, data_dir) },
+        }
     }
 
-    /// The daemon's own, which has the `user` store alone, and sees it whole.
+    /// The same user's project at another folder, such as the main work tree.
+    pub fn discover_other(&self, dir: &Path) -> Self {
+        Self::discover(dir, &self.data_dir)
+    }
+
+    /// The daemon's project, which has only the `user` store and sees all of it.
     pub fn of_daemon(data_dir: &Path) -> Self {
-        let home = data_dir.join("daemon");
-        Self { root: home.clone(), git_dir: None, home, id: Identity::Every }
+        let dir = data_dir.join("daemon");
+        Self { identity: Identity::Daemon, ..Self::folder(&dir, dir.clone(), data_dir) }
     }
 
-    /// This project under the id that its user gave it, if they did.
-    pub fn with_id(self, id: Option<String>) -> Self {
-        match self.id {
-            Identity::Own(_) if id.is_some() => Self { id: Identity::Own(id.into()), ..self },
-            _ => self,
-        }
+    fn in_git(repository: Repository, data_dir: &Path) -> Self {
+        let folder = Self::folder(&repository.root, repository.common_dir.clone(), data_dir);
+        Self { repository: Some(repository), ..folder }
     }
 
-    /// What a daemon calls it: its remote's host and path, or else its root commit.
-    pub fn id(&self) -> Option<&str> {
-        let Identity::Own(id) = &self.id else { return None };
-        let find = || {
-            let git = self.git()?;
-            if let Ok(Some(name)) = git.usual_remote() {
-                return Some(remote::project_id(
-                    &git.text(&["remote", "get-url", "--", &name]).ok()?,
-                ));
-            }
-            git.text(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"]).ok()
-        };
-        id.get_or_init(find).as_deref()
-    }
-
-    /// Whether one of its remotes has this name or URL.
-    pub(crate) fn has_remote(&self, wanted: &str) -> bool {
-        let listed =
-            self.git().and_then(|git| git.text(&["remote", "--verbose"]).ok()).unwrap_or_default();
-        let mut remotes =
-            listed.lines().filter_map(|line| line.rsplit_once(" (")?.0.split_once('\t'));
-        let id = |base: &Path, url: &str| {
-            let path = base.join(url).canonicalize();
-            remote::project_id(&path.as_ref().map_or(url.into(), |path| path.to_string_lossy()))
-        };
-        remotes
-            .any(|(name, url)| name == wanted || id(&self.root, url) == id(Path::new("."), wanted))
-    }
-
-    pub(crate) fn sees(&self, project_id: &str) -> bool {
-        self.is_daemons() || self.id() == Some(project_id)
-    }
-
-    pub(crate) fn is_daemons(&self) -> bool {
-        self.id == Identity::Every
-    }
-
-    fn in_git(root: &Path, git_dir: PathBuf) -> Option<Self> {
-        if !git_dir.join("HEAD").is_file() {
-            return None;
-        }
-        let home = match fs::read_to_string(git_dir.join("commondir")) {
-            Ok(common) => resolved(&git_dir.join(common.trim_end())),
-            Err(_) => git_dir.clone(),
-        };
-        let project =
-            Self { root: root.to_owned(), git_dir: Some(git_dir), home, id: Identity::default() };
-        project.home.join("objects").is_dir().then_some(project)
-    }
-
-    /// The nearest folder that already has memories, short of the user's home, or else `cwd`.
+    /// The nearest folder that already has memories, or else `cwd`. The search stops below the
+    /// user's home, whose memories would otherwise apply to every folder.
     fn outside_git(cwd: &Path, data_dir: &Path) -> Self {
         let at = |root: &Path| {
-            let name = Digest::of(root.as_os_str().as_encoded_bytes());
-            let home = data_dir.join("projects").join(name.as_str());
-            Self { root: root.to_owned(), git_dir: None, home, id: Identity::default() }
+            let storage_dir = data_dir.join("projects").join(files::name_for(root));
+            Self::folder(root, storage_dir, data_dir)
         };
         let folders = cwd.ancestors().take_while(|folder| !data_dir.starts_with(folder));
         folders.map(at).find(|project| project.local_store().is_dir()).unwrap_or_else(|| at(cwd))
     }
 
-    /// The top of the work tree.
+    fn folder(root: &Path, storage_dir: PathBuf, data_dir: &Path) -> Self {
+        Self {
+            root: root.to_owned(),
+            repository: None,
+            refusal: None,
+            storage_dir,
+            data_dir: data_dir.to_owned(),
+            identity: Identity::Id(OnceLock::new()),
+        }
+    }
+
+    /// Why the repository around this folder is not used. Its configuration must not be read either.
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.refusal.as_ref()
+    }
+
+    /// Accepts a [copied store](Refusal::CopiedStore) as the user's own, and returns the project
+    /// with it. Any other project is returned as it is. Only a person may ask for this.
+    pub fn adopt_copied_store(self) -> Result<Self> {
+        let Some(Refusal::CopiedStore { store }) = &self.refusal else { return Ok(self) };
+        copies::adopt(store, &self.data_dir)?;
+        Ok(self.discover_other(&self.root))
+    }
+
+    /// The project that has this one checked out as a submodule. A clone that merely lies inside
+    /// another has none, and neither does a submodule of a repository that is refused.
+    pub fn superproject(&self, data_dir: &Path) -> Option<Self> {
+        let inner = self.repository.as_ref()?;
+        let outer = discovery::discover(self.root.parent()?, data_dir).ok()??;
+        outer.has_submodule(inner).then(|| Self::in_git(outer, data_dir))
+    }
+
+    /// This project with the id from the user's configuration, if that has one.
+    pub fn with_id(self, id: Option<String>) -> Self {
+        if id.is_none() || self.is_daemon() {
+            return self;
+        }
+        Self { identity: Identity::Id(id.into()), ..self }
+    }
+
+    /// The id that a daemon knows it by: its remote's host and path, or else its root commit.
+    pub fn id(&self) -> Option<&str> {
+        let Identity::Id(id) = &self.identity else { return None };
+        id.get_or_init(|| self.id_from_git()).as_deref()
+    }
+
+    fn id_from_git(&self) -> Option<String> {
+        let git = self.git()?;
+        if let Ok(Some(name)) = git.default_remote() {
+            let url = git.text(&["remote", "get-url", "--", &name]).ok()?;
+            return Some(remote::project_id(&url));
+        }
+        git.text(&["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"]).ok()
+    }
+
+    /// Whether one of its remotes has this name or URL.
+    pub(crate) fn has_remote(&self, name_or_url: &str) -> bool {
+        let listing = self.git().and_then(|git| git.text(&["remote", "--verbose"]).ok());
+        let listing = listing.unwrap_or_default();
+        // Each line reads "NAME<tab>URL (fetch)".
+        let mut remotes =
+            listing.lines().filter_map(|line| line.rsplit_once(" (")?.0.split_once('\t'));
+        let wanted_id = remote_id(Path::new("."), name_or_url);
+        remotes.any(|(name, url)| name == name_or_url || remote_id(&self.root, url) == wanted_id)
+    }
+
+    /// Whether a memory that was stored for the project `project_id` applies here.
+    pub(crate) fn sees(&self, project_id: &str) -> bool {
+        self.is_daemon() || self.id() == Some(project_id)
+    }
+
+    pub(crate) fn is_daemon(&self) -> bool {
+        self.identity == Identity::Daemon
+    }
+
+    /// The top of the work tree, or the folder itself outside git. It is absolute and has no links.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// Whether it is a git repository.
+    /// Whether it is a git repository that Rutter uses, and so has a `team` store.
     pub fn is_in_git(&self) -> bool {
-        self.git_dir.is_some()
+        self.repository.is_some()
     }
 
-    /// The tops of all its work trees, this one first.
+    /// The roots of all its work trees, this one first. This starts git.
     pub fn worktrees(&self) -> Vec<PathBuf> {
-        let listed =
-            self.team_store().map(|dir| Git::at(dir).text(&["worktree", "list", "--porcelain"]));
-        let listed = listed.and_then(Result::ok).unwrap_or_default();
-        let others = listed.lines().filter_map(|line| line.strip_prefix("worktree "));
+        let git = self.team_store().map(Git::at);
+        let listing = git.and_then(|git| git.text(&["worktree", "list", "--porcelain"]).ok());
+        let listing = listing.unwrap_or_default();
+        let others = listing.lines().filter_map(|line| line.strip_prefix("worktree "));
         [self.root.clone()].into_iter().chain(others.map(PathBuf::from)).collect()
     }
 
     /// Whether both have the same memories, as two worktrees of one repository do.
     pub fn shares_memories_with(&self, other: &Self) -> bool {
-        self.home == other.home
+        self.storage_dir == other.storage_dir
     }
 
-    /// The top of the main work tree, if this is another.
+    /// The root of the main work tree, if this is a linked worktree.
     pub fn main_root(&self) -> Option<&Path> {
-        self.home.parent().filter(|main| self.home.ends_with(".git") && *main != self.root)
+        let parent = self.storage_dir.parent()?;
+        (self.storage_dir.ends_with(".git") && parent != self.root).then_some(parent)
     }
 
-    /// Git, for this work tree.
+    /// Runs git in this work tree. There is none outside git or in a refused repository.
     pub(crate) fn git(&self) -> Option<Git> {
-        Some(Git::at(self.git_dir.as_ref()?).with_work_tree(&self.root))
+        Some(Git::at(&self.repository.as_ref()?.git_dir).with_work_tree(&self.root))
     }
 
+    /// The file that holds git's staging area.
     pub(crate) fn git_index(&self) -> Option<PathBuf> {
-        Some(self.git_dir.as_ref()?.join("index"))
+        Some(self.repository.as_ref()?.git_dir.join("index"))
     }
 
-    /// `path` relative to the root and with forward slashes, or whole if it lies outside.
+    /// `path` relative to the root, or absolute if it lies outside. It has forward slashes.
     pub fn relative(&self, path: &Path) -> String {
-        let mut path = normalised(path);
+        let mut path = normalise(path);
         if !path.starts_with(&self.root) {
-            path = resolved(&path);
+            path = resolve_links(&path);
         }
         let inside = path.strip_prefix(&self.root).unwrap_or(&path);
         inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
-    /// The folder of the queue, the index and per-session state.
+    /// The folder of the index, the journals and session state. All of it can be deleted.
     pub fn state_dir(&self) -> PathBuf {
-        self.home.join("rutter")
+        self.storage_dir.join("rutter")
     }
 
     pub(crate) fn local_store(&self) -> PathBuf {
-        self.home.join("rutter.git")
+        self.storage_dir.join(LOCAL_STORE)
     }
 
     pub(crate) fn team_store(&self) -> Option<&Path> {
-        self.git_dir.as_ref().map(|_| self.home.as_path())
+        Some(&self.repository.as_ref()?.common_dir)
     }
 }
 
-/// Where `.git` in `root` leads: itself, or what it names in a worktree or submodule.
-fn git_dir_of(root: &Path) -> Option<PathBuf> {
-    let dot_git = root.join(".git");
-    if fs::metadata(&dot_git).ok()?.is_dir() {
-        return Some(dot_git);
+/// One id for every way of writing a remote's URL. A relative path is taken from `base`.
+fn remote_id(base: &Path, url: &str) -> String {
+    match base.join(url).canonicalize() {
+        Ok(path) => remote::project_id(&path.to_string_lossy()),
+        Err(_) => remote::project_id(url),
     }
-    let pointer = fs::read_to_string(dot_git).ok()?;
-    Some(resolved(&root.join(pointer.strip_prefix("gitdir:")?.trim())))
 }
 
-/// `path` without symbolic links, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    let existing = path.ancestors().find_map(|base| {
-        let mut real = base.canonicalize().ok()?;
-        real.extend(path.strip_prefix(base).ok()?);
-        Some(real)
-    });
-    existing.unwrap_or_else(|| path.to_owned())
-}
-
-/// `path` without `.` and `..`.
-fn normalised(path: &Path) -> PathBuf {
+/// `path` without `.` and `..`. The file system is not consulted.
+fn normalise(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {

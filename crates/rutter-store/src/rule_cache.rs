@@ -9,6 +9,7 @@ use rutter_core::{Digest, Memory, Record};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::project::Project;
@@ -108,13 +109,18 @@ impl RuleCache {
 
     /// Whether it holds an answer, be that one with no rules.
     pub fn is_filled(&self) -> bool {
-        self.is_ours(files::lines(&self.path(false)).next().as_deref())
+        self.lines(false).is_some()
     }
 
-    fn is_ours(&self, first_line: Option<&str>) -> bool {
-        first_line
-            .and_then(|line| serde_json::from_str(line).ok())
-            .is_some_and(|source: Digest| source == self.source)
+    /// The lines of rules in one file, unless it is another daemon's or came in an archive.
+    fn lines(&self, is_anchored: bool) -> Option<impl Iterator<Item = String> + use<>> {
+        let path = self.path(is_anchored);
+        if copies::was_copied(&path) {
+            return None;
+        }
+        let mut lines = files::lines(&path);
+        let source: Digest = serde_json::from_str(&lines.next()?).ok()?;
+        (source == self.source).then_some(lines)
     }
 
     /// The rules that wait for no path, by rank. Each is only parsed when it is reached.
@@ -132,9 +138,7 @@ impl RuleCache {
         is_anchored: bool,
         wanted: F,
     ) -> impl Iterator<Item = Memory> + use<F> {
-        let mut lines = files::lines(&self.path(is_anchored));
-        let is_ours = self.is_ours(lines.next().as_deref());
-        lines.take_while(move |_| is_ours).filter_map(move |line| {
+        self.lines(is_anchored).into_iter().flatten().filter_map(move |line| {
             let (anchors, record): (Vec<String>, &RawValue) = serde_json::from_str(&line).ok()?;
             Memory::from_daemon_record(Record::parse(wanted(&anchors).then_some(record.get())?)?, 0)
         })

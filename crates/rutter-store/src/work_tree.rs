@@ -48,30 +48,27 @@ impl Project {
     /// How many lines the file at `path` has gained and lost since `commit`.
     pub(crate) fn lines_changed_since(&self, commit: &str, path: &str) -> Option<(usize, usize)> {
         let path = format!(":(literal){path}");
-        let counts = self
-            .git()?
-            .text(&["diff-index", "--numstat", "--ignore-all-space", commit, "--", &path])
-            .ok()?;
+        let counts =
+            self.diff_work_tree(&["--numstat", "--ignore-all-space", commit, "--", &path])?;
         let mut counts = counts.split('\t').map(|count| count.parse().ok());
         counts.next()?.zip(counts.next()?)
     }
 
     /// The files of `commit` that the work tree lacks, each with its new path if it was renamed.
     pub(crate) fn removals_since(&self, commit: &str) -> BTreeMap<String, Option<String>> {
-        let arguments = [
-            "diff-index",
-            "--find-renames",
-            "--name-status",
-            "--diff-filter=DR",
-            "-z",
-            commit,
-            "--",
-        ];
-        let listed = self.git().and_then(|git| git.text(&arguments).ok()).unwrap_or_default();
+        let arguments = ["--find-renames", "--name-status", "--diff-filter=DR", "-z", commit, "--"];
+        let listed = self.diff_work_tree(&arguments).unwrap_or_default();
         let (mut fields, mut removals) = (listed.split('\0').map(str::to_owned), BTreeMap::new());
         while let (Some(status), Some(from)) = (fields.next(), fields.next()) {
             removals.insert(from, if status.starts_with('R') { fields.next() } else { None });
         }
         removals
+    }
+
+    /// Runs `git diff-index`, the only command with which Rutter has git read the work tree.
+    fn diff_work_tree(&self, arguments: &[&str]) -> Option<String> {
+        let git = self.git()?.without_repository_filters()?;
+        // Looking for changes inside a submodule would run that repository's filters.
+        git.text(&[&["diff-index", "--ignore-submodules=dirty"], arguments].concat()).ok()
     }
 }

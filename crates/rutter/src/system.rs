@@ -125,6 +125,9 @@ pub(crate) fn environment(settings: Settings, origin: Origin) -> Result<Environm
 pub(crate) fn engine() -> Result<Engine> {
     let (engine, warnings) =
         engine_for(project()?, Caller::Command(Box::new(progress_bar())), origin())?;
+    if let Some(refusal) = engine.project().refusal() {
+        output::warn(&format!("{refusal}; {}", refusal.hint()));
+    }
     for warning in &warnings {
         output::warn(warning);
     }

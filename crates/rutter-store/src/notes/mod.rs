@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Git;
 
-pub(crate) use read::{Changes, texts};
+pub(crate) use read::{Changes, texts, tip_from_files};
 pub use sync::{Skipped, Synced};
 
 /// The ref of every store.
-const REF: &str = "refs/notes/rutter/memories";
+pub(crate) const REF: &str = "refs/notes/rutter/memories";
 
 /// A git object id, in hex.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -27,6 +27,10 @@ impl ObjectId {
     /// The id that no object has.
     pub(crate) fn null() -> Self {
         Self("0".repeat(40))
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
 
 use super::{Notes, ObjectId, REF};
 use crate::error::{Doing, Error, Result};
@@ -94,6 +95,17 @@ impl Notes {
         let found = texts(&self.git, blobs)?;
         Ok(found.into_iter().map(|(id, text)| (id, text.unwrap_or_default())).collect())
     }
+}
+
+/// The tip of the store in `dir`, read without starting git or repairing anything. This is safe
+/// for a store that is not trusted yet.
+pub(crate) fn tip_from_files(dir: &Path) -> Option<ObjectId> {
+    let loose = dir.join(REF);
+    if loose.is_file() {
+        return std::fs::read_to_string(loose).ok()?.trim_end().to_owned().try_into().ok();
+    }
+    let packed = Some(dir.join("packed-refs")).filter(|path| path.is_file())?;
+    packed_tip(File::open(packed).ok()?).ok()?
 }
 
 /// Those of `blobs` that the repository has, each with its text if it is UTF-8.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use rutter_core::anchor::Anchor;
 
 use super::{Stores, TimeBudget};
+use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::index::{Derivation, Index};
@@ -35,6 +36,10 @@ impl Stores {
         let tips = self.tips()?;
         if tips.0.is_empty() {
             return Ok(Index::default());
+        }
+        if check != IndexCheck::Opens {
+            // An earlier release, or Rutter in a container, may have made the last write.
+            self.log_local_tip();
         }
         let wait = match self.open(check) {
             Some(index) if *index.tips() == tips => return Ok(index),
@@ -106,6 +111,10 @@ impl Stores {
     }
 
     fn open(&self, check: IndexCheck) -> Option<Index> {
+        // An index holds records, so one that came in an archive could pass off a rule as the user's.
+        if copies::was_copied(&self.index_dir.join("meta.json")) {
+            return None;
+        }
         let is_apt = |index: &Index| {
             self.model().is_none_or(|model| index.is_embedded_by(model))
                 && index.is_for(&self.project)

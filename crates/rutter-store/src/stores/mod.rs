@@ -14,10 +14,11 @@ use rutter_core::Store;
 use rutter_core::record::Subject;
 use rutter_core::redact::Redacted;
 
+use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::Model;
-use crate::notes::{Notes, Owner, Synced};
+use crate::notes::{self, Notes, Owner, Synced};
 use crate::project::Project;
 use crate::shelf::Shelf;
 
@@ -51,7 +52,7 @@ impl TimeBudget {
 pub struct Stores {
     project: Project,
     shelves: BTreeMap<Shelf, Notes>,
-    edit_lock: PathBuf,
+    data_dir: PathBuf,
     index_dir: PathBuf,
     cache_dir: PathBuf,
     model: OnceCell<Option<Model>>,
@@ -81,7 +82,7 @@ impl Stores {
         Self {
             project: project.clone(),
             shelves,
-            edit_lock: data_dir.join("edit.lock"),
+            data_dir: data_dir.to_owned(),
             index_dir,
             cache_dir,
             model: OnceCell::new(),
@@ -112,7 +113,11 @@ impl Stores {
             return Ok(());
         }
         self.report("Storing", 0, records.len());
-        notes.append(records, at, patience.wait())
+        notes.append(records, at, patience.wait())?;
+        if store == Store::Local {
+            self.log_local_tip();
+        }
+        Ok(())
     }
 
     /// Exchanges the `team` store with `remote`, or with the project's usual one.
@@ -123,7 +128,7 @@ impl Stores {
         at: Timestamp,
     ) -> Result<Synced> {
         let git = self.project.git().ok_or(Error::NoTeam)?;
-        let usual = git.usual_remote()?;
+        let usual = git.default_remote()?;
         let remote = remote.or(usual.as_deref()).ok_or(Error::NoRemote)?;
         self.notes(Store::Team)?.sync(git, remote, is_attended, at)
     }
@@ -154,17 +159,30 @@ impl Stores {
     /// Takes every record of `subject` out of `store` and its history.
     pub fn purge(&self, store: Store, subject: &Subject, at: Timestamp) -> Result<()> {
         let mut shelves = self.shelves.iter().filter(|(shelf, _)| shelf.store() == store);
-        shelves.try_for_each(|(_, notes)| notes.purge(subject, at, TimeBudget::Command.wait()))
+        shelves.try_for_each(|(_, notes)| notes.purge(subject, at, TimeBudget::Command.wait()))?;
+        self.log_local_tip();
+        Ok(())
     }
 
     /// Keeps other processes that ask for it from changing a memory, until the file is dropped.
     pub fn lock_edits(&self) -> Result<File> {
-        files::lock(&self.edit_lock, TimeBudget::Command.wait())
+        files::lock(&self.data_dir.join("edit.lock"), TimeBudget::Command.wait())
     }
 
     /// Keeps other processes from importing into this project, until the file is dropped.
     pub fn lock_imports(&self) -> Result<File> {
         files::lock(&self.project.state_dir().join("import.lock"), TimeBudget::Command.wait())
+    }
+
+    /// Logs the tip of the `local` store, so that a copy of this clone is recognised as the user's.
+    fn log_local_tip(&self) {
+        let store = self.project.local_store();
+        if self.project.is_in_git()
+            && let Some(tip) = notes::tip_from_files(&store)
+        {
+            // A read-only data folder must not fail a write that has already succeeded.
+            let _ = copies::log_tip(&store, &tip, &self.data_dir);
+        }
     }
 
     fn notes(&self, store: Store) -> Result<&Notes> {

@@ -99,7 +99,7 @@ impl Stores {
     /// Puts `error` into words, if there is a way to go on. A daemon has none: its clients would
     /// take a part of the rules for all.
     fn tolerate(&self, error: Error) -> Result<String> {
-        if matches!(error, Error::NoGit(_)) || self.project.is_daemons() {
+        if matches!(error, Error::NoGit(_)) || self.project.is_daemon() {
             return Err(error);
         }
         Ok(with_causes(&error))

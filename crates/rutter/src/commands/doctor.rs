@@ -1,8 +1,8 @@
 use std::io::Write;
 
 use rutter_core::text::{counted, printable};
-use rutter_core::{State, Store};
-use rutter_engine::{Caller, Engine, Filter, LastRun, model};
+use rutter_core::{Origin, State, Store};
+use rutter_engine::{Caller, Engine, Filter, LastRun, Project, model};
 use rutter_hosts::{HOSTS, Host, Obstacle};
 use serde::Serialize;
 
@@ -18,6 +18,9 @@ pub(crate) struct Args {
     /// Print a JSON array of {"subject", "status", "finding", "remedy"}
     #[arg(long)]
     json: bool,
+    /// Declare that the local store of a copied or unpacked repository is your own, so that its rules bind
+    #[arg(long)]
+    adopt: bool,
 }
 
 #[derive(Serialize)]
@@ -56,13 +59,17 @@ impl Check {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
+    let project = if args.adopt { adopt(system::project()?)? } else { system::project()? };
     let caller = Caller::Command(Box::new(system::progress_bar()));
-    let (engine, warnings) = system::engine_for(system::project()?, caller, system::origin())?;
+    let (engine, warnings) = system::engine_for(project, caller, system::origin())?;
     let user = system::user()?;
     let present = HOSTS.into_iter().filter(|host| system::has(*host, &user));
     let mut checks = present.map(|host| of_host(host, &engine)).collect::<Result<Vec<_>>>()?;
     if checks.is_empty() {
         checks.push(Check::problem("Hosts", "no agent is set up", "run `rutter init`"));
+    }
+    if let Some(refusal) = engine.project().refusal() {
+        checks.push(Check::problem("Repository", refusal.to_string(), refusal.hint()));
     }
     checks.extend(of_memories(&engine).unwrap_or_else(|error| vec![of_failed_store(&error)]));
     checks.extend(engine.has_daemon().then(|| of_daemon(&engine)));
@@ -86,6 +93,14 @@ pub(crate) fn run(args: &Args) -> Result {
         0 => Ok(()),
         problems => Err(Error::Unwell(counted(problems, "problem"))),
     }
+}
+
+/// Adopting a store makes its rules bind, which needs a person's consent.
+fn adopt(project: Project) -> Result<Project> {
+    if system::origin() != Origin::Person {
+        return Err(Error::Usage("only a person can adopt a store, in their own terminal"));
+    }
+    Ok(project.adopt_copied_store().map_err(rutter_engine::Error::from)?)
 }
 
 fn of_host(host: &dyn Host, engine: &Engine) -> Result<Check> {

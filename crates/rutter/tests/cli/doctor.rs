@@ -1,17 +1,10 @@
 //! `rutter doctor`.
 
-use serde_json::Value;
-
 use crate::support::Sandbox;
 
-/// The status, finding and remedy about `subject`, on one line.
+#[track_caller]
 fn check(sandbox: &Sandbox, subject: &str) -> String {
-    let checks: Vec<Value> =
-        serde_json::from_str(&sandbox.rutter(&["doctor", "--json"]).stdout).unwrap();
-    let check = checks.iter().find(|check| check["subject"] == subject).unwrap();
-    ["status", "finding", "remedy"]
-        .map(|field| check[field].as_str().unwrap_or_default())
-        .join(" | ")
+    sandbox.doctor_check(subject).unwrap()
 }
 
 #[test]

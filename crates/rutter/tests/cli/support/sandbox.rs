@@ -246,6 +246,21 @@ impl Sandbox {
         self.json(args).as_array().unwrap().iter().map(title).collect()
     }
 
+    /// The check that `rutter doctor` makes of `subject`, as "status | finding | what to do".
+    pub(crate) fn doctor_check(&self, subject: &str) -> Option<String> {
+        let checks: Vec<Value> =
+            serde_json::from_str(&self.rutter(&["doctor", "--json"]).stdout).unwrap();
+        let check = checks.iter().find(|check| check["subject"] == subject)?;
+        let fields =
+            ["status", "finding", "remedy"].map(|name| check[name].as_str().unwrap_or_default());
+        Some(fields.join(" | "))
+    }
+
+    /// Whether a new session starts with `text` in its context.
+    pub(crate) fn injects_at_start(&self, text: &str) -> bool {
+        self.session(&fastrand::u64(..).to_string()).start().context.contains(text)
+    }
+
     /// The titles of the memories in use, sorted.
     #[track_caller]
     pub(crate) fn titles(&self) -> Vec<String> {
