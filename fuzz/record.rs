@@ -3,14 +3,14 @@
 #![no_main]
 
 use rutter_core::recall::render::{self, Layout};
-use rutter_core::{History, Store, arrival};
+use rutter_core::{History, Store, pulled};
 
 libfuzzer_sys::fuzz_target!(|text: &str| check(text));
 
 fn check(text: &str) {
     let records: Vec<_> = text
         .lines()
-        .filter_map(|line| arrival::admit(line).ok())
+        .filter_map(|line| pulled::check(line).ok())
         .zip([Store::Team, Store::Local].into_iter().cycle())
         .collect();
     let mut forward = History::default();

@@ -7,7 +7,7 @@ use rutter_core::redact::{Redactor, fingerprints};
 libfuzzer_sys::fuzz_target!(|text: &str| check(text));
 
 fn check(text: &str) {
-    for redactor in [Redactor::default(), Redactor::knowing(fingerprints(text))] {
+    for redactor in [Redactor::default(), Redactor::with_fingerprints(fingerprints(text))] {
         let once = redactor.text(text);
         assert_eq!(redactor.text(&once), once);
     }

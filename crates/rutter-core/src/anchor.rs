@@ -51,7 +51,7 @@ pub enum AnchorChange {
 
 impl AnchorChange {
     /// The fate of a file that now has `lines`, after `added` and `deleted` ones.
-    pub fn of_change(lines: usize, added: usize, deleted: usize) -> Option<Self> {
+    pub fn from_line_counts(lines: usize, added: usize, deleted: usize) -> Option<Self> {
         let before = (lines + deleted).saturating_sub(added);
         // In a file of a few lines, one small edit is most of it.
         (deleted >= 3 && deleted * 5 >= before * 3).then_some(Self::Rewritten)
@@ -85,7 +85,7 @@ impl Sketch {
     pub fn is_rewritten_in(&self, text: &[u8]) -> bool {
         let present: BTreeSet<_> = line_hashes(text).collect();
         let kept = self.0.iter().filter(|hash| present.contains(hash)).count();
-        AnchorChange::of_change(kept, 0, self.0.len() - kept).is_some()
+        AnchorChange::from_line_counts(kept, 0, self.0.len() - kept).is_some()
     }
 }
 
@@ -108,7 +108,7 @@ pub type AnchorChanges = BTreeMap<String, AnchorChange>;
 
 impl Memory {
     /// Follows the anchors that moved, and is stale if half of them or more are lost.
-    pub fn meet(&mut self, fates: &AnchorChanges) {
+    pub fn apply_anchor_changes(&mut self, fates: &AnchorChanges) {
         let mut losses = Vec::new();
         for path in &mut self.content.paths {
             let Some(fate) = fates.get(path) else { continue };

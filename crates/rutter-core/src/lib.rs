@@ -6,7 +6,6 @@
 
 pub mod activity;
 pub mod anchor;
-pub mod arrival;
 pub mod capture;
 mod content;
 pub mod event;
@@ -14,6 +13,7 @@ pub mod front_matter;
 mod history;
 mod id;
 mod memory;
+pub mod pulled;
 pub mod recall;
 pub mod record;
 pub mod redact;

@@ -155,7 +155,7 @@ impl<'a> Retriever<'a> {
                 signals.meaning = cosine.unwrap_or_default();
                 if signals.bm25 > 0.0 {
                     signals.keywords =
-                        relevance::overlap(&asked, cue.intent, &memory.content, |term| {
+                        relevance::keyword_score(&asked, cue.intent, &memory.content, |term| {
                             weights.of(term)
                         });
                 }

@@ -30,7 +30,7 @@ impl Engine {
         let in_dotenv = DOTENV_FILES
             .iter()
             .flat_map(|name| likely_fingerprints(&text_of(&self.project.root().join(name))));
-        Redactor::knowing(in_dotenv.chain(secrets.iter().copied()))
+        Redactor::with_fingerprints(in_dotenv.chain(secrets.iter().copied()))
     }
 
     /// The redactor for a write. It may be an agent's, so it knows what any running session has read.

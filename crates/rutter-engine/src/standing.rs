@@ -122,7 +122,7 @@ impl Audience<'_> {
 
     fn path_pages(&self, paths: &[String]) -> Result<Vec<String>> {
         let mut found: Vec<Memory> = Vec::new();
-        for key in paths.iter().flat_map(|path| Key::above(path)).collect::<BTreeSet<_>>() {
+        for key in paths.iter().flat_map(|path| Key::for_path(path)).collect::<BTreeSet<_>>() {
             let filed = self.index.with_key(&key)?.into_iter();
             for (address, _) in filed.filter(|(_, facts)| facts.kind == Kind::Rule) {
                 found.extend(self.index.memory(address)?);

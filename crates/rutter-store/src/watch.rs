@@ -158,7 +158,7 @@ fn rewritten(
         return None;
     }
     let (added, deleted) = project.lines_changed_since(&anchor.commit, &anchor.path)?;
-    AnchorChange::of_change(
+    AnchorChange::from_line_counts(
         memchr::memchr_iter(b'\n', &fs::read(file).ok()?).count(),
         added,
         deleted,

@@ -15,7 +15,7 @@ pub(super) fn culprit(script: &Script, line: &str, output: &[String]) -> Option<
         let verb = command.verbs().pop();
         let is_echoed =
             verb.is_some_and(|verb| output.iter().any(|l| find_phrase(l, verb).is_some()));
-        let is_work = command.role() != Role::Look;
+        let is_work = command.role() != Role::Inspect;
         let raised = is_exception && command.is_interpreter();
         (
             is_named,

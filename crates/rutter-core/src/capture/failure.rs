@@ -45,7 +45,7 @@ impl Failure {
         let mut lines = edge_lines(output);
         // Text that was merely displayed must not pass for a failure, or for its cause.
         let is_proven = if exit == Some(0) {
-            script.only_filters_work() && lines.iter().any(|line| is_report(line))
+            script.prints_only_work_output() && lines.iter().any(|line| is_report(line))
         } else {
             script.work().next().is_some()
         };

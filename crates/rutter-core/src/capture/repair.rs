@@ -223,7 +223,7 @@ impl<'a> Search<'a> {
         // The same command on another id says nothing of why it failed on this one.
         let is_other_subject =
             shape(command) == shape(failed) && command.arguments() != failed.arguments();
-        if command.only_asks() && !failed.only_asks()
+        if command.is_query() && !failed.is_query()
             || is_other_subject
                 && !self.failure.cause.is_refusal()
                 && command.variables == failed.variables
@@ -231,14 +231,14 @@ impl<'a> Search<'a> {
             return 0.0;
         }
         // A filter has few words of its own, so its line speaks for it.
-        let alike = if failed.role() == Role::Look && (failed.is_filter || command.is_filter) {
+        let alike = if failed.role() == Role::Inspect && (failed.is_filter || command.is_filter) {
             let lines = likeness(&self.entry.script().commands, &next.script().commands);
             lines.midpoint(lines.min(likeness([failed], [command])))
         } else {
             likeness([failed], [command])
         };
         let lateness = self.since.lines.min(8) as f32;
-        match (is_same_job, failed.role() == Role::Look || self.failure.cause == Cause::Shell) {
+        match (is_same_job, failed.role() == Role::Inspect || self.failure.cause == Cause::Shell) {
             (true, false) => 0.5 + 0.5 * alike - 0.005 * lateness,
             (true, true) => 0.3 + 0.7 * alike - 0.02 * lateness,
             (false, _) if !self.could_stand_in(command) => 0.0,

@@ -77,7 +77,7 @@ impl Remedy {
                 Self::Rewording,
             ),
             (was_confined, Self::Unconfined),
-            (!preparations.is_empty() && !repair.failed.only_asks(), Self::Preparation),
+            (!preparations.is_empty() && !repair.failed.is_query(), Self::Preparation),
             (failure.cause == Cause::Code && !repair.edited, Self::Rerun),
         ];
         remedies.into_iter().find_map(|(applies, remedy)| applies.then_some(remedy))
@@ -200,8 +200,8 @@ fn doubt(repair: &Repair<'_>, remedy: Remedy) -> f32 {
         (repair.failure.is_hang() && !repair.difference.ends_waiting(), 0.35),
         // Looking for something that is not there.
         (
-            repair.failed.only_asks() && cause > Cause::Setup && remedy != Remedy::Folder,
-            if repair.failed.role() == Role::Look { 0.4 } else { 0.1 },
+            repair.failed.is_query() && cause > Cause::Setup && remedy != Remedy::Folder,
+            if repair.failed.role() == Role::Inspect { 0.4 } else { 0.1 },
         ),
         // Time may have mended it.
         (cause == Cause::Transient && remedy == Remedy::Preparation, 0.35),

@@ -177,7 +177,7 @@ impl History {
             is_pulled: store == Store::Team || !entry.is_own,
             ..Memory::new(self.subject()?, content, store, created)
         };
-        memory.meet(&self.fates);
+        memory.apply_anchor_changes(&self.fates);
         Some(memory)
     }
 

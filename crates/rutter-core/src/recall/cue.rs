@@ -74,13 +74,13 @@ impl Cue {
         let mut identifiers: Vec<_> = identifiers.filter(|name| !name.is_accessor()).collect();
         identifiers.sort();
         identifiers.dedup();
-        let keys = identifiers.into_iter().take(MAX_IDENTIFIERS).flat_map(Key::naming);
+        let keys = identifiers.into_iter().take(MAX_IDENTIFIERS).flat_map(Key::for_name);
         Self { exact: keys.collect(), ..Self::file(path) }
     }
 
     /// A site that was fetched from. It is looked up as a name, as a file would be.
     pub fn site(host: &str) -> Self {
-        Self { exact: Key::naming(names::Name(host.to_lowercase())).into(), ..Self::default() }
+        Self { exact: Key::for_name(names::Name(host.to_lowercase())).into(), ..Self::default() }
     }
 
     /// This cue, and the failure that came with it.
@@ -126,8 +126,8 @@ impl Cue {
     pub fn keys(&self) -> BTreeSet<Key> {
         let mut keys: BTreeSet<Key> = self.exact.iter().cloned().collect();
         for path in &self.paths {
-            keys.extend(Key::above(path));
-            keys.extend(names::of_path(path).flat_map(Key::naming));
+            keys.extend(Key::for_path(path));
+            keys.extend(names::of_path(path).flat_map(Key::for_name));
         }
         keys
     }
@@ -141,7 +141,7 @@ impl Cue {
                 .paths
                 .iter()
                 .flat_map(|path| names::of_path(path))
-                .flat_map(Key::naming)
+                .flat_map(Key::for_name)
                 .any(|own| own == *key)
     }
 

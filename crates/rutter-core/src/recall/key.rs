@@ -44,12 +44,12 @@ impl Key {
     }
 
     /// The keys of every anchor that may take in `path`.
-    pub fn above(path: &str) -> impl Iterator<Item = Self> {
+    pub fn for_path(path: &str) -> impl Iterator<Item = Self> {
         let folders = path.match_indices('/').take(MAX_DEPTH).map(|(at, _)| &path[..at]);
         folders.chain(["", path]).map(|anchor| Self::Path(anchor.to_owned()))
     }
 
-    pub(super) fn naming(name: Name) -> [Self; 2] {
+    pub(super) fn for_name(name: Name) -> [Self; 2] {
         [Self::Titled(name.0.clone()), Self::Mentioned(name.0)]
     }
 }

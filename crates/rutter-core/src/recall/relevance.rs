@@ -103,7 +103,7 @@ pub fn is_found_by_text(intent: Intent, content: &Content) -> bool {
 
 /// The score of a memory for the words of a cue: how much of the cue it covers, or how much of its
 /// title the cue covers.
-pub fn overlap(
+pub fn keyword_score(
     asked: &BTreeSet<String>,
     intent: Intent,
     content: &Content,
@@ -161,7 +161,7 @@ mod tests {
     }
 
     fn score(text: &str, intent: Intent, content: &Content) -> f32 {
-        overlap(&terms::of(text).into_iter().collect(), intent, content, |t| weight(t, 1, 10))
+        keyword_score(&terms::of(text).into_iter().collect(), intent, content, |t| weight(t, 1, 10))
     }
 
     #[test]

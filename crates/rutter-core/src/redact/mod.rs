@@ -44,7 +44,7 @@ pub struct Redactor {
 
 impl Redactor {
     /// Also masks these exact values wherever they appear.
-    pub fn knowing(values: impl IntoIterator<Item = Fingerprint>) -> Self {
+    pub fn with_fingerprints(values: impl IntoIterator<Item = Fingerprint>) -> Self {
         Self { known: Known::new(values) }
     }
 

@@ -126,8 +126,8 @@ impl Command {
     }
 
     /// Whether it only asks a tool or a service about something, as `gh pr view` does.
-    pub(crate) fn only_asks(&self) -> bool {
-        self.role() == Role::Look
+    pub(crate) fn is_query(&self) -> bool {
+        self.role() == Role::Inspect
             || self.verbs().last().is_some_and(|verb| programs::is_question(verb))
     }
 

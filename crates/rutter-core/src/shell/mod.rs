@@ -30,7 +30,7 @@ impl Script {
     }
 
     /// Whether all that it prints comes from commands that work, perhaps through filters.
-    pub(crate) fn only_filters_work(&self) -> bool {
+    pub(crate) fn prints_only_work_output(&self) -> bool {
         self.commands.iter().all(|command| {
             command.is_filter || command.role() == Role::Work || command.name() == "echo"
         })
@@ -38,7 +38,7 @@ impl Script {
 
     /// The commands that are the point of the line: not filters, and not a look around.
     pub fn work(&self) -> impl DoubleEndedIterator<Item = &Command> {
-        self.commands.iter().filter(|command| command.role() != Role::Look)
+        self.commands.iter().filter(|command| command.role() != Role::Inspect)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::text::{file_name, listed};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     /// It only shows something: `cat`, `rg`, `git log`.
-    Look,
+    Inspect,
     /// It changes source text, as the edit tool would: `sed -i`, `cat > file`.
     Edit,
     /// Anything else: it builds, tests, installs or calls a service.
@@ -169,7 +169,7 @@ pub(super) fn role(command: &Command) -> Role {
         "git" if matches!(command.verbs().first(), Some(&("apply" | "stash"))) => Role::Edit,
         "find" if has(&["-delete"]) => Role::Work,
         _ if is_looker && command.writes_file && !command.is_filter => Role::Edit,
-        _ if is_looker || has(&["--help", "--version"]) => Role::Look,
+        _ if is_looker || has(&["--help", "--version"]) => Role::Inspect,
         "git"
             if command.verbs() == ["config"]
                 && (has(&["--get", "--list"])
@@ -177,9 +177,11 @@ pub(super) fn role(command: &Command) -> Role {
                         key.text.contains('.') && !key.text.contains(['@', '/'])
                     })) =>
         {
-            Role::Look
+            Role::Inspect
         }
-        "git" if command.verbs().first().is_some_and(|verb| listed(GIT_LOOKS, verb)) => Role::Look,
+        "git" if command.verbs().first().is_some_and(|verb| listed(GIT_LOOKS, verb)) => {
+            Role::Inspect
+        }
         _ => Role::Work,
     }
 }

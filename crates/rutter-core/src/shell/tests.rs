@@ -58,9 +58,9 @@ fn pipes_and_sequences_can_mask_a_failure() {
 #[test]
 fn looking_editing_and_working_are_told_apart() {
     for (text, role) in [
-        ("sed -n 1,9p a.rs", Role::Look),
-        ("git log -3 > /tmp/log", Role::Look),
-        ("make --help", Role::Look),
+        ("sed -n 1,9p a.rs", Role::Inspect),
+        ("git log -3 > /tmp/log", Role::Inspect),
+        ("make --help", Role::Inspect),
         ("sed -i s/a/b/ a.rs", Role::Edit),
         ("cat > a.rs <<EOF\nx\nEOF", Role::Edit),
         ("cat <<EOF > a.rs\nx\nEOF", Role::Edit),

@@ -71,7 +71,7 @@ impl Engine {
         let asked: BTreeSet<_> = terms::of(&cue.text).into_iter().collect();
         let candidate = |Found { memory, bm25, meaning }| {
             let content: &Content = &memory.content;
-            let keywords = relevance::overlap(&asked, Intent::Question, content, |term| {
+            let keywords = relevance::keyword_score(&asked, Intent::Question, content, |term| {
                 relevance::weight(term, 0, 0)
             });
             let exact = cue

@@ -133,7 +133,7 @@ pub(super) fn document(
         }
         if !fates.is_empty() {
             document.add_text(FATES, serde_json::to_string(&fates).expect("fates are plain data"));
-            memory.meet(&fates);
+            memory.apply_anchor_changes(&fates);
         }
         for key in Key::all_of(&memory.content) {
             document.add_text(KEY, cue_key(&key));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rutter_core::arrival;
+use rutter_core::pulled;
 use serde::Serialize;
 
 use super::merge::State;
@@ -156,7 +156,7 @@ impl Notes {
 
     fn report(&self, arrived: &BTreeSet<ObjectId>, synced: &mut Synced) -> Result<()> {
         for (blob, text) in self.records(arrived)? {
-            match arrival::admit(&text) {
+            match pulled::check(&text) {
                 Ok(_) => synced.received += 1,
                 Err(refusal) => {
                     synced.skipped.push(Skipped { blob: blob.0, reason: refusal.to_string() });

@@ -1,6 +1,6 @@
 //! Reading the stores for the index. One that is damaged is noted, and does not silence the others.
 
-use rutter_core::arrival;
+use rutter_core::pulled;
 use rutter_core::text::{counted, with_causes};
 
 use super::{Stores, TimeBudget};
@@ -80,7 +80,7 @@ impl Stores {
                     .note(shelf, format!("{repository} lacks {}", counted(missing, "record")));
             }
             for (_, text) in found {
-                let text = if shelf.is_pulled() { arrival::admit(&text).ok() } else { Some(text) };
+                let text = if shelf.is_pulled() { pulled::check(&text).ok() } else { Some(text) };
                 if let Some(text) = text {
                     batch.add(shelf, text);
                 }

@@ -39,7 +39,7 @@ fn a_value_is_learnt_from_any_format_and_listing() {
     for prefix in ["", "\u{feff}", "     7\t", "7:", ".env:7:", "  7→"] {
         for line in lines {
             let content = format!("{prefix}{}\n", line.replace('§', "plum-orchard"));
-            let redactor = Redactor::knowing(fingerprints(&content));
+            let redactor = Redactor::with_fingerprints(fingerprints(&content));
             assert_eq!(redactor.text("xplum-orchardx"), format!("x{MASK}x"), "{content:?}");
         }
     }
@@ -55,7 +55,7 @@ fn ordinary_values_are_not_learnt() {
 
 #[test]
 fn a_short_value_is_masked_only_as_a_whole_word() {
-    let redactor = Redactor::knowing(fingerprints("A=shop"));
+    let redactor = Redactor::with_fingerprints(fingerprints("A=shop"));
     assert_eq!(redactor.text("shop workshop"), format!("{MASK} workshop"));
 }
 
@@ -72,5 +72,5 @@ fn the_number_of_values_is_bounded() {
 fn damaged_fingerprints_are_ignored() {
     let json = r#"[{"sieve":99999,"len":8,"digest":1},{"sieve":1,"len":0,"digest":1}]"#;
     let damaged: Vec<Fingerprint> = serde_json::from_str(json).unwrap();
-    assert_eq!(Redactor::knowing(damaged).text("cargo build"), "cargo build");
+    assert_eq!(Redactor::with_fingerprints(damaged).text("cargo build"), "cargo build");
 }

@@ -35,14 +35,14 @@ proptest! {
 
     #[test]
     fn redacting_twice_changes_nothing(file in texts(), text in texts()) {
-        let redactor = Redactor::knowing(fingerprints(&file));
+        let redactor = Redactor::with_fingerprints(fingerprints(&file));
         let once = redactor.text(&text);
         prop_assert_eq!(&redactor.text(&once), &once);
     }
 
     #[test]
     fn a_known_value_never_survives(before in texts(), after in texts()) {
-        let redactor = Redactor::knowing(fingerprints("A=plum-örchard"));
+        let redactor = Redactor::with_fingerprints(fingerprints("A=plum-örchard"));
         let text = format!("{before}plum-örchard{after}");
         prop_assert!(!redactor.text(&text).contains("örchard"));
     }

@@ -15,7 +15,7 @@ fn every_string_is_redacted_into_one_sorted_line() {
 
 #[test]
 fn a_known_value_does_not_rename_a_field() {
-    let redactor = Redactor::knowing(fingerprints("A=summary"));
+    let redactor = Redactor::with_fingerprints(fingerprints("A=summary"));
     assert_eq!(
         redactor.json(&json!({"summary": "summary"})).as_str(),
         r#"{"summary":"[REDACTED]"}"#
@@ -24,7 +24,7 @@ fn a_known_value_does_not_rename_a_field() {
 
 #[test]
 fn a_known_value_does_not_break_a_word_of_a_closed_set() {
-    let sealed = Redactor::knowing(fingerprints("A=active"))
+    let sealed = Redactor::with_fingerprints(fingerprints("A=active"))
         .json(&json!({"state": "active", "title": "active"}));
     assert_eq!(sealed.as_str(), r#"{"state":"active","title":"[REDACTED]"}"#);
 }
@@ -32,7 +32,7 @@ fn a_known_value_does_not_break_a_word_of_a_closed_set() {
 #[test]
 fn fingerprints_survive_sealing() {
     let known = fingerprints("A=plum-orchard\nB=1234567890");
-    let sealed = Redactor::knowing(known.clone()).json(&known);
+    let sealed = Redactor::with_fingerprints(known.clone()).json(&known);
     assert_eq!(known.len(), 2);
     assert_eq!(serde_json::from_str::<Vec<Fingerprint>>(sealed.as_str()).unwrap(), known);
 }

@@ -11,7 +11,7 @@ const MAX_RECORD_BYTES: usize = 8 << 20;
 
 /// Why a record that arrived is not used. It stays in git all the same.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum Rejection {
     /// It is past the limit of size.
     #[error("it is larger than {MAX_RECORD_BYTES} bytes")]
     TooLarge,
@@ -25,16 +25,16 @@ pub enum Refusal {
 
 /// The record in `text` as it may be used: within the limits, and redacted. One that needs no
 /// redaction keeps its very text, by whose digest other records name it.
-pub fn admit(text: &str) -> Result<String, Refusal> {
+pub fn check(text: &str) -> Result<String, Rejection> {
     if text.len() > MAX_RECORD_BYTES {
-        return Err(Refusal::TooLarge);
+        return Err(Rejection::TooLarge);
     }
     if let Change::Version { content, .. } =
-        Record::parse(text).ok_or(Refusal::NotUnderstood)?.change
+        Record::parse(text).ok_or(Rejection::NotUnderstood)?.change
     {
         content.checked()?;
     }
-    let written: Value = serde_json::from_str(text).map_err(|_| Refusal::NotUnderstood)?;
+    let written: Value = serde_json::from_str(text).map_err(|_| Rejection::NotUnderstood)?;
     let sealed = Redactor::default().json(&written);
     let is_clean =
         serde_json::from_str::<Value>(sealed.as_str()).is_ok_and(|sealed| sealed == written);
