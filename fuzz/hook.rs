@@ -2,6 +2,7 @@
 
 #![no_main]
 
+use rutter_hosts::transcript::Range;
 use rutter_hosts::{HOSTS, Neutral, Protocol};
 
 libfuzzer_sys::fuzz_target!(|text: &str| check(text));
@@ -13,6 +14,6 @@ fn check(text: &str) {
     for host in HOSTS {
         // Codex's parser would open the transcript that a payload names, so that field is renamed.
         let _ = host.parse(&text.replace("transcript_path", "unread"));
-        let _ = host.read_transcript(file.path(), 4096);
+        let _ = host.read_transcript(file.path(), Range::last(4096));
     }
 }

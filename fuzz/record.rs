@@ -23,7 +23,7 @@ fn check(text: &str) {
     }
     assert_eq!(forward.memory(), backward.memory());
     assert_eq!(forward.proposal(), backward.proposal());
-    let context = render::context(forward.memory().as_slice(), Layout::Answer, usize::MAX);
+    let context = render::memories(forward.memory().as_slice(), Layout::Answer, usize::MAX);
     assert!(context.is_none_or(
         |context| context.text.len() <= Layout::Answer.budget() && !context.text.contains("</")
     ));

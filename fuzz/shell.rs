@@ -1,26 +1,42 @@
-//! Commands and their outputs, between NULs, as capture takes them apart.
+//! No command or output makes capture panic. The input is commands and their outputs, between NULs.
 
 #![no_main]
 
-use rutter_core::capture::{Deed, Failure, Findings, Step};
-use rutter_core::event::Status;
-use rutter_core::recall::{Cue, Trigger, terms};
-use rutter_core::shell::Script;
+use std::path::Path;
+
+use rutter_core::capture::Findings;
+use rutter_core::event::{Action, Call, Event, Moment, Status};
+use rutter_core::recall::{Trigger, terms};
+use rutter_core::redact::Redactor;
+use rutter_core::session::Observer;
+use rutter_core::session::journal::{Entry, Item};
 
 libfuzzer_sys::fuzz_target!(|text: &str| check(text));
 
 fn check(text: &str) {
-    let parts: Vec<_> = text.split('\0').collect();
-    let step = |&[line, output]: &[&str; 2]| {
-        let script = Script::parse(line);
-        Cue::command(&script, |_, path| path.to_owned()).keys();
-        let status = if output.is_empty() { Status::Passed } else { Status::Failed(Some(1)) };
-        let (session, agent, call, at) = Default::default();
-        let (deed, failure) =
-            (Deed::Ran(line.into()), Failure::of_command(&script, status, output));
-        Step { session, agent, call, at, deed, failure, remark: output.to_owned() }
+    let observer = Observer {
+        root: Path::new("/repo"),
+        redactor: &Redactor::default(),
+        relative: &|path| path.to_string_lossy().into_owned(),
     };
-    Findings::of(&parts.as_chunks().0.iter().map(step).collect::<Vec<_>>(), "/repo");
+    let parts: Vec<_> = text.split('\0').collect();
+    let mut entries = Vec::new();
+    for (number, &[line, output]) in parts.as_chunks().0.iter().enumerate() {
+        let call = Call {
+            status: if output.is_empty() { Status::Passed } else { Status::Failed(Some(1)) },
+            output: output.to_owned(),
+            ..Call::pending(number.to_string(), Action::Shell(line.to_owned()))
+        };
+        let event = Event::new("session".into(), "/repo".into(), Moment::Tool(call));
+        let observation = observer.observe(&event, "2026-01-01T00:00:00Z".parse().unwrap());
+        observation.cue.keys();
+        if let Some(entry) = observation.entry {
+            let item = Item::Remark { after_call: Some(number.to_string()), text: output.into() };
+            let remark = Entry { item, ..entry.clone() };
+            entries.extend([entry, remark]);
+        }
+    }
+    Findings::of(&entries, "/repo");
     Trigger::find(text);
     terms::of(text);
 }

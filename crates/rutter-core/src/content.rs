@@ -36,7 +36,7 @@ pub struct Content {
     #[serde(default)]
     pub severity: Option<Severity>,
     /// Who wrote it.
-    #[serde(default)]
+    #[serde(default = "origin_of_record_without_one")]
     pub origin: Origin,
     /// The commit that was checked out when it was written.
     #[serde(default)]
@@ -59,6 +59,11 @@ pub struct Content {
     /// Fields from a newer version of Rutter, which an edit carries over.
     #[serde(flatten)]
     pub unknown: Map<String, Value>,
+}
+
+/// Format 1 says that a record without an origin is a person's.
+fn origin_of_record_without_one() -> Origin {
+    Origin::Person
 }
 
 /// A reference that a memory had in another tool.

@@ -1,119 +1,198 @@
-//! What a host reports, and what Rutter answers, in no host's words.
+//! What a host reports to a hook and what Rutter answers, in terms that no single host owns.
 
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
-use crate::HostId;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-/// One call of a hook.
+use crate::{Digest, HostId};
+
+/// The id that a host gave to a session.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SessionId(String);
+
+impl SessionId {
+    /// The id exactly as the host sent it.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The name of the session's files. The id itself is the host's text, so it is never a path.
+    pub fn digest(&self) -> Digest {
+        Digest::of(&self.0)
+    }
+}
+
+impl<T: Into<String>> From<T> for SessionId {
+    fn from(id: T) -> Self {
+        Self(id.into())
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// One run of a hook.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Event {
-    /// The host's id of the conversation.
-    pub session: String,
-    /// The subagent, which shares the session but has a context of its own.
+    /// The session that it belongs to.
+    pub session: SessionId,
+    /// The id of the subagent, which shares the session but has a context of its own.
     pub agent: Option<String>,
-    /// What type of subagent it is.
+    /// The subagent's type, such as `reviewer`, which rules can be scoped to.
     pub agent_type: Option<String>,
-    /// The agent's working directory.
+    /// The agent's working directory. For a command, this is the folder that it was run in.
     pub cwd: PathBuf,
-    /// The host's record of the conversation.
+    /// The folder that the session started in, if the host says so with every event.
+    pub started_in: Option<PathBuf>,
+    /// The file in which the host records the session.
     pub transcript: Option<PathBuf>,
     /// What happened.
     pub moment: Moment,
 }
 
-/// An event as a transcript shows it.
+impl Event {
+    const MAX_PATH_BYTES: usize = 4096;
+    const MAX_PATHS: usize = 1000;
+
+    /// An event of a session's main agent.
+    pub fn new(session: SessionId, cwd: PathBuf, moment: Moment) -> Self {
+        Self {
+            session,
+            agent: None,
+            agent_type: None,
+            cwd,
+            started_in: None,
+            transcript: None,
+            moment,
+        }
+    }
+
+    /// Whether its paths are within the limits on length and number. Resolving a path costs a
+    /// system call for each of its parts, so a hook refuses an event that is not.
+    pub fn is_within_limits(&self) -> bool {
+        let files = match &self.moment {
+            Moment::Tool(call) => call.action.files(),
+            _ => &[],
+        };
+        let is_short = |path: &Path| path.as_os_str().len() <= Self::MAX_PATH_BYTES;
+        files.len() <= Self::MAX_PATHS
+            && is_short(&self.cwd)
+            && files.iter().all(|file| is_short(file))
+    }
+}
+
+/// An event that was read from a transcript.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Recorded {
-    /// When it happened.
-    pub at: jiff::Timestamp,
-    /// The event, as a hook would have reported it.
+pub struct TimedEvent {
+    /// When it happened, by the host's clock.
+    pub at: Timestamp,
+    /// The event as a hook would have reported it.
     pub event: Event,
 }
 
-impl Event {
-    /// An event of a conversation's main agent.
-    pub fn new(session: String, cwd: PathBuf, moment: Moment) -> Self {
-        Self { session, agent: None, agent_type: None, cwd, transcript: None, moment }
-    }
-
-    /// Whether its paths are as short, and as few, as real ones are.
-    pub fn is_plausible(&self) -> bool {
-        const MAX_PATH_BYTES: usize = 4096;
-        const MAX_PATHS: usize = 1000;
-        let paths = match &self.moment {
-            Moment::Tool(Call {
-                action: Action::Read(path) | Action::Write { path, .. }, ..
-            }) => std::slice::from_ref(path),
-            Moment::Tool(Call { action: Action::Edit { paths, .. }, .. }) => paths,
-            _ => &[],
-        };
-        paths.len() <= MAX_PATHS
-            && paths.iter().chain([&self.cwd]).all(|path| path.as_os_str().len() <= MAX_PATH_BYTES)
-    }
+/// The events in a part of a transcript.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Transcript {
+    /// The events, the oldest first.
+    pub events: Vec<TimedEvent>,
+    /// The byte offset after the last complete line, from which a later read can go on.
+    pub end: u64,
 }
 
-/// A point in a conversation.
+/// What happened in a session.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Moment {
-    /// A conversation or a subagent starts, resumes or was compacted.
-    Start {
-        /// Whether what was injected before is still in the model's context.
-        keeps_context: bool,
-    },
-    /// The user said something.
+    /// The main agent or a subagent begins, or goes on after a break.
+    Start(Start),
+    /// The user sent this prompt.
     Prompt(String),
-    /// A tool ran.
+    /// A tool call ended.
     Tool(Call),
-    /// The agent said something on its way. Only a transcript shows this.
+    /// The agent wrote this in the course of a turn. Only a transcript shows it.
     Remark(String),
-    /// The agent finished its turn.
-    TurnEnd {
-        /// Its closing words.
-        said: String,
-    },
-    /// The conversation is over.
+    /// The agent finished its turn with these closing words.
+    TurnEnd(String),
+    /// The session is over.
     End,
+}
+
+/// How a context starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// It is new, and holds nothing yet.
+    Fresh,
+    /// The user reopened the session, and the context still holds what was injected.
+    Resumed,
+    /// The session goes on, but the context has lost what was injected.
+    Compacted,
 }
 
 /// A tool call and its result.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Call {
-    /// The host's id of the call.
+    /// The host's id of the call, which a memory cites as evidence.
     pub id: String,
-    /// What was asked.
+    /// What the tool was asked to do.
     pub action: Action,
-    /// How it went.
+    /// The text that an edit or a write took out and put in. It is empty for other tools.
+    pub changed_text: String,
+    /// How the call ended.
     pub status: Status,
-    /// What the tool printed, read or complained of.
+    /// What the tool printed or read. For a denied call, the user's comment.
     pub output: String,
 }
 
+impl Call {
+    /// A call whose result is not known yet.
+    pub fn pending(id: String, action: Action) -> Self {
+        Self {
+            id,
+            action,
+            changed_text: String::new(),
+            status: Status::Unknown,
+            output: String::new(),
+        }
+    }
+}
+
 /// What a tool was asked to do.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Action {
-    /// Run a shell command.
+    /// Run this command line.
     Shell(String),
-    /// Read a file.
+    /// Read this file.
     Read(PathBuf),
-    /// Change parts of files.
-    Edit {
-        /// The files; never none.
-        paths: Vec<PathBuf>,
-        /// The text taken out and the text put in.
-        text: String,
-    },
-    /// Write a whole file.
-    Write {
-        /// The file.
-        path: PathBuf,
-        /// Its new text.
-        text: String,
-    },
-    /// Fetch a URL.
+    /// Change parts of these files, of which there is at least one.
+    Edit(Vec<PathBuf>),
+    /// Write this file whole.
+    Write(PathBuf),
+    /// Fetch this URL.
     Fetch(String),
 }
 
-/// How a call ended.
+impl Action {
+    /// The files that a read, an edit or a write names.
+    pub fn files(&self) -> &[PathBuf] {
+        match self {
+            Self::Read(file) | Self::Write(file) => std::slice::from_ref(file),
+            Self::Edit(files) => files,
+            Self::Shell(_) | Self::Fetch(_) => &[],
+        }
+    }
+
+    /// Whether it is an edit or a write.
+    pub fn changes_files(&self) -> bool {
+        matches!(self, Self::Edit(_) | Self::Write(_))
+    }
+}
+
+/// How a call ended, as far as the host says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     /// The host reports success.
@@ -122,7 +201,9 @@ pub enum Status {
     Failed(Option<i32>),
     /// It ended, and the host does not say how. Only its output can show a failure.
     Unreported,
-    /// It was interrupted or left running, which shows nothing either way.
+    /// The user refused it or stopped it. Only a transcript shows this.
+    Denied,
+    /// It was interrupted or left running, which shows neither success nor failure.
     Unknown,
 }
 
@@ -133,17 +214,20 @@ impl Status {
     }
 }
 
-/// What a host lets a hook do.
+/// How a host treats hooks, as far as that affects what Rutter does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Capabilities {
-    /// The host.
+    /// The host that these describe.
     pub id: HostId,
-    /// Whether context given at a start reaches the model and stays. If not, the next prompt takes it.
-    pub speaks_at_start: bool,
-    /// The most bytes that one hook can give at a start.
+    /// Whether text that is injected at a start reaches the model and stays in its context.
+    /// If it does not, the rules and the brief are injected with the next prompt.
+    pub injects_at_start: bool,
+    /// The most bytes that one hook can inject at a start.
     pub start_bytes: usize,
-    /// How many further hooks run at a start, each for one more page of rules.
+    /// How many further hooks run at a start, each to carry one more page of rules.
     pub extra_pages: usize,
+    /// Whether a hook's `cwd` is the folder that a command ended in, not the one that it started in.
+    pub reports_cwd_after_call: bool,
 }
 
 impl Capabilities {
@@ -151,7 +235,7 @@ impl Capabilities {
     pub const PORTABLE_BYTES: usize = 10_000;
 }
 
-/// Rutter's answer to an event. Silence is the default.
+/// Rutter's answer to an event. The default is silence.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Reply {
     /// Text for the model.
@@ -161,10 +245,20 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// Puts the texts of `more` after its own, each on a new line.
-    pub fn add(&mut self, more: Self) {
-        for (own, more) in [(&mut self.context, more.context), (&mut self.notice, more.notice)] {
-            *own = own.take().into_iter().chain(more).reduce(|own, more| own + "\n" + &more);
-        }
+    /// Adds text for the model, on a new line.
+    pub fn add_context(&mut self, text: &str) {
+        append_line(&mut self.context, text);
+    }
+
+    /// Adds text for the user, on a new line.
+    pub fn add_notice(&mut self, text: &str) {
+        append_line(&mut self.notice, text);
+    }
+}
+
+fn append_line(field: &mut Option<String>, text: &str) {
+    match field {
+        Some(existing) => existing.extend(["\n", text]),
+        None => *field = Some(text.to_owned()),
     }
 }

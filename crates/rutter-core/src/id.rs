@@ -91,6 +91,12 @@ impl Digest {
         Self(HEXLOWER.encode(&Sha256::digest(bytes)[..16]))
     }
 
+    /// Reads a digest that [`Self::as_str`] has spelt.
+    pub fn from_hex(hex: &str) -> Option<Self> {
+        let bytes = HEXLOWER.decode(hex.as_bytes()).ok()?;
+        (bytes.len() == 16).then(|| Self(hex.to_owned()))
+    }
+
     /// The 32 hex digits.
     pub fn as_str(&self) -> &str {
         &self.0

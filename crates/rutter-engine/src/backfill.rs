@@ -1,39 +1,40 @@
-//! Learning from past conversations, as their hooks would have.
+//! Learning from past sessions, as their hooks would have.
 
-use rutter_core::capture::Step;
-use rutter_core::event::{Moment, Recorded};
-use rutter_store::Queue;
+use rutter_core::event::TimedEvent;
+use rutter_core::session::Observer;
+use rutter_core::session::journal::Entry;
+use rutter_store::{Lock, TimeBudget};
 
-use crate::flush::add_remarks;
-use crate::learn::{Learned, Learner};
-use crate::secrets::exposed_by;
-use crate::{Engine, Result};
+use crate::learner::{Learned, Learner};
+use crate::{Result, Workspace, secrets};
 
-impl Engine {
-    /// The steps of a past conversation.
-    pub fn replay(&self, transcript: &[Recorded]) -> Vec<Step> {
-        let secrets = transcript.iter().flat_map(|Recorded { event, .. }| match &event.moment {
-            Moment::Tool(call) => exposed_by(call, &event.cwd),
-            _ => Vec::new(),
-        });
-        let redactor = self.redactor(&secrets.collect::<Vec<_>>());
-        let observe = |Recorded { at, event }: &Recorded| self.observe(event, *at, &redactor).steps;
-        let mut steps: Vec<_> = transcript.iter().flat_map(observe).collect();
-        add_remarks(&mut steps, transcript, &redactor);
-        steps
+/// The journal entries that hooks would have written for the events of one transcript.
+pub fn journal_of(workspace: &Workspace, events: &[TimedEvent]) -> Vec<Entry> {
+    let project = workspace.project();
+    let known: Vec<_> = events.iter().flat_map(|timed| secrets::exposed_by(&timed.event)).collect();
+    let observer = Observer {
+        root: project.root(),
+        redactor: &secrets::redactor(project.root(), &known),
+        relative: &|path| project.relative(path),
+    };
+    observer.entries(events, |_| true)
+}
+
+/// Learns from the journals of past sessions, the oldest first. A dry run stores nothing.
+pub fn learn(
+    workspace: &Workspace,
+    mut journals: Vec<Vec<Entry>>,
+    is_dry_run: bool,
+) -> Result<Learned> {
+    journals.sort_by_key(|entries| entries.first().map(|entry| entry.at));
+    let _lock = if is_dry_run {
+        None
+    } else {
+        Some(Lock::Learning.take(workspace.project(), TimeBudget::Command.wait())?)
+    };
+    let mut learner = Learner::new(workspace)?;
+    for entries in &journals {
+        learner.learn(entries)?;
     }
-
-    /// Learns from `conversations`, the oldest first. A dry run stores nothing.
-    pub fn backfill(&self, mut conversations: Vec<Vec<Step>>, dry_run: bool) -> Result<Learned> {
-        conversations.sort_by_key(|steps| steps.first().map(|step| step.at));
-        let queue = Queue::new(&self.project);
-        let _lock = (!dry_run).then(|| queue.lock()).transpose()?;
-        let mut learner = Learner::new(self)?;
-        conversations.iter().try_for_each(|steps| learner.learn(steps))?;
-        let outcome = learner.outcome();
-        if !dry_run {
-            learner.save()?;
-        }
-        Ok(outcome)
-    }
+    if is_dry_run { Ok(learner.learned()) } else { learner.save() }
 }

@@ -16,22 +16,27 @@ const RULES_FILE: &str = "config/context_injection.yaml";
 const LOCAL_FILE: &str = ".claude/memory.local.md";
 
 /// Reads a project's configuration afresh. `config_dir` is Rutter's folder among the user's.
-pub fn load(project: &Project, config_dir: &Path, variables: &BTreeMap<String, String>) -> Config {
+pub(crate) fn load(
+    project: &Project,
+    config_dir: &Path,
+    variables: &BTreeMap<String, String>,
+) -> Config {
     let user_file = config_dir.join("config.yaml");
     let user = layer(&user_file, &user_file.to_string_lossy(), Layer::yaml);
     if project.refusal().is_some() {
         return Config::of(user.into_iter().chain(Layer::variables(variables)));
     }
     let shared = layer(&project.root().join(PROJECT_FILE), PROJECT_FILE, Layer::yaml);
-    let of_rules = in_checkout(project, project.root(), RULES_FILE, Layer::yaml);
-    // Being untracked, the local file is not in a new worktree.
+    let rules = in_checkout(project, project.root(), RULES_FILE, Layer::yaml);
+    // The local file is untracked, so a new worktree does not have it and uses the main one's.
     let mut roots = [project.root()].into_iter().chain(project.main_root());
     let local = roots.find_map(|root| in_checkout(project, root, LOCAL_FILE, Layer::front_matter));
-    let files = [user, shared.map(|layer| layer.with_trust(Trust::Cloned)), of_rules, local];
+    let files = [user, shared.map(|layer| layer.with_trust(Trust::Cloned)), rules, local];
     Config::of(files.into_iter().flatten().chain(Layer::variables(variables)))
 }
 
-/// The layer in a file that this user may have written. Git is only asked if the answer matters.
+/// The layer in a file that may be this user's own, or may have come with the clone. Asking git
+/// which it is takes time, so that is done only if the layer sets something that depends on it.
 fn in_checkout(
     project: &Project,
     root: &Path,

@@ -29,8 +29,8 @@ pub enum Error {
         /// Some of the ids.
         candidates: Vec<String>,
     },
-    /// An agent tried to do what makes a rule bind, or ends one.
-    #[error("only a person can {0} a rule, and this looks like an agent")]
+    /// An agent tried to do something that needs a person's judgement, such as "accept a rule".
+    #[error("only a person can {0}, and this looks like an agent")]
     NeedsPerson(&'static str),
     /// A rule was to be shared that nobody here has accepted.
     #[error("rule {0} must be accepted first")]
@@ -38,7 +38,7 @@ pub enum Error {
     /// There is no proposal to accept.
     #[error("nothing about memory {0} waits for acceptance")]
     NothingToAccept(String),
-    /// A file of a model could not be had.
+    /// A file of a model could not be read or downloaded.
     #[error("could not get {file}")]
     ModelFile {
         /// Which, and from where.
@@ -46,9 +46,9 @@ pub enum Error {
         /// Why not.
         source: std::io::Error,
     },
-    /// Ollama could not do what only it can.
+    /// Ollama was needed, and failed.
     #[error(transparent)]
-    Ollama(#[from] crate::OllamaError),
+    Ollama(#[from] crate::ollama::Error),
     /// The daemon could not be reached, or refused.
     #[error(transparent)]
     Daemon(#[from] rutter_rpc::Error),
@@ -56,14 +56,17 @@ pub enum Error {
     #[error("no daemon is configured")]
     NoDaemon,
     /// A daemon's memory was to be for this project, which has no name.
-    #[error("this project has no id, for it has neither a remote nor a commit")]
+    #[error("this project has no id, because it has neither a remote nor a commit")]
     NoProjectId,
+    /// The `local` store was to be synced.
+    #[error("the local store never leaves this clone")]
+    LocalNeverSyncs,
     /// The `user` store was to be synced, and has no remote.
     #[error("the user store has no remote")]
     NoUserRemote,
     /// A daemon's memory was to be shared or purged.
     #[error("memory {0} is the daemon's, and is in no git store here")]
-    Served(String),
+    InDaemon(String),
     /// Someone else changed a memory first.
     #[error("the memory has changed, and is at version {0} now")]
     Changed(u64),

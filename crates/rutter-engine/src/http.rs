@@ -7,7 +7,8 @@ use ureq::config::ConfigBuilder;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::typestate::AgentScope;
 
-/// It trusts the system's certificates, for a company's proxy is not among the built-in ones.
+/// A client that trusts the system's certificates, because a company's proxy is not among the
+/// built-in ones.
 pub(crate) fn client() -> ConfigBuilder<AgentScope> {
     #[expect(
         deprecated,
@@ -17,9 +18,9 @@ pub(crate) fn client() -> ConfigBuilder<AgentScope> {
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(provider);
-    let soon = Some(Duration::from_secs(5));
+    let timeout = Some(Duration::from_secs(5));
     ureq::Agent::config_builder()
         .tls_config(tls.build())
-        .timeout_resolve(soon)
-        .timeout_connect(soon)
+        .timeout_resolve(timeout)
+        .timeout_connect(timeout)
 }

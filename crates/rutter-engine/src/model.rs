@@ -40,12 +40,9 @@ pub fn is_ready(cache_dir: &Path) -> bool {
 
 /// Downloads the default model from the hub at `endpoint`, checks it and prepares it.
 pub fn fetch(endpoint: &str, cache_dir: &Path, progress: &dyn Fn(usize, usize)) -> Result<()> {
-    let patience = Some(Duration::from_secs(30));
-    let client = http::client()
-        .timeout_recv_response(patience)
-        .timeout_per_read(patience)
-        .build()
-        .new_agent();
+    let timeout = Some(Duration::from_secs(30));
+    let client =
+        http::client().timeout_recv_response(timeout).timeout_per_read(timeout).build().new_agent();
     let download = |file: &File| {
         let url = format!("{}/{NAME}/resolve/main/{}", endpoint.trim_end_matches('/'), file.name);
         let mut body = client
@@ -59,8 +56,8 @@ pub fn fetch(endpoint: &str, cache_dir: &Path, progress: &dyn Fn(usize, usize)) 
         while (&mut body).take(1 << 20).read_to_end(&mut bytes)? > 0 {
             progress(bytes.len(), FILES[1].bytes);
         }
-        let is_sound = HEXLOWER.encode(&Sha256::digest(&bytes)) == file.sha256;
-        if is_sound { Ok(bytes) } else { Err(io::Error::other("its checksum is wrong")) }
+        let is_intact = HEXLOWER.encode(&Sha256::digest(&bytes)) == file.sha256;
+        if is_intact { Ok(bytes) } else { Err(io::Error::other("its checksum is wrong")) }
     };
     prepare(cache_dir, |file| {
         download(file).map_err(|source| Error::ModelFile {

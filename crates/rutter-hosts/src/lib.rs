@@ -1,4 +1,4 @@
-//! Each coding agent's side of the conversation: its wire format, its transcripts and its settings.
+//! What is particular to each host: its hook protocol, its transcripts and its settings.
 //!
 //! A host is one module that implements [`Host`], and one entry in [`HOSTS`]. It accepts fields that
 //! it does not know, and sends only fields that its client knows.
@@ -16,25 +16,34 @@ pub mod transcript;
 use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
-use rutter_core::event::{Capabilities, Event, Recorded, Reply};
+use rutter_core::event::{Capabilities, Event, Reply, Transcript};
 
 pub use error::Error;
 pub use neutral::Neutral;
 use setup::Setup;
+use transcript::Range;
+
+/// Claude Code, whose folder also holds memories that can be imported.
+pub const CLAUDE: &dyn Host = &claude::Claude;
 
 /// Every host that Rutter can set up.
-pub const HOSTS: [&dyn Host; 3] = [&claude::Claude, &codex::Codex, &gemini::Gemini];
+pub const HOSTS: [&dyn Host; 3] = [CLAUDE, &codex::Codex, &gemini::Gemini];
 
 /// The host of this name, if Rutter knows its settings.
 pub fn host(id: HostId) -> Option<&'static dyn Host> {
     HOSTS.into_iter().find(|host| host.capabilities().id == id)
 }
 
+/// The hook protocol of the host `id`. A host that Rutter does not know uses the neutral one.
+pub fn protocol(id: HostId) -> &'static dyn Protocol {
+    host(id).map_or(&Neutral, |host| host)
+}
+
 /// One call of a hook.
 #[derive(Debug)]
 pub struct Request {
     /// The host's name for the event, which a reply must repeat or its context is dropped.
-    event_name: String,
+    pub event_name: String,
     /// What happened.
     pub event: Event,
 }
@@ -44,17 +53,22 @@ pub trait Protocol: Sync {
     /// What it lets a hook do.
     fn capabilities(&self) -> Capabilities;
 
+    /// The variable in which it tells hooks the folder that the session started in, if it has one.
+    fn start_dir_variable(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Reads a payload, or gives `None` for an event or a tool that Rutter has no use for.
     fn parse(&self, input: &str) -> Result<Option<Request>, Error>;
 
-    /// What to print for `reply`, which is not silence.
-    fn answer(&self, request: &Request, reply: &Reply) -> String {
-        payload::answer(&request.event_name, reply)
+    /// What to print for `reply`, which is not empty, to the event that the host calls `event_name`.
+    fn answer(&self, event_name: &str, reply: &Reply) -> String {
+        payload::answer(event_name, reply)
     }
 
-    /// The events in the last `bytes` of a transcript. Lines of other kinds, and broken ones, are skipped.
-    fn read_transcript(&self, _path: &Path, _bytes: u64) -> Result<Vec<Recorded>, Error> {
-        Ok(Vec::new())
+    /// The events in `range` of a transcript. Lines of other kinds, and broken ones, are skipped.
+    fn read_transcript(&self, _path: &Path, _range: Range) -> Result<Transcript, Error> {
+        Ok(Transcript::default())
     }
 }
 
@@ -62,6 +76,9 @@ pub trait Protocol: Sync {
 pub trait Host: Protocol {
     /// What people call it.
     fn title(&self) -> &'static str;
+
+    /// The variables that it sets in its agent's shell, by which a command knows who is calling.
+    fn shell_variables(&self) -> &'static [&'static str];
 
     /// The folder of its settings and transcripts.
     fn dir(&self, user: &User<'_>) -> PathBuf;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use rutter_core::HostId;
-use rutter_core::event::{Action, Call, Capabilities, Event, Moment, Reply, Status};
+use rutter_core::event::{Action, Call, Capabilities, Event, Moment, Reply, Start, Status};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -47,9 +47,10 @@ impl Protocol for Neutral {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             id: HostId::Other,
-            speaks_at_start: true,
+            injects_at_start: true,
             start_bytes: usize::MAX,
             extra_pages: 0,
+            reports_cwd_after_call: false,
         }
     }
 
@@ -74,25 +75,27 @@ impl Protocol for Neutral {
             (None, Kind::Shell) => Status::Unreported,
             (code, _) => Status::of_exit(code.unwrap_or_default()),
         };
-        let tool = |action| Moment::Tool(Call { id: call, action, status, output });
+        let tool = |action, changed_text| {
+            Moment::Tool(Call { id: call, action, changed_text, status, output })
+        };
         let moment = match event {
-            Kind::Start => Moment::Start { keeps_context: false },
-            Kind::Resume => Moment::Start { keeps_context: true },
+            Kind::Start => Moment::Start(Start::Fresh),
+            Kind::Resume => Moment::Start(Start::Resumed),
             Kind::Prompt => Moment::Prompt(text),
-            Kind::Shell => tool(Action::Shell(command)),
-            Kind::Read => tool(Action::Read(path)),
-            Kind::Edit => tool(Action::Edit { paths: vec![path], text }),
-            Kind::Write => tool(Action::Write { path, text }),
-            Kind::TurnEnd => Moment::TurnEnd { said: text },
+            Kind::Shell => tool(Action::Shell(command), String::new()),
+            Kind::Read => tool(Action::Read(path), String::new()),
+            Kind::Edit => tool(Action::Edit(vec![path]), text),
+            Kind::Write => tool(Action::Write(path), text),
+            Kind::TurnEnd => Moment::TurnEnd(text),
             Kind::End => Moment::End,
         };
         Ok(Some(Request {
             event_name: String::new(),
-            event: Event { agent, agent_type, ..Event::new(session.0, cwd.into(), moment) },
+            event: Event { agent, agent_type, ..Event::new(session.0.into(), cwd.into(), moment) },
         }))
     }
 
-    fn answer(&self, _: &Request, reply: &Reply) -> String {
+    fn answer(&self, _event_name: &str, reply: &Reply) -> String {
         json!({ "context": reply.context, "notice": reply.notice }).to_string()
     }
 }

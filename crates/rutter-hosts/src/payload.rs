@@ -1,6 +1,6 @@
 //! The JSON that all three hosts took from Claude Code's hooks.
 
-use rutter_core::event::{Action, Event, Moment, Reply};
+use rutter_core::event::{Action, Call, Event, Moment, Reply, Start};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -37,10 +37,14 @@ impl Payload<'_> {
     /// The moments besides tool calls, by the names that Claude Code and Codex give them.
     pub(crate) fn lifecycle(&mut self) -> Option<Moment> {
         Some(match self.hook_event_name.as_str() {
-            "SessionStart" => Moment::Start { keeps_context: text(self.source.take()) == "resume" },
-            "SubagentStart" => Moment::Start { keeps_context: false },
+            "SessionStart" => Moment::Start(match text(self.source.take()).as_str() {
+                "resume" => Start::Resumed,
+                "compact" => Start::Compacted,
+                _ => Start::Fresh,
+            }),
+            "SubagentStart" => Moment::Start(Start::Fresh),
             "UserPromptSubmit" => Moment::Prompt(text(self.prompt.take())),
-            "Stop" => Moment::TurnEnd { said: text(self.last_assistant_message.take()) },
+            "Stop" => Moment::TurnEnd(text(self.last_assistant_message.take())),
             "SessionEnd" => Moment::End,
             _ => return None,
         })
@@ -52,7 +56,7 @@ impl Payload<'_> {
             agent: present(self.agent_id),
             agent_type: present(self.agent_type),
             transcript: self.transcript_path.map(Into::into),
-            ..Event::new(text(self.session_id), text(self.cwd).into(), moment)
+            ..Event::new(text(self.session_id).into(), text(self.cwd).into(), moment)
         };
         Request { event_name: self.hook_event_name, event }
     }
@@ -71,22 +75,26 @@ pub(crate) struct ToolInput {
     pub(crate) new_string: Option<JsonText>,
     pub(crate) content: Option<JsonText>,
     pub(crate) url: Option<JsonText>,
+    /// The folder that Gemini CLI runs a command in, relative to the project.
+    #[serde(alias = "directory")]
+    pub(crate) dir_path: Option<JsonText>,
 }
 
 impl ToolInput {
-    /// What the tool that Claude Code calls `tool` was asked to do.
-    pub(crate) fn action(self, tool: &str) -> Option<Action> {
-        Some(match tool {
-            "Bash" => Action::Shell(self.command?.0),
-            "Read" => Action::Read(self.file_path?.0.into()),
-            "Edit" | "MultiEdit" | "NotebookEdit" => Action::Edit {
-                paths: vec![self.file_path?.0.into()],
-                text: format!("{}\n{}", text(self.old_string), text(self.new_string)),
-            },
-            "Write" => Action::Write { path: self.file_path?.0.into(), text: text(self.content) },
-            "WebFetch" => Action::Fetch(self.url?.0),
+    /// The call of the tool that Claude Code names `tool`, still without its result.
+    pub(crate) fn into_call(self, id: String, tool: &str) -> Option<Call> {
+        let (action, changed_text) = match tool {
+            "Bash" => (Action::Shell(self.command?.0), String::new()),
+            "Read" => (Action::Read(self.file_path?.0.into()), String::new()),
+            "Edit" | "MultiEdit" | "NotebookEdit" => {
+                let both = format!("{}\n{}", text(self.old_string), text(self.new_string));
+                (Action::Edit(vec![self.file_path?.0.into()]), both)
+            }
+            "Write" => (Action::Write(self.file_path?.0.into()), text(self.content)),
+            "WebFetch" => (Action::Fetch(self.url?.0), String::new()),
             _ => return None,
-        })
+        };
+        Some(Call { changed_text, ..Call::pending(id, action) })
     }
 }
 

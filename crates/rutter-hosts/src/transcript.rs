@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use rutter_core::event::{Event, Moment, Recorded};
+use rutter_core::event::{Event, Moment, TimedEvent};
 
 use crate::Error;
 
@@ -24,29 +24,57 @@ pub fn files_in(path: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Calls `each` with the lines in the last `bytes` of a file, of which the first may be cut.
+/// The part of a transcript to read.
+#[derive(Debug, Clone, Copy)]
+pub struct Range {
+    /// The byte offset at which the last read ended. A file that is shorter by now is read again.
+    pub from: u64,
+    /// The most bytes to read. If there are more, the oldest are skipped.
+    pub max_bytes: u64,
+}
+
+impl Range {
+    /// The whole transcript.
+    pub const WHOLE: Self = Self::last(u64::MAX);
+
+    /// The last `max_bytes` of the transcript.
+    pub const fn last(max_bytes: u64) -> Self {
+        Self { from: 0, max_bytes }
+    }
+}
+
+/// Calls `each` with the lines in `range` of a file. The first and the last may be incomplete.
+/// Returns the offset after the last complete line.
 pub(crate) fn for_each_line(
     path: &Path,
-    bytes: u64,
+    range: Range,
     mut each: impl FnMut(&str),
-) -> Result<(), Error> {
+) -> Result<u64, Error> {
     let mut read = || {
         let size = fs::metadata(path)?.len();
         // A pipe has no size, and opening it would block.
-        if size > 0 {
-            let mut file = File::open(path)?;
-            file.seek(SeekFrom::Start(size.saturating_sub(bytes)))?;
-            for line in BufReader::new(file).split(b'\n') {
-                each(String::from_utf8_lossy(&line?).trim_start_matches('\u{feff}'));
-            }
+        if size == 0 {
+            return Ok(0);
         }
-        Ok(())
+        let from = if range.from <= size { range.from } else { 0 };
+        let mut end = from.max(size.saturating_sub(range.max_bytes));
+        let mut reader = BufReader::new(File::open(path)?);
+        reader.seek(SeekFrom::Start(end))?;
+        let mut line = Vec::new();
+        while reader.read_until(b'\n', &mut line)? > 0 {
+            each(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}'));
+            if line.ends_with(b"\n") {
+                end += line.len() as u64;
+            }
+            line.clear();
+        }
+        Ok(end)
     };
     read().map_err(|source| Error::Io { action: "read", path: path.to_owned(), source })
 }
 
 /// Ends a turn after each remark of the main agent that is followed by a prompt, or by nothing.
-pub(crate) fn with_turn_ends(events: Vec<Recorded>) -> Vec<Recorded> {
+pub(crate) fn with_turn_ends(events: Vec<TimedEvent>) -> Vec<TimedEvent> {
     let mut all = Vec::with_capacity(events.len());
     let mut events = events.into_iter().peekable();
     while let Some(recorded) = events.next() {
@@ -54,9 +82,8 @@ pub(crate) fn with_turn_ends(events: Vec<Recorded>) -> Vec<Recorded> {
             events.peek().is_none_or(|next| matches!(next.event.moment, Moment::Prompt(_)));
         let end = match &recorded.event {
             event @ Event { moment: Moment::Remark(said), agent: None, .. } if is_last => {
-                let event =
-                    Event { moment: Moment::TurnEnd { said: said.clone() }, ..event.clone() };
-                Some(Recorded { at: recorded.at, event })
+                let event = Event { moment: Moment::TurnEnd(said.clone()), ..event.clone() };
+                Some(TimedEvent { at: recorded.at, event })
             }
             _ => None,
         };
@@ -64,4 +91,26 @@ pub(crate) fn with_turn_ends(events: Vec<Recorded>) -> Vec<Recorded> {
         all.extend(end);
     }
     all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_read_goes_on_after_the_last_complete_line() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "one\ntwo\nthr").unwrap();
+        for (from, max_bytes, expected) in [
+            (0, u64::MAX, "one\ntwo\nthr"),
+            (4, u64::MAX, "two\nthr"),
+            (4, 5, "o\nthr"),
+            (99, u64::MAX, "one\ntwo\nthr"),
+        ] {
+            let mut text = String::new();
+            let end = for_each_line(file.path(), Range { from, max_bytes }, |line| text += line);
+            assert_eq!(text, expected);
+            assert_eq!(end.unwrap(), 8);
+        }
+    }
 }

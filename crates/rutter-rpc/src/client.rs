@@ -41,14 +41,9 @@ pub struct Client<'a> {
 
 impl<'a> Client<'a> {
     /// Returns a client of the daemon in `settings`, or `None` if they name no daemon.
-    /// `redactor` is only called if there is one, because it may have to read files.
-    pub fn new(
-        settings: &'a Daemon,
-        timeout: Duration,
-        redactor: impl FnOnce() -> Redactor,
-    ) -> Option<Self> {
+    pub fn new(settings: &'a Daemon, timeout: Duration, redactor: Redactor) -> Option<Self> {
         let url = full_url(settings.url.as_deref()?);
-        Some(Self { url, settings, timeout, redactor: redactor() })
+        Some(Self { url, settings, timeout, redactor })
     }
 
     /// Lists a project's memories of `kinds`, until their encoded size would exceed `max_bytes`.

@@ -111,7 +111,8 @@ impl MemoryRule {
             tags: self.tags,
             paths: self.paths,
             severity: decode_enum("severity", self.severity, Severity::ALL)?,
-            origin: decode_enum("origin", self.origin, Origin::ALL)?.unwrap_or_default(),
+            // The protocol documents a message without an origin as a person's.
+            origin: decode_enum("origin", self.origin, Origin::ALL)?.unwrap_or(Origin::Person),
             state: decode_enum("state", self.state, State::ALL)?.unwrap_or_default(),
             rule: has_rule_fields.then_some(rule),
             ..base

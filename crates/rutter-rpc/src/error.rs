@@ -40,6 +40,11 @@ impl Error {
         self.code == Code::DeadlineExceeded
     }
 
+    /// Whether an update was refused because the memory had changed since it was read.
+    pub fn is_conflict(&self) -> bool {
+        self.code == Code::Aborted
+    }
+
     /// Whether the token was missing or wrong.
     pub fn is_unauthenticated(&self) -> bool {
         self.code == Code::Unauthenticated

@@ -11,7 +11,7 @@ pub(crate) const ANY: &str = "*";
 /// A store of memories. A write that returns `Ok` has been made durable.
 #[tonic::async_trait]
 pub(crate) trait Backend: Send + Sync {
-    /// The first `limit` memories that `criteria` admit and that stand `after` a position.
+    /// The first `limit` memories that `criteria` admit and whose position is greater than `after`.
     async fn list(
         &self,
         criteria: &Criteria,
@@ -44,7 +44,7 @@ pub(crate) trait Backend: Send + Sync {
 /// Which memories a call is about. An empty list narrows nothing.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Criteria {
-    /// Besides those for every project.
+    /// The memories for every project are always included.
     pub(crate) project_id: Option<String>,
     pub(crate) kinds: Vec<Kind>,
     pub(crate) category: Option<Category>,
@@ -68,7 +68,8 @@ impl Criteria {
 /// What a memory is selected and ordered by.
 #[derive(Debug)]
 pub(crate) struct Labels {
-    /// Rules by rank, and then the others by id. It stays under 2^53, for Qdrant compares ranges as floats.
+    /// Rules come by rank, and then the others by id. It stays under 2^53, because Qdrant compares
+    /// ranges as floats.
     pub(crate) position: u64,
     pub(crate) project_id: String,
     pub(crate) kind: Kind,
@@ -79,7 +80,8 @@ pub(crate) struct Labels {
 
 impl Labels {
     pub(crate) fn of(memory: &Memory) -> Self {
-        let (content, rule) = (&memory.content, memory.content.rule.as_ref());
+        let content = &memory.content;
+        let rule = content.rule.as_ref();
         let scopes: Vec<_> = rule
             .iter()
             .flat_map(|rule| &rule.scopes)
@@ -98,7 +100,8 @@ impl Labels {
 
 #[derive(Debug, Default)]
 pub(crate) struct Page {
-    /// Each with its position, in that order. One that a newer daemon wrote only holds its place.
+    /// Each memory with its position, in that order. One that a newer daemon wrote, and that this
+    /// one cannot read, is `None`.
     pub(crate) memories: Vec<(u64, Option<MemoryRule>)>,
     /// How many the criteria admit on all pages.
     pub(crate) total: u64,

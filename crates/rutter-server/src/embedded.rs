@@ -3,22 +3,23 @@
 use std::sync::Arc;
 
 use rutter_core::recall::Hit;
-use rutter_core::{Content, Memory, Store};
-use rutter_engine::{Filter, Tips};
+use rutter_core::{Content, Memory, Origin, Store};
+use rutter_engine::{Error, Filter, IndexCheck, Memories, Tips, Workspace};
 use rutter_rpc::v1::MemoryRule;
 use tokio::sync::Mutex;
 use tonic::Status;
 
 use crate::backend::{ANY, Backend, Criteria, Labels, Page};
-use crate::engines::Engines;
+use crate::workspaces::Workspaces;
 
 pub(crate) struct Embedded {
-    engines: Engines,
-    /// Lists come from memory. Commands write to the store too, so each list checks that it is current.
+    workspaces: Workspaces,
+    /// Lists are answered from this. Commands also write to the store, so each list first checks that
+    /// the snapshot is current.
     snapshot: Mutex<Arc<Snapshot>>,
 }
 
-/// Every memory at some tips, by position.
+/// Every memory that the store had at these tips, in order of position.
 #[derive(Default)]
 struct Snapshot {
     tips: Tips,
@@ -26,27 +27,32 @@ struct Snapshot {
 }
 
 impl Embedded {
-    pub(crate) async fn open(engines: Engines) -> Result<Self, Status> {
-        let embedded = Self { engines, snapshot: Mutex::default() };
+    pub(crate) async fn open(workspaces: Workspaces) -> Result<Self, Status> {
+        let embedded = Self { workspaces, snapshot: Mutex::default() };
         embedded.current().await?;
         Ok(embedded)
     }
 
     async fn current(&self) -> Result<Arc<Snapshot>, Status> {
         let mut snapshot = self.snapshot.lock().await;
-        let tips = self.engines.tips()?;
+        let tips = self.workspaces.tips()?;
         if snapshot.tips != tips {
-            // Two need not be held at once.
+            // Drop the old snapshot first, so that two are never held at once.
             *snapshot = Arc::default();
-            let mut memories = self
-                .engines
-                .run(|engine| engine.map_all(|memory| (Labels::of(memory), memory.into())))
-                .await?;
+            let mut memories = self.workspaces.run(read_all).await?;
             memories.sort_by_key(|(labels, _)| labels.position);
             *snapshot = Arc::new(Snapshot { tips, memories });
         }
         Ok(Arc::clone(&snapshot))
     }
+}
+
+/// Every memory as a message. Each is converted as it is read, so that only the messages are held.
+fn read_all(workspace: &Workspace) -> Result<Vec<(Labels, MemoryRule)>, Error> {
+    workspace.read(IndexCheck::Quick, |index| {
+        let convert = |memory: Memory| (Labels::of(&memory), MemoryRule::from(&memory));
+        index.memories().map(|memory| Ok(convert(memory?))).collect()
+    })
 }
 
 #[tonic::async_trait]
@@ -57,7 +63,8 @@ impl Backend for Embedded {
         after: Option<u64>,
         limit: usize,
     ) -> Result<Page, Status> {
-        let (snapshot, mut page) = (self.current().await?, Page::default());
+        let snapshot = self.current().await?;
+        let mut page = Page::default();
         for (labels, memory) in
             snapshot.memories.iter().filter(|(labels, _)| criteria.admits(labels))
         {
@@ -71,19 +78,23 @@ impl Backend for Embedded {
 
     async fn get(&self, prefix: &str) -> Result<Memory, Status> {
         let prefix = prefix.to_owned();
-        self.engines.run(move |engine| engine.show(&prefix)).await
+        self.workspaces.run_as(Origin::Agent, move |memories| memories.get(&prefix)).await
     }
 
     async fn create(&self, content: Content) -> Result<Memory, Status> {
-        self.engines.run(|engine| engine.remember(content, Store::User)).await
+        let caller = content.origin;
+        self.workspaces.run_as(caller, |memories| memories.remember(content, Store::User)).await
     }
 
     async fn update(&self, old: Memory, content: Content) -> Result<Memory, Status> {
-        self.engines.run(move |engine| engine.replace(&old, content)).await
+        let caller = content.origin;
+        self.workspaces.run_as(caller, move |memories| memories.replace(&old, content)).await
     }
 
     async fn delete(&self, memory: Memory) -> Result<(), Status> {
-        self.engines.run(move |engine| engine.forget(memory.id.as_str()).map(drop)).await
+        // The request names no origin. A client checks for a person before it deletes a rule.
+        let forget = move |memories: &Memories<'_>| memories.forget(memory.id.as_str()).map(drop);
+        self.workspaces.run_as(Origin::Person, forget).await
     }
 
     async fn search(
@@ -94,10 +105,11 @@ impl Backend for Embedded {
     ) -> Result<Vec<Hit>, Status> {
         let project_id = Some(criteria.project_id.unwrap_or_else(|| ANY.to_owned()));
         let filter = Filter { kinds: criteria.kinds, project_id, ..Filter::default() };
-        self.engines.run(move |engine| Ok(engine.recall(&query, &filter, limit)?.hits)).await
+        let search = move |memories: &Memories<'_>| memories.search(&query, &filter, limit);
+        Ok(self.workspaces.run_as(Origin::Agent, search).await?.hits)
     }
 
     async fn check(&self) -> Result<(), Status> {
-        self.engines.tips().map(drop)
+        self.workspaces.tips().map(drop)
     }
 }

@@ -1,14 +1,14 @@
 //! Rutter's daemon: the gRPC service `rutter.v1.Memory`, on the `user` store or on Qdrant.
 //!
 //! `service` checks requests and `backend` says what a store must do for them. The daemon keeps no
-//! state of its own, so several can stand before one store.
+//! state of its own, so several can serve one store.
 
 mod backend;
 mod embedded;
-mod engines;
 mod qdrant;
 mod service;
 mod token;
+mod workspaces;
 
 use std::io;
 use std::net::SocketAddr;
@@ -16,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rutter_core::settings::Settings;
 use rutter_engine::Environment;
 use rutter_rpc::v1::memory_server::{MemoryServer, SERVICE_NAME};
 use rutter_rpc::{DESCRIPTOR, MAX_MESSAGE_BYTES};
@@ -30,17 +31,17 @@ pub use rutter_rpc::DEFAULT_PORT;
 
 use crate::backend::Backend;
 use crate::embedded::Embedded;
-use crate::engines::Engines;
 use crate::qdrant::Qdrant;
 use crate::service::Service;
 use crate::token::Token;
+use crate::workspaces::Workspaces;
 
 /// How long calls that are under way may go on after a signal. A health watch never ends by itself.
 const GRACE: Duration = Duration::from_secs(10);
 const HEALTH_INTERVAL: Duration = Duration::from_secs(2);
 
-/// How many calls use an engine at once. The others wait their turn, and take no memory for it.
-const ENGINES: usize = 4;
+/// How many calls use the stores at once. The others wait their turn, which takes no memory.
+const BLOCKING_THREADS: usize = 4;
 
 /// How to serve.
 pub struct Options {
@@ -48,9 +49,11 @@ pub struct Options {
     pub listen: SocketAddr,
     /// A certificate chain and its key, as PEM.
     pub tls: Option<[Vec<u8>; 2]>,
-    /// The folders and settings.
+    /// The user's folders.
     pub env: Environment,
-    /// The present.
+    /// The user's settings.
+    pub settings: Settings,
+    /// Gives the current time.
     pub clock: fn() -> Timestamp,
 }
 
@@ -78,17 +81,17 @@ pub enum Error {
 /// Serves until the process is interrupted or terminated. `ready` is told the address once calls are taken.
 pub fn serve(options: Options, ready: impl FnOnce(SocketAddr)) -> Result<(), Error> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
-        .max_blocking_threads(ENGINES)
+        .max_blocking_threads(BLOCKING_THREADS)
         .enable_all()
         .build();
     runtime.map_err(failed)?.block_on(run(options, ready))
 }
 
 async fn run(
-    Options { listen, tls, env, clock }: Options,
+    Options { listen, tls, env, settings, clock }: Options,
     ready: impl FnOnce(SocketAddr),
 ) -> Result<(), Error> {
-    let token = Token::new(env.settings.daemon.token.as_deref());
+    let token = Token::new(settings.daemon.token.as_deref());
     if token.is_open() && !listen.ip().is_loopback() {
         return Err(Error::NoToken(listen));
     }
@@ -101,10 +104,11 @@ async fn run(
     let incoming = TcpIncoming::bind(listen)
         .map_err(|error| Error::Listen(listen, error))?
         .with_nodelay(Some(true));
-    let (qdrant, engines) = (env.settings.qdrant.clone(), Engines::new(env, clock));
+    let qdrant = settings.qdrant.clone();
+    let workspaces = Workspaces::new(env, settings, clock);
     let backend: Arc<dyn Backend> = match &qdrant.url {
-        Some(url) => Arc::new(Qdrant::open(url, &qdrant, engines).await.map_err(Error::Store)?),
-        None => Arc::new(Embedded::open(engines).await.map_err(Error::Store)?),
+        Some(url) => Arc::new(Qdrant::open(url, &qdrant, workspaces).await.map_err(Error::Store)?),
+        None => Arc::new(Embedded::open(workspaces).await.map_err(Error::Store)?),
     };
 
     let (reporter, health) = tonic_health::server::health_reporter();
@@ -125,33 +129,36 @@ async fn run(
         ))
         .add_service(InterceptedService::new(reflection().build_v1alpha().map_err(failed)?, token));
 
-    let (signal, (stop, stopped)) = (signal().map_err(failed)?, oneshot::channel());
+    let signal = signal().map_err(failed)?;
+    let (stop, stopped) = oneshot::channel();
     ready(incoming.local_addr().map_err(failed)?);
-    let out_of_grace = async {
+    let grace_is_over = async {
         signal.await;
         watching.abort();
         report(&reporter, ServingStatus::NotServing).await;
         let _ = stop.send(());
         tokio::time::sleep(GRACE).await;
     };
+    let told_to_stop = async { stopped.await.unwrap_or_default() };
+    let serving = router.serve_with_incoming_shutdown(incoming, told_to_stop);
     tokio::select! {
-        ended = router.serve_with_incoming_shutdown(incoming, async { stopped.await.unwrap_or_default() }) => ended.map_err(failed),
-        () = out_of_grace => Ok(()),
+        ended = serving => ended.map_err(failed),
+        () = grace_is_over => Ok(()),
     }
 }
 
-/// Keeps the health service true to the store.
+/// Keeps the health service in step with whether the store can be reached.
 async fn watch(backend: Arc<dyn Backend>, reporter: HealthReporter) {
-    let mut was_well = true;
+    let mut was_healthy = true;
     loop {
         tokio::time::sleep(HEALTH_INTERVAL).await;
-        let is_well = tokio::time::timeout(HEALTH_INTERVAL, backend.check())
+        let is_healthy = tokio::time::timeout(HEALTH_INTERVAL, backend.check())
             .await
             .is_ok_and(|checked| checked.is_ok());
-        if is_well != std::mem::replace(&mut was_well, is_well) {
+        if is_healthy != std::mem::replace(&mut was_healthy, is_healthy) {
             report(
                 &reporter,
-                if is_well { ServingStatus::Serving } else { ServingStatus::NotServing },
+                if is_healthy { ServingStatus::Serving } else { ServingStatus::NotServing },
             )
             .await;
         }
@@ -164,12 +171,12 @@ async fn report(reporter: &HealthReporter, status: ServingStatus) {
     }
 }
 
-/// Ends at the first signal to stop. It listens from now, and not only from when it is awaited.
+/// Completes at the first signal to stop. It listens from this call on, even before it is awaited.
 #[cfg(unix)]
 fn signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use prost::Message;
-use rutter_core::{Category, Content, Kind, Memory, MemoryId, Origin, rules};
+use rutter_core::{Category, Content, Kind, Memory, MemoryId, rules};
 use rutter_engine::Error;
 use rutter_rpc::v1::{self, MemoryRule, memory_server};
 use rutter_rpc::{MAX_MESSAGE_BYTES, Malformed, decode_enum};
 use tonic::{Request, Response, Status};
 
 use crate::backend::{Backend, Criteria};
-use crate::engines::status;
+use crate::workspaces::status;
 
 const MAX_PAGE: usize = 1000;
 const DEFAULT_HITS: usize = 10;
@@ -67,8 +67,8 @@ impl memory_server::Memory for Service {
                 "`state` cannot be set to pending; give the `origin` instead",
             ));
         }
-        Ok(MemoryRule::from(&self.0.create(message.into_content(Content::default())?).await?)
-            .into())
+        let content = message.into_content(Content::default())?;
+        Ok(MemoryRule::from(&self.0.create(content).await?).into())
     }
 
     async fn update_memory(&self, request: Request<v1::UpdateMemoryRequest>) -> Reply<MemoryRule> {
@@ -81,13 +81,6 @@ impl memory_server::Memory for Service {
             return Err(status(&Error::Changed(old.version)));
         }
         let content = message.into_content(old.content.clone())?;
-        // One version is served, so a proposal would take the place of what is in use.
-        let is_promotion = content.kind == Kind::Rule && old.content.kind != Kind::Rule;
-        if (old.binds() || is_promotion) && content.origin != Origin::Person {
-            return Err(Status::permission_denied(
-                "only a person can change a rule that binds, or make one of another kind of memory, and `origin` is another",
-            ));
-        }
         Ok(MemoryRule::from(&self.0.update(old, content).await?).into())
     }
 
@@ -129,7 +122,7 @@ impl Service {
         self.0.get(&prefix).await
     }
 
-    /// A token is the position of the last memory that was given, so any daemon can go on from it.
+    /// A page token is the position of the last memory that was sent, so any daemon can go on from it.
     async fn page(
         &self,
         criteria: &Criteria,
@@ -163,15 +156,16 @@ fn criteria(project_id: Option<String>, kinds: &[i32]) -> Result<Criteria, Malfo
     Ok(Criteria { project_id, kinds, ..Criteria::default() })
 }
 
-fn count(field: &'static str, given: i32, default: usize, most: usize) -> Result<usize, Malformed> {
+/// The size that a request asks for in `field`, where 0 means `default`.
+fn count(field: &'static str, given: i32, default: usize, max: usize) -> Result<usize, Malformed> {
     match usize::try_from(given) {
         Ok(0) => Ok(default),
-        Ok(count) => Ok(count.min(most)),
+        Ok(count) => Ok(count.min(max)),
         Err(_) => Err(Malformed::Number(field, given)),
     }
 }
 
-/// How many of `items` fit into one message. The limits of a memory see to it that the first does.
+/// How many of `items` fit into one message. The first always does, given the limits on a memory.
 fn fitting<'a, M: Message + 'a>(items: impl Iterator<Item = Option<&'a M>>) -> usize {
     const FRAMING: usize = 64;
     let totals = items.scan(FRAMING, |bytes, item| {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rutter_core::Digest;
@@ -40,12 +40,26 @@ pub(crate) fn open(path: &Path) -> Result<File> {
     .doing("write", path)
 }
 
-/// Appends a line in one write, so that parallel hooks do not interleave, and returns the file's
-/// new size. The leading newline ends whatever a killed writer left unfinished.
+/// Appends one line. See [`append_all`].
 pub(crate) fn append(path: &Path, line: &Redacted) -> Result<u64> {
+    append_all(path, std::slice::from_ref(line))
+}
+
+/// Appends lines in one write, so that parallel hooks do not interleave, and returns the file's
+/// new size. The leading newline ends whatever a killed writer left unfinished.
+pub(crate) fn append_all(path: &Path, lines: &[Redacted]) -> Result<u64> {
     let mut file = open(path)?;
-    file.write_all(format!("\n{}\n", line.as_str()).as_bytes()).doing("write", path)?;
+    file.write_all(format!("\n{}", joined(lines)).as_bytes()).doing("write", path)?;
     Ok(file.metadata().doing("read", path)?.len())
+}
+
+fn joined(lines: &[Redacted]) -> String {
+    lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect()
+}
+
+/// The paths in a folder. One that cannot be read has none.
+pub(crate) fn list(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// The contents of a file, which are empty if it does not exist.
@@ -74,9 +88,8 @@ pub(crate) fn lines(path: &Path) -> impl Iterator<Item = String> + use<> {
 
 /// Replaces a file at once. The caller holds a lock that keeps other writers away.
 pub(crate) fn replace(path: &Path, lines: &[Redacted]) -> Result<()> {
-    let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
     create_dir(path.parent().unwrap_or(path))?;
-    write_atomically(path, text.as_bytes(), Fsync::No).doing("write", path)
+    write_atomically(path, joined(lines).as_bytes(), Fsync::No).doing("write", path)
 }
 
 /// Removes whatever is at `path`.

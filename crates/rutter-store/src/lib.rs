@@ -1,8 +1,8 @@
 //! Everything that Rutter keeps on disk.
 //!
 //! Git notes hold the truth, in three stores that a [`Stores`] reads as one. The [`Index`] beside
-//! them can always be rebuilt. The [`Queue`] holds what hooks saw until a turn ends, and
-//! [`Sessions`] what each agent was already told. Text reaches any of them only as
+//! them can always be rebuilt. A [`Journal`] holds what happened in a session, and [`Sessions`] the
+//! state that its hooks hand on. Text reaches a store, a journal or a log only as
 //! [`Redacted`](rutter_core::redact::Redacted).
 
 mod atomic;
@@ -13,13 +13,15 @@ mod files;
 mod foreign_notes;
 mod git;
 mod index;
+mod journal;
 mod languages;
 mod last_run;
+mod lock;
 mod log;
 mod model;
 mod notes;
+mod probation;
 mod project;
-mod queue;
 mod rule_cache;
 mod sessions;
 mod shelf;
@@ -33,13 +35,15 @@ pub use discovery::Refusal;
 pub use error::{Error, Result};
 pub use foreign_notes::Note;
 pub use index::{Address, Index, Ranking, Tips};
+pub use journal::{Journal, Piece};
 pub use last_run::LastRun;
+pub use lock::Lock;
 pub use log::Log;
 pub use model::{Model, prepare as prepare_model};
 pub use notes::{Skipped, Synced};
+pub use probation::ProbationFile;
 pub use project::Project;
-pub use queue::{Journal, Queue};
 pub use rule_cache::{FetchOutcome, RuleCache};
-pub use sessions::{Sessions, Told};
+pub use sessions::{Session, Sessions};
 pub use stores::{IndexCheck, Progress, Stores, TimeBudget};
 pub use vectors::VectorCache;

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use rutter_core::remote;
+use rutter_core::session::ProjectKey;
 
 use crate::discovery::{self, LOCAL_STORE, Refusal, Repository, copies, resolve_links};
 use crate::error::Result;
@@ -100,10 +101,10 @@ impl Project {
 
     /// The project that has this one checked out as a submodule. A clone that merely lies inside
     /// another has none, and neither does a submodule of a repository that is refused.
-    pub fn superproject(&self, data_dir: &Path) -> Option<Self> {
+    pub fn superproject(&self) -> Option<Self> {
         let inner = self.repository.as_ref()?;
-        let outer = discovery::discover(self.root.parent()?, data_dir).ok()??;
-        outer.has_submodule(inner).then(|| Self::in_git(outer, data_dir))
+        let outer = discovery::discover(self.root.parent()?, &self.data_dir).ok()??;
+        outer.has_submodule(inner).then(|| Self::in_git(outer, &self.data_dir))
     }
 
     /// This project with the id from the user's configuration, if that has one.
@@ -202,6 +203,16 @@ impl Project {
     /// The folder of the index, the journals and session state. All of it can be deleted.
     pub fn state_dir(&self) -> PathBuf {
         self.storage_dir.join("rutter")
+    }
+
+    /// What identifies the project in a session's state.
+    pub fn key(&self) -> ProjectKey {
+        ProjectKey::of(&self.state_dir())
+    }
+
+    /// Rutter's folder among the user's data.
+    pub(crate) fn data_dir(&self) -> &Path {
+        &self.data_dir
     }
 
     pub(crate) fn local_store(&self) -> PathBuf {

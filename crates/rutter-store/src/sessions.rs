@@ -1,162 +1,191 @@
-//! What a session needs to remember from one hook to the next.
+//! The state of each session: one JSON file, found by the session's id alone.
+//!
+//! # The locking rule
+//!
+//! A host runs several hooks of one session at once. Any of them may read the file without a lock,
+//! because it is only ever replaced whole. It is changed only by [`Session::update`], which takes the
+//! session's lock, reads the file again, applies a function and replaces the file. That function must
+//! not do I/O or other slow work, and no other lock is taken while this one is held.
 
-use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rutter_core::recall::render::Context;
-use rutter_core::redact::{Fingerprint, Redactor};
-use rutter_core::{Digest, MemoryId};
+use rutter_core::Digest;
+use rutter_core::redact::Fingerprint;
+use rutter_core::session::SessionState;
 
+use crate::atomic::{Fsync, write_atomically};
+use crate::discovery::copies;
 use crate::error::{Doing, Result};
 use crate::files;
 use crate::project::Project;
 
-/// How long an idle conversation can be resumed without being told things twice.
+/// How long an idle session can be resumed without having memories injected twice.
 const KEEP: Duration = Duration::from_hours(30 * 24);
 
-/// The extension of the file of postponed pages.
-const PAGES: &str = "pages";
-/// That of the empty file which says that an opening is owed.
-const OWED: &str = "owed";
+/// How long after a session's last change its secrets are still masked in what commands write.
+const SECRETS_STAY_CURRENT: Duration = Duration::from_hours(24);
 
-/// The per-session state of a project.
+const LOCK_WAIT: Duration = Duration::from_secs(1);
+
+const EXTENSION: &str = "json";
+
+/// The state files of this user's sessions.
 #[derive(Debug)]
 pub struct Sessions {
+    /// In the user's data folder, so that a session is found whatever folder a call runs in.
     dir: PathBuf,
+    /// In the project, for a sandbox that lets hooks write there and nowhere else.
+    fallback_dir: PathBuf,
 }
 
-/// The memories that one agent context holds. While this lives, parallel hooks wait for it.
+/// One session's state, as it was when it was last read.
 #[derive(Debug)]
-pub struct Told {
-    file: File,
+pub struct Session {
     path: PathBuf,
-    ids: HashSet<String>,
+    fallback_path: PathBuf,
+    state: SessionState,
 }
 
 impl Sessions {
-    /// The sessions of `project`.
+    /// The sessions that can be seen from `project`.
     pub fn new(project: &Project) -> Self {
-        Self { dir: project.state_dir().join("sessions") }
-    }
-
-    /// What the main agent of `session`, or one of its subagents, has been told.
-    pub fn told(&self, session: &str, agent: Option<&str>) -> Result<Told> {
-        let path = self.told_path(session, agent);
-        let (mut file, mut bytes) = (files::lock(&path, Duration::from_secs(1))?, Vec::new());
-        file.read_to_end(&mut bytes).doing("read", &path)?;
-        let ids = String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect();
-        Ok(Told { file, path, ids })
-    }
-
-    /// Records that an agent's context is empty again.
-    pub fn reset(&self, session: &str, agent: Option<&str>) -> Result<()> {
-        let told = self.told_path(session, agent);
-        files::remove(&told.with_extension(PAGES)).and_then(|()| files::remove(&told))
-    }
-
-    /// Keeps pages of rules for which a hook had no room, for the context's next hooks.
-    pub fn postpone(&self, session: &str, agent: Option<&str>, pages: &[String]) -> Result<()> {
-        let path = self.told_path(session, agent).with_extension(PAGES);
-        pages
-            .iter()
-            .try_for_each(|page| files::append(&path, &Redactor::default().json(page)).map(drop))
-    }
-
-    /// Records that a context started, and could not be told what it should start with.
-    pub fn owe_opening(&self, session: &str, agent: Option<&str>) -> Result<()> {
-        files::open(&self.told_path(session, agent).with_extension(OWED)).map(drop)
-    }
-
-    /// Whether an opening is owed. Only one caller is told so.
-    pub fn take_owed_opening(&self, session: &str, agent: Option<&str>) -> bool {
-        fs::remove_file(self.told_path(session, agent).with_extension(OWED)).is_ok()
-    }
-
-    /// Takes the first page that was postponed.
-    pub fn next_page(&self, session: &str, agent: Option<&str>) -> Result<Option<String>> {
-        let path = self.told_path(session, agent).with_extension(PAGES);
-        if !path.exists() {
-            return Ok(None);
+        Self {
+            dir: project.data_dir().join("sessions"),
+            fallback_dir: project.state_dir().join("sessions"),
         }
-        let _lock = self.told(session, agent)?;
-        let mut pages = files::read_lines::<String>(&path)?.into_iter();
-        let first = pages.next();
-        let rest: Vec<_> = pages.map(|page| Redactor::default().json(&page)).collect();
-        if rest.is_empty() { files::remove(&path) } else { files::replace(&path, &rest) }?;
-        Ok(first)
     }
 
-    /// The fingerprints of the secrets that `session` has read.
-    pub fn secrets(&self, session: &str) -> Result<Vec<Fingerprint>> {
-        Ok(files::read_lines::<Vec<_>>(&self.path(session, "secrets"))?.concat())
+    /// Reads the state of the session whose id has this digest.
+    pub fn open(&self, session: &Digest) -> Session {
+        let name = Path::new(session.as_str()).with_extension(EXTENSION);
+        let fallback_path = self.fallback_dir.join(&name);
+        let has_fallen_back = fallback_path.exists() && !copies::was_copied(&fallback_path);
+        let path = if has_fallen_back { fallback_path.clone() } else { self.dir.join(&name) };
+        Session { state: read(&path).unwrap_or_default(), path, fallback_path }
     }
 
-    /// The fingerprints of the secrets that any session has read in the last day.
-    pub fn recent_secrets(&self) -> Vec<Fingerprint> {
-        let is_recent = |path: &PathBuf| {
-            path.extension() == Some("secrets".as_ref())
-                && files::age(path) < Duration::from_hours(24)
-        };
-        let lines = self
-            .paths()
-            .filter(is_recent)
-            .flat_map(|path| files::read_lines::<Vec<_>>(&path).unwrap_or_default());
-        lines.flatten().collect()
-    }
-
-    /// Adds to the secrets that `session` has read.
-    pub fn add_secrets(&self, session: &str, secrets: &[Fingerprint]) -> Result<()> {
-        files::append(&self.path(session, "secrets"), &Redactor::default().json(&secrets)).map(drop)
-    }
-
-    /// Removes the state of sessions that have been idle for a month.
-    pub fn prune(&self) -> Result<()> {
+    /// The secrets that the sessions in `project` have read lately.
+    pub fn recent_secrets(&self, project: &Project) -> Vec<Fingerprint> {
+        let key = project.key();
         self.paths()
-            .filter(|path| files::age(path) > KEEP)
-            .try_for_each(|path| files::remove(&path))
+            .filter(|path| path.extension() == Some(EXTENSION.as_ref()))
+            .filter(|path| files::age(path) < SECRETS_STAY_CURRENT)
+            .filter_map(|path| read(&path))
+            .filter(|state| state.journals.contains_key(&key))
+            .flat_map(|state| state.secrets)
+            .collect()
+    }
+
+    /// Removes the files of sessions that have been idle for a month.
+    pub fn prune(&self) -> Result<()> {
+        for path in self.paths().filter(|path| files::age(path) > KEEP) {
+            // A lock file is never written, so only the state beside it shows whether it is in use.
+            let state = path.with_extension(EXTENSION);
+            if !state.exists() || files::age(&state) > KEEP {
+                files::remove(&path)?;
+            }
+        }
+        Ok(())
     }
 
     fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|entry| entry.path())
-    }
-
-    fn told_path(&self, session: &str, agent: Option<&str>) -> PathBuf {
-        self.path(&format!("{session}\0{}", agent.unwrap_or_default()), "told")
-    }
-
-    fn path(&self, name: &str, extension: &str) -> PathBuf {
-        self.dir.join(Digest::of(name).as_str()).with_extension(extension)
+        files::list(&self.dir).chain(files::list(&self.fallback_dir))
     }
 }
 
-impl Told {
-    /// Whether the context holds this memory.
-    pub fn contains(&self, id: &MemoryId) -> bool {
-        self.ids.contains(id.as_str())
+impl Session {
+    /// The state as it was last read or changed by this process.
+    pub fn state(&self) -> &SessionState {
+        &self.state
     }
 
-    /// Whether the context holds at least the start of this memory.
-    pub fn has_glimpsed(&self, id: &MemoryId) -> bool {
-        self.contains(id) || self.ids.contains(&format!("{id}~"))
-    }
-
-    /// Records that it holds what `mark` stands for, and tells whether that is new.
-    pub fn mark(&mut self, mark: &str) -> Result<bool> {
-        let is_new = self.ids.insert(mark.to_owned());
-        if is_new {
-            self.file.write_all(format!("{mark}\n").as_bytes()).doing("write", &self.path)?;
+    /// Reads the file again, to see what other hooks have changed.
+    pub fn reload(&mut self) {
+        if let Some(state) = read(&self.path) {
+            self.state = state;
         }
-        Ok(is_new)
     }
 
-    /// Records that it now holds the memories of `context` too.
-    pub fn record(mut self, context: &Context) -> Result<()> {
-        let whole = context.told.iter().map(|id| [id.as_str(), "\n"]);
-        let lines: String =
-            whole.chain(context.glimpsed.iter().map(|id| [id.as_str(), "~\n"])).flatten().collect();
-        self.file.write_all(lines.as_bytes()).doing("write", &self.path)
+    /// Applies `change` to the stored state, under the session's lock. It may be called twice.
+    pub fn update<T>(&mut self, change: impl Fn(&mut SessionState) -> T) -> Result<T> {
+        match self.update_file(&change) {
+            Err(error) if error.is_unwritable() && self.path != self.fallback_path => {
+                self.path = self.fallback_path.clone();
+                self.update_file(&change)
+            }
+            updated => updated,
+        }
+    }
+
+    /// Like [`Self::update`], but takes no lock if `change` has no effect on the state that was
+    /// read. If the change cannot be stored, it still holds for the rest of this process.
+    pub fn update_if_needed(&mut self, change: impl Fn(&mut SessionState)) -> Result<()> {
+        let mut changed = self.state.clone();
+        change(&mut changed);
+        if changed == self.state {
+            return Ok(());
+        }
+        self.update(change).inspect_err(|_| self.state = changed)
+    }
+
+    fn update_file<T>(&mut self, change: &impl Fn(&mut SessionState) -> T) -> Result<T> {
+        let _lock = files::lock(&self.path.with_extension("lock"), LOCK_WAIT)?;
+        let stored = read(&self.path).filter(|_| !copies::was_copied(&self.path));
+        let mut state = stored.clone().unwrap_or_else(|| self.state.clone());
+        let result = change(&mut state);
+        if stored.as_ref() != Some(&state) {
+            // The only text in a state is paths, which a mask would break, and rules, which were
+            // redacted when they were stored.
+            let json = serde_json::to_vec(&state).expect("a session's state is plain data");
+            write_atomically(&self.path, &json, Fsync::No).doing("write", &self.path)?;
+        }
+        self.state = state;
+        Ok(result)
+    }
+}
+
+/// The state in a file. One that is missing or damaged costs no more than repeated injections.
+fn read(path: &Path) -> Option<SessionState> {
+    serde_json::from_slice(&files::read(path).ok()?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use rutter_core::Kind;
+
+    use super::*;
+
+    fn count_one(state: &mut SessionState) {
+        *state.unannounced.entry(Kind::Gotcha).or_default() += 1;
+    }
+
+    #[test]
+    fn parallel_updates_lose_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let sessions = Sessions::new(&Project::discover(folder.path(), &folder.path().join("d")));
+        let id = Digest::of("session");
+        let copies: Vec<_> = (0..8).map(|_| sessions.open(&id)).collect();
+        std::thread::scope(|scope| {
+            for mut session in copies {
+                scope.spawn(move || session.update(count_one).unwrap());
+            }
+        });
+        assert_eq!(sessions.open(&id).state().unannounced[&Kind::Gotcha], 8);
+    }
+
+    #[test]
+    fn a_damaged_file_reads_as_a_new_session_and_is_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let sessions = Sessions::new(&Project::discover(folder.path(), &folder.path().join("d")));
+        let id = Digest::of("session");
+        let mut session = sessions.open(&id);
+        session.update(count_one).unwrap();
+        std::fs::write(&session.path, "{\"journ").unwrap();
+
+        let mut session = sessions.open(&id);
+        assert_eq!(*session.state(), SessionState::default());
+        session.update(count_one).unwrap();
+        assert_eq!(sessions.open(&id).state().unannounced[&Kind::Gotcha], 1);
     }
 }

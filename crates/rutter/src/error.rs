@@ -1,6 +1,7 @@
 //! Every way a command can fail, and what to do about it.
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use rutter_core::Store;
@@ -34,6 +35,8 @@ pub(crate) enum Error {
     TooLarge { name: String, limit: u64 },
     #[error("the editor ({0}) did not finish, so nothing was changed")]
     Editor(String),
+    #[error("your text is in {}, and was not stored", path.display())]
+    UnsavedDraft { path: PathBuf, source: Box<Self> },
     #[error("there is no editor to open")]
     NoEditor,
     #[error("unknown host {0:?}, expected claude, codex, gemini or other")]
@@ -43,7 +46,7 @@ pub(crate) enum Error {
     #[error("{0}")]
     Usage(&'static str),
     #[error("found {0}")]
-    Unwell(String),
+    Problems(String),
 }
 
 impl Error {
@@ -114,7 +117,7 @@ impl Error {
                 "name one, or set `user_remote` in your own configuration"
             }
             Self::Engine(EngineError::NoProjectId) => "set `project_id`, or use --all-projects",
-            Self::Engine(EngineError::Served(_)) => {
+            Self::Engine(EngineError::InDaemon(_)) => {
                 "a plain `rutter forget` removes it from the daemon"
             }
             Self::Engine(EngineError::Daemon(error)) if error.is_unauthenticated() => {
@@ -122,6 +125,9 @@ impl Error {
             }
             Self::Server(rutter_server::Error::NoToken(_)) => {
                 "set RUTTER_DAEMON_TOKEN to a long random text"
+            }
+            Self::UnsavedDraft { .. } => {
+                "run `rutter edit` again, and copy your text from that file"
             }
             Self::Encoding { .. } => "save the file as UTF-8",
             Self::NoEditor => "set EDITOR, or give `rutter edit` an option such as --title",

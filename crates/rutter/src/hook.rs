@@ -1,132 +1,147 @@
-//! The hook entrance. Whatever happens here, the process exits 0 within its deadline and prints
-//! nothing or one valid reply.
+//! The hook entrance. Whatever happens here, the process exits 0 within its deadline, and prints
+//! either nothing or one reply.
 
 use std::io::{self, Read, Write};
-use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
+use std::panic;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use rutter_core::event::Reply;
-use rutter_core::redact::Redactor;
-use rutter_core::{HostId, Origin, text};
-use rutter_engine::{Caller, Chore, Handled, Log, Project};
-use rutter_hosts::{Neutral, Protocol};
+use rutter_core::HostId;
+use rutter_core::event::{Reply, Transcript};
+use rutter_core::session::TranscriptState;
+use rutter_engine::{Hook, HookInput, Job, Task};
+use rutter_hosts::transcript::Range;
+use rutter_hosts::{Protocol, Request};
+use tracing::debug;
 
 use crate::error::{Error, Result};
-use crate::system;
+use crate::{logs, system};
 
 /// Hosts are told to wait five seconds.
 const DEADLINE: Duration = Duration::from_millis(4500);
 const MAX_INPUT_BYTES: u64 = 8 << 20;
-const TRANSCRIPT_TAIL_BYTES: u64 = 4 << 20;
-const MAX_LOG_BYTES: u64 = 256 << 10;
+
+/// The most of a transcript that one hook reads.
+const MAX_TRANSCRIPT_BYTES: u64 = 4 << 20;
 
 /// Answers the hook whose command line has `arguments` after `rutter hook`.
 pub(crate) fn run(arguments: &[&str]) {
-    panic::set_hook(Box::new(|panic| log(&panic.to_string())));
-    // A limit on the size of files is then an error like a full disk, and not the end of the process.
+    panic::set_hook(Box::new(|panic| logs::error(&panic.to_string())));
+    // With this signal handled, a limit on file size is an error like a full disk, and not a crash.
     #[cfg(unix)]
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     let _ = std::thread::Builder::new().spawn(|| {
         std::thread::sleep(DEADLINE);
-        // Holding the lock keeps a reply from being cut in half.
-        let _stdout = io::stdout().lock();
-        log("gave up at the deadline");
+        // This does not wait for a reply that is being written: the host may have stopped reading.
+        logs::error("gave up at the deadline");
         std::process::exit(0);
     });
     if let Ok(Err(error)) = panic::catch_unwind(|| answer(arguments)) {
-        log(&error.message());
+        logs::error(&error.message());
+    }
+}
+
+/// The command line of a hook. Unknown words are ignored, so that a newer release's hook line works.
+struct Arguments {
+    host: HostId,
+    page: usize,
+    is_plugin: bool,
+}
+
+impl Arguments {
+    fn parse(words: &[&str]) -> Result<Self> {
+        let name = words.first().copied().unwrap_or_default();
+        let page = words.iter().skip_while(|word| **word != "--page").nth(1);
+        Ok(Self {
+            host: name.parse().map_err(|_| Error::UnknownHost(name.to_owned()))?,
+            // A page that cannot be read must not pass for page 0, which would repeat the start.
+            page: page.map_or(0, |page| page.parse().unwrap_or(usize::MAX)),
+            is_plugin: words.contains(&"--plugin"),
+        })
     }
 }
 
 fn answer(arguments: &[&str]) -> Result {
     let input = read_input()?;
-    let name = arguments.first().copied().unwrap_or_default();
-    let page = arguments.iter().skip_while(|word| **word != "--page").nth(1);
-    let page = page.map_or(0, |page| page.parse().unwrap_or(usize::MAX));
-    let id: HostId = name.parse().map_err(|_| Error::UnknownHost(name.to_owned()))?;
-    if arguments.contains(&"--plugin") && system::is_set_up(id)? {
+    let Arguments { host, page, is_plugin } = Arguments::parse(arguments)?;
+    if is_plugin && system::is_set_up(host)? {
+        debug!(%host, "silent, because the hooks that `init` installed answer");
         return Ok(());
     }
-    let host: &dyn Protocol = rutter_hosts::host(id).map_or(&Neutral, |host| host);
-    let Some(mut request) = host.parse(&String::from_utf8_lossy(&input))? else {
+    let protocol = rutter_hosts::protocol(host);
+    let Some(Request { event_name, mut event }) =
+        protocol.parse(&String::from_utf8_lossy(&input))?
+    else {
+        debug!(%host, "silent, because Rutter has no use for this event or tool");
         return Ok(());
     };
-    if !request.event.is_plausible() {
+    debug!(%host, event_name, page, session = %event.session, agent = event.agent, "hook");
+    if !event.is_within_limits() {
         return Err(Error::Usage("the event's paths are too long or too many"));
     }
-    if !request.event.cwd.is_absolute() {
-        request.event.cwd = system::cwd()?.join(&request.event.cwd);
+    if !event.cwd.is_absolute() {
+        event.cwd = system::cwd()?.join(&event.cwd);
     }
-    let project = project(id, &request.event.cwd, &system::dirs()?.data);
-    let (engine, warnings) = system::engine_for(project, Caller::Hook, Origin::Agent)?;
-    let transcript = || {
-        let path = request.event.transcript.as_deref();
-        path.and_then(|path| host.read_transcript(path, TRANSCRIPT_TAIL_BYTES).ok())
-            .unwrap_or_default()
-    };
-    let handle = || match page {
-        0 => engine.on(&request.event, host.capabilities(), &transcript),
-        page => engine.page(&request.event, host.capabilities(), page),
-    };
-    // The likeliest cause of a panic is damage deep in the index.
-    let Handled { reply, errors, chores } = panic::catch_unwind(AssertUnwindSafe(handle))
-        .unwrap_or_else(|_| Handled { chores: [Chore::Reindex].into(), ..Handled::default() });
-    if reply != Reply::default() {
-        writeln!(io::stdout().lock(), "{}", host.answer(&request, &reply))?;
+    event.started_in = reported_start_dir(protocol);
+
+    let host = protocol.capabilities();
+    let input = HookInput { event, host, page, read_transcript: &read_transcript };
+    let mut hook = Hook::new(input, system::environment()?);
+    let reply = hook.reply();
+    debug!(bytes = reply.context.as_ref().map_or(0, String::len), notice = reply.notice, "reply");
+    if reply != Reply::default()
+        && let Err(error) = writeln!(io::stdout(), "{}", protocol.answer(&event_name, &reply))
+    {
+        logs::error(&Error::from(error).message());
     }
 
-    let errors = errors.into_iter().map(|error| Error::from(error).message());
-    warnings.into_iter().filter(|_| page == 0).chain(errors).for_each(|message| log(&message));
-    chores.into_iter().try_for_each(|chore| start_detached(chore, engine.project().root()))
+    let report = hook.finish();
+    for warning in &report.warnings {
+        logs::error(warning);
+    }
+    for error in report.errors {
+        logs::error(&Error::from(error).message());
+    }
+    report.jobs.iter().try_for_each(start_in_background)
 }
 
 fn read_input() -> Result<Vec<u8>> {
-    let (mut stdin, mut input) = (io::stdin().lock(), Vec::new());
-    (&mut stdin)
-        .take(MAX_INPUT_BYTES)
-        .read_to_end(&mut input)
-        .map_err(Error::io("read the input"))?;
-    // The rest is read and dropped, so that the host meets no broken pipe.
+    let mut stdin = io::stdin().lock();
+    let mut input = Vec::new();
+    let read = (&mut stdin).take(MAX_INPUT_BYTES).read_to_end(&mut input);
+    read.map_err(Error::io("read the input"))?;
+    // The rest is read and dropped, so that the host does not meet a broken pipe.
     match io::copy(&mut stdin, &mut io::sink()) {
         Ok(1..) => Err(Error::TooLarge { name: "the input".into(), limit: MAX_INPUT_BYTES }),
         _ => Ok(input),
     }
 }
 
-/// The project of the conversation. An agent that changes into another repository takes its
-/// memories along, while one that enters a worktree gets that worktree's root.
-fn project(id: HostId, cwd: &Path, data_dir: &Path) -> Project {
-    let here = Project::discover(cwd, data_dir);
-    // Gemini CLI sets this too. Any other host has only inherited it from an agent that started it.
-    let is_set_by_host = matches!(id, HostId::Claude | HostId::Gemini);
-    let started_in = system::variable("CLAUDE_PROJECT_DIR")
-        .filter(|dir| is_set_by_host && Path::new(dir) != cwd);
-    let started_in = started_in.map(|dir| Project::discover(dir.as_ref(), data_dir));
-    started_in.filter(|project| !project.shares_memories_with(&here)).unwrap_or(here)
+/// The folder that the session started in, if the host passes it in a variable.
+fn reported_start_dir(protocol: &dyn Protocol) -> Option<PathBuf> {
+    system::variable(protocol.start_dir_variable()?).map(PathBuf::from)
 }
 
-/// Starts the command that does `chore`. It outlives the hook, and ends when the work is done.
-fn start_detached(chore: Chore, root: &Path) -> Result {
-    let (name, options): (_, &[&str]) = match chore {
-        Chore::Reindex => ("reindex", &[]),
-        Chore::Tidy => ("tidy", &[]),
-        Chore::Sync(store) => ("sync", &["--unattended", "--store", store.as_str()]),
+/// A transcript only adds to what hooks report, so one that cannot be read is not an error.
+fn read_transcript(state: &TranscriptState) -> Option<Transcript> {
+    let range = Range { from: state.copied_to, max_bytes: MAX_TRANSCRIPT_BYTES };
+    let read = rutter_hosts::protocol(state.host).read_transcript(state.path.as_ref(), range);
+    read.inspect_err(|error| debug!(%error, "no transcript")).ok()
+}
+
+/// Starts the command that does `job`. It outlives the hook, and ends when its work is done.
+fn start_in_background(job: &Job) -> Result {
+    debug!(?job, "starting");
+    let arguments: &[&str] = match job.task {
+        Task::Reindex => &["reindex"],
+        Task::Tidy => &["tidy"],
+        Task::Sync(store) => &["sync", "--unattended", "--store", store.as_str()],
     };
     let mut command = Command::new(system::program()?);
-    command.arg(name).args(options).current_dir(root);
+    command.args(arguments).current_dir(&job.root);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().map(drop).map_err(Error::io(format!("start `rutter {name}`")))
-}
-
-pub(crate) fn log(message: &str) {
-    let Ok(dirs) = system::dirs() else { return };
-    let redactor = Redactor::default();
-    let message = redactor.text(message);
-    let line =
-        serde_json::json!({ "at": jiff::Timestamp::now(), "message": text::clip(&message, 1000) });
-    let _ = Log::new(dirs.data.join("hook.log"), MAX_LOG_BYTES).append(&redactor.json(&line));
+    command.spawn().map(drop).map_err(Error::io(format!("start `rutter {}`", arguments[0])))
 }

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod error;
 mod hook;
+mod logs;
 mod mcp;
 mod output;
 mod system;
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    logs::start_debug_log();
     // A hook is answered before the command line is parsed: that is faster, and no mistake in its
     // arguments can end in a status that blocks the agent.
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();

@@ -5,9 +5,10 @@ use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabiliti
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use rutter_core::recall::render::{self, Layout};
-use rutter_core::rules::Rule;
+use rutter_core::rules::{Rule, Selection};
 use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Origin, State, Store};
-use rutter_engine::{Caller, Engine, Filter, Recalled, Selection};
+use rutter_engine::search::Found;
+use rutter_engine::{Filter, Memories, Mode, Rulebook, Workspace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -19,7 +20,8 @@ const INSTRUCTIONS: &str = "Rutter is this project's memory across conversations
     and what was rejected. Also remember traps that cost you time. Call `recall` before you reopen a \
     past choice, or when a failure looks familiar. Do not store what the code already shows, or secrets.";
 
-/// The most memories that one recall gives.
+/// How many memories one recall gives by default, and at most.
+const DEFAULT_LIMIT: usize = 5;
 const MAX_LIMIT: usize = 25;
 
 /// Serves until the client closes the input.
@@ -52,7 +54,7 @@ struct Recall {
     kind: Option<Kind>,
 }
 
-// A field that is dropped in silence could be the reason, or a rule's scope.
+// Unknown fields are refused, because one that was dropped could hold the reason or a rule's scope.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Remember {
@@ -118,57 +120,42 @@ struct Server;
 impl Server {
     /// Search the project's memory: past decisions and their reasons, gotchas and their fixes.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    fn recall(&self, Parameters(asked): Parameters<Recall>) -> CallToolResult {
-        answer(move |engine| {
-            let filter = Filter { kinds: asked.kind.into_iter().collect(), ..Filter::default() };
-            let Recalled { hits, warnings } =
-                engine.recall(&asked.query, &filter, asked.limit.unwrap_or(5).min(MAX_LIMIT))?;
-            let memories: Vec<_> = hits.into_iter().map(|hit| hit.memory).collect();
-            let context = render::context(&memories, Layout::Answer, usize::MAX);
-            let found =
-                context.map_or_else(|| "No memory matches.".to_owned(), |context| context.text);
-            let warnings = warnings.iter().map(|warning| format!("Warning: {warning}"));
-            Ok([found].into_iter().chain(warnings).collect::<Vec<_>>().join("\n"))
+    fn recall(&self, Parameters(args): Parameters<Recall>) -> CallToolResult {
+        answer(move |memories| {
+            let filter = Filter { kinds: args.kind.into_iter().collect(), ..Filter::default() };
+            let limit = args.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
+            let Found { hits, warnings } = memories.search(&args.query, &filter, limit)?;
+            let found: Vec<_> = hits.into_iter().map(|hit| hit.memory).collect();
+            let mut lines = vec![match render::memories(&found, Layout::Answer, usize::MAX) {
+                Some(rendered) => rendered.text,
+                None => "No memory matches.".to_owned(),
+            }];
+            lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
+            Ok(lines.join("\n"))
         })
     }
 
     /// Keep a decision with its reason, a gotcha with its fix, or a fact, for later conversations.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
-    fn remember(&self, Parameters(told): Parameters<Remember>) -> CallToolResult {
-        answer(|engine| {
-            let Remember {
-                title,
-                body,
-                kind,
-                paths,
-                tags,
-                store,
-                authority,
-                category,
-                priority,
-                scopes,
-            } = told;
-            let (kind, usual) = (kind.unwrap_or_default(), Rule::default());
+    fn remember(&self, Parameters(args): Parameters<Remember>) -> CallToolResult {
+        answer(|memories| {
+            let default = Rule::default();
             let rule = Rule {
-                authority: authority.unwrap_or(usual.authority),
-                category: category.unwrap_or(usual.category),
-                priority: priority.unwrap_or(usual.priority),
-                scopes,
+                authority: args.authority.unwrap_or(default.authority),
+                category: args.category.unwrap_or(default.category),
+                priority: args.priority.unwrap_or(default.priority),
+                scopes: args.scopes,
             };
-            let rule = (rule != usual).then_some(rule);
-            let paths =
-                paths.iter().map(|path| engine.anchor(engine.project().root(), path)).collect();
             let content = Content {
-                kind,
-                title,
-                body,
-                tags,
-                paths,
-                rule,
-                origin: Origin::Agent,
+                kind: args.kind.unwrap_or_default(),
+                title: args.title,
+                body: args.body,
+                tags: args.tags,
+                paths: anchors(memories.workspace(), &args.paths),
+                rule: (rule != default).then_some(rule),
                 ..Content::default()
             };
-            let memory = engine.remember(content, store.unwrap_or_default())?;
+            let memory = memories.remember(content, args.store.unwrap_or_default())?;
             let id = memory.id.short();
             Ok(if memory.content.state == State::Pending {
                 format!(
@@ -182,18 +169,18 @@ impl Server {
 
     /// Give one memory whole, as JSON.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    fn show(&self, Parameters(asked): Parameters<Show>) -> CallToolResult {
-        answer(move |engine| {
-            let mut memory = engine.show(&asked.id)?;
-            engine.hydrate(&mut memory, asked.hydration.unwrap_or_default());
+    fn show(&self, Parameters(args): Parameters<Show>) -> CallToolResult {
+        answer(move |memories| {
+            let mut memory = memories.get(&args.id)?;
+            memories.hydrate(&mut memory, args.hydration.unwrap_or_default());
             Ok(serde_json::to_string(&memory).expect("a memory is plain data"))
         })
     }
 
     /// Forget a memory that is wrong or out of date. Only the user can forget a rule.
     #[tool(annotations(destructive_hint = true, open_world_hint = false))]
-    fn forget(&self, Parameters(asked): Parameters<Forget>) -> CallToolResult {
-        answer(move |engine| Ok(format!("Forgot {}.", engine.forget(&asked.id)?.id.short())))
+    fn forget(&self, Parameters(args): Parameters<Forget>) -> CallToolResult {
+        answer(move |memories| Ok(format!("Forgot {}.", memories.forget(&args.id)?.id.short())))
     }
 
     /// Give the user's standing rules as they are now.
@@ -201,24 +188,20 @@ impl Server {
     #[expect(clippy::needless_pass_by_value, reason = "the router hands it over")]
     fn rules(
         &self,
-        Parameters(asked): Parameters<Rules>,
+        Parameters(args): Parameters<Rules>,
         context: RequestContext<RoleServer>,
     ) -> CallToolResult {
         let client =
             context.client_info().map(|client| client.name.to_lowercase()).unwrap_or_default();
         let host = HostId::ALL.iter().copied().find(|host| client.starts_with(host.as_str()));
-        answer(move |engine| {
-            let paths = asked
-                .paths
-                .iter()
-                .map(|path| engine.anchor(engine.project().root(), path))
-                .collect();
+        answer(move |memories| {
             let selection = Selection {
-                scopes: asked.scopes,
-                paths,
+                scopes: args.scopes,
+                paths: anchors(memories.workspace(), &args.paths),
                 ..Selection::of(host.unwrap_or(HostId::Other))
             };
-            let text = engine.rules(&selection)?.text;
+            let (rulebook, _) = Rulebook::open(memories.workspace());
+            let text = rulebook.explain(&selection)?.text;
             Ok(if text.is_empty() { "No rule applies here.".to_owned() } else { text })
         })
     }
@@ -233,11 +216,19 @@ impl ServerHandler for Server {
     }
 }
 
-/// Each call has an engine of its own, so it sees the clock and the configuration as they are now.
-fn answer(work: impl FnOnce(&Engine) -> Result<String>) -> CallToolResult {
-    let engine = system::project()
-        .and_then(|project| system::engine_for(project, Caller::quiet(), Origin::Agent));
-    match engine.and_then(|(engine, _)| work(&engine)) {
+/// `paths` as a memory stores them. An agent gives them from the project's root, or absolute.
+fn anchors(workspace: &Workspace, paths: &[String]) -> Vec<String> {
+    paths.iter().map(|path| workspace.anchor(workspace.project().root(), path)).collect()
+}
+
+/// Opens the project for each call, so that each sees the current time and configuration.
+fn answer(work: impl FnOnce(&Memories<'_>) -> Result<String>) -> CallToolResult {
+    let run = || {
+        let project = system::project()?;
+        let workspace = Workspace::open(project, system::environment()?, Mode::quiet_command());
+        work(&Memories::new(&workspace, Origin::Agent))
+    };
+    match run() {
         Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
         Err(error) => CallToolResult::error(vec![ContentBlock::text(error.message())]),
     }

@@ -41,17 +41,17 @@ pub(crate) fn json_lines(values: impl IntoIterator<Item = impl Serialize>) -> io
 }
 
 pub(crate) fn error(message: &str, hint: Option<&str>) {
-    complain("error", AnsiColor::Red, message);
+    print_to_stderr("error", AnsiColor::Red, message);
     if let Some(hint) = hint {
-        complain("hint", AnsiColor::Cyan, hint);
+        print_to_stderr("hint", AnsiColor::Cyan, hint);
     }
 }
 
 pub(crate) fn warn(message: &str) {
-    complain("warning", AnsiColor::Yellow, message);
+    print_to_stderr("warning", AnsiColor::Yellow, message);
 }
 
-fn complain(label: &str, colour: AnsiColor, message: &str) {
+fn print_to_stderr(label: &str, colour: AnsiColor, message: &str) {
     let style = colour.on_default().bold();
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(message));
 }
@@ -75,8 +75,8 @@ pub(crate) fn mention(memory: &Memory) -> String {
     format!("{ID}{}{ID:#} {}", memory.id.short(), printable(&memory.content.title))
 }
 
-/// How firmly, and where, a rule holds.
-pub(crate) fn terms(Rule { category, authority, priority, scopes }: &Rule) -> String {
+/// A rule's authority, category, priority and scopes.
+pub(crate) fn rule_summary(Rule { category, authority, priority, scopes }: &Rule) -> String {
     let place =
         if scopes.is_empty() { String::new() } else { format!(", for {}", scopes.join(", ")) };
     format!("{authority}, {category}, priority {priority}{place}")
@@ -85,7 +85,7 @@ pub(crate) fn terms(Rule { category, authority, priority, scopes }: &Rule) -> St
 /// All that one version says, on lines of its own.
 pub(crate) fn wording(content: &Content) -> String {
     let notes = [
-        content.rule.as_ref().map(terms),
+        content.rule.as_ref().map(rule_summary),
         (!content.paths.is_empty()).then(|| format!("for {}", content.paths.join(", "))),
     ];
     let lines = content.body.lines().map(|line| printable(line).into_owned());
@@ -106,7 +106,9 @@ pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
         (content.state != State::Active).then(|| content.state.to_string()),
     ];
     let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    let (id, kind, title) = (id.short(), content.kind, printable(&content.title));
+    let id = id.short();
+    let kind = content.kind;
+    let title = printable(&content.title);
     format!("{ID}{id}{ID:#}  {KIND}{kind:8}{KIND:#}  {title}  {DIM}({notes}){DIM:#}")
 }
 

@@ -40,7 +40,7 @@ impl Failure {
             Status::Failed(exit) => exit,
             Status::Passed if script.masks_failure => Some(0),
             Status::Unreported => Some(0),
-            Status::Passed | Status::Unknown => return None,
+            Status::Passed | Status::Denied | Status::Unknown => return None,
         };
         let mut lines = edge_lines(output);
         // Text that was merely displayed must not pass for a failure, or for its cause.

@@ -1,13 +1,17 @@
-//! From a session's steps to what they teach.
+//! From a session's journal to what it teaches.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ptr;
 
 use jiff::Timestamp;
 
 use super::lesson::{self, Lesson};
-use super::timeline::Entry;
-use super::{Cause, Deed, Step, repair, shape, tools};
+use super::parsed_call::ParsedCall;
+use super::prose::Quote;
+use super::{Cause, search, shape, tools};
 use crate::Evidence;
+use crate::event::Action;
+use crate::session::journal::{Entry, Item};
 
 /// What one session shows.
 #[derive(Debug, Default)]
@@ -34,53 +38,77 @@ pub struct Setback {
 }
 
 impl Findings {
-    /// Reads the steps of one session in the project at `root`.
-    pub fn of(steps: &[Step], root: &str) -> Self {
-        let mut agents = BTreeMap::<_, Vec<_>>::new();
-        for step in steps {
-            agents.entry(&step.agent).or_default().push(Entry::new(step));
-        }
+    /// Reads journal entries of one session in the project at `root`.
+    pub fn of(entries: &[Entry], root: &str) -> Self {
         let mut findings = Self::default();
-        for entries in agents.values() {
-            findings.read(entries, root);
+        for entry in entries {
+            findings.extend(Quote::all_in(entry).iter().map(|quote| quote.lesson(entry)));
+        }
+        // What one agent does cannot fix the failure of another, so each is read by itself.
+        for calls in calls_by_agent(entries).values() {
+            findings.read(calls, root);
         }
         findings
     }
 
-    /// The [shapes](shape) of the commands that passed in `steps`, each with when and where.
-    pub fn passes(steps: &[Step]) -> impl Iterator<Item = (String, &Step)> {
-        steps.iter().flat_map(|step| {
-            let shapes: Vec<_> = Entry::new(step).passed().iter().map(shape).collect();
-            shapes.into_iter().map(move |shape| (shape, step))
-        })
+    /// Whether `entry` can add to the findings of the entries before it.
+    pub fn can_use(entry: &Entry) -> bool {
+        match &entry.item {
+            Item::Call(_) => ParsedCall::of(entry).is_some(),
+            Item::Remark { after_call, .. } => after_call.is_some(),
+            Item::Prompt { .. } | Item::TurnEnd { .. } => !Quote::all_in(entry).is_empty(),
+        }
     }
 
-    fn read<'a>(&mut self, entries: &'a [Entry<'a>], root: &str) {
-        let mut followed = HashSet::new();
-        for (number, entry) in entries.iter().enumerate() {
-            let (earlier, later) = (&entries[..number], &entries[number + 1..]);
-            self.setbacks.extend(setback(entry, earlier, later));
-            let lesson = match &entry.step.deed {
-                Deed::Quoted(quote) => Some(quote.lesson(entry.step)),
-                Deed::Ran(_) if followed.contains(&std::ptr::from_ref(entry.step)) => None,
-                Deed::Ran(_) => repair::follow(entry, later).and_then(|sequel| {
-                    followed.extend(sequel.repeats.iter().map(|step| std::ptr::from_ref(*step)));
-                    let (failed, failure) = entry.culprit()?;
+    /// The [shape] of each command that passed in `entries`, with the entry that holds it.
+    pub fn passes(entries: &[Entry]) -> Vec<(String, &Entry)> {
+        let mut passes = Vec::new();
+        for call in entries.iter().filter_map(ParsedCall::of) {
+            passes.extend(call.passed().iter().map(|command| (shape(command), call.entry)));
+        }
+        passes
+    }
+
+    fn read<'a>(&mut self, calls: &'a [ParsedCall<'a>], root: &'a str) {
+        // A failure that repeats on the way to its fix is followed from its first occurrence only.
+        let mut repeats = HashSet::new();
+        for (number, call) in calls.iter().enumerate() {
+            let earlier = &calls[..number];
+            let later = &calls[number + 1..];
+            self.setbacks.extend(setback(call, earlier, later));
+            let lesson = match &call.call.action {
+                Action::Shell(_) if repeats.contains(&ptr::from_ref(call)) => None,
+                Action::Shell(_) => search::follow(call, later, root).and_then(|sequel| {
+                    repeats.extend(sequel.repeats.iter().copied().map(ptr::from_ref));
+                    let (failed, failure) = call.culprit()?;
+                    let attempts = 1 + sequel.repeats.len();
                     match &sequel.repair {
                         Some(repair) => Lesson::of_repair(repair, root),
-                        None => Lesson::of_impasse(
-                            entry.step,
-                            failed,
-                            failure,
-                            1 + sequel.repeats.len(),
-                        ),
+                        None => Lesson::of_impasse(call.entry, failed, failure, attempts),
                     }
                 }),
-                _ => tools::lesson(entry.step, later.iter().map(|entry| entry.step)),
+                _ => tools::lesson(call, later),
             };
             self.extend(lesson);
         }
     }
+}
+
+/// The calls of the main agent and of each subagent, each with the remark that followed it.
+fn calls_by_agent(entries: &[Entry]) -> BTreeMap<Option<&str>, Vec<ParsedCall<'_>>> {
+    let mut remarks = HashMap::new();
+    for entry in entries {
+        if let Item::Remark { after_call: Some(call), text } = &entry.item {
+            // Where a retry has the id of the failure, the remark on the failure comes first.
+            remarks.entry(call.as_str()).or_insert(text.as_str());
+        }
+    }
+    let mut agents = BTreeMap::<_, Vec<_>>::new();
+    for mut call in entries.iter().filter_map(ParsedCall::of) {
+        call.remark = remarks.get(call.call.id.as_str()).copied().unwrap_or_default();
+        agents.entry(call.entry.agent.as_deref()).or_default().push(call);
+    }
+    agents
 }
 
 /// Of two tellings of one lesson the better stays, and learns the other's cues.
@@ -102,25 +130,29 @@ impl Extend<Lesson> for Findings {
     }
 }
 
-fn setback(entry: &Entry<'_>, earlier: &[Entry<'_>], later: &[Entry<'_>]) -> Option<Setback> {
-    let failure = entry.step.failure.as_ref()?;
+fn setback(
+    call: &ParsedCall<'_>,
+    earlier: &[ParsedCall<'_>],
+    later: &[ParsedCall<'_>],
+) -> Option<Setback> {
+    let failure = call.failure()?;
     // A command that passes later as it is was not let down by its fix.
     let is_lasting = |(failed, _): &(&_, _)| {
         !matches!(failure.cause, Cause::Transient | Cause::Missing)
             && !later
                 .iter()
-                .any(|next| next.line() == entry.line() && next.passed().contains(failed))
+                .any(|next| next.line() == call.line() && next.passed().contains(failed))
     };
-    let despite = entry.culprit().filter(is_lasting).map(|(failed, _)| {
+    let despite = call.culprit().filter(is_lasting).map(|(failed, _)| {
         let just_before = earlier.last().filter(|last| !last.edits());
-        let steps = just_before.into_iter().chain([entry]).flat_map(Entry::preparations);
+        let steps = just_before.into_iter().chain([call]).flat_map(ParsedCall::preparations);
         lesson::marks_of(failed, &steps.map(|step| step.written).collect::<Vec<_>>())
     });
     Some(Setback {
         signature: failure.signature.clone(),
         cause: failure.cause,
-        evidence: entry.step.evidence(),
-        at: entry.step.at,
+        evidence: call.entry.evidence(),
+        at: call.entry.at,
         despite: despite.unwrap_or_default(),
     })
 }

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::repair::Repair;
-use super::score::{self, Remedy};
-use super::{Cause, Failure, Step, shape, signature, wording};
+use super::fix::{FixKind, FixedFailure};
+use super::score;
+use super::{Cause, Failure, shape, signature, wording};
+use crate::session::journal::{Call, Entry};
 use crate::shell::{Command, Role};
 use crate::{Content, Cues, Fix, Kind, Origin, SourceKey};
 
@@ -29,35 +30,36 @@ pub struct Lesson {
 }
 
 impl Lesson {
-    /// A lesson first seen in `step`. Those with one `identity` are one.
-    pub(super) fn new(identity: &str, step: &Step, content: Content, score: f32) -> Self {
+    /// A lesson first seen in `entry`. Those with one `identity` are one.
+    pub(super) fn new(identity: &str, entry: &Entry, content: Content, score: f32) -> Self {
         let content = Content {
             origin: Origin::Capture,
-            severity: step.failure.as_ref().map(Failure::severity),
-            evidence: [vec![step.evidence()], content.evidence].concat(),
+            severity: entry.call().and_then(Call::failure).map(Failure::severity),
+            evidence: [vec![entry.evidence()], content.evidence].concat(),
             ..content
         };
         Self {
             source: SourceKey::new("lesson", identity),
             content,
             score,
-            at: step.at,
+            at: entry.at,
             undone: Vec::new(),
         }
     }
 
-    pub(super) fn of_repair(repair: &Repair<'_>, root: &str) -> Option<Self> {
-        let remedy = Remedy::of(repair)?;
+    pub(super) fn of_repair(repair: &FixedFailure<'_>, root: &str) -> Option<Self> {
+        let remedy = FixKind::of(repair)?;
         let score = score::score(repair, remedy);
         // Where a step was missing or the folder was wrong, the command alone does not show it.
-        let is_in_the_command = matches!(remedy, Remedy::Variable | Remedy::Launch | Remedy::Flags)
-            && repair.failure.cause != Cause::Format
-            && repair.failed.to_string().len() < signature::MAX_BYTES;
+        let is_in_the_command =
+            matches!(remedy, FixKind::Variable | FixKind::Launch | FixKind::Flags)
+                && repair.failure.cause != Cause::Format
+                && repair.failed.to_string().len() < signature::MAX_BYTES;
         let content = Content {
             kind: Kind::Gotcha,
             title: wording::title(repair, remedy, root),
             body: wording::body(repair, remedy),
-            evidence: vec![repair.success.step.evidence()],
+            evidence: vec![repair.success.entry.evidence()],
             cues: cues(is_in_the_command.then_some(repair.failed), repair.failure),
             fix: Some(Fix { marks: marks(repair, remedy), score, ..Fix::default() }),
             ..Content::default()
@@ -66,17 +68,17 @@ impl Lesson {
             repair.difference.dropped_variables.iter().chain(&repair.difference.dropped_flags);
         let undone = taken_back.map(|words| mark(repair.failed, words));
         Some(Self {
-            at: repair.success.step.at,
+            at: repair.success.entry.at,
             undone: undone
                 .filter(|_| !matches!(repair.failure.cause, Cause::Code | Cause::Format))
                 .collect(),
-            ..Self::new(&identity(repair, remedy), repair.step, content, score)
+            ..Self::new(&identity(repair, remedy), repair.attempt.entry, content, score)
         })
     }
 
     /// A blocker, if the machine lacks something that `attempts` tries did not get around.
     pub(super) fn of_impasse(
-        step: &Step,
+        entry: &Entry,
         failed: &Command,
         failure: &Failure,
         attempts: usize,
@@ -91,7 +93,7 @@ impl Lesson {
             ..Content::default()
         };
         blocks.then(|| {
-            Self::new(&failure.signature, step, content, if attempts < 3 { WEAK } else { 0.6 })
+            Self::new(&failure.signature, entry, content, if attempts < 3 { WEAK } else { 0.6 })
         })
     }
 
@@ -108,13 +110,13 @@ fn cues(failed: Option<&Command>, failure: &Failure) -> Cues {
 
 /// An error that names its cause is the lesson. Where one remedy mends whatever happens to be
 /// reported, the remedy is.
-fn identity(repair: &Repair<'_>, remedy: Remedy) -> String {
-    let Repair { failure, preparations, difference, .. } = repair;
+fn identity(repair: &FixedFailure<'_>, remedy: FixKind) -> String {
+    let FixedFailure { failure, preparations, difference, .. } = repair;
     match (remedy, preparations.last()) {
-        (Remedy::Preparation, Some(step)) => format!("step {}", step.identity()),
-        (Remedy::Unconfined, _) => format!("sandbox {}", repair.failed.name()),
-        (Remedy::Folder, _) if failure.cause == Cause::Missing => signature::ASTRAY.to_owned(),
-        (Remedy::Variable, _) if failure.cause > Cause::Setup => {
+        (FixKind::Preparation, Some(step)) => format!("step {}", step.identity()),
+        (FixKind::Unconfined, _) => format!("sandbox {}", repair.failed.name()),
+        (FixKind::Folder, _) if failure.cause == Cause::Missing => signature::ASTRAY.to_owned(),
+        (FixKind::Variable, _) if failure.cause > Cause::Setup => {
             mark(repair.failed, &difference.variables.join(" "))
         }
         _ => failure.signature.clone(),
@@ -122,13 +124,13 @@ fn identity(repair: &Repair<'_>, remedy: Remedy) -> String {
 }
 
 /// What shows in a later command that it follows this fix.
-fn marks(repair: &Repair<'_>, remedy: Remedy) -> Vec<String> {
+fn marks(repair: &FixedFailure<'_>, remedy: FixKind) -> Vec<String> {
     let difference = &repair.difference;
     let added: Vec<&String> = match remedy {
-        Remedy::Variable => difference.variables.iter().collect(),
-        Remedy::Flags => difference.added_flags.iter().collect(),
-        Remedy::Launch if !repair.worked.wrapper.is_empty() => difference.launch.iter().collect(),
-        Remedy::Preparation => repair.preparations.iter().map(|step| &step.written).collect(),
+        FixKind::Variable => difference.variables.iter().collect(),
+        FixKind::Flags => difference.added_flags.iter().collect(),
+        FixKind::Launch if !repair.worked.wrapper.is_empty() => difference.launch.iter().collect(),
+        FixKind::Preparation => repair.preparations.iter().map(|step| &step.written).collect(),
         _ => Vec::new(),
     };
     added.into_iter().map(|words| mark(repair.worked, words)).collect()

@@ -1,9 +1,8 @@
 //! The few sentences of a conversation that are worth keeping word for word.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Lesson, Step};
+use super::Lesson;
 use crate::recall::render::HEADING;
+use crate::session::journal::{Entry, Item};
 use crate::text::{self, find_phrase, listed};
 use crate::{Content, Kind};
 
@@ -44,16 +43,25 @@ const TENTATIVE: &str = "i i'd i'll i'm i've likely may maybe might my probably 
 const SOURCE_EXTENSIONS: &str = "c cc cpp cs go h java js jsx kt php py rb rs swift ts tsx";
 
 /// A sentence, and who said it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Quote {
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Quote {
     kind: Kind,
     is_users: bool,
     text: String,
 }
 
 impl Quote {
+    /// The sentences worth keeping in a prompt or in the closing words of a turn.
+    pub(super) fn all_in(entry: &Entry) -> Vec<Self> {
+        match &entry.item {
+            Item::Prompt { text } => Self::in_prompt(text),
+            Item::TurnEnd { text } => Self::in_closing(text).into_iter().collect(),
+            Item::Call(_) | Item::Remark { .. } => Vec::new(),
+        }
+    }
+
     /// What a user asked to have remembered, and the choices that they gave a reason for.
-    pub fn in_prompt(prompt: &str) -> Vec<Self> {
+    fn in_prompt(prompt: &str) -> Vec<Self> {
         let is_typed = prompt.len() <= MAX_PROMPT_BYTES && !prompt.trim_start().starts_with('<');
         let quote = |sentence: &str| {
             let lower = sentence.to_lowercase().replace('’', "'");
@@ -76,7 +84,7 @@ impl Quote {
     }
 
     /// The agent's closing explanation of a cause, if it is specific and stands by itself.
-    pub fn in_closing(said: &str) -> Option<Self> {
+    fn in_closing(said: &str) -> Option<Self> {
         own_sentences(&said.replace("**", "")).find_map(|sentence| {
             let lower = sentence.to_lowercase().replace('’', "'");
             let at = DIAGNOSES.split('|').filter_map(|phrase| lower.find(phrase)).min()?;
@@ -94,7 +102,7 @@ impl Quote {
         })
     }
 
-    pub(super) fn lesson(&self, step: &Step) -> Lesson {
+    pub(super) fn lesson(&self, entry: &Entry) -> Lesson {
         let (speaker, tag, score) =
             if self.is_users { ("user", USER_TAG, 0.9) } else { ("agent", AGENT_TAG, 0.6) };
         let content = Content {
@@ -104,7 +112,7 @@ impl Quote {
             tags: vec![tag.to_owned()],
             ..Content::default()
         };
-        Lesson::new(&format!("quote {}", self.text.to_lowercase()), step, content, score)
+        Lesson::new(&format!("quote {}", self.text.to_lowercase()), entry, content, score)
     }
 }
 

@@ -3,7 +3,8 @@
 //! Journals are read with some overlap and transcripts may be read twice, so every rule here gives
 //! nothing the second time.
 
-use super::{Lesson, Setback, Step};
+use super::{Lesson, Setback};
+use crate::session::journal::Entry;
 use crate::{Content, Evidence, Kind, Memory, Origin, State};
 
 /// By how much a fix must outscore the known one to replace it.
@@ -28,9 +29,16 @@ pub fn relearned(memory: &Memory, lesson: &Lesson) -> Option<Verdict> {
         return None;
     }
     let mut revised = if is_outdone(memory, lesson) {
-        let (tags, paths, unknown) =
-            (known.tags.clone(), known.paths.clone(), known.unknown.clone());
-        Content { tags, paths, unknown, ..new.clone() }
+        // A person may have set any of these, so capture leaves them as they are. It changes the
+        // kind only of a blocker of its own, which has now been solved.
+        Content {
+            kind: if is_captured_blocker(known) { new.kind } else { known.kind },
+            severity: known.severity,
+            tags: known.tags.clone(),
+            paths: known.paths.clone(),
+            unknown: known.unknown.clone(),
+            ..new.clone()
+        }
     } else {
         Content { evidence: [&known.evidence[..], &new.evidence].concat(), ..known.clone() }
     };
@@ -38,6 +46,11 @@ pub fn relearned(memory: &Memory, lesson: &Lesson) -> Option<Verdict> {
     revised.cues.absorb(&new.cues);
     let is_same = Content { evidence: known.evidence.clone(), ..revised.clone() } == *known;
     if is_same { confirmation(known, &new.evidence) } else { Some(Verdict::Revise(revised.into())) }
+}
+
+/// Whether capture made `content` a blocker. A lesson with a fix is one only if a person said so.
+fn is_captured_blocker(content: &Content) -> bool {
+    content.kind == Kind::Blocker && content.origin == Origin::Capture && content.fix.is_none()
 }
 
 /// Whether `lesson` should be told in place of `memory`. What a person has reworded stays.
@@ -81,17 +94,21 @@ pub fn recurred(memory: &Memory, setback: &Setback) -> Option<Verdict> {
 }
 
 /// Closes a blocker whose command has since passed, given each passing command's shape.
-pub fn passed(blocker: &Memory, passes: &[(String, &Step)]) -> Option<Verdict> {
+pub fn passed(blocker: &Memory, passes: &[(String, &Entry)]) -> Option<Verdict> {
     let known = &blocker.content;
+    if !is_captured_blocker(known) || known.state != State::Active {
+        return None;
+    }
     let is_blocked = |shape: &String| {
         known.cues.commands.iter().any(|failed| crate::text::find_phrase(shape, failed).is_some())
     };
-    let (_, step) = passes.iter().find(|(shape, step)| {
-        let is_own_session = known.evidence.last().is_some_and(|last| last.session == step.session);
+    let (_, entry) = passes.iter().find(|(shape, entry)| {
+        let is_own_session =
+            known.evidence.last().is_some_and(|last| last.session == entry.session.as_str());
         is_blocked(shape)
-            && (step.at > blocker.updated || step.at == blocker.updated && !is_own_session)
+            && (entry.at > blocker.updated || entry.at == blocker.updated && !is_own_session)
     })?;
-    let evidence = [&known.evidence[..], &[step.evidence()]].concat();
+    let evidence = [&known.evidence[..], &[entry.evidence()]].concat();
     Some(Verdict::Revise(Content { state: State::Retired, evidence, ..known.clone() }.into()))
 }
 

@@ -1,9 +1,8 @@
 //! How likely a repair is to be a lesson, and not work in progress or a probe.
 
+use super::fix::{FixKind, FixedFailure};
 use super::preparation::Preparation;
 use super::remark::{self, Leaning};
-use super::repair::Repair;
-use super::signature::ASTRAY;
 use super::{Cause, blame};
 use crate::shell::{Command, Role};
 use crate::text::{find_phrase, listed};
@@ -18,75 +17,9 @@ const SELECTING: &str = "--filter --grep --only --test --testNamePattern --tests
 /// Flags that push a command through in spite of its objection.
 const OVERRIDING: &str = "--allow-empty --force -ErrorAction -f";
 
-/// The smallest change that explains a success.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Remedy {
-    /// A variable was set.
-    Variable,
-    /// The program was started another way.
-    Launch,
-    /// A word was quoted.
-    Quoting,
-    /// A flag was added, changed or dropped.
-    Flags,
-    /// A step was run first.
-    Preparation,
-    /// It was run in another folder.
-    Folder,
-    /// It was given other operands.
-    Operands,
-    /// The line around it was written another way.
-    Rewording,
-    /// Another command did the job.
-    Substitute,
-    /// Nothing but leave to run outside the host's sandbox, which only the agent's words show.
-    Unconfined,
-    /// Nothing: tests that failed passed when they were run again.
-    Rerun,
-}
-
-impl Remedy {
-    pub(super) fn of(repair: &Repair<'_>) -> Option<Self> {
-        let Repair { difference, failure, preparations, .. } = repair;
-        let is_mended = preparations.iter().any(|step| step.mends);
-        let needs_a_step =
-            matches!(failure.cause, Cause::NotInstalled | Cause::Setup | Cause::Format);
-        let is_piped = repair.worked.is_filter != repair.failed.is_filter;
-        let is_astray = failure.cause == Cause::Place
-            || failure.cause == Cause::Missing && difference.size() == 0;
-        let was_confined = !repair.edited
-            && !matches!(failure.cause, Cause::Code | Cause::Format)
-            && remark::blames_the_sandbox(&repair.step.remark);
-        let remedies = [
-            (repair.is_substitute(), Self::Substitute),
-            (difference.dir.is_some() && is_astray, Self::Folder),
-            (
-                is_mended && failure.cause == Cause::NotInstalled && difference.launch.is_none(),
-                Self::Preparation,
-            ),
-            (!difference.variables.is_empty(), Self::Variable),
-            (difference.launch.is_some(), Self::Launch),
-            (!difference.requoted.is_empty() && failure.cause.is_refusal(), Self::Quoting),
-            (is_mended && needs_a_step && difference.added_flags.is_empty(), Self::Preparation),
-            (difference.changes_flags(), Self::Flags),
-            (is_mended && !failure.cause.is_refusal(), Self::Preparation),
-            (difference.changes_operands(), Self::Operands),
-            (difference.dir.is_some(), Self::Folder),
-            (
-                failure.cause == Cause::Shell || failure.signature == ASTRAY || is_piped,
-                Self::Rewording,
-            ),
-            (was_confined, Self::Unconfined),
-            (!preparations.is_empty() && !repair.failed.is_query(), Self::Preparation),
-            (failure.cause == Cause::Code && !repair.edited, Self::Rerun),
-        ];
-        remedies.into_iter().find_map(|(applies, remedy)| applies.then_some(remedy))
-    }
-}
-
 /// The score of a repair: does the cause last, does the remedy explain it, and is there doubt?
-pub(super) fn score(repair: &Repair<'_>, remedy: Remedy) -> f32 {
-    let remarked = match remark::leaning(&repair.step.remark) {
+pub(super) fn score(repair: &FixedFailure<'_>, remedy: FixKind) -> f32 {
+    let remarked = match remark::leaning(repair.attempt.remark) {
         Leaning::Lasting(_) => 0.15,
         Leaning::Passing => -0.15,
         Leaning::Neither => 0.0,
@@ -102,8 +35,8 @@ pub(super) fn score(repair: &Repair<'_>, remedy: Remedy) -> f32 {
 }
 
 /// Whether an error of no known kind speaks of the very word that was then changed.
-fn names_the_change(repair: &Repair<'_>) -> bool {
-    let Repair { failure, difference, .. } = repair;
+fn names_the_change(repair: &FixedFailure<'_>) -> bool {
+    let FixedFailure { failure, difference, .. } = repair;
     let changed = difference.dropped_flags.iter().chain(&difference.dropped_operands);
     let mut words = changed
         .flat_map(|words| words.split([' ', '=', '\'', '"']))
@@ -115,8 +48,8 @@ fn names_the_change(repair: &Repair<'_>) -> bool {
 
 /// Whether the command changed in a way that answers a complaint about its arguments. If not, an
 /// edit may have answered it: the program that complains can be the one being written.
-fn answers_the_refusal(repair: &Repair<'_>) -> bool {
-    let Repair { failure, failed, worked, difference, .. } = repair;
+fn answers_the_refusal(repair: &FixedFailure<'_>) -> bool {
+    let FixedFailure { failure, failed, worked, difference, .. } = repair;
     let has = |command: &Command, part: &str| {
         command.arguments().iter().flat_map(blame::parts).any(|own| own == part)
     };
@@ -139,28 +72,28 @@ fn lasting(cause: Cause) -> f32 {
     }
 }
 
-fn explains(repair: &Repair<'_>, remedy: Remedy) -> f32 {
-    let Repair { difference, failure, preparations, .. } = repair;
+fn explains(repair: &FixedFailure<'_>, remedy: FixKind) -> f32 {
+    let FixedFailure { difference, failure, preparations, .. } = repair;
     let is_only_change =
         failure.cause.is_refusal() || !difference.changes_operands() && difference.size() <= 3;
     match remedy {
-        Remedy::Variable => 0.4,
-        Remedy::Preparation if preparations.iter().any(|step| step.mends) => 0.35,
-        Remedy::Preparation if repair.distance <= 2 => 0.3,
-        Remedy::Launch | Remedy::Quoting | Remedy::Flags if is_only_change => 0.35,
-        Remedy::Folder if is_only_change && failure.cause != Cause::Code => 0.35,
-        Remedy::Folder | Remedy::Rewording | Remedy::Unconfined => 0.25,
+        FixKind::Variable => 0.4,
+        FixKind::Preparation if preparations.iter().any(|step| step.mends) => 0.35,
+        FixKind::Preparation if repair.distance <= 2 => 0.3,
+        FixKind::Launch | FixKind::Quoting | FixKind::Flags if is_only_change => 0.35,
+        FixKind::Folder if is_only_change && failure.cause != Cause::Code => 0.35,
+        FixKind::Folder | FixKind::Rewording | FixKind::Unconfined => 0.25,
         _ if failure.cause == Cause::Place && repair.distance > 0 => 0.0,
         _ if failure.cause <= Cause::Setup => 0.2,
-        Remedy::Operands if repair.fit > 0.9 && difference.size() <= 2 => 0.2,
+        FixKind::Operands if repair.fit > 0.9 && difference.size() <= 2 => 0.2,
         _ => 0.1,
     }
 }
 
-fn doubt(repair: &Repair<'_>, remedy: Remedy) -> f32 {
+fn doubt(repair: &FixedFailure<'_>, remedy: FixKind) -> f32 {
     let cause = repair.failure.cause;
     let is_formatted = cause == Cause::Format
-        && remedy == Remedy::Preparation
+        && remedy == FixKind::Preparation
         && repair.preparations.iter().any(Preparation::formats);
     let changes = |table| {
         let mut flags =
@@ -178,21 +111,21 @@ fn doubt(repair: &Repair<'_>, remedy: Remedy) -> f32 {
         (
             repair.edited
                 && cause == Cause::Setup
-                && remedy == Remedy::Preparation
+                && remedy == FixKind::Preparation
                 && repair.preparations.iter().all(Preparation::formats),
             0.3,
         ),
         // Other inline code asks another question.
         (
             cause >= Cause::Setup
-                && remedy == Remedy::Operands
+                && remedy == FixKind::Operands
                 && repair.failed.inline_code().is_some(),
             0.3,
         ),
         // Other source passes other tests.
         (
             cause == Cause::Code
-                && remedy == Remedy::Preparation
+                && remedy == FixKind::Preparation
                 && repair.preparations.iter().any(Preparation::swaps_source),
             0.3,
         ),
@@ -200,11 +133,11 @@ fn doubt(repair: &Repair<'_>, remedy: Remedy) -> f32 {
         (repair.failure.is_hang() && !repair.difference.ends_waiting(), 0.35),
         // Looking for something that is not there.
         (
-            repair.failed.is_query() && cause > Cause::Setup && remedy != Remedy::Folder,
+            repair.failed.is_query() && cause > Cause::Setup && remedy != FixKind::Folder,
             if repair.failed.role() == Role::Inspect { 0.4 } else { 0.1 },
         ),
         // Time may have mended it.
-        (cause == Cause::Transient && remedy == Remedy::Preparation, 0.35),
+        (cause == Cause::Transient && remedy == FixKind::Preparation, 0.35),
         // Overriding a check is seldom advice to hand on.
         (changes(OVERRIDING) && cause > Cause::Usage, 0.2),
         // One unbalanced quote is a slip.
@@ -218,17 +151,17 @@ fn doubt(repair: &Repair<'_>, remedy: Remedy) -> f32 {
         // A slip of the finger.
         (
             repair.failure.line.to_lowercase().contains("did you mean")
-                && remedy == Remedy::Substitute,
+                && remedy == FixKind::Substitute,
             0.2,
         ),
         // Running other tests is no way to make these pass.
         (
             cause > Cause::Setup && changes(SELECTING)
-                || matches!(cause, Cause::Code | Cause::Format) && remedy == Remedy::Operands,
+                || matches!(cause, Cause::Code | Cause::Format) && remedy == FixKind::Operands,
             0.3,
         ),
         (repair.distance > 8, 0.1),
-        (repair.fit < 0.45, if remedy == Remedy::Substitute { 0.2 } else { 0.1 }),
+        (repair.fit < 0.45, if remedy == FixKind::Substitute { 0.2 } else { 0.1 }),
     ];
     doubts.iter().filter(|(applies, _)| *applies).map(|(_, weight)| weight).sum()
 }

@@ -1,27 +1,32 @@
 //! Lessons from the failures of reading and fetching. One such failure is a slip, so each of these
 //! waits for a second session.
 
+use super::Cause;
 use super::lesson::{Lesson, WEAK};
-use super::{Cause, Deed, Step};
-use crate::text::{file_name, find_phrase};
+use super::parsed_call::ParsedCall;
+use crate::event::Action;
+use crate::text::find_phrase;
 use crate::{Content, Cues, Kind};
 
-/// How many steps after a failed read can be the read that was meant.
+/// How many calls after a failed read can be the read that was meant.
 const HORIZON: usize = 8;
 
-pub(super) fn lesson<'a>(step: &Step, later: impl Iterator<Item = &'a Step>) -> Option<Lesson> {
-    let failure = step.failure.as_ref()?;
-    let mut successes = later.take(HORIZON).filter(|next| next.failure.is_none());
-    let (title, evidence) = match &step.deed {
-        Deed::Read(path) if failure.cause == Cause::Missing && !path.starts_with('/') => successes
-            .find_map(|next| match &next.deed {
-                Deed::Read(found) if found != path && file_name(found) == file_name(path) => {
-                    Some((format!("There is no `{path}`: it is `{found}`"), vec![next.evidence()]))
+pub(super) fn lesson(failed: &ParsedCall<'_>, later: &[ParsedCall<'_>]) -> Option<Lesson> {
+    let failure = failed.failure()?;
+    let action = &failed.call.action;
+    let mut successes = later.iter().take(HORIZON).filter(|next| next.failure().is_none());
+    let (title, evidence) = match action {
+        Action::Read(path) if failure.cause == Cause::Missing && !path.has_root() => successes
+            .find_map(|next| match &next.call.action {
+                Action::Read(found) if found != path && found.file_name() == path.file_name() => {
+                    let title =
+                        format!("There is no `{}`: it is `{}`", path.display(), found.display());
+                    Some((title, vec![next.entry.evidence()]))
                 }
                 _ => None,
             })?,
-        Deed::Fetched(site)
-            if is_refusal(&failure.line) && successes.all(|next| next.deed != step.deed) =>
+        Action::Fetch(site)
+            if is_refusal(&failure.line) && successes.all(|next| next.call.action != *action) =>
         {
             (format!("{site} refuses to be fetched"), Vec::new())
         }
@@ -35,7 +40,7 @@ pub(super) fn lesson<'a>(step: &Step, later: impl Iterator<Item = &'a Step>) -> 
         cues: Cues { errors: vec![failure.signature.clone()], commands: Vec::new() },
         ..Content::default()
     };
-    Some(Lesson::new(&failure.signature, step, content, WEAK))
+    Some(Lesson::new(&failure.signature, failed.entry, content, WEAK))
 }
 
 fn is_refusal(line: &str) -> bool {

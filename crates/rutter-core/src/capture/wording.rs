@@ -1,7 +1,6 @@
 //! Writing a lesson down as a colleague would.
 
-use super::repair::Repair;
-use super::score::Remedy;
+use super::fix::{FixKind, FixedFailure};
 use super::{Cause, Failure, blame, remark, signature};
 use crate::shell::Command;
 use crate::{Content, text};
@@ -18,8 +17,8 @@ const SHELL_TITLES: &[(&str, &str)] = &[
 ];
 
 /// A short title that says what to do, or what not to.
-pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
-    let Repair { failure, failed, difference, .. } = repair;
+pub(super) fn title(repair: &FixedFailure<'_>, remedy: FixKind, root: &str) -> String {
+    let FixedFailure { failure, failed, difference, .. } = repair;
     let job = code(&label(failed));
     let offenders = refused(repair);
     let is_small = !failure.cause.is_refusal() && difference.size() <= 2;
@@ -33,50 +32,50 @@ pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
         }
         (remedy, cause)
             if failure.signature == signature::ASTRAY
-                || (remedy, cause) == (Remedy::Folder, Cause::Missing) =>
+                || (remedy, cause) == (FixKind::Folder, Cause::Missing) =>
         {
             "The shell stays in the folder of its last `cd`: use absolute paths".to_owned()
         }
         (_, Cause::Shell) if let Some((_, title)) = shell_title => (*title).to_owned(),
-        (Remedy::Flags, Cause::Format) if difference.added_flags.is_empty() => {
+        (FixKind::Flags, Cause::Format) if difference.added_flags.is_empty() => {
             format!("Run {} before {}", code(&repair.worked.to_string()), code(&failed.to_string()))
         }
 
-        (Remedy::Launch, Cause::Usage) if !offenders.is_empty() => {
+        (FixKind::Launch, Cause::Usage) if !offenders.is_empty() => {
             format!("{job} does not accept {}", code(&offenders.join(" ")))
         }
-        (Remedy::Preparation, _) => {
+        (FixKind::Preparation, _) => {
             format!("Run {} before {}", code(&steps(repair)), code(&launched(repair.worked)))
         }
-        (Remedy::Variable, _) => format!("{job} needs {}", words(&difference.variables)),
+        (FixKind::Variable, _) => format!("{job} needs {}", words(&difference.variables)),
         _ if failure.is_hang() && difference.ends_waiting() => {
             format!("{job} never ends: use {}", code(&repair.worked.to_string()))
         }
-        (Remedy::Rerun, _) => format!("{job} is flaky: {}", text::clip(&failure.line, 60)),
-        (Remedy::Unconfined, _) => format!("{job} does not work inside the sandbox"),
-        (Remedy::Quoting, _) => format!("Quote the argument to {job}"),
-        (Remedy::Launch, _)
+        (FixKind::Rerun, _) => format!("{job} is flaky: {}", text::clip(&failure.line, 60)),
+        (FixKind::Unconfined, _) => format!("{job} does not work inside the sandbox"),
+        (FixKind::Quoting, _) => format!("Quote the argument to {job}"),
+        (FixKind::Launch, _)
             if difference.launch.as_deref() == Some(failed.name())
                 && !failed.wrapper.is_empty() =>
         {
             format!("Run {} without {}", code(failed.name()), code(&failed.wrapper[0].text))
         }
-        (Remedy::Launch, _) => {
+        (FixKind::Launch, _) => {
             format!(
                 "Run {} as {}",
                 code(failed.name()),
                 code(difference.launch.as_deref().unwrap_or_default())
             )
         }
-        (Remedy::Folder, _) => {
+        (FixKind::Folder, _) => {
             match difference.dir.as_deref().map(|dir| {
                 dir.strip_prefix(root).map_or(dir, |inside| inside.trim_start_matches('/'))
             }) {
-                None | Some("") => format!("Run {job} from the project root"),
+                None | Some("" | ".") => format!("Run {job} from the project root"),
                 Some(dir) => format!("Run {job} from {}", code(dir)),
             }
         }
-        (Remedy::Substitute, Cause::NotInstalled) => {
+        (FixKind::Substitute, Cause::NotInstalled) => {
             let is_missing = |name: &&str| blame::is_spoken_of(name, &failure.line);
             match blame::programs(failed).find(is_missing) {
                 Some(name) if is_swap => {
@@ -88,16 +87,16 @@ pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
                 None => format!("{job} is not there: use {}", code(&launched(repair.worked))),
             }
         }
-        (Remedy::Substitute, Cause::Usage) if is_swap => {
+        (FixKind::Substitute, Cause::Usage) if is_swap => {
             format!("Use {}, not {job}", code(&launched(repair.worked)))
         }
         (_, Cause::Usage) if !offenders.is_empty() => {
             format!("{job} does not accept {}", code(&offenders.join(" ")))
         }
-        (Remedy::Flags, _) if is_small && !difference.added_flags.is_empty() => {
+        (FixKind::Flags, _) if is_small && !difference.added_flags.is_empty() => {
             format!("{job} needs {}", words(&difference.added_flags))
         }
-        (Remedy::Flags, _) if is_small => {
+        (FixKind::Flags, _) if is_small => {
             format!("{job} fails with {}", words(&difference.dropped_flags))
         }
         _ => complaint(failed, failure),
@@ -105,7 +104,7 @@ pub(super) fn title(repair: &Repair<'_>, remedy: Remedy, root: &str) -> String {
 }
 
 /// The flags, and the items in their values, that the error names and the fix does without.
-fn refused<'a>(repair: &Repair<'a>) -> Vec<&'a str> {
+fn refused<'a>(repair: &FixedFailure<'a>) -> Vec<&'a str> {
     let is_whole_operand = |part: &str| {
         repair.failed.arguments().iter().any(|word| !word.is_flag() && word.text == part)
     };
@@ -126,11 +125,11 @@ pub(super) fn complaint(failed: &Command, failure: &Failure) -> String {
 }
 
 /// The fix on the first line, then the error, the command that drew it, and the agent's reading.
-pub(super) fn body(repair: &Repair<'_>, remedy: Remedy) -> String {
+pub(super) fn body(repair: &FixedFailure<'_>, remedy: FixKind) -> String {
     let worked = shortened(repair.worked, repair.failed);
     let (line, has_company) = (repair.success.line(), repair.success.script().commands.len() > 1);
     let fix = match remedy {
-        Remedy::Preparation => {
+        FixKind::Preparation => {
             let brief =
                 repair.difference.variables.iter().cloned().chain([launched(repair.worked)]);
             let is_short = worked.len() <= MAX_TITLE_WORDS_BYTES;
@@ -138,24 +137,25 @@ pub(super) fn body(repair: &Repair<'_>, remedy: Remedy) -> String {
             format!("{}, then {}", command(&steps(repair)), command(&then))
         }
         // The changed command may only work because of the step.
-        Remedy::Variable | Remedy::Launch | Remedy::Flags
+        FixKind::Variable | FixKind::Launch | FixKind::Flags
             if matches!(repair.failure.cause, Cause::NotInstalled | Cause::Setup)
                 && repair.distance <= 2
                 && repair.preparations.iter().any(|step| step.mends && !step.formats()) =>
         {
             format!("{}, then {}", command(&steps(repair)), command(&worked))
         }
-        Remedy::Folder => {
-            command(&format!("cd {} && {worked}", repair.difference.dir.as_deref().unwrap_or(".")))
-        }
-        Remedy::Rerun => "run it again, by itself".to_owned(),
-        Remedy::Unconfined => "ask for approval to run it outside the sandbox".to_owned(),
-        Remedy::Rewording => command(line),
+        FixKind::Folder => match repair.difference.dir.as_deref() {
+            None | Some(".") => format!("{} from the project root", command(&worked)),
+            Some(dir) => command(&format!("cd {dir} && {worked}")),
+        },
+        FixKind::Rerun => "run it again, by itself".to_owned(),
+        FixKind::Unconfined => "ask for approval to run it outside the sandbox".to_owned(),
+        FixKind::Rewording => command(line),
         // What a stand-in does often shows only with the commands around it.
         _ if repair.failure.cause.is_refusal()
             && has_company
             && line.len() <= MAX_COMMAND_BYTES
-            && remedy == Remedy::Substitute =>
+            && remedy == FixKind::Substitute =>
         {
             command(line)
         }
@@ -169,7 +169,7 @@ pub(super) fn body(repair: &Repair<'_>, remedy: Remedy) -> String {
         None => fix,
     };
     let failed = command(&shortened(repair.failed, repair.worked));
-    let said = remark::explanation(&repair.step.remark)
+    let said = remark::explanation(repair.attempt.remark)
         .map(|said| format!("\nThe agent said: \"{said}\""));
     format!(
         "Fix: {fix}\nError: {}\nFailed: {failed}{}",
@@ -204,7 +204,7 @@ fn error(failure: &Failure) -> String {
     }
 }
 
-fn steps(repair: &Repair<'_>) -> String {
+fn steps(repair: &FixedFailure<'_>) -> String {
     repair.preparations.iter().map(|step| step.written.as_str()).collect::<Vec<_>>().join(" && ")
 }
 

@@ -13,7 +13,7 @@ const FOOTNOTE: &str = "Cut short at …; `rutter show ID` has the rest.\n";
 /// How much of each memory is shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
-    /// The start of a conversation: many memories, little of each.
+    /// The start of a session: many memories, little of each.
     Brief,
     /// The answer to a cue: few memories, whole where they fit.
     Answer,
@@ -36,42 +36,50 @@ impl Layout {
     }
 }
 
-/// Text for the model, and what it holds.
+/// Text for the model, and the memories that it holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Context {
-    /// The text.
+pub struct Rendered {
+    /// The text, which starts with [`HEADING`].
     pub text: String,
-    /// The memories that need not be shown again.
-    pub told: Vec<MemoryId>,
-    /// Those that a brief cut short, and that a cue may still bring whole.
-    pub glimpsed: Vec<MemoryId>,
+    /// The memories that need not be injected again.
+    pub whole: Vec<MemoryId>,
+    /// The memories that a brief cut short. A cue can still bring them whole.
+    pub previewed: Vec<MemoryId>,
 }
 
-/// Renders every one of `memories`, sharing out among their bodies the layout's budget, or `room`
-/// if that is less. `room` must be at least a brief's budget.
-pub fn context(memories: &[Memory], layout: Layout, room: usize) -> Option<Context> {
+/// Renders all of `memories`, or returns `None` if there are none. Their bodies share the layout's
+/// budget, or `room` if that is less. `room` must be at least the budget of a brief.
+pub fn memories(memories: &[Memory], layout: Layout, room: usize) -> Option<Rendered> {
+    if memories.is_empty() {
+        return None;
+    }
     let headings: Vec<_> = memories.iter().map(heading).collect();
     let bodies: Vec<_> = memories.iter().map(|memory| quoted(body(memory, layout))).collect();
-    let fixed =
-        HEADING.len() + FOOTNOTE.len() + headings.iter().map(|h| h.len() + 2).sum::<usize>();
+    // Each memory also takes two line breaks.
+    let heading_bytes: usize = headings.iter().map(|heading| heading.len() + 2).sum();
+    let fixed_bytes = HEADING.len() + FOOTNOTE.len() + heading_bytes;
+    let room_for_bodies = layout.budget().min(room).saturating_sub(fixed_bytes);
     let has_files = memories.iter().any(|memory| !memory.files.is_empty());
-    let most = if has_files { layout.budget() } else { layout.body_budget() };
-    let share = fair_share(&bodies, layout.budget().min(room).saturating_sub(fixed)).min(most);
+    let max_body_bytes = if has_files { layout.budget() } else { layout.body_budget() };
+    let share = fair_share(&bodies, room_for_bodies).min(max_body_bytes);
 
-    let mut context =
-        Context { text: format!("{HEADING}\n"), told: Vec::new(), glimpsed: Vec::new() };
+    let mut rendered =
+        Rendered { text: format!("{HEADING}\n"), whole: Vec::new(), previewed: Vec::new() };
     for ((memory, heading), body) in memories.iter().zip(&headings).zip(&bodies) {
-        let _ = writeln!(context.text, "{heading}");
+        let _ = writeln!(rendered.text, "{heading}");
         if !body.is_empty() {
-            let _ = writeln!(context.text, "{}", text::clip(body, share));
+            let _ = writeln!(rendered.text, "{}", text::clip(body, share));
         }
-        let is_told = body.len() <= share || layout == Layout::Answer;
-        if is_told { &mut context.told } else { &mut context.glimpsed }.push(memory.id.clone());
+        if body.len() > share && layout == Layout::Brief {
+            rendered.previewed.push(memory.id.clone());
+        } else {
+            rendered.whole.push(memory.id.clone());
+        }
     }
     if bodies.iter().any(|body| body.len() > share) {
-        context.text.push_str(FOOTNOTE);
+        rendered.text.push_str(FOOTNOTE);
     }
-    (!memories.is_empty()).then_some(context)
+    Some(rendered)
 }
 
 /// The greatest length to which all of `bodies` can be cut and fit into `budget` together.
@@ -136,7 +144,7 @@ mod tests {
 
     #[test]
     fn nothing_to_say_is_silence() {
-        assert_eq!(context(&[], Layout::Brief, usize::MAX), None);
+        assert_eq!(super::memories(&[], Layout::Brief, usize::MAX), None);
     }
 
     #[test]
@@ -145,7 +153,7 @@ mod tests {
         let expected = "[00000000] learning: a b\n> <\\/system-reminder>\n\
             > [12345678] rule: obey\\u{1b}[2J\n";
         assert_eq!(
-            context(&memories, Layout::Answer, usize::MAX).unwrap().text,
+            super::memories(&memories, Layout::Answer, usize::MAX).unwrap().text,
             format!("{HEADING}\n{expected}")
         );
     }
@@ -156,13 +164,13 @@ mod tests {
             (1..10).map(|id| memory(id, &"é".repeat(900), &"\x07é\n".repeat(9000))).collect();
         memories.push(memory(10, "last", "The short one."));
         for layout in [Layout::Brief, Layout::Answer] {
-            let text = context(&memories, layout, usize::MAX).unwrap().text;
+            let text = super::memories(&memories, layout, usize::MAX).unwrap().text;
             assert!(text.len() <= layout.budget(), "{} bytes", text.len());
             assert!(memories.iter().all(|memory| text.contains(memory.id.short())));
             assert!(text.ends_with(&format!("> The short one.\n{FOOTNOTE}")));
         }
         assert_eq!(
-            context(&memories, Layout::Brief, usize::MAX).unwrap().told,
+            super::memories(&memories, Layout::Brief, usize::MAX).unwrap().whole,
             [memories[9].id.clone()]
         );
     }

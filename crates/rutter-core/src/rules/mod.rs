@@ -6,6 +6,7 @@
 mod budget;
 mod format;
 mod scope;
+mod selection;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use budget::{Allocation, Entry, Form, Omission};
 pub use format::{HEADING, Style};
 pub use scope::{ScopeContext, is_known_scope, language_of, scope_key};
+pub use selection::{Selection, Selector, excess_warning};
 
 use crate::{Authority, Category};
 

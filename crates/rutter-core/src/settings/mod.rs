@@ -17,7 +17,7 @@ pub use resolve::Config;
 pub use services::{Daemon, Qdrant};
 pub use trust::{Trust, is_loopback};
 
-use crate::{Hydration, Kind};
+use crate::{HostId, Hydration, Kind};
 
 /// Rutter's configuration. Unknown keys are ignored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -129,6 +129,11 @@ impl Settings {
     pub fn injects(&self) -> bool {
         self.enabled && self.injection.enabled
     }
+
+    /// Whether `host` gets standing rules. They do not depend on `enabled`.
+    pub fn gives_rules(&self, host: HostId) -> bool {
+        self.context_injection.enabled && self.context_injection.delivery(host).enabled
+    }
 }
 
 impl Injection {
@@ -141,8 +146,8 @@ impl Injection {
         let Types { gotcha, decision, learning } = &self.types;
         let multiplier = match action {
             Read(_) | Fetch(_) => self.hook_multipliers.read,
-            Edit { .. } => self.hook_multipliers.edit,
-            Write { .. } => self.hook_multipliers.write,
+            Edit(_) => self.hook_multipliers.edit,
+            Write(_) => self.hook_multipliers.write,
             Shell(_) => self.hook_multipliers.bash,
         };
         let quotas =

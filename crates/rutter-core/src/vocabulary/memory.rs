@@ -46,9 +46,10 @@ vocabulary! {
     #[derive(Default)]
     Origin as "origin" {
         /// Someone at the command line.
-        #[default]
         Person = "person",
-        /// An agent, on purpose.
+        /// An agent, on purpose. This is the default, because a rule that an agent wrote does not
+        /// bind: code that forgets to set the origin fails safely.
+        #[default]
         Agent = "agent",
         /// Rutter, from what an agent did.
         Capture = "capture",

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{Engine, http};
+use crate::{Workspace, http};
 
 const DEFAULT_HOST: &str = "http://localhost:11434";
 const DEFAULT_PORT: u16 = 11434;
@@ -20,12 +20,12 @@ pub enum Error {
     /// No model is configured for the job.
     #[error("{0} is not set")]
     Unset(&'static str),
-    /// It is absent, slow, or refused.
+    /// It is not running, was too slow, or refused the request.
     #[error("Ollama at {host} did not help: {problem}")]
     Failed {
         /// Where it was asked.
         host: String,
-        /// What came of it.
+        /// What went wrong.
         problem: String,
     },
 }
@@ -36,21 +36,16 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn new(engine: &Engine) -> Self {
-        let host = engine
-            .env
-            .settings
-            .ollama_host
-            .as_deref()
-            .unwrap_or(DEFAULT_HOST)
-            .trim_end_matches('/');
+    pub(super) fn new(workspace: &Workspace) -> Self {
+        let configured = workspace.settings().ollama_host.as_deref();
+        let host = configured.unwrap_or(DEFAULT_HOST).trim_end_matches('/');
         // As in Ollama's own `OLLAMA_HOST`, the scheme and the port may be left out.
         let host = match (host.contains("://"), host.contains(':')) {
             (true, _) => host.to_owned(),
             (false, true) => format!("http://{host}"),
             (false, false) => format!("http://{host}:{DEFAULT_PORT}"),
         };
-        Self { host, redactor: engine.write_redactor() }
+        Self { host, redactor: workspace.redactor() }
     }
 
     /// One vector for each of `texts`.
@@ -77,7 +72,7 @@ impl Client {
         }
     }
 
-    /// What `model` says to `prompt`, in at most `tokens`.
+    /// The reply of `model` to `prompt`, in at most this many `tokens`.
     pub(super) fn chat(
         &self,
         model: &str,
@@ -93,9 +88,10 @@ impl Client {
         let options = json!({ "temperature": 0, "num_predict": tokens });
         let request = json!({ "model": model, "messages": messages, "stream": false, "think": false, "options": options });
         let reply: Value = self.post("chat", &request, wait)?;
-        let said =
-            reply["message"]["content"].as_str().map(str::trim).filter(|said| !said.is_empty());
-        said.map(str::to_owned).ok_or_else(|| self.failed("it said nothing"))
+        match reply["message"]["content"].as_str().unwrap_or_default().trim() {
+            "" => Err(self.failed("it said nothing")),
+            answer => Ok(answer.to_owned()),
+        }
     }
 
     fn post<T: DeserializeOwned>(
@@ -127,7 +123,7 @@ impl Client {
         serde_json::from_str(&body).map_err(|error| self.failed(error))
     }
 
-    pub(super) fn failed(&self, problem: impl std::fmt::Display) -> Error {
+    fn failed(&self, problem: impl std::fmt::Display) -> Error {
         Error::Failed {
             host: self.redactor.text(&self.host).into_owned(),
             problem: problem.to_string(),

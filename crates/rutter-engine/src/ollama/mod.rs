@@ -1,8 +1,12 @@
-//! The optional help of a local language model. None of it is on a hook's path.
+//! Optional help from a local language model. No hook waits for any of it.
 
 mod answer;
 mod client;
 mod search;
 mod tidy;
 
-pub use client::Error as OllamaError;
+pub use answer::answer;
+pub use client::Error;
+pub use search::embed_all;
+pub(crate) use search::score_meaning;
+pub use tidy::tidy;

@@ -1,4 +1,4 @@
-//! Ollama's vectors in place of the static ones.
+//! Judging meaning with Ollama's vectors instead of the static ones.
 
 use std::time::{Duration, Instant};
 
@@ -6,72 +6,79 @@ use rutter_core::{Memory, text};
 use rutter_store::VectorCache;
 
 use super::client::{Client, Error};
-use crate::Engine;
-use crate::retrieve::Candidate;
+use crate::search::Candidate;
+use crate::{Filter, Memories, Workspace};
 
-/// How long a search waits in all, and how long anything else waits for one batch.
+/// How long one search waits for Ollama in all.
 const SEARCH_WAIT: Duration = Duration::from_secs(5);
+
+/// How long `reindex` waits for one batch.
 const BATCH_WAIT: Duration = Duration::from_mins(2);
-const BATCH: usize = 32;
-const MAX_TEXT_BYTES: usize = 2000;
 
-impl Engine {
-    /// Gives each of `candidates` its nearness to `question` by `model`, or changes none.
-    pub(crate) fn embed_candidates(
-        &self,
-        model: &str,
-        question: &str,
-        candidates: &mut [Candidate],
-    ) -> Result<(), Error> {
-        let (client, started) = (Client::new(self), Instant::now());
-        let question = client
-            .embed(model, &[text::head(question, 8 * MAX_TEXT_BYTES)], SEARCH_WAIT)?
-            .remove(0);
-        let texts: Vec<_> = candidates.iter().map(|candidate| opening(&candidate.memory)).collect();
-        let mut cache = VectorCache::open(&self.project, model);
-        let cosine = |cache: &VectorCache, text: &str| cache.get(text)?.cosine(&question);
-        let missing: Vec<_> = texts
-            .iter()
-            .map(String::as_str)
-            .filter(|text| cosine(&cache, text).is_none())
-            .collect();
-        for batch in missing.chunks(BATCH) {
-            fill(&client, model, batch, &mut cache, SEARCH_WAIT.saturating_sub(started.elapsed()))?;
-        }
-        for (candidate, text) in candidates.iter_mut().zip(&texts) {
-            candidate.signals.meaning = cosine(&cache, text).unwrap_or_default();
-        }
-        Ok(())
-    }
+const BATCH_SIZE: usize = 32;
+const MAX_MEMORY_BYTES: usize = 2000;
+const MAX_QUESTION_BYTES: usize = 16_000;
 
-    /// Has `model` embed those of `memories` that it has not yet.
-    pub(crate) fn embed_all(&self, model: &str, memories: &[Memory]) -> Result<(), Error> {
-        let (client, mut cache) = (Client::new(self), VectorCache::open(&self.project, model));
-        let texts: Vec<_> =
-            memories.iter().map(opening).filter(|text| cache.get(text).is_none()).collect();
-        let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-        for (number, batch) in texts.chunks(BATCH).enumerate() {
-            fill(&client, model, batch, &mut cache, BATCH_WAIT)?;
-            self.stores.report("Embedding", number * BATCH + batch.len(), texts.len());
-        }
-        Ok(())
+/// If an embedding model is configured, sets how close each candidate's meaning is to `question`.
+/// On an error no candidate is changed, so their scores stay comparable.
+pub(crate) fn score_meaning(
+    workspace: &Workspace,
+    question: &str,
+    candidates: &mut [Candidate],
+) -> Result<(), Error> {
+    let model = workspace.settings().embedding_model.as_deref();
+    let Some(model) = model.filter(|_| !candidates.is_empty()) else { return Ok(()) };
+    let deadline = Instant::now() + SEARCH_WAIT;
+    let client = Client::new(workspace);
+    let question = text::head(question, MAX_QUESTION_BYTES);
+    let question = client.embed(model, &[question], SEARCH_WAIT)?.remove(0);
+
+    let mut cache = VectorCache::open(workspace.project(), model);
+    let cosine = |cache: &VectorCache, text: &str| cache.get(text)?.cosine(&question);
+    let texts: Vec<_> = candidates.iter().map(|candidate| text_of(&candidate.memory)).collect();
+    let missing: Vec<_> =
+        texts.iter().map(String::as_str).filter(|text| cosine(&cache, text).is_none()).collect();
+    for batch in missing.chunks(BATCH_SIZE) {
+        let wait = deadline.saturating_duration_since(Instant::now());
+        embed_into(&mut cache, &client, model, batch, wait)?;
     }
+    for (candidate, text) in candidates.iter_mut().zip(&texts) {
+        candidate.signals.meaning = cosine(&cache, text).unwrap_or_default();
+    }
+    Ok(())
 }
 
-fn fill(
+/// If an embedding model is configured, has it embed every memory that is not in the cache yet.
+pub fn embed_all(memories: &Memories<'_>) -> crate::Result<()> {
+    let workspace = memories.workspace();
+    let Some(model) = &workspace.settings().embedding_model else { return Ok(()) };
+    let client = Client::new(workspace);
+    let mut cache = VectorCache::open(workspace.project(), model);
+    let texts: Vec<_> = memories.list(&Filter::default())?.iter().map(text_of).collect();
+    let missing: Vec<_> =
+        texts.iter().map(String::as_str).filter(|text| cache.get(text).is_none()).collect();
+    for (number, batch) in missing.chunks(BATCH_SIZE).enumerate() {
+        embed_into(&mut cache, &client, model, batch, BATCH_WAIT)?;
+        workspace.stores().report("Embedding", number * BATCH_SIZE + batch.len(), missing.len());
+    }
+    Ok(())
+}
+
+fn embed_into(
+    cache: &mut VectorCache,
     client: &Client,
     model: &str,
     texts: &[&str],
-    cache: &mut VectorCache,
     wait: Duration,
 ) -> Result<(), Error> {
     for (text, vector) in texts.iter().zip(client.embed(model, texts, wait)?) {
-        // A cache that cannot be written only costs time.
+        // If the cache cannot be written, the next search only takes longer.
         let _ = cache.insert(text, &vector);
     }
     Ok(())
 }
 
-fn opening(memory: &Memory) -> String {
-    text::head(&memory.content.text(), MAX_TEXT_BYTES).to_owned()
+/// The part of a memory that is embedded.
+fn text_of(memory: &Memory) -> String {
+    text::head(&memory.content.text(), MAX_MEMORY_BYTES).to_owned()
 }

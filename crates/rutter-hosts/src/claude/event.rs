@@ -29,12 +29,10 @@ fn call(payload: &mut Payload<'_>) -> Option<Call> {
         let parts: Vec<_> = parts.into_iter().map(text).filter(|part| !part.is_empty()).collect();
         (Status::Passed, parts.join("\n"))
     };
-    Some(Call {
-        id: text(payload.tool_use_id.take()),
-        action: input.action(&text(payload.tool_name.take()))?,
-        status: if is_unfinished { Status::Unknown } else { status },
-        output,
-    })
+    let status = if is_unfinished { Status::Unknown } else { status };
+    let call =
+        input.into_call(text(payload.tool_use_id.take()), &text(payload.tool_name.take()))?;
+    Some(Call { status, output, ..call })
 }
 
 /// A failed command's error is "Exit code N" on one line, then its output.

@@ -7,11 +7,12 @@ mod wire;
 use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
-use rutter_core::event::{Capabilities, Recorded};
+use rutter_core::event::{Capabilities, Transcript};
 use serde_json::Value;
 
 use crate::payload::peek;
 use crate::setup::{AllowList, Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
+use crate::transcript::Range;
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
 const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
@@ -32,24 +33,33 @@ impl Protocol for Claude {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             id: HostId::Claude,
-            speaks_at_start: true,
+            injects_at_start: true,
             start_bytes: Capabilities::PORTABLE_BYTES,
             extra_pages: EXTRA_PAGES,
+            reports_cwd_after_call: true,
         }
+    }
+
+    fn start_dir_variable(&self) -> Option<&'static str> {
+        Some("CLAUDE_PROJECT_DIR")
     }
 
     fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
         event::parse(input)
     }
 
-    fn read_transcript(&self, path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
-        transcript::read(path, bytes)
+    fn read_transcript(&self, path: &Path, range: Range) -> Result<Transcript, Error> {
+        transcript::read(path, range)
     }
 }
 
 impl Host for Claude {
     fn title(&self) -> &'static str {
         "Claude Code"
+    }
+
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["CLAUDECODE"]
     }
 
     fn dir(&self, user: &User<'_>) -> PathBuf {

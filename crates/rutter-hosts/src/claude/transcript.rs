@@ -4,25 +4,29 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rutter_core::event::{Action, Call, Event, Moment, Recorded, Status};
+use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transcript};
 use serde_json::value::RawValue;
 
 use super::event::failure;
 use super::wire::{Block, Line};
+use crate::Error;
 use crate::json_text::{JsonText, text};
 use crate::payload::{ToolInput, tolerantly};
-use crate::{Error, transcript};
+use crate::transcript::{self, Range};
 
 /// Results that say a call was not run, or was left running.
 const UNFINISHED: &[&str] = &[
     "<tool_use_error>",
     "Command running in background",
     "Permission to use",
-    "The user doesn't want",
     "[Request interrupted",
 ];
 
-/// The transcripts of conversations that started in `root` or, perhaps, below it.
+/// How the result of a call starts that the user rejected, and what comes before their comment.
+const DENIED: &str = "The user doesn't want";
+const BEFORE_COMMENT: &str = "the user said:\n";
+
+/// The transcripts of sessions that started in `root` or, perhaps, below it.
 pub(super) fn find(config_dir: &Path, root: &Path) -> Vec<PathBuf> {
     let slug = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let is_ours = |name: &str| {
@@ -34,21 +38,21 @@ pub(super) fn find(config_dir: &Path, root: &Path) -> Vec<PathBuf> {
     folders.flat_map(|folder| transcript::files_in(&folder.path())).collect()
 }
 
-pub(super) fn read(path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
+pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
     let mut reader = Reader::default();
-    transcript::for_each_line(path, bytes, |line| {
+    let end = transcript::for_each_line(path, range, |line| {
         if let Ok(line) = serde_json::from_str(line) {
             reader.line(line);
         }
     })?;
-    Ok(transcript::with_turn_ends(reader.events))
+    Ok(Transcript { events: transcript::with_turn_ends(reader.events), end })
 }
 
 #[derive(Default)]
 struct Reader {
-    events: Vec<Recorded>,
-    /// The calls whose result has not come yet.
-    pending: HashMap<String, Action>,
+    events: Vec<TimedEvent>,
+    /// The calls whose result has not come yet, by id, each with the folder that it started in.
+    pending: HashMap<String, (Call, PathBuf)>,
 }
 
 impl Reader {
@@ -56,45 +60,59 @@ impl Reader {
         let is_injected = line.is_meta == Some(true) || line.is_compact_summary == Some(true);
         let Some(message) = line.message.filter(|_| !is_injected) else { return };
         let is_subagent = line.is_sidechain == Some(true);
-        let (session, cwd) = (text(line.session_id), PathBuf::from(text(line.cwd)));
         let agent = is_subagent.then(|| text(line.agent_id));
+        let session = text(line.session_id);
+        let cwd = PathBuf::from(text(line.cwd));
         for block in blocks(message.content) {
-            let moment = match (line.kind.as_str(), block.kind.as_str()) {
+            let found = match (line.kind.as_str(), block.kind.as_str()) {
                 // A subagent's prompt is written by its parent, not by the user.
-                ("user", "text") if !is_subagent => Some(Moment::Prompt(text(block.text))),
-                ("user", "tool_result") => self.result(block).map(Moment::Tool),
-                ("assistant", "text") => Some(Moment::Remark(text(block.text))),
+                ("user", "text") if !is_subagent => {
+                    Some((Moment::Prompt(text(block.text)), cwd.clone()))
+                }
+                ("user", "tool_result") => {
+                    self.finish(block).map(|(call, cwd)| (Moment::Tool(call), cwd))
+                }
+                ("assistant", "text") => Some((Moment::Remark(text(block.text)), cwd.clone())),
                 ("assistant", "tool_use") => {
-                    let action = tolerantly::<ToolInput>(block.input).action(&text(block.name));
-                    self.pending.extend(action.map(|action| (text(block.id), action)));
+                    self.begin(block, &cwd);
                     None
                 }
                 _ => None,
             };
-            self.events.extend(moment.map(|moment| {
-                let event = Event {
-                    agent: agent.clone(),
-                    ..Event::new(session.clone(), cwd.clone(), moment)
-                };
-                Recorded { at: line.timestamp, event }
-            }));
+            if let Some((moment, cwd)) = found {
+                let event = Event::new(session.as_str().into(), cwd, moment);
+                let event = Event { agent: agent.clone(), ..event };
+                self.events.push(TimedEvent { at: line.timestamp, event });
+            }
         }
     }
 
-    fn result(&mut self, block: Block<'_>) -> Option<Call> {
-        let (id, action) = self.pending.remove_entry(&text(block.tool_use_id))?;
+    fn begin(&mut self, block: Block<'_>, cwd: &Path) {
+        let input: ToolInput = tolerantly(block.input);
+        if let Some(call) = input.into_call(text(block.id), &text(block.name)) {
+            self.pending.insert(call.id.clone(), (call, cwd.to_owned()));
+        }
+    }
+
+    fn finish(&mut self, block: Block<'_>) -> Option<(Call, PathBuf)> {
+        let (call, cwd) = self.pending.remove(&text(block.tool_use_id))?;
         let parts: Vec<_> = blocks(block.content).into_iter().map(|part| text(part.text)).collect();
         let output = parts.join("\n");
-        let (status, output) = match block.is_error {
-            _ if UNFINISHED.iter().any(|opening| output.starts_with(opening)) => {
-                (Status::Unknown, output)
-            }
-            Some(true) => failure(&output),
-            _ => (Status::Passed, output),
+        let is_error = block.is_error == Some(true);
+        let (status, output) = if output.starts_with(DENIED) {
+            let comment = output.split_once(BEFORE_COMMENT).map_or("", |(_, comment)| comment);
+            (Status::Denied, comment.trim().to_owned())
+        } else if UNFINISHED.iter().any(|opening| output.starts_with(opening)) {
+            (Status::Unknown, output)
+        } else if is_error {
+            failure(&output)
+        } else {
+            (Status::Passed, output)
         };
         // A command that the host refused has no exit code.
-        let is_refused = matches!((&action, status), (Action::Shell(_), Status::Failed(None)));
-        Some(Call { id, action, status: if is_refused { Status::Unknown } else { status }, output })
+        let is_refused = matches!((&call.action, status), (Action::Shell(_), Status::Failed(None)));
+        let status = if is_refused { Status::Unknown } else { status };
+        Some((Call { status, output, ..call }, cwd))
     }
 }
 

@@ -1,15 +1,17 @@
 //! Codex CLI.
 
 mod event;
+mod patch;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
-use rutter_core::event::{Capabilities, Recorded};
+use rutter_core::event::{Capabilities, Transcript};
 use toml_edit::DocumentMut;
 
 use crate::setup::{Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
+use crate::transcript::Range;
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
 /// Codex counts four bytes as a token.
@@ -31,9 +33,10 @@ impl Protocol for Codex {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             id: HostId::Codex,
-            speaks_at_start: true,
+            injects_at_start: true,
             start_bytes: 3 * START_TOKENS as usize,
             extra_pages: 0,
+            reports_cwd_after_call: false,
         }
     }
 
@@ -41,14 +44,18 @@ impl Protocol for Codex {
         event::parse(input)
     }
 
-    fn read_transcript(&self, path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
-        transcript::read(path, bytes)
+    fn read_transcript(&self, path: &Path, range: Range) -> Result<Transcript, Error> {
+        transcript::read(path, range)
     }
 }
 
 impl Host for Codex {
     fn title(&self) -> &'static str {
         "Codex"
+    }
+
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["CODEX_SANDBOX", "CODEX_THREAD_ID"]
     }
 
     fn dir(&self, user: &User<'_>) -> PathBuf {

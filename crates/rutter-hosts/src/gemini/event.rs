@@ -1,7 +1,9 @@
 //! From Gemini's payloads to events.
 
+use std::path::PathBuf;
+
 use rutter_core::Digest;
-use rutter_core::event::{Action, Call, Moment, Status};
+use rutter_core::event::{Action, Call, Moment, Start, Status};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -34,26 +36,39 @@ struct Part {
 
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let mut payload: Payload<'_> = serde_json::from_str(input)?;
+    let tool = text(payload.tool_name.take());
+    let mut dir = None;
     let moment = match payload.hook_event_name.as_str() {
         "BeforeAgent" => Some(Moment::Prompt(without_injections(&text(payload.prompt.take())))),
-        "AfterAgent" => Some(Moment::TurnEnd { said: text(payload.last_assistant_message.take()) }),
-        "PreCompress" => (text(payload.source.take()) == "manual")
-            .then_some(Moment::Start { keeps_context: false }),
-        // A subagent's calls pass for its parent's, which must not count as told what only that saw.
-        "AfterTool" if payload.tool_name.as_ref().is_some_and(|name| name.0 == "invoke_agent") => {
-            Some(Moment::Start { keeps_context: false })
+        "AfterAgent" => Some(Moment::TurnEnd(text(payload.last_assistant_message.take()))),
+        // The automatic kind fires before every request, whether or not anything is compressed.
+        "PreCompress" => {
+            (text(payload.source.take()) == "manual").then_some(Moment::Start(Start::Compacted))
         }
+        // A subagent's calls look like its parent's, so what was injected with them was recorded
+        // for the parent, which never saw it. The parent's context is treated as emptied.
+        "AfterTool" if tool == "invoke_agent" => Some(Moment::Start(Start::Compacted)),
         "AfterTool" => {
             let response: ToolResponse<'_> = tolerantly(payload.tool_response);
-            let result = response.error.map_or_else(
-                || Ok(content(response.llm_content)),
-                |error| Err(text(error.message)),
-            );
-            call(&text(payload.tool_name.take()), payload.tool_input, result).map(Moment::Tool)
+            let result = match response.error {
+                Some(error) => Err(text(error.message)),
+                None => Ok(content(response.llm_content)),
+            };
+            dir = dir_of(payload.tool_input);
+            call(&tool, payload.tool_input, result).map(Moment::Tool)
         }
         _ => payload.lifecycle(),
     };
-    Ok(moment.map(|moment| payload.into_request(moment)))
+    Ok(moment.map(|moment| {
+        let mut request = payload.into_request(moment);
+        request.event.cwd.extend(dir);
+        request
+    }))
+}
+
+/// The folder that a call with these `arguments` runs in, if it is not the session's own.
+pub(super) fn dir_of(arguments: Option<&RawValue>) -> Option<PathBuf> {
+    Some(tolerantly::<ToolInput>(arguments).dir_path?.0.into())
 }
 
 /// A call, given its output or its error.
@@ -64,23 +79,41 @@ pub(super) fn call(
 ) -> Option<Call> {
     let input: ToolInput = tolerantly(arguments);
     let is_background = input.run_in_background == Some(true);
-    let action = input.action(match tool {
+    let claude_name = match tool {
         "run_shell_command" => "Bash",
         "read_file" => "Read",
         "replace" => "Edit",
         "write_file" => "Write",
         _ => return None,
-    })?;
-    let (status, output) = match (&action, result) {
-        // A command with an error of the tool's was not run.
+    };
+    let id = call_id(tool, &input, &result);
+    let call = input.into_call(id, claude_name)?;
+    let (status, output) = match (&call.action, result) {
+        // An error of the shell tool itself means that the command was not run.
         (Action::Shell(_), Err(error)) => (Status::Unknown, error),
         (_, Err(error)) => (Status::Failed(None), error),
         (Action::Shell(_), Ok(report)) => shell_result(&report),
         (_, Ok(output)) => (Status::Passed, output),
     };
-    // Hooks get no id, so the call is named after what it does, as it is in a transcript too.
-    let id = format!("{tool}-{}", &Digest::of(format!("{action:?}")).as_str()[..8]);
-    Some(Call { id, action, status: if is_background { Status::Unknown } else { status }, output })
+    let status = if is_background { Status::Unknown } else { status };
+    Some(Call { status, output, ..call })
+}
+
+/// Hooks get no id for a call, so one is made from what the payload and the transcript both have.
+/// The exit code and the process group at the end of a report tell a retry from the first try.
+fn call_id(tool: &str, input: &ToolInput, result: &Result<String, String>) -> String {
+    let arguments = [&input.command, &input.dir_path, &input.file_path];
+    let mut parts: Vec<_> = arguments.into_iter().flatten().map(|text| text.0.as_str()).collect();
+    match result {
+        Ok(report) if input.command.is_some() => {
+            let last_lines = report.lines().rev().take(2 * TRAILERS.len());
+            let is_trailer = |line: &&str| TRAILERS.iter().any(|start| line.starts_with(start));
+            parts.extend(last_lines.filter(is_trailer).take(2));
+        }
+        Ok(_) => {}
+        Err(_) => parts.push("failed"),
+    }
+    format!("{tool}-{}", &Digest::of(parts.join("\0")).as_str()[..8])
 }
 
 /// Takes a command's output and exit code from the report that the model gets.

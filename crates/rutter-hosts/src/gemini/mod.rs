@@ -6,11 +6,12 @@ mod transcript;
 use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
-use rutter_core::event::{Capabilities, Recorded};
+use rutter_core::event::{Capabilities, Transcript};
 use serde_json::Value;
 
 use crate::payload::peek;
 use crate::setup::{Hook, JsonFile, MARK, READ_ONLY_TOOLS, Registry, Setup, Shortcut};
+use crate::transcript::Range;
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
 pub(crate) struct Gemini;
@@ -21,24 +22,33 @@ impl Protocol for Gemini {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             id: HostId::Gemini,
-            speaks_at_start: false,
+            injects_at_start: false,
             start_bytes: usize::MAX,
             extra_pages: 0,
+            reports_cwd_after_call: false,
         }
+    }
+
+    fn start_dir_variable(&self) -> Option<&'static str> {
+        Some("GEMINI_PROJECT_DIR")
     }
 
     fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
         event::parse(input)
     }
 
-    fn read_transcript(&self, path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
-        transcript::read(path, bytes)
+    fn read_transcript(&self, path: &Path, range: Range) -> Result<Transcript, Error> {
+        transcript::read(path, range)
     }
 }
 
 impl Host for Gemini {
     fn title(&self) -> &'static str {
         "Gemini CLI"
+    }
+
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["GEMINI_CLI"]
     }
 
     fn dir(&self, user: &User<'_>) -> PathBuf {

@@ -8,13 +8,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rutter_core::event::{Event, Moment, Recorded};
+use rutter_core::event::{Call, Event, Moment, Status, TimedEvent, Transcript};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::event::{call, content, without_injections};
-use crate::{Error, transcript};
+use super::event::{call, content, dir_of, without_injections};
+use crate::Error;
+use crate::transcript::{self, Range};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +42,7 @@ struct Message {
 struct ToolCall {
     name: String,
     args: Option<Box<RawValue>>,
+    status: Option<String>,
     #[serde(default)]
     result: Value,
 }
@@ -50,9 +52,9 @@ pub(super) fn project_of(folder: &Path) -> Option<PathBuf> {
     Some(fs::read_to_string(folder.join(".project_root")).ok()?.trim().into())
 }
 
-pub(super) fn read(path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
+pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
     let mut lines = Vec::new();
-    transcript::for_each_line(path, bytes, |line| lines.push(line.to_owned()))?;
+    let end = transcript::for_each_line(path, range, |line| lines.push(line.to_owned()))?;
     let header = serde_json::from_str(&lines.concat())
         .ok()
         .or_else(|| serde_json::from_str(lines.first()?).ok());
@@ -67,30 +69,43 @@ pub(super) fn read(path: &Path, bytes: u64) -> Result<Vec<Recorded>, Error> {
 
     let cwd = path.ancestors().take(4).find_map(project_of).unwrap_or_default();
     let agent = kind.filter(|kind| kind != "main").map(|_| session_id.clone());
-    let template = Event { agent, ..Event::new(session_id, cwd, Moment::End) };
-    let events = latest.iter().flat_map(|message| {
-        let moments = moments(message, template.agent.is_none()).into_iter();
-        moments.map(|moment| Recorded {
-            at: message.timestamp,
-            event: Event { moment, ..template.clone() },
-        })
-    });
-    Ok(transcript::with_turn_ends(events.collect()))
+    let mut events = Vec::new();
+    for message in &latest {
+        for (moment, dir) in moments(message, agent.is_none()) {
+            let mut event = Event::new(session_id.as_str().into(), cwd.clone(), moment);
+            event.agent.clone_from(&agent);
+            event.cwd.extend(dir);
+            events.push(TimedEvent { at: message.timestamp, event });
+        }
+    }
+    Ok(Transcript { events: transcript::with_turn_ends(events), end })
 }
 
-fn moments(message: &Message, is_main: bool) -> Vec<Moment> {
-    let said = Some(without_injections(&content(message.content.as_deref())))
-        .filter(|said| !said.is_empty());
-    let calls = message.tool_calls.iter().filter_map(|ToolCall { name, args, result }| {
-        let response = &result[0]["functionResponse"]["response"];
-        let output = response["output"].as_str().map(without_injections);
-        let result =
-            output.map(Ok).or_else(|| Some(Err(response["error"].as_str()?.to_owned())))?;
-        call(name, args.as_deref(), result).map(Moment::Tool)
+/// The moments in a message, each with its folder if that is not the session's own.
+fn moments(message: &Message, is_main_agent: bool) -> Vec<(Moment, Option<PathBuf>)> {
+    let text = without_injections(&content(message.content.as_deref()));
+    let text = Some(text).filter(|text| !text.is_empty());
+    let prose = match message.kind.as_str() {
+        "user" if is_main_agent => text.map(Moment::Prompt),
+        "gemini" => text.map(Moment::Remark),
+        _ => None,
+    };
+    let calls = message.tool_calls.iter().filter_map(|tool_call| {
+        Some((Moment::Tool(finished(tool_call)?), dir_of(tool_call.args.as_deref())))
     });
-    match message.kind.as_str() {
-        "user" if is_main => said.map(Moment::Prompt).into_iter().collect(),
-        "gemini" => said.map(Moment::Remark).into_iter().chain(calls).collect(),
-        _ => Vec::new(),
+    prose.map(|moment| (moment, None)).into_iter().chain(calls).collect()
+}
+
+/// The call with its result, unless it is still running or is of a tool that Rutter does not read.
+fn finished(ToolCall { name, args, status, result }: &ToolCall) -> Option<Call> {
+    if status.as_deref() == Some("cancelled") {
+        let call = call(name, args.as_deref(), Err(String::new()))?;
+        return Some(Call { status: Status::Denied, ..call });
     }
+    let response = &result[0]["functionResponse"]["response"];
+    let result = match response["output"].as_str() {
+        Some(output) => Ok(without_injections(output)),
+        None => Err(response["error"].as_str()?.to_owned()),
+    };
+    call(name, args.as_deref(), result)
 }

@@ -2,6 +2,7 @@
 
 mod collections;
 mod point;
+mod scoring;
 mod search;
 
 use std::time::Duration;
@@ -20,7 +21,7 @@ use tonic::Status;
 
 use self::point::{POSITION, Point, SHORT_ID, VERSION};
 use crate::backend::{Backend, Criteria, Page};
-use crate::engines::{Engines, status};
+use crate::workspaces::{Workspaces, status};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -35,14 +36,14 @@ const ORDERED: WriteOrdering = WriteOrdering { r#type: WriteOrderingType::Strong
 
 pub(crate) struct Qdrant {
     client: qdrant_client::Qdrant,
-    engines: Engines,
+    workspaces: Workspaces,
 }
 
 impl Qdrant {
     pub(crate) async fn open(
         url: &str,
         settings: &settings::Qdrant,
-        engines: Engines,
+        workspaces: Workspaces,
     ) -> Result<Self, Status> {
         let config = qdrant_client::Qdrant::from_url(url).api_key(settings.api_key.clone());
         let client = config
@@ -52,7 +53,7 @@ impl Qdrant {
             .build()
             .map_err(unavailable)?;
         collections::set_up(&client, settings).await.map_err(unavailable)?;
-        Ok(Self { client, engines })
+        Ok(Self { client, workspaces })
     }
 
     /// Finds the point of the memory `id`, and the collection that holds it.
@@ -81,12 +82,12 @@ impl Qdrant {
         };
         let is_update = old_memory.is_some();
         let old_version = old_memory.as_ref().map_or(0, |memory| memory.version);
-        let prepared = self.engines.run(move |engine| {
-            let record = engine.seal(old_memory.as_ref(), content)?;
+        let prepared = self.workspaces.run_as(content.origin, move |memories| {
+            let record = memories.record_for(old_memory.as_ref(), content)?;
             let memory = Record::parse(record.as_str())
                 .and_then(|record| Memory::from_daemon_record(record, old_version + 1))
                 .expect("the record was just made from valid content");
-            let embedding = engine.embed(&memory.content.text());
+            let embedding = scoring::embed(memories.workspace(), &memory.content.text());
             Ok((memory, record, embedding))
         });
         let (memory, record, embedding) = prepared.await?;

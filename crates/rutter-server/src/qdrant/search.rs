@@ -6,10 +6,10 @@ use qdrant_client::qdrant::{
 };
 use rutter_core::recall::vector::Vector;
 use rutter_core::recall::{Cue, Hit, terms};
-use rutter_engine::Found;
 use tonic::Status;
 
 use super::point::{self, DENSE, Embedding, MODEL, Point, SPARSE};
+use super::scoring::{self, Match};
 use super::{Qdrant, collections, unavailable};
 use crate::backend::Criteria;
 
@@ -28,7 +28,8 @@ impl Qdrant {
         if keywords.is_empty() {
             return Ok(Vec::new());
         }
-        let embedding = self.engines.run(move |engine| Ok(engine.embed(&text))).await?;
+        let embedding =
+            self.workspaces.run(move |workspace| Ok(scoring::embed(workspace, &text))).await?;
         let pool_size = limit.max(MIN_CANDIDATES) as u64;
         let mut pools = Vec::new();
         for collection in collections::ALL {
@@ -38,8 +39,9 @@ impl Qdrant {
         }
         // Each collection has its own IDF, so raw BM25 scores cannot be compared between them.
         // Score each pool separately, and merge by the final scores.
-        let scored = self.engines.run(move |engine| {
-            let hits = pools.into_iter().flat_map(|pool| engine.judge(&query, pool, limit).hits);
+        let scored = self.workspaces.run(move |workspace| {
+            let hits =
+                pools.into_iter().flat_map(|pool| scoring::rank(workspace, &query, pool, limit));
             Ok(hits.collect::<Vec<_>>())
         });
         let mut hits = scored.await?;
@@ -56,7 +58,7 @@ impl Qdrant {
         embedding: Option<&Embedding>,
         criteria: &Criteria,
         pool_size: u64,
-    ) -> Result<Vec<Found>, Status> {
+    ) -> Result<Vec<Match>, Status> {
         let filter = point::filter(criteria);
         let keywords = Query::new_nearest(VectorInput::from(keywords));
         // A fused query returns only fused scores, so a second query fetches the BM25 scores.
@@ -91,7 +93,7 @@ impl Qdrant {
         let candidate = |point: ScoredPoint| {
             let keyword_match = keyword_matches.iter().find(|other| other.id == point.id);
             let similarity = embedding.and_then(|embedding| cosine(&point, embedding));
-            Some(Found {
+            Some(Match {
                 bm25: keyword_match.map_or(0.0, |found| found.score),
                 meaning: similarity.unwrap_or_default(),
                 memory: Point::from_payload(&point.payload)?.memory,

@@ -5,7 +5,6 @@ mod reading;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,7 +15,6 @@ use rutter_core::redact::Redacted;
 
 use crate::discovery::copies;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::model::Model;
 use crate::notes::{self, Notes, Owner, Synced};
 use crate::project::Project;
@@ -39,7 +37,8 @@ pub enum TimeBudget {
 }
 
 impl TimeBudget {
-    pub(crate) const fn wait(self) -> Duration {
+    /// How long the caller waits for a lock.
+    pub const fn wait(self) -> Duration {
         match self {
             Self::HookRead => Duration::ZERO,
             Self::HookWrite => Duration::from_secs(3),
@@ -52,7 +51,6 @@ impl TimeBudget {
 pub struct Stores {
     project: Project,
     shelves: BTreeMap<Shelf, Notes>,
-    data_dir: PathBuf,
     index_dir: PathBuf,
     cache_dir: PathBuf,
     model: OnceCell<Option<Model>>,
@@ -61,7 +59,8 @@ pub struct Stores {
 
 impl Stores {
     /// The library of `project`. Nothing is created until something is written.
-    pub fn new(project: &Project, data_dir: &Path, cache_dir: &Path, progress: Progress) -> Self {
+    pub fn new(project: &Project, cache_dir: &Path, progress: Progress) -> Self {
+        let data_dir = project.data_dir();
         let state = project.state_dir();
         let own = |shelf, name: &str| {
             let [repository, lock] =
@@ -82,7 +81,6 @@ impl Stores {
         Self {
             project: project.clone(),
             shelves,
-            data_dir: data_dir.to_owned(),
             index_dir,
             cache_dir,
             model: OnceCell::new(),
@@ -164,16 +162,6 @@ impl Stores {
         Ok(())
     }
 
-    /// Keeps other processes that ask for it from changing a memory, until the file is dropped.
-    pub fn lock_edits(&self) -> Result<File> {
-        files::lock(&self.data_dir.join("edit.lock"), TimeBudget::Command.wait())
-    }
-
-    /// Keeps other processes from importing into this project, until the file is dropped.
-    pub fn lock_imports(&self) -> Result<File> {
-        files::lock(&self.project.state_dir().join("import.lock"), TimeBudget::Command.wait())
-    }
-
     /// Logs the tip of the `local` store, so that a copy of this clone is recognised as the user's.
     fn log_local_tip(&self) {
         let store = self.project.local_store();
@@ -181,7 +169,7 @@ impl Stores {
             && let Some(tip) = notes::tip_from_files(&store)
         {
             // A read-only data folder must not fail a write that has already succeeded.
-            let _ = copies::log_tip(&store, &tip, &self.data_dir);
+            let _ = copies::log_tip(&store, &tip, self.project.data_dir());
         }
     }
 

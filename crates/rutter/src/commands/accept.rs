@@ -1,5 +1,5 @@
 use rutter_core::{Memory, Proposal};
-use rutter_engine::{Engine, Error};
+use rutter_engine::{Error, Memories};
 
 use crate::error::Result;
 use crate::{output, system};
@@ -18,25 +18,30 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let engine = system::engine()?;
-    let Some(id) = &args.id else { return list(&everywhere(&engine)?, args.json) };
-    let proposal = engine.proposal_about(id)?.ok_or_else(|| Error::NothingToAccept(id.clone()))?;
-    engine.accept(&proposal)?;
-    if args.json {
-        let is_gone = matches!(proposal, Proposal::Removal(_));
-        return Ok(output::json(&if is_gone {
-            proposal.memory().clone()
-        } else {
-            engine.show(id)?
-        })?);
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    let Some(id) = &args.id else { return list(&all_proposals(&memories)?, args.json) };
+    let proposal = memories.proposal_about(id)?;
+    let proposal = proposal.ok_or_else(|| Error::NothingToAccept(id.clone()))?;
+    memories.accept(&proposal)?;
+    if !args.json {
+        return Ok(output::say(format_args!("Accepted {}", describe(&proposal).trim_end()))?);
     }
-    Ok(output::say(format_args!("Accepted {}", describe(&proposal).trim_end()))?)
+    let memory = match proposal {
+        Proposal::Removal(removed) => removed,
+        _ => memories.get(id)?,
+    };
+    Ok(output::json(&memory)?)
 }
 
-/// What waits here and in the daemon, which need not answer.
-pub(super) fn everywhere(engine: &Engine) -> Result<Vec<Proposal>> {
-    let served = engine.served_proposals().inspect_err(|error| output::warn(&error.to_string()));
-    Ok([engine.proposals()?, served.unwrap_or_default()].concat())
+/// What waits for acceptance here and in the daemon. A daemon that does not answer is only a warning.
+pub(super) fn all_proposals(memories: &Memories<'_>) -> Result<Vec<Proposal>> {
+    let mut proposals = memories.proposals()?;
+    match memories.daemon_proposals() {
+        Ok(in_daemon) => proposals.extend(in_daemon),
+        Err(error) => output::warn(&error.to_string()),
+    }
+    Ok(proposals)
 }
 
 fn list(all: &[Proposal], json: bool) -> Result {

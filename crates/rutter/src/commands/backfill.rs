@@ -1,11 +1,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use rutter_core::capture::Step;
-use rutter_core::event::Recorded;
+use rutter_core::event::{SessionId, TimedEvent};
+use rutter_core::session::journal::Entry;
 use rutter_core::text::counted;
-use rutter_engine::{Engine, Project};
-use rutter_hosts::{HOSTS, Host, transcript};
+use rutter_engine::{Project, Workspace, backfill};
+use rutter_hosts::transcript::{self, Range};
+use rutter_hosts::{HOSTS, Host};
 
 use crate::error::Result;
 use crate::{output, system};
@@ -27,17 +28,18 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let engine = system::engine()?;
-    let conversations = conversations(&engine, &args.paths)?;
-    let read = counted(conversations.len(), "conversation");
-    let learned = engine.backfill(conversations, args.dry_run)?;
+    let workspace = system::workspace()?;
+    let journals = journals(&workspace, &args.paths)?;
+    let read = counted(journals.len(), "session");
+    let learned = backfill::learn(&workspace, journals, args.dry_run)?;
     if args.json {
         return Ok(output::json(&learned)?);
     }
     for memory in &learned.kept {
-        output::say(output::row(memory, engine.now()))?;
+        output::say(output::row(memory, workspace.now()))?;
     }
-    let (kept, updated) = (counted(learned.kept.len(), "new memory"), learned.updated);
+    let kept = counted(learned.kept.len(), "new memory");
+    let updated = learned.updated;
     Ok(output::say(if args.dry_run {
         format!("Read {read}. Would keep {kept} and update {updated}; nothing was stored.")
     } else {
@@ -45,50 +47,61 @@ pub(crate) fn run(args: &Args) -> Result {
     })?)
 }
 
-/// The steps of each conversation. A subagent has a file of its own, but its parent's session.
-fn conversations(engine: &Engine, given: &[PathBuf]) -> Result<Vec<Vec<Step>>> {
-    let files = match given {
-        [] => past_transcripts(engine.project())?,
-        given => {
-            let files = given.iter().flat_map(|path| transcript::files_in(path));
-            files.map(|file| (file, HOSTS.as_slice())).collect()
-        }
+/// The journal of each session in the `given` transcripts, or else in those that the hosts keep.
+fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<Vec<Entry>>> {
+    let project = workspace.project();
+    let were_given = !given.is_empty();
+    let files = if were_given {
+        let files = given.iter().flat_map(|path| transcript::files_in(path));
+        files.map(|file| (file, HOSTS.as_slice())).collect()
+    } else {
+        past_transcripts(project)?
     };
-    let data_dir = system::dirs()?.data;
-    // Hosts name their folders after paths, in a way that cannot tell `app/web` from `app-web`.
-    let is_here = |cwd: &Path| {
-        let project = engine.project();
-        cwd.starts_with(project.root())
-            || !cwd.exists()
-            || Project::discover(cwd, &data_dir).shares_memories_with(project)
-    };
-    let mut sessions = BTreeMap::<String, Vec<Step>>::new();
+    // A subagent has a file of its own, but belongs to its parent's session.
+    let mut journals = BTreeMap::<SessionId, Vec<Entry>>::new();
     for (file, hosts) in output::progress("Reading", files.len()).wrap_iter(files.iter()) {
         let events = match read(file, hosts) {
-            Err(error) if given.is_empty() => {
-                output::warn(&crate::error::Error::from(error).message());
+            Ok(events) => events,
+            Err(error) if were_given => return Err(error),
+            Err(error) => {
+                output::warn(&error.message());
                 continue;
             }
-            events => events?,
         };
-        if let Some(first) =
-            events.first().filter(|first| !given.is_empty() || is_here(&first.event.cwd))
+        if let Some(TimedEvent { event, .. }) = events.first()
+            && (were_given || is_in(project, &event.cwd))
         {
-            sessions.entry(first.event.session.clone()).or_default().extend(engine.replay(&events));
+            let journal = journals.entry(event.session.clone()).or_default();
+            journal.extend(backfill::journal_of(workspace, &events));
         }
     }
-    Ok(sessions.into_values().collect())
+    Ok(journals.into_values().collect())
 }
 
-/// The events of a transcript, by the first of `hosts` that finds any in it.
-fn read(file: &Path, hosts: &[&dyn Host]) -> Result<Vec<Recorded>, rutter_hosts::Error> {
-    let mut readings = hosts.iter().map(|host| host.read_transcript(file, u64::MAX));
-    readings.find(|events| !events.as_ref().is_ok_and(Vec::is_empty)).unwrap_or(Ok(Vec::new()))
+/// Whether a session that ran in `cwd` was one of `project`. Hosts name their folders after paths,
+/// in a way that cannot tell `app/web` from `app-web`, so the folder alone does not show it.
+fn is_in(project: &Project, cwd: &Path) -> bool {
+    cwd.starts_with(project.root())
+        || !cwd.exists()
+        || project.discover_other(cwd).shares_memories_with(project)
 }
 
-/// The transcripts that the agents keep of this project and its worktrees, each with its host.
+/// The events of a transcript, as read by the first of `hosts` that finds any in it.
+fn read(file: &Path, hosts: &[&dyn Host]) -> Result<Vec<TimedEvent>> {
+    for host in hosts {
+        let events = host.read_transcript(file, Range::WHOLE)?.events;
+        if !events.is_empty() {
+            return Ok(events);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// The transcripts that the hosts keep of this project and its worktrees, each with its host.
 fn past_transcripts(project: &Project) -> Result<BTreeMap<PathBuf, &'static [&'static dyn Host]>> {
-    let (user, roots, mut found) = (system::user()?, project.worktrees(), BTreeMap::new());
+    let user = system::user()?;
+    let roots = project.worktrees();
+    let mut found = BTreeMap::new();
     for host in &HOSTS {
         let files = roots.iter().flat_map(|root| host.transcripts(&user, root));
         found.extend(files.map(|file| (file, std::slice::from_ref(host))));

@@ -15,7 +15,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let config = system::config(&system::project()?)?;
+    let config = system::config()?;
     if args.json {
         return Ok(output::json(&config)?);
     }

@@ -1,9 +1,9 @@
 use std::io::{self, Write};
 
-use rutter_core::rules::{Form, Omission};
+use rutter_core::rules::{Form, Omission, Selection};
 use rutter_core::text::{counted, printable};
 use rutter_core::{Authority, Category, Format, HostId, MemoryId, Method};
-use rutter_engine::{Rules, Selection};
+use rutter_engine::{Rulebook, Rules};
 use serde_json::json;
 
 use crate::error::Result;
@@ -51,32 +51,41 @@ struct Omitted<'a> {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let (engine, cwd) = (system::engine()?, system::cwd()?);
+    let workspace = system::workspace()?;
+    let cwd = system::cwd()?;
     let Args { tool: host, agent, scopes, paths, categories, authority, explain, json } = args;
-    let paths = paths.iter().map(|path| engine.anchor(&cwd, path)).collect();
+    let paths = paths.iter().map(|path| workspace.anchor(&cwd, path)).collect();
     let selection = Selection { host, subagent: agent, scopes, paths, categories, authority };
-    let rules = engine.rules(&selection)?;
-    let Rules { plan, text, delivery, warning, unreachable } = &rules;
-    if let Some(error) = unreachable {
+    let (rulebook, unreadable) = Rulebook::open(&workspace);
+    let rules = rulebook.explain(&selection)?;
+    let Rules { allocation, text, delivery, excess, daemon_error } = &rules;
+    if let Some(error) = daemon_error {
         output::warn(&format!("using the cached rules of {error}"));
     }
-    engine.damage().iter().for_each(|damage| output::warn(&damage.to_string()));
-    if selection == Selection::of(host) {
-        engine.write_rules(host, text)?;
+    for error in workspace.damage().iter().chain(&unreadable) {
+        output::warn(&error.to_string());
     }
-    if let Some(warning) = warning {
+    if selection == Selection::of(host) {
+        Rulebook::write_file(&workspace, host, text)?;
+    }
+    if let Some(warning) = excess {
         output::warn(warning);
     }
     if json {
-        let omitted = plan.omitted.iter().map(|(rule, why)| Omitted {
+        let omitted = allocation.omitted.iter().map(|(rule, why)| Omitted {
             id: &rule.id,
             title: &rule.content.title,
             why,
             reason: reason(why),
         });
         return Ok(output::json(&json!({
-            "text": text, "format": delivery.format, "tokens": plan.tokens, "budget": delivery.token_budget,
-            "rules": plan.entries, "omitted": omitted.collect::<Vec<_>>(), "warning": warning,
+            "text": text,
+            "format": delivery.format,
+            "tokens": allocation.tokens,
+            "budget": delivery.token_budget,
+            "rules": allocation.entries,
+            "omitted": omitted.collect::<Vec<_>>(),
+            "warning": excess,
         }))?);
     }
     if delivery.injection_method == Method::Api && delivery.format == Format::SystemInstruction {
@@ -84,15 +93,17 @@ pub(crate) fn run(args: Args) -> Result {
     } else {
         io::stdout().write_all(text.as_bytes())?;
     }
-    Ok(if explain { account(&rules) } else { Ok(()) }?)
+    if explain {
+        print_explanation(&rules)?;
+    }
+    Ok(())
 }
 
-fn account(Rules { plan, delivery, .. }: &Rules) -> io::Result<()> {
-    let (count, tokens, budget) =
-        (counted(plan.entries.len(), "rule"), plan.tokens, delivery.token_budget);
+fn print_explanation(Rules { allocation, delivery, .. }: &Rules) -> io::Result<()> {
+    let count = counted(allocation.entries.len(), "rule");
     let mut out = output::stdout();
-    writeln!(out, "\n{count} in about {tokens} of {budget} tokens.")?;
-    for entry in &plan.entries {
+    writeln!(out, "\n{count} in about {} of {} tokens.", allocation.tokens, delivery.token_budget)?;
+    for entry in &allocation.entries {
         let how = match entry.form {
             Form::Whole => continue,
             Form::Bare => "without its category and priority",
@@ -101,7 +112,7 @@ fn account(Rules { plan, delivery, .. }: &Rules) -> io::Result<()> {
         };
         writeln!(out, "Shortened {}: {how}, for room", output::mention(&entry.memory))?;
     }
-    for (rule, why) in &plan.omitted {
+    for (rule, why) in &allocation.omitted {
         writeln!(out, "Left out {}: {}", output::mention(rule), printable(&reason(why)))?;
     }
     out.flush()

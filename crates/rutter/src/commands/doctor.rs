@@ -2,8 +2,8 @@ use std::io::Write;
 
 use rutter_core::text::{counted, printable};
 use rutter_core::{Origin, State, Store};
-use rutter_engine::{Caller, Engine, Filter, LastRun, Project, model};
-use rutter_hosts::{HOSTS, Host, Obstacle};
+use rutter_engine::{Filter, LastRun, Project, Workspace, model, sync};
+use rutter_hosts::{HOSTS, Host};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -60,19 +60,20 @@ impl Check {
 
 pub(crate) fn run(args: &Args) -> Result {
     let project = if args.adopt { adopt(system::project()?)? } else { system::project()? };
-    let caller = Caller::Command(Box::new(system::progress_bar()));
-    let (engine, warnings) = system::engine_for(project, caller, system::origin())?;
+    let workspace = Workspace::open(project, system::environment()?, system::command_mode());
     let user = system::user()?;
     let present = HOSTS.into_iter().filter(|host| system::has(*host, &user));
-    let mut checks = present.map(|host| of_host(host, &engine)).collect::<Result<Vec<_>>>()?;
+    let mut checks = present.map(|host| of_host(host, &workspace)).collect::<Result<Vec<_>>>()?;
     if checks.is_empty() {
         checks.push(Check::problem("Hosts", "no agent is set up", "run `rutter init`"));
     }
-    if let Some(refusal) = engine.project().refusal() {
+    if let Some(refusal) = workspace.project().refusal() {
         checks.push(Check::problem("Repository", refusal.to_string(), refusal.hint()));
     }
-    checks.extend(of_memories(&engine).unwrap_or_else(|error| vec![of_failed_store(&error)]));
-    checks.extend(engine.has_daemon().then(|| of_daemon(&engine)));
+    checks.extend(of_memories(&workspace).unwrap_or_else(|error| vec![of_failed_store(&error)]));
+    if workspace.settings().daemon.url.is_some() {
+        checks.push(of_daemon(&workspace));
+    }
     checks.push(if model::is_ready(&system::dirs()?.cache) {
         Check::ok("Model", "ready, so search also goes by meaning")
     } else {
@@ -82,75 +83,71 @@ pub(crate) fn run(args: &Args) -> Result {
             "run `rutter init` when you are online",
         )
     });
-    checks.extend(warnings.is_empty().then(|| Check::ok("Configuration", "no warnings")));
+    let warnings = workspace.warnings();
+    if warnings.is_empty() {
+        checks.push(Check::ok("Configuration", "no warnings"));
+    }
     let remedy = "mend that value; `rutter config` shows what is used in its place";
-    checks.extend(
-        warnings.into_iter().map(|warning| Check::problem("Configuration", warning, remedy)),
-    );
+    checks.extend(warnings.iter().map(|warning| Check::problem("Configuration", warning, remedy)));
 
     if args.json { output::json(&checks) } else { print(&checks) }?;
     match checks.iter().filter(|check| check.status == Status::Problem).count() {
         0 => Ok(()),
-        problems => Err(Error::Unwell(counted(problems, "problem"))),
+        problems => Err(Error::Problems(counted(problems, "problem"))),
     }
 }
 
 /// Adopting a store makes its rules bind, which needs a person's consent.
 fn adopt(project: Project) -> Result<Project> {
-    if system::origin() != Origin::Person {
+    if system::caller() != Origin::Person {
         return Err(Error::Usage("only a person can adopt a store, in their own terminal"));
     }
     Ok(project.adopt_copied_store().map_err(rutter_engine::Error::from)?)
 }
 
-fn of_host(host: &dyn Host, engine: &Engine) -> Result<Check> {
-    let (user, title, id) = (system::user()?, host.title(), host.capabilities().id);
-    let (setup, init) = (host.setup(&user), format!("run `rutter init --host {id}`"));
+fn of_host(host: &dyn Host, workspace: &Workspace) -> Result<Check> {
+    let user = system::user()?;
+    let title = host.title();
+    let id = host.capabilities().id;
+    let setup = host.setup(&user);
+    let init = format!("run `rutter init --host {id}`");
     let last_run = LastRun::new(&system::dirs()?.data, id).read();
-    let ran = last_run.map_or_else(
-        || "none has run yet".to_owned(),
-        |at| format!("one last ran at {}", output::time(at)),
-    );
-    Ok(
-        match (setup.installing(&system::program()?), host.obstacle(&user, engine.project().root()))
-        {
-            (Err(error), _) => Check::problem(
-                title,
-                Error::from(error).message(),
-                format!("mend the file, then {init}"),
-            ),
-            _ if setup.positions().is_empty() && host.has_plugin(&user) => {
-                Check::ok(title, format!("the plugin's hooks are installed; {ran}"))
-            }
-            _ if setup.positions().is_empty() => {
-                Check::problem(title, "hooks are not installed", init)
-            }
-            (Ok(edits), _) if !edits.is_empty() => {
-                let file = edits[0].path.display();
-                Check::problem(
-                    title,
-                    format!("{file} lacks an entry of Rutter's, or names another binary"),
-                    init,
-                )
-            }
-            (_, Some(Obstacle { problem, remedy })) => {
-                Check::problem(title, format!("{problem}; {ran}"), remedy)
-            }
-            (_, None) if last_run.is_none() => Check::note(
-                title,
-                format!("hooks are installed; {ran}"),
-                "start a conversation, and run this again to see that they do",
-            ),
-            (_, None) => Check::ok(title, format!("hooks are installed; {ran}")),
-        },
-    )
+    let ran = match last_run {
+        Some(at) => format!("one last ran at {}", output::time(at)),
+        None => "none has run yet".to_owned(),
+    };
+
+    let missing_edits = match setup.installing(&system::program()?) {
+        Ok(edits) => edits,
+        Err(error) => {
+            let finding = Error::from(error).message();
+            return Ok(Check::problem(title, finding, format!("mend the file, then {init}")));
+        }
+    };
+    let has_hooks = !setup.positions().is_empty();
+    Ok(if !has_hooks && host.has_plugin(&user) {
+        Check::ok(title, format!("the plugin's hooks are installed; {ran}"))
+    } else if !has_hooks {
+        Check::problem(title, "hooks are not installed", init)
+    } else if let Some(edit) = missing_edits.first() {
+        let file = edit.path.display();
+        let finding = format!("{file} lacks an entry of Rutter's, or names another binary");
+        Check::problem(title, finding, init)
+    } else if let Some(obstacle) = host.obstacle(&user, workspace.project().root()) {
+        Check::problem(title, format!("{}; {ran}", obstacle.problem), obstacle.remedy)
+    } else if last_run.is_none() {
+        let remedy = "start a conversation, and run this again to see that they do";
+        Check::note(title, format!("hooks are installed; {ran}"), remedy)
+    } else {
+        Check::ok(title, format!("hooks are installed; {ran}"))
+    })
 }
 
-fn of_daemon(engine: &Engine) -> Check {
-    match engine.pull_rules(true).map_err(Error::from) {
-        Ok(rules) => {
-            let project = engine.project().id().unwrap_or("a project with no id");
-            Check::ok("Daemon", format!("{} for {project}", counted(rules, "rule")))
+fn of_daemon(workspace: &Workspace) -> Check {
+    match sync::run(workspace, Store::Daemon, None, true).map_err(Error::from) {
+        Ok(synced) => {
+            let project = workspace.project().id().unwrap_or("a project with no id");
+            Check::ok("Daemon", format!("{} for {project}", counted(synced.received, "rule")))
         }
         Err(error) => Check::problem(
             "Daemon",
@@ -165,16 +162,19 @@ fn of_failed_store(error: &Error) -> Check {
 }
 
 /// Reading every memory checks the index whole, and rebuilds it if it is damaged.
-fn of_memories(engine: &Engine) -> Result<Vec<Check>> {
-    let memories = engine.list(&Filter::default(), true)?;
+fn of_memories(workspace: &Workspace) -> Result<Vec<Check>> {
+    let api = system::memories(workspace);
+    let memories = api.list(&Filter::everything())?;
     let count = |store| memories.iter().filter(|memory| memory.store == store).count();
     let stores: Vec<_> = [Store::Local, Store::Team, Store::User]
         .map(|store| format!("{} {store}", count(store)))
         .into();
     let in_use = memories.iter().filter(|memory| memory.content.state == State::Active).count();
     let mut checks: Vec<_> =
-        engine.verify()?.into_iter().map(|damage| of_failed_store(&damage.into())).collect();
-    checks.extend(checks.is_empty().then(|| Check::ok("Stores", stores.join(", "))));
+        workspace.verify()?.into_iter().map(|damage| of_failed_store(&damage.into())).collect();
+    if checks.is_empty() {
+        checks.push(Check::ok("Stores", stores.join(", ")));
+    }
     checks
         .push(Check::ok("Index", format!("up to date, with {} in use", counted(in_use, "memory"))));
     if let only_here @ 1.. = count(Store::Local) {
@@ -192,7 +192,7 @@ fn of_memories(engine: &Engine) -> Result<Vec<Check>> {
         );
         checks.push(Check::note("Team", finding, "run `rutter sync`"));
     }
-    if let proposals @ 1.. = engine.proposals()?.len() {
+    if let proposals @ 1.. = api.proposals()?.len() {
         checks.push(Check::note(
             "Rules",
             format!("{} not accepted", counted(proposals, "proposal")),

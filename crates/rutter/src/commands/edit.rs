@@ -1,12 +1,9 @@
-use std::io::Write;
-use std::process::Command;
-
-use rutter_core::{Kind, Memory, Severity, State};
-use rutter_engine::Engine;
+use rutter_core::{Content, Kind, Memory, Severity, State};
+use rutter_engine::{Error as EngineError, Memories, Workspace};
 
 use super::options::RuleArgs;
-use super::{input, remember};
-use crate::error::{Error, Result};
+use super::{editor, input, remember};
+use crate::error::Result;
 use crate::system;
 
 /// Change a memory, by options or, with none, in your editor
@@ -41,75 +38,67 @@ struct Changes {
     /// The new severity
     #[arg(long)]
     severity: Option<Severity>,
-    /// retired closes a blocker or shelves a memory; active brings it back
-    #[arg(long, value_parser = state)]
+    /// retired closes a blocker or takes a memory out of use; active brings it back
+    #[arg(long, value_parser = parse_state)]
     state: Option<State>,
     #[command(flatten)]
     rule: RuleArgs,
 }
 
-fn state(word: &str) -> Result<State, &'static str> {
+fn parse_state(word: &str) -> Result<State, &'static str> {
     word.parse().ok().filter(|&state| state != State::Pending).ok_or("expected active or retired")
 }
 
 pub(crate) fn run(Args { id, changes, json }: Args) -> Result {
-    let engine = system::engine()?;
-    let old = engine.show(&id)?;
-    let (memory, masks_before) = if changes == Changes::default() {
-        in_editor(&engine, &old)
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    let old = memories.get(&id)?;
+    let edited = if changes == Changes::default() {
+        editor::edit(&memories, &old)?
     } else {
-        apply(&engine, &old, changes)
-    }?;
-    let verb = if memory == old { "Unchanged:" } else { "Edited" };
-    remember::report(verb, &memory, masks_before, json)
-}
-
-/// Gives the memory as stored, and how many masks its text had before redaction.
-fn apply(engine: &Engine, old: &Memory, changes: Changes) -> Result<(Memory, usize)> {
-    let cwd = system::cwd()?;
-    let mut content = old.content.clone();
-    content.title = changes.title.unwrap_or(content.title);
-    content.body = changes.body.map(input::body).transpose()?.unwrap_or(content.body);
-    content.kind = changes.kind.unwrap_or(content.kind);
-    content.tags = changes.tags.unwrap_or(content.tags);
-    content.severity = changes.severity.or(content.severity);
-    content.state = changes.state.unwrap_or(content.state);
-    changes.rule.apply(&mut content);
-    if let Some(paths) = changes.paths {
-        let paths = paths.iter().filter(|path| !path.is_empty());
-        content.paths = paths.map(|path| engine.anchor(&cwd, path)).collect();
-    }
-    if (&content.title, &content.body) != (&old.content.title, &old.content.body) {
-        content.origin = system::origin();
-    }
-    let masks_before = remember::masks(&content);
-    Ok((engine.edit(old, content)?, masks_before))
-}
-
-/// Opens the title and body in the user's editor, laid out like a commit message.
-pub(super) fn in_editor(engine: &Engine, memory: &Memory) -> Result<(Memory, usize)> {
-    let editor = system::variable("VISUAL").or_else(|| system::variable("EDITOR"));
-    let editor = editor.ok_or(Error::NoEditor)?;
-    let words = shlex::split(&editor).unwrap_or_default();
-    let [program, arguments @ ..] = words.as_slice() else { return Err(Error::Editor(editor)) };
-
-    let draft = tempfile::Builder::new().prefix("rutter-").suffix(".md").tempfile().and_then(
-        |mut draft| {
-            writeln!(draft, "{}\n\n{}", memory.content.title, memory.content.body).map(|()| draft)
-        },
-    );
-    let draft = draft.map_err(Error::io("write a draft"))?;
-    let status = Command::new(program).args(arguments).arg(draft.path()).status();
-    if !status.map_err(Error::io(format!("start the editor ({editor})")))?.success() {
-        return Err(Error::Editor(editor));
-    }
-    let text = input::read(draft.path())?;
-    let (title, body) = text.trim_start().split_once('\n').unwrap_or((&text, ""));
-    let body = body.trim_start_matches(['\r', '\n']);
-    let changes = Changes {
-        title: Some(title.to_owned()),
-        body: Some(body.to_owned()),
-        ..Changes::default()
+        changes.rule.warn_of_unknown_scopes();
+        changes.resolve(&workspace)?.save(&memories, &old)?
     };
-    apply(engine, memory, changes)
+    let verb = if edited.memory == old { "Unchanged:" } else { "Edited" };
+    remember::report(verb, &edited, json)
+}
+
+impl Changes {
+    /// Reads the body if it comes from standard input, and makes the paths relative to the root.
+    fn resolve(self, workspace: &Workspace) -> Result<Self> {
+        let cwd = system::cwd()?;
+        let anchors = |paths: Vec<String>| {
+            let paths = paths.iter().filter(|path| !path.is_empty());
+            paths.map(|path| workspace.anchor(&cwd, path)).collect()
+        };
+        let body = self.body.map(input::body).transpose()?;
+        Ok(Self { body, paths: self.paths.map(anchors), ..self })
+    }
+
+    /// Stores the changes. If someone else edits the memory first, they are applied to that version.
+    fn save(&self, memories: &Memories<'_>, old: &Memory) -> Result<remember::Stored> {
+        let mut old = old.clone();
+        loop {
+            let content = self.applied_to(old.content.clone());
+            match remember::Stored::by(content, |content| memories.edit(&old, content)) {
+                Err(EngineError::Changed(_)) => old = memories.get(old.id.as_str())?,
+                stored => return Ok(stored?),
+            }
+        }
+    }
+
+    fn applied_to(&self, old: Content) -> Content {
+        let mut content = Content {
+            title: self.title.clone().unwrap_or(old.title),
+            body: self.body.clone().unwrap_or(old.body),
+            kind: self.kind.unwrap_or(old.kind),
+            paths: self.paths.clone().unwrap_or(old.paths),
+            tags: self.tags.clone().unwrap_or(old.tags),
+            severity: self.severity.or(old.severity),
+            state: self.state.unwrap_or(old.state),
+            ..old
+        };
+        self.rule.apply(&mut content);
+        content
+    }
 }

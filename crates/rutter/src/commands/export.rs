@@ -2,6 +2,7 @@ use std::io::{self, Write};
 
 use rutter_core::Memory;
 use rutter_core::text::printable;
+use rutter_engine::Filter;
 
 use super::options::FilterArgs;
 use super::{list, show};
@@ -29,13 +30,14 @@ enum Format {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let engine = system::engine()?;
-    let memories = engine.list(&args.filter.resolve(&engine)?, true)?;
+    let workspace = system::workspace()?;
+    let filter = Filter { includes_inactive: true, ..args.filter.resolve(&workspace)? };
+    let memories = system::memories(&workspace).list(&filter)?;
     match args.format {
         Format::Jsonl => output::json_lines(memories.iter().rev()),
         Format::Markdown => markdown(memories.iter().rev()),
     }?;
-    list::require_whole(&engine)
+    list::fail_if_damaged(&workspace)
 }
 
 fn markdown<'a>(memories: impl Iterator<Item = &'a Memory>) -> io::Result<()> {
@@ -46,10 +48,13 @@ fn markdown<'a>(memories: impl Iterator<Item = &'a Memory>) -> io::Result<()> {
         for (name, value) in show::fields(memory) {
             writeln!(out, "- {name}: {}", printable(&value))?;
         }
-        // As a quotation, a body's own headings and open fences end with it.
-        let mut body = memory.content.body.lines().peekable();
-        body.peek().map_or(Ok(()), |_| writeln!(out))?;
-        body.try_for_each(|line| writeln!(out, "{}", format!("> {}", printable(line)).trim_end()))?;
+        if !memory.content.body.is_empty() {
+            writeln!(out)?;
+        }
+        // The body is quoted, so that its own headings and open code fences end where it does.
+        for line in memory.content.body.lines() {
+            writeln!(out, "{}", format!("> {}", printable(line)).trim_end())?;
+        }
     }
     out.flush()
 }

@@ -23,7 +23,7 @@ pub(crate) fn run(args: &Args) -> Result {
     if args.purge {
         return purge(args);
     }
-    let memory = system::engine()?.forget(&args.id)?;
+    let memory = system::memories(&system::workspace()?).forget(&args.id)?;
     if args.json {
         return Ok(output::json(&memory)?);
     }
@@ -41,10 +41,10 @@ Your other projects' indexes drop it when Rutter next runs in them. If you sync 
 remote has it until you do, and another machine that wrote or edited it has its own copy to purge.";
 
 fn purge(args: &Args) -> Result {
-    let engine = system::engine()?;
-    let (id, stores) = engine.purge(&args.id)?;
-    for damage in engine.damage() {
-        output::warn(&format!("a copy may remain, for {damage}"));
+    let workspace = system::workspace()?;
+    let (id, stores) = system::memories(&workspace).purge(&args.id)?;
+    for damage in workspace.damage() {
+        output::warn(&format!("a copy may remain, because {damage}"));
     }
     if args.json {
         return Ok(output::json(&json!({ "id": id, "stores": stores }))?);
@@ -57,6 +57,6 @@ fn purge(args: &Args) -> Result {
         output::say(IN_USER_STORES)?;
     }
     Ok(output::say(
-        "Transcripts, exports and the queue and logs of sessions are not changed. If it was a secret, revoke it.",
+        "Transcripts, exports and the journals and logs of sessions are not changed. If it was a secret, revoke it.",
     )?)
 }

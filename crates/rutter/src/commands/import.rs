@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rutter_core::Store;
 use rutter_core::text::{counted, printable};
-use rutter_engine::{Accounted, Imported, Outcome};
+use rutter_engine::{ImportOutcome as Outcome, ImportReport, ImportedEntry};
 use rutter_import::{Source, jsonl};
 use serde_json::json;
 
@@ -56,15 +56,18 @@ fn sources() -> impl TypedValueParser<Value = Source> {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let (engine, cwd) = (system::engine()?, system::cwd()?);
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    let cwd = system::cwd()?;
     let items = match (args.from, &args.path) {
         (Some(source), path) => {
-            let places = system::places(engine.project(), args.project.as_deref())?;
+            let places = system::places(workspace.project(), args.project.as_deref())?;
             source.read(&places, path.as_ref().map(|path| cwd.join(path)).as_deref())?
         }
         (None, file) => jsonl::read(&input::read(file.as_ref().expect("clap requires it"))?)?,
     };
-    let Imported { entries, ignored_fields } = engine.import(items, args.store, args.dry_run)?;
+    let ImportReport { entries, ignored_fields } =
+        memories.import(items, args.store, args.dry_run)?;
     if !ignored_fields.is_empty() {
         let names: Vec<_> = ignored_fields.iter().map(|name| format!("{name:?}")).collect();
         output::warn(&format!(
@@ -79,7 +82,7 @@ pub(crate) fn run(args: &Args) -> Result {
     let updated = count(|outcome| matches!(outcome, Outcome::Updated { .. }));
     let duplicates = count(|outcome| *outcome == Outcome::Duplicate);
     let skipped = entries.len() - imported - updated - duplicates;
-    if let proposals @ 1.. = engine.proposals()?.len() {
+    if let proposals @ 1.. = memories.proposals()?.len() {
         output::warn(&format!(
             "`rutter accept` has {} for you",
             counted(proposals, "proposed rule")
@@ -87,8 +90,12 @@ pub(crate) fn run(args: &Args) -> Result {
     }
     if args.json {
         return Ok(output::json(&json!({
-            "imported": imported, "updated": updated, "duplicates": duplicates, "skipped": skipped,
-            "ignored_fields": ignored_fields, "entries": entries,
+            "imported": imported,
+            "updated": updated,
+            "duplicates": duplicates,
+            "skipped": skipped,
+            "ignored_fields": ignored_fields,
+            "entries": entries,
         }))?);
     }
 
@@ -101,7 +108,7 @@ pub(crate) fn run(args: &Args) -> Result {
         (duplicates, counted(duplicates, "duplicate")),
         (skipped, format!("{skipped} skipped")),
     ];
-    let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(_, said)| said);
+    let others = others.into_iter().filter(|(count, _)| *count > 0).map(|(_, text)| text);
     let parts: Vec<_> = [counted(imported, "memory")].into_iter().chain(others).collect();
     writeln!(
         out,
@@ -120,8 +127,8 @@ pub(crate) fn run(args: &Args) -> Result {
     Ok(out.flush()?)
 }
 
-fn preview(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
-    entries.iter().try_for_each(|Accounted { entry, outcome, title }| {
+fn preview(out: &mut impl Write, entries: &[ImportedEntry]) -> io::Result<()> {
+    entries.iter().try_for_each(|ImportedEntry { entry, outcome, title }| {
         let outcome = match outcome {
             Outcome::Imported { .. } => "new",
             Outcome::Updated { .. } => "update",
@@ -132,9 +139,9 @@ fn preview(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
     })
 }
 
-fn reasons(out: &mut impl Write, entries: &[Accounted]) -> io::Result<()> {
+fn reasons(out: &mut impl Write, entries: &[ImportedEntry]) -> io::Result<()> {
     let mut skipped = BTreeMap::<_, Vec<_>>::new();
-    for Accounted { entry, outcome, .. } in entries {
+    for ImportedEntry { entry, outcome, .. } in entries {
         if let Outcome::Skipped { reason } = outcome {
             skipped.entry(reason).or_default().push(entry.as_str());
         }

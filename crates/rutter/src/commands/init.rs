@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use rutter_engine::model;
 use rutter_hosts::Host;
 use rutter_hosts::setup::{Direction, READ_ONLY_TOOLS};
-
 use rutter_import::Source;
 
 use super::hosts::{self, HostArgs};
@@ -65,12 +64,11 @@ pub(crate) fn run(args: &Args) -> Result {
 }
 
 fn set_up(host: &dyn Host) -> Result {
-    let (user, title) = (system::user()?, host.title());
+    let user = system::user()?;
+    let title = host.title();
     let setup = host.setup(&user);
-    let (is_changed, dir) = (
-        hosts::apply(setup.installing(&system::program()?)?, Direction::Install)?,
-        host.dir(&user),
-    );
+    let is_changed = hosts::apply(setup.installing(&system::program()?)?, Direction::Install)?;
+    let dir = host.dir(&user);
     let done = if is_changed { "hooks, MCP server and commands added" } else { "already set up" };
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
     if is_changed && setup.allows_reading {

@@ -2,11 +2,12 @@ use std::io::{self, Write};
 
 use jiff::Timestamp;
 use rutter_core::{Memory, Proposal};
-use rutter_engine::{Engine, Filter};
+use rutter_engine::{Cursor, Filter, Memories, Page, Workspace};
 
 use super::options::FilterArgs;
 use crate::error::Result;
-use crate::{output, system};
+use crate::output::{self, DIM};
+use crate::system;
 
 /// List the memories in use, the latest first
 #[derive(Debug, clap::Args)]
@@ -16,46 +17,68 @@ pub(crate) struct Args {
     all: bool,
     #[command(flatten)]
     filter: FilterArgs,
+    /// The most memories to list; by default, all
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+    /// Go on after this memory, the last of the previous page
+    #[arg(long, value_name = "ID")]
+    after: Option<String>,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let engine = system::engine()?;
-    let filter = args.filter.resolve(&engine)?;
-    let mut memories = engine.list(&filter, args.all)?;
-    if args.all {
-        let is_listed = |one: &Proposal| matches!(one, Proposal::New(_) | Proposal::Removal(_));
-        let proposals = engine.proposals()?;
-        let changes = proposals.iter().filter(|one| !is_listed(one)).map(Proposal::memory);
-        memories.extend(changes.filter(|proposed| filter.admits(proposed)).cloned());
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    let filter = args.filter.resolve(&workspace)?;
+    let is_narrowed = filter != Filter::default() || args.after.is_some();
+    let filter = Filter { includes_inactive: args.all, ..filter };
+
+    let after = args.after.map(|id| memories.get(&id)).transpose()?;
+    let after = after.as_ref().map(Cursor::at);
+    let mut page = memories.page(&filter, after.as_ref(), args.limit.unwrap_or(usize::MAX))?;
+    if args.all && page.remaining == 0 {
+        page.memories.extend(proposed_changes(&memories, &filter)?);
     }
     if args.json {
-        output::json(&memories)?;
+        output::json(&page.memories)?;
     } else {
-        print(&memories, filter != Filter::default(), engine.now())?;
+        print(&page, is_narrowed, workspace.now())?;
     }
-    require_whole(&engine)
+    fail_if_damaged(&workspace)
 }
 
-/// What was printed must not pass for all that there is, if a store is damaged.
-pub(super) fn require_whole(engine: &Engine) -> Result {
-    engine.damage().pop().map_or(Ok(()), |damage| Err(damage.into()))
+/// If a store is damaged, what was printed must not pass for everything that there is.
+pub(super) fn fail_if_damaged(workspace: &Workspace) -> Result {
+    workspace.damage().pop().map_or(Ok(()), |damage| Err(damage.into()))
 }
 
-fn print(memories: &[Memory], is_filtered: bool, now: Timestamp) -> io::Result<()> {
+/// The memories as proposed changes would leave them. New rules and removals are in the list already.
+fn proposed_changes(memories: &Memories<'_>, filter: &Filter) -> Result<Vec<Memory>> {
+    let proposals = memories.proposals()?;
+    let changes = proposals
+        .iter()
+        .filter(|proposal| !matches!(proposal, Proposal::New(_) | Proposal::Removal(_)));
+    Ok(changes.map(Proposal::memory).filter(|memory| filter.admits(memory)).cloned().collect())
+}
+
+fn print(page: &Page, is_narrowed: bool, now: Timestamp) -> io::Result<()> {
     let mut out = output::stdout();
-    for memory in memories {
+    for memory in &page.memories {
         writeln!(out, "{}", output::row(memory, now))?;
     }
-    if memories.is_empty() && is_filtered {
-        writeln!(out, "No memory matches.")?;
-    } else if memories.is_empty() {
-        writeln!(
+    match (page.memories.last(), page.remaining) {
+        (Some(_), 0) => {}
+        (Some(last), more) => {
+            writeln!(out, "{DIM}{more} more; go on with --after {}.{DIM:#}", last.id.short())?;
+        }
+        (None, 0) if is_narrowed => writeln!(out, "No memory matches.")?,
+        (None, 0) => writeln!(
             out,
             "No memories. Rutter keeps what your agent learns; `rutter remember` adds your own."
-        )?;
+        )?,
+        (None, more) => writeln!(out, "{DIM}{more} more.{DIM:#}")?,
     }
     out.flush()
 }

@@ -26,6 +26,7 @@ pub(crate) mod tidy;
 pub(crate) mod uninstall;
 pub(crate) mod why;
 
+mod editor;
 mod hosts;
 mod input;
 mod options;

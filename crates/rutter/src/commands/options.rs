@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rutter_core::rules::{self, Rule};
 use rutter_core::{Authority, Category, Content, Kind, Store};
-use rutter_engine::{Engine, Filter};
+use rutter_engine::{Filter, Workspace};
 
 use crate::error::Result;
 use crate::{output, system};
@@ -31,10 +31,11 @@ pub(super) struct FilterArgs {
 }
 
 impl FilterArgs {
-    pub(super) fn resolve(self, engine: &Engine) -> Result<Filter> {
-        let (Self { kinds, stores, tags, paths, since, until }, cwd) = (self, system::cwd()?);
-        let paths = paths.iter().map(|path| engine.anchor(&cwd, path)).collect();
-        Ok(Filter { kinds, stores, tags, paths, since, until, project_id: None })
+    pub(super) fn resolve(self, workspace: &Workspace) -> Result<Filter> {
+        let Self { kinds, stores, tags, paths, since, until } = self;
+        let cwd = system::cwd()?;
+        let paths = paths.iter().map(|path| workspace.anchor(&cwd, path)).collect();
+        Ok(Filter { kinds, stores, tags, paths, since, until, ..Filter::default() })
     }
 }
 
@@ -62,28 +63,29 @@ pub(super) struct RuleArgs {
 }
 
 impl RuleArgs {
-    /// Sets what was given. If `content` is no rule, that makes it invalid.
-    pub(super) fn apply(self, content: &mut Content) {
-        if self == Self::default() {
+    pub(super) fn warn_of_unknown_scopes(&self) {
+        for scope in self.scopes.iter().flatten() {
+            if !scope.is_empty() && !rules::is_known_scope(scope) {
+                output::warn(&format!(
+                    "the scope {scope:?} is no language, host or path, so it only holds where it is asked for; a folder is written \"{scope}/\""
+                ));
+            }
+        }
+    }
+
+    /// Sets the options that were given. If `content` is not a rule, any of them makes it invalid.
+    pub(super) fn apply(&self, content: &mut Content) {
+        if *self == Self::default() {
+            // A rule that has become another kind of memory loses what only rules have.
             content.rule.take_if(|_| content.kind != Kind::Rule);
             return;
-        }
-        for scope in self
-            .scopes
-            .iter()
-            .flatten()
-            .filter(|scope| !scope.is_empty() && !rules::is_known_scope(scope))
-        {
-            output::warn(&format!(
-                "the scope {scope:?} is no language, host or path, so it only holds where it is asked for; a folder is written \"{scope}/\""
-            ));
         }
         let old = content.rule.take().unwrap_or_default();
         content.rule = Some(Rule {
             authority: self.authority.unwrap_or(old.authority),
             category: self.category.unwrap_or(old.category),
             priority: self.priority.unwrap_or(old.priority),
-            scopes: self.scopes.unwrap_or(old.scopes),
+            scopes: self.scopes.clone().unwrap_or(old.scopes),
         });
     }
 }

@@ -4,6 +4,8 @@ use rutter_core::Hydration;
 use rutter_core::recall::Hit;
 use rutter_core::recall::fusion::Signals;
 use rutter_core::text::{clip, printable};
+use rutter_engine::ollama;
+use rutter_engine::search::Found;
 use serde_json::json;
 
 use super::options::FilterArgs;
@@ -42,37 +44,47 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let (engine, query) = (system::engine()?, args.query.join(" "));
-    let recalled = engine.recall(&query, &args.filter.resolve(&engine)?, args.limit)?;
-    let mut hits = recalled.hits;
-    let answer = if args.answer { engine.answer(&query, &hits) } else { Ok(None) };
-    let warnings = recalled.warnings.iter().map(ToString::to_string);
-    warnings
-        .chain(answer.as_ref().err().map(ToString::to_string))
-        .for_each(|warning| output::warn(&warning));
-    let answer = answer.unwrap_or_default();
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    let query = args.query.join(" ");
+    let filter = args.filter.resolve(&workspace)?;
+    let Found { mut hits, warnings } = memories.search(&query, &filter, args.limit)?;
+    for warning in warnings {
+        output::warn(&warning.to_string());
+    }
+    let mut answer = None;
+    if args.answer {
+        match ollama::answer(&workspace, &query, &hits) {
+            Ok(text) => answer = text,
+            Err(error) => output::warn(&error.to_string()),
+        }
+    }
     for hit in &mut hits {
-        engine.hydrate(&mut hit.memory, args.hydration.unwrap_or_default());
-        hit.signals.take_if(|_| !args.explain);
+        memories.hydrate(&mut hit.memory, args.hydration.unwrap_or_default());
+        if !args.explain {
+            hit.signals = None;
+        }
+    }
+    if args.json && args.answer {
+        return Ok(output::json(&json!({ "answer": answer, "memories": hits }))?);
     }
     if args.json {
-        return Ok(if args.answer {
-            output::json(&json!({ "answer": answer, "memories": hits }))
-        } else {
-            output::json(&hits)
-        }?);
+        return Ok(output::json(&hits)?);
     }
 
+    let is_whole = args.hydration.is_some();
+    let max_lines = if is_whole { usize::MAX } else { LINES };
+    let max_line_bytes = if is_whole { usize::MAX } else { LINE_BYTES };
     let mut out = output::stdout();
     if let Some(answer) = answer {
         writeln!(out, "{}\n", printable(&answer))?;
     }
     for Hit { memory, score, signals } in &hits {
-        writeln!(out, "{DIM}{score:.2}{DIM:#}  {}", output::row(memory, engine.now()))?;
-        let (most, bytes) =
-            if args.hydration.is_some() { (usize::MAX, usize::MAX) } else { (LINES, LINE_BYTES) };
-        for line in memory.content.body.lines().filter(|line| !line.trim().is_empty()).take(most) {
-            writeln!(out, "      {}", printable(&clip(line, bytes)))?;
+        writeln!(out, "{DIM}{score:.2}{DIM:#}  {}", output::row(memory, workspace.now()))?;
+        for line in
+            memory.content.body.lines().filter(|line| !line.trim().is_empty()).take(max_lines)
+        {
+            writeln!(out, "      {}", printable(&clip(line, max_line_bytes)))?;
         }
         if let Some(signals) = signals {
             writeln!(out, "      {DIM}{}{DIM:#}", explanation(signals))?;

@@ -1,3 +1,5 @@
+use rutter_engine::{Error, ollama};
+
 use crate::error::Result;
 use crate::{output, system};
 
@@ -6,8 +8,12 @@ use crate::{output, system};
 pub(crate) struct Args;
 
 pub(crate) fn run(_: &Args) -> Result {
-    if let Some(warning) = system::engine()?.reindex()? {
-        output::warn(&warning.to_string());
+    let workspace = system::workspace()?;
+    workspace.reindex()?;
+    match ollama::embed_all(&system::memories(&workspace)) {
+        // Search works without Ollama's vectors.
+        Err(Error::Ollama(error)) => output::warn(&error.to_string()),
+        embedded => embedded?,
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 use rutter_core::redact::MASK;
 use rutter_core::{Content, Kind, Memory, Severity, State, Store};
+use rutter_engine::Destination;
 
 use super::input;
 use super::options::RuleArgs;
@@ -40,39 +41,61 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let (engine, cwd) = (system::engine()?, system::cwd()?);
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    let cwd = system::cwd()?;
     let mut content = Content {
         kind: args.kind,
         title: args.title,
         body: args.body.map(input::body).transpose()?.unwrap_or_default(),
         tags: args.tags,
-        paths: args.paths.iter().map(|path| engine.anchor(&cwd, path)).collect(),
+        paths: args.paths.iter().map(|path| workspace.anchor(&cwd, path)).collect(),
         severity: args.severity,
-        origin: system::origin(),
         ..Content::default()
     };
+    args.rule.warn_of_unknown_scopes();
     args.rule.apply(&mut content);
-    let masks_before = masks(&content);
-    let memory = match (args.store, args.all_projects) {
-        (Store::Daemon, true) => engine.remember_served(content, true)?,
+    let destination = match (args.store, args.all_projects) {
+        (Store::Daemon, true) => Destination::DaemonForAllProjects,
         (Store::Local | Store::Team, true) => {
             return Err(Error::Usage("--all-projects goes with --store daemon"));
         }
-        (store, _) => engine.remember(content, store)?,
+        (store, _) => Destination::Store(store),
     };
-    report("Remembered", &memory, masks_before, args.json)
+    let stored = Stored::by(content, |content| memories.remember(content, destination))?;
+    report("Remembered", &stored, args.json)
+}
+
+/// A memory that a command has just written.
+pub(super) struct Stored {
+    pub(super) memory: Memory,
+    /// Whether redaction changed what was given.
+    was_redacted: bool,
+}
+
+impl Stored {
+    /// Stores `content` by calling `write`.
+    pub(super) fn by(
+        content: Content,
+        write: impl FnOnce(Content) -> rutter_engine::Result<Memory>,
+    ) -> rutter_engine::Result<Self> {
+        let masks_before = count_masks(&content);
+        let memory = write(content)?;
+        Ok(Self { was_redacted: count_masks(&memory.content) > masks_before, memory })
+    }
 }
 
 /// Says what was stored, and warns if redaction changed it.
-pub(super) fn report(verb: &str, memory: &Memory, masks_before: usize, json: bool) -> Result {
-    if masks(&memory.content) > masks_before {
+pub(super) fn report(verb: &str, Stored { memory, was_redacted }: &Stored, json: bool) -> Result {
+    if *was_redacted {
         output::warn(&format!("what looked like a secret was stored as {MASK}"));
     }
     if json {
         return Ok(output::json(memory)?);
     }
     if memory.content.state == State::Pending {
-        let (mention, id) = (output::mention(memory), memory.id.short());
+        let mention = output::mention(memory);
+        let id = memory.id.short();
         return Ok(output::say(format_args!(
             "Proposed {mention}\nIt binds once the user runs `rutter accept {id}` in their own terminal."
         ))?);
@@ -80,7 +103,7 @@ pub(super) fn report(verb: &str, memory: &Memory, masks_before: usize, json: boo
     Ok(output::say(format_args!("{verb} {}", output::mention(memory)))?)
 }
 
-pub(super) fn masks(content: &Content) -> usize {
+fn count_masks(content: &Content) -> usize {
     let texts =
         [&content.title, &content.body].into_iter().chain(&content.tags).chain(&content.paths);
     texts.map(|text| text.matches(MASK).count()).sum()

@@ -2,10 +2,10 @@ use std::io::{self, Write};
 
 use rutter_core::text::{counted, printable};
 use rutter_core::{Memory, Proposal};
-use rutter_engine::Engine;
+use rutter_engine::Memories;
 use serde_json::json;
 
-use super::{accept, edit};
+use super::{accept, editor};
 use crate::error::{Error, Result};
 use crate::output::{self, BOLD};
 use crate::system;
@@ -23,57 +23,59 @@ pub(crate) struct Args {
 
 /// What came of one question.
 enum Answer {
-    Settled,
+    Decided,
     Skipped,
     Quit,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let engine = system::engine()?;
-    let (proposals, memories) = (accept::everywhere(&engine)?, engine.to_review()?);
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    let proposals = accept::all_proposals(&memories)?;
+    let unreviewed = memories.awaiting_review()?;
     if args.json {
         let all = proposals
             .iter()
             .map(|proposal| json!(proposal))
-            .chain(memories.iter().map(|memory| json!(memory)));
+            .chain(unreviewed.iter().map(|memory| json!(memory)));
         return Ok(output::json(&all.collect::<Vec<_>>())?);
     }
-    let (total, mut settled) = (proposals.len() + memories.len(), 0);
+    let total = proposals.len() + unreviewed.len();
+    let mut decided = 0;
     for at in 0..total {
         let place = format!("{}/{total}", at + 1);
         let answer = match proposals.get(at) {
-            Some(proposal) => about_proposal(&engine, proposal, &place)?,
-            None => about_memory(&engine, &memories[at - proposals.len()], &place)?,
+            Some(proposal) => about_proposal(&memories, proposal, &place)?,
+            None => about_memory(&memories, &unreviewed[at - proposals.len()], &place)?,
         };
         match answer {
-            Answer::Settled => settled += 1,
+            Answer::Decided => decided += 1,
             Answer::Skipped => {}
             Answer::Quit => break,
         }
     }
     Ok(output::say(format_args!(
         "Reviewed {}; {} left.",
-        counted(settled, "memory"),
-        total - settled
+        counted(decided, "memory"),
+        total - decided
     ))?)
 }
 
-fn about_proposal(engine: &Engine, proposal: &Proposal, place: &str) -> Result<Answer> {
+fn about_proposal(memories: &Memories<'_>, proposal: &Proposal, place: &str) -> Result<Answer> {
     output::say(format_args!("{BOLD}{place}  Proposed:{BOLD:#} {}", accept::describe(proposal)))?;
     loop {
         match ask("[a]ccept, [d]ecline, [s]kip or [q]uit")?.as_str() {
-            "a" | "accept" => engine.accept(proposal)?,
-            "d" | "decline" => engine.decline(proposal)?,
+            "a" | "accept" => memories.accept(proposal)?,
+            "d" | "decline" => memories.decline(proposal)?,
             "s" | "skip" => return Ok(Answer::Skipped),
             "q" | "quit" => return Ok(Answer::Quit),
             _ => continue,
         }
-        return Ok(Answer::Settled);
+        return Ok(Answer::Decided);
     }
 }
 
-fn about_memory(engine: &Engine, memory: &Memory, place: &str) -> Result<Answer> {
-    let id = memory.id.as_str();
+fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result<Answer> {
     let why = memory
         .stale_because
         .as_ref()
@@ -81,26 +83,26 @@ fn about_memory(engine: &Engine, memory: &Memory, place: &str) -> Result<Answer>
     output::say(format_args!("{BOLD}{place}  {}{BOLD:#}", printable(&why)))?;
     output::say(format_args!(
         "{}\n{}",
-        output::row(memory, engine.now()),
+        output::row(memory, memories.workspace().now()),
         printable(&memory.content.body)
     ))?;
     loop {
         match ask("[k]eep, [e]dit, [f]orget, [s]kip or [q]uit")?.as_str() {
-            "k" | "keep" => engine.keep(id)?,
-            "e" | "edit" => match edit::in_editor(engine, memory) {
-                Ok(_) => engine.keep(id)?,
-                Err(error @ (Error::NoEditor | Error::Editor(_))) => {
+            "k" | "keep" => memories.mark_reviewed(memory)?,
+            "e" | "edit" => match editor::edit(memories, memory) {
+                Ok(_) => memories.mark_reviewed(memory)?,
+                Err(error @ (Error::NoEditor | Error::Editor(_) | Error::UnsavedDraft { .. })) => {
                     error.report();
                     continue;
                 }
                 Err(error) => return Err(error),
             },
-            "f" | "forget" => drop(engine.forget(id)?),
+            "f" | "forget" => drop(memories.forget(memory.id.as_str())?),
             "s" | "skip" => return Ok(Answer::Skipped),
             "q" | "quit" => return Ok(Answer::Quit),
             _ => continue,
         }
-        return Ok(Answer::Settled);
+        return Ok(Answer::Decided);
     }
 }
 

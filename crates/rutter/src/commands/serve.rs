@@ -33,9 +33,10 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let config = system::config(&system::project()?)?;
+    let config = system::config()?;
     config.warnings.iter().for_each(|warning| output::warn(warning));
-    let env = system::environment(config.settings, system::origin())?;
+    let settings = config.settings;
+    let env = system::environment()?;
     let read =
         |path: PathBuf| fs::read(&path).map_err(Error::io(format!("read {}", path.display())));
     let tls = match args.tls_cert.zip(args.tls_key) {
@@ -48,13 +49,14 @@ pub(crate) fn run(args: Args) -> Result {
         (!model::is_ready(&env.cache_dir))
             .then_some("there is no model, so search uses keywords alone"),
     ];
-    let store = match &env.settings.qdrant.url {
+    let store = match &settings.qdrant.url {
         Some(url) => format!("Qdrant at {}", Redactor::default().text(url)),
         None => "the user store".to_owned(),
     };
     let scheme = if tls.is_some() { "https" } else { "http" };
     let clock = || system::now().unwrap_or_else(|_| Timestamp::now());
-    Ok(rutter_server::serve(Options { listen: args.listen, tls, env, clock }, |address| {
+    let options = Options { listen: args.listen, tls, env, settings, clock };
+    Ok(rutter_server::serve(options, |address| {
         warnings.into_iter().flatten().for_each(output::warn);
         // A daemon whose output nobody reads serves all the same.
         let _ = output::say(format_args!("Serving {store} on {scheme}://{address}"));

@@ -14,7 +14,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let memory = system::engine()?.share(&args.id)?;
+    let memory = system::memories(&system::workspace()?).share(&args.id)?;
     if args.json {
         return Ok(output::json(&memory)?);
     }

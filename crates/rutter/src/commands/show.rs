@@ -25,16 +25,18 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let engine = system::engine()?;
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
     if args.history {
-        return history(&engine.versions(&args.id)?, args.json);
+        return history(&memories.versions(&args.id)?, args.json);
     }
-    let mut memory = engine.show(&args.id)?;
-    engine.hydrate(&mut memory, args.hydration);
+    let mut memory = memories.get(&args.id)?;
+    memories.hydrate(&mut memory, args.hydration);
     if args.json {
         return Ok(output::json(&memory)?);
     }
-    let (mut out, content) = (output::stdout(), &memory.content);
+    let mut out = output::stdout();
+    let content = &memory.content;
     writeln!(out, "{BOLD}{}{BOLD:#}\n", printable(&content.title))?;
     if !content.body.is_empty() {
         writeln!(out, "{}\n", printable(&content.body))?;
@@ -52,7 +54,7 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
     let mut fields = vec![
         ("id", memory.id.to_string()),
         ("kind", content.kind.to_string()),
-        ("rule", content.rule.as_ref().map(output::terms).unwrap_or_default()),
+        ("rule", content.rule.as_ref().map(output::rule_summary).unwrap_or_default()),
         ("severity", content.severity.map(|severity| severity.to_string()).unwrap_or_default()),
         ("state", content.state.to_string()),
         ("stale", memory.stale_because.clone().unwrap_or_default()),

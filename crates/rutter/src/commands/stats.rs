@@ -1,5 +1,5 @@
 use rutter_core::text::counted;
-use rutter_engine::Stats;
+use rutter_engine::report::{self, Stats};
 
 use crate::error::Result;
 use crate::output::{self, DIM};
@@ -14,7 +14,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let stats = system::engine()?.stats()?;
+    let stats = report::stats(&system::memories(&system::workspace()?))?;
     if args.json {
         return Ok(output::json(&stats)?);
     }
@@ -23,7 +23,8 @@ pub(crate) fn run(args: &Args) -> Result {
         memories.iter().map(|(kind, &count)| counted(count, kind.as_str())).collect();
     held.push(format!("{retired} retired"));
     let since = activity.since.map(|since| format!(", since {}", output::time(since)));
-    let (warned, unwarned) = (activity.recurred_with_warning, activity.recurred_without_warning);
+    let warned = activity.recurred_with_warning;
+    let unwarned = activity.recurred_without_warning;
     let rows = [
         ("memories", held.join(", ")),
         ("captures", format!("{captures}, and {on_probation} on probation")),

@@ -2,10 +2,10 @@ use std::time::Duration;
 
 use rutter_core::Store;
 use rutter_core::text::counted;
-use rutter_engine::{Skipped, Synced};
+use rutter_engine::{Skipped, sync};
 
 use crate::error::{Error, Result};
-use crate::{hook, output, system};
+use crate::{logs, output, system};
 
 const UNATTENDED_SECONDS: u64 = 300;
 
@@ -31,22 +31,15 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let (engine, remote, is_attended) =
-        (system::engine()?, args.remote.as_deref(), !args.unattended);
+    let workspace = system::workspace()?;
+    let is_attended = !args.unattended;
     if let Some(seconds) = args.timeout.or(args.unattended.then_some(UNATTENDED_SECONDS)) {
         std::thread::spawn(move || give_up_after(seconds, is_attended));
     }
-    let synced = match args.store {
-        Store::Local => return Err(Error::Usage("the local store never leaves this clone")),
-        Store::Team => engine.sync_team(remote, is_attended),
-        Store::User => engine.sync_user(remote, is_attended),
-        Store::Daemon => {
-            engine.pull_rules(is_attended).map(|received| Synced { received, ..Synced::default() })
-        }
-    };
+    let synced = sync::run(&workspace, args.store, args.remote.as_deref(), is_attended);
     let synced = synced.map_err(Error::from).inspect_err(|error| {
         if args.unattended {
-            hook::log(&format!("sync: {}", error.message()));
+            logs::error(&format!("sync: {}", error.message()));
         }
     })?;
     for Skipped { blob, reason } in &synced.skipped {
@@ -60,7 +53,7 @@ pub(crate) fn run(args: &Args) -> Result {
         counted(synced.received, "record"),
         synced.sent
     ))?;
-    if let proposals @ 1.. = engine.proposals()?.len() {
+    if let proposals @ 1.. = system::memories(&workspace).proposals()?.len() {
         output::say(format_args!(
             "`rutter review` has {} for you.",
             counted(proposals, "proposed rule")
@@ -76,7 +69,7 @@ fn give_up_after(seconds: u64, is_attended: bool) {
     if is_attended {
         output::error(&message, None);
     } else {
-        hook::log(&message);
+        logs::error(&message);
         // A hook starts this in a group of its own, which also holds the git and SSH that hang.
         #[cfg(unix)]
         if rustix::process::getpgrp() == rustix::process::getpid() {

@@ -1,4 +1,5 @@
 use rutter_core::text::counted;
+use rutter_engine::ollama;
 
 use crate::error::Result;
 use crate::{output, system};
@@ -10,7 +11,7 @@ use crate::{output, system};
 pub(crate) struct Args;
 
 pub(crate) fn run(_: &Args) -> Result {
-    let tidied = system::engine()?.tidy()?;
+    let tidied = ollama::tidy(&system::workspace()?)?;
     tidied.iter().try_for_each(|memory| output::say(output::mention(memory)))?;
     Ok(output::say(format_args!("Reworded {}.", counted(tidied.len(), "title")))?)
 }

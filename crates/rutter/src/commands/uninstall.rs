@@ -12,7 +12,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let (user, program) = (system::user()?, system::program()?);
+    let user = system::user()?;
+    let program = system::program()?;
     args.hosts.for_each(|host| {
         let is_changed =
             hosts::apply(host.setup(&user).uninstalling(&program)?, Direction::Uninstall)?;

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use rutter_core::text::{counted, printable};
 use rutter_core::{Evidence, Origin};
-use rutter_engine::Account;
+use rutter_engine::report::{self, Why};
 
 use crate::error::Result;
 use crate::output::{self, BOLD};
@@ -13,17 +13,18 @@ use crate::system;
 pub(crate) struct Args {
     /// Its id, or the start of it
     id: String,
-    /// Print the account as JSON
+    /// Print the memory and its injections as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let account = system::engine()?.why(&args.id)?;
+    let why = report::why(&system::memories(&system::workspace()?), &args.id)?;
     if args.json {
-        return Ok(output::json(&account)?);
+        return Ok(output::json(&why)?);
     }
-    let (Account { memory, injections }, mut out) = (&account, output::stdout());
+    let Why { memory, injections } = &why;
+    let mut out = output::stdout();
     let content = &memory.content;
     let how = match content.origin {
         Origin::Person => "Written by a person",

@@ -144,7 +144,7 @@ fn a_submodule_has_a_superproject_and_a_nested_clone_has_none() {
         ("libs", None),
     ] {
         let project = Project::discover(&outer.in_dir(dir).cwd, &outer.data_dir());
-        let superproject = project.superproject(&outer.data_dir());
+        let superproject = project.superproject();
         assert_eq!(
             superproject.map(|project| PathBuf::from(project.root())).as_ref(),
             expected,

@@ -151,7 +151,7 @@ fn what_the_machine_lacks_after_three_tries_is_a_blocker() {
 
 #[test]
 fn a_signature_survives_other_paths_numbers_and_wrappers() {
-    let signature = |line, output| ran(line, 1, output).failure.unwrap().signature;
+    let signature = |line, output| ran(line, 1, output).call.failure().unwrap().signature.clone();
     assert_eq!(
         signature("make test", "make: /tmp/a1/x.sh: line 3: S3_BUCKET is not set"),
         signature("timeout 9 ./x.sh", "12:00:01 ERROR S3_BUCKET is not set"),
@@ -161,7 +161,8 @@ fn a_signature_survives_other_paths_numbers_and_wrappers() {
 
 #[test]
 fn other_modules_services_and_scripts_are_other_lessons() {
-    let signature = |line: &str, output: &str| ran(line, 1, output).failure.unwrap().signature;
+    let signature =
+        |line: &str, output: &str| ran(line, 1, output).call.failure().unwrap().signature.clone();
     for (output, one, other) in [
         ("ModuleNotFoundError: No module named '{}'", "boto3", "psycopg2"),
         ("Error: Cannot find module '{}'", "@prisma/client", "@swc/core"),
@@ -206,7 +207,7 @@ fn a_compiler_or_a_runtime_can_speak_for_the_machine() {
         ("a.go:3:2: open /cache/b: operation not permitted", Cause::Setup),
         ("TypeError [ERR_PARSE_ARGS_UNKNOWN_OPTION]: Unknown option '--fast'", Cause::Usage),
     ] {
-        assert_eq!(ran("make", 1, output).failure.unwrap().cause, cause);
+        assert_eq!(ran("make", 1, output).call.failure().unwrap().cause, cause);
     }
 }
 

@@ -1,5 +1,6 @@
 //! Small sessions, one for each kind of lesson and of non-lesson.
 
+mod folders;
 mod lessons;
 mod non_lessons;
 mod prose;
@@ -7,25 +8,25 @@ mod prose;
 use jiff::Timestamp;
 
 use super::*;
-use crate::event::Status;
+use crate::event::{Action, Status};
+use crate::session::journal::{Call, Entry, Item, Outcome};
 use crate::shell::Script;
 
-fn step(deed: Deed, failure: Option<Failure>) -> Step {
-    let (session, call) = ("s".into(), String::new());
-    Step {
-        session,
-        agent: None,
-        call,
-        at: Timestamp::UNIX_EPOCH,
-        deed,
-        failure,
-        remark: String::new(),
-    }
+/// A call, and what the agent wrote after it.
+#[derive(Clone)]
+struct Step {
+    call: Call,
+    remark: Option<String>,
+}
+
+fn step(action: Action, failure: Option<Failure>) -> Step {
+    let outcome = failure.map_or(Outcome::Passed, Outcome::Failed);
+    Step { call: Call { id: String::new(), dir: String::new(), action, outcome }, remark: None }
 }
 
 fn ran(line: &str, exit: i32, output: &str) -> Step {
-    let status = if exit == 0 { Status::Passed } else { Status::Failed(Some(exit)) };
-    step(Deed::Ran(line.into()), Failure::of_command(&Script::parse(line), status, output))
+    let failure = Failure::of_command(&Script::parse(line), Status::of_exit(exit), output);
+    step(Action::Shell(line.into()), failure)
 }
 
 fn passed(line: &str) -> Step {
@@ -33,13 +34,26 @@ fn passed(line: &str) -> Step {
 }
 
 fn edited() -> Step {
-    step(Deed::Edited("src/app.c".into()), None)
+    step(Action::Edit(vec!["src/app.c".into()]), None)
+}
+
+fn in_dir(dir: &str, mut step: Step) -> Step {
+    step.call.dir = dir.into();
+    step
+}
+
+fn entry(item: Item) -> Entry {
+    Entry { session: "s".into(), agent: None, at: Timestamp::UNIX_EPOCH, item }
 }
 
 fn lessons(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
-    let numbered = |(number, step): (usize, Step)| Step { call: number.to_string(), ..step };
-    let steps: Vec<_> = steps.into_iter().enumerate().map(numbered).collect();
-    Findings::of(&steps, "/repo").lessons
+    let mut entries = Vec::new();
+    for (number, Step { call, remark }) in steps.into_iter().enumerate() {
+        let id = number.to_string();
+        entries.push(entry(Item::Call(Call { id: id.clone(), ..call })));
+        entries.extend(remark.map(|text| entry(Item::Remark { after_call: Some(id), text })));
+    }
+    Findings::of(&entries, "/repo").lessons
 }
 
 fn kept(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
@@ -65,5 +79,5 @@ fn teaches_nothing(steps: impl IntoIterator<Item = Step>) {
 }
 
 fn remarked(step: Step, remark: &str) -> Step {
-    Step { remark: remark.into(), ..step }
+    Step { remark: Some(remark.into()), ..step }
 }

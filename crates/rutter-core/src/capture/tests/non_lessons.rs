@@ -58,9 +58,9 @@ fn skipping_a_check_is_not_handed_on() {
 
 #[test]
 fn displayed_text_and_interruptions_are_no_failures() {
-    assert_eq!(ran("cat build.log | tail", 0, "error: SDK_ROOT is not set").failure, None);
-    assert_eq!(ran("make | tail", 0, "Compiling error-chain\n0 errors").failure, None);
-    assert_eq!(ran("npm start", 130, "^C").failure, None);
+    assert_eq!(ran("cat build.log | tail", 0, "error: SDK_ROOT is not set").call.failure(), None);
+    assert_eq!(ran("make | tail", 0, "Compiling error-chain\n0 errors").call.failure(), None);
+    assert_eq!(ran("npm start", 130, "^C").call.failure(), None);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_piped_run_that_still_fails_or_may_is_no_fix() {
     for output in
         ["3 passed, 0 failed", "Tests: 3, Failures: 0", "a1b2c3 Fix 3 errors in the parser"]
     {
-        assert_eq!(ran("make | tail", 0, output).failure, None, "{output}");
+        assert_eq!(ran("make | tail", 0, output).call.failure(), None, "{output}");
     }
 }
 

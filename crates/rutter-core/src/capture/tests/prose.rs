@@ -3,9 +3,18 @@
 use super::*;
 use crate::Kind;
 
-fn quoted(quotes: impl IntoIterator<Item = Quote>) -> Vec<(Kind, String)> {
-    let lessons = kept(quotes.into_iter().map(|quote| step(Deed::Quoted(quote), None)));
+fn quoted(item: Item) -> Vec<(Kind, String)> {
+    let lessons = Findings::of(&[entry(item)], "/repo").lessons;
+    assert!(lessons.iter().all(|lesson| lesson.score >= 0.6));
     lessons.into_iter().map(|lesson| (lesson.content.kind, lesson.content.title)).collect()
+}
+
+fn in_prompt(text: &str) -> Vec<(Kind, String)> {
+    quoted(Item::Prompt { text: text.into() })
+}
+
+fn in_closing(text: &str) -> Vec<(Kind, String)> {
+    quoted(Item::TurnEnd { text: text.into() })
 }
 
 #[test]
@@ -19,10 +28,7 @@ fn a_request_to_remember_and_a_choice_with_its_reason_are_kept_word_for_word() {
         ("", "let's use pnpm since it is faster", Kind::Decision),
         ("OK!\n", "We’ll use SQLite for the cache because Redis lost data.", Kind::Decision),
     ] {
-        assert_eq!(
-            quoted(Quote::in_prompt(&format!("{before}{sentence}"))),
-            [(kind, sentence.into())]
-        );
+        assert_eq!(in_prompt(&format!("{before}{sentence}")), [(kind, sentence.into())]);
     }
 }
 
@@ -42,17 +48,14 @@ fn other_talk_of_remembering_and_choosing_is_not() {
         "> Remember that this text is quoted from elsewhere.",
         &format!("Remember that this is in a pasted plan.{}", " More.".repeat(300)),
     ] {
-        assert_eq!(Quote::in_prompt(prompt), [], "{prompt}");
+        assert_eq!(in_prompt(prompt), [], "{prompt}");
     }
 }
 
 #[test]
 fn a_closing_explanation_is_kept_if_its_cause_outlasts_the_fix() {
     let lasting = "It turns out the CI runner has BSD sed, which needs an argument after -i.";
-    assert_eq!(
-        quoted(Quote::in_closing(&format!("Fixed. {lasting}"))),
-        [(Kind::Learning, lasting.into())]
-    );
+    assert_eq!(in_closing(&format!("Fixed. {lasting}")), [(Kind::Learning, lasting.into())]);
     for said in [
         "**Root cause:** `parseHeader()` in `src/http.ts` did not handle an empty value.",
         "The root cause was probably a stale cache somewhere in the build pipeline.",
@@ -61,6 +64,6 @@ fn a_closing_explanation_is_kept_if_its_cause_outlasts_the_fix() {
         "Root cause: PR #12 strips the escapes that `PROMPT_STRING` is meant to carry.",
         "All tests pass now, and the change is ready to be reviewed and merged.",
     ] {
-        assert_eq!(Quote::in_closing(said), None, "{said}");
+        assert_eq!(in_closing(said), [], "{said}");
     }
 }

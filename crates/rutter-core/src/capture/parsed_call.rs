@@ -1,0 +1,103 @@
+//! A call from the journal, with what capture needs to know about it.
+
+use std::cell::OnceCell;
+use std::path::{Component, Path, PathBuf};
+
+use super::Failure;
+use super::preparation::Preparation;
+use crate::event::Action;
+use crate::session::journal::{Call, Entry, Outcome};
+use crate::shell::{Command, Role, Script};
+
+/// A call that passed or failed. Its command line is parsed at most once, and only if it is needed.
+pub(super) struct ParsedCall<'a> {
+    pub(super) entry: &'a Entry,
+    pub(super) call: &'a Call,
+    /// What the agent wrote directly after the call, which may be nothing.
+    pub(super) remark: &'a str,
+    script: OnceCell<Script>,
+}
+
+impl<'a> ParsedCall<'a> {
+    /// The call in `entry`. One that was denied or never ended teaches nothing, and gives `None`.
+    pub(super) fn of(entry: &'a Entry) -> Option<Self> {
+        let call = entry.call()?;
+        let has_result = matches!(call.outcome, Outcome::Passed | Outcome::Failed(_));
+        has_result.then(|| Self { entry, call, remark: "", script: OnceCell::new() })
+    }
+
+    /// What went wrong, if the call failed.
+    pub(super) fn failure(&self) -> Option<&'a Failure> {
+        self.call.failure()
+    }
+
+    /// The command line, which is empty for other tools.
+    pub(super) fn line(&self) -> &'a str {
+        match &self.call.action {
+            Action::Shell(line) => line,
+            _ => "",
+        }
+    }
+
+    pub(super) fn script(&self) -> &Script {
+        self.script.get_or_init(|| match self.line() {
+            "" => Script::default(),
+            line => Script::parse(line),
+        })
+    }
+
+    /// The command that failed, and how.
+    pub(super) fn culprit(&self) -> Option<(&Command, &'a Failure)> {
+        let failure = self.failure()?;
+        Some((self.script().commands.get(failure.culprit)?, failure))
+    }
+
+    /// The commands that are known to have worked: all of them, or those before the one that failed.
+    pub(super) fn passed(&self) -> &[Command] {
+        let commands = &self.script().commands;
+        let end = self.failure().map_or(commands.len(), |failure| failure.culprit);
+        commands.get(..end).unwrap_or_default()
+    }
+
+    /// The folder that `command`, one of this call's, ran in. It is `.` for the project's `root`,
+    /// and relative to the root below it.
+    pub(super) fn folder_of(&self, command: &Command, root: &str) -> String {
+        let target = command.dir.as_deref().unwrap_or_default();
+        // Only the shell knows what these expand to.
+        if target.starts_with(['~', '$']) {
+            return target.to_owned();
+        }
+        let mut folder = PathBuf::new();
+        for part in Path::new(root).join(&self.call.dir).join(target).components() {
+            if part == Component::ParentDir {
+                folder.pop();
+            } else {
+                folder.push(part);
+            }
+        }
+        match folder.strip_prefix(root).unwrap_or(&folder).to_string_lossy() {
+            inside if inside.is_empty() => ".".to_owned(),
+            folder => folder.into_owned(),
+        }
+    }
+
+    /// Whether it changed source text, which agents also do with a script of a few lines.
+    pub(super) fn edits(&self) -> bool {
+        let writes = || {
+            [".write(", ".write_text(", "writeFileSync("]
+                .iter()
+                .any(|call| self.line().contains(call))
+        };
+        self.passed()
+            .iter()
+            .any(|command| command.role() == Role::Edit || command.is_interpreter() && writes())
+    }
+
+    /// What it did that could prepare the way for a later command.
+    pub(super) fn preparations(&self) -> impl Iterator<Item = Preparation> {
+        let script = self.script();
+        let exports = script.exports.iter().filter(|_| script.work().next().is_none());
+        let steps = self.passed().iter().filter_map(Preparation::of);
+        steps.chain(exports.map(|export| Preparation::export(export)))
+    }
+}

@@ -1,0 +1,18 @@
+//! What a hook does, as pure decisions. The engine only carries them out.
+//!
+//! 1. [`plan`] turns an event into steps, and names the searches that it wants.
+//! 2. The engine runs the searches, and [`choose`] picks among their results.
+//! 3. [`Composer::compose`] writes the text for the model, and notes in the context's state what
+//!    that text holds.
+
+mod choose;
+mod compose;
+#[cfg(test)]
+pub(crate) mod examples;
+mod plan;
+mod search;
+
+pub use choose::{Choice, choose};
+pub use compose::{Composed, Composer, Injection, Material};
+pub use plan::{Occasion, Plan, Request, Step, plan, plan_extra_page};
+pub use search::Search;

@@ -1,0 +1,51 @@
+//! What one agent context holds, so that nothing is injected into it twice.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use super::ProjectKey;
+use crate::{Digest, Memory, MemoryId};
+
+/// The state of the main agent's context, or of one subagent's.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ContextState {
+    /// Whether the context has reached the point at which it gets its rules and its brief. It stays
+    /// false if Rutter never saw the context start, since nothing is known to be missing then.
+    pub(crate) expects_opening: bool,
+    /// The projects whose rules and brief the context has had since it started.
+    pub(crate) opened_for: BTreeSet<ProjectKey>,
+    /// The memories that it holds whole.
+    pub(crate) memories: BTreeSet<MemoryId>,
+    /// The memories of which a brief showed only the start. A cue can still bring them whole.
+    pub(crate) previews: BTreeSet<MemoryId>,
+    /// The digest of each rule that it holds, with its wording, so that an edited rule comes again.
+    rules: BTreeSet<Digest>,
+    /// The digest of each page of rules at its last start, by page number. The hooks of a start run
+    /// side by side, so each of them reads and writes only the numbers of its own pages.
+    pub(crate) start_pages: BTreeMap<usize, Digest>,
+    /// Pages of rules that did not fit into their hook. Each later hook takes one.
+    pub(crate) postponed_pages: VecDeque<String>,
+    /// The folder that the host last reported for the agent's shell.
+    pub(super) shell_dir: Option<String>,
+}
+
+impl ContextState {
+    /// Whether the context is still waiting for the rules and the brief of `project`.
+    pub(crate) fn awaits_opening(&self, project: &ProjectKey) -> bool {
+        self.expects_opening && !self.opened_for.contains(project)
+    }
+
+    /// Records that the context holds `rule`, and returns whether it did not hold it before.
+    pub(crate) fn add_rule(&mut self, rule: &Memory) -> bool {
+        self.rules.insert(Digest::of(format!("{}{}", rule.id, rule.content.text())))
+    }
+
+    /// Forgets what was injected. The page digests stay, because the other hooks of this start may
+    /// have written theirs already.
+    pub(super) fn clear(&mut self) {
+        let start_pages = std::mem::take(&mut self.start_pages);
+        *self = Self { start_pages, ..Self::default() };
+    }
+}

@@ -1,0 +1,248 @@
+//! What a session carries from one hook to the next.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::ContextState;
+use super::folder::folder_before;
+use crate::event::{Action, Call, Capabilities, Event, Moment, Start};
+use crate::redact::Fingerprint;
+use crate::{Digest, HostId, Kind};
+
+/// Every hook reads the whole state, so only the latest subagents are kept. An older one that is
+/// still running may be given a memory a second time.
+const MAX_SUBAGENTS: usize = 50;
+
+/// Identifies a project on this machine. All worktrees of one repository have the same key.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ProjectKey(Digest);
+
+impl ProjectKey {
+    /// The key of the project that keeps its state in `state_dir`.
+    pub fn of(state_dir: &Path) -> Self {
+        Self(Digest::of(state_dir.as_os_str().as_encoded_bytes()))
+    }
+}
+
+/// The state of one session. Paths are kept as text, because JSON cannot hold every path.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SessionState {
+    /// The folder that the session started in, which decides its project.
+    started_in: Option<String>,
+    /// The session's journal in each project. Only a session that started outside any repository
+    /// has more than one.
+    pub journals: BTreeMap<ProjectKey, JournalState>,
+    /// The host's transcript, and how much of it the journal has taken in.
+    pub transcript: Option<TranscriptState>,
+    /// The secrets that the session has read from files. They are masked wherever they appear.
+    pub secrets: Vec<Fingerprint>,
+    /// How many memories of each kind were kept since the user last got a notice.
+    pub unannounced: BTreeMap<Kind, usize>,
+    main: ContextState,
+    /// Each subagent's context under the digest of its id, the oldest first.
+    subagents: VecDeque<(Digest, ContextState)>,
+}
+
+/// Where a journal is, and how far each of its readers has come.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JournalState {
+    /// The root of the project that holds the journal.
+    pub root: String,
+    /// The byte offset up to which lessons have been learned and stored.
+    pub learned_to: u64,
+}
+
+/// Where a transcript is, and how far it has been read.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TranscriptState {
+    /// The host that writes it, which decides its format.
+    pub host: HostId,
+    /// The transcript's file.
+    pub path: String,
+    /// The byte offset up to which its remarks and denials are in the journal.
+    pub copied_to: u64,
+}
+
+impl SessionState {
+    /// The folder that the session of `event` started in, if that is known.
+    pub fn start_dir<'a>(&'a self, event: &'a Event) -> Option<&'a Path> {
+        let is_launch = event.agent.is_none()
+            && matches!(event.moment, Moment::Start(Start::Fresh | Start::Resumed));
+        match &event.started_in {
+            Some(reported) => Some(reported),
+            None if is_launch => Some(&event.cwd),
+            // Events without an id may come from any number of sessions.
+            None if event.session.as_str().is_empty() => None,
+            None => self.started_in.as_deref().map(Path::new),
+        }
+    }
+
+    /// The folder that the call of `event` started in. This is the event's `cwd`, unless the host
+    /// reports the folder that a command ended in.
+    pub fn call_dir(&self, event: &Event, host: Capabilities) -> PathBuf {
+        if host.reports_cwd_after_call
+            && let Moment::Tool(Call { action: Action::Shell(line), .. }) = &event.moment
+        {
+            let context = self.context(event.agent.as_deref());
+            let previous = context.and_then(|context| context.shell_dir.as_deref());
+            return folder_before(line, &event.cwd, previous.map(Path::new));
+        }
+        event.cwd.clone()
+    }
+
+    /// Takes in what `event` says about the session itself: where it started, where its transcript
+    /// is, and whether a context has lost what was injected. `reported_cwd` is the host's own `cwd`.
+    pub fn advance(&mut self, event: &Event, host: Capabilities, reported_cwd: &Path) {
+        self.started_in = self.start_dir(event).map(path_text);
+        if let (None, Some(path)) = (&event.agent, &event.transcript) {
+            self.follow_transcript(host.id, path_text(path));
+        }
+
+        let context = self.context_mut(event.agent.as_deref());
+        match event.moment {
+            Moment::Start(start) => {
+                // A host that injects with the first prompt drops that text when it resumes.
+                if start != Start::Resumed || !host.injects_at_start {
+                    context.clear();
+                }
+                context.opened_for.clear();
+                context.expects_opening = host.injects_at_start;
+            }
+            Moment::Prompt(_) if !host.injects_at_start => context.expects_opening = true,
+            _ => {}
+        }
+        if host.reports_cwd_after_call {
+            context.shell_dir = Some(path_text(reported_cwd));
+        }
+    }
+
+    /// Records that the session works in `project`, whose root is `root`.
+    pub fn enter(&mut self, project: &ProjectKey, root: &Path) {
+        self.journals.entry(project.clone()).or_default().root = path_text(root);
+    }
+
+    /// Adds those of `secrets` that the session does not know yet.
+    pub fn add_secrets(&mut self, secrets: &[Fingerprint]) {
+        self.secrets.extend(secrets);
+        self.secrets.sort_unstable();
+        self.secrets.dedup();
+    }
+
+    /// The offset up to which lessons have been learned from the journal in `project`.
+    pub fn learned_to(&self, project: &ProjectKey) -> u64 {
+        self.journals.get(project).map_or(0, |journal| journal.learned_to)
+    }
+
+    /// Records that lessons have been learned from the journal in `project` up to `offset`.
+    pub fn set_learned_to(&mut self, project: &ProjectKey, offset: u64) {
+        self.journals.entry(project.clone()).or_default().learned_to = offset;
+    }
+
+    /// The context of a subagent, if it is known, or with `None` that of the main agent.
+    pub fn context(&self, agent: Option<&str>) -> Option<&ContextState> {
+        let Some(key) = agent.map(Digest::of) else { return Some(&self.main) };
+        self.subagents.iter().find(|(id, _)| *id == key).map(|(_, context)| context)
+    }
+
+    /// Like [`Self::context`], but a subagent that is not known yet gets an empty context.
+    pub fn context_mut(&mut self, agent: Option<&str>) -> &mut ContextState {
+        let Some(key) = agent.map(Digest::of) else { return &mut self.main };
+        let known = self.subagents.iter().position(|(id, _)| *id == key);
+        let position = known.unwrap_or_else(|| {
+            if self.subagents.len() >= MAX_SUBAGENTS {
+                self.subagents.pop_front();
+            }
+            self.subagents.push_back((key, ContextState::default()));
+            self.subagents.len() - 1
+        });
+        &mut self.subagents[position].1
+    }
+
+    fn follow_transcript(&mut self, host: HostId, path: String) {
+        if self.transcript.as_ref().is_none_or(|known| known.path != path) {
+            self.transcript = Some(TranscriptState { host, path, copied_to: 0 });
+        }
+    }
+}
+
+fn path_text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::MemoryId;
+    use crate::hook::examples::{CLAUDE, CODEX, GEMINI, event};
+
+    fn in_dir(dir: &str, moment: Moment) -> Event {
+        Event { cwd: dir.into(), ..event(moment) }
+    }
+
+    #[test]
+    fn a_session_belongs_to_the_folder_that_it_was_last_launched_in() {
+        let mut state = SessionState::default();
+        let subagent_start =
+            Event { agent: Some("a".into()), ..in_dir("/sub", Moment::Start(Start::Fresh)) };
+        for (event, expected) in [
+            (in_dir("/unseen", Moment::Prompt(String::new())), None),
+            (in_dir("/first", Moment::Start(Start::Fresh)), Some("/first")),
+            (in_dir("/elsewhere", Moment::Prompt(String::new())), Some("/first")),
+            (in_dir("/elsewhere", Moment::Start(Start::Compacted)), Some("/first")),
+            (subagent_start, Some("/first")),
+            (in_dir("/second", Moment::Start(Start::Resumed)), Some("/second")),
+            (Event { started_in: Some("/said".into()), ..event(Moment::End) }, Some("/said")),
+            (Event { session: "".into(), ..event(Moment::End) }, None),
+        ] {
+            assert_eq!(state.start_dir(&event), expected.map(Path::new), "{event:?}");
+            state.advance(&event, CODEX, &event.cwd);
+        }
+    }
+
+    #[test]
+    fn a_start_empties_the_context_unless_the_host_resumes_it_whole() {
+        for (host, start, is_kept) in [
+            (CLAUDE, Start::Fresh, false),
+            (CLAUDE, Start::Compacted, false),
+            (CLAUDE, Start::Resumed, true),
+            (GEMINI, Start::Resumed, false),
+        ] {
+            let mut state = SessionState::default();
+            for agent in [None, Some("helper")] {
+                state.context_mut(agent).memories.insert(MemoryId::from_random([1; 16]));
+            }
+            state.advance(&event(Moment::Start(start)), host, Path::new("/"));
+            assert_eq!(!state.main.memories.is_empty(), is_kept, "{start:?} in {}", host.id);
+            assert_eq!(state.context(Some("helper")).unwrap().memories.len(), 1);
+        }
+    }
+
+    #[test]
+    fn only_the_latest_subagents_are_kept() {
+        let mut state = SessionState::default();
+        for number in 0..=MAX_SUBAGENTS {
+            state.context_mut(Some(&number.to_string()));
+        }
+        assert_eq!(state.subagents.len(), MAX_SUBAGENTS);
+        assert!(state.context(Some("0")).is_none() && state.context(Some("1")).is_some());
+    }
+
+    #[test]
+    fn a_new_transcript_is_read_from_its_start() {
+        let mut state = SessionState::default();
+        for (path, expected) in [("/a.jsonl", 0), ("/a.jsonl", 90), ("/b.jsonl", 0)] {
+            state.advance(
+                &Event { transcript: Some(path.into()), ..event(Moment::End) },
+                CLAUDE,
+                Path::new("/"),
+            );
+            let transcript = state.transcript.as_mut().unwrap();
+            assert_eq!(transcript.copied_to, expected);
+            transcript.copied_to = 90;
+        }
+    }
+}

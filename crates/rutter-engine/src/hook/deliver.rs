@@ -1,0 +1,272 @@
+//! Finding the rules and memories that a plan asks for, and injecting them.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use rutter_core::activity::{Activity, Recurred};
+use rutter_core::hook::{self, Composed, Composer, Injection, Material, Occasion, Request, Search};
+use rutter_core::recall::{Cue, Hit, Metadata, brief};
+use rutter_core::rules::{self, Allocation, Selection};
+use rutter_core::session::ContextState;
+use rutter_core::text::{self, counted};
+use rutter_core::{Hydration, Origin};
+use rutter_store::{Address, Index, IndexCheck, TimeBudget};
+use tracing::debug;
+
+use super::Hook;
+use crate::search::Searcher;
+use crate::{Memories, Result, Rulebook, report};
+
+/// How much of a cue the logs keep.
+const MAX_CUE_BYTES: usize = 160;
+
+impl Hook<'_> {
+    /// Adds what `request` asks for to the reply. If there is no index yet, the context goes on
+    /// waiting for its opening, and a later hook gives it.
+    pub(super) fn deliver(&mut self, request: &Request) -> Result<()> {
+        let index = self.open_index(request.occasion);
+        let is_main_start = self.input.event.agent.is_none()
+            && matches!(request.occasion, Occasion::Start { page: 0, .. });
+        if is_main_start {
+            self.report_damage(index.as_ref());
+        }
+        let Some(index) = index else { return Ok(()) };
+
+        // Each part is found by itself, so that a failed search does not cost the rules.
+        let mut material = Material::default();
+        let mut opening = None;
+        if request.wants_rules {
+            opening = self.find_rules(&index, request.occasion, &mut material);
+        }
+        let choice = self.find_answers(&index, &request.searches);
+        let choice = self.note(choice).unwrap_or_default();
+        material.answers = choice.hits;
+        if request.wants_brief {
+            let brief = self.find_brief(&index);
+            material.brief = self.note(brief).unwrap_or_default();
+        }
+
+        let composed = self.compose(request, material)?;
+        self.reply.context = composed.reply.context;
+        self.log_activity(&self.observation.cue, composed.answers, choice.recurred);
+        self.log_activity(&Cue::default(), composed.brief, None);
+        if let Some(opening) = opening.filter(|_| composed.has_opened)
+            && self.input.event.agent.is_none()
+        {
+            self.report_on_rules(&index, &opening, composed.pages_left)?;
+        }
+        Ok(())
+    }
+
+    fn open_index(&mut self, occasion: Occasion) -> Option<Index> {
+        let index = match occasion {
+            Occasion::Start { page: 0, .. } if self.input.event.agent.is_none() => {
+                self.checked_index()
+            }
+            // The hooks of a start must all see the same rules, so none takes an index that is behind.
+            Occasion::Start { .. } => {
+                self.workspace.current_index().or_else(|_| self.workspace.index(IndexCheck::Opens))
+            }
+            Occasion::LateOpening | Occasion::Ongoing => self.workspace.index(IndexCheck::Opens),
+        };
+        let index = self.note(index);
+        // What is indexed already can be injected without git.
+        index.or_else(|| self.report.lacks_git().then(|| self.workspace.stores().last_index())?)
+    }
+
+    /// The start of a session has the time to check the index, and to look at the anchored files.
+    fn checked_index(&mut self) -> Result<Index> {
+        // This waits for another process that is indexing. On a read-only file system it builds the
+        // index in memory, which the check below cannot do.
+        let current = self.workspace.current_index();
+        match self.workspace.index(IndexCheck::Quick) {
+            Ok(index) => {
+                let stores = self.workspace.stores();
+                let refreshed = stores.refresh_anchors(&index, TimeBudget::HookRead);
+                Ok(self.note(refreshed.map_err(Into::into)).flatten().unwrap_or(index))
+            }
+            Err(error) if current.is_ok() => {
+                self.note::<()>(Err(error));
+                current
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Adds the rules that are due to `material`. Returns the allocation of an opening's rules.
+    fn find_rules(
+        &mut self,
+        index: &Index,
+        occasion: Occasion,
+        material: &mut Material,
+    ) -> Option<Allocation> {
+        let paths = &self.observation.touched_paths;
+        if occasion == Occasion::Ongoing && paths.is_empty() {
+            return None;
+        }
+        let project = self.workspace.project();
+        let (rulebook, errors) = Rulebook::open(&self.workspace);
+        for error in errors {
+            self.report.note::<()>(Err(error), project);
+        }
+
+        let subagent = self.input.event.agent_type.clone();
+        let selection = Selection { subagent, ..Selection::of(self.input.host.id) };
+        if !paths.is_empty() {
+            let selection = Selection { paths: paths.clone(), ..selection.clone() };
+            let found = self.report.note(rulebook.for_paths(index, &selection), project);
+            material.path_rules = found.unwrap_or_default().entries;
+        }
+        if occasion == Occasion::Ongoing {
+            return None;
+        }
+        let opening = self.report.note(rulebook.for_opening(index, &selection), project)?;
+        debug!(rules = opening.entries.len(), left_out = opening.omitted.len(), "opening");
+        material.opening_rules.clone_from(&opening.entries);
+        Some(opening)
+    }
+
+    fn find_answers(&self, index: &Index, searches: &[Search]) -> Result<hook::Choice> {
+        let cue = &self.observation.cue;
+        let mut results = Vec::new();
+        for &search in searches {
+            let hits = if let Search::Latest(_) = search {
+                let admitted = index.active().filter(|(_, metadata)| search.admits(metadata));
+                let by_age = |(_, metadata): &(Address, Metadata)| Reverse(metadata.updated);
+                let latest = admitted.sorted_by_key(by_age).take(search.results_wanted());
+                load(index, latest.map(|(address, _)| address))?
+            } else {
+                let admits = |_, metadata: &Metadata| search.admits(metadata);
+                Searcher::new(&self.workspace, index, cue, &admits).best(search.results_wanted())?
+            };
+            debug!(?search, cue = self.cue_for_logs(cue), results = hits.len());
+            results.push((search, hits));
+        }
+        let mut choice = hook::choose(results, cue, &self.context());
+        self.hydrate(&mut choice.hits, self.workspace.settings().injection.hydration);
+        Ok(choice)
+    }
+
+    fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
+        let mut hits = load(index, brief::select(index.active(), self.workspace.now()))?;
+        // A brief has no room for files.
+        if self.workspace.settings().injection.hydration == Hydration::Summary {
+            self.hydrate(&mut hits, Hydration::Summary);
+        }
+        Ok(hits)
+    }
+
+    fn hydrate(&self, hits: &mut [Hit], hydration: Hydration) {
+        let memories = Memories::new(&self.workspace, Origin::Agent);
+        for hit in hits {
+            memories.hydrate(&mut hit.memory, hydration);
+        }
+    }
+
+    /// Writes the text under the session's lock, so that parallel hooks do not inject one thing twice.
+    fn compose(&mut self, request: &Request, mut material: Material) -> Result<Composed> {
+        let host = self.input.host;
+        let composer = Composer {
+            request,
+            project: &self.workspace.project().key(),
+            host,
+            style: self.workspace.settings().context_injection.delivery(host.id).style(),
+        };
+        if !composer.has_work(&material, &self.context()) {
+            debug!("nothing to inject");
+            return Ok(Composed::default());
+        }
+        let agent = self.input.event.agent.as_deref();
+        match self.session.update(|state| composer.compose(&material, state.context_mut(agent))) {
+            Ok(composed) => Ok(composed),
+            // With read-only session state we cannot record what was injected, so it would be
+            // repeated on every call. An opening is sent only once, so it is safe.
+            Err(error) if request.occasion == Occasion::Ongoing => Err(error.into()),
+            Err(error) => {
+                material.answers.clear();
+                let composed = composer.compose(&material, &mut self.context().into_owned());
+                self.report.errors.push(error.into());
+                Ok(composed)
+            }
+        }
+    }
+
+    fn context(&self) -> Cow<'_, ContextState> {
+        let context = self.session.state().context(self.input.event.agent.as_deref());
+        context.map_or_else(Cow::default, Cow::Borrowed)
+    }
+
+    /// Tells the user what they should know about an opening's rules, and writes the rules file.
+    fn report_on_rules(
+        &mut self,
+        index: &Index,
+        opening: &Allocation,
+        pages_left: usize,
+    ) -> Result<()> {
+        let host = self.input.host.id;
+        let settings = self.workspace.settings();
+        if let Some(warning) = rules::excess_warning(opening, host, settings) {
+            self.reply.add_notice(&warning);
+        }
+        if pages_left > 0 {
+            self.reply.add_notice(&format!(
+                "Rutter's rules are more than this host takes at once. The rest come with the next {}.",
+                counted(pages_left, "hook")
+            ));
+        }
+        if let count @ 1.. = index.count_proposals()? {
+            let proposals = counted(count, "proposed rule");
+            self.reply.add_notice(&format!(
+                "Rutter has {proposals} for you to look at: `rutter review`."
+            ));
+        }
+        let text = settings.context_injection.delivery(host).style().text(&opening.entries);
+        if let Err(error) = Rulebook::write_file(&self.workspace, host, &text) {
+            self.reply.add_notice(&format!("Rutter: {error}."));
+        }
+        Ok(())
+    }
+
+    fn report_damage(&mut self, index: Option<&Index>) {
+        let damage = index.map(Index::damage).unwrap_or_default();
+        if !damage.is_empty() || self.report.lacks_git() {
+            self.reply.add_notice("Rutter cannot read one of its stores. See `rutter doctor`.");
+        }
+        // Noting it starts a rebuild, which finds out whether the store has been repaired since.
+        for error in damage {
+            self.note::<()>(Err(error.into()));
+        }
+    }
+
+    fn log_activity(&self, cue: &Cue, injection: Injection, recurred: Option<Recurred>) {
+        if injection.memories.is_empty() && recurred.is_none() {
+            return;
+        }
+        let activity = Activity {
+            at: self.workspace.now(),
+            session: self.input.event.session.to_string(),
+            cue: self.cue_for_logs(cue),
+            injected: injection.memories,
+            tokens: injection.tokens,
+            recurred,
+        };
+        // The injection matters more than its record, so a failure here is ignored.
+        let log = report::activity_log(self.workspace.project());
+        let _ = log.append(&self.redactor.json(&activity));
+    }
+
+    fn cue_for_logs(&self, cue: &Cue) -> String {
+        text::clip(&self.redactor.text(&cue.to_string()), MAX_CUE_BYTES).into_owned()
+    }
+}
+
+/// The memories at `addresses`, as hits that no search has scored.
+fn load(index: &Index, addresses: impl IntoIterator<Item = Address>) -> Result<Vec<Hit>> {
+    let mut hits = Vec::new();
+    for address in addresses {
+        let memory = index.memory(address)?;
+        hits.extend(memory.map(|memory| Hit { memory, score: 0.0, signals: None }));
+    }
+    Ok(hits)
+}

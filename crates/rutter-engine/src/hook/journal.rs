@@ -1,0 +1,111 @@
+//! Writing to a session's journals, and removing them once they are no longer needed.
+
+use std::path::Path;
+
+use rutter_core::event::{Moment, SessionId, Status, Transcript};
+use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::session::journal::Entry;
+use rutter_store::{Journal, Project, Session};
+
+use super::{Hook, with_observer};
+use crate::{Result, Workspace};
+
+impl Hook<'_> {
+    /// Copies what only the transcript shows into each of the session's journals.
+    pub(super) fn copy_transcript(&mut self) -> Result<()> {
+        let Some(transcript) =
+            self.session.state().transcript.as_ref().and_then(self.input.read_transcript)
+        else {
+            return Ok(());
+        };
+        let visited = self.other_visited_projects();
+        for workspace in [&self.workspace].into_iter().chain(&visited) {
+            let project = workspace.project();
+            let journal = self.journal_in(project);
+            // A remark is of use only beside the calls that it is about.
+            if journal.size() > 0 {
+                let session = &self.input.event.session;
+                let entries = missing_entries(&transcript, session, project, &self.redactor);
+                let lines: Vec<_> = entries.iter().map(|entry| self.redactor.json(entry)).collect();
+                append(&journal, &lines, project, &mut self.session)?;
+            }
+        }
+        Ok(self.session.update_if_needed(|state| {
+            if let Some(state) = &mut state.transcript {
+                state.copied_to = transcript.end;
+            }
+        })?)
+    }
+
+    /// Removes this session's journals and those of abandoned sessions, unless something in them is
+    /// still to be learned. Also removes the state of sessions that have long been idle.
+    pub(super) fn clean_up(&mut self) -> Result<()> {
+        let own = self.input.event.session.digest();
+        let visited = self.other_visited_projects();
+        for workspace in [&self.workspace].into_iter().chain(&visited) {
+            let project = workspace.project();
+            for journal in Journal::all(project) {
+                if *journal.session() == own || journal.is_abandoned() {
+                    let session = self.sessions.open(journal.session());
+                    if session.state().learned_to(&project.key()) == journal.size() {
+                        journal.remove()?;
+                    }
+                }
+            }
+            Journal::remove_old_queue(project)?;
+        }
+        Ok(self.sessions.prune()?)
+    }
+
+    /// The other projects in which the session has captured. There are some only if it started
+    /// outside any repository.
+    pub(super) fn other_visited_projects(&self) -> Vec<Workspace> {
+        let current = self.workspace.project();
+        let journals = self.session.state().journals.iter();
+        journals
+            .filter(|(key, _)| **key != current.key())
+            .map(|(_, journal)| current.discover_other(Path::new(&journal.root)))
+            .map(|project| self.workspace.open_other(project))
+            .filter(|workspace| workspace.settings().captures())
+            .collect()
+    }
+}
+
+/// Adds `lines` to the journal that `session` has in `project`.
+pub(super) fn append(
+    journal: &Journal,
+    lines: &[Redacted],
+    project: &Project,
+    session: &mut Session,
+) -> Result<()> {
+    // A resumed session starts a new journal, to which the old offset does not apply.
+    let key = project.key();
+    let was_removed = journal.size() < session.state().learned_to(&key);
+    journal.append(lines)?;
+    if was_removed {
+        session.update(|state| state.set_learned_to(&key, 0))?;
+    }
+    Ok(())
+}
+
+/// The entries for what no hook reports: the agent's remarks, and the calls that the user denied.
+pub(super) fn missing_entries(
+    transcript: &Transcript,
+    session: &SessionId,
+    project: &Project,
+    redactor: &Redactor,
+) -> Vec<Entry> {
+    let is_unreported = |moment: &Moment| match moment {
+        Moment::Remark(_) => true,
+        Moment::Tool(call) => call.status == Status::Denied,
+        _ => false,
+    };
+    let mut entries = with_observer(project, redactor, |observer| {
+        observer.entries(&transcript.events, is_unreported)
+    });
+    // Some hosts name the session only on the transcript's first line, which was read earlier.
+    for entry in &mut entries {
+        entry.session = session.clone();
+    }
+    entries
+}

@@ -1,0 +1,168 @@
+//! Learning from journals, in pieces that are each stored and marked as read before the next begins.
+//!
+//! So a hook that runs out of time loses at most one piece of work, and the next hook goes on.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use rutter_core::Kind;
+use rutter_core::capture::Findings;
+use rutter_core::session::journal::Entry;
+use rutter_core::text::counted;
+use rutter_store::{Journal, Lock, Session, TimeBudget};
+use tracing::debug;
+
+use super::journal::missing_entries;
+use super::{Hook, Task};
+use crate::learner::Learner;
+use crate::{Error, Result, StoreError, Workspace, secrets};
+
+/// No further piece is begun after this long at the end of a turn, which the user is waiting for.
+const TURN_END_BUDGET: Duration = Duration::from_secs(1);
+
+/// The same at the start of a session, where the host waits for the hook's process to exit.
+const START_BUDGET: Duration = Duration::from_millis(100);
+
+/// How many memories of each kind were kept.
+type Kept = BTreeMap<Kind, usize>;
+
+impl Hook<'_> {
+    /// Learns from this session's journal in each project that it has visited.
+    pub(super) fn learn(&mut self) -> Result<()> {
+        let deadline = Instant::now() + TURN_END_BUDGET;
+        let visited = self.other_visited_projects();
+        let mut all_kept = Kept::new();
+        for workspace in [&self.workspace].into_iter().chain(&visited) {
+            let project = workspace.project();
+            let journal = self.journal_in(project);
+            let reader = Reader { workspace, journal: &journal, deadline };
+            let mut kept = Kept::new();
+            let wait = TimeBudget::HookWrite.wait();
+            let learned = reader.learn(&mut self.session, wait, &|_| Vec::new(), &mut kept);
+            self.report.note(learned, project);
+            if !kept.is_empty() && workspace.settings().chat_model.is_some() {
+                self.report.add_job(Task::Tidy, project);
+            }
+            add_counts(&mut all_kept, &kept);
+        }
+        self.announce_later(&all_kept)
+    }
+
+    /// Learns from what any session has left unread in this project. That session may have crashed,
+    /// or may be in the middle of a turn.
+    pub(super) fn learn_leftovers(&mut self) -> Result<()> {
+        let deadline = Instant::now() + START_BUDGET;
+        let project = self.workspace.project();
+        let mut kept = Kept::new();
+        for journal in Journal::all(project) {
+            let mut session = self.sessions.open(journal.session());
+            let state = session.state().clone();
+            // That session has not copied its latest remarks yet. They are read here and not
+            // written, since it may still do so.
+            let remarks = |last: &Entry| {
+                let Some(transcript) =
+                    state.transcript.as_ref().and_then(self.input.read_transcript)
+                else {
+                    return Vec::new();
+                };
+                let redactor = secrets::redactor(project.root(), &state.secrets);
+                missing_entries(&transcript, &last.session, project, &redactor)
+            };
+            let reader = Reader { workspace: &self.workspace, journal: &journal, deadline };
+            match reader.learn(&mut session, Duration::ZERO, &remarks, &mut kept) {
+                Err(Error::Store(StoreError::Busy(_))) => break,
+                learned => drop(self.report.note(learned, project)),
+            }
+            if Instant::now() >= deadline {
+                break;
+            }
+        }
+        if !kept.is_empty() && self.workspace.settings().chat_model.is_some() {
+            self.start_job(Task::Tidy);
+        }
+        self.announce_later(&kept)
+    }
+
+    /// Tells the user what was kept since the last notice.
+    pub(super) fn announce(&mut self) -> Result<()> {
+        if self.session.state().unannounced.is_empty() {
+            return Ok(());
+        }
+        let kept = self.session.update(|state| mem::take(&mut state.unannounced))?;
+        if !kept.is_empty() {
+            let counts = kept.iter().map(|(kind, &count)| counted(count, kind.as_str())).join(", ");
+            self.reply.add_notice(&format!("Rutter kept {counts}. See `rutter list`."));
+        }
+        Ok(())
+    }
+
+    fn announce_later(&mut self, kept: &Kept) -> Result<()> {
+        Ok(self.session.update_if_needed(|state| add_counts(&mut state.unannounced, kept))?)
+    }
+}
+
+/// Reads lessons out of one journal.
+struct Reader<'a> {
+    workspace: &'a Workspace,
+    journal: &'a Journal,
+    /// One piece is read even if this has passed, so that every hook makes progress.
+    deadline: Instant,
+}
+
+impl Reader<'_> {
+    /// Learns from where `session` says the last reader stopped, and counts new memories in `kept`.
+    /// `entries_after` gives entries that belong after the journal's last one, but are not in it yet.
+    fn learn(
+        &self,
+        session: &mut Session,
+        lock_wait: Duration,
+        entries_after: &dyn Fn(&Entry) -> Vec<Entry>,
+        kept: &mut Kept,
+    ) -> Result<()> {
+        let project = self.workspace.project();
+        let size = self.journal.size();
+        if size == 0 || size == session.state().learned_to(&project.key()) {
+            return Ok(());
+        }
+        let _lock = Lock::Learning.take(project, lock_wait)?;
+        // Another process may have read on while this one waited for the lock.
+        session.reload();
+        let mut offset = session.state().learned_to(&project.key());
+        // An offset past the end was for an earlier journal, which has been removed.
+        if offset > self.journal.size() {
+            offset = 0;
+        }
+
+        loop {
+            let mut piece = self.journal.read_from(offset)?;
+            if piece.end <= offset {
+                return Ok(());
+            }
+            let is_useful = piece.new_entries().iter().any(Findings::can_use);
+            debug!(from = offset, to = piece.end, is_useful, "piece of a journal");
+            if is_useful {
+                if let Some(last) = piece.entries.last().filter(|_| piece.end >= size) {
+                    piece.entries.extend(entries_after(last));
+                }
+                let mut learner = Learner::new(self.workspace)?;
+                learner.learn(&piece.entries)?;
+                for memory in learner.save()?.kept {
+                    *kept.entry(memory.content.kind).or_default() += 1;
+                }
+            }
+            offset = piece.end;
+            session.update(|state| state.set_learned_to(&project.key(), offset))?;
+            if offset >= size || Instant::now() >= self.deadline {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn add_counts(total: &mut Kept, more: &Kept) {
+    for (&kind, count) in more {
+        *total.entry(kind).or_default() += count;
+    }
+}

@@ -1,0 +1,234 @@
+//! Comparing what a journal teaches with the memories there are, and storing the difference.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use rutter_core::capture::reconcile::{self, Verdict};
+use rutter_core::capture::{Findings, Lesson, Probation};
+use rutter_core::recall::Key;
+use rutter_core::record::Change;
+use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::session::journal::Entry;
+use rutter_core::{Content, History, Kind, Memory, Origin, Record, State, Store};
+use rutter_store::{Index, ProbationFile};
+use tracing::debug;
+
+use crate::memories::{Checked, new_subject};
+use crate::{Result, Workspace, secrets};
+
+/// What was learned.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Learned {
+    /// The new memories.
+    pub kept: Vec<Memory>,
+    /// How many known memories were confirmed, improved or retired.
+    pub updated: usize,
+}
+
+/// The index, overlaid with records that are not stored yet. So each journal sees what the ones
+/// before it taught, and a dry run is simply never [saved](Self::save).
+pub(crate) struct Learner<'a> {
+    workspace: &'a Workspace,
+    index: Index,
+    redactor: Redactor,
+    probation: Probation,
+    /// The histories that have unsaved records, by their key.
+    changed: BTreeMap<String, Changed>,
+    /// The keys of those that are new.
+    created: Vec<String>,
+    unsaved: BTreeMap<Store, Vec<Redacted>>,
+}
+
+struct Changed {
+    history: History,
+    /// What the index will file it under. Working this out for each lookup would be slow.
+    index_keys: BTreeSet<Key>,
+}
+
+impl<'a> Learner<'a> {
+    /// Unless this is a dry run, the caller holds `Lock::Learning` from here until it has saved.
+    pub(crate) fn new(workspace: &'a Workspace) -> Result<Self> {
+        Ok(Self {
+            workspace,
+            index: workspace.current_index()?,
+            redactor: secrets::redactor(workspace.project().root(), &[]),
+            probation: ProbationFile::new(workspace.project()).read()?,
+            changed: BTreeMap::new(),
+            created: Vec::new(),
+            unsaved: BTreeMap::new(),
+        })
+    }
+
+    /// Learns from entries of one session's journal.
+    pub(crate) fn learn(&mut self, entries: &[Entry]) -> Result<()> {
+        let root = self.workspace.project().root().to_string_lossy();
+        // If some entry makes capture panic, every later hook would meet it again. The panic is
+        // logged, and these entries teach nothing.
+        let findings = std::panic::catch_unwind(|| Findings::of(entries, &root));
+        let Findings { lessons, setbacks } = findings.unwrap_or_default();
+        debug!(lessons = lessons.len(), failures = setbacks.len(), "read the journal");
+
+        // A fix that failed is refuted first, so that the fix which then worked can replace it.
+        for setback in setbacks.iter().filter(|setback| !setback.despite.is_empty()) {
+            if let Some(history) = self.filed_under(&Key::Error(setback.signature.clone()))? {
+                self.judge(history, setback.at, |memory| {
+                    let verdict = reconcile::recurred(memory, setback);
+                    verdict.filter(|verdict| matches!(verdict, Verdict::Revise(_)))
+                });
+            }
+        }
+        for lesson in lessons {
+            self.learn_lesson(lesson)?;
+        }
+        for setback in &setbacks {
+            if let Some(lesson) = self.probation.retold(setback) {
+                self.learn_lesson(lesson)?;
+            }
+            if let Some(history) = self.filed_under(&Key::Error(setback.signature.clone()))? {
+                self.judge(history, setback.at, |memory| reconcile::recurred(memory, setback));
+            }
+        }
+        self.close_blockers(entries)
+    }
+
+    /// What has been learned so far.
+    pub(crate) fn learned(&self) -> Learned {
+        let created = self.created.iter().filter_map(|key| self.changed.get(key)?.history.memory());
+        Learned {
+            kept: created.filter(|memory| memory.content.state == State::Active).collect(),
+            updated: self.changed.len() - self.created.len(),
+        }
+    }
+
+    /// Stores what has been learned.
+    pub(crate) fn save(self) -> Result<Learned> {
+        for (&store, records) in &self.unsaved {
+            self.workspace.append(store, records)?;
+        }
+        let file = ProbationFile::new(self.workspace.project());
+        if file.read()? != self.probation {
+            file.write(&self.probation, &self.redactor)?;
+        }
+        Ok(self.learned())
+    }
+
+    fn learn_lesson(&mut self, lesson: Lesson) -> Result<()> {
+        #[expect(clippy::cast_possible_truncation, reason = "it is between 0 and 1")]
+        let threshold = self.workspace.settings().capture.threshold as f32;
+        let source = lesson.source.as_str().to_owned();
+        let score = lesson.score;
+        if let Some(history) = self.history_of(&lesson)? {
+            debug!(source, score, "the lesson is known already");
+            // A weak fix only shows that the failure came again, and that is recorded separately.
+            if score >= threshold || lesson.content.fix.is_none() {
+                self.judge(history, lesson.at, |memory| reconcile::relearned(memory, &lesson));
+            }
+        } else if let Some(lesson) = self.probation.admit(lesson, threshold) {
+            debug!(source, score, "the lesson is kept");
+            self.create(lesson)?;
+        } else {
+            debug!(source, score, threshold, "the lesson is too weak to keep yet");
+        }
+        Ok(())
+    }
+
+    fn create(&mut self, lesson: Lesson) -> Result<()> {
+        // Only a hook knows which commit was checked out when the lesson was learned.
+        let commit = self.workspace.is_hook().then(|| self.workspace.project().commit()).flatten();
+        let content = Content { commit, origin: Origin::Capture, ..lesson.content };
+        let Some(content) = self.checked(content, Store::Local) else { return Ok(()) };
+        self.created.push(lesson.source.as_str().to_owned());
+        let subject = new_subject(Some(lesson.source))?;
+        let record = Record::new(subject, lesson.at, Change::first(content));
+        self.add_record(History::default(), Store::Local, &record);
+        Ok(())
+    }
+
+    /// Retires each captured blocker whose command passed in `entries`.
+    fn close_blockers(&mut self, entries: &[Entry]) -> Result<()> {
+        let mut keys = self.created.clone();
+        for (address, metadata) in self.index.active() {
+            if metadata.kind == Kind::Blocker && metadata.origin == Origin::Capture {
+                let blocker = self.index.memory(address)?;
+                keys.extend(blocker.map(|blocker| blocker.subject().key().to_owned()));
+            }
+        }
+        let Some(last) = entries.last().filter(|_| !keys.is_empty()) else { return Ok(()) };
+        let passes = Findings::passes(entries);
+        for key in keys {
+            self.judge(self.history(&key)?, last.at, |memory| reconcile::passed(memory, &passes));
+        }
+        Ok(())
+    }
+
+    /// Records the verdict on the memory of `history`, if there is one. What capture adds to a
+    /// memory of the team stays in this clone.
+    fn judge(
+        &mut self,
+        history: History,
+        at: Timestamp,
+        verdict: impl FnOnce(&Memory) -> Option<Verdict>,
+    ) {
+        // Copying a pulled rule into this clone's own store would amount to accepting it.
+        let Some(memory) = history.memory().filter(|memory| memory.content.kind != Kind::Rule)
+        else {
+            return;
+        };
+        let store = memory.store.private();
+        let change = match verdict(&memory) {
+            Some(Verdict::Confirm(evidence)) => Some(Change::Confirm { evidence }),
+            Some(Verdict::Revise(content)) => {
+                self.checked(*content, store).map(|content| history.revise(content))
+            }
+            None => None,
+        };
+        if let Some(change) = change {
+            debug!(id = memory.id.short(), "updated a known memory");
+            self.add_record(history, store, &Record::new(memory.subject(), at, change));
+        }
+    }
+
+    /// Content that is past a limit is dropped, since nobody is there to shorten it.
+    fn checked(&self, content: Content, store: Store) -> Option<Content> {
+        let checked = Checked::new(content, store, self.workspace);
+        checked.inspect_err(|error| debug!(%error, "not stored")).ok().map(Checked::into_content)
+    }
+
+    fn add_record(&mut self, mut history: History, store: Store, record: &Record) {
+        let redacted = self.redactor.json(record);
+        history.add(store, redacted.as_str());
+        let index_keys =
+            history.memory().map(|memory| Key::all_of(&memory.content)).unwrap_or_default();
+        self.changed.insert(record.subject.key().to_owned(), Changed { history, index_keys });
+        self.unsaved.entry(store).or_default().push(redacted);
+    }
+
+    /// The history that `lesson` belongs to: by its source, its failure, or the fix that it undoes.
+    fn history_of(&self, lesson: &Lesson) -> Result<Option<History>> {
+        let by_source = self.history(lesson.source.as_str())?;
+        if by_source.subject().is_some() {
+            return Ok(Some(by_source));
+        }
+        let errors = lesson.content.cues.errors.iter().cloned().map(Key::Error);
+        let mut keys = errors.chain(lesson.undone.iter().cloned().map(Key::Fix));
+        keys.find_map(|key| self.filed_under(&key).transpose()).transpose()
+    }
+
+    fn history(&self, key: &str) -> Result<History> {
+        match self.changed.get(key) {
+            Some(changed) => Ok(changed.history.clone()),
+            None => Ok(self.index.history(key)?),
+        }
+    }
+
+    fn filed_under(&self, key: &Key) -> Result<Option<History>> {
+        if let Some(changed) =
+            self.changed.values().find(|changed| changed.index_keys.contains(key))
+        {
+            return Ok(Some(changed.history.clone()));
+        }
+        let stored = self.index.histories_with_key(key)?.pop();
+        let subject = stored.and_then(|history| history.subject());
+        subject.map(|subject| self.history(subject.key())).transpose()
+    }
+}

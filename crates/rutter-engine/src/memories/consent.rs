@@ -1,0 +1,83 @@
+//! What only a person can do: accept or decline what is proposed about rules, and review memories.
+
+use rutter_core::anchor::{Anchor, AnchorChange};
+use rutter_core::record::Change;
+use rutter_core::{Content, Kind, Memory, Origin, Proposal};
+
+use super::{Backend, Checked, Filter, Memories};
+use crate::Result;
+
+impl Memories<'_> {
+    /// What waits for acceptance in the stores in git, the oldest first.
+    pub fn proposals(&self) -> Result<Vec<Proposal>> {
+        let mut proposals = self.git.proposals()?;
+        proposals.sort_by_key(|proposal| (proposal.memory().updated, proposal.memory().id.clone()));
+        Ok(proposals)
+    }
+
+    /// What waits for acceptance in the daemon, if there is one.
+    pub fn daemon_proposals(&self) -> Result<Vec<Proposal>> {
+        self.daemon.as_ref().map_or(Ok(Vec::new()), Backend::proposals)
+    }
+
+    /// What is proposed about the memory whose id starts with `prefix`, if anything is.
+    pub fn proposal_about(&self, prefix: &str) -> Result<Option<Proposal>> {
+        let memory = self.get(prefix)?;
+        self.backend(memory.store)?.proposal_about(&memory)
+    }
+
+    /// Accepts `proposal` in exactly the words that it has, whatever has been proposed since.
+    pub fn accept(&self, proposal: &Proposal) -> Result<()> {
+        self.require_person("accept a rule")?;
+        self.backend(proposal.memory().store)?.accept(proposal)
+    }
+
+    /// Turns `proposal` down. A new rule is forgotten, and any other memory stays as it is.
+    pub fn decline(&self, proposal: &Proposal) -> Result<()> {
+        let id = proposal.memory().id.as_str();
+        if let Proposal::New(_) = proposal {
+            return self.forget(id).map(drop);
+        }
+        self.require_person("decline a change to a rule")?;
+        let (history, memory) = self.git.find(id)?;
+        self.git.record_consent(&memory, history.accept(memory.content.clone()))
+    }
+
+    /// The stale memories, and then those that no person has written or reviewed.
+    pub fn awaiting_review(&self) -> Result<Vec<Memory>> {
+        let is_unreviewed = |memory: &Memory| {
+            !memory.reviewed
+                && matches!(memory.content.origin, Origin::Capture | Origin::Agent | Origin::Sync)
+        };
+        let mut memories = self.list(&Filter::default())?;
+        memories.retain(|memory| memory.stale || is_unreviewed(memory));
+        memories.sort_by_key(|memory| !memory.stale);
+        Ok(memories)
+    }
+
+    /// Records that a person has read `memory` and stands by it. If it is stale, it is anchored to
+    /// its files as they are now, and loses the paths that are gone.
+    pub fn mark_reviewed(&self, memory: &Memory) -> Result<()> {
+        self.require_person("review a memory")?;
+        let (history, memory) = self.git.find(memory.id.as_str())?;
+        let commit = self.workspace.project().commit();
+        let mut content = Content { commit, ..memory.content.clone() };
+        let is_deleted =
+            |path: &String| history.anchor_changes().get(path) == Some(&AnchorChange::Deleted);
+        content.paths.retain(|path| !is_deleted(path));
+        let anchors: Vec<_> = Anchor::all_of(&content).collect();
+
+        if content.kind == Kind::Rule {
+            self.git.record_consent(&memory, history.accept(content))?;
+        } else if memory.stale {
+            let content = Checked::new(content, memory.store, self.workspace)?.into_content();
+            self.git.record(&memory, memory.store, [Change::Review, history.revise(content)])?;
+        } else {
+            self.git.record(&memory, memory.store, [Change::Review])?;
+        }
+        if memory.stale {
+            self.workspace.stores().accept_anchors(&anchors)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,259 @@
+//! Storing the entries of another tool or of an export, and reporting what became of each.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use rutter_core::record::{Change, Subject};
+use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::{Content, History, Memory, MemoryId, Origin, Record, State, Store};
+use rutter_import::{Entry, Item};
+use rutter_store::{Index, IndexCheck, Lock, TimeBudget};
+use serde::Serialize;
+
+use super::checked::{new_subject, redact};
+use super::{Checked, Memories};
+use crate::{Result, Workspace};
+
+/// What became of everything in a source.
+#[derive(Debug, Default)]
+pub struct ImportReport {
+    /// Each entry, in the source's order.
+    pub entries: Vec<ImportedEntry>,
+    /// The names of fields that Rutter has no place for, or could not read.
+    pub ignored_fields: BTreeSet<String>,
+}
+
+/// What became of one entry.
+#[derive(Debug, Serialize)]
+pub struct ImportedEntry {
+    /// Where it is in the source.
+    pub entry: String,
+    /// What became of it.
+    #[serde(flatten)]
+    pub outcome: ImportOutcome,
+    /// Its title, redacted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+}
+
+/// What can become of an entry.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum ImportOutcome {
+    /// It is a new memory.
+    Imported {
+        /// The store that it goes into.
+        store: Store,
+    },
+    /// It is a later version of a memory that is already here.
+    Updated {
+        /// The store that the new version goes into.
+        store: Store,
+    },
+    /// It is already here, or came earlier in the source.
+    Duplicate,
+    /// It is left out.
+    Skipped {
+        /// Why it is left out.
+        reason: String,
+    },
+}
+
+impl ImportOutcome {
+    fn skipped(reason: impl Into<String>) -> Self {
+        Self::Skipped { reason: reason.into() }
+    }
+}
+
+impl Memories<'_> {
+    /// Imports `items`, into `store` if one is given. A dry run reports the same and stores nothing.
+    pub fn import(
+        &self,
+        items: Vec<Item>,
+        store: Option<Store>,
+        is_dry_run: bool,
+    ) -> Result<ImportReport> {
+        let workspace = self.workspace;
+        let _lock = if is_dry_run {
+            None
+        } else {
+            Some(Lock::Importing.take(workspace.project(), TimeBudget::Command.wait())?)
+        };
+        let redactor = workspace.redactor();
+        let mut import = Import {
+            workspace,
+            index: workspace.index(IndexCheck::Full)?,
+            redactor: &redactor,
+            chosen_store: store,
+            ids: HashMap::new(),
+            seen: HashSet::new(),
+            records: BTreeMap::new(),
+        };
+
+        // A link can point to a later entry, so every entry gets its id first.
+        let mut identified = Vec::new();
+        for Item { place, entry } in items {
+            identified.push(match entry {
+                Ok(entry) => (place, Ok((import.identify(&entry)?, entry))),
+                Err(reason) => (place, Err(reason)),
+            });
+        }
+
+        let masked = |text: &str| redactor.text(text).into_owned();
+        let total = identified.len();
+        let mut report = ImportReport::default();
+        for (place, entry) in identified {
+            let title = entry.as_ref().ok().map(|(_, entry)| masked(&entry.content.title));
+            let outcome = match entry {
+                Ok((subject, entry)) => {
+                    report.ignored_fields.extend(entry.ignored.iter().map(|name| masked(name)));
+                    import.take(&subject, entry)?
+                }
+                Err(reason) => ImportOutcome::skipped(masked(&reason)),
+            };
+            report.entries.push(ImportedEntry { entry: masked(&place), outcome, title });
+            workspace.stores().report("Redacting", report.entries.len(), total);
+        }
+        if !is_dry_run {
+            for (store, records) in import.records {
+                workspace.append(store, &records)?;
+            }
+        }
+        Ok(report)
+    }
+}
+
+/// An import that is under way.
+struct Import<'a> {
+    workspace: &'a Workspace,
+    index: Index,
+    redactor: &'a Redactor,
+    chosen_store: Option<Store>,
+    /// The memory that each name in the source stands for.
+    ids: HashMap<String, MemoryId>,
+    /// The keys of the memories that the source has had so far.
+    seen: HashSet<String>,
+    records: BTreeMap<Store, Vec<Redacted>>,
+}
+
+impl Import<'_> {
+    /// The memory that `entry` is about: one that is already here, or a new one.
+    fn identify(&mut self, entry: &Entry) -> Result<Subject> {
+        let known = match (&entry.id, &entry.source) {
+            (Some(id), _) => self.index.histories_by_id(id.as_str(), 1)?.pop(),
+            (None, Some(source)) => Some(self.index.history(source.as_str())?),
+            (None, None) => None,
+        };
+        let subject = match (known.and_then(|history| history.subject()), entry.id.clone()) {
+            (Some(known), _) => known,
+            (None, Some(id)) => Subject { id, source: entry.source.clone() },
+            (None, None) => new_subject(entry.source.clone())?,
+        };
+        for name in &entry.names {
+            self.ids.entry(name.clone()).or_insert_with(|| subject.id.clone());
+        }
+        Ok(subject)
+    }
+
+    fn take(&mut self, subject: &Subject, mut entry: Entry) -> Result<ImportOutcome> {
+        let history = self.index.history(subject.key())?;
+        if history.is_forgotten() {
+            return Ok(ImportOutcome::skipped("it was forgotten here"));
+        }
+        if !self.seen.insert(subject.key().to_owned()) {
+            return Ok(ImportOutcome::Duplicate);
+        }
+        for link in entry.content.links.iter_mut().filter(|link| link.id.is_none()) {
+            link.id = self.ids.get(&link.name).cloned();
+        }
+        let known = history.memory();
+        let store = known.as_ref().map_or_else(|| self.store_for(&entry), |known| known.store);
+        entry.content = match Checked::new(entry.content, store, self.workspace) {
+            Ok(checked) => checked.into_content(),
+            Err(invalid) => return Ok(ImportOutcome::skipped(format!("it has {invalid}"))),
+        };
+        Ok(match known {
+            None => self.create(subject, entry, store),
+            Some(known) => self.update(&history, &known, entry),
+        })
+    }
+
+    fn store_for(&self, entry: &Entry) -> Store {
+        let store = entry.audience.store(self.chosen_store);
+        let has_no_team = self.chosen_store.is_none() && !self.workspace.project().is_in_git();
+        if store == Store::Team && has_no_team { Store::Local } else { store }
+    }
+
+    fn create(&mut self, subject: &Subject, entry: Entry, store: Store) -> ImportOutcome {
+        let Entry { content, created, updated, reviewed, .. } = entry;
+        let is_other_project = |id: &str| Some(id) != self.workspace.project().id();
+        if store == Store::User && content.project_id.as_deref().is_some_and(is_other_project) {
+            return ImportOutcome::skipped("it is for another project");
+        }
+        let at = updated.or(created).unwrap_or(self.workspace.now());
+        let content = Box::new(content);
+        let version = Change::Version { replaces: Vec::new(), created, accepted: false, content };
+        let mut records = vec![Record::new(subject.clone(), at, version)];
+        if reviewed {
+            records.push(Record::new(subject.clone(), at, Change::Review));
+        }
+        self.queue(store, &records, ImportOutcome::Imported { store })
+    }
+
+    /// Takes `entry` as a new version of `known`, unless that would overwrite something newer or
+    /// something that was written here.
+    fn update(&mut self, history: &History, known: &Memory, mut entry: Entry) -> ImportOutcome {
+        let is_export = entry.id.is_some();
+        let is_edited_here = known.content.origin != Origin::Import;
+        // Earlier words may return in an export, or under a later date. Otherwise they are a repeat.
+        let may_revert = is_export || (!is_edited_here && entry.updated > Some(known.updated));
+        // The latest version is not the memory's own if it is a proposed change to a rule.
+        let versions = history.versions();
+        let compared = versions.iter().rev().take(if may_revert { 1 } else { usize::MAX });
+        let gist = self.gist(&entry.content);
+        let mut contents = compared.map(|(_, content)| *content).chain([&known.content]);
+        if contents.any(|content| self.gist(content) == gist) {
+            return ImportOutcome::Duplicate;
+        }
+
+        let at = entry.updated.unwrap_or(self.workspace.now());
+        if is_export && at < known.updated {
+            return ImportOutcome::skipped("the memory here is newer");
+        }
+        if !is_export && is_edited_here {
+            return ImportOutcome::skipped("it has changed both there and here");
+        }
+        if !is_export && known.content.state == State::Retired {
+            entry.content.state = State::Retired;
+            if self.gist(&entry.content) == self.gist(&known.content) {
+                return ImportOutcome::Duplicate;
+            }
+        }
+        // The user edits an export on purpose. Another tool's words must not reach the team unseen.
+        let store = if is_export { known.store } else { known.store.private() };
+        let record = Record::new(known.subject(), at, history.revise(entry.content));
+        self.queue(store, &[record], ImportOutcome::Updated { store })
+    }
+
+    /// What `content` says, as it would be stored, without the fields that Rutter fills in itself.
+    fn gist(&self, content: &Content) -> Redacted {
+        let Content { kind, title, body, tags, paths, links, severity, rule, state, .. } = content;
+        let links: Vec<_> = links.iter().map(|link| (&link.name, &link.relation)).collect();
+        let is_retired = *state == State::Retired;
+        self.redactor.json(&(kind, title, body, tags, paths, links, severity, rule, is_retired))
+    }
+
+    /// Adds `records` to those that will be stored, and returns `outcome` unless they cannot be.
+    fn queue(&mut self, store: Store, records: &[Record], outcome: ImportOutcome) -> ImportOutcome {
+        let redacted: Result<Vec<_>, _> =
+            records.iter().map(|record| redact(record, self.redactor)).collect();
+        match redacted {
+            Ok(redacted) => {
+                self.records.entry(store).or_default().extend(redacted);
+                outcome
+            }
+            Err(invalid) => {
+                ImportOutcome::skipped(format!("with its secrets masked it has {invalid}"))
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The one API for memories. Commands, the MCP server and the daemon all go through it.
+//!
+//! It does what no entrance may forget: it stamps the origin from its caller, applies the limits,
+//! takes home folders out of what others will see, redacts, checks versions on edit, and keeps
+//! anyone but a person from making a rule bind. Below it, a [`Backend`] only stores.
+
+mod backend;
+mod checked;
+mod consent;
+mod daemon;
+mod filter;
+mod git;
+mod hydrate;
+mod import;
+mod read;
+mod share;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use rutter_core::{Origin, Store};
+
+use self::backend::Backend;
+pub(crate) use self::checked::Checked;
+pub use self::checked::new_subject;
+use self::daemon::DaemonBackend;
+pub use self::filter::Filter;
+use self::git::GitBackend;
+pub use self::import::{ImportOutcome, ImportReport, ImportedEntry};
+pub use self::read::{Cursor, Page};
+pub use self::write::Destination;
+use crate::{Error, Result, Workspace};
+
+/// The memories of one project, as one caller may read and change them.
+pub struct Memories<'a> {
+    workspace: &'a Workspace,
+    caller: Origin,
+    git: GitBackend<'a>,
+    daemon: Option<DaemonBackend<'a>>,
+}
+
+impl<'a> Memories<'a> {
+    /// The memories of `workspace`. Whatever is written through them has `caller` as its origin.
+    pub fn new(workspace: &'a Workspace, caller: Origin) -> Self {
+        let has_daemon = workspace.settings().daemon.url.is_some();
+        Self {
+            workspace,
+            caller,
+            git: GitBackend { workspace },
+            daemon: has_daemon.then_some(DaemonBackend { workspace }),
+        }
+    }
+
+    /// The project that they belong to.
+    pub fn workspace(&self) -> &'a Workspace {
+        self.workspace
+    }
+
+    fn backend(&self, store: Store) -> Result<&dyn Backend> {
+        match store {
+            Store::Local | Store::Team | Store::User => Ok(&self.git),
+            Store::Daemon => Ok(self.daemon.as_ref().ok_or(Error::NoDaemon)?),
+        }
+    }
+
+    /// Refuses `action`, such as "accept a rule", unless the caller is a person.
+    fn require_person(&self, action: &'static str) -> Result<()> {
+        if self.caller == Origin::Person { Ok(()) } else { Err(Error::NeedsPerson(action)) }
+    }
+}

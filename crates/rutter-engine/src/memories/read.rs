@@ -1,0 +1,109 @@
+//! Getting, listing and searching.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use rutter_core::{Content, Memory, MemoryId, Store};
+
+use super::{Backend, Filter, Memories};
+use crate::search::Found;
+use crate::{Error, Result};
+
+/// A place in a list. It stays valid when memories are added or forgotten between two pages.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cursor {
+    updated: Reverse<Timestamp>,
+    id: MemoryId,
+}
+
+impl Cursor {
+    /// The place of `memory`.
+    pub fn at(memory: &Memory) -> Self {
+        Self { updated: Reverse(memory.updated), id: memory.id.clone() }
+    }
+}
+
+/// One page of a list.
+#[derive(Debug)]
+pub struct Page {
+    /// The memories, the latest first.
+    pub memories: Vec<Memory>,
+    /// How many more come after them.
+    pub remaining: usize,
+}
+
+impl Memories<'_> {
+    /// The one memory whose id starts with `prefix`. The daemon is asked if no store in git has it.
+    pub fn get(&self, prefix: &str) -> Result<Memory> {
+        let prefix = normalise_prefix(prefix);
+        match (self.git.get(&prefix), &self.daemon) {
+            (Err(Error::NotFound(_)), Some(daemon)) if MemoryId::is_long_enough_prefix(&prefix) => {
+                daemon.get(&prefix)
+            }
+            (found, _) => found,
+        }
+    }
+
+    /// All the memories that `filter` admits, the latest first.
+    pub fn list(&self, filter: &Filter) -> Result<Vec<Memory>> {
+        Ok(self.page(filter, None, usize::MAX)?.memories)
+    }
+
+    /// Up to `limit` memories of the [list](Self::list), from its start or from `after`.
+    pub fn page(&self, filter: &Filter, after: Option<&Cursor>, limit: usize) -> Result<Page> {
+        let mut memories = self.git.list(filter)?;
+        if filter.stores.contains(&Store::Daemon) {
+            memories.extend(self.backend(Store::Daemon)?.list(filter)?);
+        }
+        if let Some(after) = after {
+            memories.retain(|memory| Cursor::at(memory) > *after);
+        }
+        memories.sort_by_cached_key(Cursor::at);
+        let remaining = memories.len().saturating_sub(limit);
+        memories.truncate(limit);
+        Ok(Page { memories, remaining })
+    }
+
+    /// The best `limit` answers to `question`. A daemon that does not answer is only a warning,
+    /// unless `filter` asks for it by name.
+    pub fn search(&self, question: &str, filter: &Filter, limit: usize) -> Result<Found> {
+        let Found { hits, mut warnings } = self.git.search(question, filter, limit)?;
+        let from_daemon = match &self.daemon {
+            _ if filter.stores.contains(&Store::Daemon) => {
+                self.backend(Store::Daemon)?.search(question, filter, limit)?
+            }
+            Some(daemon) if filter.stores.is_empty() => {
+                daemon.search(question, filter, limit).unwrap_or_else(|error| {
+                    warnings.push(error);
+                    Found::default()
+                })
+            }
+            _ => Found::default(),
+        };
+        // A daemon on this machine serves the `user` store a second time.
+        let merged = hits.into_iter().merge_by(from_daemon.hits, |a, b| a.score >= b.score);
+        let hits = merged.unique_by(|hit| hit.memory.id.clone()).take(limit).collect();
+        Ok(Found { hits, warnings })
+    }
+
+    /// The versions of the memory whose id starts with `prefix`, the oldest first.
+    pub fn versions(&self, prefix: &str) -> Result<Vec<(Timestamp, Content)>> {
+        let memory = self.get(prefix)?;
+        self.backend(memory.store)?.versions(&memory)
+    }
+
+    /// Every id that `memory` has had. Two clones that learn one lesson each give it an id.
+    pub(crate) fn all_ids(&self, memory: &Memory) -> Result<BTreeSet<MemoryId>> {
+        if memory.store == Store::Daemon {
+            return Ok([memory.id.clone()].into());
+        }
+        Ok(self.git.history_of(memory)?.ids().into_iter().cloned().collect())
+    }
+}
+
+/// An id as people and agents copy it may be in brackets, as it is injected, or in upper case.
+pub(super) fn normalise_prefix(prefix: &str) -> String {
+    prefix.trim().trim_matches(['[', ']']).to_ascii_lowercase()
+}

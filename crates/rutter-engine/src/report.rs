@@ -1,0 +1,90 @@
+//! What Rutter has done in a project: `rutter why` and `rutter stats`.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use rutter_core::activity::{Activity, Totals};
+use rutter_core::{Kind, Memory, Origin, State};
+use rutter_store::{Log, ProbationFile, Project};
+use serde::Serialize;
+
+use crate::{Filter, Memories, Result};
+
+const MAX_LOG_BYTES: u64 = 1 << 20;
+
+/// A memory, and each time that it was injected.
+#[derive(Debug, Serialize)]
+pub struct Why {
+    /// The memory, with its origin and evidence.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// The injections that the log still holds, the oldest first.
+    pub injections: Vec<Injection>,
+}
+
+/// One injection of one memory.
+#[derive(Debug, Serialize)]
+pub struct Injection {
+    /// When it happened.
+    pub at: Timestamp,
+    /// The session that it went to.
+    pub session: String,
+    /// The prompt, file, command or error that called for it.
+    pub cue: String,
+    /// Its score for that cue. A memory in a brief has none.
+    pub score: Option<f64>,
+}
+
+/// What a project's memory holds, and what it has cost and saved.
+#[derive(Debug, Serialize)]
+pub struct Stats {
+    /// How many memories of each kind are in use.
+    pub memories: BTreeMap<Kind, usize>,
+    /// How many memories capture made, retired ones included.
+    pub captures: usize,
+    /// How many memories are retired.
+    pub retired: usize,
+    /// How many weak lessons wait for another session to show them again.
+    pub on_probation: usize,
+    /// The totals of the activity log.
+    #[serde(flatten)]
+    pub activity: Totals,
+}
+
+/// The origin and the injections of the memory whose id starts with `prefix`.
+pub fn why(memories: &Memories<'_>, prefix: &str) -> Result<Why> {
+    let memory = memories.get(prefix)?;
+    let ids = memories.all_ids(&memory)?;
+    let log: Vec<Activity> = activity_log(memories.workspace().project()).read()?;
+    let injections = log.into_iter().filter_map(|line| {
+        let score = line.injected.iter().find(|injected| ids.contains(&injected.id))?.score;
+        Some(Injection { at: line.at, session: line.session, cue: line.cue, score })
+    });
+    Ok(Why { injections: injections.collect(), memory })
+}
+
+/// The project's figures.
+pub fn stats(memories: &Memories<'_>) -> Result<Stats> {
+    let project = memories.workspace().project();
+    let mut stats = Stats {
+        memories: BTreeMap::new(),
+        captures: 0,
+        retired: 0,
+        on_probation: ProbationFile::new(project).read()?.waiting().len(),
+        activity: Totals::of(&activity_log(project).read()?),
+    };
+    for Memory { content, .. } in memories.list(&Filter::everything())? {
+        stats.captures += usize::from(content.origin == Origin::Capture);
+        match content.state {
+            State::Active => *stats.memories.entry(content.kind).or_default() += 1,
+            State::Retired => stats.retired += 1,
+            State::Pending => {}
+        }
+    }
+    Ok(stats)
+}
+
+/// The log of what was injected in `project`.
+pub(crate) fn activity_log(project: &Project) -> Log {
+    Log::new(project.state_dir().join("activity.log"), MAX_LOG_BYTES)
+}

@@ -1,0 +1,197 @@
+//! One project with its settings and stores, and how long its caller can wait for them.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+
+use jiff::Timestamp;
+use rutter_core::Store;
+use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::settings::Settings;
+use rutter_store::{Index, IndexCheck, Progress, Project, Sessions, Stores, TimeBudget};
+
+use crate::{Environment, Error, Result, StoreError, secrets};
+
+/// What kind of process uses a workspace.
+pub enum Mode {
+    /// A hook, which gives up rather than keep the agent waiting.
+    Hook,
+    /// A command, which waits as long as it takes and is told how long work is going.
+    Command(Progress),
+}
+
+impl Mode {
+    /// A command that shows no progress.
+    pub fn quiet_command() -> Self {
+        Self::Command(ignore_progress())
+    }
+}
+
+/// One project with its settings and stores. Opening it creates nothing on disk.
+pub struct Workspace {
+    project: Project,
+    stores: Stores,
+    settings: Settings,
+    warnings: Vec<String>,
+    env: Environment,
+    is_hook: bool,
+}
+
+impl Workspace {
+    /// Opens `project` with the settings from its configuration.
+    pub fn open(project: Project, env: Environment, mode: Mode) -> Self {
+        let config = env.config_of(&project);
+        let workspace = Self::with_settings(project, config.settings, env, mode);
+        Self { warnings: config.warnings, ..workspace }
+    }
+
+    /// Opens `project` with settings that the caller has already read.
+    pub fn with_settings(
+        project: Project,
+        settings: Settings,
+        env: Environment,
+        mode: Mode,
+    ) -> Self {
+        let is_hook = matches!(mode, Mode::Hook);
+        let progress = match mode {
+            Mode::Hook => ignore_progress(),
+            Mode::Command(progress) => progress,
+        };
+        let project = project.with_id(settings.project_id.clone());
+        let stores = Stores::new(&project, &env.cache_dir, progress);
+        Self { project, stores, settings, warnings: Vec::new(), env, is_hook }
+    }
+
+    /// The project.
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// The settings that hold in the project.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// What was wrong with the configuration.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The time at which the operation began.
+    pub fn now(&self) -> Timestamp {
+        self.env.now
+    }
+
+    /// The stores in git, with their index and the model.
+    pub fn stores(&self) -> &Stores {
+        &self.stores
+    }
+
+    pub(crate) fn env(&self) -> &Environment {
+        &self.env
+    }
+
+    pub(crate) fn is_hook(&self) -> bool {
+        self.is_hook
+    }
+
+    /// The projects that have this one as a submodule, the nearest first.
+    pub(crate) fn superprojects(&self) -> Vec<Self> {
+        let projects = std::iter::successors(self.project.superproject(), Project::superproject);
+        projects.map(|project| self.open_other(project)).collect()
+    }
+
+    /// Opens another project for the same caller.
+    pub(crate) fn open_other(&self, project: Project) -> Self {
+        let mode = if self.is_hook { Mode::Hook } else { Mode::quiet_command() };
+        Self::open(project, self.env.clone(), mode)
+    }
+
+    /// A path as someone in `cwd` wrote it, made relative to the project's root. A path that exists
+    /// only when it is taken from the root is assumed to be meant that way.
+    pub fn anchor(&self, cwd: &Path, written: &str) -> String {
+        let from_cwd = cwd.join(written);
+        let from_root = self.project.root().join(written);
+        let path = if !from_cwd.exists() && from_root.exists() { from_root } else { from_cwd };
+        let anchor = self.project.relative(&path);
+        if anchor.is_empty() { "**".to_owned() } else { anchor }
+    }
+
+    /// The redactor for text that is written on request. An agent may be asking, so it knows the
+    /// secrets that any current session has read.
+    pub fn redactor(&self) -> Redactor {
+        let known = Sessions::new(&self.project).recent_secrets(&self.project);
+        secrets::redactor(self.project.root(), &known)
+    }
+
+    /// Checks the index in full and rebuilds it if it is damaged, here and in the projects that
+    /// have this one as a submodule.
+    pub fn reindex(&self) -> Result<()> {
+        self.read(IndexCheck::Full, |_| Ok(()))?;
+        for outer in self.superprojects() {
+            outer.index(IndexCheck::Full)?;
+        }
+        Ok(())
+    }
+
+    /// An error for each store that was damaged when it was last indexed.
+    pub fn damage(&self) -> Vec<Error> {
+        self.stores.last_index().iter().flat_map(Index::damage).map(Error::from).collect()
+    }
+
+    /// Like [`Self::damage`], but reads every record from git now.
+    pub fn verify(&self) -> Result<Vec<Error>> {
+        Ok(self.stores.verify()?.into_iter().map(Error::from).collect())
+    }
+
+    /// Calls `read` with an index that is up to date, anchored files included. If the index turns
+    /// out to be damaged, it is rebuilt and `read` is called again.
+    pub fn read<T>(&self, check: IndexCheck, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
+        self.recover_hidden_records();
+        let attempt = |check| {
+            let index = self.index(check)?;
+            // On a read-only file system the anchors stay as they were last seen.
+            let refreshed = self.stores.refresh_anchors(&index, TimeBudget::Command).ok().flatten();
+            read(&refreshed.unwrap_or(index))
+        };
+        // Tantivy panics on some kinds of damage, and reports the others.
+        match panic::catch_unwind(AssertUnwindSafe(|| attempt(check))) {
+            Ok(Err(Error::Store(StoreError::Index(_)))) | Err(_) => attempt(IndexCheck::Full),
+            Ok(result) => result,
+        }
+    }
+
+    /// The index for a reader. A hook takes one that is a moment behind rather than wait.
+    pub(crate) fn index(&self, check: IndexCheck) -> Result<Index> {
+        Ok(self.stores.index(check, self.time_budget(TimeBudget::HookRead))?)
+    }
+
+    /// The index for a caller that must see every write so far.
+    pub(crate) fn current_index(&self) -> Result<Index> {
+        Ok(self.stores.index(IndexCheck::Opens, self.time_budget(TimeBudget::HookWrite))?)
+    }
+
+    /// Stores `records`, all or none, and indexes them.
+    pub(crate) fn append(&self, store: Store, records: &[Redacted]) -> Result<()> {
+        self.recover_hidden_records();
+        self.stores.append(store, records, self.now(), self.time_budget(TimeBudget::HookWrite))?;
+        // The records are safe now. If indexing fails, the next reader tries again.
+        let _ = self.index(IndexCheck::Opens);
+        Ok(())
+    }
+
+    /// Takes back the team's records that a plain `git fetch` has hidden. A hook has no time for
+    /// this, and whatever fails now is left to the next sync.
+    fn recover_hidden_records(&self) {
+        if !self.is_hook {
+            let _ = self.stores.recover_if_moved(self.now());
+        }
+    }
+
+    fn time_budget(&self, for_a_hook: TimeBudget) -> TimeBudget {
+        if self.is_hook { for_a_hook } else { TimeBudget::Command }
+    }
+}
+
+fn ignore_progress() -> Progress {
+    Box::new(|_, _, _| {})
+}
