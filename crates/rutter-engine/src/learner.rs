@@ -32,17 +32,23 @@ pub(crate) struct Learner<'a> {
     index: Index,
     redactor: Redactor,
     probation: Probation,
-    /// The histories that have unsaved records, by their key.
-    changed: BTreeMap<String, Changed>,
+    /// Every history that has been looked at, by its key. A lesson with thousands of confirmations
+    /// is slow to read and to fold, and one journal can meet it hundreds of times.
+    known: BTreeMap<String, Known>,
+    /// The key of the history that the index files under each cue that has been looked up.
+    filed_in_index: BTreeMap<Key, Option<String>>,
+    /// The keys of the histories that have unsaved records, each with the cues that it has now.
+    changed: BTreeMap<String, BTreeSet<Key>>,
     /// The keys of those that are new.
     created: Vec<String>,
     unsaved: BTreeMap<Store, Vec<Redacted>>,
 }
 
-struct Changed {
+/// A history, and the memory that it folds into.
+#[derive(Default)]
+struct Known {
     history: History,
-    /// What the index will file it under. Working this out for each lookup would be slow.
-    index_keys: BTreeSet<Key>,
+    memory: Option<Memory>,
 }
 
 impl<'a> Learner<'a> {
@@ -53,6 +59,8 @@ impl<'a> Learner<'a> {
             index: workspace.current_index()?,
             redactor: secrets::redactor(workspace.project().root(), &[]),
             probation: ProbationFile::new(workspace.project()).read()?,
+            known: BTreeMap::new(),
+            filed_in_index: BTreeMap::new(),
             changed: BTreeMap::new(),
             created: Vec::new(),
             unsaved: BTreeMap::new(),
@@ -70,11 +78,11 @@ impl<'a> Learner<'a> {
 
         // A fix that failed is refuted first, so that the fix which then worked can replace it.
         for setback in setbacks.iter().filter(|setback| !setback.despite.is_empty()) {
-            if let Some(history) = self.filed_under(&Key::Error(setback.signature.clone()))? {
-                self.judge(history, setback.at, |memory| {
+            if let Some(key) = self.filed_under(Key::Error(setback.signature.clone()))? {
+                self.judge(&key, setback.at, |memory| {
                     let verdict = reconcile::recurred(memory, setback);
                     verdict.filter(|verdict| matches!(verdict, Verdict::Revise(_)))
-                });
+                })?;
             }
         }
         for lesson in lessons {
@@ -84,8 +92,8 @@ impl<'a> Learner<'a> {
             if let Some(lesson) = self.probation.retold(setback) {
                 self.learn_lesson(lesson)?;
             }
-            if let Some(history) = self.filed_under(&Key::Error(setback.signature.clone()))? {
-                self.judge(history, setback.at, |memory| reconcile::recurred(memory, setback));
+            if let Some(key) = self.filed_under(Key::Error(setback.signature.clone()))? {
+                self.judge(&key, setback.at, |memory| reconcile::recurred(memory, setback))?;
             }
         }
         self.close_blockers(entries)
@@ -93,7 +101,7 @@ impl<'a> Learner<'a> {
 
     /// What has been learned so far.
     pub(crate) fn learned(&self) -> Learned {
-        let created = self.created.iter().filter_map(|key| self.changed.get(key)?.history.memory());
+        let created = self.created.iter().filter_map(|key| self.known.get(key)?.memory.clone());
         Learned {
             kept: created.filter(|memory| memory.content.state == State::Active).collect(),
             updated: self.changed.len() - self.created.len(),
@@ -117,11 +125,11 @@ impl<'a> Learner<'a> {
         let threshold = self.workspace.settings().capture.threshold as f32;
         let source = lesson.source.as_str().to_owned();
         let score = lesson.score;
-        if let Some(history) = self.history_of(&lesson)? {
+        if let Some(key) = self.key_of(&lesson)? {
             debug!(source, score, "the lesson is known already");
             // A weak fix only shows that the failure came again, and that is recorded separately.
             if score >= threshold || lesson.content.fix.is_none() {
-                self.judge(history, lesson.at, |memory| reconcile::relearned(memory, &lesson));
+                self.judge(&key, lesson.at, |memory| reconcile::relearned(memory, &lesson))?;
             }
         } else if let Some(lesson) = self.probation.admit(lesson, threshold) {
             debug!(source, score, "the lesson is kept");
@@ -136,11 +144,11 @@ impl<'a> Learner<'a> {
         // Only a hook knows which commit was checked out when the lesson was learned.
         let commit = self.workspace.is_hook().then(|| self.workspace.project().commit()).flatten();
         let content = Content { commit, origin: Origin::Capture, ..lesson.content };
-        let Some(content) = self.checked(content, Store::Local) else { return Ok(()) };
+        let Some(content) = checked(content, Store::Local, self.workspace) else { return Ok(()) };
         self.created.push(lesson.source.as_str().to_owned());
         let subject = new_subject(Some(lesson.source))?;
         let record = Record::new(subject, lesson.at, Change::first(content));
-        self.add_record(History::default(), Store::Local, &record);
+        self.add_record(Store::Local, &record);
         Ok(())
     }
 
@@ -156,79 +164,91 @@ impl<'a> Learner<'a> {
         let Some(last) = entries.last().filter(|_| !keys.is_empty()) else { return Ok(()) };
         let passes = Findings::passes(entries);
         for key in keys {
-            self.judge(self.history(&key)?, last.at, |memory| reconcile::passed(memory, &passes));
+            self.judge(&key, last.at, |memory| reconcile::passed(memory, &passes))?;
         }
         Ok(())
     }
 
-    /// Records the verdict on the memory of `history`, if there is one. What capture adds to a
+    /// Records the verdict on the memory with this key, if there is one. What capture adds to a
     /// memory of the team stays in this clone.
     fn judge(
         &mut self,
-        history: History,
+        key: &str,
         at: Timestamp,
         verdict: impl FnOnce(&Memory) -> Option<Verdict>,
-    ) {
+    ) -> Result<()> {
+        let workspace = self.workspace;
+        let Known { history, memory } = self.load(key)?;
         // Copying a pulled rule into this clone's own store would amount to accepting it.
-        let Some(memory) = history.memory().filter(|memory| memory.content.kind != Kind::Rule)
+        let Some(memory) = memory.as_ref().filter(|memory| memory.content.kind != Kind::Rule)
         else {
-            return;
+            return Ok(());
         };
         let store = memory.store.private();
-        let change = match verdict(&memory) {
+        let change = match verdict(memory) {
             Some(Verdict::Confirm(evidence)) => Some(Change::Confirm { evidence }),
             Some(Verdict::Revise(content)) => {
-                self.checked(*content, store).map(|content| history.revise(content))
+                checked(*content, store, workspace).map(|content| history.revise(content))
             }
             None => None,
         };
         if let Some(change) = change {
             debug!(id = memory.id.short(), "updated a known memory");
-            self.add_record(history, store, &Record::new(memory.subject(), at, change));
+            let record = Record::new(memory.subject(), at, change);
+            self.add_record(store, &record);
         }
+        Ok(())
     }
 
-    /// Content that is past a limit is dropped, since nobody is there to shorten it.
-    fn checked(&self, content: Content, store: Store) -> Option<Content> {
-        let checked = Checked::new(content, store, self.workspace);
-        checked.inspect_err(|error| debug!(%error, "not stored")).ok().map(Checked::into_content)
-    }
-
-    fn add_record(&mut self, mut history: History, store: Store, record: &Record) {
+    fn add_record(&mut self, store: Store, record: &Record) {
+        let key = record.subject.key();
         let redacted = self.redactor.json(record);
-        history.add(store, redacted.as_str());
-        let index_keys =
-            history.memory().map(|memory| Key::all_of(&memory.content)).unwrap_or_default();
-        self.changed.insert(record.subject.key().to_owned(), Changed { history, index_keys });
+        let known = self.known.entry(key.to_owned()).or_default();
+        known.history.add(store, redacted.as_str());
+        known.memory = known.history.memory();
+        let cues = known.memory.as_ref().map(|memory| Key::all_of(&memory.content));
+        self.changed.insert(key.to_owned(), cues.unwrap_or_default());
         self.unsaved.entry(store).or_default().push(redacted);
     }
 
-    /// The history that `lesson` belongs to: by its source, its failure, or the fix that it undoes.
-    fn history_of(&self, lesson: &Lesson) -> Result<Option<History>> {
-        let by_source = self.history(lesson.source.as_str())?;
-        if by_source.subject().is_some() {
-            return Ok(Some(by_source));
+    /// The key of the history that `lesson` belongs to: by its source, by its failure, or by the fix
+    /// that it undoes.
+    fn key_of(&mut self, lesson: &Lesson) -> Result<Option<String>> {
+        let source = lesson.source.as_str();
+        if self.load(source)?.history.subject().is_some() {
+            return Ok(Some(source.to_owned()));
         }
         let errors = lesson.content.cues.errors.iter().cloned().map(Key::Error);
-        let mut keys = errors.chain(lesson.undone.iter().cloned().map(Key::Fix));
-        keys.find_map(|key| self.filed_under(&key).transpose()).transpose()
+        let mut cues = errors.chain(lesson.undone.iter().cloned().map(Key::Fix));
+        cues.find_map(|cue| self.filed_under(cue).transpose()).transpose()
     }
 
-    fn history(&self, key: &str) -> Result<History> {
-        match self.changed.get(key) {
-            Some(changed) => Ok(changed.history.clone()),
-            None => Ok(self.index.history(key)?),
+    /// The key of a history that is filed under `cue`.
+    fn filed_under(&mut self, cue: Key) -> Result<Option<String>> {
+        if let Some((key, _)) = self.changed.iter().find(|(_, cues)| cues.contains(&cue)) {
+            return Ok(Some(key.clone()));
         }
+        if let Some(key) = self.filed_in_index.get(&cue) {
+            return Ok(key.clone());
+        }
+        let history = self.index.histories_with_key(&cue)?.pop();
+        let key = history.and_then(|history| Some(history.subject()?.key().to_owned()));
+        self.filed_in_index.insert(cue, key.clone());
+        Ok(key)
     }
 
-    fn filed_under(&self, key: &Key) -> Result<Option<History>> {
-        if let Some(changed) =
-            self.changed.values().find(|changed| changed.index_keys.contains(key))
-        {
-            return Ok(Some(changed.history.clone()));
+    /// The history with this key, which is empty if there is none.
+    fn load(&mut self, key: &str) -> Result<&Known> {
+        if !self.known.contains_key(key) {
+            let history = self.index.history(key)?;
+            self.known.insert(key.to_owned(), Known { memory: history.memory(), history });
         }
-        let stored = self.index.histories_with_key(key)?.pop();
-        let subject = stored.and_then(|history| history.subject());
-        subject.map(|subject| self.history(subject.key())).transpose()
+        Ok(&self.known[key])
     }
+}
+
+/// Content that is past a limit is dropped, since nobody is there to shorten it.
+fn checked(content: Content, store: Store, workspace: &Workspace) -> Option<Content> {
+    let checked = Checked::new(content, store, workspace);
+    checked.inspect_err(|error| debug!(%error, "not stored")).ok().map(Checked::into_content)
 }

@@ -107,6 +107,12 @@ impl Journal {
         self.read_piece(offset).doing("read", &self.path)
     }
 
+    /// Whether a reader that stopped at `offset` has anything left to read.
+    pub fn has_lines_after(&self, offset: u64) -> Result<bool> {
+        // The last line may be half of one that a killed hook left, which will never be read.
+        Ok(offset != self.size() && self.read_from(offset)?.end != offset)
+    }
+
     /// Deletes the file.
     pub fn remove(&self) -> Result<()> {
         files::remove(&self.path)
@@ -191,6 +197,8 @@ mod tests {
         let whole_lines = journal.size();
         files::open(&journal.path).unwrap().write_all(br#"{"session":"#).unwrap();
         assert_eq!(journal.read_from(0).unwrap().end, whole_lines);
+        assert!(journal.has_lines_after(0).unwrap());
+        assert!(!journal.has_lines_after(whole_lines).unwrap());
 
         append(&journal, &[prompt(2)]);
         let piece = journal.read_from(whole_lines).unwrap();

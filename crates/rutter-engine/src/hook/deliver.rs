@@ -167,25 +167,25 @@ impl Hook<'_> {
     /// Writes the text under the session's lock, so that parallel hooks do not inject one thing twice.
     fn compose(&mut self, request: &Request, mut material: Material) -> Result<Composed> {
         let host = self.input.host;
-        let composer = Composer {
+        let writer = Composer {
             request,
             project: &self.workspace.project().key(),
             host,
             style: self.workspace.settings().context_injection.delivery(host.id).style(),
         };
-        if !composer.has_work(&material, &self.context()) {
+        if !writer.has_work(&material, &self.context()) {
             debug!("nothing to inject");
             return Ok(Composed::default());
         }
         let agent = self.input.event.agent.as_deref();
-        match self.session.update(|state| composer.compose(&material, state.context_mut(agent))) {
+        match self.session.update(|state| writer.compose(&material, state.context_mut(agent))) {
             Ok(composed) => Ok(composed),
             // With read-only session state we cannot record what was injected, so it would be
             // repeated on every call. An opening is sent only once, so it is safe.
             Err(error) if request.occasion == Occasion::Ongoing => Err(error.into()),
             Err(error) => {
                 material.answers.clear();
-                let composed = composer.compose(&material, &mut self.context().into_owned());
+                let composed = writer.compose(&material, &mut self.context().into_owned());
                 self.report.errors.push(error.into());
                 Ok(composed)
             }

@@ -47,7 +47,7 @@ impl Hook<'_> {
             for journal in Journal::all(project) {
                 if *journal.session() == own || journal.is_abandoned() {
                     let session = self.sessions.open(journal.session());
-                    if session.state().learned_to(&project.key()) == journal.size() {
+                    if !journal.has_lines_after(session.state().learned_to(&project.key()))? {
                         journal.remove()?;
                     }
                 }

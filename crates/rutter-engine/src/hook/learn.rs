@@ -19,11 +19,9 @@ use super::{Hook, Task};
 use crate::learner::Learner;
 use crate::{Error, Result, StoreError, Workspace, secrets};
 
-/// No further piece is begun after this long at the end of a turn, which the user is waiting for.
-const TURN_END_BUDGET: Duration = Duration::from_secs(1);
-
-/// The same at the start of a session, where the host waits for the hook's process to exit.
-const START_BUDGET: Duration = Duration::from_millis(100);
+/// The host waits for a hook's process to exit, so no further piece is begun after this long. An
+/// ordinary turn is learned in a few milliseconds.
+const TIME_BUDGET: Duration = Duration::from_secs(1);
 
 /// How many memories of each kind were kept.
 type Kept = BTreeMap<Kind, usize>;
@@ -31,7 +29,7 @@ type Kept = BTreeMap<Kind, usize>;
 impl Hook<'_> {
     /// Learns from this session's journal in each project that it has visited.
     pub(super) fn learn(&mut self) -> Result<()> {
-        let deadline = Instant::now() + TURN_END_BUDGET;
+        let deadline = Instant::now() + TIME_BUDGET;
         let visited = self.other_visited_projects();
         let mut all_kept = Kept::new();
         for workspace in [&self.workspace].into_iter().chain(&visited) {
@@ -53,7 +51,7 @@ impl Hook<'_> {
     /// Learns from what any session has left unread in this project. That session may have crashed,
     /// or may be in the middle of a turn.
     pub(super) fn learn_leftovers(&mut self) -> Result<()> {
-        let deadline = Instant::now() + START_BUDGET;
+        let deadline = Instant::now() + TIME_BUDGET;
         let project = self.workspace.project();
         let mut kept = Kept::new();
         for journal in Journal::all(project) {

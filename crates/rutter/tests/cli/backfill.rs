@@ -65,8 +65,7 @@ fn twice_is_the_same_as_once_and_a_dry_run_stores_nothing() {
     keep_transcript(&sandbox, "elsewhere", &sandbox.in_dir("../my project-2").cwd);
     let preview = sandbox.rutter(&["backfill", "--dry-run"]).ok();
     assert!(
-        preview.contains(TITLE)
-            && preview.contains("Read 2 conversations. Would keep 1 new memory"),
+        preview.contains(TITLE) && preview.contains("Read 2 sessions. Would keep 1 new memory"),
         "{preview}"
     );
     assert!(!sandbox.state_dir().exists());

@@ -31,16 +31,19 @@ fn a_fix_may_come_a_turn_after_its_failure() {
     session.passes("SDK_ROOT=/opt/sdk ./build.sh", "");
     session.end();
     assert_eq!(sandbox.titles(), [TITLE]);
-    assert!(files_under(&sandbox.state_dir().join("queue")).is_empty());
+    assert!(files_under(&sandbox.state_dir().join("journals")).is_empty());
 }
 
 #[test]
-fn a_queue_left_by_a_crash_is_flushed_by_the_next_session() {
+fn a_journal_left_by_a_crash_is_learned_by_the_next_session() {
     let sandbox = Sandbox::new();
     sandbox.session("crashed").finds_a_fix();
-    let journal = files_under(&sandbox.state_dir().join("queue")).remove(0);
+    let journal = files_under(&sandbox.state_dir().join("journals")).remove(0);
     sandbox.write(&journal, std::fs::read_to_string(&journal).unwrap() + r#"{"session":"cra"#);
-    assert_eq!(sandbox.session("next").start().titles(), [TITLE]);
+    let next = sandbox.session("next");
+    next.start();
+    assert_eq!(sandbox.titles(), [TITLE]);
+    assert_eq!(next.stop().notice, "Rutter kept 1 gotcha. See `rutter list`.");
 }
 
 #[test]

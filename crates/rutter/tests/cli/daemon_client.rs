@@ -102,6 +102,8 @@ fn the_cached_rules_arrive_while_the_daemon_hangs_or_is_dead() {
             && first.notice.is_empty()
     );
 
+    // The start that times out leaves a sync in the background, which the kill then breaks off.
+    sandbox.allow_log("sync: the daemon at");
     daemon.signal("STOP");
     let hung = sandbox.with("RUTTER_DAEMON_TIMEOUT_MS", 50).session("two").start();
     assert!(

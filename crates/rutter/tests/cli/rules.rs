@@ -124,6 +124,7 @@ fn a_start_that_found_no_index_is_made_up_for() {
     std::fs::remove_dir_all(sandbox.state_dir().join("index")).unwrap();
     let session = sandbox.session("one");
     assert!(session.start().is_silent());
+    sandbox.allow_log("another Rutter process still holds");
     assert!(eventually(|| session.passes("true", "").context.contains("Never push")));
     assert!(session.passes("true", "").is_silent());
 }

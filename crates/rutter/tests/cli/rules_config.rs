@@ -62,6 +62,7 @@ fn configuration_that_came_with_the_clone_cannot_hold_rules_back() {
     sandbox.write(".rutter/config.yaml", "enabled: false\n");
     assert!(sandbox.session("one").start().is_silent());
     sandbox.commit("Share the settings");
+    sandbox.expect_log("a file that came with a clone may not");
     assert!(sandbox.session("two").start().context.contains("Never push"));
     assert!(
         sandbox.json(&["config"])["warnings"][0]

@@ -46,8 +46,8 @@ fn a_captured_fix_keeps_its_ordinary_values_and_loses_its_secrets() {
     let session = sandbox.session("one");
     session.fails("./deploy", &format!("error: {token} was refused by db://app:hunter22@db"));
     session.passes(&format!("RUST_LOG=debug PORT=8080 GH_TOKEN={token} ./deploy"), "");
-    for flushed in [false, true] {
-        assert!(!flushed || !session.stop().is_silent());
+    for has_learned in [false, true] {
+        assert!(!has_learned || !session.stop().is_silent());
         assert_nowhere(&sandbox, &token);
         assert_nowhere(&sandbox, "hunter22");
     }

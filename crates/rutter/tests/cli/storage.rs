@@ -111,6 +111,8 @@ fn a_damaged_index_rebuilds_itself() {
     let sandbox = Sandbox::new();
     sandbox.remember("The cache is cold", &["--kind", "gotcha", "--path", "cache.rs"]);
     let index = sandbox.state_dir().join("index");
+    // Tantivy panics on some of this damage. The panic is caught, and the index is rebuilt.
+    sandbox.allow_log_of_panic_in("/tantivy");
     let mut turn = 0;
     for kind in ["json", "idx", "term", "store", "fast", "fieldnorm"] {
         for damage in damages {
@@ -171,5 +173,7 @@ fn a_tool_hook_that_meets_damage_has_the_index_rebuilt() {
     let paths = files_under(&sandbox.state_dir().join("index"));
     let store = paths.iter().find(|path| path.extension().is_some_and(|it| it == "store")).unwrap();
     fs::write(store, [&[0xff; 16], &fs::read(store).unwrap()[16..]].concat()).unwrap();
+    sandbox.expect_log("the search index is unusable");
+    sandbox.allow_log("another Rutter process still holds");
     assert!(eventually(|| !sandbox.session("one").reads("cache.rs", "").is_silent()));
 }

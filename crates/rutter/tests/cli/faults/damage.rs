@@ -47,6 +47,7 @@ fn it_is_named_and_does_not_silence_the_others() {
         fs::remove_dir_all(sandbox.state_dir()).unwrap();
         sandbox.rule("Never push", &[]);
         sandbox.rutter(&["forget", &sandbox.remember("Wrong", &["--store", "team"])]).ok();
+        sandbox.expect_log("the user store is damaged");
         let opening = sandbox.session("one").start();
         assert!(
             opening.context.contains("Never push") && opening.notice.contains("rutter doctor"),

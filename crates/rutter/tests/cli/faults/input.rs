@@ -20,12 +20,16 @@ fn bad_arguments_are_logged() {
     for host in ["", "emacs", "--bogus"] {
         sandbox.expect_log(&format!("unknown host {host:?}"));
     }
+    sandbox.expect_log("missing field `hook_event_name`");
 }
 
 #[test]
 fn input_that_makes_no_sense_is_survived_in_little_memory() {
     let sandbox = Sandbox::new();
     sandbox.remember("Something to find", &[]);
+    sandbox.expect_log("the hook's input is not understood");
+    sandbox.expect_log("the input is larger than 8388608 bytes");
+    sandbox.expect_log("the event's paths are too long or too many");
     let capped = sandbox.through(r#"ulimit -d 131072 && exec "$@""#);
     for (host, event, tool) in [
         ("claude", "PostToolUse", "Bash"),
@@ -74,13 +78,14 @@ fn a_session_id_is_never_a_path() {
 }
 
 #[test]
-fn without_git_on_the_path_the_queue_waits() {
+fn without_git_on_the_path_the_journal_waits() {
     let sandbox = Sandbox::new();
     let session = sandbox.with("PATH", "/nonexistent").session("one");
     session.finds_a_fix();
     assert!(session.stop().is_silent() && session.end().is_silent());
     sandbox.expect_log("could not run git");
-    assert_eq!(sandbox.session("two").start().titles().len(), 1);
+    sandbox.session("two").start();
+    assert_eq!(sandbox.titles().len(), 1);
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn numbered(count: usize, title: impl Fn(usize) -> String) -> Vec<String> {
 }
 
 #[test]
-fn during_a_flush() {
+fn while_learning() {
     let sandbox = Sandbox::new();
     // Digits would be taken out of the error, which would make one lesson of them all.
     let name = |number: usize| -> String {
@@ -83,7 +83,10 @@ fn during_a_flush() {
         let stop = json!({ "hook_event_name": "Stop", "session_id": id });
         killer.run(&sandbox, &["hook", "claude"], &stop.to_string());
     });
-    sandbox.session("last").start();
+    // One start learns for a limited time, and from at least one journal.
+    for _ in 0..rounds {
+        sandbox.session("last").start();
+    }
     let title = |number| {
         format!(
             "`./build-{}.sh` needs `SDK_{}=/opt/sdk`",

@@ -104,6 +104,7 @@ fn a_limit_on_the_size_of_files_does_not_end_a_hook() {
 #[test]
 fn without_git_what_is_indexed_still_arrives_and_a_command_says_why_it_cannot_write() {
     let sandbox = furnished().with("PATH", "/nonexistent");
+    sandbox.expect_log("could not run git");
     assert!(run_session(&sandbox, "one").contains("The cache is cold"));
     assert!(sandbox.rutter(&["remember", "More"]).error().contains("install git"));
 }

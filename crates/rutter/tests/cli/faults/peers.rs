@@ -26,6 +26,7 @@ fn background_work_leaves_no_process_behind() {
     let sandbox = clones[0].with("RUTTER_AUTO_SYNC", 1);
     sandbox.import((0..2100).map(|number| json!({ "title": format!("Memory {number}") })));
     fs::remove_dir_all(sandbox.state_dir().join("index")).unwrap();
+    sandbox.allow_log("another Rutter process still holds");
     for session in 0..5 {
         sandbox.session(&session.to_string()).end();
         sandbox.session(&session.to_string()).reads("a.rs", "");

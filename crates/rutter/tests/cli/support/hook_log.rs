@@ -11,7 +11,7 @@ use serde_json::Value;
 /// The current log, and the name that it gets when it is full.
 const FILE_NAMES: [&str; 2] = ["hook.log", "hook.old"];
 
-/// What Rust puts in the message of every panic.
+/// How Rust starts the message of every panic.
 const PANIC: &str = "panicked at";
 
 /// The messages that a test's hooks have logged, and those that the test has declared.
@@ -22,6 +22,8 @@ pub(super) struct HookLog {
     pub(super) expected: Vec<String>,
     /// Texts that may occur, because they depend on timing or on the machine.
     pub(super) allowed: Vec<String>,
+    /// Parts of the paths of source files that may panic.
+    pub(super) allowed_panics: Vec<String>,
 }
 
 impl HookLog {
@@ -58,11 +60,12 @@ impl HookLog {
         assert!(missing.is_empty(), "expected lines are not in hook.log: {missing:#?}");
     }
 
-    /// A panic can quote an ordinary error, so only a declaration that names a panic covers one.
+    /// A panic can quote an ordinary error, so it is judged only by where it happened.
     fn is_declared(&self, message: &str) -> bool {
-        let mut declared = self.expected.iter().chain(&self.allowed);
-        declared
-            .any(|text| message.contains(text) && message.contains(PANIC) == text.contains(PANIC))
+        match message.strip_prefix(PANIC).and_then(|rest| rest.lines().next()) {
+            Some(place) => self.allowed_panics.iter().any(|path| place.contains(path)),
+            None => self.expected.iter().chain(&self.allowed).any(|text| message.contains(text)),
+        }
     }
 }
 

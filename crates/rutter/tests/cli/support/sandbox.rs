@@ -129,6 +129,11 @@ impl Sandbox {
         self.files.hook_log.lock().unwrap().allowed.push(text.to_owned());
     }
 
+    /// Declares that a hook may panic in a source file with `path` in its name.
+    pub(crate) fn allow_log_of_panic_in(&self, path: &str) {
+        self.files.hook_log.lock().unwrap().allowed_panics.push(path.to_owned());
+    }
+
     /// Whether a hook has logged a message with `text` in it so far.
     pub(crate) fn has_logged(&self, text: &str) -> bool {
         let mut hook_log = self.files.hook_log.lock().unwrap();
