@@ -23,7 +23,7 @@ def optional(request: Any, field: str, convert: Callable[[Any], Any]) -> Any:
     return convert(getattr(request, field)) if request.HasField(field) else None
 
 
-def mended(converted: Any) -> Any:
+def corrected(converted: Any) -> Any:
     """In gRPC an empty `should` is none at all, where the local mode takes it to match nothing."""
     if converted is not None:
         converted.should = converted.should or None
@@ -31,7 +31,7 @@ def mended(converted: Any) -> Any:
 
 
 def convert_filter(message: Any) -> Any:
-    return mended(GrpcToRest.convert_filter(message))
+    return corrected(GrpcToRest.convert_filter(message))
 
 
 def updated(result: Any) -> Any:
@@ -102,7 +102,7 @@ class Local:
         query = GrpcToRest.convert_query_points(request)
         parts: list[Any] = [query, *(query.prefetch or [])]
         for part in parts:
-            mended(part.filter)
+            corrected(part.filter)
         [found] = self.client.query_batch_points(request.collection_name, [query])
         return pb.QueryResponse(result=map(RestToGrpc.convert_scored_point, found.points))
 

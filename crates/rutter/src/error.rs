@@ -75,7 +75,7 @@ impl Error {
             Self::Engine(EngineError::Ambiguous { .. }) => "give more of the id",
             Self::Import(rutter_import::Error::Absent { .. }) => "give the path of its store",
             Self::Import(rutter_import::Error::Line { .. }) => {
-                "nothing was imported; mend the line and run this again"
+                "nothing was imported; correct the line and run this again"
             }
             Self::Engine(EngineError::Store(StoreError::NoGit(_))) => {
                 "install git, or put it on PATH"
@@ -86,7 +86,7 @@ impl Error {
             Self::Engine(EngineError::Store(StoreError::Index(_))) => {
                 "no memory is lost; run `rutter reindex`"
             }
-            Self::Host(rutter_hosts::Error::Settings { .. }) => "mend the file and run this again",
+            Self::Host(rutter_hosts::Error::Settings { .. }) => "correct the file and run this again",
             Self::Engine(EngineError::Store(StoreError::DamagedRef(_))) => {
                 "`git fsck` there lists the last commit as dangling; write its id into that file"
             }

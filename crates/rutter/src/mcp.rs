@@ -15,7 +15,7 @@ use serde::Deserialize;
 use crate::error::{Error, Result};
 use crate::system;
 
-const INSTRUCTIONS: &str = "Rutter is this project's memory across conversations. When you and the \
+const INSTRUCTIONS: &str = "Rutter is this project's memory across sessions. When you and the \
     user settle a design or tooling choice, call `remember` with kind `decision`, and give the reason \
     and what was rejected. Also remember traps that cost you time. Call `recall` before you reopen a \
     past choice, or when a failure looks familiar. Do not store what the code already shows, or secrets.";
@@ -135,7 +135,7 @@ impl Server {
         })
     }
 
-    /// Keep a decision with its reason, a gotcha with its fix, or a fact, for later conversations.
+    /// Keep a decision with its reason, a gotcha with its fix, or a fact, for later sessions.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     fn remember(&self, Parameters(args): Parameters<Remember>) -> CallToolResult {
         answer(|memories| {

@@ -29,6 +29,7 @@ impl Hook<'_> {
         let is_main_start = self.input.event.agent.is_none()
             && matches!(request.occasion, Occasion::Start { page: 0, .. });
         if is_main_start {
+            self.report_refusal();
             self.report_damage(index.as_ref());
         }
         let Some(index) = index else { return Ok(()) };
@@ -226,6 +227,14 @@ impl Hook<'_> {
             self.reply.add_notice(&format!("Rutter: {error}."));
         }
         Ok(())
+    }
+
+    /// Without this, the repository's rules would be missing and nobody would know why.
+    fn report_refusal(&mut self) {
+        if let Some(refusal) = self.workspace.project().refusal() {
+            let notice = format!("{refusal}; {}.", refusal.hint());
+            self.reply.add_notice(&text::printable(&notice));
+        }
     }
 
     fn report_damage(&mut self, index: Option<&Index>) {

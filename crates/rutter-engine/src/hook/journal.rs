@@ -47,7 +47,8 @@ impl Hook<'_> {
             for journal in Journal::all(project) {
                 if *journal.session() == own || journal.is_abandoned() {
                     let session = self.sessions.open(journal.session());
-                    if !journal.has_lines_after(session.state().learned_to(&project.key()))? {
+                    let learned_to = session.state().learned_to(&project.key());
+                    if !workspace.settings().captures() || !journal.has_lines_after(learned_to)? {
                         journal.remove()?;
                     }
                 }

@@ -11,7 +11,7 @@ use rutter_hosts::{HOSTS, Host};
 use crate::error::Result;
 use crate::{output, system};
 
-/// Learn from this project's past conversations
+/// Learn from this project's past sessions
 ///
 /// The transcripts are only read, and reading them twice is the same as once.
 #[derive(Debug, clap::Args)]

@@ -12,7 +12,7 @@ use crate::system;
 
 /// Check the hosts, the stores, the index, the model and the configuration
 ///
-/// Each problem comes with what mends it. The exit status is 1 if there is any.
+/// Each problem comes with what to do about it. The exit status is 1 if there is any.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Print a JSON array of {"subject", "status", "finding", "remedy"}
@@ -87,7 +87,7 @@ pub(crate) fn run(args: &Args) -> Result {
     if warnings.is_empty() {
         checks.push(Check::ok("Configuration", "no warnings"));
     }
-    let remedy = "mend that value; `rutter config` shows what is used in its place";
+    let remedy = "correct that value; `rutter config` shows what is used in its place";
     checks.extend(warnings.iter().map(|warning| Check::problem("Configuration", warning, remedy)));
 
     if args.json { output::json(&checks) } else { print(&checks) }?;
@@ -121,7 +121,7 @@ fn of_host(host: &dyn Host, workspace: &Workspace) -> Result<Check> {
         Ok(edits) => edits,
         Err(error) => {
             let finding = Error::from(error).message();
-            return Ok(Check::problem(title, finding, format!("mend the file, then {init}")));
+            return Ok(Check::problem(title, finding, format!("correct the file, then {init}")));
         }
     };
     let has_hooks = !setup.positions().is_empty();
@@ -136,7 +136,7 @@ fn of_host(host: &dyn Host, workspace: &Workspace) -> Result<Check> {
     } else if let Some(obstacle) = host.obstacle(&user, workspace.project().root()) {
         Check::problem(title, format!("{}; {ran}", obstacle.problem), obstacle.remedy)
     } else if last_run.is_none() {
-        let remedy = "start a conversation, and run this again to see that they do";
+        let remedy = "start a session, and run this again to see that they do";
         Check::note(title, format!("hooks are installed; {ran}"), remedy)
     } else {
         Check::ok(title, format!("hooks are installed; {ran}"))
@@ -152,7 +152,7 @@ fn of_daemon(workspace: &Workspace) -> Check {
         Err(error) => Check::problem(
             "Daemon",
             error.message(),
-            error.hint().unwrap_or("start it, or mend `daemon.url`"),
+            error.hint().unwrap_or("start it, or correct `daemon.url`"),
         ),
     }
 }

@@ -50,9 +50,9 @@ pub(crate) fn run(args: &Args) -> Result {
         "Search: by keywords alone; run `rutter init` again when you are online to add meaning"
     })?;
     output::say(
-        "Rutter learns from your next conversation on. `rutter list` shows what it keeps.",
+        "Rutter learns from your next session on. `rutter list` shows what it keeps.",
     )?;
-    output::say("To learn from a project's past conversations too, run `rutter backfill` in it.")?;
+    output::say("To learn from a project's past sessions too, run `rutter backfill` in it.")?;
     let project = system::project()?;
     let places = system::places(&project, None)?;
     for tool in Source::ALL.into_iter().filter(|tool| tool.is_present(&places)).map(Source::name) {

@@ -196,6 +196,14 @@ fn a_resumed_session_is_learned_from_the_start_of_its_new_journal() {
 }
 
 #[test]
+fn a_journal_that_will_never_be_learned_from_is_removed() {
+    let project = Sandbox::new();
+    project.session("one").prompt("Something private");
+    project.with("RUTTER_CAPTURE_ENABLED", false).session("one").end();
+    assert!(files_under(&project.state_dir().join("journals")).is_empty());
+}
+
+#[test]
 fn parallel_hooks_of_one_session_inject_a_memory_once() {
     let project = Sandbox::new();
     project.remember("The cache is cold", &["--kind", "gotcha", "--path", "cache.rs"]);

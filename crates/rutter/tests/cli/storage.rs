@@ -153,7 +153,7 @@ fn a_lock_left_by_a_killed_git_does_not_block_a_write() {
 }
 
 #[test]
-fn a_damaged_ref_is_mended_from_its_log_and_never_passes_for_an_empty_store() {
+fn a_damaged_ref_is_repaired_from_its_log_and_never_passes_for_an_empty_store() {
     let sandbox = Sandbox::new();
     sandbox.remember("Before", &[]);
     sandbox.write(format!(".git/rutter.git/{REF}"), "");

@@ -83,7 +83,7 @@ fn doctor_finds_it_behind_a_sound_index_and_what_that_has_can_be_saved() {
 }
 
 #[test]
-fn a_store_that_is_mended_is_read_again() {
+fn a_store_that_is_repaired_is_read_again() {
     let (sandbox, store) = furnished();
     let (objects, aside) = (store.join("objects"), sandbox.root.join("objects"));
     fs::rename(&objects, &aside).unwrap();
