@@ -1,6 +1,6 @@
-//! Rutter's account of what it told agents, and of what came of it.
+//! The log of what Rutter injected, and of the known failures that happened again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,11 +10,12 @@ use crate::MemoryId;
 /// One line of a project's activity log.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
-    /// When.
+    /// The time of the event.
     pub at: Timestamp,
-    /// In which conversation.
+    /// The session that the event belongs to.
     pub session: String,
-    /// What called for it: the start, a prompt, a file, a command or an error.
+    /// A description of the cue, which is the session's start, a prompt, a file, a command or an
+    /// error.
     pub cue: String,
     /// The memories that were injected.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -22,7 +23,7 @@ pub struct Activity {
     /// The estimated size of what was injected.
     #[serde(default)]
     pub tokens: usize,
-    /// The memory whose failure the cue was.
+    /// The memory whose failure happened again, if the cue was such a failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recurred: Option<Recurred>,
 }
@@ -30,7 +31,7 @@ pub struct Activity {
 /// A memory that was injected.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Injected {
-    /// Which.
+    /// The memory's id.
     pub id: MemoryId,
     /// Its score for the cue. A brief has no cue to score against.
     pub score: Option<f64>,
@@ -39,9 +40,9 @@ pub struct Injected {
 /// A known failure that happened again.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recurred {
-    /// The memory about it.
+    /// The memory that was learned from the failure.
     pub id: MemoryId,
-    /// Whether the agent had been told.
+    /// Whether that memory had already been injected into the context.
     pub warned: bool,
 }
 
@@ -50,30 +51,31 @@ pub struct Recurred {
 pub struct Totals {
     /// When the log starts.
     pub since: Option<Timestamp>,
-    /// The conversations in which anything was injected.
+    /// The number of sessions in which anything was injected.
     pub sessions: usize,
-    /// The memories injected, counting each time.
+    /// The number of memories injected, including repeats.
     pub injections: usize,
-    /// Their estimated tokens.
+    /// The estimated tokens of everything that was injected.
     pub tokens: usize,
-    /// Known failures that a conversation met after it was told of them.
+    /// The known failures that happened in a session after their memory was injected.
     pub recurred_with_warning: usize,
-    /// Known failures that a conversation met before it was told.
+    /// The known failures that happened in a session before their memory was injected.
     pub recurred_without_warning: usize,
 }
 
 impl Totals {
-    /// Adds up `log`. A failure counts once in a conversation, as it first happened.
+    /// Adds up `log`. Only the first occurrence of a failure in each session counts.
     pub fn of(log: &[Activity]) -> Self {
         let mut recurrences = BTreeMap::new();
-        for (line, recurred) in log.iter().filter_map(|line| Some((line, line.recurred.as_ref()?)))
-        {
-            recurrences.entry((&line.session, &recurred.id)).or_insert(recurred.warned);
+        let mut sessions = BTreeSet::new();
+        for line in log {
+            if let Some(recurred) = &line.recurred {
+                recurrences.entry((&line.session, &recurred.id)).or_insert(recurred.warned);
+            }
+            if !line.injected.is_empty() {
+                sessions.insert(&line.session);
+            }
         }
-        let mut sessions: Vec<_> =
-            log.iter().filter(|line| !line.injected.is_empty()).map(|line| &line.session).collect();
-        sessions.sort();
-        sessions.dedup();
         let warned = recurrences.values().filter(|&&warned| warned).count();
         Self {
             since: log.iter().map(|line| line.at).min(),

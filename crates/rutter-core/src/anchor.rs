@@ -1,4 +1,4 @@
-//! What has become of the files that a memory is anchored to.
+//! Anchors tie a memory to files. Anchor changes record what has happened to those files since.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,20 +6,32 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Content, Memory};
 
+/// The length of git's shortest default abbreviation of a commit id.
+const MIN_COMMIT_ID_LEN: usize = 7;
+
+/// A file is rewritten once it has lost this share of its lines, and at least this many. Without
+/// the minimum, one small edit would count as a rewrite of a short file.
+const REWRITTEN_PERCENT: usize = 60;
+const MIN_REWRITTEN_LINES: usize = 3;
+
+const FNV_OFFSET_BASIS: u32 = 0x811c_9dc5;
+const FNV_PRIME: u32 = 0x0100_0193;
+
 /// A file or folder as it was at some commit.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Anchor {
-    /// The commit, or nothing if that is not known.
+    /// The commit's id, which is empty if it is not known.
     pub commit: String,
     /// The path from the project's root.
     pub path: String,
 }
 
 impl Anchor {
-    /// The anchors of `content` that name one place in the project: not globs, and not outside it.
+    /// The anchors of `content` that name one file or folder in the project. Globs and paths
+    /// outside the project are left out.
     pub fn all_of(content: &Content) -> impl Iterator<Item = Self> {
         let is_id = |commit: &&str| {
-            commit.len() >= 7 && commit.bytes().all(|byte| byte.is_ascii_hexdigit())
+            commit.len() >= MIN_COMMIT_ID_LEN && commit.bytes().all(|byte| byte.is_ascii_hexdigit())
         };
         let commit = content.commit.as_deref().filter(is_id).unwrap_or_default();
         let is_place = |path: &&String| {
@@ -50,11 +62,13 @@ pub enum AnchorChange {
 }
 
 impl AnchorChange {
-    /// The fate of a file that now has `lines`, after `added` and `deleted` ones.
+    /// The change to a file that has `lines` lines now, after `added` were added and `deleted` were
+    /// deleted. Returns `None` if that is not a rewrite.
     pub fn from_line_counts(lines: usize, added: usize, deleted: usize) -> Option<Self> {
         let before = (lines + deleted).saturating_sub(added);
-        // In a file of a few lines, one small edit is most of it.
-        (deleted >= 3 && deleted * 5 >= before * 3).then_some(Self::Rewritten)
+        let is_rewritten =
+            deleted >= MIN_REWRITTEN_LINES && deleted * 100 >= before * REWRITTEN_PERCENT;
+        is_rewritten.then_some(Self::Rewritten)
     }
 
     /// Where it is now, if it moved.
@@ -66,8 +80,8 @@ impl AnchorChange {
     }
 }
 
-/// Hashes of some of a file's lines: enough to see it rewritten where git has nothing to compare
-/// it with, and too short to give a line away.
+/// Hashes of a sample of a file's lines. They detect a rewrite when git has no earlier version to
+/// compare with, and are too short to reveal a line.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sketch(Vec<u16>);
 
@@ -89,33 +103,35 @@ impl Sketch {
     }
 }
 
-/// FNV-1a of each line with a word in it, whatever its spacing. Blank lines and lone brackets
-/// survive any rewrite.
+/// The FNV-1a hash of each line that has a word in it, ignoring white space. Blank lines and lone
+/// brackets are skipped because they survive any rewrite.
 fn line_hashes(text: &[u8]) -> impl Iterator<Item = u16> {
-    let is_wordy = |line: &&[u8]| line.iter().any(|b| b.is_ascii_alphanumeric() || !b.is_ascii());
-    text.split(|byte| *byte == b'\n').filter(is_wordy).map(|line| {
+    let has_word = |line: &&[u8]| line.iter().any(|b| b.is_ascii_alphanumeric() || !b.is_ascii());
+    text.split(|byte| *byte == b'\n').filter(has_word).map(|line| {
         let bytes = line.iter().filter(|byte| !byte.is_ascii_whitespace());
-        let hash = bytes.fold(0x811c_9dc5_u32, |hash, byte| {
-            (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193)
-        });
+        let hash = bytes
+            .fold(FNV_OFFSET_BASIS, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(FNV_PRIME));
         let [a, b, c, d] = hash.to_le_bytes();
         u16::from_le_bytes([a ^ c, b ^ d])
     })
 }
 
-/// The fates of a memory's anchors, by path. They hold for this clone only, and are not records.
+/// The changes to a memory's anchors, by path. They apply only to this clone, so they are not
+/// stored as records.
 pub type AnchorChanges = BTreeMap<String, AnchorChange>;
 
 impl Memory {
-    /// Follows the anchors that moved, and is stale if half of them or more are lost.
-    pub fn apply_anchor_changes(&mut self, fates: &AnchorChanges) {
+    /// Updates the paths of anchors that moved, and marks the memory stale if at least half of its
+    /// anchors were deleted or rewritten.
+    pub fn apply_anchor_changes(&mut self, changes: &AnchorChanges) {
         let mut losses = Vec::new();
         for path in &mut self.content.paths {
-            let Some(fate) = fates.get(path) else { continue };
-            if let Some(to) = fate.destination() {
-                self.moved_from.insert(to.to_owned(), std::mem::replace(path, to.to_owned()));
+            let Some(change) = changes.get(path) else { continue };
+            if let Some(to) = change.destination() {
+                let old_path = std::mem::replace(path, to.to_owned());
+                self.moved_from.insert(to.to_owned(), old_path);
             }
-            match fate {
+            match change {
                 AnchorChange::Moved(_) => {}
                 AnchorChange::Deleted => losses.push(format!("{path} was deleted")),
                 AnchorChange::Rewritten | AnchorChange::MovedAndRewritten(_) => {

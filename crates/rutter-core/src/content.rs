@@ -1,4 +1,4 @@
-//! What one version of a memory says, and the limits on that.
+//! The content of one version of a memory, and the limits on it.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -9,18 +9,24 @@ use serde_json::{Map, Value};
 use crate::rules::Rule;
 use crate::{Kind, MemoryId, Origin, Severity, State, text};
 
+const MAX_BODY_BYTES: usize = 1 << 20;
+/// The limit for one tag, path, scope, link or project id.
+const MAX_ITEM_BYTES: usize = 1024;
+const MAX_LINKS: usize = 1000;
+const MAX_EVIDENCE: usize = 10_000;
+
 /// Everything that one version of a memory says.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Content {
     /// What sort of thing it is.
     #[serde(default)]
     pub kind: Kind,
-    /// One line.
+    /// A summary on one line.
     pub title: String,
-    /// The rest, as plain text or Markdown.
+    /// The details, as plain text or Markdown.
     #[serde(default)]
     pub body: String,
-    /// Free labels.
+    /// Labels of the author's choice.
     #[serde(default)]
     pub tags: Vec<String>,
     /// Files, folders and globs that it concerns, relative to the project's root.
@@ -29,7 +35,7 @@ pub struct Content {
     /// Other memories and things that it refers to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub links: Vec<Link>,
-    /// The one project that it is for, among the memories of a daemon.
+    /// The project that it belongs to, if a daemon keeps it and it is not for all projects.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project_id: Option<String>,
     /// How bad the failure is.
@@ -41,13 +47,13 @@ pub struct Content {
     /// The commit that was checked out when it was written.
     #[serde(default)]
     pub commit: Option<String>,
-    /// The calls that show it, the first failure first.
+    /// The calls that it was learned from or confirmed by, starting with the first failure.
     #[serde(default)]
     pub evidence: Vec<Evidence>,
-    /// The exact failures and commands that bring it back.
+    /// The failures and commands that recall it by an exact match.
     #[serde(default, skip_serializing_if = "Cues::is_empty")]
     pub cues: Cues,
-    /// What it has if it is a rule.
+    /// The fields that only a rule has.
     #[serde(flatten)]
     pub rule: Option<Rule>,
     /// What is known of a captured lesson's fix.
@@ -80,7 +86,7 @@ pub struct Link {
 }
 
 impl Link {
-    /// A link whose target has not been looked for.
+    /// Creates a link whose target has not been resolved yet.
     pub fn named(name: &str, relation: Option<&str>) -> Self {
         Self { name: name.to_owned(), id: None, relation: relation.map(str::to_owned) }
     }
@@ -88,18 +94,22 @@ impl Link {
 
 impl fmt::Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.relation.iter().try_for_each(|relation| write!(f, "{relation}: "))?;
-        self.id.iter().try_for_each(|id| write!(f, "{} ", id.short()))?;
+        if let Some(relation) = &self.relation {
+            write!(f, "{relation}: ")?;
+        }
+        if let Some(id) = &self.id {
+            write!(f, "{} ", id.short())?;
+        }
         f.write_str(&self.name)
     }
 }
 
-/// One tool call in one conversation, by the host's ids.
+/// A reference to one tool call in one session.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Evidence {
-    /// The conversation.
+    /// The host's id for the session.
     pub session: String,
-    /// The call.
+    /// The host's id for the call, which is empty if the evidence is not a call.
     #[serde(default)]
     pub call: String,
 }
@@ -113,7 +123,7 @@ impl fmt::Display for Evidence {
     }
 }
 
-/// What capture saw go wrong, in a form that recognises a repeat.
+/// The failures that capture saw, in a form that matches when they happen again.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Cues {
@@ -126,32 +136,37 @@ pub struct Cues {
 }
 
 impl Cues {
-    /// Whether there is none.
+    const MAX_ERRORS: usize = 16;
+    const MAX_COMMANDS: usize = 2;
+
+    /// Whether there are no errors and no commands.
     pub fn is_empty(&self) -> bool {
         self.errors.is_empty() && self.commands.is_empty()
     }
 
-    /// Adds those of `other`, while there is room.
+    /// Adds the cues of `other` that are new, up to the limits.
     pub(crate) fn absorb(&mut self, other: &Self) {
-        for (own, theirs, most) in
-            [(&mut self.errors, &other.errors, 16), (&mut self.commands, &other.commands, 2)]
-        {
-            let new: Vec<_> = theirs.iter().filter(|cue| !own.contains(cue)).cloned().collect();
-            own.extend(new.into_iter().take(usize::saturating_sub(most, own.len())));
-        }
+        add_new(&mut self.errors, &other.errors, Self::MAX_ERRORS);
+        add_new(&mut self.commands, &other.commands, Self::MAX_COMMANDS);
     }
 }
 
-/// How a captured fix is recognised, and how it has fared.
+fn add_new(own: &mut Vec<String>, others: &[String], limit: usize) {
+    let room = limit.saturating_sub(own.len());
+    let new: Vec<_> = others.iter().filter(|cue| !own.contains(cue)).take(room).cloned().collect();
+    own.extend(new);
+}
+
+/// How a captured fix is recognised, and whether it has failed since.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Fix {
-    /// What a command has when it follows the fix, each as `PROGRAM: WORDS`.
+    /// The words that show that a command applies the fix, each as `PROGRAM: WORDS`.
     pub marks: Vec<String>,
     /// The score that it was captured with.
     #[serde(serialize_with = "crate::score::serialize")]
     pub score: f32,
-    /// Where the failure came back in spite of it.
+    /// The calls in which the failure happened even though the fix was applied.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refuted: Vec<Evidence>,
     /// Whether a language model has been offered the title to reword.
@@ -168,7 +183,7 @@ pub enum Invalid {
     /// A rule's priority is out of range.
     #[error("the priority is {0}, and must be from 0 to 100")]
     Priority(u8),
-    /// Another kind has what only a rule can.
+    /// A memory that is not a rule has fields that only a rule can have.
     #[error("only a rule has a category, an authority, a priority and scopes, and this is a {0}")]
     NotARule(Kind),
     /// A field is past its limit.
@@ -176,7 +191,7 @@ pub enum Invalid {
     TooLarge {
         /// What was counted.
         what: &'static str,
-        /// The count.
+        /// How many there are.
         size: usize,
         /// The most that is allowed.
         limit: usize,
@@ -218,23 +233,20 @@ impl Content {
         }
         let scopes = self.rule.as_ref().map_or(&[][..], |rule| &rule.scopes);
         let longest = |items: &[String]| items.iter().map(String::len).max().unwrap_or(0);
+        let links: Vec<_> = self.links.iter().map(Link::to_string).collect();
         let limits = [
             ("characters in the title", self.title.chars().count(), Self::MAX_TITLE),
-            ("bytes in the body", self.body.len(), 1 << 20),
+            ("bytes in the body", self.body.len(), MAX_BODY_BYTES),
             ("tags", self.tags.len(), Self::MAX_ITEMS),
-            ("bytes in a tag", longest(&self.tags), 1024),
+            ("bytes in a tag", longest(&self.tags), MAX_ITEM_BYTES),
             ("paths", self.paths.len(), Self::MAX_ITEMS),
-            ("bytes in a path", longest(&self.paths), 1024),
+            ("bytes in a path", longest(&self.paths), MAX_ITEM_BYTES),
             ("scopes", scopes.len(), Self::MAX_ITEMS),
-            ("bytes in a scope", longest(scopes), 1024),
-            ("bytes in the project's id", longest(self.project_id.as_slice()), 1024),
-            ("links", self.links.len(), 1000),
-            (
-                "bytes in a link",
-                self.links.iter().map(|link| link.to_string().len()).max().unwrap_or(0),
-                1024,
-            ),
-            ("items of evidence", self.evidence.len(), 10_000),
+            ("bytes in a scope", longest(scopes), MAX_ITEM_BYTES),
+            ("bytes in the project's id", longest(self.project_id.as_slice()), MAX_ITEM_BYTES),
+            ("links", links.len(), MAX_LINKS),
+            ("bytes in a link", longest(&links), MAX_ITEM_BYTES),
+            ("items of evidence", self.evidence.len(), MAX_EVIDENCE),
         ];
         match limits.into_iter().find(|(_, size, limit)| size > limit) {
             Some((what, size, limit)) => Err(Invalid::TooLarge { what, size, limit }),
@@ -247,17 +259,17 @@ impl Content {
         self.kind == Kind::Rule && self.state != State::Retired
     }
 
-    /// The files, folders and globs that it concerns, a rule's scopes among them.
+    /// The files, folders and globs that it concerns, including a rule's path scopes.
     pub fn anchors(&self) -> impl Iterator<Item = &str> {
         self.paths.iter().map(String::as_str).chain(self.rule.iter().flat_map(Rule::paths))
     }
 
-    /// What it says, as one text.
+    /// The title and the body as one text.
     pub fn text(&self) -> String {
         format!("{}\n{}", self.title, self.body)
     }
 
-    /// In how many conversations it was met.
+    /// The number of sessions in its evidence.
     pub fn sessions(&self) -> usize {
         self.evidence.iter().map(|evidence| &evidence.session).collect::<BTreeSet<_>>().len()
     }

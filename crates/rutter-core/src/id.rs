@@ -1,4 +1,4 @@
-//! The names of memories, records and sources.
+//! The identifiers of memories, records and sources.
 
 use std::fmt;
 use std::str::FromStr;
@@ -14,10 +14,10 @@ pub struct MemoryId(String);
 
 impl MemoryId {
     const LEN: usize = 26;
-    /// How many characters tell memories apart.
+    /// The length of the prefix that is enough to tell memories apart.
     pub const SHORT_LEN: usize = 8;
 
-    /// Spells random bytes as an id.
+    /// Encodes random bytes as an id.
     pub fn from_random(bytes: [u8; 16]) -> Self {
         Self(BASE32_DNSSEC.encode(&bytes))
     }
@@ -37,7 +37,7 @@ impl MemoryId {
         &self.0[..Self::SHORT_LEN]
     }
 
-    /// The 40 bits of that prefix.
+    /// The 40 bits of the [short](Self::short) prefix, as a number.
     pub fn short_number(&self) -> u64 {
         u64::from_str_radix(self.short(), 32).expect("an id is in base 32")
     }
@@ -86,15 +86,17 @@ impl fmt::Display for MemoryId {
 pub struct Digest(String);
 
 impl Digest {
+    const BYTES: usize = 16;
+
     /// The digest of `bytes`.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        Self(HEXLOWER.encode(&Sha256::digest(bytes)[..16]))
+        Self(HEXLOWER.encode(&Sha256::digest(bytes)[..Self::BYTES]))
     }
 
-    /// Reads a digest that [`Self::as_str`] has spelt.
+    /// Parses the output of [`Self::as_str`].
     pub fn from_hex(hex: &str) -> Option<Self> {
         let bytes = HEXLOWER.decode(hex.as_bytes()).ok()?;
-        (bytes.len() == 16).then(|| Self(hex.to_owned()))
+        (bytes.len() == Self::BYTES).then(|| Self(hex.to_owned()))
     }
 
     /// The 32 hex digits.
@@ -103,7 +105,8 @@ impl Digest {
     }
 }
 
-/// What a captured or imported memory was made from. Memories with one source are one memory.
+/// Identifies what a captured or imported memory was made from. Records with the same source belong
+/// to the same memory.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SourceKey(String);
 

@@ -1,8 +1,9 @@
-//! Rutter's rules, with no I/O and no clock.
+//! Rutter's logic, with no I/O and no clock.
 //!
 //! A [`Record`] is what is stored, a [`History`] is all the records of one memory, and a [`Memory`]
-//! is their fold. [`capture`] turns what an agent did into lessons, [`recall`] decides what to say
-//! back, and [`redact`] stands between both and the disk.
+//! is the state that they add up to. [`capture`] turns what an agent did into lessons, [`recall`]
+//! finds the memories to inject, and [`redact`] masks secrets before anything is written.
+//! [`session`] holds the state of one session, and [`hook`] decides what to do for each event.
 
 pub mod activity;
 pub mod anchor;
@@ -10,6 +11,7 @@ pub mod capture;
 mod content;
 pub mod event;
 pub mod front_matter;
+mod heading;
 mod history;
 pub mod hook;
 mod id;

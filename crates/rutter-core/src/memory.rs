@@ -8,12 +8,12 @@ use serde::Serialize;
 use crate::record::{Change, Record, Subject};
 use crate::{Content, Kind, MemoryId, Origin, SourceKey, State, Store};
 
-/// The present state of a memory: the fold of its [`History`](crate::History).
+/// The current state of a memory, folded from its [`History`](crate::History).
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Memory {
-    /// Its identity.
+    /// The id, which stays the same across edits.
     pub id: MemoryId,
-    /// What it says.
+    /// The content of its current version.
     #[serde(flatten)]
     pub content: Content,
     /// Where its present version is kept.
@@ -30,7 +30,7 @@ pub struct Memory {
     pub reviewed: bool,
     /// Whether the files that it is anchored to were deleted or largely rewritten.
     pub stale: bool,
-    /// Which, and how.
+    /// Which files made it stale, and what happened to them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_because: Option<String>,
     /// For each of its paths that follows a rename, the path that it was written with.
@@ -42,7 +42,7 @@ pub struct Memory {
     /// How many versions it has had.
     #[serde(skip)]
     pub version: u64,
-    /// Whether its present words may have been written on another machine.
+    /// Whether its current version may have been written on another machine.
     #[serde(skip)]
     pub is_pulled: bool,
 }
@@ -57,10 +57,11 @@ pub struct File {
 }
 
 impl Memory {
-    /// What stands beside its content's fields in JSON, and must not be shadowed by one that is unknown.
+    /// The JSON fields that are written beside those of the content. An unknown content field must
+    /// not shadow one of them.
     pub(crate) const OWN_FIELDS: &str = "created explanation files form id moved_from proposal reviewed score source stale stale_because store updated";
 
-    /// The memory that one version makes in a daemon, which keeps no history.
+    /// Builds a memory from a daemon's record. A daemon keeps only the latest version.
     pub fn from_daemon_record(record: Record, version: u64) -> Option<Self> {
         let Change::Version { created, accepted, mut content, .. } = record.change else {
             return None;
@@ -73,7 +74,7 @@ impl Memory {
         Some(Self { updated: record.at, version, is_pulled: true, ..memory })
     }
 
-    /// The one record from which [`Self::from_daemon_record`] makes it again.
+    /// The record from which [`Self::from_daemon_record`] rebuilds this memory.
     pub fn to_record(&self) -> Record {
         let change = Change::Version {
             replaces: Vec::new(),
@@ -84,7 +85,7 @@ impl Memory {
         Record::new(self.subject(), self.updated, change)
     }
 
-    /// A memory as it is when it is first written.
+    /// Creates the first version of a memory.
     pub fn new(subject: Subject, content: Content, store: Store, created: Timestamp) -> Self {
         Self {
             id: subject.id,
@@ -103,12 +104,12 @@ impl Memory {
         }
     }
 
-    /// Whether it is a rule that waits for nobody's consent.
+    /// Whether it is a rule that is not waiting for the user's consent.
     pub fn binds(&self) -> bool {
         self.content.kind == Kind::Rule && self.content.state != State::Pending
     }
 
-    /// How further records refer to this memory.
+    /// The subject for new records about this memory.
     pub fn subject(&self) -> Subject {
         Subject { id: self.id.clone(), source: self.source.clone() }
     }

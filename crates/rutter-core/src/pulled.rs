@@ -1,4 +1,4 @@
-//! What another clone wrote is checked before it is used.
+//! Checking the records that were pulled from another clone before they are used.
 
 use serde_json::Value;
 
@@ -6,13 +6,13 @@ use crate::record::Change;
 use crate::redact::Redactor;
 use crate::{Invalid, Record};
 
-/// A record with the largest body, all of it escaped, is smaller.
+/// This leaves room for a record with the largest allowed body, even if every byte is escaped.
 const MAX_RECORD_BYTES: usize = 8 << 20;
 
-/// Why a record that arrived is not used. It stays in git all the same.
+/// Why a pulled record is not used. It is still kept in git.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Rejection {
-    /// It is past the limit of size.
+    /// It is larger than the size limit.
     #[error("it is larger than {MAX_RECORD_BYTES} bytes")]
     TooLarge,
     /// It does not parse.
@@ -23,20 +23,19 @@ pub enum Rejection {
     Invalid(#[from] Invalid),
 }
 
-/// The record in `text` as it may be used: within the limits, and redacted. One that needs no
-/// redaction keeps its very text, by whose digest other records name it.
+/// Checks the record in `text` against the limits and returns it redacted. A record that needs no
+/// redaction is returned byte for byte, because other records refer to it by its digest.
 pub fn check(text: &str) -> Result<String, Rejection> {
     if text.len() > MAX_RECORD_BYTES {
         return Err(Rejection::TooLarge);
     }
-    if let Change::Version { content, .. } =
-        Record::parse(text).ok_or(Rejection::NotUnderstood)?.change
-    {
+    let record = Record::parse(text).ok_or(Rejection::NotUnderstood)?;
+    if let Change::Version { content, .. } = record.change {
         content.checked()?;
     }
     let written: Value = serde_json::from_str(text).map_err(|_| Rejection::NotUnderstood)?;
-    let sealed = Redactor::default().json(&written);
+    let redacted = Redactor::default().json(&written);
     let is_clean =
-        serde_json::from_str::<Value>(sealed.as_str()).is_ok_and(|sealed| sealed == written);
-    Ok(if is_clean { text } else { sealed.as_str() }.to_owned())
+        serde_json::from_str::<Value>(redacted.as_str()).is_ok_and(|redacted| redacted == written);
+    Ok(if is_clean { text } else { redacted.as_str() }.to_owned())
 }

@@ -16,7 +16,7 @@ pub struct Record {
     /// The memory that it happened to.
     #[serde(flatten)]
     pub subject: Subject,
-    /// When, by the writer's clock. It dates a memory, and never decides between records.
+    /// The time by the writer's clock. Clocks can be wrong, so it never decides between records.
     pub at: Timestamp,
     /// What happened.
     #[serde(flatten)]
@@ -38,7 +38,7 @@ impl Record {
 /// The memory that a record is about.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subject {
-    /// Its id.
+    /// The memory's id.
     pub id: MemoryId,
     /// Its source, which every record of a captured or imported memory repeats.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -46,8 +46,8 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// What the records of one memory have in common. Clones that learn one lesson give it
-    /// different ids, so the source comes first.
+    /// The key that all records of one memory share. It is the source if there is one, because
+    /// clones that learn the same lesson give it different ids.
     pub fn key(&self) -> &str {
         self.source.as_ref().map_or(self.id.as_str(), SourceKey::as_str)
     }
@@ -59,7 +59,7 @@ impl Subject {
 pub enum Change {
     /// The memory's whole content, new or edited.
     Version {
-        /// The versions that this one was written over.
+        /// The versions that this one replaces.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         replaces: Vec<Digest>,
         /// When the memory was first written, if that was before this record.
@@ -68,12 +68,12 @@ pub enum Change {
         /// Whether this machine's user accepted it as a rule. It only counts in their own stores.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         accepted: bool,
-        /// The content.
+        /// The content of this version.
         content: Box<Content>,
     },
     /// The memory proved true again.
     Confirm {
-        /// Where.
+        /// The calls in which it proved true.
         evidence: Vec<Evidence>,
     },
     /// A person looked at the memory and kept it.

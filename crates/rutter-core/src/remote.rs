@@ -1,4 +1,4 @@
-//! One name for a repository, however its remote is reached.
+//! Deriving one id for a repository from any form of its remote's URL.
 
 /// The host and path of a git remote, in lower case: `github.com/acme/app` for both
 /// `git@github.com:Acme/app.git` and `https://user:token@github.com/acme/app`.

@@ -1,8 +1,8 @@
-//! Scores as they are written down.
+//! Rounding scores for serialisation.
 
 use serde::Serializer;
 
-/// `score` to four decimals. Merely widened, 0.6 would be written as 0.6000000238418579.
+/// Rounds `score` to four decimals. A plain conversion would write 0.6 as 0.6000000238418579.
 pub fn rounded(score: f32) -> f64 {
     (f64::from(score) * 1e4).round() / 1e4
 }

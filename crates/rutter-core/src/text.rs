@@ -29,14 +29,14 @@ pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
     format!("{}…", head(text, bytes.saturating_sub('…'.len_utf8())).trim_end()).into()
 }
 
-/// `text` with every character that could steer a terminal, or hide or reorder text, spelled out.
+/// Escapes every character in `text` that could control a terminal, or hide or reorder text.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_steering) {
+    if !text.contains(needs_escape) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_steering(character) {
+        if needs_escape(character) {
             shown.extend(character.escape_unicode());
         } else {
             shown.push(character);
@@ -45,7 +45,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-fn is_steering(character: char) -> bool {
+fn needs_escape(character: char) -> bool {
     let invisible = matches!(
         character,
         '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}'
@@ -53,9 +53,10 @@ fn is_steering(character: char) -> bool {
     invisible || character.is_control() && !matches!(character, '\n' | '\t')
 }
 
-/// About how many tokens a model makes of `text`. Letters and spaces come five to a token, digits and
-/// signs about two, and a character of Chinese or Japanese is nearly one.
+/// Estimates the number of tokens in `text`. A token is about five letters or spaces, two digits or
+/// symbols, or a little more than one character of Chinese or Japanese.
 pub fn tokens(text: &str) -> usize {
+    // Each character costs this many twentieths of a token.
     let twentieths = |character: char| match character.len_utf8() {
         1 if character.is_ascii_alphabetic() || character == ' ' => 4,
         1 => 12,
@@ -65,7 +66,7 @@ pub fn tokens(text: &str) -> usize {
     text.chars().map(twentieths).sum::<usize>().div_ceil(20)
 }
 
-/// `text` with `~` in place of `own`, and of anyone's home folder in the usual places.
+/// Replaces the home folder `own`, and anyone's home folder in the usual places, with `~`.
 pub fn without_homes(text: &str, own: &str) -> String {
     let own = own.trim_end_matches('/');
     let text = if own.is_empty() { text.to_owned() } else { without_home(text, own, false) };
@@ -73,26 +74,27 @@ pub fn without_homes(text: &str, own: &str) -> String {
     usual.iter().fold(text, |text, homes| without_home(&text, homes, true))
 }
 
-/// A home is `start`, and a user's name after it if it `has_name`.
+/// Replaces each home folder that begins with `start`. If `has_name`, a user's name follows `start`
+/// and is replaced too.
 fn without_home(text: &str, start: &str, has_name: bool) -> String {
     let is_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     let mut parts = text.split(start);
-    let mut shared = parts.next().unwrap_or_default().to_owned();
+    let mut result = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let rest = part.trim_start_matches(is_name);
         // `src/home/page` is a folder of the project, and `-I/home/ada` is not.
-        let before = &shared[shared.trim_end_matches(is_name).len()..];
+        let before = &result[result.trim_end_matches(is_name).len()..];
         let is_home =
             (rest.len() < part.len()) == has_name && (before.is_empty() || before.starts_with('-'));
-        shared.extend(if is_home { ["~", rest] } else { [start, part] });
+        result.extend(if is_home { ["~", rest] } else { [start, part] });
     }
-    shared
+    result
 }
 
 /// An error and all its causes, on one line.
 pub fn with_causes(error: &dyn std::error::Error) -> String {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
-    causes.fold(error.to_string(), |said, cause| format!("{said}: {cause}"))
+    causes.fold(error.to_string(), |message, cause| format!("{message}: {cause}"))
 }
 
 /// A count with its noun: "1 memory", "2 memories".
@@ -104,11 +106,13 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
-/// The sentences of `text`. Each ends with its line at the latest, and none inside backticks or at
-/// an abbreviation.
+/// Splits `text` into sentences. A sentence never spans lines, and does not end inside backticks or
+/// at an abbreviation.
 pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let split = |line| {
-        let (mut in_code, mut has_ended, mut word) = (false, false, String::new());
+        let mut in_code = false;
+        let mut has_ended = false;
+        let mut word = String::new();
         str::split(line, move |character: char| {
             let is_gap = has_ended && character == ' ' && !listed("cf. e.g. i.e. vs.", &word);
             match character {
@@ -128,7 +132,7 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-/// Where `phrase` first stands in `text` with no letter or digit touching it.
+/// The offset of the first occurrence of `phrase` in `text` that is not part of a longer word.
 pub(crate) fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     text.match_indices(phrase).map(|(at, _)| at).find(|&at| {
@@ -137,7 +141,7 @@ pub(crate) fn find_phrase(text: &str, phrase: &str) -> Option<usize> {
 }
 
 /// Whether `word` is in a table of words separated by single spaces. Such a table costs nothing at
-/// start-up, where an array of strings costs a relocation each.
+/// start-up, whereas an array of strings needs a relocation for each entry.
 pub fn listed(table: &str, word: &str) -> bool {
     let is_edge =
         |at: Option<usize>| at.and_then(|at| table.as_bytes().get(at)).is_none_or(|b| *b == b' ');

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-/// Reads one document. `yes` and `no` are words, and the parser's own budget bounds depth and aliases.
+/// Parses one document. `yes` and `no` are read as strings, and the parser's own limits bound depth
+/// and aliases.
 pub fn parse(yaml: &str) -> Result<Value, String> {
     let options = serde_saphyr::options! {
         strict_booleans: true,

@@ -1,44 +1,59 @@
-//! Which command of a line failed, and over which of its words.
+//! Finding which command of a command line failed, and which of its arguments caused that.
 
 use std::cmp::Reverse;
 
 use crate::shell::{Command, Role, Script, Word};
 use crate::text::find_phrase;
 
-/// The command that `line` complains of. `output` is the lines around it.
-pub(super) fn culprit(script: &Script, line: &str, output: &[String]) -> Option<usize> {
-    let commands = script.commands.iter().enumerate();
-    let is_exception =
-        line.split(": ").next().is_some_and(|name| name.ends_with("Error") && name.len() > 5);
-    let guilt = |(number, command): &(usize, &Command)| {
-        let is_named = programs(command).any(|name| is_spoken_of(name, line));
-        let verb = command.verbs().pop();
-        let is_echoed =
-            verb.is_some_and(|verb| output.iter().any(|l| find_phrase(l, verb).is_some()));
-        let is_work = command.role() != Role::Inspect;
-        let raised = is_exception && command.is_interpreter();
-        (
-            is_named,
-            // A chain stops at the first command that the words apply to.
-            (!offenders(command, line).is_empty()).then_some(Reverse(*number)),
-            raised,
-            is_work,
-            is_echoed,
-            !command.is_filter,
-            *number,
-        )
-    };
-    commands.max_by_key(guilt).map(|(number, _)| number)
+/// The signs that a command is the one that failed. They are compared in order, so the strongest
+/// comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[expect(clippy::struct_excessive_bools, reason = "a sort key of independent signs")]
+struct Suspicion {
+    /// The error names the command's program.
+    is_named: bool,
+    /// The command's index, if the error quotes one of its arguments. The earliest such command
+    /// ranks highest, because a chain stops at its first failure.
+    quoted_at: Option<Reverse<usize>>,
+    /// The error is an exception, and the command is an interpreter.
+    raised_exception: bool,
+    is_work: bool,
+    /// The output mentions the command's last verb.
+    is_verb_in_output: bool,
+    is_not_filter: bool,
+    /// The last command wins a tie.
+    index: usize,
 }
 
-/// The arguments of `command` that `line` quotes back.
-pub(super) fn offenders<'a>(command: &'a Command, line: &str) -> Vec<&'a str> {
+/// Returns the index of the command that the error `line` is about. `output` is the lines around
+/// it.
+pub(super) fn failed_command(script: &Script, line: &str, output: &[String]) -> Option<usize> {
+    let prefix = line.split(": ").next().unwrap_or_default();
+    let is_exception = prefix.ends_with("Error") && prefix != "Error";
+    let is_in_output = |verb: &str| output.iter().any(|line| find_phrase(line, verb).is_some());
+    let suspicions = script.commands.iter().enumerate().map(|(index, command)| {
+        let is_quoted = !quoted_arguments(command, line).is_empty();
+        Suspicion {
+            is_named: programs(command).any(|name| is_named_in(name, line)),
+            quoted_at: is_quoted.then_some(Reverse(index)),
+            raised_exception: is_exception && command.is_interpreter(),
+            is_work: command.role() != Role::Inspect,
+            is_verb_in_output: command.verbs().pop().is_some_and(is_in_output),
+            is_not_filter: !command.is_filter,
+            index,
+        }
+    });
+    suspicions.max().map(|suspicion| suspicion.index)
+}
+
+/// The arguments of `command` that the error `line` quotes.
+pub(super) fn quoted_arguments<'a>(command: &'a Command, line: &str) -> Vec<&'a str> {
     let is_quoted = |part: &str| {
         ["'", "\"", "`"].iter().any(|quote| line.contains(&format!("{quote}{part}")))
             && find_phrase(line, part).is_some()
     };
     let is_named = |part: &&str| match part.strip_prefix('-') {
-        // `illegal option -- P`, `invalid option -- 'P'`, also where it was part of `-oP`.
+        // In `illegal option -- P` or `invalid option -- 'P'`, the letter may be part of `-oP`.
         Some(letters)
             if !letters.starts_with('-')
                 && let Some((_, letter)) = line.rsplit_once(" -- ") =>
@@ -53,7 +68,7 @@ pub(super) fn offenders<'a>(command: &'a Command, line: &str) -> Vec<&'a str> {
     command.arguments().iter().flat_map(parts).filter(is_named).collect()
 }
 
-/// A word, and its pieces if it is `--flag=value` or a list with commas.
+/// Splits `--flag=value` or a comma-separated list into its parts. Any other word stays whole.
 pub(super) fn parts(word: &Word) -> Vec<&str> {
     let text = word.text.as_str();
     let is_list = !text.contains(char::is_whitespace) && (word.is_flag() || text.contains(','));
@@ -64,30 +79,29 @@ pub(super) fn parts(word: &Word) -> Vec<&str> {
     }
 }
 
-/// Whether `line` says that the file of the program itself is not there.
+/// Whether `line` names the path of the program itself, as it does when that file cannot be run.
 pub(super) fn is_missing_program(command: &Command, line: &str) -> bool {
     let program = &command.words()[0].text;
     program.contains('/') && line.split(": ").any(|part| part == program)
 }
 
-/// Whether the command that `line` misses was only meant as code in a double-quoted text.
+/// Whether the program that `line` reports as missing came from backticks in a double-quoted
+/// string, where the agent meant it as Markdown.
 pub(super) fn is_backticked(script: &Script, line: &str) -> bool {
-    let texts = script
-        .commands
-        .iter()
-        .flat_map(Command::arguments)
-        .filter(|word| word.written.contains('"'));
-    let mut spans = texts.flat_map(|word| word.written.split('`').skip(1).step_by(2));
-    spans.any(|span| is_spoken_of(span.split(' ').next().unwrap_or(span), line))
+    let arguments = script.commands.iter().flat_map(Command::arguments);
+    let strings = arguments.filter(|word| word.written.contains('"'));
+    let mut spans = strings.flat_map(|word| word.written.split('`').skip(1).step_by(2));
+    spans.any(|span| is_named_in(span.split(' ').next().unwrap_or(span), line))
 }
 
-/// The programs that a command starts: its wrapper's and its own.
+/// The program of the command's wrapper, if it has one, and then its own.
 pub(super) fn programs(command: &Command) -> impl Iterator<Item = &str> {
     command.wrapper.first().map(|word| word.text.as_str()).into_iter().chain([command.name()])
 }
 
-/// Whether `name` speaks in `line`, as in `grep: bad option`, or is what the shell did not find.
-pub(super) fn is_spoken_of(name: &str, line: &str) -> bool {
+/// Whether `line` names the program `name` as its source, as in `grep: bad option`, or as the
+/// program that the shell did not find.
+pub(super) fn is_named_in(name: &str, line: &str) -> bool {
     line.split(": ").any(|part| crate::text::file_name(part) == name && !part.contains(' '))
         || line.contains(&format!("'{name}' is not recognized"))
 }

@@ -9,10 +9,13 @@ use crate::text::{file_name, listed};
 const DIAGNOSTIC: &str = "-- --debug --nocapture --quiet --silent --tb --verbose -q -v -vv -vvv \
     DEBUG LOG_LEVEL RUST_BACKTRACE RUST_LOG VERBOSE";
 
-/// Flags, verbs and variables that make a program finish, and not watch, page or ask.
-const FINISHING: &str = "--batch --batch-mode --ci --no-edit --no-input --no-interaction --no-pager \
+/// Flags, verbs and variables that stop a program from watching files, paging or prompting.
+const NON_INTERACTIVE: &str = "--batch --batch-mode --ci --no-edit --no-input --no-interaction --no-pager \
     --no-watch --non-interactive --once --run --watch=false --watchAll=false --yes -y CI=1 CI=true \
     DEBIAN_FRONTEND=noninteractive GIT_EDITOR=true GIT_PAGER=cat PAGER=cat run";
+
+/// A flag's value with more words than this is a program or a message.
+const MAX_FLAG_VALUE_WORDS: usize = 3;
 
 /// How one command differs from another. Lists hold text as it was written.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -21,7 +24,7 @@ pub(super) struct Difference {
     pub(super) variables: Vec<String>,
     /// Variables that are gone or had another value.
     pub(super) dropped_variables: Vec<String>,
-    /// Another wrapper, or another path to the program: the new words up to the program.
+    /// The new words up to and including the program, if the wrapper or the program's path changed.
     pub(super) launch: Option<String>,
     /// The folder that it now runs in.
     pub(super) dir: Option<String>,
@@ -31,19 +34,18 @@ pub(super) struct Difference {
     pub(super) dropped_flags: Vec<String>,
     pub(super) added_operands: Vec<String>,
     pub(super) dropped_operands: Vec<String>,
-    /// Words that are the same but for their quoting.
+    /// Words that differ only in their quoting.
     pub(super) requoted: Vec<String>,
 }
 
 impl Difference {
     pub(super) fn between(old: &Command, new: &Command) -> Self {
-        let (old_items, new_items) = (items(old, new), items(new, old));
-        let missing = |items: &[Item<'_>], from: &[Item<'_>], flags: bool| -> Vec<String> {
-            let wanted = items.iter().filter(|item| item.is_flag() == flags);
-            wanted
-                .filter(|item| !from.iter().any(|other| other.says(item)))
-                .map(Item::written)
-                .collect()
+        let old_items = items(old, new);
+        let new_items = items(new, old);
+        let missing = |items: &[Item<'_>], from: &[Item<'_>], want_flags: bool| -> Vec<String> {
+            let wanted = items.iter().filter(|item| item.is_flag() == want_flags);
+            let absent = wanted.filter(|item| !from.iter().any(|other| other.has_same_text(item)));
+            absent.map(Item::written).collect()
         };
         let is_requoted = |word: &&Word| {
             old.words().iter().any(|other| other.text == word.text && other.written != word.written)
@@ -52,12 +54,9 @@ impl Difference {
         let only_in = |command: &Command, other: &Command| {
             let is_diagnostic =
                 |variable: &str| listed(DIAGNOSTIC, variable.split('=').next().unwrap_or_default());
-            command
-                .variables
-                .iter()
-                .filter(|v| !other.variables.contains(v) && !is_diagnostic(v))
-                .cloned()
-                .collect()
+            let absent =
+                command.variables.iter().filter(|variable| !other.variables.contains(variable));
+            absent.filter(|variable| !is_diagnostic(variable)).cloned().collect()
         };
         Self {
             variables: only_in(new, old),
@@ -72,10 +71,10 @@ impl Difference {
         }
     }
 
-    /// Whether it tells a program not to wait for changes or for a person.
+    /// Whether the change stops a program from waiting for file changes or for input.
     pub(super) fn ends_waiting(&self) -> bool {
         let added = self.added_flags.iter().chain(&self.added_operands).chain(&self.variables);
-        added.filter_map(|words| words.split(' ').next()).any(|word| listed(FINISHING, word))
+        added.filter_map(|words| words.split(' ').next()).any(|word| listed(NON_INTERACTIVE, word))
             || self.dropped_flags.iter().any(|flag| flag.starts_with("--watch"))
     }
 
@@ -102,14 +101,17 @@ struct Item<'a> {
 }
 
 impl Item<'_> {
-    /// A flag whose value is a program or a message is as good as an operand.
+    /// Whether this is a flag. One whose value is a program or a message counts as an operand.
     fn is_flag(&self) -> bool {
         self.words[0].is_flag()
             && !self.is_inline_code
-            && self.words.iter().all(|word| word.text.split_whitespace().count() <= 3)
+            && self
+                .words
+                .iter()
+                .all(|word| word.text.split_whitespace().count() <= MAX_FLAG_VALUE_WORDS)
     }
 
-    fn says(&self, other: &Item<'_>) -> bool {
+    fn has_same_text(&self, other: &Item<'_>) -> bool {
         self.words.iter().map(|word| &word.text).eq(other.words.iter().map(|word| &word.text))
     }
 
@@ -118,10 +120,11 @@ impl Item<'_> {
     }
 }
 
-/// The arguments of `command`. Whether a flag takes a value is unknown, so the word after it counts
-/// as one unless `other` has that word without the flag.
+/// Groups the arguments of `command` into items. We cannot know whether a flag takes a value, so
+/// the next word counts as its value unless `other` has that word too.
 fn items<'a>(command: &'a Command, other: &Command) -> Vec<Item<'a>> {
-    let (mut rest, mut items) = (command.arguments(), Vec::new());
+    let mut rest = command.arguments();
+    let mut items = Vec::new();
     let has = |word: &Word| other.arguments().iter().any(|theirs| theirs.text == word.text);
     while let [first, after @ ..] = rest {
         if listed(DIAGNOSTIC, first.text.split('=').next().unwrap_or_default()) {
@@ -138,7 +141,7 @@ fn items<'a>(command: &'a Command, other: &Command) -> Vec<Item<'a>> {
     items
 }
 
-/// The share of the words in `old` that `new` has too, each weighed by its length.
+/// The share of the words in `old` that are also in `new`, with each word weighted by its length.
 pub(super) fn likeness<'a>(
     old: impl IntoIterator<Item = &'a Command>,
     new: impl IntoIterator<Item = &'a Command>,
@@ -146,7 +149,8 @@ pub(super) fn likeness<'a>(
     let old: BTreeSet<&str> = old.into_iter().flat_map(pieces).collect();
     let new: BTreeSet<&str> = new.into_iter().flat_map(pieces).collect();
     let shared: usize = old.intersection(&new).map(|piece| piece.len()).sum();
-    shared as f32 / old.iter().map(|piece| piece.len()).sum::<usize>().max(1) as f32
+    let total: usize = old.iter().map(|piece| piece.len()).sum();
+    shared as f32 / total.max(1) as f32
 }
 
 fn pieces(command: &Command) -> impl Iterator<Item = &str> {

@@ -1,4 +1,4 @@
-//! Successes that prove nothing: the check was left out, or its verdict was not seen.
+//! Detecting successes that prove nothing, because a check was skipped or its result was hidden.
 
 use super::difference::Difference;
 use crate::shell::{Command, Script};
@@ -9,7 +9,7 @@ const SKIPPING: &str = "--deselect --exclude-task --ignore --ignore-glob --no-ve
     --passWithNoTests --testPathIgnorePatterns -Dmaven.test.failure.ignore HUSKY LEFTHOOK \
     OVERCOMMIT_DISABLE";
 
-/// What can be skipped without leaving anything unchecked.
+/// Things that can be skipped without leaving anything unchecked, as in `--skip-install`.
 const DISPENSABLE: &str = "cache download existing install";
 
 /// Whether a command differs from the failed one by leaving a check out.
@@ -29,7 +29,7 @@ pub(super) fn is_skip(words: &str) -> bool {
 }
 
 /// Whether `command` is piped to a search that would not have shown its failure.
-pub(super) fn is_unheard(script: &Script, command: &Command) -> bool {
+pub(super) fn is_hidden_by_grep(script: &Script, command: &Command) -> bool {
     let after = script.commands.iter().skip_while(|other| *other != command).skip(1);
     let shows_failures = |search: &Command| {
         search.arguments().iter().any(|word| {

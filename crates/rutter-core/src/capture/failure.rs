@@ -1,29 +1,36 @@
-//! Seeing that a call failed, and finding the line that says why.
+//! Detecting that a call failed, and finding the line of its output that says why.
 
 use serde::{Deserialize, Serialize};
 
 use super::symptom::{self, Cause};
 use super::{blame, signature};
 use crate::event::Status;
-use crate::recall::render::HEADING;
+use crate::heading::HEADING;
 use crate::shell::{Role, Script};
 use crate::{Severity, text};
 
 /// How many lines at each end of the output are read.
 const EDGE_LINES: usize = 60;
 const MAX_LINE_BYTES: usize = 240;
+/// How much of a line is read before its colour codes are stripped.
+const MAX_RAW_LINE_BYTES: usize = 4 * MAX_LINE_BYTES;
+
+/// The exit codes of a process that was ended by SIGINT and by SIGTERM.
+const EXIT_INTERRUPTED: i32 = 130;
+const EXIT_TERMINATED: i32 = 143;
 
 /// What went wrong in one call.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
-    /// What kind of thing.
+    /// What kind of thing went wrong.
     pub cause: Cause,
-    /// The line of the output that says the most.
+    /// The line of the output that best explains the failure.
     pub line: String,
-    /// What stays the same when it happens again with other paths, numbers and times.
+    /// A form of the error that stays the same when it recurs with other paths, numbers and times.
     pub signature: String,
-    /// Which of the script's commands failed.
-    pub culprit: usize,
+    /// The index of the command that failed among the script's commands.
+    #[serde(rename = "culprit")]
+    pub command_index: usize,
     /// The exit code, which is 0 where a pipe or `;` hid the failure.
     pub exit: Option<i32>,
 }
@@ -35,35 +42,37 @@ impl Failure {
             Status::Failed(exit) if let Some(hang) = Self::of_hang(script, exit, output) => {
                 return Some(hang);
             }
-            // Interrupted, which shows nothing.
-            Status::Failed(Some(130 | 143)) => return None,
+            // An interrupted command says nothing about whether it would have worked.
+            Status::Failed(Some(EXIT_INTERRUPTED | EXIT_TERMINATED)) => return None,
             Status::Failed(exit) => exit,
             Status::Passed if script.masks_failure => Some(0),
             Status::Unreported => Some(0),
             Status::Passed | Status::Denied | Status::Unknown => return None,
         };
         let mut lines = edge_lines(output);
-        // Text that was merely displayed must not pass for a failure, or for its cause.
+        // Text that a command only displayed, such as a log, must not be taken for its own error.
         let is_proven = if exit == Some(0) {
-            script.prints_only_work_output() && lines.iter().any(|line| is_report(line))
+            script.prints_only_work_output() && lines.iter().any(|line| is_error_report(line))
         } else {
             script.work().next().is_some()
         };
         if !is_proven {
-            lines.retain(|line| is_complaint(line, script) || exit != Some(0) && is_report(line));
+            lines.retain(|line| {
+                is_own_error(line, script) || exit != Some(0) && is_error_report(line)
+            });
         }
-        let tally = lines.iter().find(|line| is_bad_tally(line));
-        let (cause, line, phrase) = match (telling(&lines), tally) {
-            (Some(telling), _) => telling,
-            (None, Some(tally)) => (Cause::Other, tally.as_str(), ""),
+        let summary = lines.iter().find(|line| is_failure_summary(line));
+        let (cause, line, phrase) = match (known_error(&lines), summary) {
+            (Some(error), _) => error,
+            (None, Some(summary)) => (Cause::Other, summary.as_str(), ""),
             (None, None) if exit == Some(0) => return None,
-            (None, None) => untold(&lines),
+            (None, None) => guessed_error(&lines),
         };
-        let culprit = blame::culprit(script, line, &lines)?;
-        let command = &script.commands[culprit];
+        let command_index = blame::failed_command(script, line, &lines)?;
+        let command = &script.commands[command_index];
         let cause = match cause {
             Cause::NotInstalled if blame::is_backticked(script, line) => Cause::Shell,
-            // The shell took nothing at all for a command.
+            // The shell tried to run an empty word, such as an unset variable, as a command.
             Cause::Setup | Cause::Missing if is_from_shell(line) && line.ends_with(':') => {
                 Cause::Shell
             }
@@ -74,18 +83,22 @@ impl Failure {
             cause => cause,
         };
         let signature = signature::of_command(cause, line, phrase, command);
-        Some(Self { cause, line: line.to_owned(), signature, culprit, exit })
+        Some(Self { cause, line: line.to_owned(), signature, command_index, exit })
     }
 
-    /// A command that the host killed. What it printed until then does not say why it never ended.
+    /// The failure of a command that the host killed for taking too long. The rest of the output is
+    /// ignored, because it does not explain why the command never ended.
     fn of_hang(script: &Script, exit: Option<i32>, output: &str) -> Option<Self> {
-        let lines =
-            if matches!(exit, Some(143) | None) { edge_lines(output) } else { return None };
-        let line = lines.into_iter().find(|line| is_hang(line))?;
-        let culprit = script.commands.iter().rposition(|command| command.role() == Role::Work)?;
+        if !matches!(exit, Some(EXIT_TERMINATED) | None) {
+            return None;
+        }
+        let line = edge_lines(output).into_iter().find(|line| is_hang(line))?;
+        let command_index =
+            script.commands.iter().rposition(|command| command.role() == Role::Work)?;
         let cause = Cause::Transient;
-        let signature = signature::of_command(cause, symptom::HANG, "", &script.commands[culprit]);
-        Some(Self { cause, line, signature, culprit, exit })
+        let signature =
+            signature::of_command(cause, symptom::HANG, "", &script.commands[command_index]);
+        Some(Self { cause, line, signature, command_index, exit })
     }
 
     /// Whether the command never ended.
@@ -93,15 +106,16 @@ impl Failure {
         is_hang(&self.line)
     }
 
-    /// The failure of another tool on `subject`, a path or a host.
+    /// The failure of a tool other than the shell. `subject` is the path or the site that it acted
+    /// on.
     pub fn of_tool(subject: &str, output: &str) -> Self {
         let lines = edge_lines(output);
-        let (cause, line, _) = telling(&lines).unwrap_or_else(|| untold(&lines));
+        let (cause, line, _) = known_error(&lines).unwrap_or_else(|| guessed_error(&lines));
         let signature = signature::of_tool(subject, line);
-        Self { cause, line: line.to_owned(), signature, culprit: 0, exit: None }
+        Self { cause, line: line.to_owned(), signature, command_index: 0, exit: None }
     }
 
-    /// How bad it is.
+    /// The severity that a memory of this failure gets.
     pub fn severity(&self) -> Severity {
         match self.cause {
             Cause::Silent => Severity::Silent,
@@ -111,20 +125,26 @@ impl Failure {
     }
 }
 
-fn telling(lines: &[String]) -> Option<(Cause, &str, &'static str)> {
+/// Finds the most specific known error, and returns its cause, its line and the phrase that
+/// matched.
+fn known_error(lines: &[String]) -> Option<(Cause, &str, &'static str)> {
     let lower: Vec<_> = lines.iter().map(|line| line.to_lowercase()).collect();
-    let (cause, number, phrase) = symptom::most_telling(&lower)?;
+    let (cause, number, phrase) = symptom::most_specific(&lower)?;
     Some((cause, &lines[number], phrase))
 }
 
-/// With no known phrase in the output, a program's last words are the best guess.
-fn untold(lines: &[String]) -> (Cause, &str, &'static str) {
+/// Guesses the error when the output has no known phrase. The guess is the usage line if there is
+/// one, and otherwise the last line.
+fn guessed_error(lines: &[String]) -> (Cause, &str, &'static str) {
     let usage = lines.iter().find(|line| is_usage(line));
-    usage.or(lines.last()).map_or((Cause::Silent, "", ""), |line| (Cause::Other, line, ""))
+    match usage.or(lines.last()) {
+        Some(line) => (Cause::Other, line, ""),
+        None => (Cause::Silent, "", ""),
+    }
 }
 
-/// The first and last lines with words in them, as a terminal would show them, up to where Rutter's
-/// own output starts.
+/// Returns the first and last lines that have words in them, as a terminal would show them.
+/// Anything from the start of Rutter's own output on is ignored.
 fn edge_lines(output: &str) -> Vec<String> {
     let output = output.split(HEADING).next().unwrap_or_default();
     let mut lines = output.lines().filter(|line| line.contains(char::is_alphabetic));
@@ -133,7 +153,7 @@ fn edge_lines(output: &str) -> Vec<String> {
     edges.extend(last.into_iter().rev());
     let shown = |line: &str| {
         let line = line.trim_end().rsplit('\r').next().unwrap_or_default();
-        let plain = anstream::adapter::strip_str(text::head(line, 4 * MAX_LINE_BYTES)).to_string();
+        let plain = anstream::adapter::strip_str(text::head(line, MAX_RAW_LINE_BYTES)).to_string();
         text::clip(&text::one_line(&plain), MAX_LINE_BYTES).into_owned()
     };
     edges.into_iter().map(shown).collect()
@@ -144,41 +164,44 @@ fn is_hang(line: &str) -> bool {
 }
 
 fn is_usage(line: &str) -> bool {
-    text::head(line, 6).eq_ignore_ascii_case("usage:")
+    text::head(line, "usage:".len()).eq_ignore_ascii_case("usage:")
 }
 
-/// Whether a line of a script that exited 0 is a complaint, and not merely text that it displayed.
-fn is_complaint(line: &str, script: &Script) -> bool {
-    let is_own = line.contains(": ") && script.commands.iter().any(|c| c.name() == speaker(line));
+/// Whether `line` is an error from the shell or from one of the script's commands, as opposed to
+/// text that the script displayed.
+fn is_own_error(line: &str, script: &Script) -> bool {
+    let is_own =
+        line.contains(": ") && script.commands.iter().any(|c| c.name() == reporting_program(line));
     is_from_shell(line)
         || is_own
-        || is_report(line) && script.commands.iter().any(|c| c.role() == Role::Work)
+        || is_error_report(line) && script.commands.iter().any(|c| c.role() == Role::Work)
 }
 
-fn speaker(line: &str) -> &str {
+/// The program that a line such as `grep: bad option` names as its source.
+fn reporting_program(line: &str) -> &str {
     text::file_name(line.split(':').next().unwrap_or(line))
 }
 
 fn is_from_shell(line: &str) -> bool {
-    matches!(speaker(line), "bash" | "zsh" | "sh" | "dash" | "(eval)")
+    matches!(reporting_program(line), "bash" | "zsh" | "sh" | "dash" | "(eval)")
 }
 
 /// Whether a line has the form in which tools report that they failed.
-fn is_report(line: &str) -> bool {
-    const OPENINGS: &str = "error:|error[|fatal:|fail|--- fail|panic:|unknown |usage:|npm err|\
+fn is_error_report(line: &str) -> bool {
+    const PREFIXES: &str = "error:|error[|fatal:|fail|--- fail|panic:|unknown |usage:|npm err|\
         traceback|e |(fail)|[error]|diff in ";
-    let (lower, first_word) =
-        (line.to_lowercase(), line.split([' ', ':']).next().unwrap_or_default());
-    OPENINGS.split('|').any(|opening| lower.starts_with(opening))
+    let lower = line.to_lowercase();
+    let first_word = line.split([' ', ':']).next().unwrap_or_default();
+    PREFIXES.split('|').any(|prefix| lower.starts_with(prefix))
         || first_word.starts_with("ERR_")
         || first_word.ends_with("Error")
         || first_word.ends_with("Exception")
         || [" ERROR ", ": error", "FAILED", "BUILD FAILURE"].iter().any(|mark| line.contains(mark))
-        || is_bad_tally(line)
+        || is_failure_summary(line)
 }
 
-/// Whether a line sums up a run, and counts failures: `Tests: 1 failed, 3 passed`.
-fn is_bad_tally(line: &str) -> bool {
+/// Whether a line is a summary that counts failures, such as `Tests: 1 failed, 3 passed`.
+fn is_failure_summary(line: &str) -> bool {
     const BAD: &str = "error errors failed failing failure failures";
     const OTHER: &str = "assertions deselected example examples files found in passed passing \
         pending problem problems runs skipped skips suites test tests total warning warnings";

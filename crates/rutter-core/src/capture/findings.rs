@@ -1,4 +1,4 @@
-//! From a session's journal to what it teaches.
+//! Reading a session's journal for lessons and failures.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ptr;
@@ -13,27 +13,28 @@ use crate::Evidence;
 use crate::event::Action;
 use crate::session::journal::{Entry, Item};
 
-/// What one session shows.
+/// What capture found in one session.
 #[derive(Debug, Default)]
 pub struct Findings {
-    /// Its lessons, each once.
+    /// The lessons, without duplicates.
     pub lessons: Vec<Lesson>,
-    /// Its failures, which bear on what is already known.
+    /// Every failure, since a failure can confirm or refute an existing memory.
     pub setbacks: Vec<Setback>,
 }
 
-/// One failure.
+/// One occurrence of a failure.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Setback {
-    /// Its signature.
+    /// The failure's signature.
     pub signature: String,
     /// What kind of thing went wrong.
     pub cause: Cause,
-    /// Where it happened.
+    /// The call in which it happened.
     pub evidence: Evidence,
-    /// When.
+    /// The time of that call.
     pub at: Timestamp,
-    /// The [marks](crate::Fix::marks) of every fix that it happened in spite of.
+    /// The [marks](crate::Fix::marks) of the failed command, which show the fixes that it had
+    /// applied.
     pub despite: Vec<String>,
 }
 
@@ -44,7 +45,7 @@ impl Findings {
         for entry in entries {
             findings.extend(Quote::all_in(entry).iter().map(|quote| quote.lesson(entry)));
         }
-        // What one agent does cannot fix the failure of another, so each is read by itself.
+        // One agent's calls cannot fix another's failure, so each agent is read separately.
         for calls in calls_by_agent(entries).values() {
             findings.read(calls, root);
         }
@@ -78,15 +79,11 @@ impl Findings {
             self.setbacks.extend(setback(call, earlier, later));
             let lesson = match &call.call.action {
                 Action::Shell(_) if repeats.contains(&ptr::from_ref(call)) => None,
-                Action::Shell(_) => search::follow(call, later, root).and_then(|sequel| {
-                    repeats.extend(sequel.repeats.iter().copied().map(ptr::from_ref));
-                    let (failed, failure) = call.culprit()?;
-                    let attempts = 1 + sequel.repeats.len();
-                    match &sequel.repair {
-                        Some(repair) => Lesson::of_repair(repair, root),
-                        None => Lesson::of_impasse(call.entry, failed, failure, attempts),
-                    }
-                }),
+                Action::Shell(_) => {
+                    let Some(follow_up) = search::follow(call, later, root) else { continue };
+                    repeats.extend(follow_up.repeats.iter().copied().map(ptr::from_ref));
+                    shell_lesson(call, &follow_up, root)
+                }
                 _ => tools::lesson(call, later),
             };
             self.extend(lesson);
@@ -94,12 +91,27 @@ impl Findings {
     }
 }
 
+/// The lesson of a failed command line, which is its fix if one was found and otherwise a blocker.
+fn shell_lesson(
+    call: &ParsedCall<'_>,
+    follow_up: &search::FollowUp<'_>,
+    root: &str,
+) -> Option<Lesson> {
+    if let Some(fixed) = &follow_up.fixed {
+        return Lesson::of_fix(fixed, root);
+    }
+    let (failed, failure) = call.failed_command()?;
+    let attempts = 1 + follow_up.repeats.len();
+    Lesson::of_unsolved(call.entry, failed, failure, attempts)
+}
+
 /// The calls of the main agent and of each subagent, each with the remark that followed it.
 fn calls_by_agent(entries: &[Entry]) -> BTreeMap<Option<&str>, Vec<ParsedCall<'_>>> {
     let mut remarks = HashMap::new();
     for entry in entries {
         if let Item::Remark { after_call: Some(call), text } = &entry.item {
-            // Where a retry has the id of the failure, the remark on the failure comes first.
+            // A retry can reuse the id of the failed call. Keep the first remark, which is about
+            // the failure.
             remarks.entry(call.as_str()).or_insert(text.as_str());
         }
     }
@@ -111,7 +123,7 @@ fn calls_by_agent(entries: &[Entry]) -> BTreeMap<Option<&str>, Vec<ParsedCall<'_
     agents
 }
 
-/// Of two tellings of one lesson the better stays, and learns the other's cues.
+/// When a lesson is found twice, the better one is kept and gets the cues of both.
 impl Extend<Lesson> for Findings {
     fn extend<I: IntoIterator<Item = Lesson>>(&mut self, lessons: I) {
         for mut lesson in lessons {
@@ -120,9 +132,8 @@ impl Extend<Lesson> for Findings {
                 self.lessons.push(lesson);
                 continue;
             };
-            if (lesson.content.fix.is_some(), lesson.score)
-                > (known.content.fix.is_some(), known.score)
-            {
+            let rank = |lesson: &Lesson| (lesson.content.fix.is_some(), lesson.score);
+            if rank(&lesson) > rank(known) {
                 std::mem::swap(known, &mut lesson);
             }
             known.content.cues.absorb(&lesson.content.cues);
@@ -136,23 +147,22 @@ fn setback(
     later: &[ParsedCall<'_>],
 ) -> Option<Setback> {
     let failure = call.failure()?;
-    // A command that passes later as it is was not let down by its fix.
-    let is_lasting = |(failed, _): &(&_, _)| {
-        !matches!(failure.cause, Cause::Transient | Cause::Missing)
-            && !later
-                .iter()
-                .any(|next| next.line() == call.line() && next.passed().contains(failed))
-    };
-    let despite = call.culprit().filter(is_lasting).map(|(failed, _)| {
-        let just_before = earlier.last().filter(|last| !last.edits());
-        let steps = just_before.into_iter().chain([call]).flat_map(ParsedCall::preparations);
-        lesson::marks_of(failed, &steps.map(|step| step.written).collect::<Vec<_>>())
-    });
+    let mut despite = Vec::new();
+    if let Some((failed, _)) = call.failed_command()
+&& !matches!(failure.cause, Cause::Transient | Cause::Missing)
+// If the same command line passes later, the fix that it applied was not at fault.
+&& !later.iter().any(|next| next.line() == call.line() && next.passed().contains(failed))
+    {
+        let previous = earlier.last().filter(|previous| !previous.edits());
+        let preparations = previous.into_iter().chain([call]).flat_map(ParsedCall::preparations);
+        let steps: Vec<_> = preparations.map(|step| step.written).collect();
+        despite = lesson::marks_of(failed, &steps);
+    }
     Some(Setback {
         signature: failure.signature.clone(),
         cause: failure.cause,
         evidence: call.entry.evidence(),
         at: call.entry.at,
-        despite: despite.unwrap_or_default(),
+        despite,
     })
 }

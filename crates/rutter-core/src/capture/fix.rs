@@ -3,29 +3,33 @@
 use super::difference::Difference;
 use super::parsed_call::ParsedCall;
 use super::preparation::Preparation;
-use super::signature::ASTRAY;
+use super::signature::WRONG_FOLDER;
 use super::{Cause, Failure, remark};
 use crate::shell::Command;
 
-/// A failure and what ended it.
+/// A failure and the later command that worked.
 pub(super) struct FixedFailure<'a> {
-    /// The call that failed, its failure, and the command in it that is to blame.
+    /// The call that failed.
     pub(super) attempt: &'a ParsedCall<'a>,
     pub(super) failure: &'a Failure,
+    /// The command in `attempt` that failed.
     pub(super) failed: &'a Command,
-    /// The call that worked, and the command in it.
+    /// The call that worked.
     pub(super) success: &'a ParsedCall<'a>,
+    /// The command in `success` that worked.
     pub(super) worked: &'a Command,
-    /// Another job that soon after took a word which the failed one had refused.
-    pub(super) elsewhere: Option<(&'a str, &'a Command)>,
-    /// How surely `worked` does what `failed` was meant to, from 0 to 1.
+    /// A word that the failed command refused, and another job of the same program that accepted it
+    /// soon after.
+    pub(super) accepted_elsewhere: Option<(&'a str, &'a Command)>,
+    /// How sure it is that `worked` does what `failed` was meant to do, from 0 to 1.
     pub(super) fit: f32,
     pub(super) difference: Difference,
-    /// What was run, or exported, since the failure last occurred.
+    /// The steps that were run and the variables that were exported since the failure last
+    /// occurred.
     pub(super) preparations: Vec<Preparation>,
-    /// Whether source was edited since then.
+    /// Whether source was edited since the failure last occurred.
     pub(super) edited: bool,
-    /// How many command lines were run since then.
+    /// How many command lines were run since the failure last occurred.
     pub(super) distance: usize,
 }
 
@@ -57,47 +61,54 @@ pub(super) enum FixKind {
     Rewording,
     /// Another command did the job.
     Substitute,
-    /// Nothing but leave to run outside the host's sandbox, which only the agent's words show.
-    Unconfined,
-    /// Nothing: tests that failed passed when they were run again.
+    /// The command was allowed to run outside the host's sandbox. Only the agent's remark shows
+    /// this.
+    OutsideSandbox,
+    /// Nothing changed. Tests that failed passed when they were run again.
     Rerun,
 }
 
 impl FixKind {
-    pub(super) fn of(repair: &FixedFailure<'_>) -> Option<Self> {
-        let FixedFailure { difference, failure, preparations, .. } = repair;
-        let is_mended = preparations.iter().any(|step| step.mends);
+    /// Returns the first kind of change that applies, or `None` if nothing explains the success.
+    pub(super) fn of(fixed: &FixedFailure<'_>) -> Option<Self> {
+        let FixedFailure { difference, failure, preparations, .. } = fixed;
+        let has_setup_step = preparations.iter().any(|step| step.is_setup);
         let needs_a_step =
             matches!(failure.cause, Cause::NotInstalled | Cause::Setup | Cause::Format);
-        let is_piped = repair.worked.is_filter != repair.failed.is_filter;
-        let is_astray = failure.cause == Cause::Place
+        let is_piped = fixed.worked.is_filter != fixed.failed.is_filter;
+        let is_wrong_folder = failure.cause == Cause::Place
             || failure.cause == Cause::Missing && difference.size() == 0;
-        let was_confined = !repair.edited
+        let was_sandboxed = !fixed.edited
             && !matches!(failure.cause, Cause::Code | Cause::Format)
-            && remark::blames_the_sandbox(repair.attempt.remark);
-        let remedies = [
-            (repair.is_substitute(), Self::Substitute),
-            (difference.dir.is_some() && is_astray, Self::Folder),
+            && remark::blames_the_sandbox(fixed.attempt.remark);
+        let candidates = [
+            (fixed.is_substitute(), Self::Substitute),
+            (difference.dir.is_some() && is_wrong_folder, Self::Folder),
             (
-                is_mended && failure.cause == Cause::NotInstalled && difference.launch.is_none(),
+                has_setup_step
+                    && failure.cause == Cause::NotInstalled
+                    && difference.launch.is_none(),
                 Self::Preparation,
             ),
             (!difference.variables.is_empty(), Self::Variable),
             (difference.launch.is_some(), Self::Launch),
             (!difference.requoted.is_empty() && failure.cause.is_refusal(), Self::Quoting),
-            (is_mended && needs_a_step && difference.added_flags.is_empty(), Self::Preparation),
+            (
+                has_setup_step && needs_a_step && difference.added_flags.is_empty(),
+                Self::Preparation,
+            ),
             (difference.changes_flags(), Self::Flags),
-            (is_mended && !failure.cause.is_refusal(), Self::Preparation),
+            (has_setup_step && !failure.cause.is_refusal(), Self::Preparation),
             (difference.changes_operands(), Self::Operands),
             (difference.dir.is_some(), Self::Folder),
             (
-                failure.cause == Cause::Shell || failure.signature == ASTRAY || is_piped,
+                failure.cause == Cause::Shell || failure.signature == WRONG_FOLDER || is_piped,
                 Self::Rewording,
             ),
-            (was_confined, Self::Unconfined),
-            (!preparations.is_empty() && !repair.failed.is_query(), Self::Preparation),
-            (failure.cause == Cause::Code && !repair.edited, Self::Rerun),
+            (was_sandboxed, Self::OutsideSandbox),
+            (!preparations.is_empty() && !fixed.failed.is_query(), Self::Preparation),
+            (failure.cause == Cause::Code && !fixed.edited, Self::Rerun),
         ];
-        remedies.into_iter().find_map(|(applies, remedy)| applies.then_some(remedy))
+        candidates.into_iter().find_map(|(applies, kind)| applies.then_some(kind))
     }
 }

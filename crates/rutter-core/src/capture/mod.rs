@@ -1,9 +1,9 @@
 //! Learning from what an agent did.
 //!
 //! A hook records each tool call in the journal, with a [`Failure`] if its output shows one. At
-//! the end of a turn, [`Findings::of`] looks at each failure with hindsight: what was different
-//! when the command worked, and is the cause one that lasts? [`reconcile`] then decides what that
-//! means for the memories there are. `docs/capture.md` gives the rules in prose.
+//! the end of a turn, [`Findings::of`] looks back at each failure and asks what was different when
+//! the command worked, and whether the cause will last. [`reconcile`] then decides how that changes
+//! the existing memories. `docs/capture.md` describes the rules.
 
 mod blame;
 mod difference;

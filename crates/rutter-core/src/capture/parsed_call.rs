@@ -13,13 +13,13 @@ use crate::shell::{Command, Role, Script};
 pub(super) struct ParsedCall<'a> {
     pub(super) entry: &'a Entry,
     pub(super) call: &'a Call,
-    /// What the agent wrote directly after the call, which may be nothing.
+    /// What the agent wrote directly after the call. It is empty if the agent wrote nothing.
     pub(super) remark: &'a str,
     script: OnceCell<Script>,
 }
 
 impl<'a> ParsedCall<'a> {
-    /// The call in `entry`. One that was denied or never ended teaches nothing, and gives `None`.
+    /// Returns the call in `entry`, or `None` if it was denied or never ended and so has no result.
     pub(super) fn of(entry: &'a Entry) -> Option<Self> {
         let call = entry.call()?;
         let has_result = matches!(call.outcome, Outcome::Passed | Outcome::Failed(_));
@@ -46,16 +46,17 @@ impl<'a> ParsedCall<'a> {
         })
     }
 
-    /// The command that failed, and how.
-    pub(super) fn culprit(&self) -> Option<(&Command, &'a Failure)> {
+    /// The command that failed, and its failure.
+    pub(super) fn failed_command(&self) -> Option<(&Command, &'a Failure)> {
         let failure = self.failure()?;
-        Some((self.script().commands.get(failure.culprit)?, failure))
+        Some((self.script().commands.get(failure.command_index)?, failure))
     }
 
-    /// The commands that are known to have worked: all of them, or those before the one that failed.
+    /// The commands that are known to have worked: all of them, or those before the one that
+    /// failed.
     pub(super) fn passed(&self) -> &[Command] {
         let commands = &self.script().commands;
-        let end = self.failure().map_or(commands.len(), |failure| failure.culprit);
+        let end = self.failure().map_or(commands.len(), |failure| failure.command_index);
         commands.get(..end).unwrap_or_default()
     }
 
@@ -81,7 +82,7 @@ impl<'a> ParsedCall<'a> {
         }
     }
 
-    /// Whether it changed source text, which agents also do with a script of a few lines.
+    /// Whether the call edited source, either with a command or with a short inline script.
     pub(super) fn edits(&self) -> bool {
         let writes = || {
             [".write(", ".write_text(", "writeFileSync("]
@@ -93,11 +94,12 @@ impl<'a> ParsedCall<'a> {
             .any(|command| command.role() == Role::Edit || command.is_interpreter() && writes())
     }
 
-    /// What it did that could prepare the way for a later command.
+    /// The steps in this call that could have prepared a later command. Exports count only if the
+    /// call ran no work of its own.
     pub(super) fn preparations(&self) -> impl Iterator<Item = Preparation> {
         let script = self.script();
-        let exports = script.exports.iter().filter(|_| script.work().next().is_none());
+        let exports = if script.work().next().is_none() { script.exports.as_slice() } else { &[] };
         let steps = self.passed().iter().filter_map(Preparation::of);
-        steps.chain(exports.map(|export| Preparation::export(export)))
+        steps.chain(exports.iter().map(|export| Preparation::export(export)))
     }
 }

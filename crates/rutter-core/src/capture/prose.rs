@@ -1,7 +1,7 @@
-//! The few sentences of a conversation that are worth keeping word for word.
+//! Finding the few sentences of a session that are worth keeping word for word.
 
 use super::Lesson;
-use crate::recall::render::HEADING;
+use crate::heading::HEADING;
 use crate::session::journal::{Entry, Item};
 use crate::text::{self, find_phrase, listed};
 use crate::{Content, Kind};
@@ -10,34 +10,46 @@ use crate::{Content, Kind};
 pub const AGENT_TAG: &str = "agent-said";
 const USER_TAG: &str = "user-said";
 
-/// A longer prompt is a pasted log, review or plan, whose sentences are not the user's.
+/// A longer prompt is usually a pasted log, review or plan, which the user did not write.
 const MAX_PROMPT_BYTES: usize = 1500;
 const MAX_SENTENCE_BYTES: usize = 400;
 const MAX_TITLE_BYTES: usize = 120;
 
+/// An agent's explanation that is shorter than this is too vague to keep.
+const MIN_DIAGNOSIS_BYTES: usize = 60;
+/// A phrase such as "root cause" must come this early to be the subject of its sentence.
+const MAX_DIAGNOSIS_OFFSET: usize = 60;
+
+const USER_QUOTE_SCORE: f32 = 0.9;
+const AGENT_QUOTE_SCORE: f32 = 0.6;
+
+/// Words that may open a sentence without changing its meaning.
 const COURTESIES: &str = "also and but btw just oh ok okay please so yes";
+/// Phrases that open a request to remember something.
 const REQUESTS: &str = "remember that |remember: |remember this: |remember, |remember for next time|\
     from now on|going forward|for future reference|for the future, |in the future, |in future, |\
     note for next time|remember to always |remember to never |always remember |remember never to ";
 
-/// Openings that recall an event, and ask for nothing.
+/// Phrases that look like such a request but only refer to a past event.
 const RECOLLECTIONS: &str = "remember that bug |remember that error |remember that issue |\
     remember that thing |remember that time ";
+/// Phrases that announce a decision.
 const CHOICES: &str = "we decided|we've decided|we have decided|i decided|i've decided|we chose|\
     we picked|we're going with|we are going with|we'll go with|we will go with|let's go with|\
     we'll use|we will use|we use|let's use|let's stick with|we'll stick with|we're switching to|decision:";
 const REASONS: &str = "because|since|so that|due to";
+/// Phrases that introduce the cause of a problem.
 const DIAGNOSES: &str = "root cause:|root cause was|root cause is that|was caused by|were caused by|\
     it turns out|it turned out|turns out";
 
-/// Words by which a sentence leans on the conversation around it.
-const DEICTIC: &str = "above here one ones option options these this those";
+/// Words that refer to earlier messages, so that the sentence makes no sense alone.
+const BACK_REFERENCES: &str = "above here one ones option options these this those";
 
-/// Words after which "we use" describes a circumstance, and announces no choice.
+/// Words after which "we use" describes a situation and does not announce a decision.
 const SUBORDINATING: &str = "after because before how if since unless what when whenever where \
     whether which while why";
 
-/// Words by which the agent speaks of its own work, or is not sure.
+/// Words that show that the agent is unsure, or is describing its own work.
 const TENTATIVE: &str = "i i'd i'll i'm i've likely may maybe might my probably you your";
 
 const SOURCE_EXTENSIONS: &str = "c cc cpp cs go h java js jsx kt php py rb rs swift ts tsx";
@@ -46,12 +58,12 @@ const SOURCE_EXTENSIONS: &str = "c cc cpp cs go h java js jsx kt php py rb rs sw
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Quote {
     kind: Kind,
-    is_users: bool,
+    is_from_user: bool,
     text: String,
 }
 
 impl Quote {
-    /// The sentences worth keeping in a prompt or in the closing words of a turn.
+    /// Finds the sentences worth keeping in a prompt or in the agent's last message of a turn.
     pub(super) fn all_in(entry: &Entry) -> Vec<Self> {
         match &entry.item {
             Item::Prompt { text } => Self::in_prompt(text),
@@ -60,51 +72,61 @@ impl Quote {
         }
     }
 
-    /// What a user asked to have remembered, and the choices that they gave a reason for.
+    /// Finds what the user asked to have remembered, and the decisions that they gave a reason for.
     fn in_prompt(prompt: &str) -> Vec<Self> {
         let is_typed = prompt.len() <= MAX_PROMPT_BYTES && !prompt.trim_start().starts_with('<');
-        let quote = |sentence: &str| {
-            let lower = sentence.to_lowercase().replace('’', "'");
-            let opening = past_courtesies(&lower);
-            let opens =
-                |phrases: &str| phrases.split('|').any(|phrase| opening.starts_with(phrase));
-            let is_request = opens(REQUESTS) && !opens(RECOLLECTIONS);
-            let is_choice = is_choice(sentence, &lower);
-            let kind = if is_choice { Kind::Decision } else { Kind::Learning };
-            let least_words = if opens("remember: ") { 3 } else { 5 };
-            let is_statement =
-                !sentence.ends_with(['?', ':']) && opening.split(' ').count() >= least_words;
-            (is_statement && (is_request || is_choice)).then(|| Self {
-                kind,
-                is_users: true,
-                text: sentence.to_owned(),
-            })
-        };
-        own_sentences(if is_typed { prompt } else { "" }).filter_map(quote).collect()
+        if !is_typed {
+            return Vec::new();
+        }
+        own_sentences(prompt).filter_map(Self::of_user).collect()
     }
 
-    /// The agent's closing explanation of a cause, if it is specific and stands by itself.
-    fn in_closing(said: &str) -> Option<Self> {
-        own_sentences(&said.replace("**", "")).find_map(|sentence| {
-            let lower = sentence.to_lowercase().replace('’', "'");
-            let at = DIAGNOSES.split('|').filter_map(|phrase| lower.find(phrase)).min()?;
-            let is_specific = sentence.len() >= 60
-                && sentence.ends_with('.')
-                && names_something(sentence)
-                && !is_about_source(sentence);
-            let stands_alone =
-                at <= 60 && !has_word(&lower, TENTATIVE) && !has_word(&lower, "above these this");
-            (is_specific && stands_alone).then(|| Self {
-                kind: Kind::Learning,
-                is_users: false,
-                text: sentence.to_owned(),
-            })
-        })
+    fn of_user(sentence: &str) -> Option<Self> {
+        let lower = sentence.to_lowercase().replace('’', "'");
+        let start = past_courtesies(&lower);
+        let starts_with =
+            |phrases: &str| phrases.split('|').any(|phrase| start.starts_with(phrase));
+        let min_words = if starts_with("remember: ") { 3 } else { 5 };
+        if sentence.ends_with(['?', ':']) || start.split(' ').count() < min_words {
+            return None;
+        }
+        let kind = if is_choice(sentence, &lower) {
+            Kind::Decision
+        } else if starts_with(REQUESTS) && !starts_with(RECOLLECTIONS) {
+            Kind::Learning
+        } else {
+            return None;
+        };
+        Some(Self { kind, is_from_user: true, text: sentence.to_owned() })
+    }
+
+    /// Finds the agent's explanation of a cause, if it is specific and makes sense alone.
+    fn in_closing(message: &str) -> Option<Self> {
+        own_sentences(&message.replace("**", "")).find_map(Self::of_agent)
+    }
+
+    fn of_agent(sentence: &str) -> Option<Self> {
+        let lower = sentence.to_lowercase().replace('’', "'");
+        let offset = DIAGNOSES.split('|').filter_map(|phrase| lower.find(phrase)).min()?;
+        let is_specific = sentence.len() >= MIN_DIAGNOSIS_BYTES
+            && sentence.ends_with('.')
+            && names_something(sentence)
+            && !is_about_source(sentence);
+        let stands_alone = offset <= MAX_DIAGNOSIS_OFFSET
+            && !has_word(&lower, TENTATIVE)
+            && !has_word(&lower, "above these this");
+        if !is_specific || !stands_alone {
+            return None;
+        }
+        Some(Self { kind: Kind::Learning, is_from_user: false, text: sentence.to_owned() })
     }
 
     pub(super) fn lesson(&self, entry: &Entry) -> Lesson {
-        let (speaker, tag, score) =
-            if self.is_users { ("user", USER_TAG, 0.9) } else { ("agent", AGENT_TAG, 0.6) };
+        let (speaker, tag, score) = if self.is_from_user {
+            ("user", USER_TAG, USER_QUOTE_SCORE)
+        } else {
+            ("agent", AGENT_TAG, AGENT_QUOTE_SCORE)
+        };
         let content = Content {
             kind: self.kind,
             title: text::clip(&self.text, MAX_TITLE_BYTES).into_owned(),
@@ -116,7 +138,7 @@ impl Quote {
     }
 }
 
-/// The sentences that are the speaker's own: not code, not quoted, and not Rutter's.
+/// The sentences that the speaker wrote, leaving out code, quotations and Rutter's own output.
 fn own_sentences(text: &str) -> impl Iterator<Item = &str> {
     let prose = text.split(HEADING).next().unwrap_or_default().split("```").step_by(2);
     let lines = prose
@@ -139,7 +161,7 @@ fn is_choice(sentence: &str, lower: &str) -> bool {
                 && (!listed("a an it that the", chosen) || names_something(sentence))
         })
     };
-    CHOICES.split('|').any(announces) && has(lower, REASONS) && !has_word(lower, DEICTIC)
+    CHOICES.split('|').any(announces) && has(lower, REASONS) && !has_word(lower, BACK_REFERENCES)
 }
 
 /// Whether a sentence has code, a proper name, a number or a path in it.
@@ -149,7 +171,7 @@ fn names_something(sentence: &str) -> bool {
         word.len() > 1
             && word.contains(|c: char| c.is_uppercase() || c.is_numeric() || "./_".contains(c))
     };
-    // The word after a colon has a capital for its place alone, as the first has.
+    // The first word, and any word after a colon, may be capitalised without being a name.
     sentence.contains('`') || sentence.split(": ").any(|part| part.split(' ').skip(1).any(is_name))
 }
 
@@ -170,8 +192,8 @@ fn has_word(sentence: &str, table: &str) -> bool {
     sentence.split([' ', ',', '.', '(', ')']).any(|word| listed(table, word))
 }
 
-/// Whether a sentence explains a bug in the project's source. Its fix makes it history, and the
-/// commit or the pull request records it.
+/// Whether a sentence explains a bug in the project's source. That is not worth a memory, because
+/// the bug is gone once it is fixed, and the commit or the pull request records it.
 fn is_about_source(sentence: &str) -> bool {
     let is_source = |word: &str| {
         let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);

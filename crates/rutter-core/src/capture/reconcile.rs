@@ -1,34 +1,35 @@
-//! What a session's findings mean for a memory that is already there.
+//! Deciding how a session's findings change an existing memory.
 //!
-//! Journals are read with some overlap and transcripts may be read twice, so every rule here gives
-//! nothing the second time.
+//! Journals are read with some overlap and transcripts may be read twice, so every function here
+//! returns `None` for a finding that it has already applied.
 
 use super::{Lesson, Setback};
 use crate::session::journal::Entry;
 use crate::{Content, Evidence, Kind, Memory, Origin, State};
 
 /// By how much a fix must outscore the known one to replace it.
-const BETTER: f32 = 0.1;
+const REPLACEMENT_MARGIN: f32 = 0.1;
 
 /// However often a fix has worked, it is retired once it has failed in this many sessions.
 const MAX_REFUTATIONS: usize = 2;
 
-/// What to record of a memory.
+/// The change to record for a memory.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Verdict {
-    /// It proved true again.
+    /// The memory proved true again in these calls.
     Confirm(Vec<Evidence>),
-    /// It should now say this.
+    /// The memory gets this new content.
     Revise(Box<Content>),
 }
 
-/// `lesson` was learned again.
+/// Decides what changes when the lesson behind `memory` is learned again.
 pub fn relearned(memory: &Memory, lesson: &Lesson) -> Option<Verdict> {
-    let (known, new) = (&memory.content, &lesson.content);
+    let known = &memory.content;
+    let new = &lesson.content;
     if new.evidence.iter().all(|evidence| known.evidence.contains(evidence)) {
         return None;
     }
-    let mut revised = if is_outdone(memory, lesson) {
+    let mut revised = if should_replace(memory, lesson) {
         // A person may have set any of these, so capture leaves them as they are. It changes the
         // kind only of a blocker of its own, which has now been solved.
         Content {
@@ -48,30 +49,37 @@ pub fn relearned(memory: &Memory, lesson: &Lesson) -> Option<Verdict> {
     if is_same { confirmation(known, &new.evidence) } else { Some(Verdict::Revise(revised.into())) }
 }
 
-/// Whether capture made `content` a blocker. A lesson with a fix is one only if a person said so.
+/// Whether `content` is a blocker that capture created. A memory with a fix can only be a blocker
+/// because a person made it one.
 fn is_captured_blocker(content: &Content) -> bool {
     content.kind == Kind::Blocker && content.origin == Origin::Capture && content.fix.is_none()
 }
 
-/// Whether `lesson` should be told in place of `memory`. What a person has reworded stays.
-fn is_outdone(memory: &Memory, lesson: &Lesson) -> bool {
-    let (known, is_later) = (&memory.content, lesson.at >= memory.updated);
-    known.origin == Origin::Capture
-        && match (&known.fix, &lesson.content.fix) {
-            (Some(old), Some(new)) => {
-                let is_undone = old.marks.iter().any(|mark| lesson.undone.contains(mark));
-                new.score >= old.score + BETTER && known.state == State::Active
-                    || is_later && (is_undone || !old.refuted.is_empty())
-            }
-            (None, Some(_)) => true,
-            (Some(_), None) => false,
-            (None, None) => {
-                is_later && known.kind == Kind::Blocker && known.state == State::Retired
-            }
+/// Whether `lesson` should replace the content of `memory`. Text that a person has reworded is
+/// never replaced.
+fn should_replace(memory: &Memory, lesson: &Lesson) -> bool {
+    let known = &memory.content;
+    if known.origin != Origin::Capture {
+        return false;
+    }
+    let is_later = lesson.at >= memory.updated;
+    match (&known.fix, &lesson.content.fix) {
+        (Some(old), Some(new)) => {
+            let is_better =
+                new.score >= old.score + REPLACEMENT_MARGIN && known.state == State::Active;
+            let is_undone = old.marks.iter().any(|mark| lesson.undone.contains(mark));
+            let has_failed = is_undone || !old.refuted.is_empty();
+            is_better || is_later && has_failed
         }
+        (None, Some(_)) => true,
+        (Some(_), None) => false,
+        // A closed blocker is reopened when its failure comes back.
+        (None, None) => is_later && known.kind == Kind::Blocker && known.state == State::Retired,
+    }
 }
 
-/// The failure that `memory` is about happened again. In spite of its fix, that counts against it.
+/// Decides what changes when the failure behind `memory` happens again. That refutes the fix if the
+/// command had applied it, and otherwise confirms the memory.
 pub fn recurred(memory: &Memory, setback: &Setback) -> Option<Verdict> {
     let known = &memory.content;
     let is_followed = |marks: &[String]| {
@@ -81,15 +89,15 @@ pub fn recurred(memory: &Memory, setback: &Setback) -> Option<Verdict> {
         return confirmation(known, std::slice::from_ref(&setback.evidence));
     };
     let is_counted = fix.refuted.iter().any(|earlier| earlier.session == setback.evidence.session);
-    let taught_it =
+    let is_first_session =
         known.evidence.first().is_some_and(|first| first.session == setback.evidence.session);
-    if is_counted || taught_it || setback.at < memory.updated {
+    if is_counted || is_first_session || setback.at < memory.updated {
         return None;
     }
     fix.refuted.push(setback.evidence.clone());
-    let is_spent = fix.refuted.len() >= known.sessions().min(MAX_REFUTATIONS)
+    let should_retire = fix.refuted.len() >= known.sessions().min(MAX_REFUTATIONS)
         && known.origin == Origin::Capture;
-    let state = if is_spent { State::Retired } else { known.state };
+    let state = if should_retire { State::Retired } else { known.state };
     Some(Verdict::Revise(Content { fix: Some(fix), state, ..known.clone() }.into()))
 }
 
@@ -112,10 +120,13 @@ pub fn passed(blocker: &Memory, passes: &[(String, &Entry)]) -> Option<Verdict> 
     Some(Verdict::Revise(Content { state: State::Retired, evidence, ..known.clone() }.into()))
 }
 
-/// One session confirms a memory once, and one in which the fix failed does not.
+/// Confirms a memory, unless the session has confirmed it already or saw its fix fail.
 fn confirmation(known: &Content, evidence: &[Evidence]) -> Option<Verdict> {
     let session = &evidence.first()?.session;
     let refuted = known.fix.iter().flat_map(|fix| &fix.refuted);
     let is_new = known.evidence.iter().chain(refuted).all(|seen| seen.session != *session);
-    (is_new && known.state == State::Active).then(|| Verdict::Confirm(evidence.to_vec()))
+    if !is_new || known.state != State::Active {
+        return None;
+    }
+    Some(Verdict::Confirm(evidence.to_vec()))
 }

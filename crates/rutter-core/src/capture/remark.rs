@@ -3,6 +3,8 @@
 use crate::text::{self, find_phrase};
 
 const MAX_BYTES: usize = 200;
+/// Only the first sentences of a remark are about the failure. The rest is about the next step.
+const MAX_SENTENCES: usize = 2;
 
 /// Phrases that blame the machine, the shell, a tool or the project.
 const LASTING: &str = "macos|bsd|zsh|powershell|windows|sandbox|sandboxed|this machine|this environment|\
@@ -12,45 +14,50 @@ const LASTING: &str = "macos|bsd|zsh|powershell|windows|sandbox|sandboxed|this m
     flag|build tag|quote|quoting|escape|escaping|shell|syntax|endpoint|flaky|race|concurrent|symlink|symlinks|leftover|stale|gitignored|\
     permission|permissions|worktree|not running|isn't running";
 
-/// Phrases that blame the work in hand, or expected the failure.
-const PASSING: &str = "my change|my changes|my edit|my test|my new|i forgot|i missed|i introduced|\
+/// Phrases that blame the agent's own work in progress, or say that the failure was expected.
+const TEMPORARY: &str = "my change|my changes|my edit|my test|my new|i forgot|i missed|i introduced|\
     typo|as expected|expected to fail|fails as|update the test|fix the test|unused import|\
     missing import|not yet|yet";
 
-/// Which way a remark points.
+/// What a remark says about the cause of a failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Leaning<'a> {
+pub(super) enum Diagnosis<'a> {
     /// This sentence names a cause that lasts.
     Lasting(&'a str),
-    Passing,
-    Neither,
+    /// The cause is the work in progress.
+    Temporary,
+    /// The remark names no cause.
+    Unknown,
 }
 
-/// Reads the opening of `remark`; the rest has moved on to other things.
-pub(super) fn leaning(remark: &str) -> Leaning<'_> {
+/// Classifies `remark` by the first of its sentences that names a cause.
+pub(super) fn diagnosis(remark: &str) -> Diagnosis<'_> {
     let has = |sentence: &str, phrases: &str| {
         let lower = sentence.to_lowercase().replace('’', "'");
         phrases.split('|').any(|phrase| find_phrase(&lower, phrase).is_some())
     };
-    let leaning = |sentence| match (has(sentence, PASSING), has(sentence, LASTING)) {
-        (true, _) => Some(Leaning::Passing),
-        (false, true) => Some(Leaning::Lasting(sentence)),
-        (false, false) => None,
-    };
-    text::sentences(remark).take(2).find_map(leaning).unwrap_or(Leaning::Neither)
+    for sentence in text::sentences(remark).take(MAX_SENTENCES) {
+        if has(sentence, TEMPORARY) {
+            return Diagnosis::Temporary;
+        }
+        if has(sentence, LASTING) {
+            return Diagnosis::Lasting(sentence);
+        }
+    }
+    Diagnosis::Unknown
 }
 
 /// Whether the cause that `remark` names is the host's sandbox.
 pub(super) fn blames_the_sandbox(remark: &str) -> bool {
-    matches!(leaning(remark), Leaning::Lasting(sentence) if sentence.to_lowercase().contains("sandbox"))
+    matches!(diagnosis(remark), Diagnosis::Lasting(sentence) if sentence.to_lowercase().contains("sandbox"))
 }
 
 /// The sentence of `remark` that is worth quoting in a memory.
 pub(super) fn explanation(remark: &str) -> Option<String> {
-    match leaning(remark) {
-        Leaning::Lasting(sentence) => {
+    match diagnosis(remark) {
+        Diagnosis::Lasting(sentence) => {
             Some(text::clip(sentence.trim_end_matches(':'), MAX_BYTES).into_owned())
         }
-        Leaning::Passing | Leaning::Neither => None,
+        Diagnosis::Temporary | Diagnosis::Unknown => None,
     }
 }

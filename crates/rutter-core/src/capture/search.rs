@@ -9,76 +9,93 @@ use crate::event::Action;
 use crate::shell::{Command, Role};
 use crate::text;
 
-/// How many command lines after a failure are searched for its repair.
+/// How many command lines after a failure are searched for its fix.
 const HORIZON: usize = 40;
 
-/// The least [fit](Search::fit) of a command that does what the failed one was meant to.
-const LEAST_FIT: f32 = 0.3;
+/// How many command lines are searched for another job that accepts a refused word.
+const ACCEPTED_ELSEWHERE_HORIZON: usize = HORIZON / 4;
 
-/// What came of a failure.
-pub(super) struct Sequel<'a> {
-    pub(super) repair: Option<FixedFailure<'a>>,
-    /// The same failure again, on the way.
+/// The lowest [fit](Search::fit) at which a command counts as doing what the failed one was meant
+/// to.
+const MIN_FIT: f32 = 0.3;
+
+/// The lowest [likeness] at which a command with the same job counts as a retry.
+const MIN_RETRY_LIKENESS: f32 = 0.6;
+
+/// The shell exits with this code or a higher one when it could not run a program, or the program
+/// was killed.
+const EXIT_NOT_EXECUTABLE: i32 = 126;
+
+/// What happened after a failure.
+pub(super) struct FollowUp<'a> {
+    /// The fix, if one was found.
+    pub(super) fixed: Option<FixedFailure<'a>>,
+    /// The calls in which the same failure happened again before the search ended.
     pub(super) repeats: Vec<&'a ParsedCall<'a>>,
 }
 
-/// Follows the failure in `entry` through the `later` entries of the same agent.
+/// Searches the `later` calls of the same agent for the fix of the failure in `attempt`.
 pub(super) fn follow<'a>(
-    entry: &'a ParsedCall<'a>,
+    attempt: &'a ParsedCall<'a>,
     later: &'a [ParsedCall<'a>],
     root: &'a str,
-) -> Option<Sequel<'a>> {
-    let (failed, failure) = entry.culprit()?;
-    let mut search = Search { entry, failed, failure, root, since: Since::default() };
-    let (mut best, mut repeats, mut lines) = (None::<FixedFailure<'_>>, Vec::new(), 0);
+) -> Option<FollowUp<'a>> {
+    let (failed, failure) = attempt.failed_command()?;
+    let mut search = Search { attempt, failed, failure, root, since: SinceFailure::default() };
+    let mut best: Option<FixedFailure<'_>> = None;
+    let mut repeats = Vec::new();
+    let mut lines = 0;
     for next in later {
         match &next.call.action {
             Action::Edit(_) | Action::Write(_) => search.since.edited = true,
             Action::Shell(_) if lines == HORIZON => break,
             Action::Shell(_) if search.is_repeat(next) => {
                 repeats.push(next);
-                search.since = Since::default();
+                search.since = SinceFailure::default();
             }
             Action::Shell(_) => {
                 lines += 1;
-                match search.repair_in(next) {
-                    // A retry that explains nothing, as after waiting, leaves a detour standing.
+                match search.fix_in(next) {
                     Some(mut retry) if search.is_retry(&retry) => {
-                        retry.elsewhere = search.taken_elsewhere(later);
-                        let explains =
-                            FixKind::of(&retry).is_some() && !(retry.edited && best.is_some());
-                        let outranks =
-                            best.as_ref().is_none_or(|best| explains && retry.fit >= best.fit);
-                        return Some(Sequel {
-                            repair: if outranks { Some(retry) } else { best },
-                            repeats,
-                        });
+                        retry.accepted_elsewhere = search.accepted_elsewhere(later);
+                        return Some(FollowUp { fixed: Some(better_fix(retry, best)), repeats });
                     }
                     Some(found) if best.as_ref().is_none_or(|best| found.fit > best.fit) => {
                         best = Some(found);
                     }
                     _ => {}
                 }
-                search.since.pass_by(next);
+                search.since.record(next);
             }
             Action::Read(_) | Action::Fetch(_) => {}
         }
     }
-    Some(Sequel { repair: best, repeats })
+    Some(FollowUp { fixed: best, repeats })
+}
+
+/// Chooses between a retry that worked and a workaround that was found before it. A retry that
+/// explains nothing, such as one that worked after a wait, does not replace the workaround.
+fn better_fix<'a>(
+    retry: FixedFailure<'a>,
+    workaround: Option<FixedFailure<'a>>,
+) -> FixedFailure<'a> {
+    let Some(workaround) = workaround else { return retry };
+    let is_explained = FixKind::of(&retry).is_some() && !retry.edited;
+    if is_explained && retry.fit >= workaround.fit { retry } else { workaround }
 }
 
 struct Search<'a> {
-    entry: &'a ParsedCall<'a>,
+    attempt: &'a ParsedCall<'a>,
     failed: &'a Command,
     failure: &'a Failure,
     /// The project's root.
     root: &'a str,
-    since: Since,
+    since: SinceFailure,
 }
 
-/// What has happened since the failure last occurred. What came before that did not help.
+/// What has happened since the failure last occurred. Anything earlier evidently did not fix it.
 #[derive(Default)]
-struct Since {
+struct SinceFailure {
     preparations: Vec<Preparation>,
     edited: bool,
     /// Where the last `cd` left the shell, which keeps its folder from call to call.
@@ -86,12 +103,14 @@ struct Since {
     lines: usize,
 }
 
-impl Since {
-    fn pass_by(&mut self, entry: &ParsedCall<'_>) {
+impl SinceFailure {
+    fn record(&mut self, call: &ParsedCall<'_>) {
         self.lines += 1;
-        self.edited |= entry.edits();
-        self.dir = entry.script().dir.clone().or(self.dir.take());
-        self.preparations.extend(entry.preparations());
+        self.edited |= call.edits();
+        if let Some(dir) = &call.script().dir {
+            self.dir = Some(dir.clone());
+        }
+        self.preparations.extend(call.preparations());
     }
 }
 
@@ -100,68 +119,75 @@ impl<'a> Search<'a> {
         next.failure().is_some_and(|again| again.signature == self.failure.signature)
     }
 
-    /// Whether `repair` is the failed command again, so that nothing later can be its repair.
-    fn is_retry(&self, repair: &FixedFailure<'_>) -> bool {
-        !repair.is_substitute() && likeness([self.failed], [repair.worked]) >= 0.6
+    /// Whether the command that worked is the failed one run again. The search ends there.
+    fn is_retry(&self, fixed: &FixedFailure<'_>) -> bool {
+        !fixed.is_substitute() && likeness([self.failed], [fixed.worked]) >= MIN_RETRY_LIKENESS
     }
 
-    fn taken_elsewhere(&self, later: &'a [ParsedCall<'a>]) -> Option<(&'a str, &'a Command)> {
-        let is_item = |word: &&str| {
+    /// Finds a list item that the failed command refused, such as a field name, and a later job of
+    /// the same program that accepted it.
+    fn accepted_elsewhere(&self, later: &'a [ParsedCall<'a>]) -> Option<(&'a str, &'a Command)> {
+        if self.failure.cause != Cause::Usage {
+            return None;
+        }
+        let is_list_item = |word: &&str| {
             !word.starts_with('-') && self.failed.arguments().iter().all(|own| own.text != *word)
         };
-        let refused =
-            blame::offenders(self.failed, &self.failure.line).into_iter().find(is_item)?;
-        let lines = later.iter().filter(|entry| !entry.line().is_empty()).take(HORIZON / 4);
-        let mut commands = lines.flat_map(ParsedCall::passed).filter(|command| {
+        let refused = blame::quoted_arguments(self.failed, &self.failure.line)
+            .into_iter()
+            .find(is_list_item)?;
+        let shell_calls =
+            later.iter().filter(|call| !call.line().is_empty()).take(ACCEPTED_ELSEWHERE_HORIZON);
+        let mut other_jobs = shell_calls.flat_map(ParsedCall::passed).filter(|command| {
             command.name() == self.failed.name() && command.job() != self.failed.job()
         });
-        let taker =
-            commands.find(|command| text::find_phrase(&command.to_string(), refused).is_some())?;
-        (self.failure.cause == Cause::Usage).then_some((refused, taker))
+        let accepting = other_jobs
+            .find(|command| text::find_phrase(&command.to_string(), refused).is_some())?;
+        Some((refused, accepting))
     }
 
-    /// The command in `next` that best does what the failed one was meant to.
-    fn repair_in(&self, next: &'a ParsedCall<'a>) -> Option<FixedFailure<'a>> {
+    /// Returns the fix made by the command in `next` that best does what the failed one was meant
+    /// to.
+    fn fix_in(&self, next: &'a ParsedCall<'a>) -> Option<FixedFailure<'a>> {
         let fits = self.got_past(next).map(|command| (self.fit(next, command), command));
-        let (fit, worked) =
-            fits.rev().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(fit, _)| *fit >= LEAST_FIT)?;
+        // The order is reversed so that the first command wins a tie.
+        let (fit, worked) = fits.rev().max_by(|a, b| a.0.total_cmp(&b.0))?;
+        if fit < MIN_FIT {
+            return None;
+        }
         let commands = &next.script().commands;
         let before = &commands[..commands.iter().position(|c| c == worked).unwrap_or_default()];
         let is_new = |step: &Preparation| {
-            self.entry.script().commands.iter().all(|old| old.to_string() != step.written)
+            self.attempt.script().commands.iter().all(|old| old.to_string() != step.written)
         };
-        let steps = self
-            .since
-            .preparations
-            .iter()
-            .cloned()
-            .chain(before.iter().filter_map(Preparation::of));
-        let steps: Vec<_> = steps.filter(|step| is_new(step) && step.job != worked.job()).collect();
+        let mut steps = self.since.preparations.clone();
+        steps.extend(before.iter().filter_map(Preparation::of));
+        steps.retain(|step| is_new(step) && step.job != worked.job());
         let mut difference = Difference::between(self.failed, worked);
-        // A refused flag may well be replaced by one that skips something.
+        // Skipping a check is not a fix, unless the skipping flag replaces one that was refused.
         let is_evaded = self.failure.cause != Cause::Usage
             && (evasion::skips_a_check(&difference, worked)
                 || steps.iter().any(|step| evasion::is_skip(&step.written)));
         if is_evaded {
             return None;
         }
-        let are_both_from_root = self.entry.call.dir.is_empty() && next.call.dir.is_empty();
+        let are_both_from_root = self.attempt.call.dir.is_empty() && next.call.dir.is_empty();
         if !are_both_from_root {
-            let old_folder = self.entry.folder_of(self.failed, self.root);
+            let old_folder = self.attempt.folder_of(self.failed, self.root);
             let new_folder = next.folder_of(worked, self.root);
             difference.dir = (new_folder != old_folder).then_some(new_folder);
         } else if worked.dir.is_none() && self.failure.cause == Cause::Place {
             // Not every host reports that an earlier call has moved the shell.
             difference.dir.clone_from(&self.since.dir);
         }
-        let clues = format!("{}\n{}", self.failure.line, self.entry.remark);
+        let clues = format!("{}\n{}", self.failure.line, self.attempt.remark);
         Some(FixedFailure {
-            attempt: self.entry,
+            attempt: self.attempt,
             failure: self.failure,
             failed: self.failed,
             success: next,
             worked,
-            elsewhere: None,
+            accepted_elsewhere: None,
             fit,
             difference,
             preparations: preparation::likeliest(
@@ -174,38 +200,41 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// The commands in `next` that worked. One that was stopped before, and now runs far enough to
-    /// find fault with the code, has got past this failure too.
+    /// The commands in `next` that worked. A command that could not start before also counts if it
+    /// now runs far enough to report a fault in the code.
     fn got_past(
         &self,
         next: &'a ParsedCall<'a>,
     ) -> impl DoubleEndedIterator<Item = &'a Command> + use<'a> {
-        let ran = next.culprit().filter(|(command, failure)| {
-            // A program that was missing, and answers when it is called by its path, has been found.
+        let ran = next.failed_command().filter(|(command, failure)| {
+            // A missing program that runs when it is called by its path has been found, even if it
+            // then fails.
             let is_found = self.failure.cause == Cause::NotInstalled
                 && !matches!(failure.cause, Cause::NotInstalled | Cause::Missing | Cause::Shell)
-                && failure.exit.is_some_and(|exit| exit < 126)
+                && failure.exit.is_some_and(|exit| exit < EXIT_NOT_EXECUTABLE)
                 && command.name() == self.failed.name()
                 && command.words()[0].text != self.failed.words()[0].text;
             is_found
                 || self.failure.cause <= Cause::Setup
                     && matches!(failure.cause, Cause::Code | Cause::Format)
         });
-        // A refusal prints nothing to find, and a failure that showed past a search would again.
+        // A pipe to `grep` can hide a failure, so success behind one proves nothing. The exceptions
+        // are a refusal, and a failure that already showed through such a pipe.
         let would_show = self.failure.cause.is_refusal()
-            || evasion::is_unheard(self.entry.script(), self.failed);
-        let is_heard =
-            move |command: &&Command| would_show || !evasion::is_unheard(next.script(), command);
-        next.passed().iter().filter(is_heard).chain(ran.map(|(command, _)| command))
+            || evasion::is_hidden_by_grep(self.attempt.script(), self.failed);
+        let is_proven = move |command: &&Command| {
+            would_show || !evasion::is_hidden_by_grep(next.script(), command)
+        };
+        next.passed().iter().filter(is_proven).chain(ran.map(|(command, _)| command))
     }
 
-    /// How surely `command` does what the failed one was meant to: the same job, or much the same
-    /// words, and the sooner the surer.
+    /// How sure it is that `command` does what the failed one was meant to. The fit is higher for
+    /// the same job, for similar words, and for a command that comes soon after the failure.
     fn fit(&self, next: &ParsedCall<'_>, command: &Command) -> f32 {
         let failed = self.failed;
         let is_same_job = command.job() == failed.job()
             || self.failure.is_hang() && command.job() == format!("{} run", failed.job());
-        // The same command on another id says nothing of why it failed on this one.
+        // Success with another id, such as another issue number, does not explain this failure.
         let is_other_subject =
             shape(command) == shape(failed) && command.arguments() != failed.arguments();
         if command.is_query() && !failed.is_query()
@@ -215,9 +244,9 @@ impl<'a> Search<'a> {
         {
             return 0.0;
         }
-        // A filter has few words of its own, so its line speaks for it.
+        // A filter has too few words to compare, so the whole command lines are compared as well.
         let alike = if failed.role() == Role::Inspect && (failed.is_filter || command.is_filter) {
-            let lines = likeness(&self.entry.script().commands, &next.script().commands);
+            let lines = likeness(&self.attempt.script().commands, &next.script().commands);
             lines.midpoint(lines.min(likeness([failed], [command])))
         } else {
             likeness([failed], [command])
@@ -232,31 +261,36 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether another job could serve in place of the failed one. It must act on the same things,
-    /// or it is just the next task.
+    /// Whether a command with another job could be a substitute for the failed one. It must act on
+    /// the same things, because otherwise it is just the agent's next task.
     fn could_stand_in(&self, command: &Command) -> bool {
-        let (failed, is_stopped) = (self.failed, self.failure.cause.is_refusal());
-        let theirs: Vec<_> = subjects(command, is_stopped).collect();
+        let failed = self.failed;
+        let was_refused = self.failure.cause.is_refusal();
+        let theirs: Vec<_> = subjects(command, was_refused).collect();
         let is_renamed = command.name() != failed.name()
             && (command.name().contains(failed.name())
                 || command.arguments() == failed.arguments());
-        let is_of_a_kind =
-            is_stopped || failed.role() == Role::Work && command.role() == Role::Work;
+        let is_same_kind =
+            was_refused || failed.role() == Role::Work && command.role() == Role::Work;
         command.role() != Role::Edit
             && command.name() != "rm"
-            && is_of_a_kind
-            && (is_stopped && is_renamed
-                || subjects(failed, is_stopped).any(|piece| theirs.contains(&piece)))
+            && is_same_kind
+            && (was_refused && is_renamed
+                || subjects(failed, was_refused).any(|piece| theirs.contains(&piece)))
     }
 }
 
-/// The words in what a command acts on, and in its last verb too if asked.
+/// The words in a command's operands. With `with_verb`, the words of its last verb are included.
 fn subjects(command: &Command, with_verb: bool) -> impl Iterator<Item = &str> {
-    let (arguments, verb) = (command.arguments(), command.verbs().pop());
-    let at = arguments.iter().position(|word| Some(text::file_name(&word.text)) == verb);
-    let operands = arguments[at.map_or(0, |at| at + usize::from(!with_verb))..]
-        .iter()
-        .filter(|word| !word.is_flag());
+    let arguments = command.arguments();
+    let verb = command.verbs().pop();
+    let verb_index = arguments.iter().position(|word| Some(text::file_name(&word.text)) == verb);
+    let start = match verb_index {
+        Some(index) if with_verb => index,
+        Some(index) => index + 1,
+        None => 0,
+    };
+    let operands = arguments[start..].iter().filter(|word| !word.is_flag());
     operands
         .flat_map(|word| word.text.split(|c: char| !c.is_alphanumeric()))
         .filter(|piece| piece.len() > 1)

@@ -1,4 +1,4 @@
-//! Forms of errors and commands that survive changed paths, numbers and times.
+//! Normalising errors and commands, so that they match again when paths, numbers and times change.
 
 use super::{Cause, blame};
 use crate::shell::Command;
@@ -13,14 +13,14 @@ const SELF_EXPLANATORY_WORDS: usize = 4;
 const SERVICE_PORTS: &str = "22 25 1433 1521 2181 2375 3306 4222 4566 5432 5672 6379 6443 9042 \
     9092 9200 11211 11434 26257 27017";
 
-/// Words that the name of a dependency follows.
+/// Words that come before the name of a dependency, as in "no module named x".
 const DEPENDENCY_WORDS: &str = "gem module named package";
 
 /// The signature of text in backticks that the shell tried to run.
 pub(super) const BACKTICKS: &str = "shell: backticks";
 
-/// The signature of a shell that is not in the folder where its agent thinks it is.
-pub(super) const ASTRAY: &str = "shell: wrong folder";
+/// The signature of a command that ran in another folder than the agent expected.
+pub(super) const WRONG_FOLDER: &str = "shell: wrong folder";
 
 /// The signature of `line`, in which the symptom `phrase` was found, as an error of `command`.
 pub(super) fn of_command(cause: Cause, line: &str, phrase: &str, command: &Command) -> String {
@@ -33,10 +33,10 @@ pub(super) fn of_command(cause: Cause, line: &str, phrase: &str, command: &Comma
             format!("shell: syntax error near {}", line.rsplit(' ').next().unwrap_or_default())
         }
         Cause::Shell => format!("shell: {}", phrase.trim_matches([':', ' '])),
-        Cause::Place if phrase.starts_with("cd") => ASTRAY.to_owned(),
+        Cause::Place if phrase.starts_with("cd") => WRONG_FOLDER.to_owned(),
         Cause::Place => format!("{}: wrong folder", command.name()),
         Cause::NotInstalled => {
-            match blame::programs(command).find(|name| blame::is_spoken_of(name, line)) {
+            match blame::programs(command).find(|name| blame::is_named_in(name, line)) {
                 Some(name) if command.words()[0].text.contains('/') => format!("{name}: not built"),
                 Some(name) => format!("{name}: not installed"),
                 None => general(line),
@@ -56,12 +56,13 @@ pub(super) fn of_command(cause: Cause, line: &str, phrase: &str, command: &Comma
     text::head(&signature, MAX_BYTES).to_owned()
 }
 
-/// The signature of another tool's error on `subject`.
+/// The signature of an error from a tool other than the shell. `subject` is a path or a site.
 pub(super) fn of_tool(subject: &str, line: &str) -> String {
     format!("{}: {}", text::head(subject, MAX_BYTES), text::head(&generalised(line), MAX_BYTES))
 }
 
-/// `command` with its variables and wrapper, and with each run of digits as `0`.
+/// The shape of a command is its text, including variables and wrapper, with each run of digits
+/// replaced by `0`.
 pub fn shape(command: &Command) -> String {
     let mut shape = String::new();
     for character in text::head(&text::one_line(&command.to_string()), MAX_BYTES).chars() {
@@ -74,8 +75,8 @@ pub fn shape(command: &Command) -> String {
     shape
 }
 
-/// `line` in lower case, with every word that is a path or holds a number as `_`, unless it names
-/// a flag, a variable, a dependency or a service.
+/// Returns `line` in lower case, with `_` in place of every word that is a path or contains a
+/// number. Names of flags, variables and dependencies are kept, as are the ports of known services.
 fn generalised(line: &str) -> String {
     let is_separator = |c: char| c.is_whitespace() || "'\"`‘’“”()[]{}<>,;".contains(c);
     let mut words: Vec<&str> = Vec::new();
@@ -87,8 +88,11 @@ fn generalised(line: &str) -> String {
         let is_dependency = text::listed(DEPENDENCY_WORDS, previous)
             && word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '@')
             && !word.contains(['\\', ':']);
-        let port =
-            word.rsplit_once(':').map(|(_, port)| port).or((previous == "port").then_some(word));
+        let port = match word.rsplit_once(':') {
+            Some((_, port)) => Some(port),
+            None if previous == "port" => Some(word),
+            None => None,
+        };
         let varies =
             word.contains(['/', '\\']) || !is_name && word.contains(|c: char| c.is_ascii_digit());
         let word = match port {
@@ -103,23 +107,22 @@ fn generalised(line: &str) -> String {
     words.join(" ").to_lowercase()
 }
 
-/// The shortest end of `line` that holds `phrase` and says enough by itself, whoever reports it.
+/// Finds the shortest suffix of `line` that contains `phrase` and has enough words to identify the
+/// error, whichever command reports it.
 fn self_explanatory(line: &str, phrase: &str, general: impl Fn(&str) -> String) -> Option<String> {
-    let opening = phrase.split('*').next().unwrap_or(phrase);
-    let starts = [": ", "ERROR "]
-        .into_iter()
-        .flat_map(|mark| line.match_indices(mark))
-        .map(|(at, mark)| at + mark.len());
-    let ends = starts
-        .chain([0])
-        .map(|start| &line[start..])
-        .filter(|end| end.to_lowercase().contains(opening));
-    ends.map(general)
-        .filter(|general| words(general) >= SELF_EXPLANATORY_WORDS)
+    let phrase_start = phrase.split('*').next().unwrap_or(phrase);
+    let separators =
+        [": ", "ERROR "].into_iter().flat_map(|separator| line.match_indices(separator));
+    let starts = separators.map(|(at, separator)| at + separator.len()).chain([0]);
+    let suffixes = starts.map(|start| &line[start..]);
+    let with_phrase = suffixes.filter(|suffix| suffix.to_lowercase().contains(phrase_start));
+    with_phrase
+        .map(general)
+        .filter(|general| count_words(general) >= SELF_EXPLANATORY_WORDS)
         .min_by_key(String::len)
 }
 
-/// Drops the words that say who speaks and how loudly, which differ between wrappers and versions.
+/// Drops the leading program name and log level, which differ between wrappers and versions.
 fn without_preamble(general: &str, command: &Command) -> String {
     let is_preamble = |word: &&str| {
         text::listed("_ bash err error fatal line sh zsh", word)
@@ -128,18 +131,24 @@ fn without_preamble(general: &str, command: &Command) -> String {
     general.split(' ').skip_while(is_preamble).collect::<Vec<_>>().join(" ")
 }
 
-/// A program that refuses one operand too many does so whatever the operand is. A refused flag,
-/// verb or item of a list is a lesson of its own.
+/// Replaces the operands that an error about arguments quotes, because a surplus operand is the
+/// same mistake whatever its value. A refused flag, verb or list item is kept, since each is a
+/// separate lesson.
 fn without_operands(line: &str, command: &Command) -> String {
+    if !line.contains("argument") {
+        return line.to_owned();
+    }
     let verbs = command.verbs();
-    let operands = command.arguments().iter().filter(|word| !word.is_flag() && word.text.len() > 1);
-    let is_surplus = line.contains("argument");
-    operands
-        .filter(|word| is_surplus && !verbs.contains(&word.text.as_str()))
-        .fold(line.to_owned(), |line, word| line.replace(&format!("'{}'", word.text), "0"))
+    let mut line = line.to_owned();
+    for word in command.arguments() {
+        if !word.is_flag() && word.text.len() > 1 && !verbs.contains(&word.text.as_str()) {
+            line = line.replace(&format!("'{}'", word.text), "0");
+        }
+    }
+    line
 }
 
-fn words(general: &str) -> usize {
+fn count_words(general: &str) -> usize {
     general.split(' ').filter(|word| *word != "_").count()
 }
 

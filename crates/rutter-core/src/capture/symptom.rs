@@ -1,8 +1,8 @@
-//! General knowledge of how shells, operating systems and common tools complain.
+//! Known error phrases of shells, operating systems and common tools, and the cause of each.
 
 use serde::{Deserialize, Serialize};
 
-/// What kind of thing went wrong. The more telling come first.
+/// What kind of thing went wrong. More specific causes come first, and code relies on this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -14,7 +14,8 @@ pub enum Cause {
     Usage,
     /// The command was run in the wrong folder.
     Place,
-    /// The machine or the checkout lacks something: a variable, a package, a service, a right.
+    /// The machine or the checkout lacks something, such as a variable, a package, a service or a
+    /// permission.
     Setup,
     /// A formatter's check found files to format.
     Format,
@@ -31,13 +32,15 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// Whether the command was stopped at the door, so that no edit to the source can matter.
+    /// Whether the command was refused before it did any work, so that editing source cannot fix
+    /// it.
     pub(super) fn is_refusal(self) -> bool {
         matches!(self, Self::Shell | Self::NotInstalled | Self::Usage)
     }
 }
 
-/// Phrases in lower case, separated by `|`. A `*` stands for any text within the line.
+/// The phrases that show each cause, in lower case and separated by `|`. A `*` matches any text
+/// within the line.
 const SYMPTOMS: &[(Cause, &str)] = &[
     (
         Cause::Shell,
@@ -149,57 +152,69 @@ const SYMPTOMS: &[(Cause, &str)] = &[
     (Cause::Other, "error|fatal|exception|failed|failure|denied|cannot|can't|unable to|invalid"),
 ];
 
-/// Lines by which a runner reports that something it ran has failed, and nothing more.
-const ECHOES: &str = "exited with|exit status|exit code|task failed|command failed|make: ***|\
+/// Phrases by which a runner such as `make` reports that something failed, without saying why.
+const RUNNER_SUMMARIES: &str = "exited with|exit status|exit code|task failed|command failed|make: ***|\
     make[*]: ***|elifecycle|a complete log of|for more information|run with *verbose|\
     build failure|build failed|failed with|traceback (most recent|re-run with|rerun with|\
     0 failed|0 errors|no errors|errors: 0|failures: 0";
 
-/// Openings of lines that are not the complaint, whatever words they hold: progress, advice, help.
-const ASIDES: &str = "-|backtrace omitted|checking |compiling |downloaded |downloading |help:|hint:|note:|npm warn|ok |\
+/// Prefixes of progress, warning and help lines. These are never the error, whatever they contain.
+const INFO_PREFIXES: &str = "-|backtrace omitted|checking |compiling |downloaded |downloading |help:|hint:|note:|npm warn|ok |\
     warn |warning|[warning]|(pass)|✓";
 
-/// Marks of a line that a compiler, a runtime or a test says about the code.
-const VERDICTS: &str = "typeerror|error ts|error cs";
+/// Phrases that show that a compiler, a runtime or a test is reporting a fault in the code.
+const CODE_ERRORS: &str = "typeerror|error ts|error cs";
 
-/// What the machine lacks or refuses, even if it is a compiler or a runtime that says so.
-const SURROUNDINGS: &str = "no module named|cannot find module|cannot find package|\
+/// Phrases that point to the environment even when a compiler or a runtime prints them.
+const ENVIRONMENT_ERRORS: &str = "no module named|cannot find module|cannot find package|\
     no required module provides|missing go.sum entry|cannot load such file|.h: no such file|\
     .h' file not found|build constraints exclude|requires go|eacces|eperm|\
     operation not permitted|read-only file system|no space left|option '--";
 
-/// The phrase by which a host says that it killed a command for taking too long.
+/// The phrase that a host prints when it kills a command for taking too long.
 pub(super) const HANG: &str = "command timed out";
 
-/// The most telling of `lines`, which are in lower case: its cause, its number and the phrase.
-pub(super) fn most_telling(lines: &[String]) -> Option<(Cause, usize, &'static str)> {
+/// Finds the most specific error in `lines`, which must be in lower case. Returns its cause, the
+/// index of its line and the phrase that matched.
+pub(super) fn most_specific(lines: &[String]) -> Option<(Cause, usize, &'static str)> {
     let text = lines.join("\n");
-    let is_echo = |line: &str| ECHOES.split('|').any(|echo| matches(line, echo));
-    let is_aside = |line: &str| {
-        ASIDES.split('|').any(|opening| line.starts_with(opening)) && !line.starts_with("--- ")
-    };
-    let mut of_code = None;
-    SYMPTOMS.iter().find_map(|&(cause, phrases)| {
+    // The first line that sounds like a usage or setup error but is about the code.
+    let mut code_error = None;
+    for &(cause, phrases) in SYMPTOMS {
+        if cause == Cause::Code && code_error.is_some() {
+            return code_error;
+        }
         // One pass over the whole text rules out nearly every phrase.
-        let likely = |phrase: &&str| phrase.split('*').all(|part| text.contains(part));
-        let phrases: Vec<_> = phrases.split('|').filter(likely).collect();
-        let found = lines.iter().enumerate().find_map(|(number, line)| {
-            let phrase = *phrases.iter().find(|phrase| matches(line, phrase))?;
-            if is_aside(line) || cause >= Cause::Code && is_echo(line) {
-                return None;
+        let may_match = |phrase: &&str| phrase.split('*').all(|part| text.contains(part));
+        let phrases: Vec<_> = phrases.split('|').filter(may_match).collect();
+        for (number, line) in lines.iter().enumerate() {
+            let Some(&phrase) = phrases.iter().find(|phrase| matches(line, phrase)) else {
+                continue;
+            };
+            if is_informational(line) || cause >= Cause::Code && is_runner_summary(line) {
+                continue;
             }
             if matches!(cause, Cause::Usage | Cause::Setup) && is_about_code(line) {
-                of_code.get_or_insert((Cause::Code, number, phrase));
-                return None;
+                code_error.get_or_insert((Cause::Code, number, phrase));
+                continue;
             }
-            Some((cause, number, phrase))
-        });
-        of_code.filter(|_| cause == Cause::Code).or(found)
-    })
+            return Some((cause, number, phrase));
+        }
+    }
+    None
 }
 
-/// Whether `line` finds fault with the code, whatever words it quotes: "too many arguments" after
-/// `a.c:10:3:` is no complaint about the command line.
+fn is_runner_summary(line: &str) -> bool {
+    RUNNER_SUMMARIES.split('|').any(|phrase| matches(line, phrase))
+}
+
+fn is_informational(line: &str) -> bool {
+    // Go's `--- FAIL` starts with a dash, as the options in a help text do.
+    INFO_PREFIXES.split('|').any(|prefix| line.starts_with(prefix)) && !line.starts_with("--- ")
+}
+
+/// Whether `line` reports a fault in the code, whichever phrases it contains. For example, "too
+/// many arguments" after `a.c:10:3:` is not about the command line.
 fn is_about_code(line: &str) -> bool {
     let has = |phrases: &str| phrases.split('|').any(|phrase| line.contains(phrase));
     let is_position = |word: &str| {
@@ -207,12 +222,17 @@ fn is_about_code(line: &str) -> bool {
         matches!(parts[..], [.., file, row, column, ""]
             if file.contains('.') && row.parse::<u32>().is_ok() && column.parse::<u32>().is_ok())
     };
-    let is_external = has(SURROUNDINGS) && !line.contains("module '.");
-    let is_verdict = has(VERDICTS) || line.split(' ').take(2).any(is_position);
-    line.contains("assertionerror") || is_verdict && !is_external
+    let is_external = has(ENVIRONMENT_ERRORS) && !line.contains("module '.");
+    let is_code_error = has(CODE_ERRORS) || line.split(' ').take(2).any(is_position);
+    line.contains("assertionerror") || is_code_error && !is_external
 }
 
+/// Whether `line` contains the parts of `phrase` between its `*` wildcards, in order.
 fn matches(line: &str, phrase: &str) -> bool {
-    let after = |rest: &str, part: &str| rest.find(part).map(|at| at + part.len());
-    phrase.split('*').try_fold(line, |rest, part| Some(&rest[after(rest, part)?..])).is_some()
+    let mut rest = line;
+    for part in phrase.split('*') {
+        let Some(at) = rest.find(part) else { return false };
+        rest = &rest[at + part.len()..];
+    }
+    true
 }

@@ -1,5 +1,5 @@
-//! Lessons from the failures of reading and fetching. One such failure is a slip, so each of these
-//! waits for a second session.
+//! Lessons from failed reads and fetches. A single such failure is usually a one-off mistake, so
+//! these lessons stay on probation until a second session shows them.
 
 use super::Cause;
 use super::lesson::{Lesson, WEAK};
@@ -8,9 +8,10 @@ use crate::event::Action;
 use crate::text::find_phrase;
 use crate::{Content, Cues, Kind};
 
-/// How many calls after a failed read can be the read that was meant.
+/// How many calls after a failed read or fetch are searched for one that worked.
 const HORIZON: usize = 8;
 
+/// Returns the lesson of a read of the wrong path, or of a site that refuses to be fetched.
 pub(super) fn lesson(failed: &ParsedCall<'_>, later: &[ParsedCall<'_>]) -> Option<Lesson> {
     let failure = failed.failure()?;
     let action = &failed.call.action;

@@ -1,7 +1,7 @@
 //! A rule binds only in the words that this machine's user wrote or accepted.
 //!
-//! Notes bypass code review, so nothing that arrives, and nothing that an agent writes, can make a
-//! rule, change one or end one. It can only propose to.
+//! Git notes bypass code review, so a pulled record or an agent cannot create, change or remove a
+//! rule. They can only propose to.
 
 use serde::Serialize;
 
@@ -9,7 +9,7 @@ use super::{History, Version};
 use crate::record::Change;
 use crate::{Content, Digest, Kind, Memory, Origin, State};
 
-/// Something about a rule that waits for this machine's user to accept it.
+/// A change to the rules that waits for this machine's user to accept it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "proposal", rename_all = "snake_case")]
 pub enum Proposal {
@@ -19,16 +19,16 @@ pub enum Proposal {
     Promotion(Memory),
     /// A rule that binds, as it would be after a change.
     Change(Memory),
-    /// The same, where the change leaves it out of use.
+    /// A rule that binds, as it would be after a change that retires it.
     Retirement(Memory),
-    /// The same, where the change leaves it a memory of another kind.
+    /// A rule that binds, as it would be after a change that makes it another kind of memory.
     Demotion(Memory),
     /// A rule that binds, and that someone else has forgotten.
     Removal(Memory),
 }
 
 impl Proposal {
-    /// The rule in the proposed words, or the one that would go.
+    /// The rule as proposed, or for a removal the rule that would be removed.
     pub fn memory(&self) -> &Memory {
         let (Self::New(rule)
         | Self::Promotion(rule)
@@ -39,7 +39,7 @@ impl Proposal {
         rule
     }
 
-    /// What the rule is once this is accepted, unless it is gone then.
+    /// The content that results from accepting the proposal, or `None` for a removal.
     pub fn outcome(&self) -> Option<Content> {
         let state = match self {
             Self::New(_) | Self::Promotion(_) | Self::Change(_) | Self::Demotion(_) => {
@@ -59,7 +59,7 @@ impl Version<'_> {
 }
 
 impl History {
-    /// What waits for acceptance, if anything does.
+    /// The proposal that waits for acceptance, if there is one.
     pub fn proposal(&self) -> Option<Proposal> {
         if self.is_forgotten() {
             return None;
@@ -71,8 +71,9 @@ impl History {
             let head = self.heads(|_| true).find(|head| self.before_promotion(head).is_some())?;
             return self.memory_with(&head, true).map(Proposal::Promotion);
         };
+        // Accepting a rule lists the removals proposed until then as replaced, which declines them.
         let declined = self.ancestors(&binding);
-        if self.ends().any(|end| !declined.contains(end)) {
+        if self.removals().any(|removal| !declined.contains(removal)) {
             return self.memory_with(&binding, false).map(Proposal::Removal);
         }
         let differs = |head: &Version<'_>| {
@@ -86,39 +87,44 @@ impl History {
         })
     }
 
-    /// The change by which this machine's user accepts `content`, to be kept in a store of their own.
-    /// It also turns down whatever removal others have proposed.
+    /// The change by which this machine's user accepts `content`. It must be written to one of
+    /// their own stores. It also declines any removal that others have proposed.
     pub fn accept(&self, content: Content) -> Change {
         let mut change = self.revise(content);
         if let Change::Version { accepted, replaces, .. } = &mut change {
-            replaces.extend(self.ends().cloned());
+            replaces.extend(self.removals().cloned());
             *accepted = true;
         }
         change
     }
 
-    fn ends(&self) -> impl Iterator<Item = &Digest> {
-        self.entries.iter().filter(|(_, entry)| entry.is_end()).map(|(digest, _)| digest)
+    /// The digests of the records that forget or purge the memory.
+    fn removals(&self) -> impl Iterator<Item = &Digest> {
+        self.entries.iter().filter(|(_, entry)| entry.is_removal()).map(|(digest, _)| digest)
     }
 
     /// The latest version that has the user's consent, if that is a rule.
     pub(super) fn binding(&self) -> Option<Version<'_>> {
-        // Most memories never were rules, and are spared the rest.
+        // Most memories have never been rules, so check that before the costlier search.
         self.all_versions().find(|version| version.content.kind == Kind::Rule)?;
         self.latest(Version::has_consent).filter(|version| version.content.kind == Kind::Rule)
     }
 
-    /// If `head` proposes to make a rule of something else, what that is meanwhile.
+    /// If `head` proposes to turn another kind of memory into a rule, returns the version that
+    /// stays in use until the proposal is accepted.
     pub(super) fn before_promotion(&self, head: &Version<'_>) -> Option<Version<'_>> {
-        let earlier = head.content.is_live_rule().then(|| self.ancestors(head))?;
+        if !head.content.is_live_rule() {
+            return None;
+        }
+        let earlier = self.ancestors(head);
         self.latest(|version| {
             version.content.kind != Kind::Rule && earlier.contains(version.digest)
         })
     }
 
-    /// Of the versions that count, one from which no other descends.
-    fn latest<'a>(&'a self, counts: impl Fn(&Version<'a>) -> bool) -> Option<Version<'a>> {
-        let versions: Vec<_> = self.all_versions().filter(counts).collect();
+    /// Of the versions that `include` accepts, returns one from which none of the others descends.
+    fn latest<'a>(&'a self, include: impl Fn(&Version<'a>) -> bool) -> Option<Version<'a>> {
+        let versions: Vec<_> = self.all_versions().filter(include).collect();
         let superseded: Vec<_> =
             versions.iter().flat_map(|version| self.ancestors(version)).collect();
         versions.into_iter().find(|version| !superseded.contains(&version.digest))

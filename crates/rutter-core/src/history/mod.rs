@@ -20,19 +20,19 @@ use crate::{Content, Digest, Evidence, Kind, Memory, MemoryId, Record, State, St
 #[derive(Debug, Clone, Default)]
 pub struct History {
     entries: BTreeMap<Digest, Entry>,
-    fates: AnchorChanges,
+    anchor_changes: AnchorChanges,
 }
 
 #[derive(Debug, Clone)]
 struct Entry {
     record: Record,
     stores: BTreeSet<Store>,
-    /// Whether it was written on this machine, and did not merely arrive.
+    /// Whether it was written on this machine, as opposed to pulled.
     is_own: bool,
 }
 
 impl Entry {
-    fn is_end(&self) -> bool {
+    fn is_removal(&self) -> bool {
         matches!(self.record.change, Change::Forget | Change::Purge { .. })
     }
 }
@@ -52,7 +52,7 @@ impl History {
         self.insert(store, text, store != Store::Team);
     }
 
-    /// Adds a record that a remote has, and that is therefore nobody's consent.
+    /// Adds a record that came from a remote, and therefore does not count as the user's consent.
     pub fn add_pulled(&mut self, store: Store, text: &str) {
         self.insert(store, text, false);
     }
@@ -60,7 +60,7 @@ impl History {
     fn insert(&mut self, store: Store, text: &str, is_own: bool) {
         if let Some(record) = Record::parse(text) {
             let entry = Entry { record, stores: BTreeSet::new(), is_own };
-            // A record is the same before it is stored as after, when a newline ends it.
+            // Storing a record appends a newline, which must not change its digest.
             let digest = Digest::of(text.trim_end_matches('\n'));
             let entry = self.entries.entry(digest).or_insert(entry);
             entry.stores.insert(store);
@@ -68,27 +68,27 @@ impl History {
         }
     }
 
-    /// This history in a clone where its anchors have met `fates`.
-    pub fn with_anchor_changes(self, fates: AnchorChanges) -> Self {
-        Self { fates, ..self }
+    /// Sets the changes that the memory's anchors have undergone in this clone.
+    pub fn with_anchor_changes(self, anchor_changes: AnchorChanges) -> Self {
+        Self { anchor_changes, ..self }
     }
 
-    /// What has become of its anchors.
+    /// The changes to the memory's anchors in this clone.
     pub fn anchor_changes(&self) -> &AnchorChanges {
-        &self.fates
+        &self.anchor_changes
     }
 
-    /// Every id that the memory has gone by.
+    /// Every id that the memory has had.
     pub fn ids(&self) -> BTreeSet<&MemoryId> {
         self.records().map(|record| &record.subject.id).collect()
     }
 
-    /// How further records refer to the memory, if there is any record of it.
+    /// The subject for new records about the memory, or `None` if the history is empty.
     pub fn subject(&self) -> Option<Subject> {
         self.records().map(|record| &record.subject).min_by_key(|subject| &subject.id).cloned()
     }
 
-    /// The stores that hold any of it.
+    /// The stores that hold any of its records.
     pub fn stores(&self) -> BTreeSet<Store> {
         self.entries.values().flat_map(|entry| &entry.stores).copied().collect()
     }
@@ -102,13 +102,15 @@ impl History {
         of_record.map(String::as_str).collect()
     }
 
-    /// Whether it was forgotten, which nothing undoes. Others cannot forget a rule that binds here.
+    /// Whether the memory was forgotten, which cannot be undone. A rule that binds here can be
+    /// forgotten only on this machine.
     pub fn is_forgotten(&self) -> bool {
-        let mut ends = self.entries.values().filter(|entry| entry.is_end()).peekable();
-        ends.peek().is_some() && (self.binding().is_none() || ends.any(|end| end.is_own))
+        let mut removals = self.entries.values().filter(|entry| entry.is_removal()).peekable();
+        removals.peek().is_some()
+            && (self.binding().is_none() || removals.any(|removal| removal.is_own))
     }
 
-    /// The memory as it stands, unless it was forgotten or no version of it has arrived.
+    /// The current state of the memory, or `None` if it was forgotten or has no version yet.
     pub fn memory(&self) -> Option<Memory> {
         if self.is_forgotten() {
             return None;
@@ -125,16 +127,18 @@ impl History {
     /// Every version, the oldest first, each with when it was written.
     pub fn versions(&self) -> Vec<(Timestamp, &Content)> {
         let mut versions: Vec<_> = self.all_versions().collect();
-        // Clocks can be wrong, and a version is younger than all that it descends from.
+        // Sort by the number of ancestors first, because clocks can be wrong.
         versions
             .sort_by_cached_key(|version| (self.ancestors(version).len(), version.entry.record.at));
         versions.into_iter().map(|version| (version.entry.record.at, version.content)).collect()
     }
 
-    /// The change that puts `content` in place of every version that stands now, here and for the team.
+    /// The change that replaces every current version with `content`, both here and in the team's
+    /// store.
     pub fn revise(&self, mut content: Content) -> Change {
         // The fold gathers the evidence of all records, so only the first needs repeating.
-        let (known, first) = (self.evidence(&[]), content.evidence.first().cloned());
+        let known = self.evidence(&[]);
+        let first = content.evidence.first().cloned();
         content.evidence.retain(|seen| first.as_ref() == Some(seen) || !known.contains(seen));
         let heads =
             self.heads(|_| true).chain(self.heads(|entry| entry.stores.contains(&Store::Team)));
@@ -150,8 +154,9 @@ impl History {
 
     fn memory_with(&self, version: &Version<'_>, is_pending: bool) -> Option<Memory> {
         let Version { content, entry, .. } = *version;
-        // Edits follow the store, so words that were never shared must not pass for the team's.
-        // The team's words are in an own store too, once they are accepted.
+        // An edit goes to the store that the memory reports, so a version that was never shared
+        // must not be reported as the team's. An accepted copy of the team's text is the exception,
+        // although it is kept in the user's own store.
         let is_copy = || {
             version.is_accepted
                 && self.all_versions().any(|other| {
@@ -163,8 +168,11 @@ impl History {
             if content.kind == Kind::Rule || is_copy() { &self.stores() } else { &entry.stores };
         let store = *stores.get(&Store::Team).or(stores.last())?;
         let mut content = Content { evidence: self.evidence(&content.evidence), ..content.clone() };
-        content.rule =
-            content.rule.or_else(|| Some(Rule::default())).filter(|_| content.kind == Kind::Rule);
+        if content.kind == Kind::Rule {
+            content.rule.get_or_insert_with(Rule::default);
+        } else {
+            content.rule = None;
+        }
         content.unknown.retain(|name, _| !listed(Memory::OWN_FIELDS, name));
         if is_pending {
             content.state = State::Pending;
@@ -177,7 +185,7 @@ impl History {
             is_pulled: store == Store::Team || !entry.is_own,
             ..Memory::new(self.subject()?, content, store, created)
         };
-        memory.apply_anchor_changes(&self.fates);
+        memory.apply_anchor_changes(&self.anchor_changes);
         Some(memory)
     }
 
@@ -195,19 +203,23 @@ impl History {
         })
     }
 
-    /// Of the versions in the entries that count, those that none of them replaces.
-    fn heads(&self, counts: fn(&Entry) -> bool) -> impl Iterator<Item = Version<'_>> {
-        let versions = move || self.all_versions().filter(move |version| counts(version.entry));
+    /// Of the versions in the entries that `include` accepts, returns those that none of the others
+    /// replaces.
+    fn heads(&self, include: fn(&Entry) -> bool) -> impl Iterator<Item = Version<'_>> {
+        let versions = move || self.all_versions().filter(move |version| include(version.entry));
         let replaced: HashSet<&Digest> = versions().flat_map(|version| version.replaces).collect();
         versions().filter(move |version| !replaced.contains(version.digest))
     }
 
-    /// The versions that `version` replaces, and those that they do.
+    /// The records that `version` replaces, directly or indirectly.
     fn ancestors<'a>(&'a self, version: &Version<'a>) -> HashSet<&'a Digest> {
-        let (mut found, mut pending) = (HashSet::new(), Vec::from_iter(version.replaces));
+        let mut found = HashSet::new();
+        let mut pending = Vec::from_iter(version.replaces);
         while let Some(digest) = pending.pop() {
             let change = self.entries.get(digest).map(|entry| &entry.record.change);
-            if let (true, Some(Change::Version { replaces, .. })) = (found.insert(digest), change) {
+            if found.insert(digest)
+                && let Some(Change::Version { replaces, .. }) = change
+            {
                 pending.extend(replaces);
             }
         }

@@ -59,8 +59,8 @@ fn a_first_version_from_another_clone_undoes_no_edit() {
 
 #[test]
 fn forgetting_and_purging_beat_later_versions_from_another_clone() {
-    for end in [Change::Forget, Change::Purge { blobs: Vec::new(), history: 1 }] {
-        let records = [record(1, 1, end), record(2, 9, Change::first(titled("again")))];
+    for removal in [Change::Forget, Change::Purge { blobs: Vec::new(), history: 1 }] {
+        let records = [record(1, 1, removal), record(2, 9, Change::first(titled("again")))];
         assert_eq!(history(&records).memory(), None);
     }
 }
@@ -102,7 +102,7 @@ fn rule(title: &str) -> Content {
     Content { kind: Kind::Rule, ..titled(title) }
 }
 
-fn standing(history: &History) -> (Option<(String, State)>, Option<String>) {
+fn state_and_proposal(history: &History) -> (Option<(String, State)>, Option<String>) {
     let proposed = history.proposal().map(|proposal| match proposal {
         Proposal::Removal(_) => "removal".to_owned(),
         other => other.memory().content.title.clone(),
@@ -111,37 +111,41 @@ fn standing(history: &History) -> (Option<(String, State)>, Option<String>) {
 }
 
 #[test]
-fn what_arrives_can_only_propose_a_rule_a_change_or_an_end() {
+fn a_pulled_record_can_only_propose_a_rule_a_change_or_a_removal() {
     let mut history = History::default();
     let in_force = |title: &str| Some((title.to_owned(), State::Active));
     // It claims to be by a person, and to be accepted.
     history.add(Store::Team, &record(1, 1, history.accept(rule("first"))));
-    assert_eq!(standing(&history), (Some(("first".into(), State::Pending)), Some("first".into())));
+    assert_eq!(
+        state_and_proposal(&history),
+        (Some(("first".into(), State::Pending)), Some("first".into()))
+    );
     history.add(Store::Local, &record(1, 2, history.accept(rule("first"))));
-    assert_eq!(standing(&history), (in_force("first"), None));
+    assert_eq!(state_and_proposal(&history), (in_force("first"), None));
 
     history.add(Store::Team, &record(1, 3, history.revise(titled("no rule at all"))));
-    assert_eq!(standing(&history), (in_force("first"), Some("no rule at all".into())));
+    assert_eq!(state_and_proposal(&history), (in_force("first"), Some("no rule at all".into())));
     history.add(Store::Local, &record(1, 4, history.accept(rule("second"))));
     history.add(Store::Team, &record(1, 5, Change::Forget));
-    assert_eq!(standing(&history), (in_force("second"), Some("removal".into())));
+    assert_eq!(state_and_proposal(&history), (in_force("second"), Some("removal".into())));
     history.add(Store::Local, &record(1, 6, Change::Forget));
-    assert_eq!(standing(&history), (None, None));
+    assert_eq!(state_and_proposal(&history), (None, None));
 }
 
 #[test]
 fn a_memory_stays_in_use_while_others_make_a_rule_of_it_and_change_that() {
     for id in 0..20 {
-        let (mut ours, mut theirs) = (History::default(), History::default());
+        let mut ours = History::default();
+        let mut theirs = History::default();
         let in_use = Some(("decision".to_owned(), State::Active));
         for content in [titled("decision"), rule("first"), rule("second")] {
             let proposed = (content.kind == Kind::Rule).then(|| content.title.clone());
             let text = record(id, 1, theirs.revise(content));
             theirs.add(Store::Team, &text);
             ours.add(Store::Team, &text);
-            assert_eq!(standing(&ours), (in_use.clone(), proposed));
+            assert_eq!(state_and_proposal(&ours), (in_use.clone(), proposed));
             ours.add(Store::Local, &record(id, 2, ours.accept(titled("decision"))));
-            assert_eq!(standing(&ours), (in_use.clone(), None));
+            assert_eq!(state_and_proposal(&ours), (in_use.clone(), None));
         }
     }
 }

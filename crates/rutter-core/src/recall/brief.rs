@@ -1,4 +1,4 @@
-//! What an agent is told before it has done anything.
+//! Choosing the memories of the brief, which is injected before an agent has done anything.
 
 use jiff::Timestamp;
 
@@ -7,6 +7,12 @@ use crate::{Kind, Origin};
 
 /// The most memories in a brief.
 pub const MAX_MEMORIES: usize = 10;
+
+/// A decision is recent while it is fresher than this, which is for three half-lives, or 90 days.
+const RECENT_FRESHNESS: f32 = 0.125;
+
+/// A memory that capture did not write counts as if it had been seen in this many sessions.
+const WRITTEN_SESSIONS: f32 = 2.0;
 
 /// The parts of a brief, in the order in which they are shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,11 +24,11 @@ enum Section {
 }
 
 impl Section {
-    fn of(facts: &Metadata, freshness: f32) -> Self {
-        match facts.kind {
+    fn of(metadata: &Metadata, freshness: f32) -> Self {
+        match metadata.kind {
             Kind::Blocker => Self::Blockers,
-            Kind::Decision if freshness > 0.125 => Self::RecentDecisions,
-            Kind::Gotcha if facts.sessions > 1 => Self::RecurringGotchas,
+            Kind::Decision if freshness > RECENT_FRESHNESS => Self::RecentDecisions,
+            Kind::Gotcha if metadata.sessions > 1 => Self::RecurringGotchas,
             _ => Self::Rest,
         }
     }
@@ -31,33 +37,35 @@ impl Section {
 /// Chooses and orders the memories of a brief.
 ///
 /// The first three sections take turns, so that fifty decisions cannot crowd out the one gotcha
-/// that keeps coming back. What room is left goes to the freshest of the rest.
+/// that keeps coming back. Any room that is left goes to the freshest of the other memories.
 pub fn select<T>(memories: impl Iterator<Item = (T, Metadata)>, now: Timestamp) -> Vec<T> {
+    // Each section keeps its best memories in order, with their ranks.
     let mut sections: [Vec<((f32, i64), T)>; 4] = Default::default();
-    for (memory, facts) in memories.filter(|(_, facts)| !facts.is_background) {
-        let freshness = facts.freshness(now);
-        let best = &mut sections[Section::of(&facts, freshness) as usize];
-        let rank = (freshness * standing(&facts), facts.updated);
+    for (memory, metadata) in memories.filter(|(_, metadata)| !metadata.is_background) {
+        let freshness = metadata.freshness(now);
+        let best = &mut sections[Section::of(&metadata, freshness) as usize];
+        let rank = (freshness * importance(&metadata), metadata.updated);
         if best.get(MAX_MEMORIES - 1).is_none_or(|(last, _)| rank > *last) {
             best.insert(best.partition_point(|(other, _)| *other >= rank), (rank, memory));
             best.truncate(MAX_MEMORIES);
         }
     }
-    let mut chosen: Vec<_> = (sections.into_iter().enumerate())
-        .flat_map(|(section, best)| {
-            best.into_iter().enumerate().map(move |(turn, (_, memory))| (section, turn, memory))
-        })
-        .collect();
+    let mut chosen = Vec::new();
+    for (section, best) in sections.into_iter().enumerate() {
+        for (turn, (_, memory)) in best.into_iter().enumerate() {
+            chosen.push((section, turn, memory));
+        }
+    }
     chosen.sort_by_key(|&(section, turn, _)| (section == Section::Rest as usize, turn, section));
     chosen.truncate(MAX_MEMORIES);
     chosen.sort_by_key(|&(section, turn, _)| (section, turn));
     chosen.into_iter().map(|(.., memory)| memory).collect()
 }
 
-/// A lesson counts once for each conversation that met it; what someone wrote down counts twice.
-fn standing(facts: &Metadata) -> f32 {
-    let written = if facts.origin == Origin::Capture { 0.0 } else { 2.0 };
-    f32::from(facts.sessions).max(written)
+/// How much a memory matters apart from its age, measured by the sessions in which it was seen.
+fn importance(metadata: &Metadata) -> f32 {
+    let written = if metadata.origin == Origin::Capture { 0.0 } else { WRITTEN_SESSIONS };
+    f32::from(metadata.sessions).max(written)
 }
 
 #[cfg(test)]
@@ -67,7 +75,7 @@ mod tests {
 
     #[test]
     fn many_decisions_leave_room_for_blockers_and_recurring_gotchas() {
-        let facts = |kind, sessions, updated| Metadata {
+        let metadata = |kind, sessions, updated| Metadata {
             kind,
             store: Store::Local,
             origin: Origin::Person,
@@ -75,10 +83,10 @@ mod tests {
             is_background: false,
             updated,
         };
-        let mut memories: Vec<_> = (0..50).map(|n| (n, facts(Kind::Decision, 0, n))).collect();
-        memories.push((100, facts(Kind::Learning, 0, 99)));
-        memories.push((101, facts(Kind::Gotcha, 3, 0)));
-        memories.push((102, facts(Kind::Blocker, 0, 0)));
+        let mut memories: Vec<_> = (0..50).map(|n| (n, metadata(Kind::Decision, 0, n))).collect();
+        memories.push((100, metadata(Kind::Learning, 0, 99)));
+        memories.push((101, metadata(Kind::Gotcha, 3, 0)));
+        memories.push((102, metadata(Kind::Blocker, 0, 0)));
         let chosen = select(memories.into_iter(), Timestamp::from_second(100).unwrap());
         assert_eq!(chosen, [102, 49, 48, 47, 46, 45, 44, 43, 42, 101]);
     }

@@ -1,4 +1,4 @@
-//! What is known of a moment, as something to look memories up by.
+//! A cue is the part of an event or a query that memories are looked up by.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -14,12 +14,12 @@ const MAX_PATHS: usize = 8;
 const MAX_IDENTIFIERS: usize = 32;
 const MAX_JOBS: usize = 4;
 
-/// Whether anyone asked.
+/// Whether someone asked for memories, which decides how much evidence a match needs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Intent {
     /// Someone wants the best matches, so one shared word is worth showing.
     Question,
-    /// Rutter would speak unasked, which takes more evidence.
+    /// Rutter would inject the memory without being asked, so it needs more evidence.
     #[default]
     Unprompted,
 }
@@ -29,16 +29,16 @@ pub enum Intent {
 pub struct Job {
     /// The program and its verbs, such as `npm run build`.
     pub name: String,
-    /// The telling terms among its other arguments.
+    /// The uncommon terms in its other arguments.
     pub(super) terms: Vec<String>,
 }
 
 /// A question, a prompt or a tool call.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Cue {
-    /// Whether anyone asked.
+    /// Whether someone asked for memories.
     pub intent: Intent,
-    /// Words to match: the question, the prompt or the telling line of a failure.
+    /// The words to match, which are the question, the prompt or the error line of a failure.
     pub text: String,
     /// The files concerned, relative to the project's root.
     pub paths: Vec<String>,
@@ -49,12 +49,12 @@ pub struct Cue {
 }
 
 impl Cue {
-    /// A search.
+    /// The cue of an explicit search.
     pub fn question(text: &str) -> Self {
         Self { intent: Intent::Question, ..Self::prompt(text) }
     }
 
-    /// Something that the user said to the agent.
+    /// The cue of a user's prompt.
     pub fn prompt(text: &str) -> Self {
         let text = text::head(text, MAX_TEXT_BYTES);
         let words = text.split(|c: char| c.is_whitespace() || "`'\"(),@".contains(c));
@@ -63,12 +63,12 @@ impl Cue {
         Self { text: text.to_owned(), paths: paths.map(str::to_owned).collect(), ..Self::default() }
     }
 
-    /// A file that was read or changed.
+    /// The cue of a file that was read or changed.
     pub fn file(path: String) -> Self {
         Self { paths: vec![path], ..Self::default() }
     }
 
-    /// A file that was changed, and the text that went in or out.
+    /// The cue of an edit. `text` is what was added or removed.
     pub fn edit(path: String, text: &str) -> Self {
         let identifiers = names::identifiers(text::head(text, MAX_TEXT_BYTES));
         let mut identifiers: Vec<_> = identifiers.filter(|name| !name.is_accessor()).collect();
@@ -78,15 +78,16 @@ impl Cue {
         Self { exact: keys.collect(), ..Self::file(path) }
     }
 
-    /// A site that was fetched from. It is looked up as a name, as a file would be.
+    /// The cue of a fetch. The site is looked up as a name, as a file would be.
     pub fn site(host: &str) -> Self {
         Self { exact: Key::for_name(names::Name(host.to_lowercase())).into(), ..Self::default() }
     }
 
-    /// This cue, and the failure that came with it.
+    /// Adds the failure of the call to this cue.
     pub fn with_error(mut self, failure: &Failure) -> Self {
         self.text.clone_from(&failure.line);
-        // A command that ran far enough to find fault with the code has got past its old failure.
+        // A command that ran far enough to report a fault in the code no longer has its old
+        // failure, so the lessons filed under its shape do not apply.
         if matches!(failure.cause, Cause::Code | Cause::Format) {
             self.exact.clear();
         }
@@ -94,7 +95,8 @@ impl Cue {
         self
     }
 
-    /// A command line. `locate` puts a path as the command wrote it into the project's terms.
+    /// The cue of a command line. `locate` takes a command's folder and a path in it, and returns
+    /// the path relative to the project's root.
     pub fn command(script: &Script, locate: impl Fn(Option<&str>, &str) -> String) -> Self {
         let mut cue = Self::default();
         for command in &script.commands {
@@ -122,7 +124,7 @@ impl Cue {
         cue
     }
 
-    /// The keys under which memories that concern this cue exactly are filed.
+    /// The index keys of the memories that match this cue exactly.
     pub fn keys(&self) -> BTreeSet<Key> {
         let mut keys: BTreeSet<Key> = self.exact.iter().cloned().collect();
         for path in &self.paths {
@@ -132,20 +134,18 @@ impl Cue {
         keys
     }
 
-    /// Whether `key` is a name that merely occurs in an edit, and is not that of the file.
+    /// Whether `key` is a name that occurs in the text of an edit but does not name the edited
+    /// file.
     pub fn is_incidental(&self, key: &Key) -> bool {
+        let file_names = self.paths.iter().flat_map(|path| names::of_path(path));
+        let mut file_keys = file_names.flat_map(Key::for_name);
         matches!(key, Key::Titled(_) | Key::Mentioned(_))
             && !self.paths.is_empty()
             && self.exact.contains(key)
-            && !self
-                .paths
-                .iter()
-                .flat_map(|path| names::of_path(path))
-                .flat_map(Key::for_name)
-                .any(|own| own == *key)
+            && !file_keys.any(|file_key| file_key == *key)
     }
 
-    /// Whether this is the very failure that `content` was learned from.
+    /// Whether this cue is the same failure that `content` was learned from.
     pub fn is_failure_of(&self, content: &Content) -> bool {
         self.signature().is_some_and(|signature| content.cues.errors.contains(signature))
     }
@@ -157,7 +157,7 @@ impl Cue {
     }
 }
 
-/// The cue for a person who asks why a memory came.
+/// Describes the cue for a person who asks why a memory was injected.
 impl fmt::Display for Cue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.signature(), self.exact.first()) {

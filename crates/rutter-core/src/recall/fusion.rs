@@ -1,21 +1,39 @@
-//! From the separate signs that a memory is relevant to one absolute score.
+//! Combining the separate signals of a memory's relevance into one absolute score.
 
 use serde::Serialize;
 
 use super::{Cue, Intent, relevance};
 use crate::score;
 
-/// The least scores of the bands: shared keywords, a related topic, an exact match.
+/// The lowest scores of the three bands, which are shared keywords, a related topic and an exact
+/// match.
 const BANDS: [f32; 3] = [0.3, 0.5, 0.8];
 
-/// What is left of the score of a memory whose files are gone or rewritten.
-const STALE: f32 = 0.6;
+/// The score of a memory whose files were deleted or rewritten is multiplied by this.
+const STALE_FACTOR: f32 = 0.6;
 
-/// The most of its score that a memory loses with age.
-const AGEING: f32 = 0.15;
+/// The largest share of its score that a memory loses with age.
+const MAX_AGE_PENALTY: f32 = 0.15;
 
-/// Under this cosine, two texts are no nearer than chance brings the nearest of thousands.
-const CHANCE: f32 = 0.3;
+/// Among thousands of unrelated texts, the nearest reaches about this cosine by chance.
+const CHANCE_COSINE: f32 = 0.3;
+
+/// When nobody asked, the cosine must be this much higher, so that only a near paraphrase matches.
+const UNPROMPTED_MARGIN: f32 = 0.3;
+
+/// The curve from a cosine above chance to a score. Its cap is just under the band of exact
+/// matches.
+const MEANING_EXPONENT: f32 = 1.3;
+const MEANING_SCALE: f32 = 1.8;
+const MAX_MEANING_SCORE: f32 = 0.79;
+
+/// The weight of meaning against BM25, for a question that is all code and for one that is all
+/// prose.
+const MIN_MEANING_WEIGHT: f32 = 0.05;
+const MAX_MEANING_WEIGHT: f32 = 1.5;
+
+/// The best answer to a question scores at least this, so that the answers keep their order.
+const MIN_TOP_SCORE: f32 = 0.05;
 
 /// Everything that goes into a memory's score.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -26,10 +44,10 @@ pub struct Signals {
     /// The score of the words that it shares with the cue.
     #[serde(serialize_with = "score::serialize")]
     pub keywords: f32,
-    /// Its BM25 score, which only compares within one search.
+    /// Its BM25 score, which can only be compared within one search.
     #[serde(serialize_with = "score::serialize")]
     pub bm25: f32,
-    /// The cosine between its meaning and the cue's; 0 without a model.
+    /// The cosine between its embedding and the cue's. It is 0 without a model.
     #[serde(serialize_with = "score::serialize")]
     pub meaning: f32,
     /// Its weight by age, from 0.1 to 1.
@@ -43,37 +61,36 @@ pub struct Signals {
 pub fn scores(cue: &Cue, candidates: &[Signals]) -> Vec<f32> {
     let by_text = match cue.intent {
         Intent::Question => answers(&cue.text, candidates),
-        // Unasked, meaning alone must be close to a paraphrase.
         Intent::Unprompted => {
-            candidates.iter().map(|c| c.keywords.max(by_meaning(c.meaning - 0.3))).collect()
+            let score = |c: &Signals| c.keywords.max(by_meaning(c.meaning - UNPROMPTED_MARGIN));
+            candidates.iter().map(score).collect()
         }
     };
-    candidates
-        .iter()
-        .zip(by_text)
-        .map(|(signals, by_text)| worn(signals.exact.max(by_text), signals))
+    let pairs = candidates.iter().zip(by_text);
+    pairs
+        .map(|(signals, by_text)| with_age_and_staleness(signals.exact.max(by_text), signals))
         .collect()
 }
 
-/// BM25 and cosine give the best order and no scale, so the first answer's own score sets the scale.
+/// Scores the answers to a question. BM25 and cosine give the best order but have no absolute
+/// scale, so the best answer gets an absolute score and the others are scaled to it.
 fn answers(question: &str, candidates: &[Signals]) -> Vec<f32> {
     let best_bm25 = candidates.iter().fold(f32::EPSILON, |best, c| best.max(c.bm25));
     let weight = weight_of_meaning(question);
     let rank = |c: &Signals| match c.bm25 {
-        0.0 if c.meaning <= CHANCE => 0.0,
+        0.0 if c.meaning <= CHANCE_COSINE => 0.0,
         bm25 => bm25 / best_bm25 + weight * c.meaning.max(0.0),
     };
     let Some(first) = candidates.iter().max_by(|a, b| rank(a).total_cmp(&rank(b))) else {
         return Vec::new();
     };
-    let top = first.keywords.max(by_meaning(first.meaning)).max(0.05);
-    candidates
-        .iter()
-        .map(|c| relevance::behind(top, rank(c) / rank(first).max(f32::EPSILON)))
-        .collect()
+    let top_score = first.keywords.max(by_meaning(first.meaning)).max(MIN_TOP_SCORE);
+    let top_rank = rank(first).max(f32::EPSILON);
+    candidates.iter().map(|c| relevance::relative_score(top_score, rank(c) / top_rank)).collect()
 }
 
-/// Meaning helps with prose, and misleads with paths, identifiers and logs.
+/// Weighs meaning by how much of the question is prose, because embeddings mislead on paths,
+/// identifiers and logs.
 fn weight_of_meaning(question: &str) -> f32 {
     let is_plain = |word: &&str| {
         let word = word.trim_matches(|c: char| c.is_ascii_punctuation() && c != '-');
@@ -81,19 +98,21 @@ fn weight_of_meaning(question: &str) -> f32 {
     };
     let words: Vec<_> = question.split_whitespace().collect();
     let prose = words.iter().copied().filter(is_plain).count() as f32 / words.len().max(1) as f32;
-    (1.5 * prose.powi(3)).max(0.05)
+    (MAX_MEANING_WEIGHT * prose.powi(3)).max(MIN_MEANING_WEIGHT)
 }
 
-/// Meaning alone never reaches the band of exact matches.
+/// Converts a cosine into a score. Meaning alone never reaches the band of exact matches.
 fn by_meaning(cosine: f32) -> f32 {
-    ((cosine - CHANCE).max(0.0).powf(1.3) * 1.8).min(0.79)
+    let above_chance = (cosine - CHANCE_COSINE).max(0.0);
+    (above_chance.powf(MEANING_EXPONENT) * MEANING_SCALE).min(MAX_MEANING_SCORE)
 }
 
-/// Age orders memories within a band and never takes one out of it. Staleness does.
-fn worn(score: f32, signals: &Signals) -> f32 {
+/// Lowers the score of an old or stale memory. Age only reorders memories within a band, whereas
+/// staleness can move one into a lower band.
+fn with_age_and_staleness(score: f32, signals: &Signals) -> f32 {
     let floor = BANDS.into_iter().rfind(|&floor| score >= floor).unwrap_or(0.0);
-    let aged = (score * (1.0 - AGEING * (1.0 - signals.freshness))).max(floor);
-    if signals.stale { aged * STALE } else { aged }
+    let aged = (score * (1.0 - MAX_AGE_PENALTY * (1.0 - signals.freshness))).max(floor);
+    if signals.stale { aged * STALE_FACTOR } else { aged }
 }
 
 #[cfg(test)]
@@ -122,7 +141,7 @@ mod tests {
     }
 
     #[test]
-    fn the_best_of_a_bad_lot_scores_low() {
+    fn the_best_of_several_poor_matches_scores_low() {
         let candidates = [
             Signals { bm25: 3.0, keywords: 0.03, meaning: 0.35, ..FRESH },
             Signals { meaning: 0.25, ..FRESH },

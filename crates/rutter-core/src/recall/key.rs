@@ -1,11 +1,12 @@
-//! Exact cues: strings that a memory and a moment either share or do not.
+//! The keys under which the index files a memory for exact look-up.
 
 use std::collections::BTreeSet;
 
 use super::names::{self, Name};
 use crate::Content;
 
-/// No project has folders deeper than this, and each would cost a copy of the path.
+/// Limits the keys of one path, since each folder costs a copy of it. Real projects are never this
+/// deep.
 const MAX_DEPTH: usize = 32;
 
 /// Something by which a memory is looked up exactly.
@@ -13,7 +14,7 @@ const MAX_DEPTH: usize = 32;
 pub enum Key {
     /// The signature of a failure that it was learned from.
     Error(String),
-    /// A command that failed for want of it.
+    /// The shape of a command that failed without its fix.
     Command(String),
     /// A [mark](crate::Fix::marks) of its fix.
     Fix(String),
@@ -43,7 +44,7 @@ impl Key {
         keys
     }
 
-    /// The keys of every anchor that may take in `path`.
+    /// The keys of every anchor that may contain `path`.
     pub fn for_path(path: &str) -> impl Iterator<Item = Self> {
         let folders = path.match_indices('/').take(MAX_DEPTH).map(|(at, _)| &path[..at]);
         folders.chain(["", path]).map(|anchor| Self::Path(anchor.to_owned()))

@@ -1,4 +1,4 @@
-//! Which memories concern a moment, how much, and how they are put to the model.
+//! Finding the memories that match a cue, scoring them, and rendering them for the model.
 //!
 //! Scores are absolute, so that one threshold means the same in a store of ten memories and of a
 //! hundred thousand: 0.8 and up is an exact match, 0.5 a related topic, 0.3 shared keywords, and
@@ -23,13 +23,13 @@ pub use trigger::Trigger;
 
 use crate::Memory;
 
-/// A memory that concerns a cue.
+/// A memory that matches a cue.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 pub struct Hit {
-    /// The memory.
+    /// The memory that matched.
     #[serde(flatten)]
     pub memory: Memory,
-    /// How much, from 0 to 1.
+    /// How well it matches, from 0 to 1.
     #[serde(serialize_with = "crate::score::serialize")]
     pub score: f32,
     /// What the score was made from.

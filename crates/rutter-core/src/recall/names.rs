@@ -1,12 +1,23 @@
 //! The files and identifiers that a text names.
 
+use std::ops::RangeInclusive;
+
 use super::terms;
 use crate::text::{file_name, listed};
+
+/// Shorter identifiers are too common to match on, and longer ones are encoded data.
+const IDENTIFIER_BYTES: RangeInclusive<usize> = 7..=64;
+const MAX_ACCESSOR_BYTES: usize = 10;
+const MAX_EXTENSION_BYTES: usize = 10;
+const MAX_PATH_BYTES: usize = 256;
+
+/// Anything shorter with a dot in it is an abbreviation such as "e.g".
+const MIN_FILE_NAME_BYTES: usize = 4;
 
 /// Files that are known by a name with no extension.
 const BARE_FILES: &str = "Dockerfile Gemfile Jenkinsfile Justfile Makefile Procfile Rakefile";
 
-/// Stems of files that stand in every other folder, so that the name alone says little.
+/// File stems that occur in so many folders that the name alone does not identify a file.
 const GENERIC_STEMS: &str = "__init__ app changelog config constants dockerfile helpers index lib \
     main makefile mod package page pom readme settings setup test tests types util utils";
 
@@ -15,20 +26,21 @@ const GENERIC_STEMS: &str = "__init__ app changelog config constants dockerfile 
 pub(super) struct Name(pub(super) String);
 
 impl Name {
-    /// Whether it is as short and plain as `isEmpty` and `toString`, which every language has.
+    /// Whether it is a short accessor such as `isEmpty` or `toString`, which occurs in any code
+    /// base.
     pub(super) fn is_accessor(&self) -> bool {
-        self.0.len() <= 10
+        self.0.len() <= MAX_ACCESSOR_BYTES
             && ["as", "get", "has", "is", "set", "to"].iter().any(|verb| self.0.starts_with(verb))
     }
 
-    /// Whether many unrelated files go by it.
+    /// Whether many unrelated files have this name.
     pub(super) fn is_generic(&self) -> bool {
         listed(GENERIC_STEMS, self.0.split('.').next().unwrap_or_default())
     }
 }
 
-/// The names in prose or code. A path is known by its last two parts, so that it matches the file
-/// wherever the path starts, and no namesake in another folder.
+/// Finds the names in prose or code. A path is reduced to its last two parts, so that it matches
+/// the file wherever the path starts but not a file of the same name in another folder.
 pub(super) fn in_text(text: &str) -> impl Iterator<Item = Name> {
     let tokens = text.split(|c: char| !c.is_alphanumeric() && !"_-./".contains(c));
     let paths = tokens.map(|token| token.trim_end_matches(['.', '-']));
@@ -39,7 +51,7 @@ pub(super) fn in_text(text: &str) -> impl Iterator<Item = Name> {
 /// The identifiers of two or more words in `text`, such as `RetryPolicy` and `max_retries`.
 pub(super) fn identifiers(text: &str) -> impl Iterator<Item = Name> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| (7..=64).contains(&word.len()) && terms::parts(word).len() > 1)
+        .filter(|word| IDENTIFIER_BYTES.contains(&word.len()) && terms::parts(word).len() > 1)
         .map(|word| Name(word.to_lowercase()))
 }
 
@@ -54,13 +66,15 @@ pub(super) fn of_path(path: &str) -> impl Iterator<Item = Name> {
 pub(super) fn is_file(token: &str) -> bool {
     let name = file_name(token);
     let has_extension = name.rsplit_once('.').is_some_and(|(_, extension)| {
-        (1..=10).contains(&extension.len())
+        (1..=MAX_EXTENSION_BYTES).contains(&extension.len())
             && extension.starts_with(|c: char| c.is_ascii_lowercase())
             && extension.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
     });
-    token.len() <= 256 && (has_extension && name.len() > 3 || listed(BARE_FILES, name))
+    token.len() <= MAX_PATH_BYTES
+        && (has_extension && name.len() >= MIN_FILE_NAME_BYTES || listed(BARE_FILES, name))
 }
 
+/// The last two parts of `path`.
 fn tail(path: &str) -> &str {
     let path = path.trim_start_matches("./");
     path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..])

@@ -6,18 +6,35 @@ use super::{Cue, Intent, Job, Key, terms};
 use crate::Content;
 use crate::text::{self, listed};
 
-/// BM25's constants: how soon repeats of a term stop counting, and how much length counts against a text.
+/// BM25's `k1` and `b`, which set how soon repeats of a term stop counting and how much length
+/// counts against a text.
 pub const BM25: (f32, f32) = (1.2, 0.75);
 
 /// The score of a memory that holds every word of the cue.
 const FULL_OVERLAP: f32 = 0.88;
 
-/// What a memory is about shows in its opening; the rest is logs and detail.
-const OPENING_BYTES: usize = 1500;
+/// The scores of exact matches, by what matched.
+const SAME_ERROR: f32 = 1.0;
+const SAME_FILE: f32 = 0.95;
+const SAME_COMMAND: f32 = 0.9;
+const MATCHING_GLOB: f32 = 0.85;
+const INSIDE_FOLDER: f32 = 0.82;
+const NAMED_IN_TITLE: f32 = 0.8;
+const NAMED_IN_BODY: f32 = 0.55;
 
-/// A word that only comes later in a body than this is mentioned in passing, and counts for less.
+/// The start of a body shows what the memory is about. The rest is usually logs and detail.
+const BODY_START_BYTES: usize = 1500;
+
+/// A word that first occurs after this many bytes of a body counts for less, by the factor below.
 const LEAD_BYTES: usize = 400;
-const IN_PASSING: f32 = 0.7;
+const LATE_WORD_FACTOR: f32 = 0.7;
+
+/// The total weight of shared terms that rules out a coincidence. One rare word weighs about 1.
+const CONVINCING_WEIGHT: f32 = 2.0;
+
+/// Makes the score fall faster than the share of a question that is covered, since covering a third
+/// of it is still likely to be a coincidence.
+const SHARE_EXPONENT: f32 = 1.6;
 
 /// Programs that are also everyday words, and so only count when written as code.
 const PLAIN_WORDS: &str = "at build bundle convert deploy export go install just lint make open \
@@ -26,19 +43,20 @@ const PLAIN_WORDS: &str = "at build bundle convert deploy export go install just
 /// The score of a memory that was found under `key`.
 pub fn exact(key: &Key, cue: &Cue, content: &Content) -> f32 {
     match key {
-        Key::Error(_) => 1.0,
-        Key::Command(_) | Key::Fix(_) => 0.9,
+        Key::Error(_) => SAME_ERROR,
+        Key::Command(_) | Key::Fix(_) => SAME_COMMAND,
         Key::Path(_) => {
             let pairs = content.anchors().flat_map(|a| cue.paths.iter().map(move |p| (a, p)));
             pairs.map(|(anchor, path)| anchored(anchor, path)).fold(0.0, f32::max)
         }
-        Key::Titled(_) => 0.8,
+        Key::Titled(_) => NAMED_IN_TITLE,
+        // A long body mentions many identifiers, so sharing one with an edit means nothing.
         Key::Mentioned(_) if cue.is_incidental(key) && content.body.len() > 2 * LEAD_BYTES => 0.0,
-        Key::Mentioned(_) => 0.55,
+        Key::Mentioned(_) => NAMED_IN_BODY,
     }
 }
 
-/// Whether either of two anchors takes in the other.
+/// Whether either of two anchors contains the other.
 pub fn overlaps(a: &str, b: &str) -> bool {
     anchored(a, b) > 0.0 || anchored(b, a) > 0.0
 }
@@ -48,25 +66,26 @@ fn anchored(anchor: &str, path: &str) -> f32 {
     // As in `.gitignore`, a pattern with no folder matches in every folder.
     let subject = if anchor.contains('/') { path } else { text::file_name(path) };
     match path.strip_prefix(anchor) {
-        Some("") => 0.95,
-        Some(rest) if rest.starts_with('/') => 0.82,
-        _ if fast_glob::glob_match(anchor, subject) => 0.85,
+        Some("") => SAME_FILE,
+        Some(rest) if rest.starts_with('/') => INSIDE_FOLDER,
+        _ if fast_glob::glob_match(anchor, subject) => MATCHING_GLOB,
         _ => 0.0,
     }
 }
 
-/// The score of a written memory for a command that ran `job`. To mention a job is not yet to be
-/// about it: it must be set as code, lead the title, make up much of it, or come with its arguments.
+/// Scores a memory that has no cues of its own for a command that ran `job`. A mention of the job
+/// in the title is not enough. It must be written as code, start the title, make up much of the
+/// title, or appear with the command's arguments.
 pub fn job(job: &Job, content: &Content) -> f32 {
-    let (name, opening) = (job.name.as_str(), text::head(&content.body, OPENING_BYTES));
+    let name = job.name.as_str();
+    let body_start = text::head(&content.body, BODY_START_BYTES);
     let as_code = |text: &str| text::find_phrase(text, &format!("`{name}")).is_some();
     let in_prose =
         |text: &str| text::find_phrase(text, name).filter(|_| !listed(PLAIN_WORDS, name));
     let is_about_it = |at: usize| {
         let title = terms::of(&content.title);
-        at == 0
-            || title.len() <= 3 * name.split(' ').count() + 1
-            || title.iter().any(|term| job.terms.contains(term))
+        let is_short_title = title.len() <= 3 * name.split(' ').count() + 1;
+        at == 0 || is_short_title || title.iter().any(|term| job.terms.contains(term))
     };
     if !content.cues.is_empty() {
         0.0
@@ -74,29 +93,31 @@ pub fn job(job: &Job, content: &Content) -> f32 {
         || in_prose(&content.title).is_some_and(is_about_it)
         || content.tags.contains(&job.name)
     {
-        0.8
-    } else if as_code(opening)
-        || name.contains(' ') && content.body.len() <= LEAD_BYTES && in_prose(opening).is_some()
+        NAMED_IN_TITLE
+    } else if as_code(body_start)
+        || name.contains(' ') && content.body.len() <= LEAD_BYTES && in_prose(body_start).is_some()
     {
-        0.55
+        NAMED_IN_BODY
     } else {
         0.0
     }
 }
 
-/// How much sharing a term shows, from 0 to 1, when `doc_freq` of `total` memories have it.
+/// The weight of a shared term, from 0 to 1, when `doc_freq` of `total` memories contain it.
 ///
-/// A small store says little about which words are rare, so the counts are taken as part of a
-/// larger, imagined one.
+/// A small store says little about which words are rare, so the counts are smoothed as if the store
+/// had `PRIOR_MEMORIES` more memories.
 pub fn weight(term: &str, doc_freq: u32, total: u32) -> f32 {
-    const IMAGINED: f32 = 500.0;
-    let total = total as f32 + IMAGINED;
-    let floor = if terms::is_common(term) { total / 4.0 } else { total / IMAGINED };
-    (total / (doc_freq as f32 + floor)).ln().max(0.0) / IMAGINED.ln()
+    const PRIOR_MEMORIES: f32 = 500.0;
+    /// A common term is assumed to be in at least one of this many memories.
+    const COMMON_ONE_IN: f32 = 4.0;
+    let total = total as f32 + PRIOR_MEMORIES;
+    let floor = if terms::is_common(term) { total / COMMON_ONE_IN } else { total / PRIOR_MEMORIES };
+    (total / (doc_freq as f32 + floor)).ln().max(0.0) / PRIOR_MEMORIES.ln()
 }
 
-/// Whether words and meaning count. Errors are much alike, so unless someone asks, only its own
-/// error or command shows that a captured lesson applies.
+/// Whether `content` may be matched by keywords and meaning. Error messages resemble each other, so
+/// unless someone asks, a captured lesson matches only its own error or command.
 pub fn is_found_by_text(intent: Intent, content: &Content) -> bool {
     intent == Intent::Question || content.cues.is_empty()
 }
@@ -112,39 +133,40 @@ pub fn keyword_score(
     let title: BTreeSet<String> = terms::of(&content.title).into_iter().collect();
     let body = match intent {
         Intent::Question => &content.body,
-        Intent::Unprompted => text::head(&content.body, OPENING_BYTES),
+        Intent::Unprompted => text::head(&content.body, BODY_START_BYTES),
     };
     let labels = content.tags.iter().chain(&content.paths).map(String::as_str);
-    let mut held = title.clone();
+    let mut early = title.clone();
     let (lead, rest) = body.split_at(text::head(body, LEAD_BYTES).len());
-    held.extend(labels.chain([lead]).flat_map(terms::of));
+    early.extend(labels.chain([lead]).flat_map(terms::of));
     let later: BTreeSet<String> =
-        terms::of(rest).into_iter().filter(|term| !held.contains(term)).collect();
+        terms::of(rest).into_iter().filter(|term| !early.contains(term)).collect();
 
-    let mut mass = |terms: &mut dyn Iterator<Item = &String>| terms.map(|t| weight(t)).sum::<f32>();
-    let shared =
-        mass(&mut asked.intersection(&held)) + IN_PASSING * mass(&mut asked.intersection(&later));
-    let in_title = mass(&mut asked.intersection(&title));
-    let of_cue = shared / mass(&mut asked.iter()).max(f32::EPSILON);
-    let of_title = in_title / mass(&mut title.iter()).max(f32::EPSILON);
-    // One rare word has a mass of about 1, and a coincidence seldom gathers 2.
-    let certain = |share: f32, mass: f32| share * (mass / 2.0).min(1.0);
+    let mut total =
+        |terms: &mut dyn Iterator<Item = &String>| terms.map(|t| weight(t)).sum::<f32>();
+    let shared = total(&mut asked.intersection(&early))
+        + LATE_WORD_FACTOR * total(&mut asked.intersection(&later));
+    let in_title = total(&mut asked.intersection(&title));
+    let of_cue = shared / total(&mut asked.iter()).max(f32::EPSILON);
+    let of_title = in_title / total(&mut title.iter()).max(f32::EPSILON);
+    // A share that rests on few or common words may be a coincidence, so it is discounted.
+    let discounted = |share: f32, weight: f32| share * (weight / CONVINCING_WEIGHT).min(1.0);
     match intent {
-        Intent::Question => from_share(of_cue.max(certain(of_title, in_title))),
+        Intent::Question => from_share(of_cue.max(discounted(of_title, in_title))),
         Intent::Unprompted => {
-            let share = certain(of_cue, shared).max(certain(of_title, in_title));
+            let share = discounted(of_cue, shared).max(discounted(of_title, in_title));
             FULL_OVERLAP * share.powi(3)
         }
     }
 }
 
-/// The score of an answer that covers `share` of a question. A third is still a coincidence.
+/// The score of an answer that covers `share` of a question.
 fn from_share(share: f32) -> f32 {
-    FULL_OVERLAP * share.powf(1.6)
+    FULL_OVERLAP * share.powf(SHARE_EXPONENT)
 }
 
 /// The score of an answer whose rank score is `ratio` of the best answer's, which scored `best`.
-pub(super) fn behind(best: f32, ratio: f32) -> f32 {
+pub(super) fn relative_score(best: f32, ratio: f32) -> f32 {
     best * from_share(ratio) / FULL_OVERLAP
 }
 

@@ -16,8 +16,8 @@ const STOP_WORDS: &str = "a about after again am an and any are as at be because
     their theirs them then there these they this those through to too us ve very was we were \
     what when where which while who whom why will with would you your yours";
 
-/// Stems so common in talk about software that sharing one shows little, however few memories
-/// happen to hold it.
+/// Stems that are so common in writing about software that sharing one means little, even if few
+/// memories contain it.
 const COMMON_STEMS: &str = "add all also alway bash bin call cannot chang check choos chose code command \
     creat decid directori error exist exit expect fail failur fatal file find first fix found get go got \
     invalid issu let lib like line look main make must name need never new now one onli out over \
@@ -52,6 +52,7 @@ fn runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
+/// Returns `word` in lower case, or `None` if it is a stop word.
 fn meaningful(word: &str) -> Option<String> {
     Some(word.to_lowercase())
         .filter(|word| word.len() > LONGEST_STOP_WORD || !listed(STOP_WORDS, word))
@@ -72,7 +73,8 @@ pub(super) fn is_common(term: &str) -> bool {
 pub(super) fn parts(identifier: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     for word in identifier.split('_').filter(|word| !word.is_empty()) {
-        let (mut start, mut previous) = (0, None::<char>);
+        let mut start = 0;
+        let mut previous: Option<char> = None;
         let mut characters = word.char_indices().peekable();
         while let Some((at, character)) = characters.next() {
             let before_lower = characters.peek().is_some_and(|(_, next)| next.is_lowercase());
@@ -89,12 +91,13 @@ pub(super) fn parts(identifier: &str) -> Vec<&str> {
     parts
 }
 
-/// Chinese and Japanese are written without spaces.
+/// Whether `character` is Chinese or Japanese, which are written without spaces.
 fn is_unspaced(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
 }
 
-/// Overlapping pairs of characters, and the terms of any spaced script between them.
+/// Splits unspaced text into overlapping pairs of characters. Words of other scripts in it become
+/// ordinary terms.
 fn unspaced_terms(word: &str) -> Vec<String> {
     let mut terms: Vec<String> = word.split(is_unspaced).flat_map(of).collect();
     for run in word.split(|c| !is_unspaced(c)).filter(|run| !run.is_empty()) {

@@ -2,8 +2,16 @@
 
 use crate::{Kind, text};
 
-/// The phrase, the kind of memory that it asks for, and whether it leaves no doubt that the user
-/// is asking. "Earlier" is as often about the last paragraph as about last week.
+/// Only this much of a prompt is searched.
+const MAX_PROMPT_BYTES: usize = 16 * 1024;
+
+/// The lowest score of an answer when the user is certainly asking about the past, and when they
+/// only may be.
+const CERTAIN_THRESHOLD: f32 = 0.08;
+const UNCERTAIN_THRESHOLD: f32 = 0.25;
+
+/// Each phrase, the kind of memory that it asks for, and whether it certainly asks about the past.
+/// "Earlier", for example, refers to the last paragraph as often as to last week.
 const PHRASES: &[(&str, Option<Kind>, bool)] = &[
     ("why did we", None, true),
     ("what was the decision", Some(Kind::Decision), true),
@@ -30,19 +38,22 @@ pub struct Trigger {
     pub topic: String,
     /// The kind to answer with when the prompt names no topic.
     pub kind: Option<Kind>,
-    /// The least score of an answer.
+    /// The lowest score that an answer may have.
     pub threshold: f32,
 }
 
 impl Trigger {
     /// Finds the trigger phrases in the first 16 KiB of `prompt`, in any letter case.
     pub fn find(prompt: &str) -> Option<Self> {
-        let mut topic = text::one_line(text::head(prompt, 16 * 1024));
+        let mut topic = text::one_line(text::head(prompt, MAX_PROMPT_BYTES));
         let lower = topic.to_ascii_lowercase();
         let found: Vec<_> = PHRASES
             .iter()
             .filter_map(|entry| Some((text::find_phrase(&lower, entry.0)?, entry)))
             .collect();
+        if found.is_empty() {
+            return None;
+        }
         for &(at, (phrase, ..)) in &found {
             topic.replace_range(at..at + phrase.len(), &" ".repeat(phrase.len()));
         }
@@ -51,14 +62,14 @@ impl Trigger {
         };
         let words: Vec<_> = topic.split_whitespace().filter(|word| !is_filler(word)).collect();
         let is_certain = found.iter().any(|(_, (_, _, is_certain))| *is_certain);
-        (!found.is_empty()).then(|| Self {
+        Some(Self {
             topic: words.join(" "),
             kind: found.iter().find_map(|(_, (_, kind, _))| *kind),
-            threshold: if is_certain { 0.08 } else { 0.25 },
+            threshold: if is_certain { CERTAIN_THRESHOLD } else { UNCERTAIN_THRESHOLD },
         })
     }
 
-    /// Whether the prompt says what it asks about, as "what was the blocker?" does not.
+    /// Whether the prompt names a topic. "What was the blocker?" does not.
     pub fn has_topic(&self) -> bool {
         super::terms::of(&self.topic).iter().any(|term| !super::terms::is_common(term))
     }

@@ -1,21 +1,23 @@
-//! What a text means, as a direction.
+//! Embedding vectors, quantised to one byte for each dimension.
 //!
 //! The loops here are compiled once for each SIMD width, and the widest that the processor has is
 //! chosen when they first run.
 
 use multiversion::multiversion;
 
-/// How many words of sign bits stand for a vector in a scan.
+/// How many 64-bit words of sign bits represent a vector when the index is scanned.
 pub const SIGN_WORDS: usize = 6;
 
-/// A direction, with one signed byte for each dimension.
+/// An embedding with one signed byte for each dimension. Only its direction matters.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Vector(Vec<i8>);
 
 impl Vector {
-    /// The direction of `values`, and the factor that gives them back. Zeros have no direction.
+    /// Quantises `values`, and returns the scale that restores them. Returns `None` if they are all
+    /// zero.
     pub fn quantised(values: &[f32]) -> Option<(Self, f32)> {
-        let scale = values.iter().fold(0.0_f32, |most, value| most.max(value.abs())) / 127.0;
+        let largest = values.iter().fold(0.0_f32, |largest, value| largest.max(value.abs()));
+        let scale = largest / f32::from(i8::MAX);
         #[expect(clippy::cast_possible_truncation, reason = "scaled to fit")]
         let bytes = values.iter().map(|value| (value / scale).round() as i8);
         scale.is_normal().then(|| (Self(bytes.collect()), scale))
@@ -31,7 +33,8 @@ impl Vector {
         self.0.iter().map(|value| value.cast_unsigned()).collect()
     }
 
-    /// The cosine of the angle to `other`, unless that has other dimensions.
+    /// The cosine of the angle to `other`, or `None` if their dimensions differ or one is all
+    /// zeros.
     pub fn cosine(&self, other: &Self) -> Option<f32> {
         let lengths = (dot(&self.0, &self.0) as f32 * dot(&other.0, &other.0) as f32).sqrt();
         (self.0.len() == other.0.len() && lengths > 0.0)
@@ -53,7 +56,7 @@ fn dot(a: &[i8], b: &[i8]) -> i32 {
     a.iter().zip(b).fold(0, |sum, (&a, &b)| sum.wrapping_add(i32::from(a) * i32::from(b)))
 }
 
-/// Adds to each of `counts` how many bits the word beside it shares with `signs`.
+/// Adds to `counts[i]` the number of bits in which `words[i]` agrees with `signs`.
 #[multiversion(targets("x86_64+avx512f+avx512vpopcntdq", "x86_64+avx2+popcnt"))]
 pub fn count_shared(signs: u64, words: &[u64], counts: &mut [u32]) {
     for (count, word) in counts.iter_mut().zip(words) {
@@ -78,7 +81,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut draw = || -> Vec<f32> { (0..384).map(|_| random.f32() - 0.5).collect() };
         let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-        let (a, mut shared) = (draw(), Vec::new());
+        let a = draw();
+        let mut shared = Vec::new();
         for noise in [0.0, 0.5, 2.0, 50.0] {
             let b: Vec<_> = a.iter().zip(draw()).map(|(a, other)| a + noise * other).collect();
             let [(x, _), (y, _)] = [&a, &b].map(|values| Vector::quantised(values).unwrap());

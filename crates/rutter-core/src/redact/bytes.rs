@@ -1,11 +1,11 @@
-//! Steps over bytes. Every syntax of interest is ASCII, so the scanners need not decode.
+//! Helpers for scanning bytes. Every syntax of interest is ASCII, so the scanners need not decode.
 
-/// The length of the run of accepted bytes that opens `text`.
+/// The length of the run of accepted bytes at the start of `text`.
 pub(super) fn leading(text: &[u8], accept: impl Fn(u8) -> bool) -> usize {
     text.iter().take_while(|&&byte| accept(byte)).count()
 }
 
-/// The length of the run of accepted bytes that closes `text`.
+/// The length of the run of accepted bytes at the end of `text`.
 pub(super) fn trailing(text: &[u8], accept: impl Fn(u8) -> bool) -> usize {
     text.iter().rev().take_while(|&&byte| accept(byte)).count()
 }
@@ -20,7 +20,7 @@ pub(super) fn tail(text: &[u8], len: usize) -> &[u8] {
     &text[text.len().saturating_sub(len)..]
 }
 
-/// `text` without the run of accepted bytes that closes it.
+/// `text` without the run of accepted bytes at its end.
 pub(super) fn trim_end(text: &[u8], accept: impl Fn(u8) -> bool) -> &[u8] {
     &text[..text.len() - trailing(text, accept)]
 }
@@ -48,8 +48,8 @@ pub(super) fn ends_with_any(text: &[u8], list: &[&str]) -> bool {
     list.iter().any(|entry| tail(text, entry.len()).eq_ignore_ascii_case(entry.as_bytes()))
 }
 
-/// Whether `text` ends with an escape whose last byte only seems to belong to the next word:
-/// `\n`, `%3D` or a terminal colour.
+/// Whether `text` ends with an escape such as `\n`, `%3D` or a terminal colour. The last byte of
+/// these looks like a part of the next word, but is not.
 pub(super) fn ends_with_escape(text: &[u8]) -> bool {
     match tail(text, 16) {
         [.., b'\\', b'n' | b'r' | b't'] => true,

@@ -1,4 +1,4 @@
-//! Recognising a value without holding it.
+//! Recognising a secret value without storing it.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -16,18 +16,19 @@ const SIEVE_BITS: u32 = 12;
 
 /// The length and two short hashes of a secret value.
 ///
-/// It serialises as numbers, which [`seal`](super::Redactor::json) leaves alone. It says too little
-/// to recover a strong secret, but like any hash it confirms a good guess at a weak one.
+/// It serialises as numbers, which [`Redactor::json`](super::Redactor::json) does not change. It
+/// holds too little to recover a strong secret, but like any hash it can confirm a guess at a weak
+/// one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Fingerprint {
-    /// Of the first bytes only, and cheap enough to compute at every position.
+    /// A hash of the first bytes only, which is cheap enough to compute at every position.
     sieve: u32,
     len: usize,
     digest: u32,
 }
 
 impl Fingerprint {
-    /// `None` if the value is too short to be told from ordinary text.
+    /// Returns `None` if the value is too short to tell apart from ordinary text.
     pub(super) fn of(value: &[u8]) -> Option<Self> {
         let value = head(value, MAX_LEN);
         Some(Self { sieve: sieve(*value.first_chunk()?), len: value.len(), digest: digest(value) })
@@ -48,14 +49,14 @@ impl Fingerprint {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Known {
     sorted: Vec<Fingerprint>,
-    /// Whether any fingerprint has the sieve that is the index.
+    /// For each possible sieve, whether any fingerprint has it.
     sieves: Vec<bool>,
 }
 
 impl Known {
     pub(super) fn new(values: impl IntoIterator<Item = Fingerprint>) -> Self {
         let mut sorted = Vec::from_iter(values);
-        // They come back from a file, which may be damaged.
+        // Fingerprints are read back from a file, which may be damaged.
         sorted.retain(|it| (MIN_LEN..=MAX_LEN).contains(&it.len) && it.sieve < 1 << SIEVE_BITS);
         sorted.sort_unstable();
         sorted.dedup();
@@ -82,7 +83,7 @@ impl Known {
     }
 }
 
-/// Fibonacci hashing.
+/// Hashes the first bytes of a value by Fibonacci hashing.
 fn sieve(opening: [u8; MIN_LEN]) -> u32 {
     u32::from_le_bytes(opening).wrapping_mul(0x9E37_79B9) >> (u32::BITS - SIEVE_BITS)
 }

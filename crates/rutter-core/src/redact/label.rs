@@ -1,4 +1,4 @@
-//! What a name says about the value beside it.
+//! Classifying a name by whether the value beside it is likely to be secret.
 
 use std::iter;
 
@@ -7,15 +7,16 @@ use super::bytes::{ends_with_any, is_any, is_name, tail, trailing, trim_end};
 /// The kind of secret that a name announces.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Label {
-    /// Chosen by a person, so it may look like anything.
+    /// A password is chosen by a person, so it may look like anything.
     Password,
-    /// Issued by a machine. The words are also those of parsers and prose.
+    /// A token is issued by a machine. Words such as `token` also occur in parsers and in prose.
     Token,
-    /// Secret only if the value looks it: `key`, `signature`, `TOKEN_GITHUB`.
+    /// A name such as `key`, `signature` or `TOKEN_GITHUB`, whose value is secret only if it looks
+    /// so.
     Vague,
-    /// A scheme, then the credentials.
+    /// The value is a scheme followed by the credentials.
     Authorization,
-    /// A list of pairs.
+    /// The value is a list of `name=value` pairs.
     Cookie,
 }
 
@@ -28,14 +29,14 @@ const TOKEN_ENDINGS: &[&str] =
 /// Alone these are a test result, a directory and the like; in `DB_PASS` they are a password.
 const SHORT_FOR_PASSWORD: &[&str] = &["pass", "pwd", "pw"];
 
-/// Secret at the end of an environment variable, and vague elsewhere.
+/// These words mean a secret at the end of an environment variable, and are vague elsewhere.
 const VAGUE_WORDS: &[&str] =
     &["key", "auth", "credential", "credentials", "creds", "pat", "salt", "pepper", "jwt"];
-/// Vague everywhere.
-const FAINT_WORDS: &[&str] =
+/// These words are vague wherever they appear.
+const ALWAYS_VAGUE_WORDS: &[&str] =
     &["sig", "signature", "hmac", "bearer", "sessionid", "keys", "tokens", "secrets"];
 
-/// Before `key`, these settle that it is secret.
+/// One of these words before `key` means that the key is secret.
 #[rustfmt::skip]
 const SECRET_KEYS: &[&str] = &[
     "access", "account", "admin", "api", "app", "application", "auth", "client", "consumer",
@@ -43,7 +44,8 @@ const SECRET_KEYS: &[&str] = &[
     "signing", "subscription",
 ];
 
-/// Before the last word, these settle that it is not: `CACHE_KEY`, `eos_token`, `use_password`.
+/// One of these before the last word means that the value is not secret, as in `CACHE_KEY`,
+/// `eos_token` and `use_password`.
 #[rustfmt::skip]
 const HARMLESS_KINDS: &[&str] = &[
     "allow", "ask", "bos", "cache", "cancellation", "disable", "empty", "enable", "eos", "first",
@@ -91,7 +93,7 @@ impl Label {
             Self::Authorization
         } else if is_any(last, &["cookie"]) {
             Self::Cookie
-        } else if is_any(last, FAINT_WORDS) {
+        } else if is_any(last, ALWAYS_VAGUE_WORDS) {
             Self::Vague
         } else {
             let is_secret =
@@ -101,7 +103,7 @@ impl Label {
             return (mentions_secret && !is_any(last, DESCRIPTORS)).then_some(Self::Vague);
         };
         match label {
-            // `page_token` is a cursor, but `FB_PAGE_TOKEN` is not: let the value decide.
+            // `page_token` is a cursor but `FB_PAGE_TOKEN` is a secret, so it depends on the value.
             Self::Password | Self::Token if is_kind(HARMLESS_KINDS) && !is_any(last, &["key"]) => {
                 Some(Self::Vague)
             }
@@ -129,7 +131,7 @@ pub(super) fn is_upper_case(name: &[u8]) -> bool {
     !name.iter().any(u8::is_ascii_lowercase)
 }
 
-/// Splits at anything but letters, and at the humps of camel case.
+/// The words of a name, the last first. Words are separated by non-letters and by camel case.
 fn words_from_last(mut name: &[u8]) -> impl Iterator<Item = &[u8]> {
     iter::from_fn(move || {
         name = trim_end(name, |byte| !byte.is_ascii_alphabetic());

@@ -3,6 +3,13 @@
 use super::MASK;
 use super::bytes::{ends_with_any, is_any, is_name, is_word, leading, starts_with_any};
 
+/// A value that ends in an ellipsis and is shorter than this is an abbreviated example.
+const MIN_UNABBREVIATED_LEN: usize = 16;
+const MIN_PASSWORD_LEN: usize = 6;
+/// A random value is at least this long, and usually has an unbroken run of the second length.
+const MIN_RANDOM_LEN: usize = 16;
+const MIN_RANDOM_RUN_LEN: usize = 12;
+
 /// Words that report on a secret, or switch one off.
 #[rustfmt::skip]
 const STATES: &[&str] = &[
@@ -12,14 +19,14 @@ const STATES: &[&str] = &[
     "undefined", "unset", "valid", "write", "yes",
 ];
 
-/// Openings of substitutions, of pointers into a secret store, and of blanks to fill in.
+/// Prefixes of substitutions, of references into a secret store, and of placeholders.
 #[rustfmt::skip]
 const REFERENCES: &[&str] = &[
     MASK, "${", "$(", "$env:", "{{", "#{", "%(", "<%", "arn:", "env:", "fd:", "file:", "op://",
     "vault:", "process.env.", "secrets.", "your-", "your_", "your ",
 ];
 
-/// Terms of the trade that mix letters and digits as passwords do.
+/// Technical terms that mix letters and digits as passwords do.
 #[rustfmt::skip]
 const JARGON: &[&str] = &[
     "aes", "argon2", "base32", "base64", "ed25519", "hs256", "int32", "int64", "md5", "oauth2",
@@ -28,27 +35,29 @@ const JARGON: &[&str] = &[
 
 /// Whether the value stands for a secret without being one: `$TOKEN`, `<token>`, `***`, `false`,
 /// or the path of a file.
-pub(super) fn like_stand_in(value: &[u8]) -> bool {
+pub(super) fn like_placeholder(value: &[u8]) -> bool {
     let is_filler = |byte: &u8| b"xX".contains(byte) || !byte.is_ascii_alphanumeric();
-    let is_cut_short = ends_with_any(value, &["...", "…", "***"]) && value.len() < 16;
-    let is_blank_to_fill = match value {
+    let is_cut_short =
+        ends_with_any(value, &["...", "…", "***"]) && value.len() < MIN_UNABBREVIATED_LEN;
+    let is_template_field = match value {
         [b'<', name @ .., b'>'] | [b'{', name @ .., b'}'] | [b'%', name @ .., b'%'] => {
             name.iter().all(|&byte| is_name(byte) || byte == b' ') && !like_random(name)
         }
         [b'%', b's' | b'q' | b'v'] | [b'%', b's' | b'q' | b'v', b'\\', b'n'] => true,
         _ => false,
     };
-    // A lone `x` is a bad password, and so are other scripts; `xxx` and `…` are blanks.
+    // `xxx` and `***` are placeholders, but a lone `x` or text in another script can be a password.
     (value.iter().all(is_filler) && value.is_ascii() && value != b"x")
         || is_cut_short
-        || is_blank_to_fill
+        || is_template_field
         || is_any(value, STATES)
         || starts_with_any(value, REFERENCES)
         || like_variable(value)
         || like_path(value)
 }
 
-/// `$TOKEN`, `$token/x` or `$1`, but not `$2b$10$…` or `$ecr3t!`.
+/// Whether the value is a variable such as `$TOKEN`, `$token/x` or `$1`. `$2b$10$…` and `$ecr3t!`
+/// are not.
 fn like_variable(value: &[u8]) -> bool {
     let [b'$', rest @ ..] = &value[leading(value, |byte| byte == b'\\')..] else { return false };
     let (name, after) = rest.split_at(leading(rest, is_word));
@@ -57,7 +66,7 @@ fn like_variable(value: &[u8]) -> bool {
         && after.first().is_none_or(|byte| b" /:.-,;\\".contains(byte))
 }
 
-/// Base64 can start with a slash too, but it is rich in capitals.
+/// Whether the value is a path. Base64 can also start with a slash, but has many more capitals.
 pub(super) fn like_path(value: &[u8]) -> bool {
     match value {
         [b'/', ..] => {
@@ -69,7 +78,7 @@ pub(super) fn like_path(value: &[u8]) -> bool {
     }
 }
 
-/// Whether a machine drew the value at random, as far as one can tell.
+/// Whether the value looks randomly generated.
 pub(super) fn like_random(value: &[u8]) -> bool {
     let is_jumbled = |run: &[u8]| {
         let digit_edges =
@@ -86,23 +95,24 @@ pub(super) fn like_random(value: &[u8]) -> bool {
     let is_url_safe = value.iter().all(|&byte| is_word(byte) || byte == b'-');
     let is_dashed_token =
         is_url_safe && humps.count() >= 2 && count(value, u8::is_ascii_uppercase) * 4 > value.len();
-    value.len() >= 16
+    value.len() >= MIN_RANDOM_LEN
         && !value.contains(&b' ')
-        && (runs.any(|run| run.len() >= 12 && is_jumbled(run))
+        && (runs.any(|run| run.len() >= MIN_RANDOM_RUN_LEN && is_jumbled(run))
             || is_dashed_token
             || like_uuid(value))
 }
 
-/// Whether the value is no word of prose or code: it has digits or symbols among its letters.
+/// Whether the value has digits or symbols among its letters, unlike a word of prose or code.
 pub(super) fn like_password(value: &[u8]) -> bool {
     let Some((_, inner)) = value.split_last() else { return false };
     let has_symbol =
         inner.iter().any(|byte| b"!@#$%^&*+".contains(byte)) && !inner.starts_with(b"&");
     let is_mixed = has_symbol || value.iter().any(u8::is_ascii_digit);
-    like_random(value) || (value.len() >= 6 && is_mixed && !starts_with_any(value, JARGON))
+    like_random(value)
+        || (value.len() >= MIN_PASSWORD_LEN && is_mixed && !starts_with_any(value, JARGON))
 }
 
-/// A commit hash, a SHA-256 or a UUID.
+/// Whether the value is a commit hash, a SHA-256 or a UUID.
 pub(super) fn like_identifier(value: &[u8]) -> bool {
     (matches!(value.len(), 40 | 64) && value.iter().all(u8::is_ascii_hexdigit)) || like_uuid(value)
 }

@@ -9,10 +9,10 @@
 
 mod bytes;
 mod fingerprint;
+mod json;
 mod label;
 mod looks;
 mod pattern;
-mod seal;
 mod secret_file;
 #[cfg(test)]
 mod tests;
@@ -23,10 +23,10 @@ use std::ops::Range;
 
 pub use fingerprint::Fingerprint;
 use fingerprint::Known;
-pub use seal::Redacted;
+pub use json::Redacted;
 pub use secret_file::{fingerprints, is_secret_file, likely_fingerprints};
 
-/// What stands in place of a secret.
+/// The text that replaces a secret.
 pub const MASK: &str = "[REDACTED]";
 
 /// A mask changes the context of its neighbours, so masking repeats until it finds nothing. Real
@@ -36,7 +36,7 @@ const MAX_PASSES: usize = 6;
 /// Byte offsets into the text being scanned.
 type Span = Range<usize>;
 
-/// Finds and masks secrets. The default knows patterns only.
+/// Finds and masks secrets. The default redactor uses patterns only.
 #[derive(Debug, Clone, Default)]
 pub struct Redactor {
     known: Known,
@@ -63,7 +63,7 @@ impl Redactor {
     }
 }
 
-/// Spans that touch or overlap share one mask.
+/// Replaces each span with [`MASK`]. Spans that touch or overlap share one mask.
 fn mask(text: &str, mut secrets: Vec<Span>) -> String {
     secrets.sort_by_key(|span| span.start);
     let mut masked = String::with_capacity(text.len());

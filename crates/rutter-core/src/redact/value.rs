@@ -1,17 +1,23 @@
-//! Where a value ends, in shell, JSON, YAML or code, without knowing which of them it is.
+//! Finding where a value ends, without knowing whether the text is shell, JSON, YAML or code.
 
 use super::bytes::{head, is_blank, is_name, is_newline, is_quote, leading, trailing};
 use super::{Span, looks};
 
-/// A value is judged by this many bytes, and read to its end only to be masked. A scanner skips
-/// what it masked, so this is what keeps `key=key=key=…` linear.
+/// Only this many bytes are read to decide whether a value is secret. It is read to its end only if
+/// it is masked, and a scanner skips what it masked, so `key=key=key=…` takes linear time.
 const PREVIEW_LEN: usize = 160;
+
+/// Room for a quotation mark and the backslashes of three levels of nesting.
+const MAX_QUOTE_LEN: usize = 8;
+
+/// How far to look for the `=` of the next `name=` pair.
+const MAX_PAIR_NAME_LEN: usize = 32;
 
 /// The value that starts at some offset of a text.
 #[derive(Clone, Copy)]
 pub(super) struct Value<'a> {
     text: &'a [u8],
-    /// Inside the quotes, if it has any.
+    /// The offset of the value, which is after its opening quote if it has one.
     pub(super) start: usize,
     quote: Option<Quote>,
     /// The value, or the beginning of a long one.
@@ -20,7 +26,7 @@ pub(super) struct Value<'a> {
 
 impl<'a> Value<'a> {
     pub(super) fn at(text: &'a [u8], at: usize) -> Self {
-        let quote = Quote::opening(head(&text[at..], 8));
+        let quote = Quote::opening(head(&text[at..], MAX_QUOTE_LEN));
         let start = at + quote.map_or(0, Quote::len);
         let window = head(&text[start..], PREVIEW_LEN);
         Self { text, start, quote, preview: &window[..len(window, quote)] }
@@ -48,7 +54,7 @@ impl<'a> Value<'a> {
         next.is_none_or(|byte| b"\r\n#\\".contains(byte)) || is_quote(after[0])
     }
 
-    /// Whether the value is spelt out, as opposed to absent, referred to or computed.
+    /// Whether the value is a literal, as opposed to being absent, a reference or an expression.
     pub(super) fn is_literal(self) -> bool {
         let is_indirect = match self.quote {
             // A command substitution, rather than Markdown.
@@ -57,11 +63,11 @@ impl<'a> Value<'a> {
             Some(_) => matches!(self.preview, [b' ', ..] | [b',' | b')' | b';', b' ', ..]),
             None => looks::like_code(self.preview),
         };
-        !is_indirect && !looks::like_stand_in(self.preview)
+        !is_indirect && !looks::like_placeholder(self.preview)
     }
 }
 
-/// A quotation mark, and the backslashes it gathered from being nested in other strings.
+/// A quotation mark, and the backslashes that escape it when it is nested in other strings.
 #[derive(Clone, Copy)]
 struct Quote {
     mark: u8,
@@ -84,6 +90,7 @@ impl Quote {
     fn content_len(self, text: &[u8]) -> usize {
         let mut at = 0;
         while let Some(&byte) = text.get(at).filter(|&&byte| !is_newline(byte)) {
+            // This is how a shell writes a single quote inside single quotes.
             if text[at..].starts_with(br"'\''") {
                 at += 3;
             } else if byte == self.mark {
@@ -103,7 +110,8 @@ fn len(text: &[u8], quote: Option<Quote>) -> usize {
     quote.map_or_else(|| bare_len(text), |quote| quote.content_len(text))
 }
 
-/// Passwords are full of punctuation, so it ends a value only where it reads as syntax.
+/// The length of an unquoted value. Passwords contain punctuation, so punctuation ends a value only
+/// where it looks like syntax.
 fn bare_len(text: &[u8]) -> usize {
     let mut open_brackets = 0_usize;
     let mut at = 0;
@@ -141,9 +149,9 @@ fn bare_len(text: &[u8]) -> usize {
     at
 }
 
-/// Whether `text` opens with the next `name=` of a query or a connection string.
+/// Whether `text` starts with the next `name=` of a query or a connection string.
 fn starts_pair(text: &[u8]) -> bool {
-    let text = head(text.strip_prefix(b"amp;").unwrap_or(text), 32);
+    let text = head(text.strip_prefix(b"amp;").unwrap_or(text), MAX_PAIR_NAME_LEN);
     let name_len = leading(text, |byte| is_name(byte) || byte == b' ');
     name_len > 0 && text.get(name_len) == Some(&b'=')
 }

@@ -4,71 +4,58 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Rule, Style};
+use super::Style;
+use super::entry::{Entry, Form, rule};
 use crate::recall::terms;
 use crate::settings::ContextInjection;
 use crate::text::{self, listed};
 use crate::{Compression, Memory, MemoryId, Strategy};
 
-/// Words that turn a rule around, and that search would drop or take for any other.
+/// Words that reverse or limit the meaning of a rule, but that search would drop or treat like any
+/// other. The `t` is that of "don't".
 const DECISIVE: &str = "after always avoid before never no not only t without";
 
-/// How much of a rule is shown, the most first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Form {
-    /// All of it.
-    Whole,
-    /// Its text, without its category and priority.
-    Bare,
-    /// The leading sentence of its title and of its body.
-    Lead,
-    /// The leading sentence of its title.
-    Title,
-}
+/// Only this much of a rule is compared word by word.
+const MAX_COMPARED_BYTES: usize = 2000;
 
-/// A rule that arrives.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Entry {
-    /// The rule.
-    #[serde(flatten)]
-    pub memory: Memory,
-    /// How much of it.
-    pub form: Form,
-}
+/// A body longer than this may not be compared in full, so it must be identical for rules to merge.
+const LONG_BODY_BYTES: usize = 1000;
 
-/// Why a rule does not arrive.
+/// A near-duplicate has at min_costs this share of the terms of the rule that it merges into.
+const MIN_SHARED_PERCENT: usize = 75;
+
+/// Why a rule is not injected.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "omission", content = "merged_into", rename_all = "snake_case")]
 pub enum Omission {
     /// Its scopes do not hold here.
     Scope,
-    /// It waits for one of its paths to be touched.
+    /// None of its paths has been touched yet.
     Path,
     /// The settings or the caller leave its store, category or authority out.
     Selection,
-    /// This rule says nearly the same.
+    /// The rule with this id says nearly the same.
     MergedInto(MemoryId),
-    /// There are `max_rules` before it.
+    /// `max_rules` other rules rank above it.
     MaxRules,
-    /// There is no room.
+    /// It does not fit into the token budget.
     Budget,
 }
 
-/// Which rules arrive, and in what form.
+/// Which rules are injected, and in what form.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Allocation {
-    /// Those that do, in order.
+    /// The rules that are injected, in order.
     pub entries: Vec<Entry>,
-    /// Those that were looked at and do not.
+    /// The rules that were considered and left out, each with the reason.
     pub omitted: Vec<(Memory, Omission)>,
     /// The estimated size of the text.
     pub tokens: usize,
 }
 
 impl Allocation {
-    /// Fits `rules`, which come by [rank](super::rank), into `budget`. Unless `is_exhaustive`, those
-    /// past `max_rules` are not even taken from the iterator.
+    /// Fits `rules`, which must be sorted by [rank](super::rank), into `budget` tokens. Unless
+    /// `is_exhaustive`, the rules past `max_rules` are not taken from the iterator.
     pub fn of(
         rules: impl Iterator<Item = Memory>,
         settings: &ContextInjection,
@@ -76,40 +63,41 @@ impl Allocation {
         budget: usize,
         is_exhaustive: bool,
     ) -> Self {
-        let (mut plan, management) = (Self::default(), &settings.token_management);
+        let mut allocation = Self::default();
+        let management = &settings.token_management;
         let is_protected = |entry: &Entry| {
             management.absolute_rules_protected && rule(&entry.memory).is_absolute()
         };
         let mut words = Vec::new();
         for memory in rules {
             let entry = Entry { memory, form: Form::Whole };
-            let is_full =
-                plan.entries.len() >= settings.rule_selection.max_rules && !is_protected(&entry);
+            let is_full = allocation.entries.len() >= settings.rule_selection.max_rules
+                && !is_protected(&entry);
             if is_full && !is_exhaustive {
                 break;
+            }
+            if is_full {
+                allocation.omitted.push((entry.memory, Omission::MaxRules));
+                continue;
             }
             let own = Words::of(&entry.memory);
             let may_merge = management.compression == Compression::Intelligent
                 && !rule(&entry.memory).is_absolute();
-            let twin = words.iter().position(|other| may_merge && own.is_nearly(other));
-            match twin {
-                _ if is_full => plan.omitted.push((entry.memory, Omission::MaxRules)),
-                Some(twin) => plan.omitted.push((
-                    entry.memory,
-                    Omission::MergedInto(plan.entries[twin].memory.id.clone()),
-                )),
-                None => {
-                    words.push(own);
-                    plan.entries.push(entry);
-                }
+            if may_merge
+                && let Some(index) = words.iter().position(|other| own.is_near_duplicate_of(other))
+            {
+                let kept = allocation.entries[index].memory.id.clone();
+                allocation.omitted.push((entry.memory, Omission::MergedInto(kept)));
+            } else {
+                words.push(own);
+                allocation.entries.push(entry);
             }
         }
 
         let (protected, rest): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut plan.entries).into_iter().partition(is_protected);
-        let room = budget.saturating_sub(
-            style.overhead() + protected.iter().map(|entry| style.cost(entry)).sum::<usize>(),
-        );
+            std::mem::take(&mut allocation.entries).into_iter().partition(is_protected);
+        let protected_tokens: usize = protected.iter().map(|entry| style.cost(entry)).sum();
+        let room = budget.saturating_sub(style.overhead() + protected_tokens);
         let mut fitting = Fitting {
             entries: rest,
             dropped: Vec::new(),
@@ -122,16 +110,19 @@ impl Allocation {
             Strategy::RoundRobin => fitting.take_turns(),
             Strategy::Equal => fitting.share_equally(),
         }
-        plan.omitted.extend(fitting.dropped.into_iter().map(|memory| (memory, Omission::Budget)));
-        plan.entries = protected.into_iter().chain(fitting.entries).collect();
-        plan.entries.sort_by_cached_key(|Entry { memory, .. }| {
+        allocation
+            .omitted
+            .extend(fitting.dropped.into_iter().map(|memory| (memory, Omission::Budget)));
+        allocation.entries = protected.into_iter().chain(fitting.entries).collect();
+        allocation.entries.sort_by_cached_key(|Entry { memory, .. }| {
             let is_first =
                 settings.rule_selection.authority_precedence && rule(memory).is_absolute();
             (!is_first, u8::MAX - rule(memory).priority, memory.id.clone())
         });
-        let overhead = if plan.entries.is_empty() { 0 } else { style.overhead() };
-        plan.tokens = overhead + plan.entries.iter().map(|entry| style.cost(entry)).sum::<usize>();
-        plan
+        let overhead = if allocation.entries.is_empty() { 0 } else { style.overhead() };
+        allocation.tokens =
+            overhead + allocation.entries.iter().map(|entry| style.cost(entry)).sum::<usize>();
+        allocation
     }
 }
 
@@ -155,19 +146,20 @@ impl Fitting<'_> {
         }
     }
 
-    fn least_cost(&self, entry: &Entry) -> usize {
+    fn min_cost(&self, entry: &Entry) -> usize {
         let costs = self.forms(entry).iter().map(|&form| self.style.cost_as(&entry.memory, form));
         costs.min().unwrap_or_default()
     }
 
-    /// Drops from the bottom what cannot fit even at its shortest, then shortens from the bottom
-    /// until the rest does. A rule that is too large by itself takes no other with it.
+    /// Drops the lowest-ranked rules that do not fit even in their shortest form, then shortens the
+    /// rest, starting with the lowest, until they fit. A rule that is too large by itself does not
+    /// cause others to be dropped.
     fn fit_in_order(&mut self) {
-        let mut least = 0;
+        let mut min_total = 0;
         for entry in std::mem::take(&mut self.entries) {
-            let cost = self.least_cost(&entry);
-            least += if cost > self.room { 0 } else { cost };
-            if cost > self.room || least > self.room {
+            let cost = self.min_cost(&entry);
+            min_total += if cost > self.room { 0 } else { cost };
+            if cost > self.room || min_total > self.room {
                 self.dropped.push(entry.memory);
             } else {
                 self.entries.push(entry);
@@ -186,28 +178,31 @@ impl Fitting<'_> {
         }
     }
 
-    /// The category that has had the fewest tokens so far gets the next rule in.
+    /// Orders the rules so that the category with the fewest tokens so far goes next, then fits
+    /// them.
     fn take_turns(&mut self) {
         let mut spent = BTreeMap::<_, usize>::new();
         let mut turns = Vec::new();
         for entry in std::mem::take(&mut self.entries) {
             let spent = spent.entry(rule(&entry.memory).category).or_default();
             turns.push((*spent, entry.clone()));
-            *spent += self.least_cost(&entry);
+            *spent += self.min_cost(&entry);
         }
         turns.sort_by_key(|(spent, _)| *spent);
         self.entries = turns.into_iter().map(|(_, entry)| entry).collect();
         self.fit_in_order();
     }
 
-    /// Each rule gets the same share. There are as many shares as there are rules that fit one.
+    /// Gives each rule the same share of the room. The number of shares is the largest for which
+    /// that many rules fit into one share each.
     fn share_equally(&mut self) {
         if self.entries.iter().map(|entry| self.style.cost(entry)).sum::<usize>() <= self.room {
             return;
         }
-        let mut least: Vec<_> = self.entries.iter().map(|entry| self.least_cost(entry)).collect();
-        least.sort_unstable();
-        let count = (1..).zip(least).take_while(|(count, cost)| count * cost <= self.room).count();
+        let mut min_costs: Vec<_> = self.entries.iter().map(|entry| self.min_cost(entry)).collect();
+        min_costs.sort_unstable();
+        let count =
+            (1..).zip(min_costs).take_while(|(count, cost)| count * cost <= self.room).count();
         for mut entry in std::mem::take(&mut self.entries) {
             let fits =
                 |form: &&Form| self.style.cost_as(&entry.memory, **form) * count <= self.room;
@@ -222,11 +217,7 @@ impl Fitting<'_> {
     }
 }
 
-pub(super) fn rule(memory: &Memory) -> &Rule {
-    memory.content.rule.as_ref().expect("only rules are planned")
-}
-
-/// What a rule says, for telling whether another says the same.
+/// The words of a rule, in the form that is compared to find near-duplicates.
 struct Words {
     terms: Vec<String>,
     decisive: BTreeSet<String>,
@@ -234,25 +225,25 @@ struct Words {
 
 impl Words {
     fn of(memory: &Memory) -> Self {
-        let text = text::head(&memory.content.text(), 2000).to_lowercase();
+        let text = text::head(&memory.content.text(), MAX_COMPARED_BYTES).to_lowercase();
         let words = text.split(|c: char| !c.is_alphanumeric());
         let decisive =
             words.filter(|word| listed(DECISIVE, word) || word.contains(char::is_numeric));
         let mut terms = terms::of(&text);
-        terms.extend(
-            (memory.content.body.len() > 1000)
-                .then(|| crate::Digest::of(&memory.content.body).as_str().to_owned()),
-        );
+        if memory.content.body.len() > LONG_BODY_BYTES {
+            terms.push(crate::Digest::of(&memory.content.body).as_str().to_owned());
+        }
         Self { decisive: decisive.map(str::to_owned).collect(), terms }
     }
 
-    /// One other word can be the whole point of a rule, and so can their order. So this must say
-    /// nothing that `other` does not, in the same order, and most of what it does.
-    fn is_nearly(&self, other: &Self) -> bool {
+    /// Whether this rule adds nothing to `other`. A single word or the order of words can be the
+    /// point of a rule, so all of its terms must be in `other`, in the same order, and must make up
+    /// most of it.
+    fn is_near_duplicate_of(&self, other: &Self) -> bool {
         let mut theirs = other.terms.iter();
         !self.terms.is_empty()
             && self.decisive == other.decisive
-            && self.terms.len() * 4 >= other.terms.len() * 3
+            && self.terms.len() * 100 >= other.terms.len() * MIN_SHARED_PERCENT
             && self.terms.iter().all(|term| theirs.any(|their| their == term))
     }
 }

@@ -1,19 +1,24 @@
 //! Rules as text.
 
-use super::budget::{Entry, Form, rule};
+use super::entry::{Entry, Form, rule};
 use crate::{Format, Memory, text};
 
-/// The words that open every page of rules.
+/// The first line of every page of rules.
 pub const HEADING: &str = "Standing rules from your user, through Rutter. Follow them; absolute ones override all others.";
 
-const LEAST_PART_BYTES: usize = 200;
+/// When pages are packed tightly, a rule is split only if this much of it fits on the current page.
+const MIN_PART_BYTES: usize = 200;
+
+/// Every page takes at least one character, so that packing ends even if a page has no room.
+const MAX_CHAR_BYTES: usize = 4;
 
 /// How one host wants its rules.
 #[derive(Debug, Clone, Copy)]
 pub struct Style<'a> {
     /// The built-in layout.
     pub format: Format,
-    /// In place of that, the text of one rule with fields in braces, such as `{title}`.
+    /// A template that replaces the built-in layout. It is the text of one rule, with fields in
+    /// braces such as `{title}`.
     pub template: Option<&'a str>,
 }
 
@@ -23,8 +28,9 @@ impl Style<'_> {
         self.pages(entries, usize::MAX, |_| usize::MAX).concat()
     }
 
-    /// `entries` on pages, where page `n` has at most `size(n)` bytes. Rules only run on from page
-    /// to page where no page could hold one, or where there would else be more than `wanted` pages.
+    /// Splits `entries` into pages, where page `n` has at most `size(n)` bytes. A rule is split
+    /// across pages only if no page could hold it, or if there would otherwise be more than
+    /// `wanted` pages.
     pub fn pages(
         &self,
         entries: &[Entry],
@@ -32,17 +38,19 @@ impl Style<'_> {
         size: impl Fn(usize) -> usize,
     ) -> Vec<String> {
         let loose = self.pack(entries, &size, usize::MAX);
-        if loose.len() <= wanted { loose } else { self.pack(entries, &size, LEAST_PART_BYTES) }
+        if loose.len() <= wanted { loose } else { self.pack(entries, &size, MIN_PART_BYTES) }
     }
 
-    /// A rule that does not fit starts a new page, unless `least_part` bytes of it do.
+    /// Fills pages in order. A rule that does not fit starts a new page, unless at least `min_part`
+    /// bytes of it fit.
     fn pack(
         &self,
         entries: &[Entry],
         size: impl Fn(usize) -> usize,
-        least_part: usize,
+        min_part: usize,
     ) -> Vec<String> {
-        let (heading, mut pages) = (self.heading(), Vec::<String>::new());
+        let heading = self.heading();
+        let mut pages = Vec::<String>::new();
         for entry in entries {
             let block = self.block(&entry.memory, entry.form);
             let mut rest = block.as_str();
@@ -51,12 +59,14 @@ impl Style<'_> {
                     pages.last().map_or(0, |page| size(pages.len() - 1).saturating_sub(page.len()));
                 if rest.len() < block.len() {
                     pages.push(format!("{heading}[{}] (continued)\n", entry.memory.id.short()));
-                } else if rest.len() > room && room < least_part {
+                } else if rest.len() > room && room < min_part {
                     pages.push(heading.clone());
                 }
-                let (number, page) =
-                    (pages.len() - 1, pages.last_mut().expect("one was just made"));
-                let fitting = text::head(rest, size(number).saturating_sub(page.len()).max(4));
+                let number = pages.len() - 1;
+                let page = &mut pages[number];
+                let fitting =
+                    text::head(rest, size(number).saturating_sub(page.len()).max(MAX_CHAR_BYTES));
+                // Cut at a space if there is one in the second half.
                 let cut = fitting
                     .rfind([' ', '\n'])
                     .filter(|&at| fitting.len() < rest.len() && at > fitting.len() / 2);
@@ -89,23 +99,26 @@ impl Style<'_> {
     }
 
     fn block(&self, memory: &Memory, form: Form) -> String {
-        let (content, rule, id) = (&memory.content, rule(memory), memory.id.short());
+        let content = &memory.content;
+        let rule = rule(memory);
+        let id = memory.id.short();
         let lead = |text| text::sentences(text).next().unwrap_or_default();
         let (title, body) = match form {
             Form::Whole | Form::Bare => (content.title.as_str(), content.body.as_str()),
             Form::Lead => (lead(&content.title), lead(&content.body)),
             Form::Title => (lead(&content.title), ""),
         };
-        let (title, body) = (inert(title), inert(body));
+        let title = escaped(title);
+        let body = escaped(body);
         if let Some(template) = self.template {
-            let (priority, scopes) = (rule.priority.to_string(), rule.scopes.join(", "));
-            let (authority, category) = (rule.authority.as_str(), rule.category.as_str());
+            let priority = rule.priority.to_string();
+            let scopes = rule.scopes.join(", ");
             let fields = [
                 ("id", id),
                 ("title", &title),
                 ("body", &body),
-                ("authority", authority),
-                ("category", category),
+                ("authority", rule.authority.as_str()),
+                ("category", rule.category.as_str()),
                 ("priority", &priority),
                 ("scopes", &scopes),
             ];
@@ -118,7 +131,7 @@ impl Style<'_> {
         let labels = if labels.is_empty() {
             String::new()
         } else {
-            format!(" ({})", inert(&text::one_line(&labels.join(", "))))
+            format!(" ({})", escaped(&text::one_line(&labels.join(", "))))
         };
         let opening = match (self.format, rule.is_absolute()) {
             (Format::Markdown, true) => format!("- [{id}] **Absolute:** "),
@@ -131,8 +144,9 @@ impl Style<'_> {
     }
 }
 
-/// A rule keeps its markup, for it may be about markup. It only cannot close a host's own wrapper.
-fn inert(text: &str) -> String {
+/// Escapes the tag that would close a host's wrapper. Other markup is kept, because a rule may be
+/// about markup.
+fn escaped(text: &str) -> String {
     text::printable(text).replace("</system-reminder", "<\\/system-reminder")
 }
 
@@ -142,8 +156,10 @@ fn filled(template: &str, fields: &[(&str, &str)]) -> String {
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let field = part.split_once('}').and_then(|(name, rest)| {
-            Some([fields.iter().find(|(known, _)| *known == name)?.1, rest])
+            let (_, value) = fields.iter().find(|(known, _)| *known == name)?;
+            Some([*value, rest])
         });
+        // Anything that is not a known field is kept as it was written.
         text.extend(field.unwrap_or(["{", part]));
     }
     text

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use crate::text::listed;
 use crate::{Content, HostId};
 
-/// Each language, the other names that it goes by, and the extensions and files that give it away.
+/// Each language, its aliases, and the extensions and file names that show that a project uses it.
 const LANGUAGES: &[(&str, &str, &str)] = &[
     ("c", "", "c"),
     ("cpp", "c++ cxx", "cc cpp cxx hpp"),
@@ -33,10 +33,15 @@ const LANGUAGES: &[(&str, &str, &str)] = &[
     ("zig", "", "zig"),
 ];
 
+/// Shorter entries in [`LANGUAGES`] are extensions, so a file that is called `go` does not count.
+const MIN_FILE_NAME_LEN: usize = 6;
+
 /// The language that a file of this name shows a project to use.
 pub fn language_of(file_name: &str) -> Option<&'static str> {
     let extension = file_name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let shows = |signs| listed(signs, extension) || file_name.len() > 5 && listed(signs, file_name);
+    let shows = |signs| {
+        listed(signs, extension) || file_name.len() >= MIN_FILE_NAME_LEN && listed(signs, file_name)
+    };
     LANGUAGES.iter().find(|(.., signs)| shows(signs)).map(|(language, ..)| *language)
 }
 
@@ -66,6 +71,8 @@ impl Scope {
     }
 }
 
+/// The path that `scope` names, if it starts with `path:` or looks like a path. An alias such as
+/// `node.js` is not one.
 pub(super) fn as_path(scope: &str) -> Option<&str> {
     let looks_like_one = scope != "*"
         && scope.contains(['/', '*', '.'])
@@ -84,10 +91,14 @@ fn canonical(topic: &str) -> String {
 
 /// Whether Rutter can tell by itself where `scope` holds.
 pub fn is_known_scope(scope: &str) -> bool {
-    !matches!(Scope::of(scope), Scope::Topic(topic) if LANGUAGES.iter().all(|(language, ..)| *language != topic))
+    match Scope::of(scope) {
+        Scope::Topic(topic) => LANGUAGES.iter().any(|(language, ..)| *language == topic),
+        _ => true,
+    }
 }
 
-/// One spelling for all that mean the same scope, such as `py` and `lang:Python`. Everywhere is `*`.
+/// The canonical spelling of a scope, which is the same for `py` and `lang:Python`. The global
+/// scope is `*`.
 pub fn scope_key(scope: &str) -> String {
     match Scope::of(scope) {
         Scope::Everywhere => "*".to_owned(),
@@ -103,12 +114,13 @@ pub struct ScopeContext<'a> {
     host: HostId,
     subagent: Option<String>,
     asked: BTreeSet<String>,
-    /// Only looked for if a rule has such a scope.
+    /// The project's languages, which are looked up only if a rule has such a scope.
     languages: LazyCell<BTreeSet<&'static str>, Box<dyn FnOnce() -> BTreeSet<&'static str> + 'a>>,
 }
 
 impl<'a> ScopeContext<'a> {
-    /// A host's main agent or a subagent of some type, with further `scopes` that a caller says hold.
+    /// Creates the context of a host's main agent or of a type of subagent. `scopes` are further
+    /// scopes that the caller says hold.
     pub fn new(
         host: HostId,
         subagent: Option<&str>,
@@ -124,13 +136,14 @@ impl<'a> ScopeContext<'a> {
         }
     }
 
-    /// Whether the rule applies, its paths aside. Of each sort of scope that it has, one must hold.
+    /// Whether the rule applies, ignoring its paths. For each sort of scope that it has, at least
+    /// one scope must hold.
     pub fn admits(&self, content: &Content) -> bool {
         let scopes =
             content.rule.iter().flat_map(|rule| &rule.scopes).map(|scope| Scope::of(scope));
-        let verdicts: Vec<_> =
+        let results: Vec<_> =
             scopes.map(|scope| (std::mem::discriminant(&scope), self.holds(&scope))).collect();
-        verdicts.iter().all(|(sort, _)| verdicts.contains(&(*sort, true)))
+        results.iter().all(|(sort, _)| results.contains(&(*sort, true)))
     }
 
     fn holds(&self, scope: &Scope) -> bool {

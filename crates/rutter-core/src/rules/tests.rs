@@ -33,7 +33,7 @@ fn memory(id: u8, title: &str, body: &str, rule: Rule) -> Memory {
     history.memory().unwrap()
 }
 
-fn plan(rules: &[Memory], settings: &ContextInjection, budget: usize) -> Allocation {
+fn allocate(rules: &[Memory], settings: &ContextInjection, budget: usize) -> Allocation {
     let mut rules = rules.to_vec();
     rules.sort_by_key(rank);
     Allocation::of(rules.into_iter(), settings, &STYLE, budget, true)
@@ -41,8 +41,8 @@ fn plan(rules: &[Memory], settings: &ContextInjection, budget: usize) -> Allocat
 
 fn settings(strategy: Strategy, compression: Compression) -> ContextInjection {
     let mut settings = ContextInjection::default();
-    (settings.token_management.strategy, settings.token_management.compression) =
-        (strategy, compression);
+    settings.token_management.strategy = strategy;
+    settings.token_management.compression = compression;
     settings
 }
 
@@ -56,7 +56,8 @@ fn random_case(random: &mut Rng) -> (Vec<Memory>, ContextInjection, usize) {
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        let (title, body) = (text::one_line(&text(9)), text(60));
+        let title = text::one_line(&text(9));
+        let body = text(60);
         let authority = if random.u8(..6) == 0 { Authority::Absolute } else { Authority::Default };
         let rule = Rule {
             authority,
@@ -77,22 +78,23 @@ fn the_budget_holds_absolute_rules_survive_and_input_order_does_not_matter() {
     let mut random = Rng::with_seed(5);
     for _ in 0..500 {
         let (mut rules, settings, budget) = random_case(&mut random);
-        let planned = plan(&rules, &settings, budget);
+        let allocation = allocate(&rules, &settings, budget);
         let is_absolute = |memory: &&Memory| memory.content.rule.as_ref().unwrap().is_absolute();
         for absolute in rules.iter().filter(is_absolute) {
             assert!(
-                planned.entries.contains(&Entry { memory: absolute.clone(), form: Form::Whole })
+                allocation.entries.contains(&Entry { memory: absolute.clone(), form: Form::Whole })
             );
         }
-        if planned.entries.len() > rules.iter().filter(is_absolute).count() {
+        if allocation.entries.len() > rules.iter().filter(is_absolute).count() {
             assert!(
-                text::tokens(&STYLE.text(&planned.entries)) <= budget && planned.tokens <= budget
+                text::tokens(&STYLE.text(&allocation.entries)) <= budget
+                    && allocation.tokens <= budget
             );
-            assert!(planned.entries.len() <= settings.rule_selection.max_rules);
+            assert!(allocation.entries.len() <= settings.rule_selection.max_rules);
         }
-        assert_eq!(planned.entries.len() + planned.omitted.len(), rules.len());
+        assert_eq!(allocation.entries.len() + allocation.omitted.len(), rules.len());
         random.shuffle(&mut rules);
-        assert_eq!(plan(&rules, &settings, budget), planned);
+        assert_eq!(allocate(&rules, &settings, budget), allocation);
     }
 }
 
@@ -101,7 +103,8 @@ fn pages_keep_to_their_sizes_and_lose_nothing() {
     let mut random = Rng::with_seed(6);
     for _ in 0..200 {
         let (rules, settings, _) = random_case(&mut random);
-        let (entries, size) = (plan(&rules, &settings, 9999).entries, random.usize(150..900));
+        let entries = allocate(&rules, &settings, 9999).entries;
+        let size = random.usize(150..900);
         let pages = STYLE.pages(&entries, random.usize(..20), |number| size + number);
         assert!(pages.iter().enumerate().all(|(number, page)| page.len() <= size + number));
         let bare = |text: String| {
@@ -146,7 +149,7 @@ fn each_strategy_and_compression_makes_room_in_its_own_way() {
         (Equal, Intelligent, 170, "tests Lead, names Bare, errors Bare, locks Bare, docs Bare"),
     ];
     let outcome = |(strategy, compression, budget, _)| {
-        let entries = plan(&five_rules(), &settings(strategy, compression), budget).entries;
+        let entries = allocate(&five_rules(), &settings(strategy, compression), budget).entries;
         let shown: Vec<_> = entries
             .iter()
             .map(|entry| format!("{} {:?}", entry.memory.content.title, entry.form))
@@ -171,7 +174,7 @@ fn near_duplicates_merge_and_near_opposites_do_not() {
             memory(1, other, "", Rule::default()),
         ];
         assert_eq!(
-            plan(&rules, &ContextInjection::default(), 999).entries.len() == 1,
+            allocate(&rules, &ContextInjection::default(), 999).entries.len() == 1,
             merges,
             "{other}"
         );

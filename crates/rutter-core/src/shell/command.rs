@@ -1,39 +1,10 @@
-//! One simple command, seen through its wrappers.
+//! One simple command, with its wrappers and variables separated from the program.
 
 use std::fmt;
 
+use super::Word;
 use super::programs::{self, Role};
 use crate::text::file_name;
-
-/// One word of a command.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Word {
-    /// As it was written.
-    pub written: String,
-    /// Without its quotes.
-    pub text: String,
-}
-
-impl Word {
-    pub(super) fn new(written: &str) -> Self {
-        let unquoted = shlex::split(written).filter(|words| words.len() == 1);
-        let text = unquoted.and_then(|mut words| words.pop());
-        Self { written: written.to_owned(), text: text.unwrap_or_else(|| written.to_owned()) }
-    }
-
-    /// Whether it is an option such as `-v` or `--color=never`.
-    pub(crate) fn is_flag(&self) -> bool {
-        self.text.len() > 1 && self.text.starts_with('-')
-    }
-
-    /// Whether it could be a subcommand or a task, as `install` and `lint:fix` could.
-    fn is_verb(&self) -> bool {
-        self.text.len() <= 32
-            && self.text.starts_with(|c: char| c.is_ascii_lowercase())
-            && self.text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | ':' | '_'))
-            && !self.text.contains("::")
-    }
-}
 
 /// A program with its arguments, and the circumstances in which it runs.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,7 +13,7 @@ pub struct Command {
     pub variables: Vec<String>,
     /// The words before the program, such as `timeout 60` or `uv run`.
     pub wrapper: Vec<Word>,
-    /// The program and its arguments; never empty.
+    /// The program and its arguments. It is never empty.
     words: Vec<Word>,
     /// The folder that an earlier `cd` in the line put it in.
     pub dir: Option<String>,
@@ -109,7 +80,7 @@ impl Command {
         verbs
     }
 
-    /// The program and its verbs: what stays the same when an agent tries a command again.
+    /// The job is the program and its verbs, which stay the same when an agent retries a command.
     pub(crate) fn job(&self) -> String {
         [self.name()].into_iter().chain(self.verbs()).collect::<Vec<_>>().join(" ")
     }
@@ -122,7 +93,12 @@ impl Command {
 
     /// What it does to the project.
     pub(crate) fn role(&self) -> Role {
-        programs::role(self)
+        programs::role(
+            self.name(),
+            self.arguments(),
+            || self.verbs(),
+            self.writes_file && !self.is_filter,
+        )
     }
 
     /// Whether it only asks a tool or a service about something, as `gh pr view` does.

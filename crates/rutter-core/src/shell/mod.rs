@@ -1,11 +1,15 @@
-//! What a shell command line does, as far as it can be told without running it.
+//! What a shell command line does, as far as that can be known without running it.
 
 mod command;
 mod parse;
 mod programs;
+#[cfg(test)]
+mod tests;
+mod word;
 
 pub use command::{Command, Word};
 pub use programs::Role;
+pub use word::Word;
 
 /// A command line, flattened into its simple commands.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -29,23 +33,21 @@ impl Script {
         parse::script(crate::text::head(text, Self::MAX_BYTES))
     }
 
-    /// Whether all that it prints comes from commands that work, perhaps through filters.
+    /// Whether all of its output comes from commands with [`Role::Work`], possibly through filters.
     pub(crate) fn prints_only_work_output(&self) -> bool {
         self.commands.iter().all(|command| {
             command.is_filter || command.role() == Role::Work || command.name() == "echo"
         })
     }
 
-    /// The commands that are the point of the line: not filters, and not a look around.
+    /// The commands that do work or edit, leaving out those that only show or filter text.
     pub fn work(&self) -> impl DoubleEndedIterator<Item = &Command> {
         self.commands.iter().filter(|command| command.role() != Role::Inspect)
     }
 }
 
-#[cfg(test)]
-mod tests;
-
-/// What stands between the blanks, quotes and operators of `line`. It takes no parsing, and misses nothing that is quoted.
+/// Splits `line` at spaces, quotes and operators. This needs no parsing, and also finds the words
+/// inside quoted text.
 pub fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(|c: char| c.is_whitespace() || "\"'<>=;|&()".contains(c))
 }

@@ -4,7 +4,7 @@ use tree_sitter::{Node, Parser};
 
 use super::{Command, Script, Word};
 
-/// How many levels of `bash -c '...'` are opened.
+/// How many levels of `bash -c '...'` are parsed.
 const MAX_NESTING: usize = 2;
 
 pub(super) fn script(text: &str) -> Script {
@@ -23,10 +23,10 @@ impl Reader {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("a compatible grammar");
         let Some(tree) = parser.parse(as_ascii(text), None) else { return };
-        let mut pending = vec![(tree.root_node(), Place::default())];
-        while let Some((node, place)) = pending.pop() {
+        let mut pending = vec![(tree.root_node(), Surroundings::default())];
+        while let Some((node, surroundings)) = pending.pop() {
             match node.kind() {
-                "command" => self.command(node, place, text, nesting),
+                "command" => self.command(node, surroundings, text, nesting),
                 "declaration_command" if source(node, text).starts_with("export") => {
                     self.script.exports.extend(assignments(node, text));
                 }
@@ -41,20 +41,20 @@ impl Reader {
                     self.script.masks_failure |= masks_failure(node);
                     let children: Vec<_> = node.named_children(&mut node.walk()).collect();
                     for (index, child) in children.into_iter().enumerate().rev() {
-                        pending.push((child, place.within(node, index, text)));
+                        pending.push((child, surroundings.within(node, index, text)));
                     }
                 }
             }
         }
     }
 
-    fn command(&mut self, node: Node<'_>, place: Place, text: &str, nesting: usize) {
+    fn command(&mut self, node: Node<'_>, surroundings: Surroundings, text: &str, nesting: usize) {
         let Some(name) = node.child_by_field_name("name") else { return };
         let mut cursor = node.walk();
         let arguments = node.children_by_field_name("argument", &mut cursor);
         let words = [name].into_iter().chain(arguments).map(|word| Word::new(source(word, text)));
         let mut words: Vec<_> = words.collect();
-        // PowerShell's assignments read as commands.
+        // The Bash grammar parses a PowerShell assignment as a command.
         if let [name, sign, value, ..] = words.as_slice()
             && name.written.starts_with('$')
             && sign.text == "="
@@ -75,21 +75,21 @@ impl Reader {
             self.script.commands[first..].iter_mut().for_each(|inner| inner.nest_in(&command));
         } else {
             command.dir.clone_from(&self.script.dir);
-            command.is_filter = place.is_filter;
-            command.writes_file = place.writes_file;
+            command.is_filter = surroundings.is_filter;
+            command.writes_file = surroundings.writes_file;
             self.script.commands.push(command);
         }
     }
 }
 
-/// What the syntax around a command says of it.
+/// What the syntax around a command shows about it.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Surroundings {
     is_filter: bool,
     writes_file: bool,
 }
 
-impl Place {
+impl Surroundings {
     fn within(self, parent: Node<'_>, index: usize, text: &str) -> Self {
         match parent.kind() {
             "pipeline" => Self { is_filter: self.is_filter || index > 0, ..self },
@@ -130,8 +130,8 @@ fn source<'a>(node: Node<'_>, text: &'a str) -> &'a str {
     text.get(node.byte_range()).unwrap_or_default()
 }
 
-/// `text` at the same offsets, in ASCII. The grammar's C scanner hands whole code points to
-/// `isdigit`, which reads past its table for large ones.
+/// Replaces each non-ASCII byte with `x`, which keeps all offsets. The grammar's C scanner passes
+/// whole code points to `isdigit`, which reads past its table for large ones.
 fn as_ascii(text: &str) -> Vec<u8> {
     text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect()
 }

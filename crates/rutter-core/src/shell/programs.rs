@@ -1,6 +1,6 @@
 //! General knowledge of common programs.
 
-use super::{Command, Word};
+use super::Word;
 use crate::text::{file_name, listed};
 
 /// What a command does to the project.
@@ -15,7 +15,7 @@ pub enum Role {
 }
 
 /// Programs that show or filter text, and take no subcommand.
-const LOOKERS: &str = "[ ack ag awk base64 basename bat cat cmp column comm command cut date df \
+const VIEWERS: &str = "[ ack ag awk base64 basename bat cat cmp column comm command cut date df \
     diff dirname du echo egrep exit false fd fgrep file find grep head hexdump id jq less ls lsof \
     man md5sum more nl od pgrep printenv printf ps pwd read readlink realpath rg sed seq set \
     sha256sum shasum sleep sort stat strings tac tail tee test tr tree true type uname uniq wait \
@@ -23,11 +23,11 @@ const LOOKERS: &str = "[ ack ag awk base64 basename bat cat cmp column comm comm
     Select-String Test-Path Write-Host Write-Output";
 
 /// Other programs whose first operand is not a subcommand.
-const PLAIN: &str = ". chmod chown cmake cp ctest curl kill ln mkdir mv mypy pkill pytest rm rmdir \
+const WITHOUT_VERBS: &str = ". chmod chown cmake cp ctest curl kill ln mkdir mv mypy pkill pytest rm rmdir \
     rsync scp source ssh tar touch tsc unset unzip wget";
 
 /// Subcommands of git that only show something.
-const GIT_LOOKS: &str = "blame branch cat-file check-ignore describe diff for-each-ref grep log \
+const GIT_VIEWERS: &str = "blame branch cat-file check-ignore describe diff for-each-ref grep log \
     ls-files ls-remote ls-tree merge-base reflog remote rev-list rev-parse shortlog show \
     show-ref status";
 
@@ -44,7 +44,8 @@ const INTERPRETERS: &str = "java node perl php pwsh python ruby Rscript ts-node 
 const TOOLS: &str = "bun cargo cat deno docker dotnet find gh git go gradle grep kubectl ls make \
     mvn node npm npx pip pnpm pytest python python3 tsc yarn";
 
-/// Words that run the command after them: the words, flags that take a value, and operands.
+/// Wrappers, which run the command after them. Each row has the wrapper's words, its flags that
+/// take a value, and the number of its own operands.
 const WRAPPERS: &[(&str, &str, usize)] = &[
     ("bun x", "", 0),
     ("bundle exec", "", 0),
@@ -123,14 +124,15 @@ pub(super) fn wrapper_length(words: &[Word]) -> Option<usize> {
         }
         Some(length + operands)
     });
-    // `mise exec node@20 -- node`, `op run -- make`; but `npm run test -- x` passes arguments on.
+    // `mise exec node@20 -- node` and `op run -- make` are wrappers, but `npm run test -- x` only
+    // passes arguments on.
     let delimited = || {
         let dashes = words.iter().position(|word| word.text == "--")?;
         (matches!(verb, "exec" | "x") || verb == "run" && dashes == 2 && !listed(TOOLS, name))
             .then_some(dashes + 1)
     };
     let unknown = || {
-        let is_known = [LOOKERS, PLAIN, TOOLS].iter().any(|list| listed(list, name));
+        let is_known = [VIEWERS, WITHOUT_VERBS, TOOLS].iter().any(|list| listed(list, name));
         let is_bare = name == first.text && !is_known && !is_interpreter(name) && name != "cd";
         (is_bare && words.len() > 2 && verb != "pip" && listed(TOOLS, verb)).then_some(1)
     };
@@ -150,38 +152,40 @@ pub(super) fn operands<'a>(name: &str, arguments: &'a [Word]) -> impl Iterator<I
 
 pub(super) fn takes_another_verb(name: &str, verbs: &[&str]) -> bool {
     match verbs {
-        [] => !listed(LOOKERS, name) && !listed(PLAIN, name),
+        [] => !listed(VIEWERS, name) && !listed(WITHOUT_VERBS, name),
         [verb] => listed(GROUP_VERBS, verb) || listed(TWO_VERBS, name) && *verb != "api",
         _ => false,
     }
 }
 
-pub(super) fn role(command: &Command) -> Role {
-    let name = command.name();
+/// The role of the program `name`. `get_verbs` is called only for git. `redirects_to_file` says
+/// that the command writes to a file and is not a filter.
+pub(super) fn role<'a>(
+    name: &str,
+    arguments: &[Word],
+    get_verbs: impl FnOnce() -> Vec<&'a str>,
+    redirects_to_file: bool,
+) -> Role {
     let has = |flags: &[&str]| {
-        let mut arguments = command.arguments().iter();
-        arguments.any(|word| flags.iter().any(|flag| word.text.starts_with(flag)))
+        arguments.iter().any(|word| flags.iter().any(|flag| word.text.starts_with(flag)))
     };
-    let is_looker = listed(LOOKERS, name);
+    let git_verbs = if name == "git" { get_verbs() } else { Vec::new() };
+    // `git config user.name` reads a key, whereas a command that ends in a value sets it.
+    let ends_with_key = || {
+        arguments.last().is_some_and(|key| key.text.contains('.') && !key.text.contains(['@', '/']))
+    };
+    let is_viewer = listed(VIEWERS, name);
     match name {
         "sed" | "perl" if has(&["-i", "-pi", "-0pi", "--in-place"]) => Role::Edit,
         "patch" | "apply_patch" => Role::Edit,
-        "git" if matches!(command.verbs().first(), Some(&("apply" | "stash"))) => Role::Edit,
+        "git" if matches!(git_verbs.first(), Some(&("apply" | "stash"))) => Role::Edit,
         "find" if has(&["-delete"]) => Role::Work,
-        _ if is_looker && command.writes_file && !command.is_filter => Role::Edit,
-        _ if is_looker || has(&["--help", "--version"]) => Role::Inspect,
-        "git"
-            if command.verbs() == ["config"]
-                && (has(&["--get", "--list"])
-                    || command.arguments().last().is_some_and(|key| {
-                        key.text.contains('.') && !key.text.contains(['@', '/'])
-                    })) =>
-        {
+        _ if is_viewer && redirects_to_file => Role::Edit,
+        _ if is_viewer || has(&["--help", "--version"]) => Role::Inspect,
+        "git" if git_verbs == ["config"] && (has(&["--get", "--list"]) || ends_with_key()) => {
             Role::Inspect
         }
-        "git" if command.verbs().first().is_some_and(|verb| listed(GIT_LOOKS, verb)) => {
-            Role::Inspect
-        }
+        "git" if git_verbs.first().is_some_and(|verb| listed(GIT_VIEWERS, verb)) => Role::Inspect,
         _ => Role::Work,
     }
 }

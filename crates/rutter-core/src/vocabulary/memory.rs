@@ -35,7 +35,8 @@ vocabulary! {
 }
 
 impl Store {
-    /// Where this user adds to a memory of this store without it travelling to the team.
+    /// The store in which this user can add to a memory of this store without sharing the addition
+    /// with the team.
     pub fn private(self) -> Self {
         if self == Self::Team { Self::Local } else { self }
     }
@@ -45,17 +46,17 @@ vocabulary! {
     /// Who wrote a memory.
     #[derive(Default)]
     Origin as "origin" {
-        /// Someone at the command line.
+        /// A person wrote it at the command line.
         Person = "person",
-        /// An agent, on purpose. This is the default, because a rule that an agent wrote does not
-        /// bind: code that forgets to set the origin fails safely.
+        /// An agent wrote it on purpose. This is the default, because a rule that an agent wrote
+        /// does not bind, so code that forgets to set the origin fails safely.
         #[default]
         Agent = "agent",
-        /// Rutter, from what an agent did.
+        /// Rutter captured it from what an agent did.
         Capture = "capture",
-        /// A file.
+        /// It was imported from a file.
         Import = "import",
-        /// Another clone.
+        /// It was pulled from another clone.
         Sync = "sync",
     }
 }
@@ -69,7 +70,7 @@ vocabulary! {
         Hard = "sev-1" | "sev1" | "1" | "high",
         /// A timeout, a retry or a fallback.
         Recoverable = "sev-2" | "sev2" | "2" | "medium",
-        /// A nuisance. Capture never gives this.
+        /// A nuisance. Capture never assigns this severity.
         Minor = "sev-3" | "sev3" | "3" | "low",
     }
 }
@@ -112,7 +113,7 @@ vocabulary! {
     /// How firmly a rule binds.
     #[derive(Default)]
     Authority as "authority" {
-        /// It always arrives, and whole.
+        /// It is always injected, and never shortened.
         Absolute = "absolute",
         /// It can be shortened or left out for room.
         #[default]

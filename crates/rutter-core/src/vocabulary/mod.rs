@@ -1,4 +1,4 @@
-//! Closed sets of words.
+//! Enums that are read and written as one of a fixed set of words.
 
 /// A word outside its set.
 #[derive(Debug, thiserror::Error)]
@@ -77,7 +77,7 @@ macro_rules! vocabulary {
     };
 }
 
-// After the macro, which they use.
+// These modules must be declared after the macro, because they use it.
 mod memory;
 mod settings;
 

@@ -55,7 +55,7 @@ vocabulary! {
 vocabulary! {
     /// What is done with rules besides delivery by hook.
     Method as "method" {
-        /// Nothing.
+        /// Rules are delivered only by hook.
         Hook = "hook",
         /// They are written into a file.
         File = "file",
@@ -82,7 +82,7 @@ vocabulary! {
     /// How rules are shortened before any is dropped.
     #[derive(Default)]
     Compression as "compression" {
-        /// They are not.
+        /// Rules are never shortened.
         None = "none",
         /// They lose their optional fields.
         Simple = "simple",

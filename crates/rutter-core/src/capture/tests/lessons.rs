@@ -4,7 +4,7 @@ use super::*;
 use crate::{Kind, Severity};
 
 #[test]
-fn a_lesson_has_the_fix_the_telling_line_and_the_failure() {
+fn a_lesson_has_the_fix_the_error_line_and_the_failed_command() {
     let output = "\x1b[1mBuilding\x1b[0m\n\x1b[31merror: SDK_ROOT is not set\x1b[0m\nmake: *** [all] Error 1";
     let lesson = kept([ran("make all", 2, output), passed("SDK_ROOT=/opt/sdk make all")]).remove(0);
     assert_eq!(lesson.content.title, "`make all` needs `SDK_ROOT=/opt/sdk`");
@@ -58,7 +58,7 @@ fn severity_follows_the_output() {
 }
 
 #[test]
-fn one_lesson_twice_in_a_session_is_one() {
+fn a_lesson_found_twice_in_a_session_is_kept_once() {
     let episode = || [ran("./run", 1, "PORT is not set"), passed("PORT=1 ./run")];
     teaches(episode().into_iter().chain(episode()), "`./run` needs `PORT=1`");
 }
@@ -98,9 +98,9 @@ fn the_wrong_folder() {
     let failed = || ran("mvn verify", 1, "[ERROR] there is no POM in this directory (/repo)");
     teaches([failed(), passed("cd /repo/api && mvn verify")], "Run `mvn verify` from `api`");
     teaches([failed(), passed("cd api"), passed("mvn verify")], "Run `mvn verify` from `api`");
-    let astray = ran("cd api && make", 1, "bash: line 1: cd: api: No such file or directory");
+    let wrong_folder = ran("cd api && make", 1, "bash: line 1: cd: api: No such file or directory");
     teaches(
-        [astray, passed("make")],
+        [wrong_folder, passed("make")],
         "The shell stays in the folder of its last `cd`: use absolute paths",
     );
 }
@@ -133,7 +133,7 @@ fn a_variable_set_earlier_or_in_powershell() {
 }
 
 #[test]
-fn the_agents_next_words_tip_a_doubtful_case_and_are_quoted() {
+fn the_agents_remark_decides_a_doubtful_case_and_is_quoted() {
     let failed = || ran("./fetch projects/shop/comments", 1, "404 not found");
     let worked = || passed("./fetch v2/projects/shop/comments");
     teaches_nothing([failed(), worked()]);
@@ -202,7 +202,7 @@ fn a_missing_header_is_no_fault_of_the_code() {
 }
 
 #[test]
-fn a_compiler_or_a_runtime_can_speak_for_the_machine() {
+fn a_compiler_or_a_runtime_can_report_a_setup_or_usage_error() {
     for (output, cause) in [
         ("a.go:3:2: open /cache/b: operation not permitted", Cause::Setup),
         ("TypeError [ERR_PARSE_ARGS_UNKNOWN_OPTION]: Unknown option '--fast'", Cause::Usage),
@@ -221,7 +221,7 @@ fn a_refused_flag_that_is_dropped_after_an_edit() {
 }
 
 #[test]
-fn a_failure_that_showed_past_a_search_and_no_longer_does() {
+fn a_failure_that_showed_through_grep_and_no_longer_does() {
     let failed = ran("./env.sh | grep URL", 1, "error: STAGE is not set");
     teaches(
         [failed, ran("STAGE=dev ./env.sh | grep URL", 0, "URL=a")],
@@ -265,7 +265,7 @@ fn the_wrong_package_manager_project_or_package() {
 }
 
 #[test]
-fn leave_to_run_outside_the_sandbox() {
+fn permission_to_run_outside_the_sandbox() {
     let failed = || ran("cargo fetch", 101, "error: Could not resolve host: index.crates.io");
     let blamed = || remarked(failed(), "The sandbox has no network. I'll ask for access.");
     teaches([blamed(), passed("cargo fetch")], "`cargo fetch` does not work inside the sandbox");
@@ -274,7 +274,7 @@ fn leave_to_run_outside_the_sandbox() {
 }
 
 #[test]
-fn a_program_that_answers_by_its_path_even_with_an_error() {
+fn a_missing_program_that_runs_by_its_path_even_with_an_error() {
     let missing = || ran("terraform plan", 127, "bash: terraform: command not found");
     let found = ran("/opt/tf/terraform plan", 1, "Error: No value for required variable");
     teaches([missing(), found], "Run `terraform` as `/opt/tf/terraform`");

@@ -60,7 +60,7 @@ fn kept(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
     lessons(steps).into_iter().filter(|lesson| lesson.score >= 0.6).collect()
 }
 
-/// Nothing is kept, and nothing goes on probation either.
+/// Asserts that no lesson is kept, and that none would go on probation.
 #[track_caller]
 fn is_dropped(steps: impl IntoIterator<Item = Step>) {
     let lessons = lessons(steps);

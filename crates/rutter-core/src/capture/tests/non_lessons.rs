@@ -40,7 +40,7 @@ fn running_other_tests_or_printing_more_fixes_nothing() {
 }
 
 #[test]
-fn skipping_a_check_is_not_handed_on() {
+fn skipping_a_check_is_not_a_lesson() {
     for (line, skipping) in [
         ("git commit -m a", "git commit --no-verify -m a"),
         ("git commit -m a", "HUSKY=0 git commit -m a"),
@@ -64,7 +64,7 @@ fn displayed_text_and_interruptions_are_no_failures() {
 }
 
 #[test]
-fn a_slip_in_quoting_and_a_race_with_the_remote_are_one_offs() {
+fn a_quoting_mistake_and_a_race_with_the_remote_are_one_offs() {
     teaches_nothing([ran("rg 'a b", 1, "zsh:1: unmatched '"), passed("rg 'a b'")]);
     let rejected = ran("git push", 1, "error: failed to push some refs to 'origin'");
     teaches_nothing([rejected, passed("git pull --rebase"), passed("git push")]);
@@ -119,7 +119,7 @@ fn other_inline_code_is_another_probe() {
 }
 
 #[test]
-fn tests_that_pass_on_another_branch_are_not_mended() {
+fn tests_that_pass_on_another_branch_are_not_fixed() {
     is_dropped([
         ran("pytest", 1, "E AssertionError"),
         passed("git checkout main"),

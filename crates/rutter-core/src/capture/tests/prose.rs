@@ -1,4 +1,4 @@
-//! What is quoted from a conversation, and what is not.
+//! Which sentences of a session are quoted in a memory.
 
 use super::*;
 use crate::Kind;
@@ -33,7 +33,7 @@ fn a_request_to_remember_and_a_choice_with_its_reason_are_kept_word_for_word() {
 }
 
 #[test]
-fn other_talk_of_remembering_and_choosing_is_not() {
+fn other_mentions_of_remembering_and_choosing_are_not_kept() {
     for prompt in [
         "Do you remember that the staging database resets?",
         "I remember that it used to work last week.",

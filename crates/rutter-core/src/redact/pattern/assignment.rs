@@ -1,4 +1,5 @@
-//! A telling name joined to a value: variables, keys, headers, queries and XML elements.
+//! Secrets assigned to a name that suggests one, in variables, keys, headers, queries and XML
+//! elements.
 
 use memchr::memchr3_iter;
 
@@ -13,6 +14,13 @@ use crate::redact::{Span, looks};
 
 /// How far to look back from a separator for the name and what precedes it.
 const LOOK_BACK: usize = 160;
+
+/// In a query, a value this long is a secret even if its name is vague.
+const MIN_QUERY_SECRET_LEN: usize = 16;
+
+/// Room for the `<` and the namespace before the name of an XML element.
+const MAX_TAG_PREFIX_LEN: usize = 16;
+const MAX_ELEMENT_LEN: usize = 4096;
 
 pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
     scan(memchr3_iter(b'=', b':', b'>', text), found, |at| match text[at] {
@@ -44,10 +52,10 @@ struct Assignment<'a> {
 }
 
 impl<'a> Assignment<'a> {
-    /// The assignment whose separator starts at `at`, if its name is a telling one.
+    /// The assignment whose separator starts at `at`, if its name suggests a secret.
     fn around(text: &'a [u8], at: usize) -> Option<Self> {
         let left = tail(&text[..at], LOOK_BACK);
-        // Past the closing syntax of `"name":`, `env['name'] =` and `name ?=`.
+        // Skip the syntax after the name in `"name":`, `env['name'] =` and `name ?=`.
         let named =
             trim_end(left, |byte| is_blank(byte) || is_quote(byte) || b"\\]?".contains(&byte));
         let name = name_ending(named);
@@ -58,7 +66,7 @@ impl<'a> Assignment<'a> {
             [b':', b'-' | b'=', ..] if before.ends_with(b"${") => {
                 return Some(default(text, at, name, label));
             }
-            // Other expansions, paths, the user of a URL, and comparisons.
+            // Other expansions, paths, the user of a URL and comparisons are not assignments.
             [b':', ..] if ends_with_any(before, &["${", "/"]) => return None,
             [b':', b':', ..] | [b'=', b'=' | b'~', ..] => return None,
             [b':', b'=', ..] | [b'=', b'>', ..] => (Syntax::Spaced, 2),
@@ -92,7 +100,7 @@ impl<'a> Assignment<'a> {
             Label::Cookie => return header::cookies(text, self.value),
             _ if !self.value.is_literal() => false,
             Label::Vague if self.syntax == Syntax::Query => {
-                looks::like_password(preview) || preview.len() >= 16
+                looks::like_password(preview) || preview.len() >= MIN_QUERY_SECRET_LEN
             }
             Label::Vague => {
                 let is_lookup = is_any(self.name, &["key"]) && looks::like_identifier(preview);
@@ -112,7 +120,7 @@ impl<'a> Assignment<'a> {
             && !is_compound(self.name);
         match self.syntax {
             Syntax::Query => true,
-            // `invalid token: "foo"`
+            // An error such as `invalid token: "foo"` is not a setting.
             Syntax::Colon if follows_prose && self.label == Label::Token => false,
             _ if self.value.is_quoted() => true,
             Syntax::Tight => !self.is_keyword_argument(),
@@ -120,7 +128,8 @@ impl<'a> Assignment<'a> {
         }
     }
 
-    /// `connect(user, password=password)`, on one line or several.
+    /// Whether this is a keyword argument, as in `connect(user, password=password)`, on one line or
+    /// several.
     fn is_keyword_argument(&self) -> bool {
         let opening = trim_end(self.before, is_blank);
         opening.last().is_some_and(|&byte| b"(,".contains(&byte) || is_newline(byte))
@@ -128,7 +137,8 @@ impl<'a> Assignment<'a> {
             && !is_upper_case(self.name)
     }
 
-    /// `{user: app, password: swordfish}`; in code the value would be named after the field.
+    /// Whether this is in a YAML flow mapping such as `{user: app, password: swordfish}`. In code,
+    /// the value would be a variable named after the field.
     fn is_in_flow_mapping(&self) -> bool {
         self.label == Label::Password
             && self.value.after().starts_with(b"}")
@@ -136,7 +146,7 @@ impl<'a> Assignment<'a> {
     }
 }
 
-/// `${NAME:-default}`
+/// The assignment in a shell default, `${NAME:-default}`.
 fn default<'a>(text: &'a [u8], at: usize, name: &'a [u8], label: Label) -> Assignment<'a> {
     let value = Value::at(text, at + ":-".len());
     Assignment { before: &[], name, label, syntax: Syntax::Tight, value }
@@ -149,7 +159,7 @@ fn on_next_line<'a>(text: &'a [u8], empty: Value<'a>) -> Option<Value<'a>> {
     value.ends_line().then_some(value)
 }
 
-/// From the type in `name: &str = "value"` to the value.
+/// Skips the type in `name: &str = "value"`, and returns the value after it.
 fn past_type<'a>(text: &'a [u8], value: Value<'a>) -> Option<Value<'a>> {
     let rest = &text[value.start..];
     let referent = rest.strip_prefix(b"&'static ").or_else(|| rest.strip_prefix(b"&"));
@@ -166,17 +176,19 @@ fn sibling_name(before: &[u8]) -> &[u8] {
 /// The text of `<name>text</name>`, given the first `>`.
 fn element(text: &[u8], at: usize) -> Option<Span> {
     let name = name_ending(&text[..at]);
-    let tag = trim_end(tail(&text[..at - name.len()], 16), |byte| is_name(byte) || byte == b':');
+    let tag = trim_end(tail(&text[..at - name.len()], MAX_TAG_PREFIX_LEN), |byte| {
+        is_name(byte) || byte == b':'
+    });
     if !tag.ends_with(b"<") {
         return None;
     }
     let label = Label::of(name)?;
     let start = at + 1;
     let (content, rest) =
-        text[start..].split_at(leading(head(&text[start..], 4096), |byte| byte != b'<'));
+        text[start..].split_at(leading(head(&text[start..], MAX_ELEMENT_LEN), |byte| byte != b'<'));
     let content = content.trim_ascii_end();
     let is_secret = rest.starts_with(b"</")
-        && !looks::like_stand_in(content.trim_ascii_start())
+        && !looks::like_placeholder(content.trim_ascii_start())
         && (label != Label::Vague || looks::like_random(content));
     is_secret.then_some(start..start + content.len())
 }

@@ -23,7 +23,7 @@ struct Usage {
 enum Shape {
     /// `-p secret` or `-psecret`
     Whole,
-    /// `-psecret` only: with a blank, the program prompts.
+    /// Only `-psecret`, because with a space after the flag the program prompts for it.
     Attached,
     /// `-u user:secret`, with this separator.
     Pair(u8),
@@ -67,14 +67,14 @@ pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
             b'\n' | b';' | b'&' => line = CommandLine::default(),
             b'|' => line = CommandLine { input: line.echoed, ..CommandLine::default() },
             b'<' if text[at..].starts_with(b"<<<") => {
-                line.input = Some(Value::at(text, skip_blanks(text, at + 3)));
+                line.input = Some(Value::at(text, skip_blanks(text, at + "<<<".len())));
             }
-            // The `m` that ends a terminal colour is no part of the next word.
+            // Skip a terminal colour, so that its final `m` is not read as a part of the next word.
             0x1b if text[end..].starts_with(b"[") => {
-                let colour = end
-                    + 1
-                    + leading(&text[end + 1..], |byte| byte.is_ascii_digit() || byte == b';');
-                end = colour + usize::from(text[colour..].starts_with(b"m"));
+                let parameters = end + 1;
+                let colour_end = parameters
+                    + leading(&text[parameters..], |byte| byte.is_ascii_digit() || byte == b';');
+                end = colour_end + usize::from(text[colour_end..].starts_with(b"m"));
             }
             _ if is_name(byte) => {
                 end = at + leading(&text[at..], is_name);
@@ -96,7 +96,7 @@ pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
     }
 }
 
-/// What the words of the current command have said so far.
+/// What is known about the current command from its words so far.
 #[derive(Default)]
 struct CommandLine<'a> {
     usage: Option<&'static Usage>,
@@ -108,7 +108,7 @@ struct CommandLine<'a> {
 }
 
 impl<'a> CommandLine<'a> {
-    /// Takes in a word, and returns the secret that it introduces.
+    /// Reads the word at `span`, and returns the secret that it introduces.
     fn read(&mut self, text: &'a [u8], span: Span) -> Option<Span> {
         let word = &text[span.clone()];
         let has = |list: &[&str]| list.iter().any(|entry| entry.as_bytes() == word);
@@ -122,7 +122,8 @@ impl<'a> CommandLine<'a> {
         }
         match word {
             b"echo" | b"printf" => self.echoed = Some(echoed(text, span.end)),
-            // What `sshpass` runs has a `-p` of its own.
+            // These programs have their own `-p`, which is not that of the `sshpass` that runs
+            // them.
             b"ssh" | b"scp" | b"sftp" | b"rsync" => self.usage = None,
             _ => self.usage = USAGES.iter().find(|usage| has(usage.programs)).or(self.usage),
         }
@@ -131,7 +132,7 @@ impl<'a> CommandLine<'a> {
 
     fn program_flag(&self, text: &[u8], at: usize) -> Option<Span> {
         let Usage { programs, flags, shape } = *self.usage?;
-        // Cookies, or else the name of a file of them.
+        // `curl -b` takes either cookies or the name of a cookie file. Only cookies contain `=`.
         if programs == ["curl"] && text[at..].starts_with(b"-b ") {
             let value = Value::at(text, skip_blanks(text, at + 2));
             return (value.is_literal() && value.preview.contains(&b'=')).then(|| value.span());
@@ -149,7 +150,7 @@ impl<'a> CommandLine<'a> {
         if let Pair(separator) = shape {
             return pair_secret(value, separator);
         }
-        // `docker run --name mongo -p 27017:27017`
+        // In `docker run --name mongo -p 27017:27017`, the value is a port mapping.
         let is_ports = value.preview.contains(&b':')
             && value.preview.iter().all(|byte| byte.is_ascii_digit() || b":.".contains(byte));
         (is_argument(value) && !is_ports).then(|| value.span())
@@ -162,14 +163,14 @@ fn pair_secret(value: Value, separator: u8) -> Option<Span> {
         return (value.is_literal() && looks::like_random(value.preview)).then(|| value.span());
     };
     let (user, password) = (&value.preview[..user_len], &value.preview[user_len + 1..]);
-    if looks::like_random(user) && !looks::like_stand_in(user) {
+    if looks::like_random(user) && !looks::like_placeholder(user) {
         Some(value.span())
     } else {
-        (!looks::like_stand_in(password)).then(|| value.start + user_len + 1..value.span().end)
+        (!looks::like_placeholder(password)).then(|| value.start + user_len + 1..value.span().end)
     }
 }
 
-/// The argument of a flag whose own name is telling, such as `--api-key`.
+/// The argument of a flag whose name suggests a secret, such as `--api-key`.
 fn named_flag(text: &[u8], flag: Span) -> Option<Span> {
     /// What follows a flag in prose about it.
     #[rustfmt::skip]
@@ -188,13 +189,13 @@ fn named_flag(text: &[u8], flag: Span) -> Option<Span> {
     (is_secret && is_argument(value)).then(|| value.span())
 }
 
-/// The `TOKEN` of `--token TOKEN` in a usage message.
+/// Whether the value is a placeholder in a usage message, such as the `TOKEN` of `--token TOKEN`.
 fn is_metavariable(value: Value) -> bool {
     value.preview.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_')
         && Label::of(value.preview).is_some()
 }
 
-/// A literal, and neither the next flag nor a redirection.
+/// Whether the value is a literal argument, as opposed to the next flag or a redirection.
 fn is_argument(value: Value) -> bool {
     let is_syntax = matches!(value.preview, [b'-' | b'<' | b'>', ..] | [b'2', b'>', ..]);
     value.is_literal() && (value.is_quoted() || !is_syntax || looks::like_random(value.preview))

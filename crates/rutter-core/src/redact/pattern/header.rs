@@ -1,4 +1,4 @@
-//! The two HTTP headers whose values have structure.
+//! The `Authorization` and `Cookie` headers, whose values have a structure of their own.
 
 use memchr::memchr;
 
@@ -11,7 +11,8 @@ const SCHEMES: &[&str] = &["apikey", "basic", "bearer", "bot", "key", "negotiate
 /// What follows a scheme in prose about the header.
 const PROSE: &[&str] = &["and", "auth", "header", "in", "is", "or", "scheme", "token", "with"];
 
-/// The credentials of an `Authorization` header. The scheme stays, as it is often the fix.
+/// The credentials of an `Authorization` header. The scheme is not masked, because using the right
+/// one is often the fix.
 pub(super) fn authorization(text: &[u8], value: Value) -> Option<Span> {
     let scheme = &value.preview[..leading(value.preview, is_name)];
     let scheme_end = value.start + scheme.len();
@@ -33,7 +34,7 @@ pub(super) fn authorization(text: &[u8], value: Value) -> Option<Span> {
     is_secret.then(|| value.span())
 }
 
-/// All the pairs of a `Cookie` or `Set-Cookie` header: any of them may be the session.
+/// All the pairs of a `Cookie` or `Set-Cookie` header, since any of them may be a credential.
 pub(super) fn cookies(text: &[u8], value: Value) -> Option<Span> {
     if has_literal_pair(text, value) {
         Some(rest_of_header(text, value.start))
@@ -51,7 +52,7 @@ fn has_literal_pair(text: &[u8], value: Value) -> bool {
     })
 }
 
-/// To the end of the line, or of the string that holds the header.
+/// The span from `start` to the end of the line, or of the string that contains the header.
 fn rest_of_header(text: &[u8], start: usize) -> Span {
     let mut at = start;
     loop {

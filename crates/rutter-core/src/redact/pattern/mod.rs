@@ -1,4 +1,4 @@
-//! Secrets that their form or their surroundings give away.
+//! Finding secrets by their format or by the text around them.
 //!
 //! The scanners are independent, and their findings may overlap. None reports a value that is
 //! already masked.
@@ -25,17 +25,17 @@ pub(super) fn find(text: &[u8]) -> Vec<Span> {
     found
 }
 
-/// Asks `secret_at` about each of the ascending `anchors`, except those inside a secret it has
-/// already found: reading a long secret again from each anchor in it would be quadratic.
+/// Calls `secret_at` for each of the ascending `offsets`, except those inside a secret that it has
+/// already found. Reading a long secret again from each offset in it would take quadratic time.
 fn scan(
-    anchors: impl Iterator<Item = usize>,
+    offsets: impl Iterator<Item = usize>,
     found: &mut Vec<Span>,
     mut secret_at: impl FnMut(usize) -> Option<Span>,
 ) {
     let mut done = 0;
-    for anchor in anchors {
-        if anchor >= done
-            && let Some(secret) = secret_at(anchor).filter(|secret| !secret.is_empty())
+    for offset in offsets {
+        if offset >= done
+            && let Some(secret) = secret_at(offset).filter(|secret| !secret.is_empty())
         {
             done = secret.end;
             found.push(secret);

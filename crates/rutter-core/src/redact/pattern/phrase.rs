@@ -1,4 +1,4 @@
-//! A telling word, a blank, and a value: `Bearer x`, `config set token x`, SQL and prose.
+//! Secrets that follow a label and a space, as in `Bearer x`, `config set token x`, SQL and prose.
 
 use memchr::memchr_iter;
 
@@ -9,6 +9,9 @@ use crate::redact::bytes::{
 use crate::redact::label::{Label, is_upper_case, name_ending};
 use crate::redact::value::Value;
 use crate::redact::{Span, looks};
+
+/// How far to look back from a space for the label and the words before it.
+const LOOK_BACK: usize = 160;
 
 /// Words that may stand between a name and its value.
 const LINKS: &[&str] = &["is", "was", "to", "as"];
@@ -24,7 +27,7 @@ pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
 
 /// The secret that the word ending at `at` introduces.
 fn secret_after(text: &[u8], at: usize) -> Option<Span> {
-    let (before, name) = last_word(tail(&text[..at], 160));
+    let (before, name) = last_word(tail(&text[..at], LOOK_BACK));
     if is_any(name, &["by"]) {
         // `IDENTIFIED BY 'x'` and `IDENTIFIED WITH plugin BY 'x'`
         let value = Value::at(text, skip_blanks(text, at));
@@ -43,7 +46,7 @@ fn secret_after(text: &[u8], at: usize) -> Option<Span> {
         value = Value::at(text, skip_blanks(text, text.len() - after.len()));
     }
     let preview = value.preview;
-    // Not a flag, a path, a separator or another assignment.
+    // Rule out a flag, a comment, a bracket and another assignment.
     let is_one_word =
         !matches!(preview, [b'-' | b'=' | b'(' | b'#', ..]) && !preview.contains(&b' ');
     let is_password =
@@ -82,7 +85,8 @@ fn is_setter(before: &[u8], name: &[u8]) -> bool {
     is_scoped || before.ends_with(b"ENV") || ends_with_any(trim_end(before, is_quote), SETTERS)
 }
 
-/// Places, versions and assignments have digits too: `src/auth.rs:12`, `v1.2.3`, `ttl=3600`.
+/// Whether `word` is a location, a version or an assignment, such as `src/auth.rs:12`, `v1.2.3` or
+/// `ttl=3600`. These mix letters and digits as passwords do.
 fn is_reference_in_prose(word: &[u8]) -> bool {
     let is_numeric = |byte: &u8| byte.is_ascii_digit() || b"v.-:".contains(byte);
     let has_separator = word.iter().any(|byte| b"/:=".contains(byte));

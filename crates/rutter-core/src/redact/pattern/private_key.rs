@@ -12,6 +12,12 @@ const MIN_RUN: usize = 20;
 const MAX_HEADER_LEN: usize = 200;
 /// Room for a line break and whatever decorates it: indentation, quotes, a line number.
 const MAX_BREAK_LEN: usize = 32;
+/// The number of dashes on each side of a `-----BEGIN …-----` line.
+const DASHES: usize = 5;
+/// How far before `PRIVATE KEY` the `BEGIN` or `END` of its line may be.
+const LOOK_BACK: usize = 32;
+/// Room for the words of such a line.
+const MAX_TITLE_LEN: usize = 40;
 
 pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
     scan(memchr_iter(b'P', text), found, |at| {
@@ -25,17 +31,18 @@ pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
     });
 }
 
-/// The key that the `PRIVATE KEY` at `at` opens or closes. Prose that only names the armour stays.
+/// The key whose `BEGIN` or `END` line has `PRIVATE KEY` at `at`. Prose that only mentions such a
+/// line is not masked.
 fn armoured(text: &[u8], at: usize) -> Option<Span> {
-    let before = tail(&text[..at], 32);
+    let before = tail(&text[..at], LOOK_BACK);
     let line_start = |word: &[u8]| {
         let word_start = at - before.len() + memmem::rfind(before, word)?;
-        Some(word_start - trailing(tail(&text[..word_start], 5), |byte| byte == b'-'))
+        Some(word_start - trailing(tail(&text[..word_start], DASHES), |byte| byte == b'-'))
     };
     if let Some(start) = line_start(b"BEGIN ") {
         let end = material(text, armour_end(text, at))?.end;
         let closing = memmem::find(head(&text[end..], 4 * MAX_BREAK_LEN), b"-----END ");
-        Some(start..closing.map_or(end, |closing| armour_end(text, end + closing + 5)))
+        Some(start..closing.map_or(end, |closing| armour_end(text, end + closing + DASHES)))
     } else {
         let end = line_start(b"END ")?;
         let is_material = |byte| is_base64(byte) || is_newline(byte) || byte == b'\\';
@@ -44,11 +51,11 @@ fn armoured(text: &[u8], at: usize) -> Option<Span> {
     }
 }
 
-/// From within the words of an armour line to the end of its dashes.
+/// The offset after the closing dashes of the `BEGIN` or `END` line whose words include `at`.
 fn armour_end(text: &[u8], at: usize) -> usize {
     let is_title = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ';
-    let end = at + leading(head(&text[at..], 40), is_title);
-    end + leading(head(&text[end..], 5), |byte| byte == b'-')
+    let end = at + leading(head(&text[at..], MAX_TITLE_LEN), is_title);
+    end + leading(head(&text[end..], DASHES), |byte| byte == b'-')
 }
 
 /// The lines of base64 that follow `from`, however they are broken, escaped or numbered.
@@ -76,7 +83,7 @@ fn next_run(text: &[u8], from: usize, reach: usize) -> Option<Span> {
     None
 }
 
-/// The length of a line break and a line of nothing but base64, if `text` opens with them.
+/// The length of a line break and a line of only base64, or 0 if `text` does not start with them.
 fn short_last_line(text: &[u8]) -> usize {
     let gap = leading(head(text, MAX_BREAK_LEN), |byte| byte <= b' ' || byte == b'\\');
     let len = leading(&text[gap..], is_base64);

@@ -11,9 +11,13 @@ use crate::redact::bytes::{
 };
 use crate::redact::{Span, looks};
 
-/// Bit `n` of `OPENINGS[i][byte]` says that `byte` can be byte `i` of format `n`, so three lookups
+/// How many bytes beyond a format's minimum length are examined.
+const EXTRA_LEN: usize = 64;
+
+/// Bit `n` of `FIRST_BYTES[i][byte]` says that `byte` can be byte `i` of format `n`, so three
+/// lookups
 /// rule out every format at once.
-static OPENINGS: [[u128; 256]; 3] = [byte_index(0), byte_index(1), byte_index(2)];
+static FIRST_BYTES: [[u128; 256]; 3] = [byte_index(0), byte_index(1), byte_index(2)];
 
 const fn byte_index(position: usize) -> [u128; 256] {
     let mut index = [0; 256];
@@ -33,12 +37,13 @@ const fn byte_index(position: usize) -> [u128; 256] {
 }
 
 pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
-    let openings = text.array_windows().enumerate();
-    let anchors = openings.filter(|&(_, &bytes)| candidates(bytes) != 0).map(|(at, _)| at);
-    scan(anchors, found, |at| {
+    let windows = text.array_windows().enumerate();
+    let offsets = windows.filter(|&(_, &bytes)| candidates(bytes) != 0).map(|(at, _)| at);
+    scan(offsets, found, |at| {
         let mut rows = candidates(*text[at..].first_chunk()?);
         let mut formats = iter::from_fn(|| {
             let format = FORMATS.get(rows.trailing_zeros() as usize)?;
+            // Clear the lowest set bit, which is the row just taken.
             rows &= rows - 1;
             Some(format)
         });
@@ -48,9 +53,9 @@ pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
 }
 
 fn candidates([first, second, third]: [u8; 3]) -> u128 {
-    OPENINGS[0][usize::from(first)]
-        & OPENINGS[1][usize::from(second)]
-        & OPENINGS[2][usize::from(third)]
+    FIRST_BYTES[0][usize::from(first)]
+        & FIRST_BYTES[1][usize::from(second)]
+        & FIRST_BYTES[2][usize::from(third)]
 }
 
 impl Format {
@@ -60,8 +65,8 @@ impl Format {
         let (before, rest) = text.split_at(at);
         let body = rest.strip_prefix(self.marker.as_bytes())?;
 
-        // Judging a bounded sample keeps `sk-sk-sk-…` linear.
-        let sample = head(body, self.after + 64);
+        // Only a bounded sample is examined, so that `sk-sk-sk-…` takes linear time.
+        let sample = head(body, self.after + EXTRA_LEN);
         let sample = &sample[..leading(sample, accept)];
         let starts_well = match self.before {
             0 => !before.last().is_some_and(u8::is_ascii_alphanumeric) || ends_with_escape(before),
@@ -76,12 +81,13 @@ impl Format {
         let start = match self.before {
             0 if self.marker.ends_with('/') => body_start,
             0 => at,
-            least => at - trailing(tail(before, least + 64), accept),
+            least => at - trailing(tail(before, least + EXTRA_LEN), accept),
         };
         Some(start..body_start + body.len())
     }
 
-    /// Wide alphabets also spell names, such as `sk-learn-compatible-estimator`.
+    /// Whether `body` looks like a token. The wider alphabets also match ordinary names, such as
+    /// `sk-learn-compatible-estimator`.
     fn is_plausible(&self, body: &[u8]) -> bool {
         let has_both_cases =
             body.iter().any(u8::is_ascii_uppercase) && body.iter().any(u8::is_ascii_lowercase);
@@ -108,16 +114,20 @@ impl Alphabet {
     }
 }
 
-/// A Discord bot's token has no marker, only proportions: an id, a timestamp and a signature.
+/// Finds a Discord bot token whose first dot is at `dot`. It has no marker, so it is recognised by
+/// the lengths of its id, timestamp and signature.
 fn discord_token(text: &[u8], dot: usize) -> Option<Span> {
+    const ID_LEN: std::ops::RangeInclusive<usize> = 23..=28;
+    const TIMESTAMP_LEN: usize = 6;
+    const MIN_SIGNATURE_LEN: usize = 27;
     let accept = |byte| Alphabet::Dashed.contains(byte);
-    let (timestamp, rest) = text[dot + 1..].split_at_checked(6)?;
+    let (timestamp, rest) = text[dot + 1..].split_at_checked(TIMESTAMP_LEN)?;
     let signature_len = leading(rest.strip_prefix(b".")?, accept);
     let start = dot - trailing(&text[..dot], |byte| byte.is_ascii_alphanumeric());
     let end = text.len() - rest.len() + 1 + signature_len;
-    let fits = matches!(dot - start, 23..=28)
+    let fits = ID_LEN.contains(&(dot - start))
         && matches!(text[start], b'M'..=b'O')
         && timestamp.iter().copied().all(accept)
-        && signature_len >= 27;
+        && signature_len >= MIN_SIGNATURE_LEN;
     (fits && looks::like_random(&text[start..end])).then_some(start..end)
 }

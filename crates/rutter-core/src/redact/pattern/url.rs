@@ -6,8 +6,15 @@ use super::scan;
 use crate::redact::bytes::{head, is_quote, leading, tail, trailing};
 use crate::redact::{Span, looks};
 
-/// Bounds the search for the `@`; cloud databases take signed tokens as passwords.
+/// Limits the search for the `@`. It is large because cloud databases take signed tokens as
+/// passwords.
 const MAX_USERINFO_LEN: usize = 2048;
+
+/// A user name this long with no password may be a token, as in `https://TOKEN@github.com`.
+const MIN_LONE_TOKEN_LEN: usize = 12;
+
+/// How far to look back for `user:password` when there is no scheme to mark its start.
+const MAX_SCHEMELESS_LEN: usize = 128;
 
 pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
     for colon in memchr_iter(b':', text).filter(|&colon| text[colon..].starts_with(b"://")) {
@@ -15,11 +22,11 @@ pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
         let Some(userinfo) = userinfo(&text[start..]) else { continue };
         let user_len = memchr(b':', userinfo).unwrap_or(userinfo.len());
         let is_lone_token = user_len == userinfo.len()
-            && user_len >= 12
+            && user_len >= MIN_LONE_TOKEN_LEN
             && text[..colon].ends_with(b"https")
             && looks::like_password(userinfo);
         if (is_lone_token || looks::like_random(&userinfo[..user_len]))
-            && !looks::like_stand_in(userinfo)
+            && !looks::like_placeholder(userinfo)
         {
             found.push(start..start + user_len);
         }
@@ -35,7 +42,7 @@ fn userinfo(text: &[u8]) -> Option<&[u8]> {
     let url = &text[..(0..text.len()).find(|&at| is_end(at)).unwrap_or(text.len())];
     let authority = &url[..leading(url, |byte| !b"/?#".contains(&byte))];
 
-    // The last `@`, since passwords contain them.
+    // Take the last `@`, because a password can contain one.
     let at = memrchr(b'@', authority).or_else(|| {
         // A colon with no port after it began a password, which has a `/`, `?` or `#` in it.
         let port = &authority[memchr(b':', authority)? + 1..];
@@ -49,7 +56,7 @@ fn userinfo(text: &[u8]) -> Option<&[u8]> {
 /// The password of the `user:password` found at `start`.
 fn password(start: usize, userinfo: &[u8]) -> Option<Span> {
     let offset = memchr(b':', userinfo)? + 1;
-    let is_literal = !looks::like_stand_in(&userinfo[offset..]) && !userinfo.starts_with(b"${");
+    let is_literal = !looks::like_placeholder(&userinfo[offset..]) && !userinfo.starts_with(b"${");
     is_literal.then_some(start + offset..start + userinfo.len())
 }
 
@@ -58,7 +65,8 @@ fn schemeless_password(text: &[u8], at: usize) -> Option<Span> {
     if !text[at..].starts_with(b"@tcp(") {
         return None;
     }
-    let start = at - trailing(tail(&text[..at], 128), |byte| is_url(byte) && byte != b'/');
+    let start =
+        at - trailing(tail(&text[..at], MAX_SCHEMELESS_LEN), |byte| is_url(byte) && byte != b'/');
     password(start, &text[start..at])
 }
 

@@ -8,7 +8,8 @@ pub(in crate::redact) struct Format {
     pub name: &'static str,
     /// The least number of bytes before the marker. With none, the marker must start a word.
     pub before: usize,
-    /// One that ends in a slash is the public part of a URL, and stays.
+    /// The fixed text. A marker that ends in a slash is the public part of a URL, and is not
+    /// masked.
     pub marker: &'static str,
     pub alphabet: Alphabet,
     /// The least number of bytes after the marker.

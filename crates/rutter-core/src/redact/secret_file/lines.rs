@@ -66,7 +66,7 @@ fn assigned(line: &str) -> Option<&str> {
     let colon = line.find(": ").unwrap_or(line.len());
     let (name, rest) = line.split_at(line[..colon].find('=').unwrap_or(colon));
     let value = rest.get(1..)?;
-    // The `=` that pads a lone token assigns nothing.
+    // A trailing `=` on a lone base64 token is padding, not an assignment.
     let is_padding = value.bytes().all(|byte| byte == b'=')
         && (looks::like_random(name.as_bytes())
             || !name.bytes().all(is_name) && !name.contains(' '));

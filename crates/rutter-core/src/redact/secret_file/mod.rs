@@ -8,7 +8,8 @@ pub use paths::is_secret_file;
 
 use super::{Fingerprint, looks, pattern};
 
-/// Fingerprints are saved with the session and searched for in every hook.
+/// The number is limited because fingerprints are saved with the session and searched for in every
+/// hook.
 const MAX_VALUES: usize = 256;
 
 /// Fingerprints of the values in the text of a secret file, whatever they are called.
@@ -19,15 +20,17 @@ pub fn fingerprints(content: &str) -> Vec<Fingerprint> {
     fingerprints_where(content, |_| true)
 }
 
-/// As [`fingerprints`], for a file that nobody is known to have read: only the values that have a
-/// telling name or look like a password. The rest are mostly names that the project uses everywhere.
+/// Like [`fingerprints`], but for a file that no agent is known to have read. It keeps only the
+/// values that a pattern finds or that look like a password, because the rest are mostly names that
+/// the project uses everywhere.
 pub fn likely_fingerprints(content: &str) -> Vec<Fingerprint> {
     fingerprints_where(content, |value| looks::like_password(value.as_bytes()))
 }
 
 fn fingerprints_where(content: &str, could_be_secret: fn(&str) -> bool) -> Vec<Fingerprint> {
     let content = content.trim_start_matches('\u{feff}');
-    // Patterns find the password inside a URL, and come first so that the limit spares them.
+    // Patterns find values such as the password inside a URL. They come first so that the limit
+    // does not drop them.
     let recognised = pattern::find(content.as_bytes()).into_iter();
     let recognised = recognised.filter_map(|span| content.get(span));
     let unnamed =

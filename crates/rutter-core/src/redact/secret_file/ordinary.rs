@@ -3,8 +3,9 @@
 use crate::redact::bytes::is_any;
 use crate::redact::looks;
 
-/// Settings, and defaults that everyone knows. Even as a password such a word is better left to the
-/// patterns: masking `test` in `cargo test` would ruin the command and give the password away.
+/// Common settings and well-known defaults. Even if such a word is a password, it is masked only
+/// where a pattern finds it. Masking `test` in `cargo test` would ruin the command and reveal the
+/// password.
 #[rustfmt::skip]
 const WORDS: &[&str] = &[
     // Log levels and formats.
@@ -18,14 +19,17 @@ const WORDS: &[&str] = &[
     "admin", "database", "docker", "guest", "http", "https", "mariadb", "mongo", "mongodb", "mysql",
     "node", "password", "postgres", "postgresql", "project", "python", "redis", "root", "secret",
     "smtp", "sqlite", "user",
-    // The frames of `.envrc`, kubeconfig and Kubernetes files.
+    // Keywords of `.envrc`, kubeconfig and Kubernetes files.
     "config", "dotenv", "opaque", "source_up",
 ];
 
 const LOCAL_HOSTS: &[&str] =
     &["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "host.docker.internal"];
 
-/// Last words of names whose values configure, and grant nothing.
+/// The longest `-----BEGIN …-----` line. A longer one has key material in it.
+const MAX_PEM_LINE_LEN: usize = 47;
+
+/// The last words of names whose values are configuration and grant no access.
 #[rustfmt::skip]
 const SETTINGS: &[&str] = &[
     "backend", "database", "db", "dir", "driver", "engine", "env", "environment", "flags", "format",
@@ -33,7 +37,8 @@ const SETTINGS: &[&str] = &[
     "profile", "region", "status", "timezone", "tz", "version", "zone",
 ];
 
-/// Whether a line is `NAME=value` for such a name, and its value is not random.
+/// Whether a line is `NAME=value`, where the name ends in one of [`SETTINGS`] and the value is not
+/// random.
 pub(super) fn is_setting(line: &str) -> bool {
     line.split_once('=').is_some_and(|(name, value)| {
         let last_word = name.trim_end().rsplit(['_', ' ', '\t']).next().unwrap_or(name);
@@ -43,24 +48,28 @@ pub(super) fn is_setting(line: &str) -> bool {
 
 pub(super) fn is_ordinary(value: &str) -> bool {
     is_any(value.as_bytes(), WORDS)
-        || looks::like_stand_in(value.as_bytes())
+        || looks::like_placeholder(value.as_bytes())
         || is_quantity(value)
         || is_local_address(value)
         || is_log_filter(value)
-        || value.starts_with("-----") && value.ends_with("-----") && value.len() < 48
+        || value.starts_with("-----") && value.ends_with("-----") && value.len() <= MAX_PEM_LINE_LEN
 }
 
-/// `8080`, `30s`, `512mb`, `1.2.3`, `2024-06-01`; a longer run of digits may be a PIN.
+/// Whether `value` is a number such as `8080`, `30s`, `512mb`, `1.2.3` or `2024-06-01`. A longer
+/// run of digits may be a PIN.
 fn is_quantity(value: &str) -> bool {
     const UNITS: &[&str] = &["", "d", "g", "gb", "h", "k", "kb", "m", "mb", "ms", "s"];
+    const MAX_DIGITS: usize = 5;
+    const MAX_NUMBER_LEN: usize = 12;
     let number = value.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-    let is_small = |part: &str| part.len() <= 5 && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_small =
+        |part: &str| part.len() <= MAX_DIGITS && part.bytes().all(|byte| byte.is_ascii_digit());
     is_any(&value.as_bytes()[number.len()..], UNITS)
-        && number.len() <= 12
+        && number.len() <= MAX_NUMBER_LEN
         && number.trim_start_matches('v').split(['.', '-']).all(is_small)
 }
 
-/// An address on this machine, with no credentials and no query.
+/// Whether `value` is an address on this machine, with no credentials and no query.
 fn is_local_address(value: &str) -> bool {
     let address = value.split_once("://").map_or(value, |(_, address)| address);
     let rest = LOCAL_HOSTS.iter().find_map(|host| address.strip_prefix(host));
@@ -71,7 +80,7 @@ fn is_local_address(value: &str) -> bool {
     })
 }
 
-/// `info,hyper=warn`
+/// Whether `value` is a log filter such as `info,hyper=warn`.
 fn is_log_filter(value: &str) -> bool {
     const LEVELS: &[&str] = &["debug", "error", "info", "off", "trace", "warn"];
     value.split(',').all(|part| LEVELS.contains(&part.rsplit_once('=').map_or(part, |it| it.1)))

@@ -1,4 +1,4 @@
-//! Secrets that only their surroundings give away.
+//! Secrets that can be recognised only by the text around them.
 
 use fastrand::Rng;
 

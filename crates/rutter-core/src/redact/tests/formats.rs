@@ -1,4 +1,4 @@
-//! Secrets that their own form gives away.
+//! Secrets that can be recognised by their format.
 
 use fastrand::Rng;
 
@@ -56,7 +56,8 @@ fn private_keys_are_masked_however_they_arrive() {
     let body = [64, 64, 64, 11].map(|len| draw(&mut rng, ALPHANUMERIC, len)).join("\n") + "=";
     for kind in ["", "RSA ", "EC ", "OPENSSH ", "ENCRYPTED ", "PGP "] {
         let title = format!("{kind}PRIVATE KEY{}", if kind == "PGP " { " BLOCK" } else { "" });
-        let (begin, end) = (format!("-----BEGIN {title}-----"), format!("-----END {title}-----"));
+        let begin = format!("-----BEGIN {title}-----");
+        let end = format!("-----END {title}-----");
         let whole = format!("{begin}\n{body}\n{end}");
         let cases = [
             ("before\n§\nafter", whole.clone()),

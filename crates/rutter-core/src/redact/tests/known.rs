@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::redact::{Fingerprint, MASK, Redactor, fingerprints, is_secret_file};
 
 #[test]
-fn secret_files_are_told_by_their_paths() {
+fn secret_files_are_recognised_by_their_paths() {
     let secret = r".env a/.ENV.local prod.env .envrc .npmrc .netrc .pgpass .ssh/id_rsa tls/a.pem
         example.com.key ~/.aws/credentials secrets.yaml .kube/config C:\Users\a\.docker\config.json";
     let public = ".env.example .env.sample .env.template id_rsa.pub credentials.go src/env.rs

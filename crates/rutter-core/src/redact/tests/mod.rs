@@ -2,10 +2,10 @@
 
 mod context;
 mod formats;
+mod json;
 mod known;
 mod ordinary;
 mod properties;
-mod sealing;
 
 use fastrand::Rng;
 
@@ -22,7 +22,7 @@ fn draw(rng: &mut Rng, alphabet: &str, len: usize) -> String {
     (0..len).map(|_| char::from(alphabet.as_bytes()[rng.usize(..alphabet.len())])).collect()
 }
 
-/// What goes wrong, unless `secret` and nothing else is masked where `template` has `§`.
+/// Describes the mistake, or returns `None` if exactly `secret` is masked where `template` has `§`.
 fn mistake(template: &str, secret: &str) -> Option<String> {
     let text = template.replace('§', secret);
     let redacted = redact(&text);

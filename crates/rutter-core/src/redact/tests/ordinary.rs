@@ -1,4 +1,4 @@
-//! What must survive, because it is the fix or names something.
+//! Text that must not be masked, because it is the fix or names something.
 
 use std::borrow::Cow;
 

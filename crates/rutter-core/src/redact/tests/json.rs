@@ -1,4 +1,4 @@
-//! From values to what may be written.
+//! Serialising values as redacted JSON.
 
 use serde_json::json;
 
@@ -24,15 +24,15 @@ fn a_known_value_does_not_rename_a_field() {
 
 #[test]
 fn a_known_value_does_not_break_a_word_of_a_closed_set() {
-    let sealed = Redactor::with_fingerprints(fingerprints("A=active"))
+    let redacted = Redactor::with_fingerprints(fingerprints("A=active"))
         .json(&json!({"state": "active", "title": "active"}));
-    assert_eq!(sealed.as_str(), r#"{"state":"active","title":"[REDACTED]"}"#);
+    assert_eq!(redacted.as_str(), r#"{"state":"active","title":"[REDACTED]"}"#);
 }
 
 #[test]
-fn fingerprints_survive_sealing() {
+fn fingerprints_survive_redaction() {
     let known = fingerprints("A=plum-orchard\nB=1234567890");
-    let sealed = Redactor::with_fingerprints(known.clone()).json(&known);
+    let redacted = Redactor::with_fingerprints(known.clone()).json(&known);
     assert_eq!(known.len(), 2);
-    assert_eq!(serde_json::from_str::<Vec<Fingerprint>>(sealed.as_str()).unwrap(), known);
+    assert_eq!(serde_json::from_str::<Vec<Fingerprint>>(redacted.as_str()).unwrap(), known);
 }

@@ -1,4 +1,4 @@
-//! The one way to make something that may be written.
+//! Serialising values as redacted JSON, which is the only form in which they may be written.
 
 use std::borrow::Cow;
 use std::mem;
@@ -18,7 +18,8 @@ const STRUCTURAL: &[&str] = &[
 
 /// One line of JSON that has been through [`Redactor::json`].
 ///
-/// The notes, the queue and the logs accept nothing else, so forgetting to redact is a type error.
+/// The stores, the journal and the logs accept nothing else, so forgetting to redact is a type
+/// error.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Redacted(String);
 
@@ -36,7 +37,7 @@ impl Redactor {
     ///
     /// If the type has no JSON form, such as a map keyed by tuples.
     pub fn json(&self, value: &impl Serialize) -> Redacted {
-        let mut json = serde_json::to_value(value).expect("sealed types are plain data");
+        let mut json = serde_json::to_value(value).expect("stored types are plain data");
         // Strings are redacted before they are escaped, so no mask can break the syntax.
         let patterns = Self::default();
         let mut pending = vec![(self, &mut json)];
@@ -64,6 +65,7 @@ impl Redactor {
         Redacted(json.to_string())
     }
 
+    /// Redacts `text`, reusing its buffer if it has no secret.
     fn owned(&self, text: String) -> String {
         match self.text(&text) {
             Cow::Borrowed(same) if same == text => text,
