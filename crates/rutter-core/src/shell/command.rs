@@ -93,12 +93,36 @@ impl Command {
 
     /// What it does to the project.
     pub(crate) fn role(&self) -> Role {
-        programs::role(
-            self.name(),
-            self.arguments(),
-            || self.verbs(),
-            self.writes_file && !self.is_filter,
-        )
+        let name = self.name();
+        let has = |flags: &[&str]| {
+            self.arguments().iter().any(|word| flags.iter().any(|flag| word.text.starts_with(flag)))
+        };
+        let is_viewer = programs::is_viewer(name);
+        match name {
+            "sed" | "perl" if has(&["-i", "-pi", "-0pi", "--in-place"]) => Role::Edit,
+            "patch" | "apply_patch" => Role::Edit,
+            "git" if matches!(self.verbs().first(), Some(&("apply" | "stash"))) => Role::Edit,
+            "find" if has(&["-delete"]) => Role::Work,
+            _ if is_viewer && self.writes_file && !self.is_filter => Role::Edit,
+            _ if is_viewer || has(&["--help", "--version"]) => Role::Inspect,
+            "git"
+                if self.verbs() == ["config"]
+                    && (has(&["--get", "--list"]) || self.ends_with_config_key()) =>
+            {
+                Role::Inspect
+            }
+            "git" if self.verbs().first().is_some_and(|verb| programs::is_git_viewer(verb)) => {
+                Role::Inspect
+            }
+            _ => Role::Work,
+        }
+    }
+
+    /// Whether the last argument is a key such as `user.name`, so that `git config` only reads it.
+    fn ends_with_config_key(&self) -> bool {
+        self.arguments()
+            .last()
+            .is_some_and(|key| key.text.contains('.') && !key.text.contains(['@', '/']))
     }
 
     /// Whether it only asks a tool or a service about something, as `gh pr view` does.

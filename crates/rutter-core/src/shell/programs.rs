@@ -112,7 +112,8 @@ pub(super) fn is_assignment(word: &str) -> bool {
 /// How many of `words` are a wrapper, if they start with one and a command follows it.
 pub(super) fn wrapper_length(words: &[Word]) -> Option<usize> {
     let [first, second, ..] = words else { return None };
-    let (name, verb) = (file_name(&first.text), second.text.as_str());
+    let name = file_name(&first.text);
+    let verb = second.text.as_str();
     let known = WRAPPERS.iter().find_map(|&(wrapper, valued_flags, operands)| {
         let mut length = match wrapper.split_once(' ') {
             Some(pair) if pair == (name, verb) => 2,
@@ -158,34 +159,10 @@ pub(super) fn takes_another_verb(name: &str, verbs: &[&str]) -> bool {
     }
 }
 
-/// The role of the program `name`. `get_verbs` is called only for git. `redirects_to_file` says
-/// that the command writes to a file and is not a filter.
-pub(super) fn role<'a>(
-    name: &str,
-    arguments: &[Word],
-    get_verbs: impl FnOnce() -> Vec<&'a str>,
-    redirects_to_file: bool,
-) -> Role {
-    let has = |flags: &[&str]| {
-        arguments.iter().any(|word| flags.iter().any(|flag| word.text.starts_with(flag)))
-    };
-    let git_verbs = if name == "git" { get_verbs() } else { Vec::new() };
-    // `git config user.name` reads a key, whereas a command that ends in a value sets it.
-    let ends_with_key = || {
-        arguments.last().is_some_and(|key| key.text.contains('.') && !key.text.contains(['@', '/']))
-    };
-    let is_viewer = listed(VIEWERS, name);
-    match name {
-        "sed" | "perl" if has(&["-i", "-pi", "-0pi", "--in-place"]) => Role::Edit,
-        "patch" | "apply_patch" => Role::Edit,
-        "git" if matches!(git_verbs.first(), Some(&("apply" | "stash"))) => Role::Edit,
-        "find" if has(&["-delete"]) => Role::Work,
-        _ if is_viewer && redirects_to_file => Role::Edit,
-        _ if is_viewer || has(&["--help", "--version"]) => Role::Inspect,
-        "git" if git_verbs == ["config"] && (has(&["--get", "--list"]) || ends_with_key()) => {
-            Role::Inspect
-        }
-        "git" if git_verbs.first().is_some_and(|verb| listed(GIT_VIEWERS, verb)) => Role::Inspect,
-        _ => Role::Work,
-    }
+pub(super) fn is_viewer(name: &str) -> bool {
+    listed(VIEWERS, name)
+}
+
+pub(super) fn is_git_viewer(verb: &str) -> bool {
+    listed(GIT_VIEWERS, verb)
 }

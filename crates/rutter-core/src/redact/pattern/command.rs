@@ -162,7 +162,8 @@ fn pair_secret(value: Value, separator: u8) -> Option<Span> {
     let Some(user_len) = memchr(separator, value.preview) else {
         return (value.is_literal() && looks::like_random(value.preview)).then(|| value.span());
     };
-    let (user, password) = (&value.preview[..user_len], &value.preview[user_len + 1..]);
+    let user = &value.preview[..user_len];
+    let password = &value.preview[user_len + 1..];
     if looks::like_random(user) && !looks::like_placeholder(user) {
         Some(value.span())
     } else {
