@@ -13,17 +13,17 @@ pub enum Error {
     /// A settings file could not be read or written.
     #[error("could not {action} {}", path.display())]
     Io {
-        /// What was tried.
+        /// The operation that failed, as a verb such as "read".
         action: &'static str,
-        /// On what.
+        /// The file that it failed on.
         path: PathBuf,
-        /// Why not.
+        /// The operating system's error.
         source: io::Error,
     },
     /// A settings file is not what its host would accept.
     #[error("{} was left alone: {problem}", path.display())]
     Settings {
-        /// The file.
+        /// The path of the settings file.
         path: PathBuf,
         /// What is wrong with it, and where.
         problem: String,

@@ -1,9 +1,9 @@
-//! Strings from hosts written in JavaScript.
+//! JSON strings that may not be valid Unicode, as hosts written in JavaScript send them.
 
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
-/// A JSON string, with half a surrogate pair read as U+FFFD. A host that cuts output to a length
-/// can leave one, and a `String` would refuse the whole payload for it.
+/// A JSON string in which a lone surrogate is read as U+FFFD. A host that truncates output can
+/// split a surrogate pair, and deserializing into a `String` would then reject the whole payload.
 #[derive(Debug, Default)]
 pub(crate) struct JsonText(pub(crate) String);
 

@@ -10,7 +10,10 @@ mod gemini;
 mod json_text;
 mod neutral;
 mod payload;
+mod settings;
 pub mod setup;
+#[cfg(test)]
+mod test_support;
 pub mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -29,7 +32,7 @@ pub const CLAUDE: &dyn Host = &claude::Claude;
 /// Every host that Rutter can set up.
 pub const HOSTS: [&dyn Host; 3] = [CLAUDE, &codex::Codex, &gemini::Gemini];
 
-/// The host of this name, if Rutter knows its settings.
+/// The host with this id, if Rutter knows its settings.
 pub fn host(id: HostId) -> Option<&'static dyn Host> {
     HOSTS.into_iter().find(|host| host.capabilities().id == id)
 }
@@ -39,29 +42,29 @@ pub fn protocol(id: HostId) -> &'static dyn Protocol {
     host(id).map_or(&Neutral, |host| host)
 }
 
-/// One call of a hook.
+/// The parsed input of one run of a hook.
 #[derive(Debug)]
 pub struct Request {
-    /// The host's name for the event, which a reply must repeat or its context is dropped.
+    /// The host's name for the event. A reply must repeat it, or the host drops the reply's context.
     pub event_name: String,
-    /// What happened.
+    /// The event, in terms that are the same for all hosts.
     pub event: Event,
 }
 
 /// How a program talks to Rutter's hook.
 pub trait Protocol: Sync {
-    /// What it lets a hook do.
+    /// What the host lets a hook do.
     fn capabilities(&self) -> Capabilities;
 
-    /// The variable in which it tells hooks the folder that the session started in, if it has one.
+    /// The environment variable, if any, that holds the folder in which the session started.
     fn start_dir_variable(&self) -> Option<&'static str> {
         None
     }
 
-    /// Reads a payload, or gives `None` for an event or a tool that Rutter has no use for.
+    /// Parses a hook's input. Returns `None` for an event or a tool that Rutter ignores.
     fn parse(&self, input: &str) -> Result<Option<Request>, Error>;
 
-    /// What to print for `reply`, which is not empty, to the event that the host calls `event_name`.
+    /// Formats a non-empty `reply` to the event that the host calls `event_name`.
     fn answer(&self, event_name: &str, reply: &Reply) -> String {
         payload::answer(event_name, reply)
     }
@@ -72,45 +75,47 @@ pub trait Protocol: Sync {
     }
 }
 
-/// An agent whose settings and transcripts Rutter knows.
+/// A host whose settings and transcripts Rutter knows.
 pub trait Host: Protocol {
-    /// What people call it.
+    /// The product name that is shown to users.
     fn title(&self) -> &'static str;
 
-    /// The variables that it sets in its agent's shell, by which a command knows who is calling.
+    /// The environment variables that the host sets in its agent's shell. A command uses them to
+    /// tell which host is running it.
     fn shell_variables(&self) -> &'static [&'static str];
 
-    /// The folder of its settings and transcripts.
+    /// The folder that holds the host's settings and transcripts.
     fn dir(&self, user: &User<'_>) -> PathBuf;
 
-    /// Rutter's place in its settings.
+    /// The hooks, MCP server and files that `init` installs for this host.
     fn setup(&self, user: &User<'_>) -> Setup;
 
-    /// Whether it has Rutter's plugin, or extension.
+    /// Whether Rutter is installed as a plugin or an extension of the host.
     fn has_plugin(&self, user: &User<'_>) -> bool;
 
-    /// Whether it runs the hooks that `init` gave it, so that those of a plugin must keep silent.
+    /// Whether the host runs the hooks that `init` installed. If it does, the plugin's hooks must
+    /// do nothing, or every event would be handled twice.
     fn runs_own_hooks(&self, user: &User<'_>) -> bool {
         self.setup(user).has_live_hook()
     }
 
-    /// Why it would not run hooks that are installed, in the project at `root`.
+    /// What keeps the host from running installed hooks in the project at `root`, if anything.
     fn obstacle(&self, user: &User<'_>, root: &Path) -> Option<Obstacle>;
 
-    /// Its transcripts that are, or may be, of conversations in `root` or below.
+    /// The transcripts of sessions that started in `root` or below it. Some others may be included.
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf>;
 }
 
-/// Where a user's files are.
+/// The user's environment, which decides where each host keeps its files.
 pub struct User<'a> {
-    /// Their home.
+    /// The home folder.
     pub home: PathBuf,
-    /// Their variables, by which hosts can be moved elsewhere.
+    /// Looks up an environment variable. Each host has one that moves its folder.
     pub variable: &'a dyn Fn(&str) -> Option<String>,
 }
 
 impl User<'_> {
-    /// The folder that `variable` names, or else `default` in the home.
+    /// The folder that `variable` names, or else `default` in the home folder.
     pub fn dir(&self, variable: &str, default: &str) -> PathBuf {
         (self.variable)(variable).map_or_else(|| self.home.join(default), PathBuf::from)
     }
@@ -119,8 +124,8 @@ impl User<'_> {
 /// Something that keeps a host from running its hooks.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Obstacle {
-    /// What.
+    /// A description of the problem for the user.
     pub problem: String,
-    /// What to do about it.
+    /// What the user can do to fix it.
     pub remedy: String,
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::json_text::{self, JsonText};
 use crate::{Error, Protocol, Request};
 
-/// `rutter hook other`.
+/// The protocol of `rutter hook other`.
 #[derive(Debug, Clone, Copy)]
 pub struct Neutral;
 

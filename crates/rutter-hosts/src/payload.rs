@@ -1,8 +1,7 @@
-//! The JSON that all three hosts took from Claude Code's hooks.
+//! The hook input and output that all three hosts share. Codex and Gemini follow Claude Code's.
 
 use rutter_core::event::{Action, Call, Event, Moment, Reply, Start};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 use serde_json::value::RawValue;
 
@@ -26,7 +25,7 @@ pub(crate) struct Payload<'a> {
     pub(crate) tool_use_id: Option<JsonText>,
     pub(crate) error: Option<JsonText>,
     pub(crate) is_interrupt: Option<bool>,
-    // Their shape depends on the tool.
+    // The shape of these two depends on the tool, so they are parsed later.
     #[serde(borrow)]
     pub(crate) tool_input: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -34,7 +33,7 @@ pub(crate) struct Payload<'a> {
 }
 
 impl Payload<'_> {
-    /// The moments besides tool calls, by the names that Claude Code and Codex give them.
+    /// The moment of an event other than a tool call, going by Claude Code's and Codex's names.
     pub(crate) fn lifecycle(&mut self) -> Option<Moment> {
         Some(match self.hook_event_name.as_str() {
             "SessionStart" => Moment::Start(match text(self.source.take()).as_str() {
@@ -51,10 +50,10 @@ impl Payload<'_> {
     }
 
     pub(crate) fn into_request(self, moment: Moment) -> Request {
-        let present = |field| Some(text(field)).filter(|text| !text.is_empty());
+        let non_empty = |field| Some(text(field)).filter(|text| !text.is_empty());
         let event = Event {
-            agent: present(self.agent_id),
-            agent_type: present(self.agent_type),
+            agent: non_empty(self.agent_id),
+            agent_type: non_empty(self.agent_type),
             transcript: self.transcript_path.map(Into::into),
             ..Event::new(text(self.session_id).into(), text(self.cwd).into(), moment)
         };
@@ -98,30 +97,21 @@ impl ToolInput {
     }
 }
 
-/// Other tools, and other versions of these, have other shapes.
-pub(crate) fn tolerantly<'a, T: Deserialize<'a> + Default>(json: Option<&'a RawValue>) -> T {
+/// Parses `json`, or returns the default if it has another shape. Tools and versions of a host
+/// differ in what they send, so an unexpected shape is not an error.
+pub(crate) fn parse_or_default<'a, T: Deserialize<'a> + Default>(json: Option<&'a RawValue>) -> T {
     json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
 }
 
-/// Reads a settings file to look at it, and gives the default if it cannot.
-pub(crate) fn peek<T: DeserializeOwned + Default>(path: &std::path::Path) -> T {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    let root = jsonc_parser::cst::CstRootNode::parse(
-        text.trim_start_matches('\u{feff}'),
-        &jsonc_parser::ParseOptions::default(),
-    );
-    root.ok()
-        .and_then(|root| serde_json::from_value(root.to_serde_value()?).ok())
-        .unwrap_or_default()
-}
-
-/// Codex drops a reply with any other key.
-pub(crate) fn answer(event_name: &str, Reply { context, notice }: &Reply) -> String {
-    let context = context
-        .as_ref()
-        .map(|text| json!({ "hookEventName": event_name, "additionalContext": text }));
-    let fields =
-        [("hookSpecificOutput", context), ("systemMessage", notice.as_deref().map(Into::into))];
-    let present = fields.into_iter().filter_map(|(name, value)| Some((name, value?)));
-    present.collect::<serde_json::Value>().to_string()
+/// Formats a reply. It has only these two keys, because Codex drops a reply with any other.
+pub(crate) fn answer(event_name: &str, reply: &Reply) -> String {
+    let mut answer = json!({});
+    if let Some(context) = &reply.context {
+        answer["hookSpecificOutput"] =
+            json!({ "hookEventName": event_name, "additionalContext": context });
+    }
+    if let Some(notice) = &reply.notice {
+        answer["systemMessage"] = json!(notice);
+    }
+    answer.to_string()
 }

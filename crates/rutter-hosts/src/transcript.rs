@@ -1,25 +1,30 @@
 //! What the transcripts of all hosts have in common: files of JSON lines, in folders.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use rutter_core::event::{Event, Moment, TimedEvent};
 
 use crate::Error;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// Codex puts its whole system prompt in the first line, which takes some tens of kilobytes.
+const MAX_FIRST_LINE_BYTES: u64 = 4 << 20;
+
 /// The transcripts in a folder and below it, or the file at `path` itself.
 pub fn files_in(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(path) else { return vec![path.to_owned()] };
-    let is_wanted = |entry: &fs::DirEntry| {
-        entry.file_type().is_ok_and(|kind| kind.is_dir())
-            || entry
-                .path()
-                .extension()
-                .is_some_and(|extension| extension == "jsonl" || extension == "json")
-    };
-    let mut files: Vec<_> =
-        entries.flatten().filter(is_wanted).flat_map(|entry| files_in(&entry.path())).collect();
+    let mut files = Vec::new();
+    for entry in entries.flatten() {
+        let path = entry.path();
+        let is_dir = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        let is_json = path.extension().is_some_and(|name| name == "jsonl" || name == "json");
+        if is_dir || is_json {
+            files.extend(files_in(&path));
+        }
+    }
     files.sort();
     files
 }
@@ -27,7 +32,8 @@ pub fn files_in(path: &Path) -> Vec<PathBuf> {
 /// The part of a transcript to read.
 #[derive(Debug, Clone, Copy)]
 pub struct Range {
-    /// The byte offset at which the last read ended. A file that is shorter by now is read again.
+    /// The byte offset at which the last read ended. If the file has become shorter than this, it
+    /// is read from its start.
     pub from: u64,
     /// The most bytes to read. If there are more, the oldest are skipped.
     pub max_bytes: u64,
@@ -41,54 +47,82 @@ impl Range {
     pub const fn last(max_bytes: u64) -> Self {
         Self { from: 0, max_bytes }
     }
+
+    /// The offset at which the unread part starts in a file of `size` bytes.
+    pub(crate) fn unread_from(self, size: u64) -> u64 {
+        if self.from <= size { self.from } else { 0 }
+    }
 }
 
-/// Calls `each` with the lines in `range` of a file. The first and the last may be incomplete.
-/// Returns the offset after the last complete line.
+/// The size of the file at `path`.
+pub(crate) fn size(path: &Path) -> Result<u64, Error> {
+    Ok(fs::metadata(path).map_err(|source| read_error(path, source))?.len())
+}
+
+/// The first line of a file. Codex and Gemini describe the session there, so a read that starts
+/// further on needs it too.
+pub(crate) fn first_line(path: &Path) -> Option<String> {
+    // A pipe has no size, and opening it would block.
+    if size(path).ok()? == 0 {
+        return None;
+    }
+    let file = File::open(path).ok()?.take(MAX_FIRST_LINE_BYTES);
+    let line = BufReader::new(file).lines().next()?.ok()?;
+    Some(line.trim_start_matches(BYTE_ORDER_MARK).to_owned())
+}
+
+/// Calls `each` with every line in `range` of a file, and the offset at which that line ends. The
+/// first and the last line may be incomplete. Returns the offset after the last complete line.
 pub(crate) fn for_each_line(
     path: &Path,
     range: Range,
-    mut each: impl FnMut(&str),
+    mut each: impl FnMut(&str, u64),
 ) -> Result<u64, Error> {
+    let size = size(path)?;
+    // A pipe has no size, and opening it would block.
+    if size == 0 {
+        return Ok(0);
+    }
     let mut read = || {
-        let size = fs::metadata(path)?.len();
-        // A pipe has no size, and opening it would block.
-        if size == 0 {
-            return Ok(0);
-        }
-        let from = if range.from <= size { range.from } else { 0 };
-        let mut end = from.max(size.saturating_sub(range.max_bytes));
+        let mut end = range.unread_from(size).max(size.saturating_sub(range.max_bytes));
         let mut reader = BufReader::new(File::open(path)?);
         reader.seek(SeekFrom::Start(end))?;
         let mut line = Vec::new();
         while reader.read_until(b'\n', &mut line)? > 0 {
-            each(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}'));
+            let line_end = end + line.len() as u64;
+            each(String::from_utf8_lossy(&line).trim_start_matches(BYTE_ORDER_MARK), line_end);
             if line.ends_with(b"\n") {
-                end += line.len() as u64;
+                end = line_end;
             }
             line.clear();
         }
         Ok(end)
     };
-    read().map_err(|source| Error::Io { action: "read", path: path.to_owned(), source })
+    read().map_err(|source| read_error(path, source))
 }
 
-/// Ends a turn after each remark of the main agent that is followed by a prompt, or by nothing.
+fn read_error(path: &Path, source: io::Error) -> Error {
+    Error::Io { action: "read", path: path.to_owned(), source }
+}
+
+/// Adds the turn ends, which transcripts do not record. A turn ends with a remark of the main agent
+/// that is followed by a prompt or by nothing.
 pub(crate) fn with_turn_ends(events: Vec<TimedEvent>) -> Vec<TimedEvent> {
     let mut all = Vec::with_capacity(events.len());
     let mut events = events.into_iter().peekable();
-    while let Some(recorded) = events.next() {
-        let is_last =
+    while let Some(current) = events.next() {
+        let is_last_of_turn =
             events.peek().is_none_or(|next| matches!(next.event.moment, Moment::Prompt(_)));
-        let end = match &recorded.event {
-            event @ Event { moment: Moment::Remark(said), agent: None, .. } if is_last => {
-                let event = Event { moment: Moment::TurnEnd(said.clone()), ..event.clone() };
-                Some(TimedEvent { at: recorded.at, event })
-            }
-            _ => None,
-        };
-        all.push(recorded);
-        all.extend(end);
+        if let Moment::Remark(text) = &current.event.moment
+            && current.event.agent.is_none()
+            && is_last_of_turn
+        {
+            let event = Event { moment: Moment::TurnEnd(text.clone()), ..current.event.clone() };
+            let turn_end = TimedEvent { at: current.at, event };
+            all.extend([current, turn_end]);
+        } else {
+            all.push(current);
+        }
     }
     all
 }
@@ -108,7 +142,7 @@ mod tests {
             (99, u64::MAX, "one\ntwo\nthr"),
         ] {
             let mut text = String::new();
-            let end = for_each_line(file.path(), Range { from, max_bytes }, |line| text += line);
+            let end = for_each_line(file.path(), Range { from, max_bytes }, |line, _| text += line);
             assert_eq!(text, expected);
             assert_eq!(end.unwrap(), 8);
         }

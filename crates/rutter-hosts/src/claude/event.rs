@@ -1,10 +1,10 @@
-//! From Claude Code's payloads to events.
+//! Turns Claude Code's hook payloads into events.
 
 use rutter_core::event::{Call, Moment, Status};
 
 use super::wire::ToolResponse;
 use crate::json_text::text;
-use crate::payload::{Payload, ToolInput, tolerantly};
+use crate::payload::{Payload, ToolInput, parse_or_default};
 use crate::{Error, Request};
 
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
@@ -17,11 +17,11 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
 }
 
 fn call(payload: &mut Payload<'_>) -> Option<Call> {
-    let input: ToolInput = tolerantly(payload.tool_input);
-    let response: ToolResponse = tolerantly(payload.tool_response);
-    let is_unfinished = [payload.is_interrupt, response.interrupted, input.run_in_background]
-        .contains(&Some(true))
-        || response.background_task_id.is_some();
+    let input: ToolInput = parse_or_default(payload.tool_input);
+    let response: ToolResponse = parse_or_default(payload.tool_response);
+    let was_interrupted = payload.is_interrupt == Some(true) || response.interrupted == Some(true);
+    let is_background =
+        input.run_in_background == Some(true) || response.background_task_id.is_some();
     let (status, output) = if payload.hook_event_name == "PostToolUseFailure" {
         failure(&text(payload.error.take()))
     } else {
@@ -29,13 +29,14 @@ fn call(payload: &mut Payload<'_>) -> Option<Call> {
         let parts: Vec<_> = parts.into_iter().map(text).filter(|part| !part.is_empty()).collect();
         (Status::Passed, parts.join("\n"))
     };
-    let status = if is_unfinished { Status::Unknown } else { status };
-    let call =
-        input.into_call(text(payload.tool_use_id.take()), &text(payload.tool_name.take()))?;
+    let status = if was_interrupted || is_background { Status::Unknown } else { status };
+    let id = text(payload.tool_use_id.take());
+    let tool = text(payload.tool_name.take());
+    let call = input.into_call(id, &tool)?;
     Some(Call { status, output, ..call })
 }
 
-/// A failed command's error is "Exit code N" on one line, then its output.
+/// Splits an error into a status and the output. A command's error starts with "Exit code N".
 pub(super) fn failure(error: &str) -> (Status, String) {
     let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
     match first.strip_prefix("Exit code ").and_then(|code| code.trim().parse().ok()) {

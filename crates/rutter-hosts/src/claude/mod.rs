@@ -10,20 +10,23 @@ use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Transcript};
 use serde_json::Value;
 
-use crate::payload::peek;
+use crate::settings::read_or_default;
 use crate::setup::{AllowList, Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
 use crate::transcript::Range;
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
 const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
 
-/// The limit on context is for each hook, so four more of them carry 8,000 tokens of rules.
+/// Claude Code limits the context of each hook separately. Four more hooks at a start therefore
+/// make room for 8,000 tokens of rules.
 const EXTRA_PAGES: usize = 4;
+
+const HOOK_TIMEOUT_SECONDS: u32 = 5;
 
 pub(crate) struct Claude;
 
 impl Claude {
-    /// The file in which it keeps MCP servers and which folders are trusted.
+    /// The file that lists the user's MCP servers and trusted folders.
     fn state_file(user: &User<'_>) -> PathBuf {
         user.dir("CLAUDE_CONFIG_DIR", "").join(".claude.json")
     }
@@ -67,7 +70,8 @@ impl Host for Claude {
     }
 
     fn setup(&self, user: &User<'_>) -> Setup {
-        let (dir, hook) = (self.dir(user), |event| Hook::new(event, 5));
+        let dir = self.dir(user);
+        let hook = |event| Hook::new(event, HOOK_TIMEOUT_SECONDS);
         let command = |shortcut: &Shortcut| {
             let text = format!(
                 "---\ndescription: {}\n---\n\n{}\n",
@@ -101,28 +105,33 @@ impl Host for Claude {
     }
 
     fn has_plugin(&self, user: &User<'_>) -> bool {
-        peek::<Value>(&self.dir(user).join("settings.json"))["enabledPlugins"][PLUGIN] == true
+        read_or_default::<Value>(&self.dir(user).join("settings.json"))["enabledPlugins"][PLUGIN]
+            == true
     }
 
     fn obstacle(&self, user: &User<'_>, root: &Path) -> Option<Obstacle> {
+        // The first of these files that has the setting decides.
         let files = [
             root.join(".claude/settings.local.json"),
             root.join(".claude/settings.json"),
             self.dir(user).join("settings.json"),
         ];
-        let switch = files
-            .iter()
-            .find_map(|file| Some((file, peek::<Value>(file)["disableAllHooks"].as_bool()?)));
+        let switch = files.iter().find_map(|file| {
+            Some((file, read_or_default::<Value>(file)["disableAllHooks"].as_bool()?))
+        });
         if let Some((file, true)) = switch {
             let remedy = format!("take \"disableAllHooks\" out of {}", file.display());
             return Some(Obstacle { problem: "all hooks are switched off".into(), remedy });
         }
-        let projects = peek::<Value>(&Self::state_file(user))["projects"].take();
-        let mut answers = root
-            .ancestors()
-            .filter_map(|dir| projects[&*dir.to_string_lossy()]["hasTrustDialogAccepted"].as_bool())
-            .peekable();
-        (answers.peek().is_some() && answers.all(|is_trusted| !is_trusted)).then(|| Obstacle {
+        let projects = read_or_default::<Value>(&Self::state_file(user))["projects"].take();
+        let trust_answer =
+            |dir: &Path| projects[&*dir.to_string_lossy()]["hasTrustDialogAccepted"].as_bool();
+        let answers: Vec<_> = root.ancestors().filter_map(trust_answer).collect();
+        // Trusting a folder also trusts those below it. With no answer, the user has yet to be asked.
+        if answers.is_empty() || answers.contains(&true) {
+            return None;
+        }
+        Some(Obstacle {
             problem: "this folder is not trusted, so interactive sessions run no hooks".into(),
             remedy: "run `claude` here and trust the folder".into(),
         })

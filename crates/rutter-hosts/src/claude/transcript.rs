@@ -11,10 +11,10 @@ use super::event::failure;
 use super::wire::{Block, Line};
 use crate::Error;
 use crate::json_text::{JsonText, text};
-use crate::payload::{ToolInput, tolerantly};
+use crate::payload::{ToolInput, parse_or_default};
 use crate::transcript::{self, Range};
 
-/// Results that say a call was not run, or was left running.
+/// A result that starts with one of these is from a call that was not run or was left running.
 const UNFINISHED: &[&str] = &[
     "<tool_use_error>",
     "Command running in background",
@@ -22,25 +22,33 @@ const UNFINISHED: &[&str] = &[
     "[Request interrupted",
 ];
 
-/// How the result of a call starts that the user rejected, and what comes before their comment.
-const DENIED: &str = "The user doesn't want";
+/// A result that starts with one of these is from a call that the user rejected or stopped.
+const DENIED: [&str; 2] = ["The user doesn't want", "[Request interrupted by user"];
+
+/// In the result of a rejected call, the user's comment follows this text.
 const BEFORE_COMMENT: &str = "the user said:\n";
 
-/// The transcripts of sessions that started in `root` or, perhaps, below it.
+/// The transcripts of sessions that started in `root` or below it. A folder of transcripts is named
+/// after the path with dashes for punctuation, so those of `root-2` are included too.
 pub(super) fn find(config_dir: &Path, root: &Path) -> Vec<PathBuf> {
-    let slug = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let is_ours = |name: &str| {
-        let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        name.strip_prefix(&slug).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-    };
-    let folders = fs::read_dir(config_dir.join("projects")).into_iter().flatten().flatten();
-    let folders = folders.filter(|folder| is_ours(&folder.file_name().to_string_lossy()));
-    folders.flat_map(|folder| transcript::files_in(&folder.path())).collect()
+    let slug = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let root_slug = slug(&root.to_string_lossy());
+    let mut transcripts = Vec::new();
+    for folder in fs::read_dir(config_dir.join("projects")).into_iter().flatten().flatten() {
+        let name = slug(&folder.file_name().to_string_lossy());
+        if name
+            .strip_prefix(&root_slug)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        {
+            transcripts.extend(transcript::files_in(&folder.path()));
+        }
+    }
+    transcripts
 }
 
 pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
     let mut reader = Reader::default();
-    let end = transcript::for_each_line(path, range, |line| {
+    let end = transcript::for_each_line(path, range, |line, _| {
         if let Ok(line) = serde_json::from_str(line) {
             reader.line(line);
         }
@@ -59,6 +67,8 @@ impl Reader {
     fn line(&mut self, line: Line<'_>) {
         let is_injected = line.is_meta == Some(true) || line.is_compact_summary == Some(true);
         let Some(message) = line.message.filter(|_| !is_injected) else { return };
+        let is_rejected = parse_or_default::<JsonText>(line.tool_denial_kind).0 == "user-rejected";
+        let feedback = parse_or_default::<JsonText>(line.user_feedback).0;
         let is_subagent = line.is_sidechain == Some(true);
         let agent = is_subagent.then(|| text(line.agent_id));
         let session = text(line.session_id);
@@ -70,7 +80,8 @@ impl Reader {
                     Some((Moment::Prompt(text(block.text)), cwd.clone()))
                 }
                 ("user", "tool_result") => {
-                    self.finish(block).map(|(call, cwd)| (Moment::Tool(call), cwd))
+                    let finished = self.finish(block, is_rejected, &feedback);
+                    finished.map(|(call, cwd)| (Moment::Tool(call), cwd))
                 }
                 ("assistant", "text") => Some((Moment::Remark(text(block.text)), cwd.clone())),
                 ("assistant", "tool_use") => {
@@ -88,19 +99,28 @@ impl Reader {
     }
 
     fn begin(&mut self, block: Block<'_>, cwd: &Path) {
-        let input: ToolInput = tolerantly(block.input);
+        let input: ToolInput = parse_or_default(block.input);
         if let Some(call) = input.into_call(text(block.id), &text(block.name)) {
             self.pending.insert(call.id.clone(), (call, cwd.to_owned()));
         }
     }
 
-    fn finish(&mut self, block: Block<'_>) -> Option<(Call, PathBuf)> {
+    /// Completes the pending call whose result is `block`. Newer clients mark the line of a call
+    /// that `is_rejected` and add the user's `feedback`. Older ones say both only in the result.
+    fn finish(
+        &mut self,
+        block: Block<'_>,
+        is_rejected: bool,
+        feedback: &str,
+    ) -> Option<(Call, PathBuf)> {
         let (call, cwd) = self.pending.remove(&text(block.tool_use_id))?;
         let parts: Vec<_> = blocks(block.content).into_iter().map(|part| text(part.text)).collect();
         let output = parts.join("\n");
         let is_error = block.is_error == Some(true);
-        let (status, output) = if output.starts_with(DENIED) {
-            let comment = output.split_once(BEFORE_COMMENT).map_or("", |(_, comment)| comment);
+        let is_denied = is_rejected || DENIED.iter().any(|opening| output.starts_with(opening));
+        let (status, output) = if is_denied {
+            let quoted = output.split_once(BEFORE_COMMENT).map_or("", |(_, comment)| comment);
+            let comment = if feedback.is_empty() { quoted } else { feedback };
             (Status::Denied, comment.trim().to_owned())
         } else if UNFINISHED.iter().any(|opening| output.starts_with(opening)) {
             (Status::Unknown, output)
@@ -124,4 +144,57 @@ fn blocks(content: Option<&RawValue>) -> Vec<Block<'_>> {
         return vec![Block { kind: "text".into(), text, ..Block::default() }];
     }
     serde_json::from_str(json).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::claude::Claude;
+    use crate::test_support::{TIME, TranscriptFile, calls, remarks};
+
+    fn line(kind: &str, block: &Value) -> Value {
+        json!({"type": kind, "timestamp": TIME, "sessionId": "s", "cwd": "/p", "message": {"content": [block]}})
+    }
+
+    #[test]
+    fn a_call_that_the_user_rejected_or_stopped_is_denied() {
+        let rejected = Some("user-rejected");
+        for (result, denial_kind, feedback, status, output) in [
+            (
+                "The user doesn't want it. So the user said:\nuse just",
+                None,
+                None,
+                Status::Denied,
+                "use just",
+            ),
+            ("The user doesn't want it.", rejected, Some("use just"), Status::Denied, "use just"),
+            ("The user doesn't want it.", rejected, None, Status::Denied, ""),
+            ("[Request interrupted by user for tool use]", None, None, Status::Denied, ""),
+            ("Exit code 137\nhalf", rejected, None, Status::Denied, ""),
+            ("A hook said no", Some("permission-rule"), None, Status::Unknown, "A hook said no"),
+        ] {
+            let call = json!({"type": "tool_use", "id": "c", "name": "Bash", "input": {"command": "make"}});
+            let block = json!({"type": "tool_result", "tool_use_id": "c", "is_error": true, "content": result});
+            let mut answer = line("user", &block);
+            answer["toolDenialKind"] = json!(denial_kind);
+            answer["userFeedback"] = json!(feedback);
+            let events =
+                TranscriptFile::new(&Claude).append_and_read(&[line("assistant", &call), answer]);
+            let call = calls(&events)[0];
+            assert_eq!((call.status, call.output.as_str()), (status, output), "{result}");
+        }
+    }
+
+    #[test]
+    fn reading_on_gives_only_new_events() {
+        let mut file = TranscriptFile::new(&Claude);
+        for text in ["one", "two"] {
+            let events =
+                file.append_and_read(&[line("assistant", &json!({"type": "text", "text": text}))]);
+            assert_eq!(remarks(&events), [text]);
+        }
+        assert_eq!(file.append_and_read(&[]), []);
+    }
 }

@@ -1,4 +1,4 @@
-//! Claude Code's JSON, as far as it is its own and Rutter reads it.
+//! The parts of Claude Code's JSON that Rutter reads and that no other host shares.
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -33,6 +33,12 @@ pub(super) struct Line<'a> {
     pub(super) is_sidechain: Option<bool>,
     pub(super) is_meta: Option<bool>,
     pub(super) is_compact_summary: Option<bool>,
+    /// Who refused the call whose result is in this line, if anyone did.
+    #[serde(borrow)]
+    pub(super) tool_denial_kind: Option<&'a RawValue>,
+    /// The comment that the user typed when rejecting the call.
+    #[serde(borrow)]
+    pub(super) user_feedback: Option<&'a RawValue>,
     #[serde(borrow)]
     pub(super) message: Option<Message<'a>>,
 }

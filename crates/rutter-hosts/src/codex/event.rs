@@ -1,4 +1,4 @@
-//! From Codex's payloads to events.
+//! Turns Codex's hook payloads into events.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use rutter_core::event::{Action, Call, Moment, Status};
 
 use super::{patch, transcript};
 use crate::json_text::{JsonText, text};
-use crate::payload::{Payload, ToolInput, tolerantly};
+use crate::payload::{Payload, ToolInput, parse_or_default};
 use crate::{Error, Request};
 
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
@@ -20,10 +20,11 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
 
 fn call(payload: &mut Payload<'_>) -> Option<Call> {
     let id = text(payload.tool_use_id.take());
-    let command = tolerantly::<ToolInput>(payload.tool_input).command?.0;
+    let command = parse_or_default::<ToolInput>(payload.tool_input).command?.0;
     let (call, status) = match text(payload.tool_name.take()).as_str() {
         "Bash" => {
-            // The payload has no exit code. The transcript usually has, but it is no stable interface.
+            // The payload has no exit code. The transcript usually has it, but that format is not
+            // a stable interface, so its absence is allowed for.
             let path = payload.transcript_path.as_deref().map(Path::new);
             let exit_code = path.and_then(|path| transcript::exit_code(path, &id));
             let status = exit_code.map_or(Status::Unreported, Status::of_exit);
@@ -33,6 +34,24 @@ fn call(payload: &mut Payload<'_>) -> Option<Call> {
         "apply_patch" => (patch::call(id, &command)?, Status::Passed),
         _ => return None,
     };
-    let output = tolerantly::<JsonText>(payload.tool_response).0;
+    let output = parse_or_default::<JsonText>(payload.tool_response).0;
     Some(Call { status, output, ..call })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// Codex leaves `workdir` out of the tool's input, and sends it as the payload's `cwd`.
+    #[test]
+    fn a_calls_folder_is_its_workdir() {
+        let payload = json!({
+            "hook_event_name": "PostToolUse", "session_id": "s", "cwd": "/p/web",
+            "tool_name": "Bash", "tool_input": {"command": "make"},
+        });
+        let request = parse(&payload.to_string()).unwrap().unwrap();
+        assert_eq!(request.event.cwd, Path::new("/p/web"));
+    }
 }

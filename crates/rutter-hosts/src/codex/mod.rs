@@ -8,14 +8,22 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Transcript};
-use toml_edit::DocumentMut;
+use toml_edit::{DocumentMut, Item, TableLike};
 
 use crate::setup::{Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
 use crate::transcript::Range;
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
-/// Codex counts four bytes as a token.
+/// The limit that Rutter sets on the context of a start hook. Codex counts four bytes as a token.
 const START_TOKENS: u32 = 100_000;
+
+/// Counting fewer bytes to a token than Codex does keeps the context well under the limit.
+const START_BYTES: usize = 3 * START_TOKENS as usize;
+
+const HOOK_TIMEOUT_SECONDS: u32 = 5;
+
+/// Codex does not allow a longer timeout for `SessionEnd`.
+const END_TIMEOUT_SECONDS: u32 = 3;
 
 const HOW_TO_TRUST: &str =
     "start `codex` and trust Rutter's hooks when it asks, or review them with /hooks";
@@ -34,7 +42,7 @@ impl Protocol for Codex {
         Capabilities {
             id: HostId::Codex,
             injects_at_start: true,
-            start_bytes: 3 * START_TOKENS as usize,
+            start_bytes: START_BYTES,
             extra_pages: 0,
             reports_cwd_after_call: false,
         }
@@ -64,7 +72,8 @@ impl Host for Codex {
 
     /// Any change to a hook's entry, or to its position, makes every user trust it again.
     fn setup(&self, user: &User<'_>) -> Setup {
-        let (dir, hook) = (self.dir(user), |event| Hook::new(event, 5));
+        let dir = self.dir(user);
+        let hook = |event| Hook::new(event, HOOK_TIMEOUT_SECONDS);
         let skill = |shortcut @ Shortcut { name, description, .. }: &Shortcut| {
             let prompt = shortcut.prompt("what the user said");
             let text =
@@ -80,8 +89,7 @@ impl Host for Codex {
                 hook("UserPromptSubmit"),
                 Hook { matcher: Some("Bash|apply_patch"), ..hook("PostToolUse") },
                 hook("Stop"),
-                // Codex allows this event no more.
-                Hook::new("SessionEnd", 3),
+                Hook::new("SessionEnd", END_TIMEOUT_SECONDS),
             ],
             allows_reading: false,
             allow_list: None,
@@ -93,52 +101,68 @@ impl Host for Codex {
 
     fn has_plugin(&self, user: &User<'_>) -> bool {
         let config = self.config(user);
-        config.get("plugins").and_then(|plugins| plugins.get(PLUGIN)?.get("enabled")?.as_bool())
-            == Some(true)
+        let enabled = config.get("plugins").and_then(|plugins| plugins.get(PLUGIN)?.get("enabled"));
+        enabled.and_then(Item::as_bool) == Some(true)
     }
 
-    /// A user can trust the plugin's hooks and not these.
+    /// Codex runs only trusted hooks, and a user may have trusted the plugin's but not those of `init`.
     fn runs_own_hooks(&self, user: &User<'_>) -> bool {
-        let setup = self.setup(user);
+        if !self.setup(user).has_live_hook() {
+            return false;
+        }
         let config = self.config(user);
-        let has_trusted = |mark: &str| {
-            let states = config.get("hooks").and_then(|hooks| hooks.get("state")?.as_table_like());
-            states.is_some_and(|states| states.iter().any(|(key, _)| key.starts_with(mark)))
-        };
-        setup.has_live_hook()
-            && (!has_trusted(PLUGIN) || self.obstacle(user, Path::new("")).is_none())
+        let trusts_plugin = trust_states(&config)
+            .is_some_and(|states| states.iter().any(|(key, _)| key.starts_with(PLUGIN)));
+        !trusts_plugin || self.obstacle(user, Path::new("")).is_none()
     }
 
     fn obstacle(&self, user: &User<'_>, _: &Path) -> Option<Obstacle> {
-        let (setup, config) = (self.setup(user), self.config(user));
+        let setup = self.setup(user);
+        let config = self.config(user);
+        let hooks_file = setup.hooks_file.path.display();
         let is_trusted = |(event, group, handler): &(&str, usize, usize)| {
-            let snake: String = event
-                .chars()
-                .flat_map(|c| [c.is_uppercase().then_some('_'), Some(c.to_ascii_lowercase())])
-                .flatten()
-                .collect();
-            let key =
-                format!("{}:{}:{group}:{handler}", setup.hooks_file.path.display(), &snake[1..]);
-            let state = config.get("hooks").and_then(|hooks| hooks.get("state")?.get(&key));
+            let key = format!("{hooks_file}:{}:{group}:{handler}", snake_case(event));
+            let state = trust_states(&config).and_then(|states| states.get(&key));
             state.is_some_and(|state| {
-                state.get("trusted_hash").is_some()
-                    && state.get("enabled").and_then(toml_edit::Item::as_bool) != Some(false)
+                let is_disabled = state.get("enabled").and_then(Item::as_bool) == Some(false);
+                state.get("trusted_hash").is_some() && !is_disabled
             })
         };
-        (!setup.positions().iter().all(is_trusted)).then(|| Obstacle {
+        if setup.positions().iter().all(is_trusted) {
+            return None;
+        }
+        Some(Obstacle {
             problem: "its hooks are not trusted, and Codex skips those without a word".into(),
             remedy: HOW_TO_TRUST.into(),
         })
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {
-        let folders = ["sessions", "archived_sessions"].map(|name| self.dir(user).join(name));
-        let files = folders
-            .iter()
-            .filter(|folder| folder.is_dir())
-            .flat_map(|folder| crate::transcript::files_in(folder));
+        let mut files = Vec::new();
+        for name in ["sessions", "archived_sessions"] {
+            let folder = self.dir(user).join(name);
+            if folder.is_dir() {
+                files.extend(crate::transcript::files_in(&folder));
+            }
+        }
+        files.retain(|file| transcript::start_dir(file).is_some_and(|dir| dir.starts_with(root)));
         files
-            .filter(|file| transcript::cwd(file).is_some_and(|cwd| cwd.starts_with(root)))
-            .collect()
     }
+}
+
+/// The table in which Codex records which hooks the user has trusted.
+fn trust_states(config: &DocumentMut) -> Option<&dyn TableLike> {
+    config.get("hooks")?.get("state")?.as_table_like()
+}
+
+/// Turns an event name such as `SessionStart` into `session_start`.
+fn snake_case(name: &str) -> String {
+    let mut snake = String::new();
+    for character in name.chars() {
+        if character.is_uppercase() && !snake.is_empty() {
+            snake.push('_');
+        }
+        snake.push(character.to_ascii_lowercase());
+    }
+    snake
 }

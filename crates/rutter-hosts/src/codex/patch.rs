@@ -8,7 +8,7 @@ const ADD_FILE: &str = "*** Add File: ";
 const FILE_HEADERS: [&str; 4] =
     [ADD_FILE, "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
-/// The call that applies `patch`, still without its result. A patch that names no file has none.
+/// The call that applies `patch`, still without its result, or `None` if the patch names no file.
 pub(super) fn call(id: String, patch: &str) -> Option<Call> {
     let file_in = |line: &str| {
         let file = FILE_HEADERS.iter().find_map(|header| line.strip_prefix(header))?;

@@ -1,11 +1,10 @@
-//! Codex's rollouts, as the events that its hooks would have reported.
+//! Codex's transcripts, which it calls rollouts, as the events that its hooks would have reported.
 //!
-//! Newer clients record each finished item. Older ones only have the model's calls and their
-//! outputs; those that call tools from JavaScript leave no command that can be read with certainty.
+//! Newer clients record each finished item. The legacy format has only the model's calls and their
+//! outputs. A call that was made from JavaScript is skipped there, because its command cannot be
+//! read with certainty.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -18,8 +17,12 @@ use super::patch;
 use crate::Error;
 use crate::transcript::{self, Range};
 
-/// How much of a rollout's end is searched for a command that has just finished.
+/// How much of a transcript's end is searched for a command that has just finished. The small size
+/// is tried first, because it is nearly always enough.
 const RECENT_BYTES: [u64; 2] = [32 << 10, 4 << 20];
+
+/// In the legacy format, the result of a call that the user rejected or stopped has one of these.
+const DENIED: [&str; 2] = ["rejected by user", "aborted by user"];
 
 #[derive(Deserialize)]
 struct Line {
@@ -29,42 +32,54 @@ struct Line {
     payload: Value,
 }
 
+/// The first line, which describes the session.
+fn header(path: &Path) -> Option<Line> {
+    serde_json::from_str(&transcript::first_line(path)?).ok()
+}
+
 /// The folder that a session started in.
-pub(super) fn cwd(path: &Path) -> Option<PathBuf> {
-    let first = BufReader::new(File::open(path).ok()?).lines().next()?.ok()?;
-    serde_json::from_str::<Line>(&first).ok()?.payload["cwd"].as_str().map(PathBuf::from)
+pub(super) fn start_dir(path: &Path) -> Option<PathBuf> {
+    header(path)?.payload["cwd"].as_str().map(PathBuf::from)
 }
 
 /// The exit code of the command with this `id`.
 pub(super) fn exit_code(path: &Path, id: &str) -> Option<i32> {
     RECENT_BYTES.into_iter().find_map(|bytes| {
         let mut code = None;
-        let look = |line: &str| {
+        let check_line = |line: &str, _| {
             if line.contains(id)
                 && let Ok(Line { payload, .. }) = serde_json::from_str(line)
                 && payload["item"]["id"] == id
             {
-                code = exit_of(&payload["item"]);
+                code = exit_code_of(&payload["item"]);
             }
         };
-        transcript::for_each_line(path, Range::last(bytes), look).ok().and(code)
+        transcript::for_each_line(path, Range::last(bytes), check_line).ok()?;
+        code
     })
 }
 
 pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
     let mut reader = Reader::default();
-    let end = transcript::for_each_line(path, range, |line| {
+    // The range may start after the header.
+    if let Some(header) = header(path) {
+        reader.note_session(&header);
+    }
+    let end = transcript::for_each_line(path, range, |line, _| {
         if let Ok(line) = serde_json::from_str(line) {
             reader.line(&line);
         }
     })?;
-    let has_calls = reader.items.iter().any(|item| matches!(item.event.moment, Moment::Tool(_)));
-    let events = if has_calls || reader.older.is_empty() { reader.items } else { reader.older };
+    // Some clients write both formats, so only one of them is used.
+    let items_have_calls =
+        reader.items.iter().any(|item| matches!(item.event.moment, Moment::Tool(_)));
+    let use_items = items_have_calls || reader.legacy.is_empty();
+    let events = if use_items { reader.items } else { reader.legacy };
     Ok(Transcript { events: transcript::with_turn_ends(events), end })
 }
 
-/// A moment, and the folder that it names. That is empty if it happened in the session's own.
-type Located = (Moment, PathBuf);
+/// A moment and the folder that it happened in, which is empty for the session's own folder.
+type MomentInDir = (Moment, PathBuf);
 
 #[derive(Default)]
 struct Reader {
@@ -74,22 +89,30 @@ struct Reader {
     cwd: PathBuf,
     /// The events in the newer format.
     items: Vec<TimedEvent>,
-    /// The events in the older format.
-    older: Vec<TimedEvent>,
-    /// The calls in the older format whose output has not come yet, by id, each with its folder.
+    /// The events in the legacy format.
+    legacy: Vec<TimedEvent>,
+    /// The calls in the legacy format whose output has not come yet, by id, each with its folder.
     pending: HashMap<String, (Call, PathBuf)>,
 }
 
 impl Reader {
-    fn line(&mut self, Line { timestamp, kind, payload }: &Line) {
+    /// Takes the session, the agent and the folder from a line that describes the session.
+    fn note_session(&mut self, Line { kind, payload, .. }: &Line) {
         if kind == "session_meta" {
+            // A subagent has a thread of its own in its parent's session.
             let thread = text(&payload["id"]);
             self.session = payload["session_id"].as_str().unwrap_or(&thread).to_owned();
             self.agent = (self.session != thread).then_some(thread);
             self.cwd = text(&payload["cwd"]).into();
         }
+    }
+
+    fn line(&mut self, line: &Line) {
+        self.note_session(line);
+        let payload = &line.payload;
         let is_item = payload["type"] == "item_completed";
-        let found = if is_item { item(&payload["item"]) } else { self.older(payload) };
+        let found =
+            if is_item { item_moment(&payload["item"]) } else { self.legacy_moment(payload) };
         let Some((moment, dir)) = found else { return };
         // A subagent's prompt is written by its parent, not by the user.
         if self.agent.is_some() && matches!(moment, Moment::Prompt(_)) {
@@ -97,14 +120,15 @@ impl Reader {
         }
         let event = Event::new(self.session.as_str().into(), self.cwd.join(dir), moment);
         let event = Event { agent: self.agent.clone(), ..event };
-        let events = if is_item { &mut self.items } else { &mut self.older };
-        events.push(TimedEvent { at: *timestamp, event });
+        let events = if is_item { &mut self.items } else { &mut self.legacy };
+        events.push(TimedEvent { at: line.timestamp, event });
     }
 
-    fn older(&mut self, payload: &Value) -> Option<Located> {
+    /// The moment in a line of the legacy format. A call has none until its output arrives.
+    fn legacy_moment(&mut self, payload: &Value) -> Option<MomentInDir> {
         let id = text(&payload["call_id"]);
         let message = || text(&payload["message"]);
-        let begun = match (payload["type"].as_str()?, payload["name"].as_str()) {
+        let started = match (payload["type"].as_str()?, payload["name"].as_str()) {
             ("user_message", _) => return Some((Moment::Prompt(message()), PathBuf::new())),
             ("agent_message", _) => return Some((Moment::Remark(message()), PathBuf::new())),
             ("function_call_output" | "custom_tool_call_output", _) => {
@@ -122,7 +146,7 @@ impl Reader {
             }
             _ => return None,
         };
-        self.pending.insert(id, begun);
+        self.pending.insert(id, started);
         None
     }
 }
@@ -135,17 +159,22 @@ fn with_report(call: Call, report: &str) -> Call {
             line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "));
         code?.parse().ok()
     });
+    if exit_code.is_none() && DENIED.iter().any(|phrase| header.contains(phrase)) {
+        return Call { status: Status::Denied, ..call };
+    }
     let status = exit_code.map_or(Status::Unknown, Status::of_exit);
     Call { status, output: output.to_owned(), ..call }
 }
 
-fn item(item: &Value) -> Option<Located> {
+/// The moment in a finished item of the newer format.
+fn item_moment(item: &Value) -> Option<MomentInDir> {
     let message = || {
         let parts = item["content"].as_array().into_iter().flatten();
         parts.map(|part| text(&part["text"])).collect::<Vec<_>>().join("\n")
     };
     let call = |action, changed_text, status| {
         let (status, output) = match item["status"].as_str() {
+            // Codex's dialog takes no comment. What the user has to say comes as the next prompt.
             Some("declined") => (Status::Denied, String::new()),
             _ => (status, text(&item["aggregated_output"])),
         };
@@ -155,9 +184,9 @@ fn item(item: &Value) -> Option<Located> {
         "UserMessage" => Moment::Prompt(message()),
         "AgentMessage" => Moment::Remark(message()),
         "CommandExecution" => {
-            // The command is the shell, its flag and the line.
+            // The array holds the shell, its flag and then the command line.
             let line = text(item["command"].as_array()?.last()?);
-            let status = exit_of(item).map_or(Status::Unknown, Status::of_exit);
+            let status = exit_code_of(item).map_or(Status::Unknown, Status::of_exit);
             call(Action::Shell(line), String::new(), status)
         }
         "FileChange" => {
@@ -182,10 +211,87 @@ fn folder(cwd: &str) -> PathBuf {
     }
 }
 
-fn exit_of(item: &Value) -> Option<i32> {
+fn exit_code_of(item: &Value) -> Option<i32> {
     item["exit_code"].as_i64()?.try_into().ok()
 }
 
 fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::codex::Codex;
+    use crate::test_support::{TIME, TranscriptFile, calls, remarks};
+
+    fn line(kind: &str, payload: &Value) -> Value {
+        json!({"timestamp": TIME, "type": kind, "payload": payload})
+    }
+
+    fn session() -> Value {
+        line("session_meta", &json!({"id": "s", "cwd": "/p"}))
+    }
+
+    fn item(item: &Value) -> Value {
+        line("event_msg", &json!({"type": "item_completed", "item": item}))
+    }
+
+    fn command(cwd: &str, status: &str) -> Vec<Value> {
+        vec![item(&json!({
+            "type": "CommandExecution", "id": "c", "command": ["sh", "-c", "make"],
+            "cwd": cwd, "status": status, "aggregated_output": "printed",
+        }))]
+    }
+
+    fn legacy_command(workdir: Option<&str>, report: &str) -> Vec<Value> {
+        let arguments = json!({"cmd": "make", "workdir": workdir}).to_string();
+        let call = json!({"type": "function_call", "name": "exec_command", "call_id": "c", "arguments": arguments});
+        let output = json!({"type": "function_call_output", "call_id": "c", "output": report});
+        vec![line("response_item", &call), line("response_item", &output)]
+    }
+
+    #[test]
+    fn a_calls_folder_is_its_workdir_wherever_the_read_starts() {
+        for (lines, folder) in [
+            (command("file:///p/my%20app", "completed"), "/p/my app"),
+            (command("/p/web", "completed"), "/p/web"),
+            (legacy_command(Some("/q"), ""), "/q"),
+            (legacy_command(Some("web"), ""), "/p/web"),
+            (legacy_command(None, ""), "/p"),
+        ] {
+            let mut file = TranscriptFile::new(&Codex);
+            let from_start = file.append_and_read(&[vec![session()], lines.clone()].concat());
+            assert_eq!(from_start[0].cwd, Path::new(folder));
+            assert_eq!(file.append_and_read(&lines), from_start, "{folder}");
+        }
+    }
+
+    #[test]
+    fn a_call_that_the_user_rejected_or_stopped_is_denied() {
+        let printed = "Exit code: 1\nOutput:\naborted by user";
+        for (lines, status, output) in [
+            (command("/p", "declined"), Status::Denied, ""),
+            (legacy_command(None, "exec command rejected by user"), Status::Denied, ""),
+            (legacy_command(None, "Wall time: 2.0 seconds\naborted by user"), Status::Denied, ""),
+            (legacy_command(None, printed), Status::Failed(Some(1)), "aborted by user"),
+        ] {
+            let events = TranscriptFile::new(&Codex).append_and_read(&lines);
+            let call = calls(&events)[0];
+            assert_eq!((call.status, call.output.as_str()), (status, output));
+        }
+    }
+
+    #[test]
+    fn reading_on_gives_only_new_events() {
+        let mut file = TranscriptFile::new(&Codex);
+        file.append_and_read(&[session()]);
+        for text in ["one", "two"] {
+            let message = item(&json!({"type": "AgentMessage", "content": [{"text": text}]}));
+            assert_eq!(remarks(&file.append_and_read(&[message])), [text]);
+        }
+        assert_eq!(file.append_and_read(&[]), []);
+    }
 }

@@ -1,4 +1,4 @@
-//! From Gemini's payloads to events.
+//! Turns Gemini's hook payloads into events.
 
 use std::path::PathBuf;
 
@@ -8,12 +8,22 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::json_text::{JsonText, text};
-use crate::payload::{Payload, ToolInput, tolerantly};
+use crate::payload::{Payload, ToolInput, parse_or_default};
 use crate::{Error, Request};
 
-/// The lines after a command's output. Older clients print all of them every time.
+/// The starts of the lines that follow a command's output in its report, in order. Older clients
+/// print all of them every time.
 const TRAILERS: [&str; 5] =
     ["Error: ", "Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
+
+/// How many of a report's last trailers go into a call's id: the process group and the one before.
+const TRAILERS_IN_ID: usize = 2;
+
+/// How many of a report's last lines are searched for those trailers.
+const SEARCHED_LINES: usize = 2 * TRAILERS.len();
+
+/// How many hex digits of a digest go into a call's id.
+const ID_DIGITS: usize = 8;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,15 +51,16 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let moment = match payload.hook_event_name.as_str() {
         "BeforeAgent" => Some(Moment::Prompt(without_injections(&text(payload.prompt.take())))),
         "AfterAgent" => Some(Moment::TurnEnd(text(payload.last_assistant_message.take()))),
-        // The automatic kind fires before every request, whether or not anything is compressed.
+        // The automatic `PreCompress` fires before every request, whether or not anything is compressed.
         "PreCompress" => {
             (text(payload.source.take()) == "manual").then_some(Moment::Start(Start::Compacted))
         }
-        // A subagent's calls look like its parent's, so what was injected with them was recorded
-        // for the parent, which never saw it. The parent's context is treated as emptied.
+        // A subagent's calls cannot be told from its parent's. What was injected into the subagent
+        // was therefore recorded for the parent, which never saw it. Treating this as a compaction
+        // lets those memories be injected again.
         "AfterTool" if tool == "invoke_agent" => Some(Moment::Start(Start::Compacted)),
         "AfterTool" => {
-            let response: ToolResponse<'_> = tolerantly(payload.tool_response);
+            let response: ToolResponse<'_> = parse_or_default(payload.tool_response);
             let result = match response.error {
                 Some(error) => Err(text(error.message)),
                 None => Ok(content(response.llm_content)),
@@ -59,25 +70,26 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
         }
         _ => payload.lifecycle(),
     };
-    Ok(moment.map(|moment| {
-        let mut request = payload.into_request(moment);
-        request.event.cwd.extend(dir);
-        request
-    }))
+    let Some(moment) = moment else { return Ok(None) };
+    let mut request = payload.into_request(moment);
+    if let Some(dir) = dir {
+        request.event.cwd.push(dir);
+    }
+    Ok(Some(request))
 }
 
 /// The folder that a call with these `arguments` runs in, if it is not the session's own.
 pub(super) fn dir_of(arguments: Option<&RawValue>) -> Option<PathBuf> {
-    Some(tolerantly::<ToolInput>(arguments).dir_path?.0.into())
+    Some(parse_or_default::<ToolInput>(arguments).dir_path?.0.into())
 }
 
-/// A call, given its output or its error.
+/// Builds a call from its output or its error. Returns `None` for a tool that Rutter ignores.
 pub(super) fn call(
     tool: &str,
     arguments: Option<&RawValue>,
     result: Result<String, String>,
 ) -> Option<Call> {
-    let input: ToolInput = tolerantly(arguments);
+    let input: ToolInput = parse_or_default(arguments);
     let is_background = input.run_in_background == Some(true);
     let claude_name = match tool {
         "run_shell_command" => "Bash",
@@ -99,21 +111,22 @@ pub(super) fn call(
     Some(Call { status, output, ..call })
 }
 
-/// Hooks get no id for a call, so one is made from what the payload and the transcript both have.
-/// The exit code and the process group at the end of a report tell a retry from the first try.
+/// Makes an id for a call from what both the payload and the transcript have, because hooks get
+/// none. The exit code and the process group at the end of a report tell a retry from the first try.
 fn call_id(tool: &str, input: &ToolInput, result: &Result<String, String>) -> String {
     let arguments = [&input.command, &input.dir_path, &input.file_path];
     let mut parts: Vec<_> = arguments.into_iter().flatten().map(|text| text.0.as_str()).collect();
     match result {
         Ok(report) if input.command.is_some() => {
-            let last_lines = report.lines().rev().take(2 * TRAILERS.len());
+            let last_lines = report.lines().rev().take(SEARCHED_LINES);
             let is_trailer = |line: &&str| TRAILERS.iter().any(|start| line.starts_with(start));
-            parts.extend(last_lines.filter(is_trailer).take(2));
+            parts.extend(last_lines.filter(is_trailer).take(TRAILERS_IN_ID));
         }
         Ok(_) => {}
         Err(_) => parts.push("failed"),
     }
-    format!("{tool}-{}", &Digest::of(parts.join("\0")).as_str()[..8])
+    let digest = Digest::of(parts.join("\0"));
+    format!("{tool}-{}", &digest.as_str()[..ID_DIGITS])
 }
 
 /// Takes a command's output and exit code from the report that the model gets.
@@ -131,40 +144,43 @@ fn shell_result(report: &str) -> (Status, String) {
         match (*trailer, value.parse()) {
             ("Exit Code: ", Ok(code)) => status = Status::of_exit(code),
             ("Signal: ", Ok(1..)) => status = Status::Unknown,
-            // A line of the output can start so too.
+            // The command's own output can also have a line that starts with "Error: ".
             ("Error: ", _) if value != "(none)" => continue,
             _ => {}
         }
         lines.pop();
     }
-    (status, if lines == ["(empty)"] { String::new() } else { lines.join("\n") })
+    let output = if lines == ["(empty)"] { String::new() } else { lines.join("\n") };
+    (status, output)
 }
 
 /// The text of a string, or of a list of parts.
 pub(super) fn content(json: Option<&RawValue>) -> String {
     if json.is_some_and(|json| json.get().starts_with('"')) {
-        return tolerantly::<JsonText>(json).0;
+        return parse_or_default::<JsonText>(json).0;
     }
-    tolerantly::<Vec<Part>>(json)
-        .into_iter()
-        .filter_map(|part| Some(part.text?.0))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let parts: Vec<Part> = parse_or_default(json);
+    let texts: Vec<_> = parts.into_iter().filter_map(|part| Some(part.text?.0)).collect();
+    texts.join("\n")
 }
 
-/// `prompt` without what hooks and the client put into it.
-pub(super) fn without_injections(prompt: &str) -> String {
-    ["hook_context", "session_context"].iter().fold(prompt.to_owned(), |prompt, tag| {
-        let close = format!("</{tag}>");
-        let open = format!("<{tag}>");
-        let mut parts = prompt.split(&open);
-        let before = parts.next().into_iter();
-        before
-            .chain(parts.map(|part| part.split_once(&close).map_or("", |(_, after)| after)))
-            .collect::<String>()
-            .trim()
-            .to_owned()
-    })
+/// Removes the context that hooks and the client have injected into `text`.
+pub(super) fn without_injections(text: &str) -> String {
+    without_element(&without_element(text, "hook_context"), "session_context")
+}
+
+/// Removes every `<tag>` element from `text`, including one that is not closed, and trims the rest.
+fn without_element(text: &str, tag: &str) -> String {
+    let open = format!("<{tag}>");
+    let close = format!("</{tag}>");
+    let mut parts = text.split(&open);
+    let mut kept = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        if let Some((_, after)) = part.split_once(&close) {
+            kept.push_str(after);
+        }
+    }
+    kept.trim().to_owned()
 }
 
 #[cfg(test)]

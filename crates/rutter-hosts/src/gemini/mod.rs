@@ -5,20 +5,25 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Transcript};
+use rutter_core::{Digest, HostId};
 use serde_json::Value;
 
-use crate::payload::peek;
+use crate::settings::read_or_default;
 use crate::setup::{Hook, JsonFile, MARK, READ_ONLY_TOOLS, Registry, Setup, Shortcut};
 use crate::transcript::Range;
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
+const HOOK_TIMEOUT_MILLISECONDS: u32 = 5000;
+
+/// Gemini does not anchor a tool matcher, so this one has its own anchors.
+const TOOLS: &str = "^(run_shell_command|read_file|replace|write_file|invoke_agent)$";
+
 pub(crate) struct Gemini;
 
 impl Protocol for Gemini {
-    /// Context given at a start is lost after `/clear`, and in a headless run it is joined to the
-    /// prompt, so that resuming drops the user's words with it.
+    /// Nothing is injected at a start. Gemini loses that context after `/clear`. In a headless run
+    /// it joins the context to the prompt, and resuming then drops both from the history.
     fn capabilities(&self) -> Capabilities {
         Capabilities {
             id: HostId::Gemini,
@@ -58,8 +63,7 @@ impl Host for Gemini {
     fn setup(&self, user: &User<'_>) -> Setup {
         let dir = self.dir(user);
         let settings = JsonFile { path: dir.join("settings.json"), has_comments: true };
-        // Its timeouts are in milliseconds, and its tool matchers are unanchored.
-        let hook = |event| Hook::new(event, 5000);
+        let hook = |event| Hook::new(event, HOOK_TIMEOUT_MILLISECONDS);
         let command = |shortcut: &Shortcut| {
             let text = format!(
                 "description = \"{}\"\nprompt = '''\n{}\n'''\n",
@@ -68,8 +72,9 @@ impl Host for Gemini {
             );
             (dir.join(format!("commands/rutter/{}.toml", shortcut.name)), text)
         };
-        // Its list of allowed tools in the settings is deprecated, and draws a warning at each start.
-        // So does a policy with `mcpName`, whose short tool names it takes for slips.
+        // Tools are allowed by a policy, because the list in the settings is deprecated and causes a
+        // warning at each start. The policy gives full tool names, because Gemini warns that the
+        // short names that go with `mcpName` may be typos.
         let allow = |tool| {
             format!(
                 "\n[[rule]]\ntoolName = \"mcp_rutter_{tool}\"\ndecision = \"allow\"\npriority = 100\n"
@@ -85,14 +90,9 @@ impl Host for Gemini {
             hooks: vec![
                 hook("SessionStart"),
                 hook("BeforeAgent"),
-                Hook {
-                    matcher: Some(
-                        "^(run_shell_command|read_file|replace|write_file|invoke_agent)$",
-                    ),
-                    ..hook("AfterTool")
-                },
+                Hook { matcher: Some(TOOLS), ..hook("AfterTool") },
                 hook("AfterAgent"),
-                // The automatic one fires before every request, whether or not it compresses.
+                // The automatic `PreCompress` fires before every request, whether or not it compresses.
                 Hook { matcher: Some("manual"), ..hook("PreCompress") },
                 hook("SessionEnd"),
             ],
@@ -110,30 +110,28 @@ impl Host for Gemini {
 
     fn obstacle(&self, user: &User<'_>, _: &Path) -> Option<Obstacle> {
         let file = self.dir(user).join("settings.json");
-        (peek::<Value>(&file)["hooksConfig"]["enabled"] == false).then(|| Obstacle {
+        let is_disabled = read_or_default::<Value>(&file)["hooksConfig"]["enabled"] == false;
+        is_disabled.then(|| Obstacle {
             problem: "all hooks are switched off".into(),
             remedy: format!("set \"hooksConfig.enabled\" to true in {}", file.display()),
         })
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {
-        let folders = std::fs::read_dir(self.dir(user).join("tmp"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let is_ours = |folder: &PathBuf| match transcript::project_of(folder) {
-            Some(project) => project.starts_with(root),
-            // Older clients name the folder after the SHA-256 of the project's path.
-            None => folder.file_name().is_some_and(|name| {
-                name.to_string_lossy()
-                    .starts_with(rutter_core::Digest::of(&*root.to_string_lossy()).as_str())
-            }),
-        };
-        let chats = folders
-            .filter(is_ours)
-            .map(|folder| folder.join("chats"))
-            .filter(|chats| chats.is_dir());
-        chats.flat_map(|chats| crate::transcript::files_in(&chats)).collect()
+        let root_digest = Digest::of(&*root.to_string_lossy());
+        let mut transcripts = Vec::new();
+        for folder in std::fs::read_dir(self.dir(user).join("tmp")).into_iter().flatten().flatten()
+        {
+            let is_in_root = match transcript::project_of(&folder.path()) {
+                Some(project) => project.starts_with(root),
+                // Older clients name the folder after the SHA-256 of the project's path.
+                None => folder.file_name().to_string_lossy().starts_with(root_digest.as_str()),
+            };
+            let chats = folder.path().join("chats");
+            if is_in_root && chats.is_dir() {
+                transcripts.extend(crate::transcript::files_in(&chats));
+            }
+        }
+        transcripts
     }
 }

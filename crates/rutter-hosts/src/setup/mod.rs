@@ -89,7 +89,7 @@ impl Setup {
     /// Whether Rutter's hooks are installed and their binary still exists. A program without an
     /// absolute path is assumed to exist.
     pub(crate) fn has_live_hook(&self) -> bool {
-        let settings: serde_json::Value = crate::payload::peek(&self.hooks_file.path);
+        let settings: serde_json::Value = crate::settings::read_or_default(&self.hooks_file.path);
         let positions = hooks::positions(&settings, &self.hooks, &self.any_rutter());
         let Some(&(event, group, handler)) = positions.first() else { return false };
         let line = settings["hooks"][event][group]["hooks"][handler]["command"].as_str();
@@ -102,7 +102,7 @@ impl Setup {
 
     /// The event, the index of the group and the index of the handler, for each hook that runs Rutter.
     pub fn positions(&self) -> Vec<(&'static str, usize, usize)> {
-        let settings = crate::payload::peek(&self.hooks_file.path);
+        let settings = crate::settings::read_or_default(&self.hooks_file.path);
         hooks::positions(&settings, &self.hooks, &self.any_rutter())
     }
 
