@@ -5,57 +5,62 @@ use std::io;
 use std::path::Path;
 
 use crate::atomic::{Fsync, write_atomically};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::project::Project;
 
 const BEGIN: &str = "<!-- rutter:begin (rewritten at each session; edit outside this block) -->";
 const END: &str = "<!-- rutter:end -->";
 
 impl Project {
-    /// Puts `text` between Rutter's marks in the file at `path`.
-    /// With no text, the block goes. The file holds what it did before unless this succeeds.
+    /// Puts `text` between Rutter's markers in the file at `path`. Empty text removes the block.
+    /// On failure, the file keeps its old contents.
     pub fn write_context(&self, path: &str, text: &str) -> Result<()> {
         let path = self.root().join(path);
         let refuse = |problem| Error::ContextFile { path: path.clone(), problem };
         // A link that came with a clone could lead anywhere.
-        let mut inside = path.ancestors().take_while(|part| *part != self.root());
-        if path.starts_with(self.root()) && inside.any(Path::is_symlink) || path.is_symlink() {
+        let mut below_root = path.ancestors().take_while(|part| *part != self.root());
+        let has_link_in_project = path.starts_with(self.root()) && below_root.any(Path::is_symlink);
+        if has_link_in_project || path.is_symlink() {
             return Err(refuse("it is reached through a symbolic link"));
         }
         if path.exists() && !path.is_file() {
             return Err(refuse("it is not a file"));
         }
-        let old =
-            path.exists().then(|| fs::read_to_string(&path)).transpose().doing("read", &path)?;
-        let new = with_block(old.as_deref().unwrap_or_default(), text).map_err(refuse)?;
-        if new != old.as_deref().unwrap_or_default() {
-            replace(&path, &new).doing("write", &path)?;
-            if !fs::read(&path).is_ok_and(|saved| saved == new.as_bytes()) {
-                let restored =
-                    old.map_or_else(|| fs::remove_file(&path), |old| replace(&path, &old));
-                restored.doing("restore", &path)?;
-                return Err(refuse("what was written did not read back, so it was undone"));
-            }
+        let existed = path.exists();
+        let old = if existed {
+            fs::read_to_string(&path).io_context("read", &path)?
+        } else {
+            String::new()
+        };
+        let new = with_block(&old, text).map_err(refuse)?;
+        if new == old {
+            return Ok(());
         }
-        Ok(())
+        replace(&path, &new).io_context("write", &path)?;
+        if fs::read(&path).is_ok_and(|saved| saved == new.as_bytes()) {
+            return Ok(());
+        }
+        let restored = if existed { replace(&path, &old) } else { fs::remove_file(&path) };
+        restored.io_context("restore", &path)?;
+        Err(refuse("what was written did not read back, so it was undone"))
     }
 }
 
 /// `file` with `text` as its block, in the file's own line endings.
 fn with_block(file: &str, text: &str) -> Result<String, &'static str> {
     let newline = if file.contains("\r\n") { "\r\n" } else { "\n" };
+    // A marker inside the text would be taken for the block's own at the next write.
     let text = text.replace("<!-- rutter:", "<!- - rutter:");
-    let block: String = match text.trim_end() {
-        "" => String::new(),
-        text => [BEGIN]
-            .into_iter()
-            .chain(text.lines())
-            .chain([END])
-            .flat_map(|l| [l, newline])
-            .collect(),
-    };
-    let places = |mark| file.match_indices(mark).map(|(at, _)| at).collect::<Vec<_>>();
-    match (places(BEGIN).as_slice(), places(END).as_slice()) {
+    let text = text.trim_end();
+    let mut block = String::new();
+    if !text.is_empty() {
+        for line in [BEGIN].into_iter().chain(text.lines()).chain([END]) {
+            block.push_str(line);
+            block.push_str(newline);
+        }
+    }
+    let offsets = |marker| file.match_indices(marker).map(|(at, _)| at).collect::<Vec<_>>();
+    match (offsets(BEGIN).as_slice(), offsets(END).as_slice()) {
         ([], []) if file.is_empty() || file.ends_with('\n') || block.is_empty() => {
             Ok([file, &block].concat())
         }

@@ -16,11 +16,11 @@ pub enum Error {
     /// A file could not be read or written.
     #[error("could not {action} {}", path.display())]
     Io {
-        /// What was tried.
+        /// The operation that failed, as a verb such as "read".
         action: &'static str,
-        /// On what.
+        /// The file or folder that it failed on.
         path: PathBuf,
-        /// Why not.
+        /// The operating system's error.
         source: io::Error,
     },
     /// The git program did not start.
@@ -29,24 +29,24 @@ pub enum Error {
     /// The git program failed.
     #[error("git {command} failed in {}: {message}", repository.display())]
     Git {
-        /// The subcommand.
+        /// The git subcommand that was run.
         command: String,
-        /// The repository.
+        /// The repository that it was run in.
         repository: PathBuf,
-        /// How it ended.
+        /// Git's exit status.
         status: ExitStatus,
-        /// What git said.
+        /// The line of git's error output that gives the cause.
         message: String,
     },
-    /// A store's ref names no commit, and neither does its log.
+    /// A store's ref names no commit, and its reflog has none to repair it with.
     #[error("{} names no commit; the memories are still among the repository's objects", .0.display())]
     DamagedRef(PathBuf),
     /// Some or all of a store's records cannot be read.
     #[error("the {store} store is damaged: {problem}")]
     Damaged {
-        /// The store.
+        /// The store that is damaged.
         store: Store,
-        /// What reading it came to.
+        /// What went wrong when it was read.
         problem: String,
     },
     /// The index could not be read or written.
@@ -61,24 +61,24 @@ pub enum Error {
     /// A model's files are not of a kind that Rutter can use.
     #[error("the model cannot be used: {0}")]
     Model(String),
-    /// The file for rules is not safe to write.
+    /// The file that Rutter writes rules into cannot be changed safely.
     #[error("{} was left alone: {problem}", path.display())]
     ContextFile {
-        /// The file.
+        /// The path of the file.
         path: PathBuf,
         /// What is wrong with it.
         problem: &'static str,
     },
-    /// There is no one remote to sync with.
+    /// No remote was named, and the repository has no obvious one to sync with.
     #[error("this repository has no remote called origin, and not just one other")]
     NoRemote,
     /// The `user` store was to be sent where a project's team would see it.
     #[error("that is this project's remote, and the user store needs one of its own")]
     ProjectsRemote,
-    /// A daemon has more rules for the project than are cached.
+    /// The daemon's rules for the project exceed the size limit of the cache.
     #[error("the daemon's rules take more than {} bytes", crate::RuleCache::MAX_BYTES)]
     CacheFull,
-    /// Records were to be written to the daemon, which has none.
+    /// Records were to be written to the daemon's store, which is not kept in git.
     #[error("only `rutter remember` adds memories to the daemon")]
     NotInGit,
     /// The `team` store was asked for outside git.
@@ -87,7 +87,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the cause is a file system that may not, or cannot, be written.
+    /// Whether the cause is a file system that is read-only, full or closed to this user.
     pub(crate) fn is_unwritable(&self) -> bool {
         use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
         matches!(self, Self::Io { source, .. } if matches!(
@@ -97,13 +97,13 @@ impl Error {
     }
 }
 
-/// Says what an I/O error happened to.
-pub(crate) trait Doing<T> {
-    fn doing(self, action: &'static str, path: &Path) -> Result<T>;
+/// Adds the operation and the path to an I/O error.
+pub(crate) trait IoContext<T> {
+    fn io_context(self, action: &'static str, path: &Path) -> Result<T>;
 }
 
-impl<T> Doing<T> for io::Result<T> {
-    fn doing(self, action: &'static str, path: &Path) -> Result<T> {
+impl<T> IoContext<T> for io::Result<T> {
+    fn io_context(self, action: &'static str, path: &Path) -> Result<T> {
         self.map_err(|source| Error::Io { action, path: path.to_owned(), source })
     }
 }

@@ -1,4 +1,4 @@
-//! Files that only their owner can read, and locks that die with their process.
+//! File operations. New files are private to their owner, and locks end with their process.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
@@ -10,9 +10,12 @@ use rutter_core::redact::Redacted;
 use serde::de::DeserializeOwned;
 
 use crate::atomic::{Fsync, write_atomically};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 
-/// A file name that stands for `path`, for keeping something about each of many folders.
+/// How long to sleep between attempts to take a lock.
+const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(3);
+
+/// A file name derived from `path`, under which data about that path can be kept.
 pub(crate) fn name_for(path: &Path) -> String {
     Digest::of(path.as_os_str().as_encoded_bytes()).as_str().to_owned()
 }
@@ -21,7 +24,7 @@ pub(crate) fn create_dir(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).doing("create", path)
+    builder.recursive(true).create(path).io_context("create", path)
 }
 
 /// Opens a file for reading and appending, and creates it and its folder if need be.
@@ -30,14 +33,14 @@ pub(crate) fn open(path: &Path) -> Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.read(true).append(true).create(true);
-    match (options.open(path), path.parent()) {
+    let opened = match (options.open(path), path.parent()) {
         (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
             create_dir(folder)?;
             options.open(path)
         }
         (opened, _) => opened,
-    }
-    .doing("write", path)
+    };
+    opened.io_context("write", path)
 }
 
 /// Appends one line. See [`append_all`].
@@ -49,15 +52,15 @@ pub(crate) fn append(path: &Path, line: &Redacted) -> Result<u64> {
 /// new size. The leading newline ends whatever a killed writer left unfinished.
 pub(crate) fn append_all(path: &Path, lines: &[Redacted]) -> Result<u64> {
     let mut file = open(path)?;
-    file.write_all(format!("\n{}", joined(lines)).as_bytes()).doing("write", path)?;
-    Ok(file.metadata().doing("read", path)?.len())
+    file.write_all(format!("\n{}", joined(lines)).as_bytes()).io_context("write", path)?;
+    Ok(file.metadata().io_context("read", path)?.len())
 }
 
 fn joined(lines: &[Redacted]) -> String {
     lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect()
 }
 
-/// The paths in a folder. One that cannot be read has none.
+/// The paths in a folder, or none if the folder cannot be read.
 pub(crate) fn list(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path())
 }
@@ -66,37 +69,36 @@ pub(crate) fn list(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     match fs::read(path) {
         Err(error) if is_absent(&error) => Ok(Vec::new()),
-        read => read.doing("read", path),
+        read => read.io_context("read", path),
     }
 }
 
-/// The lines of a file that are values of `T`. One that a crash cut short is skipped.
+/// Parses each line of a file as JSON. Other lines, such as one that a crash cut short, are skipped.
 pub(crate) fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let bytes = read(path)?;
-    Ok(bytes
-        .split(|&byte| byte == b'\n')
-        .filter_map(|line| serde_json::from_slice(line).ok())
-        .collect())
+    let lines = bytes.split(|&byte| byte == b'\n');
+    Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())
 }
 
-/// The lines of a file, read as they are reached. One that cannot be opened has none.
+/// Reads the lines of a file lazily. There are none if the file cannot be opened.
 pub(crate) fn lines(path: &Path) -> impl Iterator<Item = String> + use<> {
     File::open(path)
         .into_iter()
         .flat_map(|file| BufReader::new(file).lines().map_while(io::Result::ok))
 }
 
-/// Replaces a file at once. The caller holds a lock that keeps other writers away.
+/// Replaces a file atomically. The caller holds a lock that keeps other writers away.
 pub(crate) fn replace(path: &Path, lines: &[Redacted]) -> Result<()> {
     create_dir(path.parent().unwrap_or(path))?;
-    write_atomically(path, joined(lines).as_bytes(), Fsync::No).doing("write", path)
+    write_atomically(path, joined(lines).as_bytes(), Fsync::No).io_context("write", path)
 }
 
 /// Removes whatever is at `path`.
 pub(crate) fn remove(path: &Path) -> Result<()> {
-    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    match removed {
         Err(error) if is_absent(&error) => Ok(()),
-        removed => removed.doing("remove", path),
+        removed => removed.io_context("remove", path),
     }
 }
 
@@ -118,15 +120,16 @@ pub(crate) fn age(path: &Path) -> Duration {
 
 /// Opens and locks the file at `path`, waiting at most `wait`. Dropping the file unlocks it.
 pub(crate) fn lock(path: &Path, wait: Duration) -> Result<File> {
-    let (file, started) = (open(path)?, Instant::now());
+    let file = open(path)?;
+    let started = Instant::now();
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(error).doing("lock", path),
+            Err(TryLockError::Error(error)) => return Err(error).io_context("lock", path),
             Err(TryLockError::WouldBlock) if started.elapsed() >= wait => {
                 return Err(Error::Busy(path.to_owned()));
             }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(3)),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_RETRY_INTERVAL),
         }
     }
 }

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use crate::error::Result;
-use crate::notes::{ObjectId, texts};
+use crate::notes::{ObjectId, read_blobs};
 use crate::project::Project;
 
-/// A note of any program.
+/// A git note that any program may have written.
 #[derive(Debug)]
 pub struct Note {
-    /// What it is about, which the repository need not have.
+    /// The id of the object that the note is attached to. The repository may not have that object.
     pub object: String,
-    /// What it says, if that is UTF-8.
+    /// The text of the note, or `None` if it is missing or is not UTF-8.
     pub text: Option<String>,
 }
 
@@ -27,19 +27,15 @@ impl Project {
     pub fn notes(&self, name: &str) -> Result<Vec<Note>> {
         let Some(git) = self.git().map(|git| git.attended()) else { return Ok(Vec::new()) };
         let listed = git.text(&["notes", "--ref", name, "list"])?;
-        let pair = |line: &str| {
-            line.split_once(' ').and_then(|(blob, object)| {
-                Some((ObjectId::try_from(blob.to_owned()).ok()?, object.to_owned()))
-            })
+        // Each line has the id of a note's blob and the id of the object that it is attached to.
+        let parse_line = |line: &str| {
+            let (blob, object) = line.split_once(' ')?;
+            Some((ObjectId::parse(blob)?, object.to_owned()))
         };
-        let pairs: Vec<_> = listed.lines().filter_map(pair).collect();
-        let texts: BTreeMap<_, _> =
-            texts(&git, &pairs.iter().map(|(blob, _)| blob.clone()).collect())?
-                .into_iter()
-                .collect();
-        Ok(pairs
-            .into_iter()
-            .map(|(blob, object)| Note { object, text: texts.get(&blob).cloned().flatten() })
-            .collect())
+        let entries: Vec<_> = listed.lines().filter_map(parse_line).collect();
+        let blobs = entries.iter().map(|(blob, _)| blob.clone()).collect();
+        let texts: BTreeMap<_, _> = read_blobs(&git, &blobs)?.into_iter().collect();
+        let to_note = |(blob, object)| Note { object, text: texts.get(&blob).cloned().flatten() };
+        Ok(entries.into_iter().map(to_note).collect())
     }
 }

@@ -19,11 +19,13 @@ const REPOSITORY_VARIABLES: &[&str] = &[
 ];
 
 const SETTINGS: &[&str] = &[
-    // The project's hooks are meant for its own commits, and both settings name programs to run.
+    // Both settings name programs that git would run. The project's git hooks are meant for its own
+    // commits, not for Rutter's.
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     // A write that was acknowledged must survive a power cut.
     "core.fsync=objects,reference",
+    // Wait a second for a ref that another git process has locked.
     "core.filesRefLockTimeout=1000",
     // A damaged ref is repaired from its reflog, so bare repositories need one too.
     "core.logAllRefUpdates=always",
@@ -72,8 +74,9 @@ impl Git {
 
     /// Turns off the filters that the repository's own configuration defines.
     ///
-    /// Git runs a filter whenever it reads a file of the work tree. Hooks do that unasked, and an
-    /// unpacked archive can bring its own configuration. The user's global filters stay on.
+    /// Git runs a filter whenever it reads a file of the work tree. Rutter's hooks cause such reads
+    /// without the user asking, and an unpacked archive can bring its own configuration.
+    /// The user's global filters stay on.
     pub(crate) fn without_repository_filters(mut self) -> Option<Self> {
         let arguments = ["config", "--list", "--show-scope", "--name-only", "-z"];
         // A name that is not UTF-8 could not be overridden, so then git is not run at all.
@@ -128,7 +131,8 @@ impl Git {
 pub(crate) fn run_in(dir: &Path, arguments: &[&str]) -> Result<String> {
     let mut command = base_command();
     command.current_dir(dir);
-    Ok(String::from_utf8_lossy(&execute(command, dir, arguments, &[])?).into_owned())
+    let output = execute(command, dir, arguments, &[])?;
+    Ok(String::from_utf8_lossy(&output).into_owned())
 }
 
 fn base_command() -> Command {

@@ -13,7 +13,7 @@ use rutter_core::Digest;
 use rutter_core::redact::Redacted;
 use rutter_core::session::journal::Entry;
 
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::files;
 use crate::project::Project;
 
@@ -104,7 +104,7 @@ impl Journal {
     /// The piece whose new entries start at `offset`. A line that is still being written is left
     /// for the next piece, and one that a crash cut short is skipped.
     pub fn read_from(&self, offset: u64) -> Result<Piece> {
-        self.read_piece(offset).doing("read", &self.path)
+        self.read_piece(offset).io_context("read", &self.path)
     }
 
     /// Deletes the file.

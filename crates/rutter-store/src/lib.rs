@@ -1,10 +1,12 @@
 //! Everything that Rutter keeps on disk.
 //!
-//! Git notes hold the truth, in three stores that a [`Stores`] reads as one. The [`Index`] beside
-//! them can always be rebuilt. A [`Journal`] holds what happened in a session, and [`Sessions`] the
-//! state that its hooks hand on. Text reaches a store, a journal or a log only as
+//! Git notes are the source of truth. There are three stores, which [`Stores`] reads as one. The
+//! [`Index`] is derived from them and can always be rebuilt. A [`Journal`] holds what happened in a
+//! session, and [`Sessions`] holds the state that one hook leaves for the next. Text reaches a
+//! store, a journal or a log only as
 //! [`Redacted`](rutter_core::redact::Redacted).
 
+mod anchor_tracker;
 mod atomic;
 mod context_file;
 mod discovery;
@@ -21,13 +23,14 @@ mod log;
 mod model;
 mod notes;
 mod probation;
+mod progress;
 mod project;
 mod rule_cache;
 mod sessions;
-mod shelf;
+mod source;
 mod stores;
+mod time_budget;
 mod vectors;
-mod watch;
 mod work_tree;
 
 pub use atomic::{Fsync, write_atomically};
@@ -42,8 +45,10 @@ pub use log::Log;
 pub use model::{Model, prepare as prepare_model};
 pub use notes::{Skipped, Synced};
 pub use probation::ProbationFile;
+pub use progress::Progress;
 pub use project::Project;
 pub use rule_cache::{FetchOutcome, RuleCache};
 pub use sessions::{Session, Sessions};
-pub use stores::{IndexCheck, Progress, Stores, TimeBudget};
+pub use stores::{IndexCheck, Stores};
+pub use time_budget::TimeBudget;
 pub use vectors::VectorCache;

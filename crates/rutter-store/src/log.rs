@@ -1,14 +1,14 @@
-//! Logs that cannot outgrow their limit.
+//! Logs that are rotated at a size limit.
 
 use std::path::PathBuf;
 
 use rutter_core::redact::Redacted;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::files;
 
-/// A file of JSON lines. When it is full it takes the place of the one before it.
+/// A file of JSON lines. When it is full, it is renamed to `.old`, replacing the previous one.
 #[derive(Debug)]
 pub struct Log {
     path: PathBuf,
@@ -16,7 +16,7 @@ pub struct Log {
 }
 
 impl Log {
-    /// The log at `path`, which with its predecessor takes about twice `max_bytes` at most.
+    /// The log at `path`. Together with its `.old` file it takes at most about twice `max_bytes`.
     pub fn new(path: PathBuf, max_bytes: u64) -> Self {
         Self { path, max_bytes }
     }
@@ -32,7 +32,7 @@ impl Log {
     pub fn append(&self, line: &Redacted) -> Result<()> {
         if files::append(&self.path, line)? > self.max_bytes {
             std::fs::rename(&self.path, self.path.with_extension("old"))
-                .doing("move", &self.path)?;
+                .io_context("move", &self.path)?;
         }
         Ok(())
     }

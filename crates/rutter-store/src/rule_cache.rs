@@ -1,4 +1,4 @@
-//! The rules that a daemon last gave for a project, which is all that hooks read of it.
+//! A cache of the daemon's rules for a project. Hooks read the daemon's memories only from here.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -13,101 +13,106 @@ use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::project::Project;
-use crate::stores::TimeBudget;
+use crate::time_budget::TimeBudget;
 
-/// The hooks of one start all begin within this time.
-const ONE_START: Duration = Duration::from_secs(5);
+/// The hooks that a host runs for one start of a session all begin within this time.
+const SAME_START_WINDOW: Duration = Duration::from_secs(5);
 
-/// Two files, each of a line that names the source and then a line of `[anchors, record]` for each
-/// rule. Those with anchors stand apart, for a tool hook reads no others.
+/// The cached rules, in two files. Each file has a line that identifies the daemon, and then a line
+/// of `[anchors, record]` for each rule. Rules with anchors have their own file, because the hook
+/// of a tool call needs only those.
 #[derive(Debug)]
 pub struct RuleCache {
     dir: PathBuf,
     source: Digest,
 }
 
-/// What came of asking the daemon.
+/// The outcome of fetching rules from the daemon.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FetchOutcome {
     /// The cache is current.
     Answered,
-    /// The answer is more than a hook has time for.
+    /// The answer is too large for a hook's time budget.
     TooLarge,
-    /// It did not come in time, as this says.
+    /// The answer did not come in time. The text is the error message.
     Slow(String),
-    /// There is none, for this reason.
+    /// The request failed. The text is the error message.
     Failed(String),
 }
 
-/// The last attempt, and which hooks of which session have had it.
+/// The last fetch, which the hooks of one start share.
 #[derive(Serialize, Deserialize)]
-struct Shared {
+struct LastFetch {
     session: Digest,
+    /// The pages whose hooks have used this fetch. If one comes again, a new start has begun.
     pages: Vec<usize>,
-    attempt: FetchOutcome,
+    #[serde(rename = "attempt")]
+    outcome: FetchOutcome,
 }
 
 impl RuleCache {
-    /// The most that it holds.
+    /// The size limit of the cache.
     pub const MAX_BYTES: usize = 100_000_000;
 
-    /// The cache of `project`. What a `source` other than this one gave is not read.
+    /// The cache of `project`. Rules cached from a daemon other than `source` are ignored.
     pub fn new(project: &Project, source: &str) -> Self {
         Self { dir: project.state_dir().join("daemon"), source: Digest::of(source) }
     }
 
-    /// Has one of the hooks that start side by side `ask`, so that all see the same rules and the
-    /// wait is paid once.
+    /// Calls `fetch` in only one of the hooks that run in parallel at a start. They then all see
+    /// the same rules, and the session waits for the daemon only once.
     pub fn fetch_once(
         &self,
         session: &str,
         page: usize,
         wait: Duration,
-        ask: impl FnOnce() -> FetchOutcome,
+        fetch: impl FnOnce() -> FetchOutcome,
     ) -> Result<FetchOutcome> {
-        let (began, session, path) =
-            (Instant::now(), Digest::of(session), self.dir.join("attempt"));
+        let began = Instant::now();
+        let session = Digest::of(session);
+        let path = self.dir.join("attempt");
         let _lock = files::lock(&self.dir.join("ask.lock"), wait)?;
         let age = files::age(&path);
-        let mut shared = match files::read_lines::<Shared>(&path)?.pop() {
-            Some(last)
-                if last.session == session && !last.pages.contains(&page) && age < ONE_START =>
-            {
-                last
-            }
-            Some(last) if !age.is_zero() && age < began.elapsed() => return Ok(last.attempt),
-            _ => Shared { session, pages: Vec::new(), attempt: ask() },
+        let is_same_start = |last: &LastFetch| {
+            last.session == session && !last.pages.contains(&page) && age < SAME_START_WINDOW
+        };
+        let mut shared = match files::read_lines::<LastFetch>(&path)?.pop() {
+            Some(last) if is_same_start(&last) => last,
+            // Another process fetched while this one waited for the lock.
+            Some(last) if !age.is_zero() && age < began.elapsed() => return Ok(last.outcome),
+            _ => LastFetch { session, pages: Vec::new(), outcome: fetch() },
         };
         shared.pages.push(page);
         files::replace(&path, &[Redactor::default().json(&shared)])?;
-        Ok(shared.attempt)
+        Ok(shared.outcome)
     }
 
-    /// Makes this process the only one that waits for the daemon in the background, unless another is.
+    /// Takes the lock for fetching in the background. Fails at once if another process has it.
     pub fn lock_background(&self) -> Result<File> {
         files::lock(&self.dir.join("background.lock"), Duration::ZERO)
     }
 
-    /// Puts `rules`, which come by rank, in place of what it holds.
+    /// Replaces the cached rules with `rules`, which are sorted by rank.
     pub fn replace(&self, rules: &[Memory]) -> Result<()> {
         let redactor = Redactor::default();
-        let mut files: [Vec<Redacted>; 2] = [(); 2].map(|()| vec![redactor.json(&self.source)]);
+        let mut unanchored = vec![redactor.json(&self.source)];
+        let mut anchored = vec![redactor.json(&self.source)];
         for rule in rules {
             let anchors: Vec<_> = rule.content.anchors().collect();
-            files[usize::from(!anchors.is_empty())]
-                .push(redactor.json(&(anchors, rule.to_record())));
+            let lines = if anchors.is_empty() { &mut unanchored } else { &mut anchored };
+            lines.push(redactor.json(&(anchors, rule.to_record())));
         }
-        if files.iter().flatten().map(|line| line.as_str().len() + 1).sum::<usize>()
-            > Self::MAX_BYTES
-        {
+        let size_with_newline = |line: &Redacted| line.as_str().len() + 1;
+        let size: usize = unanchored.iter().chain(&anchored).map(size_with_newline).sum();
+        if size > Self::MAX_BYTES {
             return Err(Error::CacheFull);
         }
         let _lock = files::lock(&self.dir.join("write.lock"), TimeBudget::HookWrite.wait())?;
-        files::replace(&self.path(false), &files[0])?;
-        files::replace(&self.path(true), &files[1])
+        files::replace(&self.path(false), &unanchored)?;
+        files::replace(&self.path(true), &anchored)
     }
 
-    /// Whether it holds an answer, be that one with no rules.
+    /// Whether the cache holds an answer from the daemon, even one with no rules.
     pub fn is_filled(&self) -> bool {
         self.lines(false).is_some()
     }
@@ -123,7 +128,7 @@ impl RuleCache {
         (source == self.source).then_some(lines)
     }
 
-    /// The rules that wait for no path, by rank. Each is only parsed when it is reached.
+    /// The rules without anchors, sorted by rank. They are parsed lazily.
     pub fn unanchored(&self) -> impl Iterator<Item = Memory> + use<> {
         self.read(false, |_| true)
     }
@@ -140,7 +145,10 @@ impl RuleCache {
     ) -> impl Iterator<Item = Memory> + use<F> {
         self.lines(is_anchored).into_iter().flatten().filter_map(move |line| {
             let (anchors, record): (Vec<String>, &RawValue) = serde_json::from_str(&line).ok()?;
-            Memory::from_daemon_record(Record::parse(wanted(&anchors).then_some(record.get())?)?, 0)
+            if !wanted(&anchors) {
+                return None;
+            }
+            Memory::from_daemon_record(Record::parse(record.get())?, 0)
         })
     }
 

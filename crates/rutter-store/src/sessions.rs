@@ -16,7 +16,7 @@ use rutter_core::session::SessionState;
 
 use crate::atomic::{Fsync, write_atomically};
 use crate::discovery::copies;
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::files;
 use crate::project::Project;
 
@@ -138,7 +138,7 @@ impl Session {
             // The only text in a state is paths, which a mask would break, and rules, which were
             // redacted when they were stored.
             let json = serde_json::to_vec(&state).expect("a session's state is plain data");
-            write_atomically(&self.path, &json, Fsync::No).doing("write", &self.path)?;
+            write_atomically(&self.path, &json, Fsync::No).io_context("write", &self.path)?;
         }
         self.state = state;
         Ok(result)

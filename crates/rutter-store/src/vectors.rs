@@ -1,4 +1,4 @@
-//! Vectors that another program made, kept so that it is asked once for each text.
+//! A cache of vectors from an external embedding model, so that each text is embedded only once.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -20,19 +20,21 @@ pub struct VectorCache {
 }
 
 impl VectorCache {
-    /// The cache of `model`, which shares nothing with another model's.
+    /// Opens the cache of `model`. Each model has its own, because their vectors are not comparable.
     pub fn open(project: &Project, model: &str) -> Self {
         let path = project.state_dir().join("vectors").join(Digest::of(model).as_str());
-        Self { vectors: files::read_lines(&path).unwrap_or_default().into_iter().collect(), path }
+        let vectors = files::read_lines(&path).unwrap_or_default().into_iter().collect();
+        Self { path, vectors }
     }
 
     /// The vector of `text`, if it is known.
     pub fn get(&self, text: &str) -> Option<Vector> {
-        let bytes = HEXLOWER.decode(self.vectors.get(&Digest::of(text))?.as_bytes()).ok()?;
+        let hex = self.vectors.get(&Digest::of(text))?;
+        let bytes = HEXLOWER.decode(hex.as_bytes()).ok()?;
         Some(Vector::from_bytes(&bytes))
     }
 
-    /// Keeps the vector of `text`. If the disk refuses, it is still kept for this process.
+    /// Caches the vector of `text`. If the file cannot be written, it is still cached in memory.
     pub fn insert(&mut self, text: &str, vector: &Vector) -> Result<()> {
         let entry = (Digest::of(text), HEXLOWER.encode(&vector.to_bytes()));
         let line = Redactor::default().json(&entry);

@@ -7,7 +7,7 @@ use rutter_core::anchor::Anchor;
 
 use crate::project::Project;
 
-/// A larger file is not read to be compared.
+/// The size of the largest file that is compared with an earlier version of itself.
 pub(crate) const MAX_COMPARED_BYTES: usize = 4 << 20;
 
 impl Project {
@@ -16,33 +16,45 @@ impl Project {
         self.git()?.text(&["rev-parse", "-q", "--verify", "HEAD"]).ok()
     }
 
-    /// Whether git tracks the file at `path`, or may: a git that fails is no proof that it does not.
+    /// Whether git tracks the file at `path`. If git fails, the file is assumed to be tracked.
     pub fn tracks(&self, path: &str) -> bool {
-        let listed =
-            self.git().map(|git| git.text(&["ls-files", "--", &format!(":(literal,icase){path}")]));
-        listed.is_some_and(|listed| !listed.is_ok_and(|files| files.is_empty()))
+        let Some(git) = self.git() else { return false };
+        match git.text(&["ls-files", "--", &format!(":(literal,icase){path}")]) {
+            Ok(files) => !files.is_empty(),
+            Err(_) => true,
+        }
     }
 
-    /// The file at `path` as `commit` has it, unless it is larger than `max_bytes`.
+    /// The contents of the file at `path` in `commit`, unless it is larger than `max_bytes`.
     pub fn file_at(&self, commit: &str, path: &str, max_bytes: usize) -> Option<Vec<u8>> {
-        let (git, name) = (self.git()?, format!("{commit}:{path}"));
+        let git = self.git()?;
+        let name = format!("{commit}:{path}");
         let size: usize = git.text(&["cat-file", "-s", &name]).ok()?.parse().ok()?;
-        (size <= max_bytes).then(|| git.run(&["cat-file", "blob", &name], &[]).ok())?
+        if size > max_bytes {
+            return None;
+        }
+        git.run(&["cat-file", "blob", &name], &[]).ok()
     }
 
-    /// The file at `path` as the work tree has it, unless it is too large to compare.
-    pub(crate) fn file_now(&self, path: &str) -> Option<Vec<u8>> {
+    /// The contents of the file at `path` in the work tree, unless it is too large to compare.
+    pub(crate) fn current_file(&self, path: &str) -> Option<Vec<u8>> {
         let file = self.root().join(path);
         let metadata = file.metadata().ok()?;
-        (metadata.is_file() && metadata.len() <= MAX_COMPARED_BYTES as u64)
-            .then(|| fs::read(file).ok())?
+        if !metadata.is_file() || metadata.len() > MAX_COMPARED_BYTES as u64 {
+            return None;
+        }
+        fs::read(file).ok()
     }
 
-    /// The file at `anchor` as it is now, if the anchor's commit has it otherwise or not at all.
+    /// The current contents of the anchored file, if it is new or changed since the anchor's commit.
     pub fn uncommitted(&self, anchor: &Anchor) -> Option<Vec<u8>> {
-        let now = self.file_now(&anchor.path).filter(|_| !anchor.commit.is_empty())?;
-        (self.file_at(&anchor.commit, &anchor.path, now.len()).as_ref() != Some(&now))
-            .then_some(now)
+        if anchor.commit.is_empty() {
+            return None;
+        }
+        let current = self.current_file(&anchor.path)?;
+        // A committed file that is larger must differ, so it need not be read.
+        let committed = self.file_at(&anchor.commit, &anchor.path, current.len());
+        (committed.as_ref() != Some(&current)).then_some(current)
     }
 
     /// How many lines the file at `path` has gained and lost since `commit`.
@@ -58,9 +70,11 @@ impl Project {
     pub(crate) fn removals_since(&self, commit: &str) -> BTreeMap<String, Option<String>> {
         let arguments = ["--find-renames", "--name-status", "--diff-filter=DR", "-z", commit, "--"];
         let listed = self.diff_work_tree(&arguments).unwrap_or_default();
-        let (mut fields, mut removals) = (listed.split('\0').map(str::to_owned), BTreeMap::new());
+        let mut fields = listed.split('\0').map(str::to_owned);
+        let mut removals = BTreeMap::new();
         while let (Some(status), Some(from)) = (fields.next(), fields.next()) {
-            removals.insert(from, if status.starts_with('R') { fields.next() } else { None });
+            let renamed_to = if status.starts_with('R') { fields.next() } else { None };
+            removals.insert(from, renamed_to);
         }
         removals
     }

@@ -17,7 +17,7 @@ use rutter_core::Digest;
 use rutter_core::redact::Redactor;
 
 use super::Repository;
-use crate::error::{Doing, Result};
+use crate::error::{IoContext, Result};
 use crate::files;
 use crate::log::Log;
 use crate::notes::{self, ObjectId};
@@ -99,8 +99,8 @@ fn clear_copied_times(store: &Path) -> Result<()> {
     for name in STORE_FILES.iter().chain(&CACHE_FILES) {
         let path = store.join(name);
         if path.is_file() && was_copied(&path) {
-            let file = File::open(&path).doing("read", &path)?;
-            file.set_modified(SystemTime::now()).doing("write", &path)?;
+            let file = File::open(&path).io_context("read", &path)?;
+            file.set_modified(SystemTime::now()).io_context("write", &path)?;
         }
     }
     Ok(())

@@ -1,20 +1,23 @@
-//! What an index knows of stores that could not be read.
+//! The record that an index keeps of stores that could not be read.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Index, schema};
-use crate::error::{Error, Result};
-use crate::shelf::Shelf;
+use crate::error::Error;
+use crate::source::Source;
 
-/// What went wrong with each shelf that was not read whole.
+/// What went wrong with each source that could not be read completely.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Damage(BTreeMap<Shelf, String>);
+pub(crate) struct Damage(BTreeMap<Source, String>);
 
 impl Damage {
-    pub(crate) fn note(&mut self, damaged: Shelf, problem: String) {
+    pub(crate) fn insert(&mut self, damaged: Source, problem: String) {
         self.0.insert(damaged, problem);
+    }
+
+    pub(super) fn contains(&self, source: Source) -> bool {
+        self.0.contains_key(&source)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -22,33 +25,15 @@ impl Damage {
     }
 
     pub(crate) fn errors(&self) -> Vec<Error> {
-        let error = |(shelf, problem): (&Shelf, &String)| Error::Damaged {
-            store: shelf.store(),
+        let error = |(source, problem): (&Source, &String)| Error::Damaged {
+            store: source.store(),
             problem: problem.clone(),
         };
         self.0.iter().map(error).collect()
     }
 
-    pub(super) fn and(&self, later: Self) -> Self {
+    /// Combines this damage with `later`, whose description wins where both have one.
+    pub(super) fn merged_with(&self, later: Self) -> Self {
         Self(self.0.clone().into_iter().chain(later.0).collect())
-    }
-}
-
-impl Index {
-    /// An error for each store whose memories may not all be here.
-    pub fn damage(&self) -> Vec<Error> {
-        self.damage.errors()
-    }
-
-    /// Adds to `batch` what this index has of the shelves that were found damaged.
-    pub(crate) fn salvage(&self, batch: &mut Batch) -> Result<()> {
-        for address in self.addresses() {
-            for (shelf, text) in schema::records(&self.document(address)?) {
-                if batch.damage.0.contains_key(&shelf) {
-                    batch.add(shelf, text);
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The search index: one tantivy document for each memory, holding its records.
 //!
 //! Segments are read directly. Tantivy's `IndexReader` would take a lock file and start threads,
-//! and a hook has neither write access to count on nor time to spare.
+//! but a hook may have no write access and has little time.
 
 mod damage;
 mod schema;
@@ -21,28 +21,32 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::store::StoreReader;
 use tantivy::{DocId, DocSet, SegmentReader, TERMINATED, TantivyDocument, TantivyError};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::notes::ObjectId;
 use crate::project::Project;
-use crate::shelf::Shelf;
+use crate::source::Source;
 
 use damage::Damage;
+pub(crate) use schema::DocumentInputs;
 pub use search::Ranking;
-pub(crate) use write::{Batch, Derivation};
+pub(crate) use write::Batch;
+
+/// How many decompressed blocks of documents each segment caches.
+const CACHED_STORE_BLOCKS: usize = 4;
 
 /// The tip of each store that has one. While they stay the same, so do the memories.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tips(pub(crate) BTreeMap<Shelf, ObjectId>);
+pub struct Tips(pub(crate) BTreeMap<Source, ObjectId>);
 
 /// What an index was built from. It is committed together with the documents.
 #[derive(Debug, Serialize, Deserialize)]
-struct Stamp {
+struct CommitPayload {
     version: u32,
     tips: Tips,
     /// The tag of the model that made every vector, if one did.
     model: Option<String>,
-    /// The project's id, or "" for none, if it decided which memories are here.
+    /// The project's id, if it decided which memories were indexed. It is "" for a project with none.
     project_id: Option<String>,
     #[serde(default)]
     damage: Damage,
@@ -68,18 +72,21 @@ pub struct Index {
 struct Segment {
     reader: SegmentReader,
     store: StoreReader,
-    facts: Option<Column<u64>>,
+    metadata: Option<Column<u64>>,
 }
 
 impl Segment {
     fn open(segment: &tantivy::Segment) -> tantivy::Result<Self> {
         let reader = SegmentReader::open(segment)?;
-        let facts = reader.fast_fields().column_opt(schema::FACTS_NAME)?;
-        Ok(Self { store: reader.get_store_reader(4)?, facts, reader })
+        let metadata = reader.fast_fields().column_opt(schema::METADATA_NAME)?;
+        Ok(Self { store: reader.get_store_reader(CACHED_STORE_BLOCKS)?, metadata, reader })
     }
 
-    fn facts(&self, doc: DocId) -> Option<Metadata> {
-        schema::unpack(self.facts.as_ref()?.first(doc).filter(|_| !self.reader.is_deleted(doc))?)
+    fn metadata(&self, doc: DocId) -> Option<Metadata> {
+        if self.reader.is_deleted(doc) {
+            return None;
+        }
+        schema::unpack(self.metadata.as_ref()?.first(doc)?)
     }
 }
 
@@ -90,17 +97,17 @@ impl Index {
 
     fn snapshot(index: &tantivy::Index) -> Result<Self> {
         let metas = index.load_metas()?;
-        let stamp = serde_json::from_str(metas.payload.as_deref().unwrap_or_default())
+        let payload = serde_json::from_str(metas.payload.as_deref().unwrap_or_default())
             .ok()
-            .filter(|stamp: &Stamp| stamp.version == schema::VERSION)
+            .filter(|payload: &CommitPayload| payload.version == schema::VERSION)
             .ok_or_else(|| TantivyError::SchemaError("another version wrote it".into()))?;
         let segments = metas.segments.into_iter().map(|meta| Segment::open(&index.segment(meta)));
         Ok(Self {
             segments: segments.collect::<tantivy::Result<_>>()?,
-            tips: stamp.tips,
-            model: stamp.model,
-            project_id: stamp.project_id,
-            damage: stamp.damage,
+            tips: payload.tips,
+            model: payload.model,
+            project_id: payload.project_id,
+            damage: payload.damage,
         })
     }
 
@@ -108,14 +115,19 @@ impl Index {
         &self.tips
     }
 
-    /// Whether every file still has its checksum. This reads the whole index.
+    /// An error for each store that could not be read completely when the index was built.
+    pub fn damage(&self) -> Vec<Error> {
+        self.damage.errors()
+    }
+
+    /// Whether every file matches its checksum. This reads the whole index.
     pub(crate) fn is_intact(&self) -> bool {
         self.segments.first().is_none_or(|segment| {
             segment.reader.index().validate_checksum().is_ok_and(|damaged| damaged.is_empty())
         })
     }
 
-    /// Whether the project still has the id by which memories were taken or left out, if any were.
+    /// Whether the index is valid for the project's current id. It may not depend on the id at all.
     pub(crate) fn is_for(&self, project: &Project) -> bool {
         self.project_id.as_ref().is_none_or(|id| id == project.id().unwrap_or_default())
     }
@@ -133,11 +145,14 @@ impl Index {
     /// Up to `limit` histories with an id that starts with `prefix`.
     pub fn histories_by_id(&self, prefix: &str, limit: usize) -> Result<Vec<History>> {
         let keys = self.keys_from(&format!("{}{prefix}", schema::ID_PREFIX), limit)?;
-        let found = keys.iter().map(|key| self.find(key)).collect::<tantivy::Result<Vec<_>>>()?;
-        self.histories(found.into_iter().flatten().collect::<BTreeSet<_>>())
+        let mut addresses = BTreeSet::new();
+        for key in &keys {
+            addresses.extend(self.find(key)?);
+        }
+        self.histories(addresses)
     }
 
-    /// The anchors of the memories in use, in order. Some may belong to earlier versions.
+    /// The anchors of the active memories, sorted. Some may belong to earlier versions.
     pub(crate) fn anchors(&self) -> Result<Vec<Anchor>> {
         let keys = self.keys_from(schema::ANCHOR_PREFIX, usize::MAX)?;
         Ok(keys.iter().filter_map(|key| schema::anchor(key)).collect())
@@ -154,7 +169,7 @@ impl Index {
         })
     }
 
-    /// The rules that bind and wait for no path, by rank. Each is only read when it is reached.
+    /// The binding rules that have no anchors, sorted by rank. They are read lazily.
     pub fn rules(&self) -> Result<impl Iterator<Item = Result<Memory>>> {
         let read = |key: String| -> Result<Vec<Memory>> {
             self.find(&key)?.into_iter().filter_map(|at| self.memory(at).transpose()).collect()
@@ -171,9 +186,10 @@ impl Index {
         self.histories(self.find(schema::PROPOSED)?)
     }
 
-    /// The memories in use that are for one project, which is not `project_id`.
+    /// The active memories that are scoped to a project other than `project_id`.
     pub fn of_other_projects(&self, project_id: &str) -> Result<HashSet<Address>> {
-        let (own, mut found) = (schema::project_key(project_id), HashSet::new());
+        let own = schema::project_key(project_id);
+        let mut found = HashSet::new();
         for key in self.keys_from(&schema::project_key(""), usize::MAX)? {
             if key != own {
                 found.extend(self.find(&key)?);
@@ -198,31 +214,32 @@ impl Index {
         Ok(schema::history(&document).memory().map(|memory| (memory, schema::vector(&document))))
     }
 
-    fn facts(&self, address: Address) -> Option<Metadata> {
-        self.segments[address.segment].facts(address.doc)
+    fn metadata(&self, address: Address) -> Option<Metadata> {
+        self.segments[address.segment].metadata(address.doc)
     }
 
-    /// The facts of every memory in use.
+    /// The metadata of every active memory.
     pub fn active(&self) -> impl Iterator<Item = (Address, Metadata)> {
         self.segments.iter().enumerate().flat_map(|(segment, content)| {
             let docs = 0..content.reader.max_doc();
-            docs.filter_map(move |doc| Some((Address { segment, doc }, content.facts(doc)?)))
+            docs.filter_map(move |doc| Some((Address { segment, doc }, content.metadata(doc)?)))
         })
     }
 
-    /// The memories in use that are filed under `key`.
+    /// The active memories that are indexed under `key`.
     pub fn with_key(&self, key: &Key) -> Result<Vec<(Address, Metadata)>> {
         let addresses = self.find(&schema::cue_key(key))?.into_iter();
-        Ok(addresses.filter_map(|at| Some((at, self.facts(at)?))).collect())
+        Ok(addresses.filter_map(|at| Some((at, self.metadata(at)?))).collect())
     }
 
-    /// The histories that are filed under `key`, in use or not.
+    /// The histories that are indexed under `key`, whether or not their memory is active.
     pub fn histories_with_key(&self, key: &Key) -> Result<Vec<History>> {
         self.histories(self.find(&schema::cue_key(key))?)
     }
 
     fn find(&self, key: &str) -> tantivy::Result<Vec<Address>> {
-        let (term, mut addresses) = (schema::key_term(key), Vec::new());
+        let term = schema::key_term(key);
+        let mut addresses = Vec::new();
         for (segment, content) in self.segments.iter().enumerate() {
             let keys = content.reader.inverted_index(schema::KEY)?;
             let Some(mut docs) = keys.read_postings(&term, IndexRecordOption::Basic)? else {
@@ -242,8 +259,9 @@ impl Index {
     fn keys_from(&self, prefix: &str, limit: usize) -> tantivy::Result<Vec<String>> {
         let mut found = Vec::new();
         for segment in &self.segments {
-            let (keys, before) = (segment.reader.inverted_index(schema::KEY)?, found.len());
-            let mut keys = keys.terms().range().ge(prefix).into_stream()?;
+            let before = found.len();
+            let inverted_index = segment.reader.inverted_index(schema::KEY)?;
+            let mut keys = inverted_index.terms().range().ge(prefix).into_stream()?;
             while found.len() - before < limit
                 && keys.advance()
                 && keys.key().starts_with(prefix.as_bytes())
@@ -261,10 +279,8 @@ impl Index {
     }
 
     fn document_of(&self, key: &str) -> Result<Option<TantivyDocument>> {
-        self.find(&schema::history_key(key))?
-            .pop()
-            .map(|address| self.document(address))
-            .transpose()
+        let address = self.find(&schema::history_key(key))?.pop();
+        address.map(|address| self.document(address)).transpose()
     }
 
     fn document(&self, address: Address) -> Result<TantivyDocument> {

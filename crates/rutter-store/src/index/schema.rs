@@ -1,5 +1,6 @@
 //! What the index holds for each memory.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use rutter_core::anchor::{Anchor, AnchorChanges};
@@ -11,39 +12,54 @@ use tantivy::schema::{
 };
 use tantivy::{TantivyDocument, Term};
 
-use super::Derivation;
-use crate::shelf::Shelf;
+use crate::anchor_tracker::AnchorTracker;
+use crate::model::Model;
+use crate::progress::Progress;
+use crate::project::Project;
+use crate::source::Source;
 
-/// Changes whenever a memory would be indexed differently, which makes older indexes rebuild.
+/// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
 pub(super) const VERSION: u32 = 5;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
 /// The terms of the text, already analysed.
 pub(super) const TEXT: Field = Field::from_field_id(1);
-/// [`Metadata`], packed. Only a memory in use has them.
-const FACTS: Field = Field::from_field_id(2);
-pub(super) const FACTS_NAME: &str = "facts";
+/// [`Metadata`], packed. Only an active memory has it.
+const METADATA: Field = Field::from_field_id(2);
+pub(super) const METADATA_NAME: &str = "facts";
 /// The [`Vector`] of the text.
 const VECTOR: Field = Field::from_field_id(3);
 /// The [`AnchorChanges`] of its anchors, as JSON.
-const FATES: Field = Field::from_field_id(4);
-/// The vector's signs, which every document has so that a scan can read them in a row.
+const ANCHOR_CHANGES: Field = Field::from_field_id(4);
+/// The first of the fields for the vector's sign bits. Every document has them, so that a scan can
+/// read them as dense columns.
 const FIRST_SIGNS: u32 = 5;
 pub(super) const SIGN_NAMES: [&str; SIGN_WORDS] =
     ["signs0", "signs1", "signs2", "signs3", "signs4", "signs5"];
+/// The first of the fields for records, of which there is one for each [`Source`].
 const FIRST_RECORDS: u32 = 11;
 
 pub(super) const ID_PREFIX: &str = "i";
 pub(super) const ANCHOR_PREFIX: &str = "a";
-/// Before the rank of a rule that waits for no path, so that the keys sort as the rules do.
+/// The key of a rule without anchors is this prefix and its rank, so the keys sort as the rules do.
 pub(super) const RULE_PREFIX: &str = "r";
 /// The key of every history with a proposal.
 pub(super) const PROPOSED: &str = "w";
 
-/// The field that holds the records from `shelf`, as they are in git.
-fn records_field(shelf: Shelf) -> Field {
-    Field::from_field_id(FIRST_RECORDS + shelf as u32)
+/// What documents are built from, besides records.
+pub(crate) struct DocumentInputs<'a> {
+    pub(crate) project: &'a Project,
+    /// Set when the project's id has decided whether a memory is indexed.
+    pub(crate) depends_on_project_id: Cell<bool>,
+    pub(crate) model: Option<&'a Model>,
+    pub(crate) tracker: &'a AnchorTracker,
+    pub(crate) progress: &'a Progress,
+}
+
+/// The field that holds the records from `source`, as they are in git.
+fn records_field(source: Source) -> Field {
+    Field::from_field_id(FIRST_RECORDS + source as u32)
 }
 
 pub(super) fn schema() -> Schema {
@@ -55,33 +71,33 @@ pub(super) fn schema() -> Schema {
     let mut builder = Schema::builder();
     builder.add_text_field("key", indexed("raw", IndexRecordOption::Basic));
     builder.add_text_field("text", indexed("whitespace", IndexRecordOption::WithFreqs));
-    builder.add_u64_field(FACTS_NAME, FAST);
+    builder.add_u64_field(METADATA_NAME, FAST);
     builder.add_bytes_field("vector", STORED);
     builder.add_text_field("fates", STORED);
     for name in SIGN_NAMES {
         builder.add_u64_field(name, FAST);
     }
-    for shelf in Shelf::ALL {
-        builder.add_text_field(&format!("{shelf:?}"), STORED);
+    for source in Source::ALL {
+        builder.add_text_field(&format!("{source:?}"), STORED);
     }
     builder.build()
 }
 
-/// The records of one memory, each with its shelf.
-pub(super) type Records = BTreeSet<(Shelf, String)>;
+/// The records of one memory, each with its source.
+pub(super) type Records = BTreeSet<(Source, String)>;
 
 pub(super) fn records(document: &TantivyDocument) -> Records {
-    let of_shelf = |shelf| {
-        let texts = document.get_all(records_field(shelf)).filter_map(|value| value.as_str());
-        texts.map(move |text| (shelf, text.to_owned()))
+    let of_source = |source| {
+        let texts = document.get_all(records_field(source)).filter_map(|value| value.as_str());
+        texts.map(move |text| (source, text.to_owned()))
     };
-    Shelf::ALL.into_iter().flat_map(of_shelf).collect()
+    Source::ALL.into_iter().flat_map(of_source).collect()
 }
 
 pub(super) fn history(document: &TantivyDocument) -> History {
-    let fates =
-        document.get_first(FATES).and_then(|json| serde_json::from_str(json.as_str()?).ok());
-    fold(&records(document)).with_anchor_changes(fates.unwrap_or_default())
+    let json = document.get_first(ANCHOR_CHANGES).and_then(|value| value.as_str());
+    let changes = json.and_then(|json| serde_json::from_str(json).ok());
+    fold(&records(document)).with_anchor_changes(changes.unwrap_or_default())
 }
 
 pub(super) fn vector(document: &TantivyDocument) -> Option<Vector> {
@@ -90,8 +106,8 @@ pub(super) fn vector(document: &TantivyDocument) -> Option<Vector> {
 
 fn fold(records: &Records) -> History {
     let mut history = History::default();
-    for (shelf, text) in records {
-        shelf.add_to(&mut history, text);
+    for (source, text) in records {
+        source.add_to(&mut history, text);
     }
     history
 }
@@ -100,18 +116,21 @@ fn fold(records: &Records) -> History {
 pub(super) fn document(
     key: &str,
     records: &Records,
-    derivation: &Derivation<'_>,
+    inputs: &DocumentInputs<'_>,
 ) -> Option<TantivyDocument> {
-    let (mut document, history) = (TantivyDocument::new(), fold(records));
+    let history = fold(records);
     let memory = history.memory();
     if let Some(Memory { store: Store::User, content, .. }) = &memory
         && let Some(id) = &content.project_id
     {
-        derivation.needs_id.set(true);
-        derivation.project.sees(id).then_some(())?;
+        inputs.depends_on_project_id.set(true);
+        if !inputs.project.sees(id) {
+            return None;
+        }
     }
-    for (shelf, text) in records {
-        document.add_text(records_field(*shelf), text);
+    let mut document = TantivyDocument::new();
+    for (source, text) in records {
+        document.add_text(records_field(*source), text);
     }
     document.add_text(KEY, history_key(key));
     for id in history.ids() {
@@ -126,14 +145,17 @@ pub(super) fn document(
     }
     let mut signs = [0; SIGN_WORDS];
     if let Some(mut memory) = memory.filter(|memory| memory.content.state == State::Active) {
-        let mut fates = AnchorChanges::new();
+        let mut changes = AnchorChanges::new();
         for anchor in Anchor::all_of(&memory.content) {
             document.add_text(KEY, anchor_key(&anchor));
-            fates.extend(derivation.watch.fate(&anchor).map(|fate| (anchor.path, fate.clone())));
+            if let Some(change) = inputs.tracker.change(&anchor) {
+                changes.insert(anchor.path, change.clone());
+            }
         }
-        if !fates.is_empty() {
-            document.add_text(FATES, serde_json::to_string(&fates).expect("fates are plain data"));
-            memory.apply_anchor_changes(&fates);
+        if !changes.is_empty() {
+            let json = serde_json::to_string(&changes).expect("anchor changes are plain data");
+            document.add_text(ANCHOR_CHANGES, json);
+            memory.apply_anchor_changes(&changes);
         }
         for key in Key::all_of(&memory.content) {
             document.add_text(KEY, cue_key(&key));
@@ -145,9 +167,9 @@ pub(super) fn document(
             document.add_text(KEY, project_key(id));
         }
         document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
-        document.add_u64(FACTS, pack(Metadata::of(&memory)));
+        document.add_u64(METADATA, pack(Metadata::of(&memory)));
         if let Some(vector) =
-            derivation.model.and_then(|model| model.embed(&memory.content.text(), |_| 1.0))
+            inputs.model.and_then(|model| model.embed(&memory.content.text(), |_| 1.0))
         {
             document.add_bytes(VECTOR, &vector.to_bytes());
             signs = vector.signs();
@@ -167,7 +189,7 @@ pub(super) fn history_key(key: &str) -> String {
     format!("h{key}")
 }
 
-/// These sort as anchors do.
+/// The key of an anchor. These keys sort in the same order as the anchors.
 pub(super) fn anchor_key(anchor: &Anchor) -> String {
     format!("{ANCHOR_PREFIX}{} {}", anchor.commit, anchor.path)
 }
@@ -192,26 +214,32 @@ pub(super) fn key_term(key: &str) -> Term {
     Term::from_field_text(KEY, key)
 }
 
-/// The time takes the high bits, so that packed facts sort by it.
-fn pack(facts: Metadata) -> u64 {
-    let labels = [
-        u8::from(facts.is_background) << 7 | facts.kind as u8,
-        (facts.store as u8) << 4 | facts.origin as u8,
-        facts.sessions,
-    ];
-    let updated = facts.updated.max(0).unsigned_abs();
-    labels.into_iter().fold(updated, |packed, byte| packed << 8 | u64::from(byte))
+/// The top bit of the byte that holds the kind says whether the memory is background.
+const BACKGROUND_BIT: u8 = 1 << 7;
+
+/// The store and the origin share a byte, with the store in the high half.
+const HALF_BYTE_BITS: u32 = 4;
+const LOW_HALF_BYTE: u8 = 0xf;
+
+/// Packs the metadata into five bytes for the time and one each for the kind, the store with the
+/// origin, and the sessions. The time is in the high bytes, so packed values sort by it.
+fn pack(metadata: Metadata) -> u64 {
+    let background = if metadata.is_background { BACKGROUND_BIT } else { 0 };
+    let kind = background | metadata.kind as u8;
+    let store_and_origin = (metadata.store as u8) << HALF_BYTE_BITS | metadata.origin as u8;
+    let [_, _, _, t0, t1, t2, t3, t4] = metadata.updated.max(0).to_be_bytes();
+    u64::from_be_bytes([t0, t1, t2, t3, t4, kind, store_and_origin, metadata.sessions])
 }
 
 pub(super) fn unpack(packed: u64) -> Option<Metadata> {
-    let [.., kind, place, sessions] = packed.to_be_bytes();
+    let [t0, t1, t2, t3, t4, kind, store_and_origin, sessions] = packed.to_be_bytes();
     Some(Metadata {
-        kind: *Kind::ALL.get(usize::from(kind & 0xf))?,
-        store: *Store::ALL.get(usize::from(place >> 4))?,
-        origin: *Origin::ALL.get(usize::from(place & 0xf))?,
+        kind: *Kind::ALL.get(usize::from(kind & LOW_HALF_BYTE))?,
+        store: *Store::ALL.get(usize::from(store_and_origin >> HALF_BYTE_BITS))?,
+        origin: *Origin::ALL.get(usize::from(store_and_origin & LOW_HALF_BYTE))?,
         sessions,
-        is_background: kind >> 7 == 1,
-        updated: (packed >> 24).cast_signed(),
+        is_background: kind & BACKGROUND_BIT != 0,
+        updated: i64::from_be_bytes([0, 0, 0, t0, t1, t2, t3, t4]),
     })
 }
 
@@ -220,16 +248,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn facts_survive_packing() {
-        let (kind, store, origin) = (Kind::Blocker, Store::User, Origin::Sync);
-        let facts = Metadata {
-            kind,
-            store,
-            origin,
+    fn metadata_survives_packing() {
+        let metadata = Metadata {
+            kind: Kind::Blocker,
+            store: Store::User,
+            origin: Origin::Sync,
             sessions: 255,
             is_background: true,
             updated: 253_402_207_200,
         };
-        assert_eq!(unpack(pack(facts)), Some(facts));
+        assert_eq!(unpack(pack(metadata)), Some(metadata));
     }
 }

@@ -14,10 +14,10 @@ use crate::error::Result;
 /// How many documents are scanned at a time, so that the buffers stay in the first-level cache.
 const SCAN_BLOCK: usize = 1024;
 
-/// A score for each document of an index, which only compares within one search.
+/// A score for each document of an index, which is comparable only within one search.
 pub struct Ranking<'a> {
     index: &'a Index,
-    /// By segment, then by document.
+    /// The scores, indexed by segment and then by document.
     scores: Vec<Vec<f32>>,
 }
 
@@ -27,21 +27,27 @@ impl Ranking<'_> {
         self.scores[address.segment].get(address.doc as usize).copied().unwrap_or_default()
     }
 
-    /// The best `limit` memories in use with a score, among those that `admits` lets through.
-    pub fn best(&self, limit: usize, admits: impl Fn(Address, &Metadata) -> bool) -> Vec<Address> {
-        let (mut best, mut floor) = (Vec::<(f32, Address)>::new(), 0.0);
+    /// The `limit` active memories with the highest positive scores, among those that `filter` accepts.
+    pub fn best(&self, limit: usize, filter: impl Fn(Address, &Metadata) -> bool) -> Vec<Address> {
+        let mut best = Vec::<(f32, Address)>::new();
+        let mut score_to_beat = 0.0;
         for (segment, scores) in self.scores.iter().enumerate() {
             for (doc, &score) in (0..).zip(scores) {
                 let address = Address { segment, doc };
-                if score > floor
-                    && self.index.facts(address).is_some_and(|facts| admits(address, &facts))
+                if score > score_to_beat
+                    && self
+                        .index
+                        .metadata(address)
+                        .is_some_and(|metadata| filter(address, &metadata))
                 {
-                    best.insert(
-                        best.partition_point(|(other, _)| *other >= score),
-                        (score, address),
-                    );
+                    let position = best.partition_point(|(other, _)| *other >= score);
+                    best.insert(position, (score, address));
                     best.truncate(limit);
-                    floor = best.get(limit.wrapping_sub(1)).map_or(0.0, |(last, _)| *last);
+                    if best.len() == limit
+                        && let Some((lowest, _)) = best.last()
+                    {
+                        score_to_beat = *lowest;
+                    }
                 }
             }
         }
@@ -73,14 +79,15 @@ impl Index {
         let size = self.size() as f32;
         for (term, weight) in &mut weights {
             let doc_freq = self.doc_freq(term)? as f32;
-            *weight *= ((size - doc_freq + 0.5) / (doc_freq + 0.5)).ln_1p();
+            let inverse_doc_freq = ((size - doc_freq + 0.5) / (doc_freq + 0.5)).ln_1p();
+            *weight *= inverse_doc_freq;
         }
         let mut tokens = 0;
         for segment in &self.segments {
             tokens += segment.reader.inverted_index(schema::TEXT)?.total_num_tokens();
         }
-        let scores =
-            self.segments.iter().map(|segment| segment.bm25(&weights, tokens as f32 / size));
+        let mean_length = tokens as f32 / size;
+        let scores = self.segments.iter().map(|segment| segment.bm25(&weights, mean_length));
         Ok(Ranking { index: self, scores: scores.collect::<tantivy::Result<_>>()? })
     }
 
@@ -92,11 +99,13 @@ impl Index {
 }
 
 impl Segment {
-    /// The score of each document, or of none if no document holds any of the terms.
+    /// The score of each document. The list is empty if no document has any of the terms.
     fn bm25(&self, weights: &BTreeMap<&str, f32>, mean_length: f32) -> tantivy::Result<Vec<f32>> {
         let text = self.reader.inverted_index(schema::TEXT)?;
         let lengths = self.reader.get_fieldnorms_reader(schema::TEXT)?;
         let (k1, b) = relevance::BM25;
+        // Tantivy stores a document's length in one byte, so BM25's length term is computed in
+        // advance for each value.
         let damping: Vec<f32> = (0..=u8::MAX)
             .map(|id| {
                 k1 * (1.0 - b + b * FieldNormReader::id_to_fieldnorm(id) as f32 / mean_length)
@@ -112,8 +121,8 @@ impl Segment {
             scores.resize(self.reader.max_doc() as usize, 0.0);
             while !block.docs().is_empty() {
                 for (&doc, &count) in block.docs().iter().zip(block.freqs()) {
-                    let (count, damping) =
-                        (count as f32, damping[usize::from(lengths.fieldnorm_id(doc))]);
+                    let count = count as f32;
+                    let damping = damping[usize::from(lengths.fieldnorm_id(doc))];
                     scores[doc as usize] += weight * count / (count + damping);
                 }
                 block.advance();
@@ -125,10 +134,13 @@ impl Segment {
     fn shared_signs(&self, vector: &Vector) -> tantivy::Result<Vec<f32>> {
         let columns = schema::SIGN_NAMES.iter().map(|name| self.reader.fast_fields().u64(name));
         let columns = columns.collect::<tantivy::Result<Vec<_>>>()?;
-        let (signs, size) = (vector.signs(), self.reader.max_doc() as usize);
-        let (mut scores, mut words) = (Vec::with_capacity(size), [0; SCAN_BLOCK]);
+        let signs = vector.signs();
+        let size = self.reader.max_doc() as usize;
+        let mut scores = Vec::with_capacity(size);
+        let mut words = [0; SCAN_BLOCK];
         for start in (0..size).step_by(SCAN_BLOCK) {
-            let (length, mut counts) = (SCAN_BLOCK.min(size - start), [0; SCAN_BLOCK]);
+            let length = SCAN_BLOCK.min(size - start);
+            let mut counts = [0; SCAN_BLOCK];
             for (column, signs) in columns.iter().zip(signs) {
                 column.values.get_range(start as u64, &mut words[..length]);
                 vector::count_shared(signs, &words[..length], &mut counts);

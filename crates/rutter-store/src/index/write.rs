@@ -1,6 +1,5 @@
 //! Bringing records into the index.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -9,72 +8,78 @@ use rutter_core::{History, Record};
 use tantivy::indexer::LogMergePolicy;
 use tantivy::{IndexBuilder, IndexSettings, IndexWriter};
 
-use super::schema::{self, Records};
-use super::{Damage, Index, Stamp, Tips};
-use crate::error::{Doing, Result};
+use super::schema::{self, DocumentInputs, Records};
+use super::{CommitPayload, Damage, Index, Tips};
+use crate::error::{IoContext, Result};
 use crate::files;
-use crate::model::Model;
-use crate::project::Project;
-use crate::shelf::Shelf;
-use crate::stores::Progress;
-use crate::watch::Watch;
+use crate::source::Source;
 
 const WRITER_MEMORY: usize = 256 << 20;
 
-/// Records to index, and why some may be lacking.
+/// A hook reads a few scattered documents and decompresses the block of each, so blocks are small.
+const STORE_BLOCK_BYTES: usize = 4096;
+
+/// Segments with fewer documents than this all count as being of the same size.
+const SMALL_SEGMENT_DOCS: u32 = 200;
+
+/// A segment with more documents than this is never merged again.
+const LARGE_SEGMENT_DOCS: usize = 20_000;
+
+/// Records to index, and the damage that kept others from being read.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
-    /// By the memory that they belong to.
+    /// The records, grouped by the key of their memory.
     records: BTreeMap<String, Records>,
     pub(crate) damage: Damage,
 }
 
 impl Batch {
-    /// Records that this build does not understand stay in git and out of the index.
-    pub(crate) fn add(&mut self, from: Shelf, text: String) {
+    /// Adds a record. One that this version of Rutter cannot parse stays in git and is not indexed.
+    pub(crate) fn add(&mut self, from: Source, text: String) {
         if let Some(record) = Record::parse(&text) {
             self.records.entry(record.subject.key().to_owned()).or_default().insert((from, text));
         }
     }
 }
 
-/// What documents are made from, besides records.
-pub(crate) struct Derivation<'a> {
-    pub(crate) project: &'a Project,
-    /// Whether a document has turned out to depend on the project's id.
-    pub(crate) needs_id: Cell<bool>,
-    pub(crate) model: Option<&'a Model>,
-    pub(crate) watch: &'a Watch,
-    pub(crate) progress: &'a Progress,
-}
-
 impl Index {
-    /// A batch that adds no record, and has the memories at `anchors` indexed again.
+    /// Adds to `batch` the records that this index has from the sources that `batch` found damaged.
+    pub(crate) fn salvage(&self, batch: &mut Batch) -> Result<()> {
+        for address in self.addresses() {
+            for (source, text) in schema::records(&self.document(address)?) {
+                if batch.damage.contains(source) {
+                    batch.add(source, text);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A batch with no new records, which causes the memories at `anchors` to be indexed again.
     pub(crate) fn batch_at(&self, anchors: &[Anchor]) -> Result<Batch> {
         let mut batch = Batch::default();
         for anchor in anchors {
             let histories = self.histories(self.find(&schema::anchor_key(anchor))?)?;
-            let subjects = histories.iter().filter_map(History::subject);
-            batch
-                .records
-                .extend(subjects.map(|subject| (subject.key().to_owned(), Records::new())));
+            for subject in histories.iter().filter_map(History::subject) {
+                batch.records.insert(subject.key().to_owned(), Records::new());
+            }
         }
         Ok(batch)
     }
 
-    /// Builds an index beside `dir` and moves it in, so that no reader meets half of one.
+    /// Builds an index beside `dir` and renames it, so that no reader sees an incomplete one.
     pub(crate) fn build(
         dir: &Path,
         batch: Batch,
         tips: Tips,
-        derivation: &Derivation<'_>,
+        inputs: &DocumentInputs<'_>,
     ) -> Result<Self> {
         let staging = dir.with_extension("new");
         files::remove(&staging)?;
         files::create_dir(&staging)?;
-        Self::default().write(&builder().create_in_dir(&staging)?, batch, tips, derivation)?;
+        Self::default().write(&builder().create_in_dir(&staging)?, batch, tips, inputs)?;
         files::remove(dir)?;
-        std::fs::rename(&staging, dir).doing("create", dir)?;
+        std::fs::rename(&staging, dir).io_context("create", dir)?;
         Self::open(dir)
     }
 
@@ -82,10 +87,10 @@ impl Index {
     pub(crate) fn build_in_memory(
         batch: Batch,
         tips: Tips,
-        derivation: &Derivation<'_>,
+        inputs: &DocumentInputs<'_>,
     ) -> Result<Self> {
         let index = builder().create_in_ram()?;
-        Self::default().write(&index, batch, tips, derivation)?;
+        Self::default().write(&index, batch, tips, inputs)?;
         Self::snapshot(&index)
     }
 
@@ -95,9 +100,9 @@ impl Index {
         dir: &Path,
         batch: Batch,
         tips: Tips,
-        derivation: &Derivation<'_>,
+        inputs: &DocumentInputs<'_>,
     ) -> Result<Self> {
-        self.write(&tantivy::Index::open_in_dir(dir)?, batch, tips, derivation)?;
+        self.write(&tantivy::Index::open_in_dir(dir)?, batch, tips, inputs)?;
         Self::open(dir)
     }
 
@@ -106,7 +111,7 @@ impl Index {
         index: &tantivy::Index,
         batch: Batch,
         tips: Tips,
-        derivation: &Derivation<'_>,
+        inputs: &DocumentInputs<'_>,
     ) -> Result<()> {
         let mut writer: IndexWriter = index.writer_with_num_threads(1, WRITER_MEMORY)?;
         writer.set_merge_policy(Box::new(merge_policy()));
@@ -116,35 +121,35 @@ impl Index {
                 writer.delete_term(schema::key_term(&schema::history_key(&key)));
                 records.append(&mut schema::records(&known));
             }
-            if let Some(document) = schema::document(&key, &records, derivation) {
+            if let Some(document) = schema::document(&key, &records, inputs) {
                 writer.add_document(document)?;
             }
-            (derivation.progress)("Indexing", done, total);
+            (inputs.progress)("Indexing", done, total);
         }
+        // The model is recorded only if it made the vectors of the older documents too.
         let model =
-            derivation.model.filter(|model| self.segments.is_empty() || self.is_embedded_by(model));
-        let stamp = Stamp {
+            inputs.model.filter(|model| self.segments.is_empty() || self.is_embedded_by(model));
+        let mut project_id = self.project_id.clone();
+        if project_id.is_none() && inputs.depends_on_project_id.get() {
+            project_id = Some(inputs.project.id().unwrap_or_default().to_owned());
+        }
+        let payload = CommitPayload {
             version: schema::VERSION,
-            damage: self.damage.and(batch.damage),
+            damage: self.damage.merged_with(batch.damage),
             tips,
             model: model.map(|model| model.tag().to_owned()),
-            project_id: self.project_id.clone().or_else(|| {
-                derivation
-                    .needs_id
-                    .get()
-                    .then(|| derivation.project.id().unwrap_or_default().to_owned())
-            }),
+            project_id,
         };
         let mut commit = writer.prepare_commit()?;
-        commit.set_payload(&serde_json::to_string(&stamp).expect("a stamp is plain data"));
+        commit.set_payload(&serde_json::to_string(&payload).expect("the payload is plain data"));
         commit.commit()?;
         Ok(writer.wait_merging_threads()?)
     }
 }
 
 fn builder() -> IndexBuilder {
-    // A hook reads a few scattered documents, and pays for the whole block of each.
-    let settings = IndexSettings { docstore_blocksize: 4096, ..IndexSettings::default() };
+    let settings =
+        IndexSettings { docstore_blocksize: STORE_BLOCK_BYTES, ..IndexSettings::default() };
     IndexBuilder::new().schema(schema::schema()).settings(settings)
 }
 
@@ -153,8 +158,8 @@ fn builder() -> IndexBuilder {
 fn merge_policy() -> LogMergePolicy {
     let mut policy = LogMergePolicy::default();
     policy.set_min_num_segments(2);
-    policy.set_min_layer_size(200);
+    policy.set_min_layer_size(SMALL_SEGMENT_DOCS);
     policy.set_level_log_size(2.0);
-    policy.set_max_docs_before_merge(20_000);
+    policy.set_max_docs_before_merge(LARGE_SEGMENT_DOCS);
     policy
 }

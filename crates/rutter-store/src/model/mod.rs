@@ -1,8 +1,8 @@
-//! The static token table, by which texts get a meaning without a neural network being run.
+//! The static embedding model: a table with a vector for each token, so no neural network is run.
 //!
 //! The prepared file is a [`Header`] on one line, the vocabulary as a finite-state transducer, and a
-//! row for each token: its scale as an `f32`, then a signed byte for each dimension. It is mapped,
-//! so a hook pays only for the rows of its own words.
+//! row for each token: its scale as an `f32`, then a signed byte for each dimension. The file is
+//! memory-mapped, so a hook reads only the rows of the words that it embeds.
 
 mod prepare;
 
@@ -19,11 +19,14 @@ use unicode_normalization::char::is_combining_mark;
 
 pub use prepare::prepare;
 
-/// The name changes with the layout.
+/// The number in the name must change whenever the file's layout does.
 const FILE_NAME: &str = "model-1.bin";
 
-/// What a text is about shows in its opening.
+/// Only this many words of a text are embedded, because its opening shows what it is about.
 const MAX_WORDS: usize = 128;
+
+/// The prefix of a token that continues a word.
+const CONTINUATION_PREFIX: &str = "##";
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Header {
@@ -34,7 +37,14 @@ struct Header {
     vocabulary_bytes: usize,
 }
 
-/// A prepared token table.
+impl Header {
+    /// The size of a token's row: the scale and a byte for each dimension.
+    fn row_bytes(&self) -> usize {
+        size_of::<f32>() + self.dimensions
+    }
+}
+
+/// A prepared embedding model.
 pub struct Model {
     header: Header,
     vocabulary: Fst<OwnedBytes>,
@@ -47,33 +57,34 @@ impl Model {
         cache_dir.join(FILE_NAME)
     }
 
-    /// The model in Rutter's cache folder, if a whole one is there.
+    /// Opens the model in Rutter's cache folder, unless it is missing or incomplete.
     pub fn open(cache_dir: &Path) -> Option<Self> {
         let file = MmapDirectory::open(cache_dir).ok()?.open_read(FILE_NAME.as_ref()).ok()?;
         let bytes = file.read_bytes().ok()?;
-        let start = memchr::memchr(b'\n', &bytes)? + 1;
-        let header: Header = serde_json::from_slice(&bytes[..start]).ok()?;
-        if bytes.len() != start + header.vocabulary_bytes + header.tokens * (header.dimensions + 4)
-        {
+        let header_bytes = memchr::memchr(b'\n', &bytes)? + 1;
+        let header: Header = serde_json::from_slice(&bytes[..header_bytes]).ok()?;
+        let table_bytes = header.tokens * header.row_bytes();
+        if bytes.len() != header_bytes + header.vocabulary_bytes + table_bytes {
             return None;
         }
-        let (vocabulary, rows) = bytes.split(start).1.split(header.vocabulary_bytes);
+        let (_, body) = bytes.split(header_bytes);
+        let (vocabulary, rows) = body.split(header.vocabulary_bytes);
         Some(Self { vocabulary: Fst::new(vocabulary).ok()?, rows, header })
     }
 
-    /// What tells its vectors from another model's.
+    /// The id of the model, which tells its vectors from those of another.
     pub fn tag(&self) -> &str {
         &self.header.tag
     }
 
-    /// The mean of the rows of `text`'s words, each word weighed by `weight` of its search term.
+    /// Embeds `text` as the weighted mean of its words' rows. `weight` gives each word's weight.
     pub fn embed(&self, text: &str, weight: impl Fn(&str) -> f32) -> Option<Vector> {
         let mut sum = vec![0.0; self.header.dimensions];
         for word in terms::words(text).take(MAX_WORDS) {
             let plain: String =
                 word.nfd().filter(|&character| !is_combining_mark(character)).collect();
             let tokens = self.tokens(&plain);
-            // A word in many pieces is no more important for that.
+            // Without this, a word would count for more just because it splits into many tokens.
             let weight = weight(&word) / (tokens.len() as f32).sqrt();
             for (scale, row) in tokens.into_iter().filter_map(|token| self.row(token)) {
                 vector::add_scaled(&mut sum, row, weight * scale);
@@ -82,31 +93,36 @@ impl Model {
         Vector::quantised(&sum).map(|(vector, _)| vector)
     }
 
-    /// Cuts a word into the longest known pieces. One that cannot be cut has no tokens.
+    /// Splits a word greedily into the longest known tokens. Returns none if that is not possible.
     fn tokens(&self, word: &str) -> Vec<usize> {
-        let (mut rest, mut tokens) = (word.as_bytes(), Vec::new());
+        let mut rest = word.as_bytes();
+        let mut tokens = Vec::new();
         while !rest.is_empty() {
-            let prefix: &[u8] = if tokens.is_empty() { b"" } else { b"##" };
-            let Some((token, length)) = self.longest(prefix, rest) else { return Vec::new() };
+            let prefix = if tokens.is_empty() { "" } else { CONTINUATION_PREFIX };
+            let Some((token, length)) = self.longest_token(prefix.as_bytes(), rest) else {
+                return Vec::new();
+            };
             tokens.push(token);
             rest = &rest[length..];
         }
         tokens
     }
 
-    /// The longest token that is `prefix` and the start of `text`, and how much of `text` it takes.
-    fn longest(&self, prefix: &[u8], text: &[u8]) -> Option<(usize, usize)> {
-        let (mut node, mut output, mut found) = (self.vocabulary.root(), Output::zero(), None);
+    /// Finds the longest token that consists of `prefix` and the start of `text`. Returns it with
+    /// the number of bytes of `text` that it covers.
+    fn longest_token(&self, prefix: &[u8], text: &[u8]) -> Option<(usize, usize)> {
+        let mut node = self.vocabulary.root();
+        let mut output = Output::zero();
+        let mut found = None;
         for (length, &byte) in (1..).zip(prefix.iter().chain(text)) {
             let Some(transition) = node.find_input(byte).map(|at| node.transition(at)) else {
                 break;
             };
-            (node, output) = (self.vocabulary.node(transition.addr), output.cat(transition.out));
+            node = self.vocabulary.node(transition.addr);
+            output = output.cat(transition.out);
             if node.is_final() && length > prefix.len() {
-                found = Some((
-                    output.cat(node.final_output()).value().try_into().ok()?,
-                    length - prefix.len(),
-                ));
+                let token = output.cat(node.final_output()).value().try_into().ok()?;
+                found = Some((token, length - prefix.len()));
             }
         }
         found
@@ -114,7 +130,7 @@ impl Model {
 
     fn row(&self, token: usize) -> Option<(f32, &[u8])> {
         let (scale, row) =
-            self.rows.chunks(self.header.dimensions + 4).nth(token)?.split_first_chunk()?;
+            self.rows.chunks(self.header.row_bytes()).nth(token)?.split_first_chunk()?;
         Some((f32::from_le_bytes(*scale), row))
     }
 }

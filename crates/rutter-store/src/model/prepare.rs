@@ -1,4 +1,4 @@
-//! From a model as Hugging Face keeps it to the file that hooks map.
+//! Converts a model in Hugging Face's format into the file that hooks memory-map.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,12 +8,12 @@ use rutter_core::recall::vector::Vector;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
-use super::{Header, Model};
+use super::{CONTINUATION_PREFIX, Header, Model};
 use crate::atomic::{Fsync, write_atomically};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::files;
 
-/// The token table of a BERT-like model, and of a `Model2Vec` one.
+/// The names of the token table in a BERT-like model and in a `Model2Vec` model.
 const TENSORS: [&str; 2] = ["embeddings.word_embeddings.weight", "embeddings"];
 
 #[derive(Deserialize)]
@@ -28,18 +28,19 @@ struct WordPieces {
     prefix: Option<String>,
 }
 
-/// Prepares the contents of `model.safetensors` and `tokenizer.json` into Rutter's cache folder.
+/// Converts the contents of `model.safetensors` and `tokenizer.json`, and saves the result in
+/// Rutter's cache folder.
 pub fn prepare(weights: &[u8], tokenizer: &[u8], cache_dir: &Path) -> Result<()> {
-    let bytes = prepared(weights, tokenizer).map_err(Error::Model)?;
+    let bytes = convert(weights, tokenizer).map_err(Error::Model)?;
     let path = Model::path(cache_dir);
     files::create_dir(cache_dir)?;
-    write_atomically(&path, &bytes, Fsync::No).doing("write", &path)
+    write_atomically(&path, &bytes, Fsync::No).io_context("write", &path)
 }
 
-fn prepared(weights: &[u8], tokenizer: &[u8]) -> Result<Vec<u8>, String> {
+fn convert(weights: &[u8], tokenizer: &[u8]) -> Result<Vec<u8>, String> {
     let pieces =
         serde_json::from_slice::<Tokenizer>(tokenizer).map(|tokenizer| tokenizer.model).ok();
-    let pieces = pieces.filter(|pieces| pieces.prefix.as_deref() == Some("##"));
+    let pieces = pieces.filter(|pieces| pieces.prefix.as_deref() == Some(CONTINUATION_PREFIX));
     let vocabulary = pieces.ok_or("tokenizer.json is not a WordPiece tokenizer")?.vocab;
     let (mut table, dimensions) = table(weights)?;
     let tokens = table.len() / dimensions;
@@ -61,9 +62,12 @@ fn prepared(weights: &[u8], tokenizer: &[u8]) -> Result<Vec<u8>, String> {
     bytes.push(b'\n');
     bytes.extend(vocabulary);
     for row in table.chunks(dimensions) {
-        let (row, scale) = Vector::quantised(row)
-            .map_or((vec![0; dimensions], 0.0), |(row, scale)| (row.to_bytes(), scale));
-        bytes.extend(scale.to_le_bytes().into_iter().chain(row));
+        let (values, scale) = match Vector::quantised(row) {
+            Some((vector, scale)) => (vector.to_bytes(), scale),
+            None => (vec![0; dimensions], 0.0),
+        };
+        bytes.extend(scale.to_le_bytes());
+        bytes.extend(values);
     }
     Ok(bytes)
 }
@@ -77,10 +81,11 @@ fn table(weights: &[u8]) -> Result<(Vec<f32>, usize), String> {
     let (Dtype::F32, &[(1..), dimensions @ (1..)]) = (tensor.dtype(), tensor.shape()) else {
         return Err("the token table is not a matrix of 32-bit floats".into());
     };
-    Ok((tensor.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect(), dimensions))
+    let (floats, _) = tensor.data().as_chunks();
+    Ok((floats.iter().copied().map(f32::from_le_bytes).collect(), dimensions))
 }
 
-/// Takes away the direction that all tokens share, which would make any two texts look alike.
+/// Subtracts the mean row from every row. What all tokens share would make any two texts look alike.
 fn centre(table: &mut [f32], dimensions: usize) {
     let tokens = (table.len() / dimensions) as f32;
     for dimension in 0..dimensions {

@@ -1,4 +1,4 @@
-//! Joining two states of a store, and taking purged memories out of its history.
+//! Merging two states of a store, and removing purged memories from its git history.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -14,7 +14,7 @@ use super::{Notes, ObjectId, Owner, REF};
 use crate::error::Result;
 use crate::files;
 
-/// The name that a commit has while it is made. No ref is left under it.
+/// The temporary ref on which `git fast-import` builds a commit. It is reset before git ends.
 const STAGING: &str = "refs/rutter/staging";
 
 /// A tip, and the blobs in its tree.
@@ -23,11 +23,12 @@ pub(super) struct State {
     pub(super) blobs: BTreeSet<ObjectId>,
 }
 
-/// What the purges among some records demand.
+/// The purges among a set of records, and the records that they remove.
 pub(super) struct Purges {
+    /// The purge records themselves.
     records: BTreeSet<ObjectId>,
-    /// Every other record of a purged memory, also one that its purge could not know of.
-    doomed: BTreeSet<ObjectId>,
+    /// Every other record of a purged memory, including any that the purging clone did not have.
+    purged: BTreeSet<ObjectId>,
 }
 
 impl Purges {
@@ -36,16 +37,16 @@ impl Purges {
         let (purges, others): (Vec<_>, Vec<_>) =
             parsed.partition(|(_, record)| matches!(record.change, Change::Purge { .. }));
         let keys: BTreeSet<_> = purges.iter().map(|(_, purge)| purge.subject.key()).collect();
-        let doomed = others.iter().filter(|(_, record)| keys.contains(record.subject.key()));
+        let purged = others.iter().filter(|(_, record)| keys.contains(record.subject.key()));
         Self {
-            doomed: doomed.map(|(id, _)| (*id).clone()).collect(),
+            purged: purged.map(|(id, _)| (*id).clone()).collect(),
             records: purges.iter().map(|(id, _)| (*id).clone()).collect(),
         }
     }
 
-    /// Whether `state` has met all of them. If not, its history may hold what they drop.
-    pub(super) fn are_met_by(&self, state: &State) -> bool {
-        self.records.is_subset(&state.blobs) && self.doomed.is_disjoint(&state.blobs)
+    /// Whether `state` has applied every purge. If not, its commits may still hold purged records.
+    pub(super) fn are_applied_in(&self, state: &State) -> bool {
+        self.records.is_subset(&state.blobs) && self.purged.is_disjoint(&state.blobs)
     }
 }
 
@@ -55,7 +56,8 @@ impl Notes {
         Ok(tip.map(|tip| State { tip, blobs }))
     }
 
-    /// Moves the ref from `ours` to the union with `theirs`, less what is purged. The caller holds the lock.
+    /// Moves the ref from `ours` to the union of `ours` and `theirs`, without the purged records.
+    /// The caller holds the lock.
     pub(super) fn merge(
         &self,
         ours: Option<&State>,
@@ -68,33 +70,35 @@ impl Notes {
         if sides().next().is_none() {
             return Ok((None, purges));
         }
-        let blobs = &all - &purges.doomed;
-        let mut parents: Vec<_> = sides().filter(|side| purges.are_met_by(side)).collect();
+        let blobs = &all - &purges.purged;
+        // A side that may hold purged records must not become an ancestor of the result.
+        let mut parents: Vec<_> = sides().filter(|side| purges.are_applied_in(side)).collect();
         if let [first, second] = parents[..] {
-            if self.descends(&first.tip, &second.tip) {
+            if self.is_descendant(&first.tip, &second.tip) {
                 parents = vec![first];
-            } else if self.descends(&second.tip, &first.tip) {
+            } else if self.is_descendant(&second.tip, &first.tip) {
                 parents = vec![second];
             }
         }
         let tip = match parents[..] {
             [only] if only.blobs == blobs => only.tip.clone(),
-            _ => self.commit_of(&blobs, &parents, at)?,
+            _ => self.create_commit(&blobs, &parents, at)?,
         };
-        let (merged, old) = (State { tip, blobs }, ours.map(|ours| &ours.tip));
-        if sides().all(|side| purges.are_met_by(side)) {
+        let merged = State { tip, blobs };
+        let old = ours.map(|ours| &ours.tip);
+        if sides().all(|side| purges.are_applied_in(side)) {
             self.move_ref(old, &merged.tip)?;
         } else {
-            self.start_afresh(old, &merged, at)?;
+            self.replace_history(old, &merged, at)?;
         }
         Ok((Some(merged), purges))
     }
 
-    /// Moves the ref to `state`, and lets go of every other history.
-    fn start_afresh(&self, old: Option<&ObjectId>, state: &State, at: Timestamp) -> Result<()> {
-        // The log must name the new tip, for recovery, and an entry keeps both its ends alive.
-        // So the ref comes to that tip from a commit that is as clean.
-        let step = self.commit_of(&state.blobs, &[state], at)?;
+    /// Moves the ref to `state`, and makes every other commit unreachable.
+    fn replace_history(&self, old: Option<&ObjectId>, state: &State, at: Timestamp) -> Result<()> {
+        // Recovery needs a reflog entry for the new tip, but an entry also keeps the previous tip
+        // from being pruned. The ref therefore moves by way of a commit with no purged records.
+        let step = self.create_commit(&state.blobs, &[state], at)?;
         self.move_ref(old, &step)?;
         self.clear_logs()?;
         self.move_ref(Some(&step), &state.tip)?;
@@ -113,21 +117,18 @@ impl Notes {
         self.update_ref(REF, &[&to.0, from.map_or("", |from| &from.0)])
     }
 
-    /// Ends the memory `subject`, and starts a history that never held it.
+    /// Removes the memory `subject`, and starts a new git history that has none of its records.
     pub(crate) fn purge(&self, subject: &Subject, at: Timestamp, wait: Duration) -> Result<()> {
-        let texts = self.records(&self.changes(None, self.tip()?.as_ref())?.added)?;
-        let (mut blobs, mut history) = (Vec::new(), 1);
-        for (text, record) in
-            texts.iter().filter_map(|(_, text)| Some((text, Record::parse(text)?)))
-        {
-            match record.change {
-                Change::Purge { history: earlier, .. } => {
-                    history = earlier.saturating_add(1).max(history);
-                }
-                _ if record.subject.key() == subject.key() => {
-                    blobs.push(Digest::of(text.trim_end_matches('\n')));
-                }
-                _ => {}
+        let all = self.changes(None, self.tip()?.as_ref())?.added;
+        let mut blobs = Vec::new();
+        // Each purge numbers the git history that it starts, one higher than any before it.
+        let mut history = 1;
+        for (_, text) in self.records(&all)? {
+            let Some(record) = Record::parse(&text) else { continue };
+            if let Change::Purge { history: earlier, .. } = record.change {
+                history = earlier.saturating_add(1).max(history);
+            } else if record.subject.key() == subject.key() {
+                blobs.push(Digest::of(text.trim_end_matches('\n')));
             }
         }
         if !blobs.is_empty() {
@@ -135,22 +136,23 @@ impl Notes {
             self.append(&[Redactor::default().json(&purge)], at, wait)?;
         }
         let _lock = files::lock(&self.lock, wait)?;
-        self.merge(self.state(self.tip()?)?.as_ref(), None, at).map(drop)
+        let ours = self.state(self.tip()?)?;
+        self.merge(ours.as_ref(), None, at).map(drop)
     }
 
-    fn descends(&self, tip: &ObjectId, ancestor: &ObjectId) -> bool {
+    fn is_descendant(&self, tip: &ObjectId, ancestor: &ObjectId) -> bool {
         self.git.text(&["merge-base", "--is-ancestor", &ancestor.0, &tip.0]).is_ok()
     }
 
-    /// A commit of exactly `blobs`, which no ref names yet.
-    fn commit_of(
+    /// Creates a commit whose tree has exactly `blobs`. No ref points at it yet.
+    fn create_commit(
         &self,
         blobs: &BTreeSet<ObjectId>,
         parents: &[&State],
         at: Timestamp,
     ) -> Result<ObjectId> {
-        let mut stream =
-            commit_header(STAGING, if parents.is_empty() { "Purge" } else { "Merge" }, at);
+        let message = if parents.is_empty() { "Purge" } else { "Merge" };
+        let mut stream = commit_header(STAGING, message, at);
         for (verb, parent) in ["from", "merge"].iter().zip(parents) {
             let _ = writeln!(stream, "{verb} {}", parent.tip.0);
         }
@@ -160,7 +162,7 @@ impl Notes {
             let _ = writeln!(stream, "M 100644 {id} {}", path_of(id));
         }
         let _ = write!(stream, "\nget-mark :1\nreset {STAGING}\n\ndone\n");
-        let said = self.git.run(&["fast-import", "--quiet", "--done"], stream.as_bytes())?;
-        Ok(ObjectId(String::from_utf8_lossy(&said).trim_end().to_owned()))
+        let output = self.git.run(&["fast-import", "--quiet", "--done"], stream.as_bytes())?;
+        Ok(ObjectId(String::from_utf8_lossy(&output).trim_end().to_owned()))
     }
 }

@@ -12,11 +12,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Git;
 
-pub(crate) use read::{Changes, texts, tip_from_files};
+pub(crate) use read::{Changes, read_blobs, tip_from_files};
 pub use sync::{Skipped, Synced};
 
 /// The ref of every store.
 pub(crate) const REF: &str = "refs/notes/rutter/memories";
+
+const SHA1_HEX_DIGITS: usize = 40;
+const SHA256_HEX_DIGITS: usize = 64;
 
 /// A git object id, in hex.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,7 +29,15 @@ pub(crate) struct ObjectId(String);
 impl ObjectId {
     /// The id that no object has.
     pub(crate) fn null() -> Self {
-        Self("0".repeat(40))
+        Self("0".repeat(SHA1_HEX_DIGITS))
+    }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        Self::try_from(text.to_owned()).ok()
+    }
+
+    fn is_null(&self) -> bool {
+        self.0.bytes().all(|digit| digit == b'0')
     }
 
     pub(crate) fn as_str(&self) -> &str {
@@ -38,7 +49,8 @@ impl TryFrom<String> for ObjectId {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_id = matches!(text.len(), 40 | 64) && text.bytes().all(|b| b.is_ascii_hexdigit());
+        let has_id_length = matches!(text.len(), SHA1_HEX_DIGITS | SHA256_HEX_DIGITS);
+        let is_id = has_id_length && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         is_id.then_some(Self(text)).ok_or("not an object id")
     }
 }
@@ -46,12 +58,13 @@ impl TryFrom<String> for ObjectId {
 /// Whose repository a store is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Owner {
-    /// Rutter creates it and looks after it.
+    /// Rutter creates the repository and collects its garbage.
     Rutter,
-    /// It is the project's.
+    /// The repository is the project's own, so the user's git changes it too.
     Project,
 }
 
+/// The notes ref in one repository, with the lock file that Rutter's writers take.
 #[derive(Debug, Clone)]
 pub(crate) struct Notes {
     git: Git,

@@ -6,16 +6,24 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::{Notes, ObjectId, REF};
-use crate::error::{Doing, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::git::Git;
+
+/// The column of an object's type in the output of `git ls-tree`.
+const LS_TREE_TYPE: usize = 1;
+/// The column of an object's id in the output of `git ls-tree`.
+const LS_TREE_ID: usize = 2;
+/// The columns of a file's old and new id in the output of `git diff-tree`.
+const DIFF_TREE_OLD_ID: usize = 2;
+const DIFF_TREE_NEW_ID: usize = 3;
 
 /// How a store differs from an earlier state of it.
 #[derive(Debug, Default)]
 pub(crate) struct Changes {
     pub(crate) added: BTreeSet<ObjectId>,
     /// Whether a record is gone, as after a purge or a reset of the ref.
-    pub(crate) lost_any: bool,
+    pub(crate) has_removals: bool,
 }
 
 impl Notes {
@@ -24,7 +32,7 @@ impl Notes {
     pub(crate) fn tip(&self) -> Result<Option<ObjectId>> {
         let dir = self.git.dir();
         let loose = files::read(&dir.join(REF))?;
-        if let Ok(tip) = String::from_utf8_lossy(&loose).trim_end().to_owned().try_into() {
+        if let Some(tip) = ObjectId::parse(String::from_utf8_lossy(&loose).trim_end()) {
             return Ok(Some(tip));
         }
         if dir.join("reftable").is_dir() || loose.starts_with(b"ref:") {
@@ -32,67 +40,66 @@ impl Notes {
             return Ok(listed.try_into().ok());
         }
         if dir.join(REF).is_file() {
-            return self.mend_ref(REF).map(Some);
+            return self.repair_ref(REF).map(Some);
         }
         let path = dir.join("packed-refs");
-        File::open(&path).map_or(Ok(None), |file| packed_tip(file).doing("read", &path))
+        File::open(&path).map_or(Ok(None), |file| packed_tip(file).io_context("read", &path))
     }
 
-    /// Puts the last tip that the ref's log names in place of a damaged ref.
-    pub(super) fn mend_ref(&self, name: &str) -> Result<ObjectId> {
-        let (path, log) =
-            (self.git.dir().join(name), files::read(&self.git.dir().join("logs").join(name))?);
-        let log = String::from_utf8_lossy(&log);
-        let last = log
-            .lines()
-            .rev()
-            .find_map(|line| ObjectId::try_from(line.split(' ').nth(1)?.to_owned()).ok());
+    /// Repairs a damaged ref by pointing it at the last commit in its reflog.
+    pub(super) fn repair_ref(&self, name: &str) -> Result<ObjectId> {
+        let path = self.git.dir().join(name);
+        let reflog = files::read(&self.git.dir().join("logs").join(name))?;
+        // Each line of a reflog starts with the old id and the new id.
+        let new_id = |line: &str| ObjectId::parse(line.split(' ').nth(1)?);
+        let last = String::from_utf8_lossy(&reflog).lines().rev().find_map(new_id);
         let tip = last.ok_or_else(|| Error::DamagedRef(path.clone()))?;
-        std::fs::write(&path, format!("{}\n", tip.0)).doing("mend", &path)?;
+        std::fs::write(&path, format!("{}\n", tip.0)).io_context("mend", &path)?;
         Ok(tip)
     }
 
-    /// Whether the repository has `tip` and all that it leads to.
-    pub(super) fn is_whole(&self, tip: &ObjectId) -> bool {
+    /// Whether the repository has `tip` and every object that is reachable from it.
+    pub(super) fn has_all_objects(&self, tip: &ObjectId) -> bool {
         let walk = ["rev-list", "--objects", "--missing=print", "--quiet", &tip.0, "--"];
         self.git.text(&walk).is_ok_and(|missing| missing.is_empty())
     }
 
-    /// What happened between two tips, whatever fanout their trees have.
+    /// The difference between two tips. Blobs are compared by id, so the trees' fanout is irrelevant.
     pub(crate) fn changes(
         &self,
         from: Option<&ObjectId>,
         to: Option<&ObjectId>,
     ) -> Result<Changes> {
-        let column = |line: &str, index| {
-            ObjectId::try_from(line.split([' ', '\t']).nth(index)?.to_owned())
-                .ok()
-                .filter(|id| id.0.bytes().any(|digit| digit != b'0'))
+        let id_in_column = |line: &str, column| {
+            let field = line.split([' ', '\t']).nth(column)?;
+            ObjectId::parse(field).filter(|id| !id.is_null())
         };
         Ok(match (from, to) {
             _ if from == to => Changes::default(),
-            (_, None) => Changes { lost_any: true, ..Changes::default() },
+            (_, None) => Changes { has_removals: true, ..Changes::default() },
             (None, Some(to)) => {
                 let listing = self.git.text(&["ls-tree", "-r", "--full-tree", &to.0])?;
-                let blobs = listing.lines().filter(|line| line.split(' ').nth(1) == Some("blob"));
-                let added = blobs.filter_map(|line| column(line, 2)).collect();
-                Changes { added, lost_any: false }
+                let is_blob = |line: &&str| line.split(' ').nth(LS_TREE_TYPE) == Some("blob");
+                let blobs = listing.lines().filter(is_blob);
+                let added = blobs.filter_map(|line| id_in_column(line, LS_TREE_ID)).collect();
+                Changes { added, has_removals: false }
             }
             (Some(from), Some(to)) => {
                 let listing =
                     self.git.text(&["diff-tree", "-r", "--no-renames", &from.0, &to.0])?;
-                let side = |index| -> BTreeSet<_> {
-                    listing.lines().filter_map(|line| column(line, index)).collect()
+                let ids = |column| -> BTreeSet<_> {
+                    listing.lines().filter_map(|line| id_in_column(line, column)).collect()
                 };
-                let (before, after) = (side(2), side(3));
-                Changes { added: &after - &before, lost_any: !before.is_subset(&after) }
+                let before = ids(DIFF_TREE_OLD_ID);
+                let after = ids(DIFF_TREE_NEW_ID);
+                Changes { added: &after - &before, has_removals: !before.is_subset(&after) }
             }
         })
     }
 
     /// The text of those of `blobs` that the store has. It is empty for one that is not UTF-8.
     pub(crate) fn records(&self, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
-        let found = texts(&self.git, blobs)?;
+        let found = read_blobs(&self.git, blobs)?;
         Ok(found.into_iter().map(|(id, text)| (id, text.unwrap_or_default())).collect())
     }
 }
@@ -102,14 +109,14 @@ impl Notes {
 pub(crate) fn tip_from_files(dir: &Path) -> Option<ObjectId> {
     let loose = dir.join(REF);
     if loose.is_file() {
-        return std::fs::read_to_string(loose).ok()?.trim_end().to_owned().try_into().ok();
+        return ObjectId::parse(std::fs::read_to_string(loose).ok()?.trim_end());
     }
     let packed = Some(dir.join("packed-refs")).filter(|path| path.is_file())?;
     packed_tip(File::open(packed).ok()?).ok()?
 }
 
 /// Those of `blobs` that the repository has, each with its text if it is UTF-8.
-pub(crate) fn texts(
+pub(crate) fn read_blobs(
     git: &Git,
     blobs: &BTreeSet<ObjectId>,
 ) -> Result<Vec<(ObjectId, Option<String>)>> {
@@ -118,25 +125,33 @@ pub(crate) fn texts(
     }
     let request: String = blobs.iter().flat_map(|blob| [&blob.0, "\n"]).collect();
     let output = git.run(&["cat-file", "--batch", "--buffer"], request.as_bytes())?;
-    let (mut rest, mut texts) = (output.as_slice(), Vec::new());
+    let mut rest = output.as_slice();
+    let mut texts = Vec::new();
     while let Some(end) = memchr::memchr(b'\n', rest) {
         let header = String::from_utf8_lossy(&rest[..end]);
         rest = &rest[end + 1..];
-        // "<id> missing" has no size and no content.
+        // The header is "<id> <type> <size>", or "<id> missing" with no content after it.
         let size = header.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
         if let Some((content, after)) = size.and_then(|size| rest.split_at_checked(size)) {
-            let id = header.split(' ').next().and_then(|id| id.to_owned().try_into().ok());
-            texts.extend(id.map(|id| (id, str::from_utf8(content).ok().map(str::to_owned))));
+            if let Some(id) = header.split(' ').next().and_then(ObjectId::parse) {
+                texts.push((id, str::from_utf8(content).ok().map(str::to_owned)));
+            }
+            // A newline follows the content.
             rest = after.get(1..).unwrap_or_default();
         }
     }
     Ok(texts)
 }
 
-/// Finds the ref in `packed-refs`, which git keeps sorted and which can hold a hundred thousand.
+/// Finds the ref in `packed-refs` by binary search. Git keeps that file sorted, and it can hold a
+/// hundred thousand refs.
 fn packed_tip(mut file: File) -> std::io::Result<Option<ObjectId>> {
+    /// A range of this many bytes is scanned instead of being halved again.
     const WINDOW: u64 = 8192;
-    let (mut low, mut high) = (0, file.metadata()?.len());
+    /// This many bytes are enough to hold a whole line, wherever they start.
+    const PROBE_BYTES: u64 = 1024;
+    let mut low = 0;
+    let mut high = file.metadata()?.len();
     let mut refs_after = |offset: u64, length: u64| -> std::io::Result<Vec<(String, String)>> {
         file.seek(SeekFrom::Start(offset))?;
         let lines = BufReader::new((&file).take(length)).split(b'\n');
@@ -149,7 +164,7 @@ fn packed_tip(mut file: File) -> std::io::Result<Option<ObjectId>> {
     };
     while high - low > WINDOW {
         let middle = low.midpoint(high);
-        match refs_after(middle, 1024)?.first() {
+        match refs_after(middle, PROBE_BYTES)?.first() {
             Some((name, _)) if name.as_str() < REF => low = middle,
             _ => high = middle,
         }
@@ -166,13 +181,16 @@ mod tests {
 
     #[test]
     fn the_ref_is_found_anywhere_among_packed_refs() {
-        let (ours, theirs) = ("a".repeat(40), "b".repeat(40));
+        let ours = "a".repeat(40);
+        let theirs = "b".repeat(40);
         for (branches, tags) in [(0, 0), (0, 3000), (3000, 0), (137, 2500), (2500, 139)] {
             for present in [true, false] {
                 let mut file = tempfile::tempfile().unwrap();
                 let mut lines = vec!["# pack-refs with: peeled fully-peeled sorted ".to_owned()];
                 lines.extend((0..branches).map(|n| format!("{theirs} refs/heads/{n:05}")));
-                lines.extend(present.then(|| format!("{ours} {REF}")));
+                if present {
+                    lines.push(format!("{ours} {REF}"));
+                }
                 lines.extend((0..tags).map(|n| format!("{theirs} refs/tags/{n:05}\n^{theirs}")));
                 writeln!(file, "{}", lines.join("\n")).unwrap();
                 let expected = present.then(|| ObjectId(ours.clone()));

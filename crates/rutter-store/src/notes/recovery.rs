@@ -1,4 +1,4 @@
-//! Taking back the records that the user's own git has dropped from the project's notes ref.
+//! Restoring the records that the user's own git has dropped from the project's notes ref.
 //!
 //! With a refspec for all notes, `git fetch` overwrites the ref, and `--prune` deletes it and its log.
 
@@ -9,11 +9,14 @@ use jiff::Timestamp;
 use super::{Notes, ObjectId, Owner, REF};
 use crate::error::Result;
 use crate::files;
-use crate::stores::TimeBudget;
+use crate::time_budget::TimeBudget;
 
-/// The last tip that Rutter wrote, with a log of those before. Being outside `refs/`, it is neither
-/// pruned nor mirrored, and its log keeps the objects from `git gc`.
-const WRITTEN: &str = "RUTTER_HEAD";
+/// A ref to the last tip that Rutter wrote, whose reflog has the earlier ones. It is outside `refs/`,
+/// so git neither prunes nor mirrors it, and its reflog keeps `git gc` from deleting the objects.
+const LAST_WRITTEN_REF: &str = "RUTTER_HEAD";
+
+/// How many entries of each reflog are searched. They all have to fit on one command line.
+const MAX_REFLOG_ENTRIES: usize = 500;
 
 impl Notes {
     /// Whether the ref is not where Rutter left it. Every command asks this, so it starts no git
@@ -21,21 +24,24 @@ impl Notes {
     pub(crate) fn was_moved(&self) -> Result<bool> {
         let dir = self.git.dir();
         let written = if dir.join("reftable").is_dir() {
-            self.git.text(&["rev-parse", "--quiet", "--verify", WRITTEN]).ok()
+            self.git.text(&["rev-parse", "--quiet", "--verify", LAST_WRITTEN_REF]).ok()
         } else {
-            fs::read_to_string(dir.join(WRITTEN)).ok()
+            fs::read_to_string(dir.join(LAST_WRITTEN_REF)).ok()
         };
         let Some(written) = written else { return Ok(false) };
-        let written = ObjectId::try_from(written.trim_end().to_owned())
-            .or_else(|_| self.mend_ref(WRITTEN))?;
+        let written = match ObjectId::parse(written.trim_end()) {
+            Some(written) => written,
+            None => self.repair_ref(LAST_WRITTEN_REF)?,
+        };
         Ok(self.tip()? != Some(written))
     }
 
-    /// Merges in what the logs have and the ref has lost.
+    /// Merges the commits that are in the reflogs but are no longer reachable from the ref.
     pub(crate) fn recover(&self, at: Timestamp) -> Result<()> {
         let _lock = files::lock(&self.lock, TimeBudget::Command.wait())?;
-        let logs = [REF, WRITTEN].map(|name| {
-            let walk = ["rev-list", "--walk-reflogs", "--max-count=500", name, "--"];
+        let logs = [REF, LAST_WRITTEN_REF].map(|name| {
+            let max_count = format!("--max-count={MAX_REFLOG_ENTRIES}");
+            let walk = ["rev-list", "--walk-reflogs", &max_count, name, "--"];
             self.git.text(&walk).unwrap_or_default()
         });
         if logs.iter().all(String::is_empty) {
@@ -44,15 +50,19 @@ impl Notes {
         let logged = logs.iter().flat_map(|log| log.lines());
         let arguments: Vec<_> = ["merge-base", "--independent"].into_iter().chain(logged).collect();
         for tip in self.git.text(&arguments)?.lines() {
-            let (present, lost) = (self.tip()?, ObjectId::try_from(tip.to_owned()).ok());
-            if lost != present && lost.as_ref().is_some_and(|lost| self.is_whole(lost)) {
-                self.merge(self.state(present)?.as_ref(), self.state(lost)?.as_ref(), at)?;
+            let current = self.tip()?;
+            let lost = ObjectId::parse(tip);
+            if lost != current && lost.as_ref().is_some_and(|lost| self.has_all_objects(lost)) {
+                let ours = self.state(current)?;
+                let theirs = self.state(lost)?;
+                self.merge(ours.as_ref(), theirs.as_ref(), at)?;
             }
         }
         self.log_tip()
     }
 
-    /// Notes the present tip for [`Self::recover`], where anyone but Rutter moves refs.
+    /// Records the current tip for [`Self::recover`]. Only the project's repository needs this,
+    /// because no other program moves refs in Rutter's own.
     pub(super) fn log_tip(&self) -> Result<()> {
         if self.owner == Owner::Project && self.tip()?.is_some() {
             self.update_written(REF)?;
@@ -60,15 +70,20 @@ impl Notes {
         Ok(())
     }
 
-    /// Lets go of every earlier tip, as a purge must.
+    /// Empties the reflogs, so that they do not keep purged records reachable.
     pub(super) fn clear_logs(&self) -> Result<()> {
         self.update_written("-d")?;
         self.git.text(&["reflog", "expire", "--expire=all", REF]).map(drop)
     }
 
-    /// Git refuses to touch a ref whose file was cut short, which must not stop a purge.
+    /// Runs `git update-ref` on [`LAST_WRITTEN_REF`]. Git refuses to change a ref whose file is truncated.
+    /// That must not stop a purge, so on failure the file is removed and git is run again.
     fn update_written(&self, argument: &str) -> Result<()> {
-        let update = || self.update_ref(WRITTEN, &[argument]);
-        update().or_else(|_| files::remove(&self.git.dir().join(WRITTEN)).and_then(|()| update()))
+        let update = || self.update_ref(LAST_WRITTEN_REF, &[argument]);
+        if update().is_ok() {
+            return Ok(());
+        }
+        files::remove(&self.git.dir().join(LAST_WRITTEN_REF))?;
+        update()
     }
 }

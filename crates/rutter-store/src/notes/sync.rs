@@ -12,16 +12,25 @@ use super::{Notes, ObjectId, Owner, REF};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::git::Git;
-use crate::stores::TimeBudget;
+use crate::time_budget::TimeBudget;
 
-/// What a remote calls the `user` store, so that no slip with a URL mixes it with a team's.
+/// The ref of the `user` store on a remote. It differs from the `team` store's, so that a wrong URL
+/// cannot mix the two.
 const REMOTE_USER_REF: &str = "refs/notes/rutter/user";
 
-/// How many races are lost before giving up. Each that is lost was won by another clone.
-const RACES: u32 = 50;
+/// How many times a push may lose the race with another clone's push before the sync gives up.
+const MAX_RACES: u32 = 50;
 
-/// How many refusals are tried again although the remote has not moved, for it may be about to.
-const REFUSALS: u32 = 3;
+/// How many times a rejected push is retried although the remote's tip has not moved. Another push
+/// may still be in progress there.
+const MAX_REFUSALS: u32 = 3;
+
+/// The wait before a retry is the process id modulo this prime, in milliseconds.
+const RETRY_SPREAD_MILLISECONDS: u32 = 97;
+
+/// The exit code of `git push` when the remote rejects the ref. A failure to connect or to log in
+/// has the code 128, and must not be retried.
+const PUSH_REJECTED: i32 = 1;
 
 const WAIT: Duration = TimeBudget::Command.wait();
 
@@ -30,13 +39,13 @@ const WAIT: Duration = TimeBudget::Command.wait();
 pub struct Synced {
     /// How many records arrived.
     pub received: usize,
-    /// How many the remote lacked, and now has.
+    /// How many records were sent to the remote.
     pub sent: usize,
-    /// Those that arrived and are not used.
+    /// The records that arrived but failed the checks on pulled records.
     pub skipped: Vec<Skipped>,
 }
 
-/// A record that arrived and is not used.
+/// A pulled record that failed a check and is not used.
 #[derive(Debug, Serialize)]
 pub struct Skipped {
     /// The git object that holds it.
@@ -46,8 +55,8 @@ pub struct Skipped {
 }
 
 impl Notes {
-    /// Exchanges records with `remote`. If nobody attends, it asks nothing, and does not queue behind
-    /// another sync.
+    /// Exchanges records with `remote`. An unattended sync never prompts for a password, and fails
+    /// at once if another sync is running.
     pub(crate) fn sync(
         &self,
         transport: Git,
@@ -55,55 +64,70 @@ impl Notes {
         is_attended: bool,
         at: Timestamp,
     ) -> Result<Synced> {
-        let patience = if is_attended { TimeBudget::Command } else { TimeBudget::HookRead };
-        // Writers only wait for a merge, and never for the network.
-        let _turn = files::lock(&self.lock.with_extension("sync.lock"), patience.wait())?;
-        let store = if self.owner == Owner::Rutter { REMOTE_USER_REF } else { REF };
-        let quiet = Remote { transport: transport.clone(), name: remote, store };
+        let budget = if is_attended { TimeBudget::Command } else { TimeBudget::HookRead };
+        // This is not the writers' lock, so a writer waits only for a merge and never for the network.
+        let _sync_lock = files::lock(&self.lock.with_extension("sync.lock"), budget.wait())?;
+        let notes_ref = if self.owner == Owner::Rutter { REMOTE_USER_REF } else { REF };
+        let unattended = Remote { transport: transport.clone(), name: remote, notes_ref };
         let transport = if is_attended { transport.attended() } else { transport };
-        self.persist(&Remote { transport, ..quiet }, &quiet, at)
+        self.exchange_with_retries(&Remote { transport, ..unattended }, &unattended, at)
     }
 
     /// Adds the records of `other`, a store on this machine.
-    pub(crate) fn take_in(&self, other: &Self, at: Timestamp) -> Result<()> {
+    pub(crate) fn merge_from(&self, other: &Self, at: Timestamp) -> Result<()> {
         let _lock = files::lock(&self.lock, WAIT)?;
         self.create()?;
         let Some(tip) = other.tip()? else { return Ok(()) };
         self.git.text(&fetch_arguments(&other.git.dir().to_string_lossy(), &tip.0, None))?;
-        self.merge(self.state(self.tip()?)?.as_ref(), self.state(Some(tip))?.as_ref(), at).map(drop)
+        let ours = self.state(self.tip()?)?;
+        let theirs = self.state(Some(tip))?;
+        self.merge(ours.as_ref(), theirs.as_ref(), at).map(drop)
     }
 
-    /// Exchanges until nobody else pushes in between. Once `remote` has refused twice without
-    /// moving, it goes on with `quiet`, so that nobody is asked for a password over and over.
-    fn persist(&self, remote: &Remote<'_>, quiet: &Remote<'_>, at: Timestamp) -> Result<Synced> {
-        let (mut synced, mut races, mut refusals) = (Synced::default(), 0, 0);
+    /// Repeats the exchange until no other clone pushes in between. Once `remote` has rejected two
+    /// pushes at the same tip, `unattended` is used, so that the user is not prompted again and again.
+    fn exchange_with_retries(
+        &self,
+        remote: &Remote<'_>,
+        unattended: &Remote<'_>,
+        at: Timestamp,
+    ) -> Result<Synced> {
+        let mut synced = Synced::default();
+        let mut races = 0;
+        let mut refusals = 0;
         let mut last: Option<Rejection> = None;
         loop {
-            let is_quiet = refusals > 0;
-            let remote = if is_quiet { quiet } else { remote };
+            let was_refused = refusals > 0;
+            let remote = if was_refused { unattended } else { remote };
             let rejection = match self.exchange(remote, &mut synced, at) {
                 Ok(None) => return Ok(synced),
                 Ok(Some(rejection)) => rejection,
-                // A quiet try may only lack the password, and then the refusal is the cause.
                 Err(error) => {
-                    return Err(last.filter(|_| is_quiet).map_or(error, |last| last.error));
+                    // An unattended retry may fail only because it cannot ask for the password, so
+                    // the earlier rejection is the error to report.
+                    return Err(match last {
+                        Some(last) if was_refused => last.error,
+                        _ => error,
+                    });
                 }
             };
             if last.is_some_and(|last| last.tip == rejection.tip) {
                 refusals += 1;
             } else {
-                (races, refusals) = (races + 1, 0);
+                races += 1;
+                refusals = 0;
             }
-            if races > RACES || refusals == REFUSALS {
+            if races > MAX_RACES || refusals == MAX_REFUSALS {
                 return Err(rejection.error);
             }
             last = Some(rejection);
-            // Clones that lost the same race must not all run the next one together.
-            std::thread::sleep(Duration::from_millis(u64::from(std::process::id() % 97)));
+            // Clones that lost the same race must not all retry at the same moment.
+            let delay = std::process::id() % RETRY_SPREAD_MILLISECONDS;
+            std::thread::sleep(Duration::from_millis(delay.into()));
         }
     }
 
-    /// Fetches, merges and pushes, once.
+    /// Fetches, merges and pushes once. Returns the rejection if the remote refused the push.
     fn exchange(
         &self,
         remote: &Remote<'_>,
@@ -111,7 +135,7 @@ impl Notes {
         at: Timestamp,
     ) -> Result<Option<Rejection>> {
         let theirs = self.fetch(remote)?;
-        // The fetch may have made whole what could not be taken back before.
+        // The fetch may have brought objects that an earlier recovery was missing.
         self.recover(at)?;
         let tip = theirs.as_ref().map(|theirs| theirs.tip.clone());
         let lock = files::lock(&self.lock, WAIT)?;
@@ -119,16 +143,15 @@ impl Notes {
         let (merged, purges) = self.merge(ours.as_ref(), theirs.as_ref(), at)?;
         drop(lock);
         let Some(merged) = merged else { return Ok(None) };
-        self.report(&lacked_by(ours.as_ref(), &merged), synced)?;
+        self.count_received(&missing_from(ours.as_ref(), &merged), synced)?;
         if tip.as_ref() == Some(&merged.tip) {
             return Ok(None);
         }
 
-        let stale = theirs.as_ref().filter(|theirs| !purges.are_met_by(theirs));
+        let stale = theirs.as_ref().filter(|theirs| !purges.are_applied_in(theirs));
         match remote.push(&merged.tip, stale.map(|theirs| &theirs.tip)) {
-            Ok(()) => synced.sent = lacked_by(theirs.as_ref(), &merged).len(),
-            // Git ends with 128 if it could not connect or log in, which must not be tried again.
-            Err(error @ Error::Git { status, .. }) if status.code() == Some(1) => {
+            Ok(()) => synced.sent = missing_from(theirs.as_ref(), &merged).len(),
+            Err(error @ Error::Git { status, .. }) if status.code() == Some(PUSH_REJECTED) => {
                 return Ok(Some(Rejection { tip, error }));
             }
             Err(error) => return Err(error),
@@ -136,25 +159,25 @@ impl Notes {
         Ok(None)
     }
 
-    /// The remote's state. It is given no ref, which would keep alive what a purge drops, and whose
-    /// removal would take a lock that the user's own git needs.
-    fn fetch(&self, Remote { transport, name, store }: &Remote<'_>) -> Result<Option<State>> {
-        let listed = transport.text(&["ls-remote", "--", name, store])?;
+    /// Fetches the remote's state. No local ref is created for it. Such a ref would keep purged
+    /// records reachable, and deleting it would take a lock that the user's own git needs.
+    fn fetch(&self, Remote { transport, name, notes_ref }: &Remote<'_>) -> Result<Option<State>> {
+        let listed = transport.text(&["ls-remote", "--", name, notes_ref])?;
         let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
-        let tip = refs
-            .find(|(_, listed)| listed == store)
-            .and_then(|(id, _)| id.to_owned().try_into().ok());
-        // Git takes a commit that it has for whole, which in a partial clone it need not be.
+        let found = refs.find(|(_, listed)| listed == notes_ref);
+        let tip = found.and_then(|(id, _)| ObjectId::parse(id));
+        // Git assumes that it has all objects of a commit that it has. In a partial clone that can
+        // be wrong, and only `--refetch` then brings the rest.
         for option in [None, Some("--refetch")] {
-            if tip.as_ref().is_none_or(|tip| self.is_whole(tip)) {
+            if tip.as_ref().is_none_or(|tip| self.has_all_objects(tip)) {
                 break;
             }
-            transport.text(&fetch_arguments(name, store, option))?;
+            transport.text(&fetch_arguments(name, notes_ref, option))?;
         }
         self.state(tip)
     }
 
-    fn report(&self, arrived: &BTreeSet<ObjectId>, synced: &mut Synced) -> Result<()> {
+    fn count_received(&self, arrived: &BTreeSet<ObjectId>, synced: &mut Synced) -> Result<()> {
         for (blob, text) in self.records(arrived)? {
             match pulled::check(&text) {
                 Ok(_) => synced.received += 1,
@@ -175,36 +198,38 @@ fn fetch_arguments<'a>(remote: &'a str, refspec: &'a str, option: Option<&'a str
 
 /// A push that the remote turned down.
 struct Rejection {
-    /// Where the remote stood just before.
+    /// The remote's tip when it was fetched, just before the push.
     tip: Option<ObjectId>,
     error: Error,
 }
 
 struct Remote<'a> {
     transport: Git,
-    /// Its name or URL.
+    /// The remote's name or URL.
     name: &'a str,
-    /// The store's ref there.
-    store: &'a str,
+    /// The store's ref on the remote.
+    notes_ref: &'a str,
 }
 
 impl Remote<'_> {
-    /// Only a history from before a purge is `replaced`, and only while the remote still has just that.
+    /// Pushes `tip`. After a purge, `replaced` is the remote's tip that must be overwritten. The push
+    /// is then forced, but only if the remote is still at that tip.
     fn push(&self, tip: &ObjectId, replaced: Option<&ObjectId>) -> Result<()> {
-        // A push to a remote by its name also moves the refs that its fetch refspecs map ours to.
+        // Push to the URL, because a push to a named remote also moves the local refs that its fetch
+        // refspecs map the pushed ref to.
         let url = self.transport.text(&["remote", "get-url", "--push", "--", self.name]);
-        let lease = replaced.map(|old| format!("--force-with-lease={}:{}", self.store, old.0));
-        let options = "push --quiet --no-follow-tags --no-recurse-submodules".split(' ');
-        let refspec = format!("{}:{}", tip.0, self.store);
-        let arguments = options.chain(lease.as_deref()).chain([
-            "--",
-            url.as_deref().unwrap_or(self.name),
-            &refspec,
-        ]);
-        self.transport.text(&arguments.collect::<Vec<_>>()).map(drop)
+        let lease = replaced.map(|old| format!("--force-with-lease={}:{}", self.notes_ref, old.0));
+        let refspec = format!("{}:{}", tip.0, self.notes_ref);
+        let mut arguments = vec!["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules"];
+        if let Some(lease) = &lease {
+            arguments.push(lease);
+        }
+        arguments.extend(["--", url.as_deref().unwrap_or(self.name), &refspec]);
+        self.transport.text(&arguments).map(drop)
     }
 }
 
-fn lacked_by(side: Option<&State>, merged: &State) -> BTreeSet<ObjectId> {
+/// The blobs of `merged` that `side` does not have.
+fn missing_from(side: Option<&State>, merged: &State) -> BTreeSet<ObjectId> {
     side.map_or_else(|| merged.blobs.clone(), |side| &merged.blobs - &side.blobs)
 }

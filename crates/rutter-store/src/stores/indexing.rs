@@ -5,34 +5,40 @@ use std::time::Duration;
 
 use rutter_core::anchor::Anchor;
 
-use super::{Stores, TimeBudget};
+use super::Stores;
+use crate::anchor_tracker::AnchorTracker;
 use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::index::{Derivation, Index};
-use crate::watch::Watch;
+use crate::index::{DocumentInputs, Index};
+use crate::time_budget::TimeBudget;
 
-/// The most anchors that a hook asks git about, and the largest index of git's with which it does.
+/// The most anchors that a hook has time to ask git about.
 const HOOK_ANCHORS: usize = 32;
+
+/// If git's own index is larger than this, comparing the work tree takes too long for a hook.
 const HOOK_GIT_INDEX_BYTES: u64 = 2 << 20;
+
+/// With no index to fall back on, even a hook waits this long for another process to build one.
+const FIRST_BUILD_WAIT: Duration = Duration::from_millis(200);
 
 /// An index up to this size is read whole in a few milliseconds.
 const QUICK_CHECK_BYTES: u64 = 8 << 20;
 
-/// How closely an index is looked at before it is trusted. One that fails is rebuilt.
+/// How thoroughly an index is checked before it is used. An index that fails is rebuilt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum IndexCheck {
-    /// It opens.
+    /// The index only has to open.
     Opens,
-    /// Also, it is for the present model and project id and, if it is small, its checksums are right.
+    /// It must also match the current model and project id and, if small, have valid checksums.
     Quick,
-    /// Also, its checksums are right whatever its size, and no store was found damaged.
+    /// It must also have valid checksums whatever its size, and have been built from intact stores.
     Full,
 }
 
 impl Stores {
     /// The index, brought up to date with the stores or rebuilt from them if need be.
-    pub fn index(&self, check: IndexCheck, patience: TimeBudget) -> Result<Index> {
+    pub fn index(&self, check: IndexCheck, budget: TimeBudget) -> Result<Index> {
         let tips = self.tips()?;
         if tips.0.is_empty() {
             return Ok(Index::default());
@@ -43,67 +49,72 @@ impl Stores {
         }
         let wait = match self.open(check) {
             Some(index) if *index.tips() == tips => return Ok(index),
-            // With nothing to fall back on, a short build by another process is worth waiting for.
-            None => patience.wait().max(Duration::from_millis(200)),
-            Some(_) => patience.wait(),
+            None => budget.wait().max(FIRST_BUILD_WAIT),
+            Some(_) => budget.wait(),
         };
         match self.lock(wait) {
-            Ok(_lock) => self.catch_up(self.open(check), patience),
-            Err(error) if patience == TimeBudget::HookRead => self.open(check).ok_or(error),
+            Ok(_lock) => self.catch_up(self.open(check), budget),
+            Err(error) if budget == TimeBudget::HookRead => self.open(check).ok_or(error),
             Err(error) if error.is_unwritable() => {
-                let batch = self.everything(&tips, patience)?;
-                Index::build_in_memory(batch, tips, &self.derivation(&Watch::load(&self.project)))
+                let batch = self.all_records(&tips, budget)?;
+                let tracker = AnchorTracker::load(&self.project);
+                Index::build_in_memory(batch, tips, &self.document_inputs(&tracker))
             }
             Err(error) => Err(error),
         }
     }
 
-    /// The index as it was last written, without a look at the stores.
+    /// The index as it was last written, without checking whether the stores have changed.
     pub fn last_index(&self) -> Option<Index> {
         self.open(IndexCheck::Opens)
     }
 
-    /// Looks at what has become of the anchored files, and gives the index if that changed it.
-    pub fn refresh_anchors(&self, index: &Index, patience: TimeBudget) -> Result<Option<Index>> {
-        let mut watch = Watch::load(&self.project);
-        let due = watch.due(&self.project, index.anchors()?);
-        if due.is_empty() {
+    /// Checks the anchored files for changes. Returns the new index if that changed any memory.
+    pub fn refresh_anchors(&self, index: &Index, budget: TimeBudget) -> Result<Option<Index>> {
+        let mut tracker = AnchorTracker::load(&self.project);
+        let stale = tracker.stale(&self.project, index.anchors()?);
+        if stale.is_empty() {
             return Ok(None);
         }
         let git_index = self.project.git_index().and_then(|path| path.metadata().ok());
-        let is_slow = due.len() > HOOK_ANCHORS
+        let is_slow = stale.len() > HOOK_ANCHORS
             || git_index.is_some_and(|file| file.len() > HOOK_GIT_INDEX_BYTES);
-        if is_slow && patience != TimeBudget::Command {
+        if is_slow && budget != TimeBudget::Command {
             return Err(Error::TooMuchForAHook);
         }
-        let _lock = self.lock(patience.wait())?;
-        let changed = watch.update(&self.project, due);
-        self.rewrite(&changed, &watch)
+        let _lock = self.lock(budget.wait())?;
+        let changed = tracker.update(&self.project, stale);
+        self.reindex_anchors(&changed, &tracker)
     }
 
-    /// Takes `anchors` to be right for their files as those are now.
+    /// Marks `anchors` as unchanged, so that their files' current contents become the baseline.
     pub fn accept_anchors(&self, anchors: &[Anchor]) -> Result<()> {
-        let (_lock, mut watch) =
-            (self.lock(TimeBudget::Command.wait())?, Watch::load(&self.project));
+        let _lock = self.lock(TimeBudget::Command.wait())?;
+        let mut tracker = AnchorTracker::load(&self.project);
         for anchor in anchors {
-            watch.accept(&self.project, anchor.clone());
+            tracker.accept(&self.project, anchor.clone());
         }
-        self.rewrite(anchors, &watch).map(drop)
+        self.reindex_anchors(anchors, &tracker).map(drop)
     }
 
-    /// Indexes the memories at `anchors` again, and then saves `watch`, so that a crash repeats this.
-    fn rewrite(&self, anchors: &[Anchor], watch: &Watch) -> Result<Option<Index>> {
-        let rewritten = self.open(IndexCheck::Opens).filter(|_| !anchors.is_empty()).map(|index| {
-            index.extend(
-                &self.index_dir,
-                index.batch_at(anchors)?,
-                index.tips().clone(),
-                &self.derivation(watch),
-            )
-        });
-        let rewritten = rewritten.transpose()?;
-        watch.save()?;
-        Ok(rewritten)
+    /// Indexes the memories at `anchors` again. The `tracker` is saved last, so that after a crash the
+    /// anchors are still stale and the work is repeated.
+    fn reindex_anchors(
+        &self,
+        anchors: &[Anchor],
+        tracker: &AnchorTracker,
+    ) -> Result<Option<Index>> {
+        let mut updated = None;
+        if !anchors.is_empty()
+            && let Some(index) = self.open(IndexCheck::Opens)
+        {
+            let batch = index.batch_at(anchors)?;
+            let tips = index.tips().clone();
+            updated =
+                Some(index.extend(&self.index_dir, batch, tips, &self.document_inputs(tracker))?);
+        }
+        tracker.save()?;
+        Ok(updated)
     }
 
     fn lock(&self, wait: Duration) -> Result<File> {
@@ -115,48 +126,59 @@ impl Stores {
         if copies::was_copied(&self.index_dir.join("meta.json")) {
             return None;
         }
-        let is_apt = |index: &Index| {
-            self.model().is_none_or(|model| index.is_embedded_by(model))
-                && index.is_for(&self.project)
-        };
-        let is_sound = |index: &Index| match check {
-            IndexCheck::Opens => true,
-            IndexCheck::Quick => {
-                is_apt(index)
-                    && (files::size(&self.index_dir) > QUICK_CHECK_BYTES || index.is_intact())
-            }
-            IndexCheck::Full => is_apt(index) && index.damage().is_empty() && index.is_intact(),
-        };
-        // Tantivy panics on some damage, where it reports the rest.
-        let open =
-            std::panic::AssertUnwindSafe(|| Index::open(&self.index_dir).ok().filter(is_sound));
+        // Tantivy reports most damage as an error, but panics on some.
+        let open = std::panic::AssertUnwindSafe(|| {
+            Index::open(&self.index_dir).ok().filter(|index| self.passes(index, check))
+        });
         std::panic::catch_unwind(open).ok().flatten()
     }
 
-    fn catch_up(&self, index: Option<Index>, patience: TimeBudget) -> Result<Index> {
-        let (tips, watch) = (self.tips()?, Watch::load(&self.project));
+    fn passes(&self, index: &Index, check: IndexCheck) -> bool {
+        let matches_model_and_project = || {
+            self.model().is_none_or(|model| index.is_embedded_by(model))
+                && index.is_for(&self.project)
+        };
+        let is_large = || files::size(&self.index_dir) > QUICK_CHECK_BYTES;
+        match check {
+            IndexCheck::Opens => true,
+            IndexCheck::Quick => matches_model_and_project() && (is_large() || index.is_intact()),
+            IndexCheck::Full => {
+                matches_model_and_project() && index.damage().is_empty() && index.is_intact()
+            }
+        }
+    }
+
+    /// Adds the new records to `index`, or rebuilds it if that fails. The caller holds the lock.
+    fn catch_up(&self, index: Option<Index>, budget: TimeBudget) -> Result<Index> {
+        let tips = self.tips()?;
+        let tracker = AnchorTracker::load(&self.project);
         if let Some(index) = index {
             if *index.tips() == tips {
                 return Ok(index);
             }
-            // An old tip may be gone from the repository, and a rebuild mends whatever else fails.
-            if let Some(batch) = self.gained(index.tips(), &tips, patience)?
-                && let Ok(index) =
-                    index.extend(&self.index_dir, batch, tips.clone(), &self.derivation(&watch))
+            // This fails if an old tip is gone from the repository. The rebuild below handles that
+            // and any other failure.
+            if let Some(batch) = self.added_records(index.tips(), &tips, budget)?
+                && let Ok(index) = index.extend(
+                    &self.index_dir,
+                    batch,
+                    tips.clone(),
+                    &self.document_inputs(&tracker),
+                )
             {
                 return Ok(index);
             }
         }
-        let batch = self.everything(&tips, patience)?;
-        Index::build(&self.index_dir, batch, tips, &self.derivation(&watch))
+        let batch = self.all_records(&tips, budget)?;
+        Index::build(&self.index_dir, batch, tips, &self.document_inputs(&tracker))
     }
 
-    fn derivation<'a>(&'a self, watch: &'a Watch) -> Derivation<'a> {
-        Derivation {
+    fn document_inputs<'a>(&'a self, tracker: &'a AnchorTracker) -> DocumentInputs<'a> {
+        DocumentInputs {
             project: &self.project,
-            needs_id: false.into(),
+            depends_on_project_id: false.into(),
             model: self.model(),
-            watch,
+            tracker,
             progress: &self.progress,
         }
     }

@@ -1,4 +1,4 @@
-//! The stores in git and their index, as one.
+//! One interface to the stores in git and their index.
 
 mod indexing;
 mod reading;
@@ -6,7 +6,6 @@ mod reading;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use jiff::Timestamp;
 use rutter_core::Store;
@@ -17,40 +16,17 @@ use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::notes::{self, Notes, Owner, Synced};
+use crate::progress::Progress;
 use crate::project::Project;
-use crate::shelf::Shelf;
+use crate::source::Source;
+use crate::time_budget::TimeBudget;
 
 pub use indexing::IndexCheck;
 
-/// Told what is being done, and how many of how many items are through.
-pub type Progress = Box<dyn Fn(&'static str, usize, usize)>;
-
-/// How much time a caller has.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum TimeBudget {
-    /// A hook that reads. It takes an index that is a moment behind rather than wait.
-    HookRead,
-    /// A hook that writes, and so must know the present state.
-    HookWrite,
-    /// A command, which waits for whatever it takes.
-    Command,
-}
-
-impl TimeBudget {
-    /// How long the caller waits for a lock.
-    pub const fn wait(self) -> Duration {
-        match self {
-            Self::HookRead => Duration::ZERO,
-            Self::HookWrite => Duration::from_secs(3),
-            Self::Command => Duration::from_mins(10),
-        }
-    }
-}
-
-/// Every memory that a project can see.
+/// The stores that hold every memory that a project can see.
 pub struct Stores {
     project: Project,
-    shelves: BTreeMap<Shelf, Notes>,
+    sources: BTreeMap<Source, Notes>,
     index_dir: PathBuf,
     cache_dir: PathBuf,
     model: OnceCell<Option<Model>>,
@@ -58,67 +34,64 @@ pub struct Stores {
 }
 
 impl Stores {
-    /// The library of `project`. Nothing is created until something is written.
+    /// The stores of `project`. Nothing is created until something is written.
     pub fn new(project: &Project, cache_dir: &Path, progress: Progress) -> Self {
         let data_dir = project.data_dir();
         let state = project.state_dir();
-        let own = |shelf, name: &str| {
-            let [repository, lock] =
-                ["git", "lock"].map(|end| data_dir.join(name).with_extension(end));
-            (shelf, Notes::new(repository, Owner::Rutter, lock))
+        let in_data_dir = |name: &str| {
+            let path = data_dir.join(name);
+            Notes::new(path.with_extension("git"), Owner::Rutter, path.with_extension("lock"))
         };
         let local = Notes::new(project.local_store(), Owner::Rutter, state.join("local.lock"));
-        let team = project
-            .team_store()
-            .map(|dir| Notes::new(dir, Owner::Project, state.join("team.lock")));
-        let shelves = [
-            (Shelf::Local, local),
-            own(Shelf::User, "user"),
-            own(Shelf::UserRemote, "user-remote"),
-        ];
-        let shelves = shelves.into_iter().chain(team.map(|notes| (Shelf::Team, notes))).collect();
-        let (index_dir, cache_dir) = (state.join("index"), cache_dir.to_owned());
+        let mut sources = BTreeMap::from([
+            (Source::Local, local),
+            (Source::User, in_data_dir("user")),
+            (Source::UserRemote, in_data_dir("user-remote")),
+        ]);
+        if let Some(dir) = project.team_store() {
+            sources.insert(Source::Team, Notes::new(dir, Owner::Project, state.join("team.lock")));
+        }
         Self {
             project: project.clone(),
-            shelves,
-            index_dir,
-            cache_dir,
+            sources,
+            index_dir: state.join("index"),
+            cache_dir: cache_dir.to_owned(),
             model: OnceCell::new(),
             progress,
         }
     }
 
-    /// The token table, if one has been prepared.
+    /// The embedding model, if one has been prepared.
     pub fn model(&self) -> Option<&Model> {
         self.model.get_or_init(|| Model::open(&self.cache_dir)).as_ref()
     }
 
-    /// Reports how far some long work has come.
-    pub fn report(&self, doing: &'static str, done: usize, total: usize) {
-        (self.progress)(doing, done, total);
+    /// Reports the progress of a long operation.
+    pub fn report(&self, operation: &'static str, done: usize, total: usize) {
+        (self.progress)(operation, done, total);
     }
 
-    /// Stores `records`, all or none.
+    /// Adds `records` to `store` atomically.
     pub fn append(
         &self,
         store: Store,
         records: &[Redacted],
         at: Timestamp,
-        patience: TimeBudget,
+        budget: TimeBudget,
     ) -> Result<()> {
         let notes = self.notes(store)?;
         if records.is_empty() {
             return Ok(());
         }
         self.report("Storing", 0, records.len());
-        notes.append(records, at, patience.wait())?;
+        notes.append(records, at, budget.wait())?;
         if store == Store::Local {
             self.log_local_tip();
         }
         Ok(())
     }
 
-    /// Exchanges the `team` store with `remote`, or with the project's usual one.
+    /// Exchanges the `team` store with `remote`, or with the project's default remote.
     pub fn sync_team(
         &self,
         remote: Option<&str>,
@@ -126,8 +99,8 @@ impl Stores {
         at: Timestamp,
     ) -> Result<Synced> {
         let git = self.project.git().ok_or(Error::NoTeam)?;
-        let usual = git.default_remote()?;
-        let remote = remote.or(usual.as_deref()).ok_or(Error::NoRemote)?;
+        let default = git.default_remote()?;
+        let remote = remote.or(default.as_deref()).ok_or(Error::NoRemote)?;
         self.notes(Store::Team)?.sync(git, remote, is_attended, at)
     }
 
@@ -136,28 +109,31 @@ impl Stores {
         if self.project.has_remote(remote) {
             return Err(Error::ProjectsRemote);
         }
-        let exchanged = &self.shelves[&Shelf::UserRemote];
-        exchanged.take_in(self.notes(Store::User)?, at)?;
+        let exchanged = &self.sources[&Source::UserRemote];
+        exchanged.merge_from(self.notes(Store::User)?, at)?;
         exchanged.sync(exchanged.git().clone(), remote, is_attended, at)
     }
 
-    /// Takes back the `team` records that a plain `git fetch` has hidden.
+    /// Restores the `team` records that a plain `git fetch` has dropped from the ref.
     pub fn recover(&self, at: Timestamp) -> Result<()> {
-        self.shelves.get(&Shelf::Team).map_or(Ok(()), |notes| notes.recover(at))
+        self.sources.get(&Source::Team).map_or(Ok(()), |notes| notes.recover(at))
     }
 
-    /// As [`Self::recover`], but at next to no cost if nobody else has moved the store's ref.
+    /// Runs [`Self::recover`] only if another program has moved the ref, which is cheap to check.
     pub fn recover_if_moved(&self, at: Timestamp) -> Result<()> {
-        match self.shelves.get(&Shelf::Team) {
+        match self.sources.get(&Source::Team) {
             Some(notes) if notes.was_moved()? => notes.recover(at),
             _ => Ok(()),
         }
     }
 
-    /// Takes every record of `subject` out of `store` and its history.
+    /// Removes every record of `subject` from `store` and from its git history.
     pub fn purge(&self, store: Store, subject: &Subject, at: Timestamp) -> Result<()> {
-        let mut shelves = self.shelves.iter().filter(|(shelf, _)| shelf.store() == store);
-        shelves.try_for_each(|(_, notes)| notes.purge(subject, at, TimeBudget::Command.wait()))?;
+        for (source, notes) in &self.sources {
+            if source.store() == store {
+                notes.purge(subject, at, TimeBudget::Command.wait())?;
+            }
+        }
         self.log_local_tip();
         Ok(())
     }
@@ -174,6 +150,7 @@ impl Stores {
     }
 
     fn notes(&self, store: Store) -> Result<&Notes> {
-        self.shelves.get(&Shelf::of(store).ok_or(Error::NotInGit)?).ok_or(Error::NoTeam)
+        let source = Source::of(store).ok_or(Error::NotInGit)?;
+        self.sources.get(&source).ok_or(Error::NoTeam)
     }
 }

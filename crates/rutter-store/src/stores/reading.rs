@@ -1,60 +1,69 @@
-//! Reading the stores for the index. One that is damaged is noted, and does not silence the others.
+//! Reading records for the index. Damage to one store is recorded, and the others are still read.
 
 use rutter_core::pulled;
 use rutter_core::text::{counted, with_causes};
 
-use super::{Stores, TimeBudget};
+use super::Stores;
 use crate::error::{Error, Result};
 use crate::index::{Batch, Index, Tips};
 use crate::notes::{Changes, ObjectId};
-use crate::shelf::Shelf;
+use crate::source::Source;
+use crate::time_budget::TimeBudget;
 
 /// The most records that a hook indexes itself.
 const HOOK_RECORDS: usize = 2000;
 
 impl Stores {
-    /// Reads every record from git, whatever the index has, and gives an error for each damaged store.
+    /// Reads every record from git, bypassing the index, and returns an error for each damaged store.
     pub fn verify(&self) -> Result<Vec<Error>> {
-        Ok(self.everything(&self.tips()?, TimeBudget::Command)?.damage.errors())
+        Ok(self.all_records(&self.tips()?, TimeBudget::Command)?.damage.errors())
     }
 
-    /// Where the stores stand, with the null id for a ref whose damage is tolerated.
+    /// The current tip of each store. A ref that cannot be read gets the null id.
     pub fn tips(&self) -> Result<Tips> {
         let mut tips = Tips::default();
-        for (shelf, notes) in &self.shelves {
-            let tip = notes
-                .tip()
-                .or_else(|error| self.tolerate(error).map(|_| Some(ObjectId::null())))?;
-            tips.0.extend(tip.map(|tip| (*shelf, tip)));
+        for (source, notes) in &self.sources {
+            let tip = match notes.tip() {
+                Ok(Some(tip)) => tip,
+                Ok(None) => continue,
+                Err(error) => {
+                    self.describe_damage(error)?;
+                    ObjectId::null()
+                }
+            };
+            tips.0.insert(*source, tip);
         }
         Ok(tips)
     }
 
-    /// What the stores have gained between `from` and `to`, if that is known and they have lost nothing.
-    pub(super) fn gained(
+    /// The records added between the tips `from` and `to`. Returns `None` if the tips cannot be
+    /// compared or a record was removed, in which case the index must be rebuilt.
+    pub(super) fn added_records(
         &self,
         from: &Tips,
         to: &Tips,
-        patience: TimeBudget,
+        budget: TimeBudget,
     ) -> Result<Option<Batch>> {
-        let changes = self.shelves.iter().map(|(shelf, notes)| {
-            notes
-                .changes(from.0.get(shelf), to.0.get(shelf))
-                .ok()
-                .filter(|changes| !changes.lost_any)
-        });
-        let changes: Option<Vec<_>> = changes.collect();
-        changes.map(|changes| self.fill(Batch::default(), &changes, patience)).transpose()
+        let mut all_changes = Vec::new();
+        for (source, notes) in &self.sources {
+            match notes.changes(from.0.get(source), to.0.get(source)) {
+                Ok(changes) if !changes.has_removals => all_changes.push(changes),
+                _ => return Ok(None),
+            }
+        }
+        self.fill(Batch::default(), &all_changes, budget).map(Some)
     }
 
-    /// Every record at `tips`. Of a damaged store the last index may have the only copy, which is kept.
-    pub(super) fn everything(&self, tips: &Tips, patience: TimeBudget) -> Result<Batch> {
-        let (mut batch, mut changes) = (Batch::default(), Vec::new());
-        for (shelf, notes) in &self.shelves {
-            let all = notes.tip().and_then(|_| notes.changes(None, tips.0.get(shelf)));
-            changes.push(self.or_damage(all, *shelf, &mut batch)?.unwrap_or_default());
+    /// Every record at `tips`. The records that the last index has of a damaged store are included,
+    /// because they may be the only copy.
+    pub(super) fn all_records(&self, tips: &Tips, budget: TimeBudget) -> Result<Batch> {
+        let mut batch = Batch::default();
+        let mut changes = Vec::new();
+        for (source, notes) in &self.sources {
+            let all = notes.tip().and_then(|_| notes.changes(None, tips.0.get(source)));
+            changes.push(self.ok_or_record_damage(all, *source, &mut batch)?.unwrap_or_default());
         }
-        let mut batch = self.fill(batch, &changes, patience)?;
+        let mut batch = self.fill(batch, &changes, budget)?;
         if !batch.damage.is_empty()
             && let Some(index) = self.last_index().filter(Index::is_intact)
         {
@@ -63,42 +72,53 @@ impl Stores {
         Ok(batch)
     }
 
-    /// Adds the records of `changes`, which has an item for each shelf.
-    fn fill(&self, mut batch: Batch, changes: &[Changes], patience: TimeBudget) -> Result<Batch> {
+    /// Adds the records of `changes`, which has an item for each source.
+    fn fill(&self, mut batch: Batch, changes: &[Changes], budget: TimeBudget) -> Result<Batch> {
         let records: usize = changes.iter().map(|store| store.added.len()).sum();
-        if patience != TimeBudget::Command && records > HOOK_RECORDS {
+        if budget != TimeBudget::Command && records > HOOK_RECORDS {
             return Err(Error::TooMuchForAHook);
         }
-        for ((&shelf, notes), Changes { added, .. }) in self.shelves.iter().zip(changes) {
-            let Some(found) = self.or_damage(notes.records(added), shelf, &mut batch)? else {
+        for ((&source, notes), Changes { added, .. }) in self.sources.iter().zip(changes) {
+            let Some(found) = self.ok_or_record_damage(notes.records(added), source, &mut batch)?
+            else {
                 continue;
             };
-            if let missing @ 1.. = added.len() - found.len() {
+            let missing = added.len() - found.len();
+            if missing > 0 {
                 let repository = notes.git().dir().display();
-                batch
-                    .damage
-                    .note(shelf, format!("{repository} lacks {}", counted(missing, "record")));
+                let problem = format!("{repository} lacks {}", counted(missing, "record"));
+                batch.damage.insert(source, problem);
             }
             for (_, text) in found {
-                let text = if shelf.is_pulled() { pulled::check(&text).ok() } else { Some(text) };
-                if let Some(text) = text {
-                    batch.add(shelf, text);
+                if !source.is_pulled() {
+                    batch.add(source, text);
+                } else if let Ok(checked) = pulled::check(&text) {
+                    batch.add(source, checked);
                 }
             }
         }
         Ok(batch)
     }
 
-    fn or_damage<T>(&self, read: Result<T>, from: Shelf, batch: &mut Batch) -> Result<Option<T>> {
-        read.map(Some).or_else(|error| {
-            batch.damage.note(from, self.tolerate(error)?);
-            Ok(None)
-        })
+    /// Returns the value that was read, or records the error in `batch` as damage.
+    fn ok_or_record_damage<T>(
+        &self,
+        read: Result<T>,
+        from: Source,
+        batch: &mut Batch,
+    ) -> Result<Option<T>> {
+        match read {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => {
+                batch.damage.insert(from, self.describe_damage(error)?);
+                Ok(None)
+            }
+        }
     }
 
-    /// Puts `error` into words, if there is a way to go on. A daemon has none: its clients would
-    /// take a part of the rules for all.
-    fn tolerate(&self, error: Error) -> Result<String> {
+    /// Describes `error` as damage that reading can continue past, or returns it if it is fatal.
+    /// All damage is fatal in a daemon, because its clients would mistake some of the rules for all.
+    fn describe_damage(&self, error: Error) -> Result<String> {
         if matches!(error, Error::NoGit(_)) || self.project.is_daemon() {
             return Err(error);
         }

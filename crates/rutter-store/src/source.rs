@@ -1,26 +1,29 @@
-//! The repositories that records are read from.
+//! The places that records are read from.
 
 use rutter_core::{History, Store};
 use serde::{Deserialize, Serialize};
 
-/// One notes ref. Each store in git is one, and the `user` store has a second for what it pulls.
+/// A notes ref that holds records. Each store in git has one, and the `user` store has a second for
+/// the records that it pulls.
+///
+/// The names and the order of the variants are part of the index schema.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Shelf {
+pub(crate) enum Source {
     Local,
     Team,
     User,
-    /// What the `user` store has exchanged with its remote. It stands apart because whatever is in
-    /// that store itself counts as the user's consent.
+    /// The records that the `user` store has exchanged with its remote. They are kept apart because
+    /// a record in the `user` store itself counts as approved by the user.
     UserRemote,
 }
 
-impl Shelf {
+impl Source {
     pub(crate) const ALL: [Self; 4] = [Self::Local, Self::Team, Self::User, Self::UserRemote];
 
-    /// The shelf that `store` is written to.
+    /// The source that `store` is written to.
     pub(crate) fn of(store: Store) -> Option<Self> {
-        Self::ALL.into_iter().find(|shelf| shelf.store() == store)
+        Self::ALL.into_iter().find(|source| source.store() == store)
     }
 
     pub(crate) fn store(self) -> Store {
@@ -31,7 +34,8 @@ impl Shelf {
         }
     }
 
-    /// Whether anyone who can push to a remote can write to it, with any program.
+    /// Whether its records are pulled from a remote. Anyone who can push there can write them, with
+    /// any program, so they must be checked.
     pub(crate) fn is_pulled(self) -> bool {
         matches!(self, Self::Team | Self::UserRemote)
     }
