@@ -86,7 +86,9 @@ impl Error {
             Self::Engine(EngineError::Store(StoreError::Index(_))) => {
                 "no memory is lost; run `rutter reindex`"
             }
-            Self::Host(rutter_hosts::Error::Settings { .. }) => "correct the file and run this again",
+            Self::Host(rutter_hosts::Error::Settings { .. }) => {
+                "correct the file and run this again"
+            }
             Self::Engine(EngineError::Store(StoreError::DamagedRef(_))) => {
                 "`git fsck` there lists the last commit as dangling; write its id into that file"
             }

@@ -49,9 +49,7 @@ pub(crate) fn run(args: &Args) -> Result {
     } else {
         "Search: by keywords alone; run `rutter init` again when you are online to add meaning"
     })?;
-    output::say(
-        "Rutter learns from your next session on. `rutter list` shows what it keeps.",
-    )?;
+    output::say("Rutter learns from your next session on. `rutter list` shows what it keeps.")?;
     output::say("To learn from a project's past sessions too, run `rutter backfill` in it.")?;
     let project = system::project()?;
     let places = system::places(&project, None)?;
