@@ -7,7 +7,7 @@ mod programs;
 mod tests;
 mod word;
 
-pub use command::{Command, Word};
+pub use command::Command;
 pub use programs::Role;
 pub use word::Word;
 
