@@ -18,6 +18,7 @@ mod id;
 mod memory;
 pub mod pulled;
 pub mod recall;
+mod receipt;
 pub mod record;
 pub mod redact;
 pub mod remote;
@@ -31,9 +32,10 @@ mod vocabulary;
 pub mod yaml;
 
 pub use content::{Content, Cues, Evidence, Fix, Invalid, Link};
-pub use history::{History, Proposal};
+pub use history::{History, LostEdit, Proposal};
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
 pub use memory::{File, Memory};
+pub use receipt::Receipt;
 pub use record::Record;
 pub use vocabulary::{
     Adapter, Authority, Category, Compression, Format, HostId, Hydration, Kind, Method, Origin,

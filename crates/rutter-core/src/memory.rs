@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::record::{Change, Record, Subject};
-use crate::{Content, Kind, MemoryId, Origin, SourceKey, State, Store};
+use crate::{Content, Kind, LostEdit, MemoryId, Origin, SourceKey, State, Store};
 
 /// The current state of a memory, folded from its [`History`](crate::History).
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -21,6 +21,9 @@ pub struct Memory {
     /// What it was captured or imported from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceKey>,
+    /// The git identity that its current version claims, if that is in the team's store.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     /// When it was first written.
     pub created: Timestamp,
     /// When it was last edited or confirmed.
@@ -36,6 +39,9 @@ pub struct Memory {
     /// For each of its paths that follows a rename, the path that it was written with.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub moved_from: BTreeMap<String, String>,
+    /// The edits that were made at the same time as the current version, and lost to it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<LostEdit>,
     /// Its anchored files, if they were asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<File>,
@@ -45,6 +51,10 @@ pub struct Memory {
     /// Whether its current version may have been written on another machine.
     #[serde(skip)]
     pub is_pulled: bool,
+    /// Whether it says what someone else pushed, and this user has not kept it in a review. Such a
+    /// memory ranks after all others.
+    #[serde(skip)]
+    pub is_unvetted: bool,
 }
 
 /// An anchored file as it was when its memory was written.
@@ -59,7 +69,7 @@ pub struct File {
 impl Memory {
     /// The JSON fields that are written beside those of the content. An unknown content field must
     /// not shadow one of them.
-    pub(crate) const OWN_FIELDS: &str = "created explanation files form id moved_from proposal reviewed score source stale stale_because store updated";
+    pub(crate) const OWN_FIELDS: &str = "author conflicts created explanation files form id moved_from proposal reviewed score source stale stale_because store updated";
 
     /// Builds a memory from a daemon's record. A daemon keeps only the latest version.
     pub fn from_daemon_record(record: Record, version: u64) -> Option<Self> {
@@ -80,6 +90,7 @@ impl Memory {
             replaces: Vec::new(),
             created: Some(self.created),
             accepted: self.content.state != State::Pending,
+            edited: false,
             content: Box::new(self.content.clone()),
         };
         Record::new(self.subject(), self.updated, change)
@@ -92,21 +103,34 @@ impl Memory {
             content,
             store,
             source: subject.source,
+            author: None,
             created,
             updated: created,
             reviewed: false,
             stale: false,
             stale_because: None,
             moved_from: BTreeMap::new(),
+            conflicts: Vec::new(),
             files: Vec::new(),
             version: 1,
             is_pulled: false,
+            is_unvetted: false,
         }
     }
 
     /// Whether it is a rule that is not waiting for the user's consent.
     pub fn binds(&self) -> bool {
         self.content.kind == Kind::Rule && self.content.state != State::Pending
+    }
+
+    /// The word that marks it as not this user's own, wherever it is shown.
+    pub fn pulled_mark(&self) -> Option<&'static str> {
+        match self.store {
+            _ if !self.is_pulled => None,
+            Store::Local | Store::Team => Some("team"),
+            Store::User => Some("pulled"),
+            Store::Daemon => Some("daemon"),
+        }
     }
 
     /// The subject for new records about this memory.

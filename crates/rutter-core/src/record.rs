@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Digest, Evidence, MemoryId, SourceKey};
+use crate::{Content, Digest, Evidence, MemoryId, Receipt, SourceKey};
 
 /// The format version that this build writes, and the only one that it reads.
 const FORMAT: u32 = 1;
@@ -18,6 +18,12 @@ pub struct Record {
     pub subject: Subject,
     /// The time by the writer's clock. Clocks can be wrong, so it never decides between records.
     pub at: Timestamp,
+    /// In the team's store, the git identity that its writer gave, as `Name <address>`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
+    /// How it came to this clone. Only the index's copy of a pulled record has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<Receipt>,
     /// What happened.
     #[serde(flatten)]
     pub change: Change,
@@ -26,12 +32,34 @@ pub struct Record {
 impl Record {
     /// A record in the current format.
     pub fn new(subject: Subject, at: Timestamp, change: Change) -> Self {
-        Self { format: FORMAT, subject, at, change }
+        Self { format: FORMAT, subject, at, author: None, receipt: None, change }
     }
 
     /// Reads a record, or gives `None` for text that this build does not understand.
     pub fn parse(text: &str) -> Option<Self> {
         serde_json::from_str(text).ok().filter(|record: &Self| record.format == FORMAT)
+    }
+
+    /// The digest by which other records refer to the record in `text`.
+    pub fn digest(text: &str) -> Digest {
+        // Storing a record appends a newline, which must not change its digest.
+        Digest::of(text.trim_end_matches('\n'))
+    }
+
+    /// When its memory was first written, as far as this record says.
+    pub(crate) fn first_written(&self) -> Timestamp {
+        match self.change {
+            Change::Version { created: Some(created), .. } => created,
+            _ => self.at,
+        }
+    }
+
+    /// Moves each date that is later than `latest` back to it.
+    pub fn limit_dates(&mut self, latest: Timestamp) {
+        self.at = self.at.min(latest);
+        if let Change::Version { created: Some(created), .. } = &mut self.change {
+            *created = (*created).min(latest);
+        }
     }
 }
 
@@ -68,6 +96,9 @@ pub enum Change {
         /// Whether this machine's user accepted it as a rule. It only counts in their own stores.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         accepted: bool,
+        /// Whether someone made it by hand although its origin is still `import`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        edited: bool,
         /// The content of this version.
         content: Box<Content>,
     },
@@ -77,12 +108,16 @@ pub enum Change {
         evidence: Vec<Evidence>,
     },
     /// A person looked at the memory and kept it.
-    Review,
+    Review {
+        /// The version that they saw.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        version: Option<Digest>,
+    },
     /// The memory is gone, whatever other records say.
     Forget,
     /// The memory is forgotten, and its text is taken out of the store's history.
     Purge {
-        /// The records to drop.
+        /// The records to drop, and the versions that those replaced.
         blobs: Vec<Digest>,
         /// The number of the history that starts here. A store's first history is 0.
         history: u32,
@@ -92,10 +127,16 @@ pub enum Change {
 impl Change {
     /// The first version of a memory.
     pub fn first(content: Content) -> Self {
+        Self::first_since(None, content)
+    }
+
+    /// The first version that a store has of a memory that may have been `created` elsewhere.
+    pub fn first_since(created: Option<Timestamp>, content: Content) -> Self {
         Self::Version {
             replaces: Vec::new(),
-            created: None,
+            created,
             accepted: false,
+            edited: false,
             content: Box::new(content),
         }
     }

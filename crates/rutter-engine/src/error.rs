@@ -21,6 +21,12 @@ pub enum Error {
     /// The memory with this prefix was forgotten.
     #[error("memory {0} was forgotten")]
     Forgotten(String),
+    /// A memory was to be restored that is not forgotten.
+    #[error("memory {0} is not forgotten")]
+    NotForgotten(String),
+    /// A memory was to be restored whose text is gone.
+    #[error("memory {0} was purged, which cannot be undone")]
+    Purged(String),
     /// Several ids start with a prefix.
     #[error("{prefix:?} could be {}", candidates.join(" or "))]
     Ambiguous {

@@ -187,6 +187,8 @@ impl<'a> Learner<'a> {
         let store = memory.store.private();
         let change = match verdict(memory) {
             Some(Verdict::Confirm(evidence)) => Some(Change::Confirm { evidence }),
+            // A new version would replace the edit that lost, before anyone has seen it.
+            Some(Verdict::Revise(_)) if !memory.conflicts.is_empty() => None,
             Some(Verdict::Revise(content)) => {
                 checked(*content, store, workspace).map(|content| history.revise(content))
             }

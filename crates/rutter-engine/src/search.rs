@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rutter_core::Memory;
 use rutter_core::recall::fusion::{self, Signals};
 use rutter_core::recall::vector::Vector;
-use rutter_core::recall::{Cue, Hit, Intent, Metadata, relevance, terms};
+use rutter_core::recall::{Cue, Hit, Intent, MIN_FRESHNESS, Metadata, relevance, terms};
 use rutter_store::{Address, Index};
 
 use crate::{Error, Result, Workspace, ollama};
@@ -46,7 +46,9 @@ pub struct Candidate {
 impl Candidate {
     /// A candidate with no evidence yet.
     pub fn new(memory: Memory, now: Timestamp) -> Self {
-        let freshness = Metadata::of(&memory).freshness(now);
+        // Whoever pushes a memory can keep its date fresh, so that must not lift it over the user's.
+        let freshness =
+            if memory.is_unvetted { MIN_FRESHNESS } else { Metadata::of(&memory).freshness(now) };
         let signals = Signals { freshness, stale: memory.stale, ..Signals::default() };
         Self { memory, signals, vector: None }
     }
@@ -67,14 +69,16 @@ pub fn rank_answers(
     }
 }
 
-/// The best `limit` of `candidates`, the best first. Of two with one score, the newer comes first.
+/// The best `limit` of `candidates`, the best first. Of two with one score, this user's own comes
+/// first, and then the newer.
 fn rank(cue: &Cue, candidates: Vec<Candidate>, limit: usize) -> Vec<Hit> {
     let signals: Vec<_> = candidates.iter().map(|candidate| candidate.signals).collect();
     let mut hits: Vec<_> = std::iter::zip(candidates, fusion::scores(cue, &signals))
         .filter(|(_, score)| *score > 0.0)
         .map(|(found, score)| Hit { memory: found.memory, score, signals: Some(found.signals) })
         .collect();
-    hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.memory.updated.cmp(&a.memory.updated)));
+    let tiebreak = |hit: &Hit| (hit.memory.is_unvetted, Reverse(hit.memory.updated));
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(tiebreak(a).cmp(&tiebreak(b))));
     hits.truncate(limit);
     hits
 }
@@ -128,7 +132,9 @@ impl<'a> Searcher<'a> {
                 continue;
             }
             filed.retain(|(address, metadata)| (self.admits)(*address, metadata));
-            filed.sort_by_key(|(_, metadata)| (metadata.is_background, Reverse(metadata.updated)));
+            filed.sort_by_key(|(_, metadata)| {
+                (metadata.is_unvetted, metadata.is_background, Reverse(metadata.updated))
+            });
 
             let mut matches = 0;
             for (address, _) in filed {

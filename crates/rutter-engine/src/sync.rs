@@ -1,6 +1,7 @@
 //! Exchanging a store with its remote.
 
-use rutter_core::Store;
+use itertools::Itertools;
+use rutter_core::{Memory, Store};
 use rutter_store::{IndexCheck, Synced};
 
 use crate::daemon_rules::DaemonRules;
@@ -31,4 +32,18 @@ pub fn run(
     // What arrived is kept even if the push was refused. Indexing it now saves the next hook the work.
     let _ = workspace.index(IndexCheck::Opens);
     Ok(synced?)
+}
+
+/// The memories that the records which arrived in `synced` have ended here, as they last were.
+pub fn ended_by(workspace: &Workspace, synced: &Synced) -> Result<Vec<Memory>> {
+    let mut ended = Vec::new();
+    if synced.forgotten.is_empty() {
+        return Ok(ended);
+    }
+    let index = workspace.index(IndexCheck::Opens)?;
+    for subject in synced.forgotten.iter().unique_by(|subject| subject.key()) {
+        let history = index.history(subject.key())?;
+        ended.extend(history.before_forgetting().filter(|_| history.is_forgotten()));
+    }
+    Ok(ended)
 }

@@ -1,12 +1,14 @@
 //! One project with its settings and stores, and how long its caller can wait for them.
 
+use std::cell::OnceCell;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 use jiff::Timestamp;
-use rutter_core::Store;
+use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::settings::Settings;
+use rutter_core::{Record, Store};
 use rutter_store::{Index, IndexCheck, Progress, Project, Sessions, Stores, TimeBudget};
 
 use crate::{Environment, Error, Result, StoreError, secrets};
@@ -34,6 +36,7 @@ pub struct Workspace {
     warnings: Vec<String>,
     env: Environment,
     is_hook: bool,
+    author: OnceCell<Option<String>>,
 }
 
 impl Workspace {
@@ -57,8 +60,8 @@ impl Workspace {
             Mode::Command(progress) => progress,
         };
         let project = project.with_id(settings.project_id.clone());
-        let stores = Stores::new(&project, &env.cache_dir, progress);
-        Self { project, stores, settings, warnings: Vec::new(), env, is_hook }
+        let stores = Stores::new(&project, &env.cache_dir, progress, env.now);
+        Self { project, stores, settings, warnings: Vec::new(), env, is_hook, author: OnceCell::new() }
     }
 
     /// The project.
@@ -168,6 +171,15 @@ impl Workspace {
     /// The index for a caller that must see every write so far.
     pub(crate) fn current_index(&self) -> Result<Index> {
         Ok(self.stores.index(IndexCheck::Opens, self.time_budget(TimeBudget::HookWrite))?)
+    }
+
+    /// A record for `store` that is dated now. One for the team says who wrote it.
+    pub(crate) fn record(&self, store: Store, subject: Subject, change: Change) -> Record {
+        let mut record = Record::new(subject, self.now(), change);
+        if store == Store::Team {
+            record.author.clone_from(self.author.get_or_init(|| self.project.author()));
+        }
+        record
     }
 
     /// Stores `records`, all or none, and indexes them.

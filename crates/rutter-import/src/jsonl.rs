@@ -11,7 +11,7 @@ use crate::{Audience, Entry, Error, Item};
 
 /// The fields of an export that Rutter computes itself, and so does not import.
 const DERIVED: &[&str] =
-    &["explanation", "files", "moved_from", "origin", "score", "stale", "stale_because"];
+    &["author", "conflicts", "explanation", "files", "moved_from", "origin", "score", "stale", "stale_because"];
 
 /// Reads every line that is not blank. It fails at the first line that is not a valid memory.
 pub fn read(text: &str) -> Result<Vec<Item>, Error> {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use rutter_core::Digest;
 use rutter_core::redact::Redacted;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::atomic::{Fsync, write_atomically};
@@ -51,8 +52,18 @@ pub(crate) fn append(path: &Path, line: &Redacted) -> Result<u64> {
 /// Appends lines in one write, so that parallel hooks do not interleave, and returns the file's
 /// new size. The leading newline ends whatever a killed writer left unfinished.
 pub(crate) fn append_all(path: &Path, lines: &[Redacted]) -> Result<u64> {
+    append_text(path, &joined(lines))
+}
+
+/// Appends values that hold no text of a session or a memory, and so need no redaction.
+pub(crate) fn append_values(path: &Path, values: &[impl Serialize]) -> Result<()> {
+    let line = |value| serde_json::to_string(value).expect("the value is plain data") + "\n";
+    append_text(path, &values.iter().map(line).collect::<String>()).map(drop)
+}
+
+fn append_text(path: &Path, text: &str) -> Result<u64> {
     let mut file = open(path)?;
-    file.write_all(format!("\n{}", joined(lines)).as_bytes()).io_context("write", path)?;
+    file.write_all(format!("\n{text}").as_bytes()).io_context("write", path)?;
     Ok(file.metadata().io_context("read", path)?.len())
 }
 

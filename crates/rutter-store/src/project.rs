@@ -10,6 +10,7 @@ use crate::discovery::{self, LOCAL_STORE, Refusal, Repository, copies, resolve_l
 use crate::error::Result;
 use crate::files;
 use crate::git::Git;
+use crate::identity;
 
 /// A git repository with all its worktrees, or else a plain folder.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -186,6 +187,11 @@ impl Project {
     }
 
     /// The file that holds git's staging area.
+    /// The git identity of this user in the project, as `Name <address>`, if they have set one.
+    pub fn author(&self) -> Option<String> {
+        identity::author(&self.git()?)
+    }
+
     pub(crate) fn git_index(&self) -> Option<PathBuf> {
         Some(self.repository.as_ref()?.git_dir.join("index"))
     }

@@ -5,7 +5,7 @@ use rutter_core::HostId;
 
 use crate::commands::{
     accept, backfill, completions, config, context, doctor, edit, export, forget, import, init,
-    list, man, recall, reindex, remember, review, serve, share, show, stats, sync, tidy, uninstall,
+    list, man, recall, reindex, remember, restore, review, serve, share, show, stats, sync, tidy, uninstall,
     why,
 };
 use crate::error::Result;
@@ -29,6 +29,7 @@ enum Command {
     Show(show::Args),
     Edit(edit::Args),
     Forget(forget::Args),
+    Restore(restore::Args),
     Accept(accept::Args),
     Review(review::Args),
     Why(why::Args),
@@ -78,6 +79,7 @@ impl Cli {
             Command::Show(args) => show::run(&args),
             Command::Edit(args) => edit::run(args),
             Command::Forget(args) => forget::run(&args),
+            Command::Restore(args) => restore::run(&args),
             Command::Import(args) => import::run(&args),
             Command::Export(args) => export::run(args),
             Command::Uninstall(args) => uninstall::run(&args),

@@ -72,6 +72,7 @@ impl Error {
     pub(crate) fn hint(&self) -> Option<&'static str> {
         Some(match self {
             Self::Engine(EngineError::NotFound(_)) => "`rutter list --all` shows the ids",
+            Self::Engine(EngineError::Forgotten(_)) => "`rutter restore ID` brings it back",
             Self::Engine(EngineError::Ambiguous { .. }) => "give more of the id",
             Self::Import(rutter_import::Error::Absent { .. }) => "give the path of its store",
             Self::Import(rutter_import::Error::Line { .. }) => {

@@ -7,8 +7,8 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 use rutter_core::rules::Rule;
-use rutter_core::text::{counted, printable};
-use rutter_core::{Content, Memory, State, Store};
+use rutter_core::text::{counted, one_line, printable};
+use rutter_core::{Content, LostEdit, Memory, State, Store};
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -95,6 +95,13 @@ pub(crate) fn wording(content: &Content) -> String {
     [title].into_iter().chain(lines).chain(notes).map(|line| line + "\n").collect()
 }
 
+/// An edit that lost to a concurrent one, under a line that says whose it is.
+pub(crate) fn lost_edit(LostEdit { author, at, content }: &LostEdit) -> String {
+    let author = author.as_deref().map(|author| format!(" by {}", printable(&one_line(author))));
+    let heading = format!("An edit{} on {} is not in use:", author.unwrap_or_default(), time(*at));
+    format!("{DIM}{heading}{DIM:#}\n{}", wording(content))
+}
+
 /// A memory on one line, with whatever sets it apart from the usual.
 pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
     let Memory { id, content, store, .. } = memory;
@@ -103,6 +110,8 @@ pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
         (content.sessions() > 1).then(|| counted(content.sessions(), "session")),
         memory.stale.then(|| "stale".to_owned()),
         (*store != Store::Local).then(|| store.to_string()),
+        memory.pulled_mark().filter(|mark| *mark != store.as_str()).map(str::to_owned),
+        (!memory.conflicts.is_empty()).then(|| "conflict".to_owned()),
         (content.state != State::Active).then(|| content.state.to_string()),
     ];
     let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");

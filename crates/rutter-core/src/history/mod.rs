@@ -1,6 +1,8 @@
 //! Folding records into a memory.
 
+mod conflict;
 mod consent;
+mod privacy;
 #[cfg(test)]
 mod tests;
 
@@ -8,13 +10,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
+pub use conflict::LostEdit;
 pub use consent::Proposal;
 
 use crate::anchor::AnchorChanges;
 use crate::record::{Change, Subject};
 use crate::rules::Rule;
 use crate::text::listed;
-use crate::{Content, Digest, Evidence, Kind, Memory, MemoryId, Record, State, Store};
+use crate::{Content, Digest, Evidence, Kind, Memory, MemoryId, Origin, Record, State, Store};
 
 /// All the records of one memory, from every store. It is a set: order and repeats do not matter.
 #[derive(Debug, Clone, Default)]
@@ -27,7 +30,9 @@ pub struct History {
 struct Entry {
     record: Record,
     stores: BTreeSet<Store>,
-    /// Whether it was written on this machine, as opposed to pulled.
+    /// Those of its stores in which others can have written it.
+    pulled_from: BTreeSet<Store>,
+    /// Whether it is in a store that only this machine's user writes to.
     is_own: bool,
 }
 
@@ -35,9 +40,14 @@ impl Entry {
     fn is_removal(&self) -> bool {
         matches!(self.record.change, Change::Forget | Change::Purge { .. })
     }
+
+    fn was_written_here(&self) -> bool {
+        self.is_own || self.record.receipt.as_ref().is_some_and(|receipt| receipt.written_here)
+    }
 }
 
 /// An entry that holds a version.
+#[derive(Clone, Copy)]
 struct Version<'a> {
     digest: &'a Digest,
     entry: &'a Entry,
@@ -58,13 +68,21 @@ impl History {
     }
 
     fn insert(&mut self, store: Store, text: &str, is_own: bool) {
-        if let Some(record) = Record::parse(text) {
-            let entry = Entry { record, stores: BTreeSet::new(), is_own };
-            // Storing a record appends a newline, which must not change its digest.
-            let digest = Digest::of(text.trim_end_matches('\n'));
-            let entry = self.entries.entry(digest).or_insert(entry);
-            entry.stores.insert(store);
-            entry.is_own |= is_own;
+        let Some(record) = Record::parse(text) else { return };
+        let digest = match &record.receipt {
+            Some(receipt) => receipt.digest.clone(),
+            None => Record::digest(text),
+        };
+        let entry = self.entries.entry(digest).or_insert_with(|| Entry {
+            record,
+            stores: BTreeSet::new(),
+            pulled_from: BTreeSet::new(),
+            is_own,
+        });
+        entry.stores.insert(store);
+        entry.is_own |= is_own;
+        if !is_own {
+            entry.pulled_from.insert(store);
         }
     }
 
@@ -85,7 +103,7 @@ impl History {
 
     /// The subject for new records about the memory, or `None` if the history is empty.
     pub fn subject(&self) -> Option<Subject> {
-        self.records().map(|record| &record.subject).min_by_key(|subject| &subject.id).cloned()
+        lowest_subject(&self.related_entries())
     }
 
     /// The stores that hold any of its records.
@@ -102,26 +120,61 @@ impl History {
         of_record.map(String::as_str).collect()
     }
 
-    /// Whether the memory was forgotten, which cannot be undone. A rule that binds here can be
-    /// forgotten only on this machine.
+    /// Whether the memory was forgotten. A rule that binds here, or a version that this user has
+    /// not shared, can be forgotten only on this machine.
     pub fn is_forgotten(&self) -> bool {
-        let mut removals = self.entries.values().filter(|entry| entry.is_removal()).peekable();
-        removals.peek().is_some()
-            && (self.binding().is_none() || removals.any(|removal| removal.is_own))
+        let mut removals = self.entries.values().filter(|entry| entry.is_removal());
+        removals.any(|removal| removal.is_own || self.binding().is_none() && self.has_say(removal))
+    }
+
+    /// Whether `store` holds a record that forgets or purges the memory.
+    pub fn is_ended_in(&self, store: Store) -> bool {
+        self.entries.values().any(|entry| entry.is_removal() && entry.stores.contains(&store))
+    }
+
+    /// Whether anyone has changed the memory by hand, as opposed to importing it again.
+    pub fn was_edited_since_import(&self) -> bool {
+        self.related_entries().iter().any(|entry| {
+            matches!(&entry.record.change, Change::Version { edited, content, .. }
+                if *edited || content.origin != Origin::Import)
+        })
     }
 
     /// The current state of the memory, or `None` if it was forgotten or has no version yet.
     pub fn memory(&self) -> Option<Memory> {
-        if self.is_forgotten() {
-            return None;
-        }
+        if self.is_forgotten() { None } else { self.latest_memory() }
+    }
+
+    /// The memory as it was when it was forgotten, or `None` if it was purged.
+    pub fn before_forgetting(&self) -> Option<Memory> {
+        let is_purged = self.records().any(|record| matches!(record.change, Change::Purge { .. }));
+        if is_purged { None } else { self.latest_memory() }
+    }
+
+    /// The record of a person keeping the memory as it is shown now.
+    pub fn review(&self) -> Change {
+        let shown = self.binding().or_else(|| self.winner());
+        let original = shown.map(|shown| self.copied_by(&shown).unwrap_or(shown));
+        Change::Review { version: original.map(|version| version.digest.clone()) }
+    }
+
+    fn latest_memory(&self) -> Option<Memory> {
         if let Some(rule) = self.binding() {
             return self.memory_with(&rule, false);
         }
-        // A second clone that captures or imports the memory anew must not undo an edit.
-        let head = self.heads(|_| true).min_by_key(|head| head.replaces.is_empty())?;
-        let version = self.before_promotion(&head).unwrap_or(head);
-        self.memory_with(&version, version.content.is_live_rule())
+        let winner = self.winner()?;
+        let memory = self.memory_with(&winner, winner.content.is_live_rule())?;
+        Some(Memory { conflicts: self.edits_lost_to(&winner), ..memory })
+    }
+
+    /// The version in use, if no rule binds.
+    fn winner(&self) -> Option<Version<'_>> {
+        // A second clone that captures or imports the memory anew must not undo an edit, and nor
+        // must this user's copy of the words from before that edit.
+        let weakness =
+            |head: &Version<'_>| (head.replaces.is_empty(), self.copied_by(head).is_some());
+        let head = self.eligible_heads().min_by_key(weakness)?;
+        Some(self.before_promotion(&head).unwrap_or(head))
     }
 
     /// Every version, the oldest first, each with when it was written.
@@ -137,19 +190,30 @@ impl History {
     /// store.
     pub fn revise(&self, mut content: Content) -> Change {
         // The fold gathers the evidence of all records, so only the first needs repeating.
-        let known = self.evidence(&[]);
+        let known = evidence(&self.related_entries(), &[]);
         let first = content.evidence.first().cloned();
         content.evidence.retain(|seen| first.as_ref() == Some(seen) || !known.contains(seen));
         let heads =
             self.heads(|_| true).chain(self.heads(|entry| entry.stores.contains(&Store::Team)));
         let replaces: BTreeSet<_> = heads.map(|head| head.digest.clone()).collect();
-        let created = self.records().map(first_written).min();
+        let created = first_written(&self.related_entries());
         Change::Version {
             replaces: replaces.into_iter().collect(),
             created,
             accepted: false,
+            edited: false,
             content: Box::new(content),
         }
+    }
+
+    /// Like [`Self::revise`], for a change that someone made by hand.
+    pub fn edit(&self, content: Content) -> Change {
+        let looks_imported = content.origin == Origin::Import;
+        let mut change = self.revise(content);
+        if let Change::Version { edited, .. } = &mut change {
+            *edited = looks_imported;
+        }
+        change
     }
 
     fn memory_with(&self, version: &Version<'_>, is_pending: bool) -> Option<Memory> {
@@ -157,17 +221,16 @@ impl History {
         // An edit goes to the store that the memory reports, so a version that was never shared
         // must not be reported as the team's. An accepted copy of the team's text is the exception,
         // although it is kept in the user's own store.
-        let is_copy = || {
-            version.is_accepted
-                && self.all_versions().any(|other| {
-                    other.entry.stores.contains(&Store::Team)
-                        && other.content.text() == content.text()
-                })
+        let copied = self.copied_by(version);
+        let related = self.related_entries();
+        let is_in_team = if content.kind == Kind::Rule || version.is_accepted && copied.is_some() {
+            related.iter().any(|entry| entry.stores.contains(&Store::Team))
+        } else {
+            entry.stores.contains(&Store::Team)
         };
-        let stores =
-            if content.kind == Kind::Rule || is_copy() { &self.stores() } else { &entry.stores };
-        let store = *stores.get(&Store::Team).or(stores.last())?;
-        let mut content = Content { evidence: self.evidence(&content.evidence), ..content.clone() };
+        let store = if is_in_team { Store::Team } else { *entry.stores.last()? };
+        let mut content =
+            Content { evidence: evidence(&related, &content.evidence), ..content.clone() };
         if content.kind == Kind::Rule {
             content.rule.get_or_insert_with(Rule::default);
         } else {
@@ -177,13 +240,17 @@ impl History {
         if is_pending {
             content.state = State::Pending;
         }
-        let created = self.records().map(first_written).min()?;
+        let original = copied.unwrap_or(*version);
+        let is_unvetted = !version.is_accepted && !self.is_vetted(&original);
+        let is_review = |entry: &&Entry| matches!(entry.record.change, Change::Review { .. });
         let mut memory = Memory {
-            updated: self.records().map(|record| record.at).max()?,
-            reviewed: self.records().any(|record| record.change == Change::Review),
+            author: original.entry.record.author.clone(),
+            updated: related.iter().map(|entry| entry.record.at).max()?,
+            reviewed: !is_unvetted && related.iter().any(is_review),
             version: self.all_versions().count() as u64,
-            is_pulled: store == Store::Team || !entry.is_own,
-            ..Memory::new(self.subject()?, content, store, created)
+            is_pulled: store == Store::Team || !original.entry.is_own,
+            is_unvetted,
+            ..Memory::new(lowest_subject(&related)?, content, store, first_written(&related)?)
         };
         memory.apply_anchor_changes(&self.anchor_changes);
         Some(memory)
@@ -213,8 +280,13 @@ impl History {
 
     /// The records that `version` replaces, directly or indirectly.
     fn ancestors<'a>(&'a self, version: &Version<'a>) -> HashSet<&'a Digest> {
+        self.with_ancestors(version.replaces)
+    }
+
+    /// `digests`, and the records that those replace, directly or indirectly.
+    fn with_ancestors<'a>(&'a self, digests: &'a [Digest]) -> HashSet<&'a Digest> {
         let mut found = HashSet::new();
-        let mut pending = Vec::from_iter(version.replaces);
+        let mut pending = Vec::from_iter(digests);
         while let Some(digest) = pending.pop() {
             let change = self.entries.get(digest).map(|entry| &entry.record.change);
             if found.insert(digest)
@@ -225,24 +297,25 @@ impl History {
         }
         found
     }
-
-    /// The winning version's evidence, then what other records add, the oldest first.
-    fn evidence(&self, first: &[Evidence]) -> Vec<Evidence> {
-        let mut records: Vec<_> = self.records().collect();
-        records.sort_by_key(|record| record.at);
-        let others = records.into_iter().flat_map(|record| match &record.change {
-            Change::Version { content, .. } => content.evidence.as_slice(),
-            Change::Confirm { evidence } => evidence,
-            _ => &[],
-        });
-        let mut seen = HashSet::new();
-        first.iter().chain(others).filter(|evidence| seen.insert(*evidence)).cloned().collect()
-    }
 }
 
-fn first_written(record: &Record) -> Timestamp {
-    match record.change {
-        Change::Version { created: Some(created), .. } => created,
-        _ => record.at,
-    }
+/// The winning version's evidence, which is `first`, then what `entries` add, the oldest first.
+fn evidence(entries: &[&Entry], first: &[Evidence]) -> Vec<Evidence> {
+    let mut records: Vec<_> = entries.iter().map(|entry| &entry.record).collect();
+    records.sort_by_key(|record| record.at);
+    let others = records.into_iter().flat_map(|record| match &record.change {
+        Change::Version { content, .. } => content.evidence.as_slice(),
+        Change::Confirm { evidence } => evidence,
+        _ => &[],
+    });
+    let mut seen = HashSet::new();
+    first.iter().chain(others).filter(|evidence| seen.insert(*evidence)).cloned().collect()
+}
+
+fn lowest_subject(entries: &[&Entry]) -> Option<Subject> {
+    entries.iter().map(|entry| &entry.record.subject).min_by_key(|subject| &subject.id).cloned()
+}
+
+fn first_written(entries: &[&Entry]) -> Option<Timestamp> {
+    entries.iter().map(|entry| entry.record.first_written()).min()
 }

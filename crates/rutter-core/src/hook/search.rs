@@ -88,7 +88,7 @@ impl Search {
     }
 
     /// Whether `hit` scores high enough to be injected.
-    pub(super) fn is_met_by(self, hit: &Hit) -> bool {
+    pub fn is_met_by(self, hit: &Hit) -> bool {
         let is_lesson = hit.memory.content.fix.is_some();
         match self {
             Self::Latest(_) => true,

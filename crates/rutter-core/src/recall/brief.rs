@@ -38,28 +38,52 @@ impl Section {
 ///
 /// The first three sections take turns, so that fifty decisions cannot crowd out the one gotcha
 /// that keeps coming back. Any room that is left goes to the freshest of the other memories.
+/// What others have pushed gets only the room that this user's own memories leave.
 pub fn select<T>(memories: impl Iterator<Item = (T, Metadata)>, now: Timestamp) -> Vec<T> {
-    // Each section keeps its best memories in order, with their ranks.
-    let mut sections: [Vec<((f32, i64), T)>; 4] = Default::default();
+    let mut own = Shortlist::default();
+    let mut unvetted = Shortlist::default();
     for (memory, metadata) in memories.filter(|(_, metadata)| !metadata.is_background) {
+        let shortlist = if metadata.is_unvetted { &mut unvetted } else { &mut own };
+        shortlist.offer(memory, &metadata, now);
+    }
+    let mut chosen = own.take(MAX_MEMORIES);
+    chosen.extend(unvetted.take(MAX_MEMORIES - chosen.len()));
+    chosen
+}
+
+/// The best memories of each section in order, with their ranks.
+struct Shortlist<T>([Vec<((f32, i64), T)>; 4]);
+
+impl<T> Default for Shortlist<T> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
+
+impl<T> Shortlist<T> {
+    fn offer(&mut self, memory: T, metadata: &Metadata, now: Timestamp) {
         let freshness = metadata.freshness(now);
-        let best = &mut sections[Section::of(&metadata, freshness) as usize];
-        let rank = (freshness * importance(&metadata), metadata.updated);
+        let best = &mut self.0[Section::of(metadata, freshness) as usize];
+        let rank = (freshness * importance(metadata), metadata.updated);
         if best.get(MAX_MEMORIES - 1).is_none_or(|(last, _)| rank > *last) {
             best.insert(best.partition_point(|(other, _)| *other >= rank), (rank, memory));
             best.truncate(MAX_MEMORIES);
         }
     }
-    let mut chosen = Vec::new();
-    for (section, best) in sections.into_iter().enumerate() {
-        for (turn, (_, memory)) in best.into_iter().enumerate() {
-            chosen.push((section, turn, memory));
+
+    fn take(self, count: usize) -> Vec<T> {
+        let mut chosen = Vec::new();
+        for (section, best) in self.0.into_iter().enumerate() {
+            for (turn, (_, memory)) in best.into_iter().enumerate() {
+                chosen.push((section, turn, memory));
+            }
         }
+        let rest = Section::Rest as usize;
+        chosen.sort_by_key(|&(section, turn, _)| (section == rest, turn, section));
+        chosen.truncate(count);
+        chosen.sort_by_key(|&(section, turn, _)| (section, turn));
+        chosen.into_iter().map(|(.., memory)| memory).collect()
     }
-    chosen.sort_by_key(|&(section, turn, _)| (section == Section::Rest as usize, turn, section));
-    chosen.truncate(MAX_MEMORIES);
-    chosen.sort_by_key(|&(section, turn, _)| (section, turn));
-    chosen.into_iter().map(|(.., memory)| memory).collect()
 }
 
 /// How much a memory matters apart from its age, measured by the sessions in which it was seen.
@@ -81,6 +105,7 @@ mod tests {
             origin: Origin::Person,
             sessions,
             is_background: false,
+            is_unvetted: false,
             updated,
         };
         let mut memories: Vec<_> = (0..50).map(|n| (n, metadata(Kind::Decision, 0, n))).collect();

@@ -6,8 +6,10 @@ use crate::capture::AGENT_TAG;
 use crate::{Kind, Memory, Origin, Store};
 
 const HALF_LIFE_DAYS: f32 = 30.0;
-const MIN_FRESHNESS: f32 = 0.1;
 const SECONDS_PER_DAY: f32 = 86_400.0;
+
+/// The freshness of the oldest memories.
+pub const MIN_FRESHNESS: f32 = 0.1;
 
 /// A session in which a fix failed cancels this many in which the memory was seen.
 const REFUTATION_WEIGHT: usize = 2;
@@ -26,6 +28,8 @@ pub struct Metadata {
     pub sessions: u8,
     /// Whether it is left out of briefs, and injected only when a cue matches it.
     pub is_background: bool,
+    /// Whether someone else pushed it, so that it ranks after this user's own memories.
+    pub is_unvetted: bool,
     /// When it was last edited or confirmed, in Unix seconds.
     pub updated: i64,
 }
@@ -44,6 +48,7 @@ impl Metadata {
             origin: content.origin,
             sessions: sessions.try_into().unwrap_or(u8::MAX),
             is_background: quotes_agent || memory.stale || content.kind == Kind::Rule,
+            is_unvetted: memory.is_unvetted,
             updated: memory.updated.as_second(),
         }
     }
@@ -63,7 +68,7 @@ mod tests {
     fn freshness_halves_monthly_between_one_and_a_tenth() {
         let (kind, store, origin) = Default::default();
         let metadata =
-            Metadata { kind, store, origin, sessions: 0, is_background: false, updated: 0 };
+            Metadata { kind, store, origin, sessions: 0, is_background: false, is_unvetted: false, updated: 0 };
         for (days, expected) in [(-5, 1.0), (0, 1.0), (30, 0.5), (60, 0.25), (999, 0.1)] {
             let now = Timestamp::from_second(days * 86_400).unwrap();
             assert!((metadata.freshness(now) - expected).abs() < 1e-6, "{days} days");

@@ -18,7 +18,7 @@ pub mod vector;
 
 pub use cue::{Cue, Intent, Job};
 pub use key::Key;
-pub use metadata::Metadata;
+pub use metadata::{MIN_FRESHNESS, Metadata};
 pub use trigger::Trigger;
 
 use crate::Memory;

@@ -97,8 +97,10 @@ fn fair_share(bodies: &[String], mut budget: usize) -> usize {
 fn heading(memory: &Memory) -> String {
     let title = escaped(&text::one_line(&memory.content.title));
     let title = text::clip(&title, MAX_TITLE_BYTES);
-    let stale = if memory.stale { " (stale)" } else { "" };
-    format!("[{}] {}{stale}: {title}", memory.id.short(), memory.content.kind)
+    let marks: Vec<_> =
+        memory.pulled_mark().into_iter().chain(memory.stale.then_some("stale")).collect();
+    let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
+    format!("[{}] {}{marks}: {title}", memory.id.short(), memory.content.kind)
 }
 
 /// The lines of a memory's body. A brief leaves out a lesson's error and failed command, because

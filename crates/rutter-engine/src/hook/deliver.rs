@@ -15,7 +15,7 @@ use rutter_store::{Address, Index, IndexCheck, TimeBudget};
 use tracing::debug;
 
 use super::Hook;
-use crate::search::Searcher;
+use crate::search::{Admits, Searcher};
 use crate::{Memories, Result, Rulebook, report};
 
 /// How much of a cue the logs keep.
@@ -134,12 +134,13 @@ impl Hook<'_> {
         for &search in searches {
             let hits = if let Search::Latest(_) = search {
                 let admitted = index.active().filter(|(_, metadata)| search.admits(metadata));
-                let by_age = |(_, metadata): &(Address, Metadata)| Reverse(metadata.updated);
-                let latest = admitted.sorted_by_key(by_age).take(search.results_wanted());
+                let order = |(_, metadata): &(Address, Metadata)| {
+                    (metadata.is_unvetted, Reverse(metadata.updated))
+                };
+                let latest = admitted.sorted_by_key(order).take(search.results_wanted());
                 load(index, latest.map(|(address, _)| address))?
             } else {
-                let admits = |_, metadata: &Metadata| search.admits(metadata);
-                Searcher::new(&self.workspace, index, cue, &admits).best(search.results_wanted())?
+                self.best_matches(index, search)?
             };
             debug!(?search, cue = self.cue_for_logs(cue), results = hits.len());
             results.push((search, hits));
@@ -147,6 +148,23 @@ impl Hook<'_> {
         let mut choice = hook::choose(results, cue, &self.context());
         self.hydrate(&mut choice.hits, self.workspace.settings().injection.hydration);
         Ok(choice)
+    }
+
+    /// The results of `search`, with this user's own memories ahead of those that others pushed.
+    fn best_matches(&self, index: &Index, search: Search) -> Result<Vec<Hit>> {
+        let best = |admits: Admits<'_>| {
+            let searcher = Searcher::new(&self.workspace, index, &self.observation.cue, admits);
+            searcher.best(search.results_wanted())
+        };
+        let mut hits = best(&|_, metadata| search.admits(metadata))?;
+        if !hits.iter().any(|hit| hit.memory.is_unvetted && search.is_met_by(hit)) {
+            return Ok(hits);
+        }
+        // They may have taken every place, so the user's own get a search to themselves.
+        let mut own = best(&|_, metadata| search.admits(metadata) && !metadata.is_unvetted)?;
+        hits.retain(|hit| hit.memory.is_unvetted);
+        own.append(&mut hits);
+        Ok(own)
     }
 
     fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
@@ -220,6 +238,12 @@ impl Hook<'_> {
             let proposals = counted(count, "proposed rule");
             self.reply.add_notice(&format!(
                 "Rutter has {proposals} for you to look at: `rutter review`."
+            ));
+        }
+        if let count @ 1.. = index.with_conflicts()?.len() {
+            let memories = counted(count, "memory");
+            self.reply.add_notice(&format!(
+                "Rutter has {memories} with two edits made at once: `rutter review`."
             ));
         }
         let text = settings.context_injection.delivery(host).style().text(&opening.entries);

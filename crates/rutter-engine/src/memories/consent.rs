@@ -1,8 +1,8 @@
 //! What only a person can do: accept or decline what is proposed about rules, and review memories.
 
 use rutter_core::anchor::{Anchor, AnchorChange};
-use rutter_core::record::Change;
-use rutter_core::{Content, Kind, Memory, Origin, Proposal};
+use rutter_core::{Content, History, Kind, Memory, Origin, Proposal};
+use rutter_store::IndexCheck;
 
 use super::{Backend, Checked, Filter, Memories};
 use crate::Result;
@@ -43,16 +43,31 @@ impl Memories<'_> {
         self.git.record_consent(&memory, history.accept(memory.content.clone()))
     }
 
-    /// The stale memories, and then those that no person has written or reviewed.
+    /// The memories with an edit that lost to a concurrent one.
+    pub fn conflicts(&self) -> Result<Vec<Memory>> {
+        let histories = self.workspace.read(IndexCheck::Opens, |index| Ok(index.with_conflicts()?))?;
+        Ok(histories.iter().filter_map(History::memory).collect())
+    }
+
+    /// The memories with a conflict, then the stale ones, and then those that this user has neither
+    /// written nor reviewed.
     pub fn awaiting_review(&self) -> Result<Vec<Memory>> {
         let is_unreviewed = |memory: &Memory| {
-            !memory.reviewed
-                && matches!(memory.content.origin, Origin::Capture | Origin::Agent | Origin::Sync)
+            let is_by_program =
+                matches!(memory.content.origin, Origin::Capture | Origin::Agent | Origin::Sync);
+            memory.is_unvetted || is_by_program && !memory.reviewed
         };
-        let mut memories = self.list(&Filter::default())?;
-        memories.retain(|memory| memory.stale || is_unreviewed(memory));
-        memories.sort_by_key(|memory| !memory.stale);
-        Ok(memories)
+        let mut others = self.list(&Filter::default())?;
+        others.retain(|memory| memory.conflicts.is_empty());
+        others.retain(|memory| memory.stale || is_unreviewed(memory));
+        others.sort_by_key(|memory| !memory.stale);
+        Ok([self.conflicts()?, others].concat())
+    }
+
+    /// Ends the conflict over `memory` with `content`, which may be its current content.
+    pub fn resolve_conflict(&self, memory: &Memory, content: Content) -> Result<Memory> {
+        self.require_person("choose between two edits")?;
+        self.git.update(memory, Checked::new(content, memory.store, self.workspace)?)
     }
 
     /// Records that a person has read `memory` and stands by it. If it is stale, it is anchored to
@@ -71,9 +86,10 @@ impl Memories<'_> {
             self.git.record_consent(&memory, history.accept(content))?;
         } else if memory.stale {
             let content = Checked::new(content, memory.store, self.workspace)?.into_content();
-            self.git.record(&memory, memory.store, [Change::Review, history.revise(content)])?;
+            self.git.record(&memory, memory.store, [history.review(), history.revise(content)])?;
         } else {
-            self.git.record(&memory, memory.store, [Change::Review])?;
+            // Each user reviews for themselves, so this is not sent to the team.
+            self.git.record(&memory, memory.store.private(), [history.review()])?;
         }
         if memory.stale {
             self.workspace.stores().accept_anchors(&anchors)?;

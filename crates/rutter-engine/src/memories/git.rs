@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use rutter_core::anchor::{Anchor, AnchorChanges};
 use rutter_core::recall::{Cue, Metadata};
-use rutter_core::record::Change;
-use rutter_core::{Content, History, Kind, Memory, Origin, Proposal, Record, State, Store};
+use rutter_core::record::{Change, Subject};
+use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, Proposal, State, Store};
 use rutter_store::{Address, Index, IndexCheck, Lock, TimeBudget};
 
 use super::checked::{new_subject, redact};
@@ -72,8 +72,7 @@ impl Backend for GitBackend<'_> {
         let store = content.store();
         let commit = self.workspace.project().commit();
         let change = Change::first(Content { commit, ..content.into_content() });
-        let record = Record::new(new_subject(None)?, self.workspace.now(), change);
-        let memory = self.add_version(History::default(), store, &record)?;
+        let memory = self.add_version(History::default(), store, new_subject(None)?, change)?;
         self.accept_uncommitted_changes(&memory.content);
         Ok(memory)
     }
@@ -95,9 +94,11 @@ impl Backend for GitBackend<'_> {
         if is_anchored_anew {
             content.commit = self.workspace.project().commit();
         }
-        let record = Record::new(current.subject(), self.workspace.now(), history.revise(content));
+        // Retiring an imported memory leaves its words to the next import.
+        let is_only_state = content == Content { state: content.state, ..current.content.clone() };
+        let change = if is_only_state { history.revise(content) } else { history.edit(content) };
         let history = history.with_anchor_changes(AnchorChanges::new());
-        let memory = self.add_version(history, store, &record)?;
+        let memory = self.add_version(history, store, current.subject(), change)?;
         if is_anchored_anew {
             self.accept_uncommitted_changes(&memory.content);
         }
@@ -114,9 +115,13 @@ impl Backend for GitBackend<'_> {
     }
 
     fn forget(&self, memory: &Memory) -> Result<()> {
-        let mut stores = self.history_of(memory)?.stores();
-        // Turning a proposal down must not end the rule for a team that has accepted it.
-        if memory.content.state == State::Pending && stores.remove(&Store::Team) {
+        let history = self.history_of(memory)?;
+        let mut stores = history.stores();
+        // Turning a proposal down must not end the rule for a team that has accepted it. Nor must
+        // forgetting a private memory end the one that a teammate made from the same source.
+        let is_only_mine = memory.store != Store::Team && history.was_kept_from(Store::Team);
+        let spares_team = memory.content.state == State::Pending || is_only_mine;
+        if spares_team && stores.remove(&Store::Team) {
             stores.insert(Store::Local);
         }
         for store in stores {
@@ -132,8 +137,14 @@ impl GitBackend<'_> {
         let histories = self.histories(prefix)?;
         let was_forgotten = histories.iter().any(History::is_forgotten);
         let with_memory = |history: History| history.memory().map(|memory| (history, memory));
-        let mut found: Vec<_> =
-            histories.into_iter().filter_map(with_memory).take(MAX_AMBIGUOUS_IDS).collect();
+        let mut found: Vec<_> = histories.into_iter().filter_map(with_memory).collect();
+        // Ids are random, so a pulled memory that shares a private one's short id has copied it.
+        if MemoryId::is_long_enough_prefix(prefix)
+            && found.iter().any(|(_, memory)| !memory.is_pulled)
+        {
+            found.retain(|(_, memory)| !memory.is_pulled);
+        }
+        found.truncate(MAX_AMBIGUOUS_IDS);
         let prefix = prefix.to_owned();
         match found.len() {
             1 => Ok(found.remove(0)),
@@ -165,8 +176,10 @@ impl GitBackend<'_> {
         &self,
         mut history: History,
         store: Store,
-        record: &Record,
+        subject: Subject,
+        change: Change,
     ) -> Result<Memory> {
+        let record = self.workspace.record(store, subject, change);
         let was_rule = history.memory().is_some_and(|old| old.content.kind == Kind::Rule);
         let is_consent = matches!(&record.change, Change::Version { content, .. }
             if content.origin == Origin::Person && (was_rule || content.kind == Kind::Rule));
@@ -176,7 +189,7 @@ impl GitBackend<'_> {
             stores.push(Store::Local);
         }
 
-        let redacted = redact(record, &self.workspace.redactor())?;
+        let redacted = redact(&record, &self.workspace.redactor())?;
         for store in stores {
             self.workspace.append(store, std::slice::from_ref(&redacted))?;
             history.add(store, redacted.as_str());
@@ -191,7 +204,7 @@ impl GitBackend<'_> {
 
     /// Stores a person's decision about a rule, in a store from which it cannot reach others.
     pub(super) fn record_consent(&self, rule: &Memory, change: Change) -> Result<()> {
-        self.record(rule, rule.store.private(), [change, Change::Review])
+        self.record(rule, rule.store.private(), [change, Change::Review { version: None }])
     }
 
     /// Stores `changes` to `memory`, all or none.
@@ -203,7 +216,7 @@ impl GitBackend<'_> {
     ) -> Result<()> {
         let redactor = self.workspace.redactor();
         let records = changes.into_iter().map(|change| {
-            redact(&Record::new(memory.subject(), self.workspace.now(), change), &redactor)
+            redact(&self.workspace.record(store, memory.subject(), change), &redactor)
         });
         self.workspace.append(store, &records.collect::<Result<Vec<_>, _>>()?)
     }

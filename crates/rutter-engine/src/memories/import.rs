@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::{Content, History, Memory, MemoryId, Origin, Record, State, Store};
@@ -189,13 +190,13 @@ impl Import<'_> {
         if store == Store::User && content.project_id.as_deref().is_some_and(is_other_project) {
             return ImportOutcome::skipped("it is for another project");
         }
-        let at = updated.or(created).unwrap_or(self.workspace.now());
-        let content = Box::new(content);
-        let version = Change::Version { replaces: Vec::new(), created, accepted: false, content };
-        let mut records = vec![Record::new(subject.clone(), at, version)];
+        let mut changes = vec![Change::first_since(created, content)];
         if reviewed {
-            records.push(Record::new(subject.clone(), at, Change::Review));
+            changes.push(Change::Review { version: None });
         }
+        let at = updated.or(created);
+        let records: Vec<_> =
+            changes.into_iter().map(|change| self.record(store, subject, at, change)).collect();
         self.queue(store, &records, ImportOutcome::Imported { store })
     }
 
@@ -203,9 +204,14 @@ impl Import<'_> {
     /// something that was written here.
     fn update(&mut self, history: &History, known: &Memory, mut entry: Entry) -> ImportOutcome {
         let is_export = entry.id.is_some();
-        let is_edited_here = known.content.origin != Origin::Import;
-        // Earlier words may return in an export, or under a later date. Otherwise they are a repeat.
-        let may_revert = is_export || (!is_edited_here && entry.updated > Some(known.updated));
+        let is_edited_here = history.was_edited_since_import();
+        // Earlier words may return in a dated export, or under a later date. Otherwise they are a
+        // repeat. A date in the future would be later than every edit, so it does not count.
+        let date = entry.updated.filter(|date| *date <= self.workspace.now());
+        let may_revert = match date {
+            Some(date) => is_export || (!is_edited_here && date > known.updated),
+            None => !is_edited_here && entry.updated.is_some(),
+        };
         // The latest version is not the memory's own if it is a proposed change to a rule.
         let versions = history.versions();
         let compared = versions.iter().rev().take(if may_revert { 1 } else { usize::MAX });
@@ -230,8 +236,22 @@ impl Import<'_> {
         }
         // The user edits an export on purpose. Another tool's words must not reach the team unseen.
         let store = if is_export { known.store } else { known.store.private() };
-        let record = Record::new(known.subject(), at, history.revise(entry.content));
+        let record = self.record(store, &known.subject(), Some(at), history.revise(entry.content));
         self.queue(store, &[record], ImportOutcome::Updated { store })
+    }
+
+    /// A record that has the date `at` from the source, unless that is missing or in the future.
+    fn record(
+        &self,
+        store: Store,
+        subject: &Subject,
+        at: Option<Timestamp>,
+        change: Change,
+    ) -> Record {
+        let mut record = self.workspace.record(store, subject.clone(), change);
+        record.at = at.unwrap_or(record.at);
+        record.limit_dates(self.workspace.now());
+        record
     }
 
     /// What `content` says, as it would be stored, without the fields that Rutter fills in itself.

@@ -13,6 +13,7 @@ mod git;
 mod hydrate;
 mod import;
 mod read;
+mod restore;
 mod share;
 #[cfg(test)]
 mod tests;

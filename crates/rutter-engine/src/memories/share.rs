@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, Record, State, Store};
+use rutter_core::record::Change;
+use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, State, Store};
 use rutter_store::IndexCheck;
 
-use super::{Checked, Memories};
+use super::{Checked, Memories, new_subject};
 use crate::{Error, Result};
 
 impl Memories<'_> {
@@ -23,10 +24,21 @@ impl Memories<'_> {
             self.require_person("share a rule")?;
             content.origin = Origin::Person;
         }
-        let content = Checked::new(content, Store::Team, self.workspace)?.into_content();
         let history = self.git.history_of(&memory)?;
-        let record = Record::new(memory.subject(), self.workspace.now(), history.revise(content));
-        self.git.add_version(history, Store::Team, &record)
+        if history.is_ended_in(Store::Team) {
+            return self.share_anew(&memory, content);
+        }
+        let content = Checked::new(content, Store::Team, self.workspace)?.into_content();
+        let change = history.revise(content);
+        self.git.add_version(history, Store::Team, memory.subject(), change)
+    }
+
+    /// The team has forgotten a memory with the same key as `memory`, and would not see another
+    /// version of it. So `content` goes there as a new memory, which takes the private one's place.
+    fn share_anew(&self, memory: &Memory, content: Content) -> Result<Memory> {
+        let shared = self.create_successor(new_subject(None)?, memory, content, Store::Team)?;
+        self.git.record(memory, memory.store, [Change::Forget])?;
+        Ok(shared)
     }
 
     /// Takes a memory, which may be forgotten already, out of the stores' history and the index.
@@ -67,7 +79,7 @@ impl Memories<'_> {
         Ok(memory)
     }
 
-    fn forgotten_history(&self, prefix: String) -> Result<History> {
+    pub(super) fn forgotten_history(&self, prefix: String) -> Result<History> {
         let mut histories = self.git.histories(&prefix)?;
         if histories.len() == 1 {
             return Ok(histories.remove(0));

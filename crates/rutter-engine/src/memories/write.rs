@@ -72,12 +72,8 @@ impl Memories<'_> {
             None => new_subject(None)?,
         };
         let content = Content { origin: self.caller, ..content };
-        let change = Change::Version {
-            replaces: Vec::new(),
-            created: old.map(|old| old.created),
-            accepted: false,
-            content: Checked::new(content, Store::User, self.workspace)?.into_content().into(),
-        };
+        let content = Checked::new(content, Store::User, self.workspace)?.into_content();
+        let change = Change::first_since(old.map(|old| old.created), content);
         let record = Record::new(subject, self.workspace.now(), change);
         Ok(redact(&record, &self.workspace.redactor())?)
     }

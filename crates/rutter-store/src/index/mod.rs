@@ -186,6 +186,11 @@ impl Index {
         self.histories(self.find(schema::PROPOSED)?)
     }
 
+    /// The histories with an edit that lost to a concurrent one.
+    pub fn with_conflicts(&self) -> Result<Vec<History>> {
+        self.histories(self.find(schema::IN_CONFLICT)?)
+    }
+
     /// The active memories that are scoped to a project other than `project_id`.
     pub fn of_other_projects(&self, project_id: &str) -> Result<HashSet<Address>> {
         let own = schema::project_key(project_id);

@@ -19,7 +19,7 @@ use crate::project::Project;
 use crate::source::Source;
 
 /// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
-pub(super) const VERSION: u32 = 5;
+pub(super) const VERSION: u32 = 6;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -46,6 +46,8 @@ pub(super) const ANCHOR_PREFIX: &str = "a";
 pub(super) const RULE_PREFIX: &str = "r";
 /// The key of every history with a proposal.
 pub(super) const PROPOSED: &str = "w";
+/// The key of every memory with an edit that lost to a concurrent one.
+pub(super) const IN_CONFLICT: &str = "x";
 
 /// What documents are built from, besides records.
 pub(crate) struct DocumentInputs<'a> {
@@ -143,6 +145,9 @@ pub(super) fn document(
     if history.proposal().is_some() {
         document.add_text(KEY, PROPOSED);
     }
+    if memory.as_ref().is_some_and(|memory| !memory.conflicts.is_empty()) {
+        document.add_text(KEY, IN_CONFLICT);
+    }
     let mut signs = [0; SIGN_WORDS];
     if let Some(mut memory) = memory.filter(|memory| memory.content.state == State::Active) {
         let mut changes = AnchorChanges::new();
@@ -216,6 +221,8 @@ pub(super) fn key_term(key: &str) -> Term {
 
 /// The top bit of the byte that holds the kind says whether the memory is background.
 const BACKGROUND_BIT: u8 = 1 << 7;
+/// The next bit says whether it is unvetted.
+const UNVETTED_BIT: u8 = 1 << 6;
 
 /// The store and the origin share a byte, with the store in the high half.
 const HALF_BYTE_BITS: u32 = 4;
@@ -225,7 +232,8 @@ const LOW_HALF_BYTE: u8 = 0xf;
 /// origin, and the sessions. The time is in the high bytes, so packed values sort by it.
 fn pack(metadata: Metadata) -> u64 {
     let background = if metadata.is_background { BACKGROUND_BIT } else { 0 };
-    let kind = background | metadata.kind as u8;
+    let unvetted = if metadata.is_unvetted { UNVETTED_BIT } else { 0 };
+    let kind = background | unvetted | metadata.kind as u8;
     let store_and_origin = (metadata.store as u8) << HALF_BYTE_BITS | metadata.origin as u8;
     let [_, _, _, t0, t1, t2, t3, t4] = metadata.updated.max(0).to_be_bytes();
     u64::from_be_bytes([t0, t1, t2, t3, t4, kind, store_and_origin, metadata.sessions])
@@ -239,6 +247,7 @@ pub(super) fn unpack(packed: u64) -> Option<Metadata> {
         origin: *Origin::ALL.get(usize::from(store_and_origin & LOW_HALF_BYTE))?,
         sessions,
         is_background: kind & BACKGROUND_BIT != 0,
+        is_unvetted: kind & UNVETTED_BIT != 0,
         updated: i64::from_be_bytes([0, 0, 0, t0, t1, t2, t3, t4]),
     })
 }
@@ -255,6 +264,7 @@ mod tests {
             origin: Origin::Sync,
             sessions: 255,
             is_background: true,
+            is_unvetted: true,
             updated: 253_402_207_200,
         };
         assert_eq!(unpack(pack(metadata)), Some(metadata));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
-use rutter_core::{Digest, Record};
+use rutter_core::Record;
 
 use super::write::{commit_header, path_of};
 use super::{Notes, ObjectId, Owner, REF};
@@ -128,7 +128,11 @@ impl Notes {
             if let Change::Purge { history: earlier, .. } = record.change {
                 history = earlier.saturating_add(1).max(history);
             } else if record.subject.key() == subject.key() {
-                blobs.push(Digest::of(text.trim_end_matches('\n')));
+                blobs.push(Record::digest(&text));
+                // These tell the clone that shared the memory that its own versions are meant too.
+                if let Change::Version { replaces, .. } = record.change {
+                    blobs.extend(replaces);
+                }
             }
         }
         if !blobs.is_empty() {

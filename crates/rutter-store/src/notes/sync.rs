@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rutter_core::pulled;
+use rutter_core::record::{Change, Subject};
+use rutter_core::{Record, pulled};
 use serde::Serialize;
 
 use super::merge::State;
@@ -43,6 +44,9 @@ pub struct Synced {
     pub sent: usize,
     /// The records that arrived but failed the checks on pulled records.
     pub skipped: Vec<Skipped>,
+    /// The memories for which a `forget` arrived.
+    #[serde(skip)]
+    pub forgotten: Vec<Subject>,
 }
 
 /// A pulled record that failed a check and is not used.
@@ -180,7 +184,11 @@ impl Notes {
     fn count_received(&self, arrived: &BTreeSet<ObjectId>, synced: &mut Synced) -> Result<()> {
         for (blob, text) in self.records(arrived)? {
             match pulled::check(&text) {
-                Ok(_) => synced.received += 1,
+                Ok(checked) => {
+                    synced.received += 1;
+                    let forget = Record::parse(&checked).filter(|it| it.change == Change::Forget);
+                    synced.forgotten.extend(forget.map(|record| record.subject));
+                }
                 Err(refusal) => {
                     synced.skipped.push(Skipped { blob: blob.0, reason: refusal.to_string() });
                 }

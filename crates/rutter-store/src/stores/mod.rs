@@ -18,6 +18,7 @@ use crate::model::Model;
 use crate::notes::{self, Notes, Owner, Synced};
 use crate::progress::Progress;
 use crate::project::Project;
+use crate::receipts::Receipts;
 use crate::source::Source;
 use crate::time_budget::TimeBudget;
 
@@ -31,11 +32,13 @@ pub struct Stores {
     cache_dir: PathBuf,
     model: OnceCell<Option<Model>>,
     progress: Progress,
+    /// The time at which records that are read for the first time count as having arrived.
+    now: Timestamp,
 }
 
 impl Stores {
     /// The stores of `project`. Nothing is created until something is written.
-    pub fn new(project: &Project, cache_dir: &Path, progress: Progress) -> Self {
+    pub fn new(project: &Project, cache_dir: &Path, progress: Progress, now: Timestamp) -> Self {
         let data_dir = project.data_dir();
         let state = project.state_dir();
         let in_data_dir = |name: &str| {
@@ -58,6 +61,7 @@ impl Stores {
             cache_dir: cache_dir.to_owned(),
             model: OnceCell::new(),
             progress,
+            now,
         }
     }
 
@@ -84,6 +88,9 @@ impl Stores {
             return Ok(());
         }
         self.report("Storing", 0, records.len());
+        if store == Store::Team {
+            Receipts::note_written(&self.project, records, at)?;
+        }
         notes.append(records, at, budget.wait())?;
         if store == Store::Local {
             self.log_local_tip();

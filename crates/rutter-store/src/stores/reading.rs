@@ -1,12 +1,12 @@
 //! Reading records for the index. Damage to one store is recorded, and the others are still read.
 
-use rutter_core::pulled;
 use rutter_core::text::{counted, with_causes};
 
 use super::Stores;
 use crate::error::{Error, Result};
 use crate::index::{Batch, Index, Tips};
 use crate::notes::{Changes, ObjectId};
+use crate::receipts::Receipts;
 use crate::source::Source;
 use crate::time_budget::TimeBudget;
 
@@ -78,6 +78,7 @@ impl Stores {
         if budget != TimeBudget::Command && records > HOOK_RECORDS {
             return Err(Error::TooMuchForAHook);
         }
+        let mut receipts = None;
         for ((&source, notes), Changes { added, .. }) in self.sources.iter().zip(changes) {
             let Some(found) = self.ok_or_record_damage(notes.records(added), source, &mut batch)?
             else {
@@ -92,11 +93,16 @@ impl Stores {
             for (_, text) in found {
                 if !source.is_pulled() {
                     batch.add(source, text);
-                } else if let Ok(checked) = pulled::check(&text) {
-                    batch.add(source, checked);
+                    continue;
+                }
+                let receipts = receipts.get_or_insert_with(|| Receipts::load(&self.project));
+                if let Some(admitted) = receipts.admit(&text, self.now) {
+                    batch.add(source, admitted);
                 }
             }
         }
+        // Where nothing can be written the records are still read, and count as having come now.
+        let _ = receipts.map(Receipts::save);
         Ok(batch)
     }
 

@@ -6,7 +6,8 @@ use crate::{output, system};
 
 /// Forget a memory, so that it is never shown, captured or imported again
 ///
-/// Its text stays in the history of the git notes, unless it is purged.
+/// Unless it is purged, its text stays in the history of the git notes, and `rutter restore` brings
+/// it back.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Its id, or the start of it

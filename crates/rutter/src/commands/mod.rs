@@ -16,6 +16,7 @@ pub(crate) mod man;
 pub(crate) mod recall;
 pub(crate) mod reindex;
 pub(crate) mod remember;
+pub(crate) mod restore;
 pub(crate) mod review;
 pub(crate) mod serve;
 pub(crate) mod share;

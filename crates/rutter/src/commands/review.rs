@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use rutter_core::text::{counted, printable};
+use rutter_core::text::{counted, one_line, printable};
 use rutter_core::{Memory, Proposal};
 use rutter_engine::Memories;
 use serde_json::json;
@@ -10,9 +10,9 @@ use crate::error::{Error, Result};
 use crate::output::{self, BOLD};
 use crate::system;
 
-/// Go through proposed rules, and stale and new memories
+/// Go through proposed rules, conflicting edits, and stale and new memories
 ///
-/// A memory is stale when its files were deleted or largely rewritten, and new until a person has
+/// A memory is stale when its files were deleted or largely rewritten, and new until you have
 /// written or kept it. Answers are read from standard input.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -76,10 +76,14 @@ fn about_proposal(memories: &Memories<'_>, proposal: &Proposal, place: &str) -> 
 }
 
 fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result<Answer> {
-    let why = memory
-        .stale_because
-        .as_ref()
-        .map_or_else(|| "New".to_owned(), |reason| format!("Stale: {reason}"));
+    if !memory.conflicts.is_empty() {
+        return about_conflict(memories, memory, place);
+    }
+    let why = match (&memory.stale_because, &memory.author) {
+        (Some(reason), _) => format!("Stale: {reason}"),
+        (None, Some(author)) => format!("New, from {}", one_line(author)),
+        (None, None) => "New".to_owned(),
+    };
     output::say(format_args!("{BOLD}{place}  {}{BOLD:#}", printable(&why)))?;
     output::say(format_args!(
         "{}\n{}",
@@ -103,6 +107,29 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
             _ => continue,
         }
         return Ok(Answer::Decided);
+    }
+}
+
+fn about_conflict(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result<Answer> {
+    output::say(format_args!("{BOLD}{place}  Conflict{BOLD:#} over {}", memory.id.short()))?;
+    output::say(format_args!("[1] In use:\n{}", output::wording(&memory.content)))?;
+    let mut choices = vec![&memory.content];
+    for lost in &memory.conflicts {
+        choices.push(&lost.content);
+        output::say(format_args!("[{}] {}", choices.len(), output::lost_edit(lost)))?;
+    }
+    loop {
+        let answer = ask("The number of the one to keep, [s]kip or [q]uit")?;
+        let chosen = (1..).zip(&choices).find(|(number, _)| answer == i32::to_string(number));
+        if let Some((_, &content)) = chosen {
+            memories.resolve_conflict(memory, content.clone())?;
+            return Ok(Answer::Decided);
+        }
+        match answer.as_str() {
+            "s" | "skip" => return Ok(Answer::Skipped),
+            "q" | "quit" => return Ok(Answer::Quit),
+            _ => {}
+        }
     }
 }
 

@@ -44,6 +44,9 @@ pub(crate) fn run(args: &Args) -> Result {
     for (name, value) in fields(&memory) {
         writeln!(out, "{DIM}{name:9}{DIM:#}{}", printable(&value))?;
     }
+    for lost in &memory.conflicts {
+        write!(out, "\n{}", output::lost_edit(lost))?;
+    }
     files(&mut out, &memory)?;
     Ok(out.flush()?)
 }
@@ -63,6 +66,7 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
         ("store", memory.store.to_string()),
         ("project", content.project_id.clone().unwrap_or_default()),
         ("origin", content.origin.to_string()),
+        ("author", memory.author.clone().unwrap_or_default()),
         ("commit", content.commit.clone().unwrap_or_default()),
         ("created", output::time(memory.created)),
         ("updated", output::time(memory.updated)),

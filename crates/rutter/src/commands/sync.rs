@@ -1,8 +1,9 @@
 use std::time::Duration;
 
-use rutter_core::Store;
 use rutter_core::text::counted;
-use rutter_engine::{Skipped, sync};
+use rutter_core::{Memory, Store};
+use rutter_engine::{Skipped, Synced, sync};
+use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::{logs, output, system};
@@ -25,9 +26,27 @@ pub(crate) struct Args {
     /// Give up after this long; 300 if unattended
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
-    /// Print {"received", "sent", "skipped": [{"blob", "reason"}]}
+    /// Print {"received", "sent", "skipped": [{"blob", "reason"}]}, and any "conflicts" and
+    /// "forgotten" memories
     #[arg(long)]
     json: bool,
+}
+
+/// The memories that the user should hear about after a sync.
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    conflicts: Vec<Memory>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    forgotten: Vec<Memory>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    synced: &'a Synced,
+    #[serde(flatten)]
+    outcome: &'a Outcome,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
@@ -45,15 +64,30 @@ pub(crate) fn run(args: &Args) -> Result {
     for Skipped { blob, reason } in &synced.skipped {
         output::warn(&format!("skipped record {blob}: {reason}"));
     }
+    let memories = system::memories(&workspace);
+    let outcome =
+        Outcome { conflicts: memories.conflicts()?, forgotten: sync::ended_by(&workspace, &synced)? };
     if args.json {
-        return Ok(output::json(&synced)?);
+        return Ok(output::json(&Report { synced: &synced, outcome: &outcome })?);
     }
     output::say(format_args!(
         "Received {} and sent {}.",
         counted(synced.received, "record"),
         synced.sent
     ))?;
-    if let proposals @ 1.. = system::memories(&workspace).proposals()?.len() {
+    for memory in &outcome.forgotten {
+        output::say(format_args!("Forgotten elsewhere: {}", output::mention(memory)))?;
+    }
+    if !outcome.forgotten.is_empty() {
+        output::say("`rutter restore ID` brings one back.")?;
+    }
+    for memory in &outcome.conflicts {
+        output::say(format_args!("Conflict: {}", output::mention(memory)))?;
+    }
+    if !outcome.conflicts.is_empty() {
+        output::say("Two edits were made at once, and both are kept. `rutter review` lets you choose.")?;
+    }
+    if let proposals @ 1.. = memories.proposals()?.len() {
         output::say(format_args!(
             "`rutter review` has {} for you.",
             counted(proposals, "proposed rule")

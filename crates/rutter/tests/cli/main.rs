@@ -45,3 +45,4 @@ mod storage;
 mod support;
 mod surface;
 mod sync;
+mod teamwork;
