@@ -166,6 +166,21 @@ pub struct Fix {
     /// The score that it was captured with.
     #[serde(serialize_with = "crate::score::serialize")]
     pub score: f32,
+    /// The id of the pack's rule that gave the advice, or else of the reason for which it was kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// The folder that it is for, if that is not the project's root and can matter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// The host in which it was learned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// Whether a checkout needs it only once.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub once: bool,
+    /// The calls since the last failure in which the command passed without the fix.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub needless: Vec<Evidence>,
     /// The calls in which the failure happened even though the fix was applied.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refuted: Vec<Evidence>,

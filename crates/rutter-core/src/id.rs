@@ -22,6 +22,11 @@ impl MemoryId {
         Self(BASE32_DNSSEC.encode(&bytes))
     }
 
+    /// The id that is derived from `seed`, which must hold something random, such as a session's id.
+    pub(crate) fn derived(seed: &str) -> Self {
+        Self(BASE32_DNSSEC.encode(&Sha256::digest(seed)[..Digest::BYTES]))
+    }
+
     /// Whether `text` could start an id, and is long enough to tell it from others.
     pub fn is_long_enough_prefix(text: &str) -> bool {
         (Self::SHORT_LEN..=Self::LEN).contains(&text.len()) && text.bytes().all(is_digit)

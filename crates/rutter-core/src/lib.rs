@@ -16,6 +16,7 @@ mod history;
 pub mod hook;
 mod id;
 mod memory;
+mod pack;
 pub mod pulled;
 pub mod recall;
 mod receipt;

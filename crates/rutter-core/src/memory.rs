@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::record::{Change, Record, Subject};
-use crate::{Content, Kind, LostEdit, MemoryId, Origin, SourceKey, State, Store};
+use crate::{Content, HostId, Kind, LostEdit, MemoryId, Origin, SourceKey, State, Store};
 
 /// The current state of a memory, folded from its [`History`](crate::History).
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -128,9 +128,14 @@ impl Memory {
         match self.store {
             _ if !self.is_pulled => None,
             Store::Local | Store::Team => Some("team"),
-            Store::User => Some("pulled"),
+            Store::User | Store::Machine => Some("pulled"),
             Store::Daemon => Some("daemon"),
         }
+    }
+
+    /// The one host that it holds in, if it is about the machine.
+    pub fn only_host(&self) -> Option<HostId> {
+        self.content.fix.as_ref().filter(|_| self.store == Store::Machine)?.host.as_ref()?.parse().ok()
     }
 
     /// The subject for new records about this memory.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::failure::Diagnosis;
 use crate::shell::{Command, Role, Script, Word};
 use crate::text::find_phrase;
 
@@ -10,6 +11,8 @@ use crate::text::find_phrase;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 #[expect(clippy::struct_excessive_bools, reason = "a sort key of independent signs")]
 struct Suspicion {
+    /// The rule that recognised the error is about this command.
+    is_subject: bool,
     /// The error names the command's program.
     is_named: bool,
     /// The command's index, if the error quotes one of its arguments. The earliest such command
@@ -25,15 +28,21 @@ struct Suspicion {
     index: usize,
 }
 
-/// Returns the index of the command that the error `line` is about. `output` is the lines around
-/// it.
-pub(super) fn failed_command(script: &Script, line: &str, output: &[String]) -> Option<usize> {
+/// Returns the index of the command that `diagnosis` is about. `output` is the lines around its
+/// line.
+pub(super) fn failed_command(
+    script: &Script,
+    diagnosis: &Diagnosis<'_>,
+    output: &[String],
+) -> Option<usize> {
+    let line = diagnosis.line;
     let prefix = line.split(": ").next().unwrap_or_default();
     let is_exception = prefix.ends_with("Error") && prefix != "Error";
     let is_in_output = |verb: &str| output.iter().any(|line| find_phrase(line, verb).is_some());
     let suspicions = script.commands.iter().enumerate().map(|(index, command)| {
         let is_quoted = !quoted_arguments(command, line).is_empty();
         Suspicion {
+            is_subject: diagnosis.rule.is_some_and(|rule| rule.is_about(command)),
             is_named: programs(command).any(|name| is_named_in(name, line)),
             quoted_at: is_quoted.then_some(Reverse(index)),
             raised_exception: is_exception && command.is_interpreter(),
@@ -61,7 +70,7 @@ pub(super) fn quoted_arguments<'a>(command: &'a Command, line: &str) -> Vec<&'a 
             letters.contains(letter.trim_matches(['\'', '`']))
         }
         Some(_) => line
-            .split([' ', '\'', '"', '`', '=', ','])
+            .split(|c: char| !c.is_ascii() || " '\"`=,".contains(c))
             .any(|word| word.trim_end_matches(['.', ':']) == *part),
         None => part.len() > 1 && (is_quoted(part) || line.ends_with(&format!(": {part}"))),
     };
@@ -102,6 +111,8 @@ pub(super) fn programs(command: &Command) -> impl Iterator<Item = &str> {
 /// Whether `line` names the program `name` as its source, as in `grep: bad option`, or as the
 /// program that the shell did not find.
 pub(super) fn is_named_in(name: &str, line: &str) -> bool {
-    line.split(": ").any(|part| crate::text::file_name(part) == name && !part.contains(' '))
+    // French puts a space before the colon.
+    let mut parts = line.split(": ").map(str::trim_end);
+    parts.any(|part| crate::text::file_name(part) == name && !part.contains(' '))
         || line.contains(&format!("'{name}' is not recognized"))
 }

@@ -2,17 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::pack::Effect;
 use crate::shell::{Command, Word};
-use crate::text::{file_name, listed};
-
-/// Flags and variables that only change how much is printed, and so fix nothing.
-const DIAGNOSTIC: &str = "-- --debug --nocapture --quiet --silent --tb --verbose -q -v -vv -vvv \
-    DEBUG LOG_LEVEL RUST_BACKTRACE RUST_LOG VERBOSE";
-
-/// Flags, verbs and variables that stop a program from watching files, paging or prompting.
-const NON_INTERACTIVE: &str = "--batch --batch-mode --ci --no-edit --no-input --no-interaction --no-pager \
-    --no-watch --non-interactive --once --run --watch=false --watchAll=false --yes -y CI=1 CI=true \
-    DEBIAN_FRONTEND=noninteractive GIT_EDITOR=true GIT_PAGER=cat PAGER=cat run";
+use crate::text::file_name;
 
 /// A flag's value with more words than this is a program or a message.
 const MAX_FLAG_VALUE_WORDS: usize = 3;
@@ -52,11 +44,9 @@ impl Difference {
                 && !old.words().contains(word)
         };
         let only_in = |command: &Command, other: &Command| {
-            let is_diagnostic =
-                |variable: &str| listed(DIAGNOSTIC, variable.split('=').next().unwrap_or_default());
             let absent =
                 command.variables.iter().filter(|variable| !other.variables.contains(variable));
-            absent.filter(|variable| !is_diagnostic(variable)).cloned().collect()
+            absent.filter(|variable| !Effect::PrintsMore.is_of_variable(variable)).cloned().collect()
         };
         Self {
             variables: only_in(new, old),
@@ -71,11 +61,18 @@ impl Difference {
         }
     }
 
-    /// Whether the change stops a program from waiting for file changes or for input.
-    pub(super) fn ends_waiting(&self) -> bool {
+    /// Whether the change to `new` stops the program from waiting for file changes or for input.
+    pub(super) fn ends_waiting(&self, new: &Command) -> bool {
         let added = self.added_flags.iter().chain(&self.added_operands).chain(&self.variables);
-        added.filter_map(|words| words.split(' ').next()).any(|word| listed(NON_INTERACTIVE, word))
+        first_words(added).any(|word| Effect::EndsWaiting.comes_from(word, new))
             || self.dropped_flags.iter().any(|flag| flag.starts_with("--watch"))
+    }
+
+    /// Whether the change from `old` to `new` makes other tests run.
+    pub(super) fn selects_other_tests(&self, old: &Command, new: &Command) -> bool {
+        let added = self.added_flags.iter().chain(&self.variables);
+        first_words(added).any(|word| Effect::Selects.comes_from(word, new))
+            || first_words(&self.dropped_flags).any(|word| Effect::Selects.comes_from(word, old))
     }
 
     pub(super) fn changes_flags(&self) -> bool {
@@ -92,6 +89,11 @@ impl Difference {
     pub(super) fn changes_operands(&self) -> bool {
         !self.added_operands.is_empty() || !self.dropped_operands.is_empty()
     }
+}
+
+/// Each item without its value.
+fn first_words<'a>(items: impl IntoIterator<Item = &'a String>) -> impl Iterator<Item = &'a str> {
+    items.into_iter().filter_map(|words| words.split(' ').next())
 }
 
 /// An operand, or a flag with the word after it.
@@ -127,7 +129,8 @@ fn items<'a>(command: &'a Command, other: &Command) -> Vec<Item<'a>> {
     let mut items = Vec::new();
     let has = |word: &Word| other.arguments().iter().any(|theirs| theirs.text == word.text);
     while let [first, after @ ..] = rest {
-        if listed(DIAGNOSTIC, first.text.split('=').next().unwrap_or_default()) {
+        let is_separator = first.text == "--";
+        if is_separator || first.is_flag() && Effect::PrintsMore.comes_from(&first.text, command) {
             rest = after;
             continue;
         }

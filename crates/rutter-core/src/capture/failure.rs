@@ -2,28 +2,33 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::symptom::{self, Cause};
-use super::{blame, signature};
+use super::{Cause, blame, output, signature};
+use crate::Severity;
 use crate::event::Status;
-use crate::heading::HEADING;
-use crate::shell::{Role, Script};
-use crate::{Severity, text};
+use crate::pack::{ErrorRule, Recognised};
+use crate::shell::{Command, Role, Script};
 
-/// How many lines at each end of the output are read.
-const EDGE_LINES: usize = 60;
-const MAX_LINE_BYTES: usize = 240;
-/// How much of a line is read before its colour codes are stripped.
-const MAX_RAW_LINE_BYTES: usize = 4 * MAX_LINE_BYTES;
+/// The exit code of a shell that did not find a program.
+const EXIT_NOT_FOUND: i32 = 127;
+
+/// The exit codes by which programs report wrong usage: GNU's, BSD's and git's.
+const EXITS_FOR_USAGE: [i32; 3] = [2, 64, 129];
 
 /// The exit codes of a process that was ended by SIGINT and by SIGTERM.
 const EXIT_INTERRUPTED: i32 = 130;
 const EXIT_TERMINATED: i32 = 143;
+
+/// What a host prints first when it kills a command for taking too long.
+pub(super) const HANG: &str = "command timed out";
 
 /// What went wrong in one call.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     /// What kind of thing went wrong.
     pub cause: Cause,
+    /// The id of the pack's rule that recognised it, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
     /// The line of the output that best explains the failure.
     pub line: String,
     /// A form of the error that stays the same when it recurs with other paths, numbers and times.
@@ -33,6 +38,18 @@ pub struct Failure {
     pub command_index: usize,
     /// The exit code, which is 0 where a pipe or `;` hid the failure.
     pub exit: Option<i32>,
+    /// Whether the line may be text that another command of the call only displayed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_doubtful: bool,
+}
+
+/// The line that explains a failure, before a command has been blamed for it.
+pub(super) struct Diagnosis<'a> {
+    pub(super) cause: Cause,
+    pub(super) rule: Option<&'static ErrorRule>,
+    pub(super) line: &'a str,
+    /// The words of the line by which it was recognised, in lower case.
+    pub(super) phrase: &'static str,
 }
 
 impl Failure {
@@ -49,41 +66,32 @@ impl Failure {
             Status::Unreported => Some(0),
             Status::Passed | Status::Denied | Status::Unknown => return None,
         };
-        let mut lines = edge_lines(output);
-        // Text that a command only displayed, such as a log, must not be taken for its own error.
-        let is_proven = if exit == Some(0) {
-            script.prints_only_work_output() && lines.iter().any(|line| is_error_report(line))
-        } else {
-            script.work().next().is_some()
+        let has_passed = exit == Some(0);
+        let lines = lines_that_may_explain(script, has_passed, output);
+        let summary = || lines.iter().find(|line| output::is_failure_summary(line));
+        let known = by_exit_code(script, exit, &lines, Diagnosis::known(&lines, &script.commands));
+        let mut diagnosis = match known {
+            Some(known) => known,
+            None if let Some(summary) = summary() => Diagnosis::plain(Cause::Other, summary),
+            None if has_passed => return None,
+            None => Diagnosis::guessed(&lines),
         };
-        if !is_proven {
-            lines.retain(|line| {
-                is_own_error(line, script) || exit != Some(0) && is_error_report(line)
-            });
-        }
-        let summary = lines.iter().find(|line| is_failure_summary(line));
-        let (cause, line, phrase) = match (known_error(&lines), summary) {
-            (Some(error), _) => error,
-            (None, Some(summary)) => (Cause::Other, summary.as_str(), ""),
-            (None, None) if exit == Some(0) => return None,
-            (None, None) => guessed_error(&lines),
-        };
-        let command_index = blame::failed_command(script, line, &lines)?;
+
+        let command_index = blame::failed_command(script, &diagnosis, &lines)?;
         let command = &script.commands[command_index];
-        let cause = match cause {
-            Cause::NotInstalled if blame::is_backticked(script, line) => Cause::Shell,
-            // The shell tried to run an empty word, such as an unset variable, as a command.
-            Cause::Setup | Cause::Missing if is_from_shell(line) && line.ends_with(':') => {
-                Cause::Shell
-            }
-            Cause::Missing if blame::is_missing_program(command, line) => Cause::NotInstalled,
-            Cause::Other | Cause::Missing if lines.iter().any(|line| is_usage(line)) => {
-                Cause::Usage
-            }
-            cause => cause,
-        };
-        let signature = signature::of_command(cause, line, phrase, command);
-        Some(Self { cause, line: line.to_owned(), signature, command_index, exit })
+        diagnosis.refine(script, command, &lines);
+        let Diagnosis { cause, rule, line, .. } = diagnosis;
+        Some(Self {
+            cause,
+            rule: rule.map(|rule| rule.id.to_owned()),
+            line: line.to_owned(),
+            signature: signature::of_command(&diagnosis, command),
+            command_index,
+            exit,
+            is_doubtful: has_passed
+                && !script.only_filters_work()
+                && !output::is_own_error(line, script),
+        })
     }
 
     /// The failure of a command that the host killed for taking too long. The rest of the output is
@@ -92,13 +100,30 @@ impl Failure {
         if !matches!(exit, Some(EXIT_TERMINATED) | None) {
             return None;
         }
-        let line = edge_lines(output).into_iter().find(|line| is_hang(line))?;
+        let line = output::edge_lines(output).into_iter().find(|line| is_hang(line))?;
         let command_index =
             script.commands.iter().rposition(|command| command.role() == Role::Work)?;
         let cause = Cause::Transient;
         let signature =
-            signature::of_command(cause, symptom::HANG, "", &script.commands[command_index]);
-        Some(Self { cause, line, signature, command_index, exit })
+            signature::of_command(&Diagnosis::plain(cause, HANG), &script.commands[command_index]);
+        Some(Self { cause, rule: None, line, signature, command_index, exit, is_doubtful: false })
+    }
+
+    /// The failure of a tool other than the shell. `subject` is the path or the site that it acted
+    /// on.
+    pub fn of_tool(subject: &str, output: &str) -> Self {
+        let lines = output::edge_lines(output);
+        let Diagnosis { cause, line, .. } =
+            Diagnosis::known(&lines, &[]).unwrap_or_else(|| Diagnosis::guessed(&lines));
+        Self {
+            cause,
+            rule: None,
+            line: line.to_owned(),
+            signature: signature::of_tool(subject, line),
+            command_index: 0,
+            exit: None,
+            is_doubtful: false,
+        }
     }
 
     /// Whether the command never ended.
@@ -106,13 +131,9 @@ impl Failure {
         is_hang(&self.line)
     }
 
-    /// The failure of a tool other than the shell. `subject` is the path or the site that it acted
-    /// on.
-    pub fn of_tool(subject: &str, output: &str) -> Self {
-        let lines = edge_lines(output);
-        let (cause, line, _) = known_error(&lines).unwrap_or_else(|| guessed_error(&lines));
-        let signature = signature::of_tool(subject, line);
-        Self { cause, line: line.to_owned(), signature, command_index: 0, exit: None }
+    /// The pack's rule that recognised it.
+    pub(super) fn known_rule(&self) -> Option<&'static ErrorRule> {
+        ErrorRule::named(self.rule.as_deref()?)
     }
 
     /// The severity that a memory of this failure gets.
@@ -125,99 +146,106 @@ impl Failure {
     }
 }
 
-/// Finds the most specific known error, and returns its cause, its line and the phrase that
-/// matched.
-fn known_error(lines: &[String]) -> Option<(Cause, &str, &'static str)> {
-    let lower: Vec<_> = lines.iter().map(|line| line.to_lowercase()).collect();
-    let (cause, number, phrase) = symptom::most_specific(&lower)?;
-    Some((cause, &lines[number], phrase))
-}
+impl<'a> Diagnosis<'a> {
+    fn plain(cause: Cause, line: &'a str) -> Self {
+        Self { cause, rule: None, line, phrase: "" }
+    }
 
-/// Guesses the error when the output has no known phrase. The guess is the usage line if there is
-/// one, and otherwise the last line.
-fn guessed_error(lines: &[String]) -> (Cause, &str, &'static str) {
-    let usage = lines.iter().find(|line| is_usage(line));
-    match usage.or(lines.last()) {
-        Some(line) => (Cause::Other, line, ""),
-        None => (Cause::Silent, "", ""),
+    fn has_cure(&self) -> bool {
+        self.rule.is_some_and(|rule| rule.cure.is_some())
+    }
+
+    /// The most specific error that the packs know.
+    fn known(lines: &'a [String], commands: &[Command]) -> Option<Self> {
+        let lower: Vec<_> = lines.iter().map(|line| line.to_lowercase()).collect();
+        let Recognised { rule, cause, line, phrase } = ErrorRule::recognise(&lower, commands)?;
+        Some(Self { cause, rule, line: &lines[line], phrase })
+    }
+
+    /// The guess is the usage line if there is one, and otherwise the last line.
+    fn guessed(lines: &'a [String]) -> Self {
+        match lines.iter().find(|line| output::is_usage(line)).or(lines.last()) {
+            Some(line) => Self::plain(Cause::Other, line),
+            None => Self::plain(Cause::Silent, ""),
+        }
+    }
+
+    /// Corrects the cause where the command shows more than the line does.
+    fn refine(&mut self, script: &Script, command: &Command, lines: &[String]) {
+        let line = self.line;
+        if self.cause == Cause::NotInstalled && blame::is_backticked(script, line) {
+            *self = Self { phrase: signature::BACKTICKS, ..Self::plain(Cause::Shell, line) };
+            return;
+        }
+        if self.has_cure() {
+            return;
+        }
+        self.cause = match self.cause {
+            // The shell tried to run an empty word, such as an unset variable, as a command.
+            Cause::Setup | Cause::Missing if output::is_from_shell(line) && line.ends_with(':') => {
+                Cause::Shell
+            }
+            Cause::Missing if blame::is_missing_program(command, line) => Cause::NotInstalled,
+            Cause::Other | Cause::Missing if lines.iter().any(|line| output::is_usage(line)) => {
+                Cause::Usage
+            }
+            cause => cause,
+        };
     }
 }
 
-/// Returns the first and last lines that have words in them, as a terminal would show them.
-/// Anything from the start of Rutter's own output on is ignored.
-fn edge_lines(output: &str) -> Vec<String> {
-    let output = output.split(HEADING).next().unwrap_or_default();
-    let mut lines = output.lines().filter(|line| line.contains(char::is_alphabetic));
-    let mut edges: Vec<_> = lines.by_ref().take(EDGE_LINES).collect();
-    let last: Vec<_> = lines.rev().take(EDGE_LINES).collect();
-    edges.extend(last.into_iter().rev());
-    let shown = |line: &str| {
-        let line = line.trim_end().rsplit('\r').next().unwrap_or_default();
-        let plain = anstream::adapter::strip_str(text::head(line, MAX_RAW_LINE_BYTES)).to_string();
-        text::clip(&text::one_line(&plain), MAX_LINE_BYTES).into_owned()
+/// The lines of `output` that are not just text that a command displayed, such as a log or a page.
+fn lines_that_may_explain(script: &Script, has_passed: bool, output: &str) -> Vec<String> {
+    let mut lines = output::edge_lines(output);
+    let is_all_from_work = if has_passed {
+        script.only_filters_work() && lines.iter().any(|line| output::is_error_report(line))
+    } else {
+        script.work().next().is_some()
     };
-    edges.into_iter().map(shown).collect()
+    if !is_all_from_work {
+        let may_report = !has_passed || script.commands.iter().any(Command::reports_own_work);
+        // A line that displays something and fails with one line of output has failed with that line.
+        let is_only_line = !has_passed && lines.len() == 1 && script.commands.len() == 1;
+        lines.retain(|line| {
+            is_only_line
+                || output::is_own_error(line, script)
+                || !has_passed && output::is_from_shell(line)
+                || may_report && output::is_error_report(line)
+        });
+    }
+    lines
+}
+
+/// Exit codes and the form of a line hold in every locale, so they decide where no pack knows a
+/// more specific cause than they do.
+fn by_exit_code<'a>(
+    script: &Script,
+    exit: Option<i32>,
+    lines: &'a [String],
+    known: Option<Diagnosis<'a>>,
+) -> Option<Diagnosis<'a>> {
+    if known.as_ref().is_some_and(|known| known.cause < Cause::Missing || known.has_cure()) {
+        return known;
+    }
+    let names_program = |line: &&String| {
+        let mut programs = script.commands.iter().flat_map(blame::programs);
+        output::is_from_shell(line) && programs.any(|name| blame::is_named_in(name, line))
+    };
+    let names_flag = |line: &&String| {
+        let speakers = script.commands.iter().filter(|it| it.name() == output::reporting_program(line));
+        let mut quoted = speakers.flat_map(|command| blame::quoted_arguments(command, line));
+        quoted.any(|word| word.starts_with('-'))
+    };
+    let found = match exit {
+        Some(EXIT_NOT_FOUND) => lines.iter().find(names_program).zip(Some(Cause::NotInstalled)),
+        Some(exit) if EXITS_FOR_USAGE.contains(&exit) => {
+            lines.iter().find(names_flag).zip(Some(Cause::Usage))
+        }
+        _ => None,
+    };
+    found.map(|(line, cause)| Diagnosis::plain(cause, line)).or(known)
 }
 
 fn is_hang(line: &str) -> bool {
-    text::head(line, symptom::HANG.len()).eq_ignore_ascii_case(symptom::HANG)
-}
-
-fn is_usage(line: &str) -> bool {
-    text::head(line, "usage:".len()).eq_ignore_ascii_case("usage:")
-}
-
-/// Whether `line` is an error from the shell or from one of the script's commands, as opposed to
-/// text that the script displayed.
-fn is_own_error(line: &str, script: &Script) -> bool {
-    let is_own =
-        line.contains(": ") && script.commands.iter().any(|c| c.name() == reporting_program(line));
-    is_from_shell(line)
-        || is_own
-        || is_error_report(line) && script.commands.iter().any(|c| c.role() == Role::Work)
-}
-
-/// The program that a line such as `grep: bad option` names as its source.
-fn reporting_program(line: &str) -> &str {
-    text::file_name(line.split(':').next().unwrap_or(line))
-}
-
-fn is_from_shell(line: &str) -> bool {
-    matches!(reporting_program(line), "bash" | "zsh" | "sh" | "dash" | "(eval)")
-}
-
-/// Whether a line has the form in which tools report that they failed.
-fn is_error_report(line: &str) -> bool {
-    const PREFIXES: &str = "error:|error[|fatal:|fail|--- fail|panic:|unknown |usage:|npm err|\
-        traceback|e |(fail)|[error]|diff in ";
-    let lower = line.to_lowercase();
-    let first_word = line.split([' ', ':']).next().unwrap_or_default();
-    PREFIXES.split('|').any(|prefix| lower.starts_with(prefix))
-        || first_word.starts_with("ERR_")
-        || first_word.ends_with("Error")
-        || first_word.ends_with("Exception")
-        || [" ERROR ", ": error", "FAILED", "BUILD FAILURE"].iter().any(|mark| line.contains(mark))
-        || is_failure_summary(line)
-}
-
-/// Whether a line is a summary that counts failures, such as `Tests: 1 failed, 3 passed`.
-fn is_failure_summary(line: &str) -> bool {
-    const BAD: &str = "error errors failed failing failure failures";
-    const OTHER: &str = "assertions deselected example examples files found in passed passing \
-        pending problem problems runs skipped skips suites test tests total warning warnings";
-    let lower = line.to_lowercase();
-    let words = lower.split([' ', ',', ':', '(', ')']).map(|word| word.trim_end_matches('.'));
-    let words: Vec<_> = words.filter(|word| word.contains(char::is_alphanumeric)).collect();
-    let belongs = |word: &str| {
-        word.starts_with(|c: char| c.is_ascii_digit())
-            || text::listed(BAD, word)
-            || text::listed(OTHER, word)
-    };
-    // In `Failures: 0, Errors: 0` the numbers follow their words.
-    let counts_failures = |[count, what]: &[&str; 2]| {
-        count.parse::<u32>().is_ok_and(|number| number > 0)
-            && text::listed(BAD, what)
-            && !lower.contains(&format!("{what}:"))
-    };
-    words.array_windows().any(counts_failures) && words.iter().all(|word| belongs(word))
+    crate::text::head(line, HANG.len()).eq_ignore_ascii_case(HANG)
 }

@@ -1,11 +1,19 @@
 //! A failure together with the call that got past it, and the kind of change that explains why.
 
+use std::path::Path;
+
 use super::difference::Difference;
+use super::hazard::Hazard;
 use super::parsed_call::ParsedCall;
-use super::preparation::Preparation;
 use super::signature::WRONG_FOLDER;
+use super::step::Step;
 use super::{Cause, Failure, remark};
 use crate::shell::Command;
+use crate::text::{find_phrase, listed};
+
+/// The extensions of files that hold settings or dependencies, and the names of those that have none.
+const CONFIGURATION: &str = "cfg conf csproj env gradle ini json jsonc mod nix npmrc properties \
+    props toml xml yaml yml DESCRIPTION Dockerfile Gemfile Makefile Podfile";
 
 /// A failure and the later command that worked.
 pub(super) struct FixedFailure<'a> {
@@ -26,7 +34,11 @@ pub(super) struct FixedFailure<'a> {
     pub(super) difference: Difference,
     /// The steps that were run and the variables that were exported since the failure last
     /// occurred.
-    pub(super) preparations: Vec<Preparation>,
+    pub(super) steps: Vec<Step>,
+    /// What makes `worked`, or anything that was run on the way to it, unfit for advice.
+    pub(super) hazard: Option<Hazard>,
+    /// The files that the edit tools changed since the failure last occurred.
+    pub(super) edited_files: Vec<&'a Path>,
     /// Whether source was edited since the failure last occurred.
     pub(super) edited: bool,
     /// How many command lines were run since the failure last occurred.
@@ -37,6 +49,23 @@ impl FixedFailure<'_> {
     /// Whether another program, or another job of it, did the work.
     pub(super) fn is_substitute(&self) -> bool {
         self.worked.job() != self.failed.job()
+    }
+
+    /// Whether the error names a flag or a variable that only the command that worked has.
+    pub(super) fn adds_what_the_error_names(&self) -> bool {
+        let added = self.difference.added_flags.iter().chain(&self.difference.variables);
+        let mut names = added.filter_map(|words| words.split([' ', '=']).next());
+        names.any(|name| find_phrase(&self.failure.line, name).is_some())
+    }
+
+    /// Whether files were edited, and all of them hold settings or dependencies.
+    pub(super) fn changed_only_configuration(&self) -> bool {
+        let is_configuration = |file: &&Path| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let (stem, extension) = name.rsplit_once('.').unwrap_or(("", &name));
+            stem.ends_with(".config") || stem.starts_with("requirements") || listed(CONFIGURATION, extension)
+        };
+        !self.edited_files.is_empty() && self.edited_files.iter().all(is_configuration)
     }
 }
 
@@ -53,6 +82,8 @@ pub(super) enum FixKind {
     Flags,
     /// A step was run first.
     Preparation,
+    /// A configuration file was changed.
+    Configuration,
     /// It was run in another folder.
     Folder,
     /// It was given other operands.
@@ -71,8 +102,8 @@ pub(super) enum FixKind {
 impl FixKind {
     /// Returns the first kind of change that applies, or `None` if nothing explains the success.
     pub(super) fn of(fixed: &FixedFailure<'_>) -> Option<Self> {
-        let FixedFailure { difference, failure, preparations, .. } = fixed;
-        let has_setup_step = preparations.iter().any(|step| step.is_setup);
+        let FixedFailure { difference, failure, steps, .. } = fixed;
+        let has_setup_step = steps.iter().any(|step| step.is_setup);
         let needs_a_step =
             matches!(failure.cause, Cause::NotInstalled | Cause::Setup | Cause::Format);
         let is_piped = fixed.worked.is_filter != fixed.failed.is_filter;
@@ -91,12 +122,14 @@ impl FixKind {
                 Self::Preparation,
             ),
             (!difference.variables.is_empty(), Self::Variable),
+            (has_setup_step && failure.cause == Cause::NotInstalled && fixed.distance > 0 && steps.iter().any(|step| step.installs), Self::Preparation),
             (difference.launch.is_some(), Self::Launch),
             (!difference.requoted.is_empty() && failure.cause.is_refusal(), Self::Quoting),
             (
-                has_setup_step && needs_a_step && difference.added_flags.is_empty(),
+                has_setup_step && needs_a_step && !fixed.adds_what_the_error_names(),
                 Self::Preparation,
             ),
+            (fixed.changed_only_configuration() && !failure.cause.is_refusal(), Self::Configuration),
             (difference.changes_flags(), Self::Flags),
             (has_setup_step && !failure.cause.is_refusal(), Self::Preparation),
             (difference.changes_operands(), Self::Operands),
@@ -106,7 +139,7 @@ impl FixKind {
                 Self::Rewording,
             ),
             (was_sandboxed, Self::OutsideSandbox),
-            (!preparations.is_empty() && !fixed.failed.is_query(), Self::Preparation),
+            (!steps.is_empty() && !fixed.failed.is_query(), Self::Preparation),
             (failure.cause == Cause::Code && !fixed.edited, Self::Rerun),
         ];
         candidates.into_iter().find_map(|(applies, kind)| applies.then_some(kind))

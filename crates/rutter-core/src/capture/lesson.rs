@@ -4,18 +4,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::fix::{FixKind, FixedFailure};
-use super::score;
-use super::{Cause, Failure, shape, signature, wording};
+use super::parsed_call::ParsedCall;
+use super::signature::{self, shape};
+use super::step::Step;
+use super::{Cause, Failure, Reason, Setting, cure, judge, runnable, wording};
+use crate::record::Subject;
 use crate::session::journal::{Call, Entry};
 use crate::shell::{Command, Role};
-use crate::{Content, Cues, Fix, Kind, Origin, SourceKey};
-
-/// The score of a lesson that becomes a memory only if one more session shows it.
-pub(super) const WEAK: f32 = 0.35;
-
-/// An unsolved failure becomes a blocker at once, with this score, after this many attempts.
-const BLOCKER_SCORE: f32 = 0.6;
-const BLOCKER_ATTEMPTS: usize = 3;
+use crate::{Content, Cues, Evidence, Fix, Kind, Memory, MemoryId, Origin, SourceKey, Store};
 
 const MAX_MARK_BYTES: usize = 200;
 
@@ -26,110 +22,228 @@ pub struct Lesson {
     pub source: SourceKey,
     /// The content that its memory would have.
     pub content: Content,
-    /// How likely it is to be worth keeping, from 0 to 1.
-    pub score: f32,
+    /// The evidence that decides what becomes of it.
+    pub reason: Reason,
+    /// Where its memory would go.
+    pub store: Store,
     /// When it was learned.
     pub at: Timestamp,
+    /// The failed command in a few words, by which an ask refers to it.
+    #[serde(default)]
+    pub(super) label: String,
     /// The [marks](Fix::marks) of the flags and variables that this fix removed. They show when it
     /// undoes an earlier fix.
     #[serde(default)]
-    pub undone: Vec<String>,
+    pub(super) undone: Vec<String>,
 }
 
 impl Lesson {
     /// Creates a lesson first seen in `entry`. Lessons with the same `identity` are the same
     /// lesson.
-    pub(super) fn new(identity: &str, entry: &Entry, content: Content, score: f32) -> Self {
+    pub(super) fn new(identity: &str, entry: &Entry, content: Content, reason: Reason) -> Self {
         let content = Content {
             origin: Origin::Capture,
             severity: entry.call().and_then(Call::failure).map(Failure::severity),
             evidence: [vec![entry.evidence()], content.evidence].concat(),
             ..content
         };
-        Self {
+        let lesson = Self {
             source: SourceKey::new("lesson", identity),
             content,
-            score,
+            reason,
+            store: Store::Local,
             at: entry.at,
+            label: String::new(),
             undone: Vec::new(),
-        }
+        };
+        lesson.because(reason)
     }
 
-    /// The lesson of a fixed failure, or `None` if no change explains the success.
-    pub(super) fn of_fix(fixed: &FixedFailure<'_>, root: &str) -> Option<Self> {
-        let kind = FixKind::of(fixed)?;
-        let score = score::score(fixed, kind);
-        // The failed command is a useful cue only if the fix changes the command itself. With a
-        // missing step or a wrong folder, the command looks the same when it works.
-        let is_in_the_command =
-            matches!(kind, FixKind::Variable | FixKind::Launch | FixKind::Flags)
-                && fixed.failure.cause != Cause::Format
-                && fixed.failed.to_string().len() < signature::MAX_BYTES;
+    /// The lesson of a failure whose cure is known. `fixed` is how the session got past it, if it did.
+    pub(super) fn of_cure(
+        attempt: &ParsedCall<'_>,
+        fixed: Option<&FixedFailure<'_>>,
+        setting: &Setting<'_>,
+    ) -> Option<Self> {
+        let (failed, failure) = attempt.failed_command()?;
+        let (rule, cure) = cure::of(failure).filter(|_| !failure.is_doubtful)?;
+        let is_machine = cure.is_machine && failed.remote.is_none();
+        // What worked is about this project, so a lesson for all projects leaves it out.
+        let proven = fixed.filter(|fixed| {
+            !is_machine && fixed.hazard.is_none() && judge::is_close(fixed)
+        });
         let content = Content {
             kind: Kind::Gotcha,
-            title: wording::title(fixed, kind, root),
-            body: wording::body(fixed, kind),
+            title: wording::cure_title(cure, failed, failure),
+            body: wording::cure_body(cure, failed, failure, proven, setting.root),
+            cues: cues(failure, (failure.cause == Cause::NotInstalled && !cure.is_once).then_some(failed)),
+            fix: Some(Fix { rule: Some(rule.to_owned()), once: cure.is_once, ..setting.new_fix() }),
+            ..Content::default()
+        };
+        let (store, identity) = if is_machine {
+            (Store::Machine, format!("{} {}", setting.host, failure.signature))
+        } else {
+            (Store::Local, failure.signature.clone())
+        };
+        Some(Self { store, ..Self::of_command(&identity, attempt, failed, content, Reason::KnownCure) })
+    }
+
+    /// The lesson of a failure that a change of this `kind` got past.
+    pub(super) fn of_fix(fixed: &FixedFailure<'_>, kind: FixKind, setting: &Setting<'_>) -> Self {
+        let FixedFailure { failure, failed, difference, .. } = fixed;
+        let folder = folder(fixed, kind, setting.root);
+        // With a missing step or a wrong folder, the command looks the same when it works. So only
+        // a fix in the command itself can be shown to be needless.
+        let is_in_the_command = matches!(
+            kind,
+            FixKind::Variable | FixKind::Launch | FixKind::Flags | FixKind::Substitute
+        ) && failure.cause != Cause::Format
+            && difference.dir.is_none()
+            && failed.to_string().len() < signature::MAX_BYTES;
+        let steps = if kind == FixKind::Preparation { fixed.steps.as_slice() } else { &[] };
+        let content = Content {
+            kind: Kind::Gotcha,
+            title: wording::title(fixed, kind, setting.root),
+            body: wording::body(fixed, kind, folder.as_deref(), setting.root),
+            paths: scripts(fixed, steps, setting),
             evidence: vec![fixed.success.entry.evidence()],
-            cues: cues(is_in_the_command.then_some(fixed.failed), fixed.failure),
-            fix: Some(Fix { marks: marks(fixed, kind), score, ..Fix::default() }),
+            cues: cues(failure, is_in_the_command.then_some(failed)),
+            fix: Some(Fix {
+                marks: marks(fixed, kind),
+                folder: folder.clone(),
+                once: !steps.is_empty() && steps.iter().all(|step| step.installs),
+                ..setting.new_fix()
+            }),
             ..Content::default()
         };
         let mut undone = Vec::new();
-        if !matches!(fixed.failure.cause, Cause::Code | Cause::Format) {
-            let dropped =
-                fixed.difference.dropped_variables.iter().chain(&fixed.difference.dropped_flags);
-            undone.extend(dropped.map(|words| mark(fixed.failed, words)));
+        if !matches!(failure.cause, Cause::Code | Cause::Format) {
+            let dropped = difference.dropped_variables.iter().chain(&difference.dropped_flags);
+            undone.extend(dropped.map(|words| mark(failed, words)));
         }
-        Some(Self {
+        let identity = identity(fixed, kind) + folder.as_deref().unwrap_or_default();
+        let reason = judge::fixed(fixed, kind);
+        Self {
             at: fixed.success.entry.at,
             undone,
-            ..Self::new(&identity(fixed, kind), fixed.attempt.entry, content, score)
-        })
+            ..Self::of_command(&identity, fixed.attempt, failed, content, reason)
+        }
     }
 
-    /// The blocker for a failure that `attempts` tries did not fix, if the machine lacks something.
-    pub(super) fn of_unsolved(
-        entry: &Entry,
-        failed: &Command,
-        failure: &Failure,
-        attempts: usize,
+    /// The lesson of a failure that no command explains. If its command has passed since, that is
+    /// `success`.
+    pub(super) fn of_unexplained(
+        attempt: &ParsedCall<'_>,
+        success: Option<Evidence>,
+        reason: Reason,
+        setting: &Setting<'_>,
     ) -> Option<Self> {
-        let lacks_something = matches!(failure.cause, Cause::NotInstalled | Cause::Setup);
-        if !lacks_something || failed.role() != Role::Work {
-            return None;
-        }
+        let (failed, failure) = attempt.failed_command()?;
+        let is_blocker = reason == Reason::Unsolved;
         let content = Content {
-            kind: Kind::Blocker,
+            kind: if is_blocker { Kind::Blocker } else { Kind::Gotcha },
             title: wording::error_title(failed, failure),
-            body: wording::unsolved(failed, failure),
-            cues: cues(Some(failed), failure),
+            body: wording::unexplained(failed, failure, is_blocker, setting.root),
+            evidence: success.into_iter().collect(),
+            cues: cues(failure, is_blocker.then_some(failed)),
+            fix: (!is_blocker).then(|| setting.new_fix()),
             ..Content::default()
         };
-        let score = if attempts < BLOCKER_ATTEMPTS { WEAK } else { BLOCKER_SCORE };
-        Some(Self::new(&failure.signature, entry, content, score))
+        Some(Self::of_command(&failure.signature, attempt, failed, content, reason))
     }
 
-    /// The session in which the lesson was first seen.
-    pub fn session(&self) -> &str {
-        self.content.evidence.first().map_or("", |evidence| &evidence.session)
+    fn of_command(
+        identity: &str,
+        attempt: &ParsedCall<'_>,
+        failed: &Command,
+        content: Content,
+        reason: Reason,
+    ) -> Self {
+        Self { label: runnable::label(failed), ..Self::new(identity, attempt.entry, content, reason) }
+    }
+
+    /// The same lesson with another reason.
+    pub(super) fn because(mut self, reason: Reason) -> Self {
+        self.reason = reason;
+        if let Some(fix) = &mut self.content.fix {
+            fix.score = reason.score();
+            if reason != Reason::KnownCure {
+                fix.rule = Some(reason.id().to_owned());
+            }
+        }
+        self
+    }
+
+    /// The call or prompt in which the lesson was first seen.
+    pub fn origin(&self) -> &Evidence {
+        self.content.evidence.first().expect("a lesson is made from an entry")
+    }
+
+    /// Its id follows from where it was first seen, so that every reading of a journal agrees on it.
+    pub fn subject(&self) -> Subject {
+        let seed = format!("{} {}", self.origin(), self.source.as_str());
+        Subject { id: MemoryId::derived(&seed), source: Some(self.source.clone()) }
+    }
+
+    /// The lesson in the shape of a memory.
+    pub fn to_memory(&self) -> Memory {
+        Memory::new(self.subject(), self.content.clone(), self.store, self.at)
+    }
+
+    /// The marks of its fix, of which a lesson with no known fix has none.
+    pub(super) fn marks(&self) -> &[String] {
+        self.content.fix.as_ref().map_or(&[], |fix| &fix.marks)
     }
 }
 
-fn cues(failed: Option<&Command>, failure: &Failure) -> Cues {
-    let commands = failed.filter(|failed| failed.role() == Role::Work).map(shape);
-    Cues { errors: vec![failure.signature.clone()], commands: commands.into_iter().collect() }
+/// `bare` is the failed command, if its passing would show that the fix is not needed.
+fn cues(failure: &Failure, bare: Option<&Command>) -> Cues {
+    let command = bare.map(|failed| match failure.cause {
+        // Any run of a program shows that it is installed.
+        Cause::NotInstalled if super::blame::is_named_in(program(failed), &failure.line) => {
+            program(failed).to_owned()
+        }
+        _ => shape(failed),
+    });
+    Cues { errors: vec![failure.signature.clone()], commands: command.into_iter().collect() }
+}
+
+/// The first word that the shell looks for.
+pub(super) fn program(command: &Command) -> &str {
+    &command.wrapper.first().unwrap_or(&command.words()[0]).text
+}
+
+/// The folder that the lesson is for. Packages of one repository can need different values for the
+/// same error, whereas a program refuses a flag in any folder.
+fn folder(fixed: &FixedFailure<'_>, kind: FixKind, root: &str) -> Option<String> {
+    let folder = match kind {
+        FixKind::Folder => fixed.difference.dir.clone()?,
+        FixKind::Variable | FixKind::Flags if fixed.failure.cause >= Cause::Setup => {
+            fixed.success.folder_of(fixed.worked, root)
+        }
+        _ => return None,
+    };
+    (folder != "." && !folder.starts_with(['/', '~', '$'])).then_some(folder)
+}
+
+/// The project's scripts that the fix runs. The lesson ends when one of them is gone.
+fn scripts(fixed: &FixedFailure<'_>, steps: &[Step], setting: &Setting<'_>) -> Vec<String> {
+    let from_steps = steps.iter().filter_map(|step| step.script.clone());
+    let scripts = from_steps.chain(runnable::script(fixed.worked));
+    let located = scripts.map(|script| match fixed.success.call.dir.as_str() {
+        "" => script,
+        dir => format!("{dir}/{script}"),
+    });
+    located.filter(|script| (setting.is_script)(script)).collect()
 }
 
 /// Returns the text that identifies a lesson. This is usually the error's signature. When one fix,
 /// such as a setup step, solves many different errors, it is the fix instead.
 fn identity(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
-    let FixedFailure { failure, preparations, difference, .. } = fixed;
-    match (kind, preparations.last()) {
+    let FixedFailure { failure, steps, difference, .. } = fixed;
+    match (kind, steps.last()) {
         (FixKind::Preparation, Some(step)) => format!("step {}", step.identity()),
         (FixKind::OutsideSandbox, _) => format!("sandbox {}", fixed.failed.name()),
-        (FixKind::Folder, _) if failure.cause == Cause::Missing => {
-            signature::WRONG_FOLDER.to_owned()
-        }
         (FixKind::Variable, _) if failure.cause > Cause::Setup => {
             mark(fixed.failed, &difference.variables.join(" "))
         }
@@ -137,17 +251,33 @@ fn identity(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
     }
 }
 
-/// The marks by which a later command is recognised as applying this fix.
+/// The marks by which the same fix is recognised, in another lesson or in a later command.
 fn marks(fixed: &FixedFailure<'_>, kind: FixKind) -> Vec<String> {
-    let difference = &fixed.difference;
-    let added: Vec<&String> = match kind {
-        FixKind::Variable => difference.variables.iter().collect(),
-        FixKind::Flags => difference.added_flags.iter().collect(),
-        FixKind::Launch if !fixed.worked.wrapper.is_empty() => difference.launch.iter().collect(),
-        FixKind::Preparation => fixed.preparations.iter().map(|step| &step.written).collect(),
-        _ => Vec::new(),
+    let FixedFailure { worked, difference, .. } = fixed;
+    let without = |items: &[String]| -> Vec<String> {
+        let names = items.iter().filter_map(|item| item.split([' ', '=']).next());
+        names.map(|name| format!("without {name}")).collect()
     };
-    added.into_iter().map(|words| mark(fixed.worked, words)).collect()
+    let words = match kind {
+        FixKind::Variable => difference.variables.clone(),
+        FixKind::Flags if difference.added_flags.is_empty() => without(&difference.dropped_flags),
+        FixKind::Flags => difference.added_flags.iter().map(|it| runnable::flag(it, worked)).collect(),
+        FixKind::Launch => vec![worked.launch()],
+        FixKind::Preparation => {
+            return fixed.steps.iter().map(step_mark).collect();
+        }
+        FixKind::Configuration => {
+            fixed.edited_files.iter().map(|file| format!("edit {}", file.display())).collect()
+        }
+        FixKind::Folder => difference.dir.iter().map(|dir| format!("in {dir}")).collect(),
+        FixKind::Substitute => vec![format!("use {}", runnable::launched(worked))],
+        FixKind::Operands => difference.added_operands.clone(),
+        FixKind::Quoting => vec!["quote".to_owned()],
+        FixKind::OutsideSandbox => vec!["outside the sandbox".to_owned()],
+        FixKind::Rerun => vec!["again".to_owned()],
+        FixKind::Rewording => Vec::new(),
+    };
+    words.iter().map(|words| mark(worked, words)).collect()
 }
 
 /// The mark of `words` in a run of `command`.
@@ -155,10 +285,17 @@ fn mark(command: &Command, words: &str) -> String {
     format!("{}: {}", command.name(), crate::text::head(words, MAX_MARK_BYTES))
 }
 
+fn step_mark(step: &Step) -> String {
+    format!("after: {}", crate::text::head(step.identity().trim_end(), MAX_MARK_BYTES))
+}
+
 /// Every mark that `command` has when it is run after `steps`.
-pub(super) fn marks_of(command: &Command, steps: &[String]) -> Vec<String> {
+pub(super) fn marks_of(command: &Command, steps: &[Step]) -> Vec<String> {
     let written: Vec<_> = command.arguments().iter().map(|word| word.written.clone()).collect();
     let pairs = written.windows(2).map(|pair| pair.join(" "));
-    let own = command.variables.iter().chain(&written).chain(steps).cloned().chain(pairs);
-    own.chain([command.launch()]).map(|words| mark(command, &words)).collect()
+    // Lessons of the first release name a step by its text.
+    let step_texts = steps.iter().map(|step| step.written.clone());
+    let own = command.variables.iter().chain(&written).cloned().chain(step_texts).chain(pairs);
+    let launch = (!command.wrapper.is_empty() || command.launch() != command.name()).then(|| command.launch());
+    own.chain(launch).map(|words| mark(command, &words)).chain(steps.iter().map(step_mark)).collect()
 }

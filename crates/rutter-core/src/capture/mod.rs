@@ -1,38 +1,48 @@
 //! Learning from what an agent did.
 //!
-//! A hook records each tool call in the journal, with a [`Failure`] if its output shows one. At
-//! the end of a turn, [`Findings::of`] looks back at each failure and asks what was different when
-//! the command worked, and whether the cause will last. [`reconcile`] then decides how that changes
-//! the existing memories. `docs/capture.md` describes the rules.
+//! A hook records each tool call in the journal, with a [`Failure`] if its output shows one.
+//! [`Findings::of`] follows each failure to the call that got past it, and gives the lesson a
+//! [`Reason`]. By that reason [`Learning`] makes it a memory, a suggestion that the agent is
+//! [asked](Ask) about, or nothing. `docs/capture.md` describes the rules.
 
+mod ask;
 mod blame;
+mod cure;
 mod difference;
-mod evasion;
 mod failure;
 mod findings;
 mod fix;
+mod follow;
+pub mod hazard;
+mod judge;
+mod learning;
 mod lesson;
+mod output;
 mod parsed_call;
-mod preparation;
-mod probation;
 mod prose;
-pub mod reconcile;
+mod reason;
+mod reconcile;
 mod remark;
-mod score;
-mod search;
+mod runnable;
 mod signature;
-mod symptom;
+mod step;
+mod suggestions;
 mod tools;
 mod wording;
 
+pub use ask::{Ask, Watch};
 pub use failure::Failure;
-pub use findings::{Findings, Setback};
+pub use findings::{Findings, Setting};
+pub use learning::{Decision, Learning, Outcome};
 pub use lesson::Lesson;
-pub use probation::Probation;
 pub use prose::AGENT_TAG;
-pub use signature::shape;
-pub use symptom::Cause;
+pub use reason::Reason;
+pub(crate) use signature::current_signatures;
+pub use suggestions::{AskCounts, Suggestion, Suggestions};
 pub use wording::is_faithful_title;
+pub(crate) use wording::{ERROR_LABEL, FAILED_LABEL, FIX_LABEL};
+
+pub use crate::pack::Cause;
 
 #[cfg(test)]
 mod tests;

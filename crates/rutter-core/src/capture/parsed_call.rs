@@ -1,10 +1,9 @@
 //! A call from the journal, with what capture needs to know about it.
 
 use std::cell::OnceCell;
-use std::path::{Component, Path, PathBuf};
 
 use super::Failure;
-use super::preparation::Preparation;
+use super::step::Step;
 use crate::event::Action;
 use crate::session::journal::{Call, Entry, Outcome};
 use crate::shell::{Command, Role, Script};
@@ -63,23 +62,7 @@ impl<'a> ParsedCall<'a> {
     /// The folder that `command`, one of this call's, ran in. It is `.` for the project's `root`,
     /// and relative to the root below it.
     pub(super) fn folder_of(&self, command: &Command, root: &str) -> String {
-        let target = command.dir.as_deref().unwrap_or_default();
-        // Only the shell knows what these expand to.
-        if target.starts_with(['~', '$']) {
-            return target.to_owned();
-        }
-        let mut folder = PathBuf::new();
-        for part in Path::new(root).join(&self.call.dir).join(target).components() {
-            if part == Component::ParentDir {
-                folder.pop();
-            } else {
-                folder.push(part);
-            }
-        }
-        match folder.strip_prefix(root).unwrap_or(&folder).to_string_lossy() {
-            inside if inside.is_empty() => ".".to_owned(),
-            folder => folder.into_owned(),
-        }
+        command.folder(&self.call.dir, root)
     }
 
     /// Whether the call edited source, either with a command or with a short inline script.
@@ -96,10 +79,10 @@ impl<'a> ParsedCall<'a> {
 
     /// The steps in this call that could have prepared a later command. Exports count only if the
     /// call ran no work of its own.
-    pub(super) fn preparations(&self) -> impl Iterator<Item = Preparation> {
+    pub(super) fn steps(&self) -> impl Iterator<Item = Step> {
         let script = self.script();
         let exports = if script.work().next().is_none() { script.exports.as_slice() } else { &[] };
-        let steps = self.passed().iter().filter_map(Preparation::of);
-        steps.chain(exports.iter().map(|export| Preparation::export(export)))
+        let steps = self.passed().iter().filter_map(Step::of);
+        steps.chain(exports.iter().map(|export| Step::export(export)))
     }
 }

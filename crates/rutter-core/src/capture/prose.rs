@@ -1,6 +1,6 @@
 //! Finding the few sentences of a session that are worth keeping word for word.
 
-use super::Lesson;
+use super::{Lesson, Reason};
 use crate::heading::HEADING;
 use crate::session::journal::{Entry, Item};
 use crate::text::{self, find_phrase, listed};
@@ -19,9 +19,6 @@ const MAX_TITLE_BYTES: usize = 120;
 const MIN_DIAGNOSIS_BYTES: usize = 60;
 /// A phrase such as "root cause" must come this early to be the subject of its sentence.
 const MAX_DIAGNOSIS_OFFSET: usize = 60;
-
-const USER_QUOTE_SCORE: f32 = 0.9;
-const AGENT_QUOTE_SCORE: f32 = 0.6;
 
 /// Words that may open a sentence without changing its meaning.
 const COURTESIES: &str = "also and but btw just oh ok okay please so yes";
@@ -122,10 +119,10 @@ impl Quote {
     }
 
     pub(super) fn lesson(&self, entry: &Entry) -> Lesson {
-        let (speaker, tag, score) = if self.is_from_user {
-            ("user", USER_TAG, USER_QUOTE_SCORE)
+        let (speaker, tag, reason) = if self.is_from_user {
+            ("user", USER_TAG, Reason::UserSaid)
         } else {
-            ("agent", AGENT_TAG, AGENT_QUOTE_SCORE)
+            ("agent", AGENT_TAG, Reason::AgentExplained)
         };
         let content = Content {
             kind: self.kind,
@@ -134,7 +131,7 @@ impl Quote {
             tags: vec![tag.to_owned()],
             ..Content::default()
         };
-        Lesson::new(&format!("quote {}", self.text.to_lowercase()), entry, content, score)
+        Lesson::new(&format!("quote {}", self.text.to_lowercase()), entry, content, reason)
     }
 }
 

@@ -3,30 +3,39 @@
 //! Journals are read with some overlap and transcripts may be read twice, so every function here
 //! returns `None` for a finding that it has already applied.
 
-use super::{Lesson, Setback};
-use crate::session::journal::Entry;
-use crate::{Content, Evidence, Kind, Memory, Origin, State};
-
-/// By how much a fix must outscore the known one to replace it.
-const REPLACEMENT_MARGIN: f32 = 0.1;
+use super::findings::{Occurrence, Pass};
+use super::{Cause, Lesson, Setting};
+use crate::{Content, Evidence, Fix, Kind, Memory, Origin, State};
 
 /// However often a fix has worked, it is retired once it has failed in this many sessions.
 const MAX_REFUTATIONS: usize = 2;
 
+/// A lesson is retired once its command has passed without it in this many sessions, or in one more
+/// if the lesson was seen in several.
+const MIN_NEEDLESS_SESSIONS: usize = 2;
+
 /// The change to record for a memory.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Verdict {
+pub(super) enum Update {
     /// The memory proved true again in these calls.
     Confirm(Vec<Evidence>),
     /// The memory gets this new content.
     Revise(Box<Content>),
 }
 
-/// Decides what changes when the lesson behind `memory` is learned again.
-pub fn relearned(memory: &Memory, lesson: &Lesson) -> Option<Verdict> {
+/// Whether `lesson` found the fix that `known` holds. A pack's cure, and a fix in someone's own
+/// words, have no marks to differ from.
+pub(super) fn has_same_fix(known: &Content, lesson: &Lesson) -> bool {
+    let marks = known.fix.as_ref().map_or(&[][..], |fix| &fix.marks);
+    marks.is_empty() || marks.iter().any(|mark| lesson.marks().contains(mark))
+}
+
+/// Decides what changes when the lesson behind `memory` is learned again, and is proven.
+pub(super) fn relearned(memory: &Memory, lesson: &Lesson) -> Option<Update> {
     let known = &memory.content;
     let new = &lesson.content;
-    if new.evidence.iter().all(|evidence| known.evidence.contains(evidence)) {
+    let is_blocker_solved = is_captured_blocker(known) && new.fix.is_some();
+    if !is_blocker_solved && new.evidence.iter().all(|seen| known.evidence.contains(seen)) {
         return None;
     }
     let mut revised = if should_replace(memory, lesson) {
@@ -36,17 +45,20 @@ pub fn relearned(memory: &Memory, lesson: &Lesson) -> Option<Verdict> {
             kind: if is_captured_blocker(known) { new.kind } else { known.kind },
             severity: known.severity,
             tags: known.tags.clone(),
-            paths: known.paths.clone(),
+            paths: [&known.paths[..], &new.paths].concat(),
             unknown: known.unknown.clone(),
             ..new.clone()
         }
-    } else {
+    } else if has_same_fix(known, lesson) && known.state == State::Active {
         Content { evidence: [&known.evidence[..], &new.evidence].concat(), ..known.clone() }
+    } else {
+        // Another fix says nothing for this one.
+        return None;
     };
     revised.cues = known.cues.clone();
     revised.cues.absorb(&new.cues);
     let is_same = Content { evidence: known.evidence.clone(), ..revised.clone() } == *known;
-    if is_same { confirmation(known, &new.evidence) } else { Some(Verdict::Revise(revised.into())) }
+    if is_same { confirmation(known, &new.evidence) } else { Some(Update::Revise(revised.into())) }
 }
 
 /// Whether `content` is a blocker that capture created. A memory with a fix can only be a blocker
@@ -55,8 +67,8 @@ fn is_captured_blocker(content: &Content) -> bool {
     content.kind == Kind::Blocker && content.origin == Origin::Capture && content.fix.is_none()
 }
 
-/// Whether `lesson` should replace the content of `memory`. Text that a person has reworded is
-/// never replaced.
+/// Whether `lesson` should replace the content of `memory`. Text that someone has written is never
+/// replaced, and nor is a fix that nothing has spoken against.
 fn should_replace(memory: &Memory, lesson: &Lesson) -> bool {
     let known = &memory.content;
     if known.origin != Origin::Capture {
@@ -65,11 +77,11 @@ fn should_replace(memory: &Memory, lesson: &Lesson) -> bool {
     let is_later = lesson.at >= memory.updated;
     match (&known.fix, &lesson.content.fix) {
         (Some(old), Some(new)) => {
-            let is_better =
-                new.score >= old.score + REPLACEMENT_MARGIN && known.state == State::Active;
             let is_undone = old.marks.iter().any(|mark| lesson.undone.contains(mark));
-            let has_failed = is_undone || !old.refuted.is_empty();
-            is_better || is_later && has_failed
+            let was_needless = known.state == State::Retired && !old.needless.is_empty();
+            let has_failed = is_undone || !old.refuted.is_empty() || was_needless;
+            let is_only_seen_once = known.sessions() == 1 && known.state == State::Active;
+            is_later && has_failed || is_only_seen_once && new.score > old.score
         }
         (None, Some(_)) => true,
         (Some(_), None) => false,
@@ -78,55 +90,74 @@ fn should_replace(memory: &Memory, lesson: &Lesson) -> bool {
     }
 }
 
-/// Decides what changes when the failure behind `memory` happens again. That refutes the fix if the
-/// command had applied it, and otherwise confirms the memory.
-pub fn recurred(memory: &Memory, setback: &Setback) -> Option<Verdict> {
+/// Refutes the fix of `memory`, if `failure` happened although the command had applied it.
+pub(super) fn refuted(memory: &Memory, failure: &Occurrence) -> Option<Update> {
     let known = &memory.content;
-    let is_followed = |marks: &[String]| {
-        !marks.is_empty() && marks.iter().all(|mark| setback.despite.contains(mark))
-    };
-    let Some(mut fix) = known.fix.clone().filter(|fix| is_followed(&fix.marks)) else {
-        return confirmation(known, std::slice::from_ref(&setback.evidence));
-    };
-    let is_counted = fix.refuted.iter().any(|earlier| earlier.session == setback.evidence.session);
-    let is_first_session =
-        known.evidence.first().is_some_and(|first| first.session == setback.evidence.session);
-    if is_counted || is_first_session || setback.at < memory.updated {
+    let mut fix = known.fix.clone().filter(|fix| failure.has_applied(&fix.marks))?;
+    let is_counted = fix.refuted.iter().any(|earlier| earlier.session == failure.evidence.session);
+    let is_later = failure.at >= memory.updated && !known.evidence.contains(&failure.evidence);
+    if is_counted || !is_later {
         return None;
     }
-    fix.refuted.push(setback.evidence.clone());
-    let should_retire = fix.refuted.len() >= known.sessions().min(MAX_REFUTATIONS)
-        && known.origin == Origin::Capture;
-    let state = if should_retire { State::Retired } else { known.state };
-    Some(Verdict::Revise(Content { fix: Some(fix), state, ..known.clone() }.into()))
+    fix.refuted.push(failure.evidence.clone());
+    let is_beaten = fix.refuted.len() >= known.sessions().min(MAX_REFUTATIONS);
+    Some(with_fix(known, fix, is_beaten && known.origin == Origin::Capture))
 }
 
-/// Closes a blocker whose command has since passed, given each passing command's shape.
-pub fn passed(blocker: &Memory, passes: &[(String, &Entry)]) -> Option<Verdict> {
-    let known = &blocker.content;
-    if !is_captured_blocker(known) || known.state != State::Active {
+/// Decides what changes when the failure behind `memory` happens again, and no other fix was found.
+pub(super) fn recurred(memory: &Memory, failure: &Occurrence, setting: &Setting<'_>) -> Option<Update> {
+    let known = &memory.content;
+    // A test runner's stock words are the same whatever went wrong.
+    if failure.cause == Cause::Code {
         return None;
     }
-    let is_blocked = |shape: &String| {
-        known.cues.commands.iter().any(|failed| crate::text::find_phrase(shape, failed).is_some())
-    };
-    let (_, entry) = passes.iter().find(|(shape, entry)| {
-        let is_own_session =
-            known.evidence.last().is_some_and(|last| last.session == entry.session.as_str());
-        is_blocked(shape)
-            && (entry.at > blocker.updated || entry.at == blocker.updated && !is_own_session)
-    })?;
-    let evidence = [&known.evidence[..], &[entry.evidence()]].concat();
-    Some(Verdict::Revise(Content { state: State::Retired, evidence, ..known.clone() }.into()))
+    let confirmation = confirmation(known, std::slice::from_ref(&failure.evidence))?;
+    let Some(old) = &known.fix else { return Some(confirmation) };
+    // A step that a checkout needs a second time is not one that it needs only once.
+    let once = old.once && setting.is_fresh_checkout;
+    let fix = Fix { once, needless: Vec::new(), ..old.clone() };
+    if fix == *old {
+        return Some(confirmation);
+    }
+    let evidence = [&known.evidence[..], std::slice::from_ref(&failure.evidence)].concat();
+    Some(Update::Revise(Content { fix: Some(fix), evidence, ..known.clone() }.into()))
+}
+
+/// Decides what changes when the command behind `memory` passes as it once failed.
+pub(super) fn passed(memory: &Memory, pass: &Pass, setting: &Setting<'_>) -> Option<Update> {
+    let known = &memory.content;
+    let is_own_session = |seen: &Evidence| seen.session == pass.evidence.session;
+    let is_later = pass.at > memory.updated
+        || pass.at == memory.updated && !known.evidence.last().is_some_and(is_own_session);
+    if known.state != State::Active || !is_later {
+        return None;
+    }
+    if is_captured_blocker(known) {
+        let evidence = [&known.evidence[..], std::slice::from_ref(&pass.evidence)].concat();
+        let closed = Content { state: State::Retired, evidence, ..known.clone() };
+        return Some(Update::Revise(closed.into()));
+    }
+    let mut fix = known.fix.clone().filter(|_| known.origin != Origin::Person)?;
+    let is_same_place = fix.folder == pass.folder
+        && fix.host.as_deref().is_none_or(|host| host == setting.host.as_str());
+    let is_counted = known.evidence.iter().chain(&fix.needless).any(is_own_session);
+    if !is_same_place || is_counted || pass.is_prepared {
+        return None;
+    }
+    fix.needless.push(pass.evidence.clone());
+    let is_ended = fix.needless.len() >= MIN_NEEDLESS_SESSIONS + usize::from(known.sessions() > 1);
+    Some(with_fix(known, fix, is_ended))
+}
+
+fn with_fix(known: &Content, fix: Fix, is_retired: bool) -> Update {
+    let state = if is_retired { State::Retired } else { known.state };
+    Update::Revise(Content { fix: Some(fix), state, ..known.clone() }.into())
 }
 
 /// Confirms a memory, unless the session has confirmed it already or saw its fix fail.
-fn confirmation(known: &Content, evidence: &[Evidence]) -> Option<Verdict> {
+fn confirmation(known: &Content, evidence: &[Evidence]) -> Option<Update> {
     let session = &evidence.first()?.session;
     let refuted = known.fix.iter().flat_map(|fix| &fix.refuted);
     let is_new = known.evidence.iter().chain(refuted).all(|seen| seen.session != *session);
-    if !is_new || known.state != State::Active {
-        return None;
-    }
-    Some(Verdict::Confirm(evidence.to_vec()))
+    (is_new && known.state == State::Active).then(|| Update::Confirm(evidence.to_vec()))
 }

@@ -21,7 +21,7 @@ const TEMPORARY: &str = "my change|my changes|my edit|my test|my new|i forgot|i 
 
 /// What a remark says about the cause of a failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Diagnosis<'a> {
+enum Diagnosis<'a> {
     /// This sentence names a cause that lasts.
     Lasting(&'a str),
     /// The cause is the work in progress.
@@ -31,7 +31,7 @@ pub(super) enum Diagnosis<'a> {
 }
 
 /// Classifies `remark` by the first of its sentences that names a cause.
-pub(super) fn diagnosis(remark: &str) -> Diagnosis<'_> {
+fn diagnosis(remark: &str) -> Diagnosis<'_> {
     let has = |sentence: &str, phrases: &str| {
         let lower = sentence.to_lowercase().replace('’', "'");
         phrases.split('|').any(|phrase| find_phrase(&lower, phrase).is_some())
@@ -50,6 +50,11 @@ pub(super) fn diagnosis(remark: &str) -> Diagnosis<'_> {
 /// Whether the cause that `remark` names is the host's sandbox.
 pub(super) fn blames_the_sandbox(remark: &str) -> bool {
     matches!(diagnosis(remark), Diagnosis::Lasting(sentence) if sentence.to_lowercase().contains("sandbox"))
+}
+
+/// Whether `remark` blames the agent's own work in progress.
+pub(super) fn blames_own_work(remark: &str) -> bool {
+    diagnosis(remark) == Diagnosis::Temporary
 }
 
 /// The sentence of `remark` that is worth quoting in a memory.

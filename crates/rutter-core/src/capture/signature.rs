@@ -1,8 +1,12 @@
 //! Normalising errors and commands, so that they match again when paths, numbers and times change.
 
-use super::{Cause, blame};
-use crate::shell::Command;
-use crate::text;
+use super::failure::Diagnosis;
+use super::wording::{ERROR_LABEL, FAILED_LABEL};
+use super::{Cause, Failure, blame, cure};
+use crate::event::Status;
+use crate::pack::ErrorRule;
+use crate::shell::{Command, Script};
+use crate::{Content, text};
 
 pub(super) const MAX_BYTES: usize = 200;
 
@@ -22,18 +26,31 @@ pub(super) const BACKTICKS: &str = "shell: backticks";
 /// The signature of a command that ran in another folder than the agent expected.
 pub(super) const WRONG_FOLDER: &str = "shell: wrong folder";
 
-/// The signature of `line`, in which the symptom `phrase` was found, as an error of `command`.
-pub(super) fn of_command(cause: Cause, line: &str, phrase: &str, command: &Command) -> String {
-    let general = |line: &str| without_preamble(&generalised(line), command);
-    let signature = match cause {
-        Cause::Shell if phrase.contains("not found") && !phrase.contains("event") => {
-            BACKTICKS.to_owned()
+/// The signature of `diagnosis`, as an error of `command`.
+pub(super) fn of_command(diagnosis: &Diagnosis<'_>, command: &Command) -> String {
+    let mut signature = match diagnosis.rule {
+        Some(rule @ ErrorRule { cure: Some(cure), .. }) => {
+            cure::identity(rule, cure, command, diagnosis.line)
         }
+        _ => of_unknown_cure(diagnosis, command),
+    };
+    // Another machine has other programs, so the same words are another error there.
+    if let Some(remote) = &command.remote {
+        signature = format!("{remote}: {signature}");
+    }
+    text::head(&signature, MAX_BYTES).to_owned()
+}
+
+fn of_unknown_cure(diagnosis: &Diagnosis<'_>, command: &Command) -> String {
+    let &Diagnosis { cause, line, phrase, .. } = diagnosis;
+    let general = |line: &str| without_preamble(&generalised(line), command);
+    match cause {
+        Cause::Shell if phrase == BACKTICKS => BACKTICKS.to_owned(),
         Cause::Shell if phrase.contains("near") => {
             format!("shell: syntax error near {}", line.rsplit(' ').next().unwrap_or_default())
         }
         Cause::Shell => format!("shell: {}", phrase.trim_matches([':', ' '])),
-        Cause::Place if phrase.starts_with("cd") => WRONG_FOLDER.to_owned(),
+        Cause::Place if line.contains("cd:") => WRONG_FOLDER.to_owned(),
         Cause::Place => format!("{}: wrong folder", command.name()),
         Cause::NotInstalled => {
             match blame::programs(command).find(|name| blame::is_named_in(name, line)) {
@@ -43,17 +60,49 @@ pub(super) fn of_command(cause: Cause, line: &str, phrase: &str, command: &Comma
             }
         }
         Cause::Usage => {
-            let program = blame::programs(command).next().unwrap_or_default();
-            format!("{program}: {}", general(&without_operands(line, command)))
+            let error = general(&without_operands(line, command));
+            format!("{}: {error}", refusing_program(command, line))
         }
         Cause::Setup if blame::is_missing_program(command, line) => {
-            format!("{}: {phrase}", command.name())
+            format!("{}: {}", command.name(), phrase.trim_matches([':', ' ']))
         }
         Cause::Setup if let Some(general) = self_explanatory(line, phrase, general) => general,
         Cause::Format => format!("{}: unformatted", command.job()),
+        // A test's file is what tells one failed assertion from another.
+        Cause::Code => format!("{}: {}", command.job(), with_zeros(&line.to_lowercase())),
         _ => format!("{}: {}", command.job(), general(line)),
-    };
-    text::head(&signature, MAX_BYTES).to_owned()
+    }
+}
+
+/// Who refused the arguments. An error that quotes none of them says little, so it is told apart by
+/// the whole job.
+fn refusing_program(command: &Command, line: &str) -> String {
+    let quotes_program = ["'", "\"", "`"].map(|quote| format!("{quote}{}", command.name()));
+    match command.wrapper.first() {
+        Some(wrapper) if quotes_program.iter().any(|quoted| line.contains(quoted)) => {
+            wrapper.text.clone()
+        }
+        _ if blame::quoted_arguments(command, line).is_empty() => command.job(),
+        _ => command.name().to_owned(),
+    }
+}
+
+/// The signatures under which `content` is found.
+///
+/// A signature depends on the packs, which change from release to release. So a lesson is also found
+/// under the signature that its error line has today.
+pub(crate) fn current_signatures(content: &Content) -> Vec<String> {
+    let mut signatures = content.cues.errors.clone();
+    let field = |label: &str| content.body.lines().find_map(|line| line.strip_prefix(label));
+    if let Some((error, failed)) = field(ERROR_LABEL).zip(field(FAILED_LABEL))
+        && !signatures.is_empty()
+    {
+        let script = Script::parse(failed.trim_matches('`'));
+        let failure = Failure::of_command(&script, Status::Failed(None), error);
+        let today = failure.filter(|failure| failure.rule.is_some()).map(|it| it.signature);
+        signatures.extend(today.filter(|today| !content.cues.errors.contains(today)));
+    }
+    signatures
 }
 
 /// The signature of an error from a tool other than the shell. `subject` is a path or a site.
@@ -63,9 +112,13 @@ pub(super) fn of_tool(subject: &str, line: &str) -> String {
 
 /// The shape of a command is its text, including variables and wrapper, with each run of digits
 /// replaced by `0`.
-pub fn shape(command: &Command) -> String {
+pub(super) fn shape(command: &Command) -> String {
+    with_zeros(text::head(&text::one_line(&command.to_string()), MAX_BYTES))
+}
+
+fn with_zeros(text: &str) -> String {
     let mut shape = String::new();
-    for character in text::head(&text::one_line(&command.to_string()), MAX_BYTES).chars() {
+    for character in text.chars() {
         if !character.is_ascii_digit() {
             shape.push(character);
         } else if !shape.ends_with('0') {
@@ -110,12 +163,12 @@ fn generalised(line: &str) -> String {
 /// Finds the shortest suffix of `line` that contains `phrase` and has enough words to identify the
 /// error, whichever command reports it.
 fn self_explanatory(line: &str, phrase: &str, general: impl Fn(&str) -> String) -> Option<String> {
-    let phrase_start = phrase.split('*').next().unwrap_or(phrase);
+    let phrase = phrase.trim_matches([':', ' ']);
     let separators =
         [": ", "ERROR "].into_iter().flat_map(|separator| line.match_indices(separator));
     let starts = separators.map(|(at, separator)| at + separator.len()).chain([0]);
     let suffixes = starts.map(|start| &line[start..]);
-    let with_phrase = suffixes.filter(|suffix| suffix.to_lowercase().contains(phrase_start));
+    let with_phrase = suffixes.filter(|suffix| suffix.to_lowercase().contains(phrase));
     with_phrase
         .map(general)
         .filter(|general| count_words(general) >= SELF_EXPLANATORY_WORDS)

@@ -1,110 +1,96 @@
 //! Writing the title and the body of a lesson.
 
 use super::fix::{FixKind, FixedFailure};
-use super::{Cause, Failure, blame, remark, signature};
+use super::runnable::{self, label, launched};
+use super::{Cause, Failure, blame, cure, remark};
+use crate::pack::Cure;
 use crate::shell::Command;
 use crate::{Content, text};
 
-const MAX_COMMAND_BYTES: usize = 200;
-const MAX_WORD_BYTES: usize = 72;
-const MAX_TITLE_WORDS_BYTES: usize = 48;
-const MAX_FLAKY_ERROR_BYTES: usize = 60;
+/// The starts of the lines of a lesson's body.
+pub(crate) const FIX_LABEL: &str = "Fix: ";
+pub(crate) const ERROR_LABEL: &str = "Error: ";
+pub(crate) const FAILED_LABEL: &str = "Failed: ";
+
+/// The failed command is only there to be recognised, so it is cut. The fix never is.
+const MAX_FAILED_BYTES: usize = 200;
+const MAX_TITLE_WORDS_BYTES: usize = 60;
 const MAX_TITLE_ERROR_BYTES: usize = 72;
 
 /// The allowed length in bytes of a title that a language model has reworded.
 const REWORDED_TITLE_BYTES: std::ops::RangeInclusive<usize> = 8..=120;
 
-/// Titles for the shell's own errors, each with the phrase that identifies the error.
-const SHELL_TITLES: &[(&str, &str)] = &[
-    ("no matches found", "The shell stops at a `*` or `?` that matches no file: quote it"),
-    ("read-only variable", "The shell reserves this variable: choose another name"),
-    ("event not found", "The shell expands `!`: put it in single quotes"),
-];
-
 /// A short title that says what to do, or what not to.
 pub(super) fn title(fixed: &FixedFailure<'_>, kind: FixKind, root: &str) -> String {
-    let FixedFailure { failure, failed, difference, .. } = fixed;
+    let mut title = change(fixed, kind);
+    if let Some(dir) = fixed.difference.dir.as_deref().filter(|_| kind != FixKind::Folder) {
+        title = format!("{title}, {}", from_folder(dir));
+    }
+    on_remote(fixed.failed, &without_root(&title, root))
+}
+
+fn change(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
+    let FixedFailure { failure, failed, worked, difference, .. } = fixed;
     let job = code(&label(failed));
     let refused_words = refused(fixed);
     let is_small = !failure.cause.is_refusal() && difference.size() <= 2;
-    let is_swap = failed.arguments() == fixed.worked.arguments();
-    let words = |words: &[String]| code(&words.join(" "));
-    let shell_title = SHELL_TITLES.iter().find(|(phrase, _)| failure.line.contains(phrase));
+    let is_swap = failed.arguments() == worked.arguments();
+    let flags = |items: &[String], command: &Command| {
+        let flags: Vec<_> = items.iter().map(|item| runnable::flag(item, command)).collect();
+        code(&flags.join(" "))
+    };
     match (kind, failure.cause) {
-        _ if failure.signature == signature::BACKTICKS => {
-            "Backticks inside double quotes are run: use single quotes or a quoted heredoc"
-                .to_owned()
+        (FixKind::Flags | FixKind::Substitute, Cause::Format) => {
+            format!("If {job} finds unformatted code, run {}", code(&with_flags(worked)))
         }
-        (kind, cause)
-            if failure.signature == signature::WRONG_FOLDER
-                || (kind, cause) == (FixKind::Folder, Cause::Missing) =>
-        {
-            "The shell stays in the folder of its last `cd`: use absolute paths".to_owned()
-        }
-        (_, Cause::Shell) if let Some((_, title)) = shell_title => (*title).to_owned(),
-        (FixKind::Flags, Cause::Format) if difference.added_flags.is_empty() => {
-            format!("Run {} before {}", code(&fixed.worked.to_string()), code(&failed.to_string()))
+        (FixKind::Preparation, Cause::Format) => {
+            format!("If {job} finds unformatted code, run {}", code(&steps(fixed)))
         }
         (FixKind::Launch, Cause::Usage) if !refused_words.is_empty() => {
             format!("{job} does not accept {}", code(&refused_words.join(" ")))
         }
         (FixKind::Preparation, _) => {
-            format!("Run {} before {}", code(&steps(fixed)), code(&launched(fixed.worked)))
+            let last = fixed.steps.last().map_or("", |step| &step.statement);
+            format!("Run {} before {}", code(last), code(&launched(worked)))
         }
-        (FixKind::Variable, _) => format!("{job} needs {}", words(&difference.variables)),
-        _ if failure.is_hang() && difference.ends_waiting() => {
-            format!("{job} never ends: use {}", code(&fixed.worked.to_string()))
+        (FixKind::Configuration, _) => format!("{job} needs a change to {}", edited_files(fixed)),
+        (FixKind::Variable, _) => format!("{job} needs {}", code(&difference.variables.join(" "))),
+        _ if failure.is_hang() && difference.ends_waiting(worked) => {
+            format!("{job} never ends: use {}", code(&worked.to_string()))
         }
-        (FixKind::Rerun, _) => {
-            format!("{job} is flaky: {}", text::clip(&failure.line, MAX_FLAKY_ERROR_BYTES))
-        }
+        (FixKind::Rerun, _) => format!("{job} is flaky: {}", message(failure)),
         (FixKind::OutsideSandbox, _) => format!("{job} does not work inside the sandbox"),
         (FixKind::Quoting, _) => format!("Quote the argument to {job}"),
-        (FixKind::Launch, _)
-            if difference.launch.as_deref() == Some(failed.name())
-                && !failed.wrapper.is_empty() =>
-        {
-            format!("Run {} without {}", code(failed.name()), code(&failed.wrapper[0].text))
+        (FixKind::Launch, _) if worked.wrapper.is_empty() && !failed.wrapper.is_empty() => {
+            format!("Run {} without {}", code(&worked.launch()), code(&failed.wrapper[0].text))
+        }
+        (FixKind::Launch, _) if worked.statement.starts_with(&worked.launch()) && !worked.launch().contains(" -c ") && !worked.launch().contains(" -lc ") => {
+            format!("Run {} as {}", code(failed.name()), code(&worked.launch()))
         }
         (FixKind::Launch, _) => {
-            format!(
-                "Run {} as {}",
-                code(failed.name()),
-                code(difference.launch.as_deref().unwrap_or_default())
-            )
+            format!("Run {} as {}", code(failed.name()), code(&runnable::statement(worked, Some(failed))))
         }
         (FixKind::Folder, _) => {
-            let dir = difference.dir.as_deref().unwrap_or_default();
-            match dir.strip_prefix(root).map_or(dir, |inside| inside.trim_start_matches('/')) {
-                "" | "." => format!("Run {job} from the project root"),
-                dir => format!("Run {job} from {}", code(dir)),
-            }
+            format!("Run {job} {}", from_folder(difference.dir.as_deref().unwrap_or(".")))
         }
         (FixKind::Substitute, Cause::NotInstalled) => {
-            let is_missing = |name: &&str| blame::is_named_in(name, &failure.line);
-            match blame::programs(failed).find(is_missing) {
-                Some(name) if is_swap => {
-                    format!("{} is not there: use {}", code(name), code(&fixed.worked.launch()))
-                }
-                Some(name) => {
-                    format!("{} is not there: use {}", code(name), code(&launched(fixed.worked)))
-                }
-                None => format!("{job} is not there: use {}", code(&launched(fixed.worked))),
-            }
+            let missing = blame::programs(failed).find(|name| blame::is_named_in(name, &failure.line));
+            let substitute = if is_swap { worked.launch() } else { launched(worked) };
+            format!("{} is not there: use {}", missing.map_or(job, code), code(&substitute))
         }
-        (FixKind::Substitute, Cause::Usage) if is_swap => {
-            format!("Use {}, not {job}", code(&launched(fixed.worked)))
+        (FixKind::Substitute, Cause::Usage) if refused_words.is_empty() => {
+            format!("Use {}, not {job}", code(&launched(worked)))
         }
         (_, Cause::Usage) if !refused_words.is_empty() => {
             format!("{job} does not accept {}", code(&refused_words.join(" ")))
         }
-        (FixKind::Flags, _) if is_small && !difference.added_flags.is_empty() => {
-            format!("{job} needs {}", words(&difference.added_flags))
+        (FixKind::Flags, _) if (is_small || fixed.adds_what_the_error_names()) && !difference.added_flags.is_empty() => {
+            format!("{job} needs {}", flags(&difference.added_flags, worked))
         }
         (FixKind::Flags, _) if is_small => {
-            format!("{job} fails with {}", words(&difference.dropped_flags))
+            format!("{job} fails with {}", flags(&difference.dropped_flags, failed))
         }
-        _ => error_title(failed, failure),
+        _ => format!("{job} fails: {}", message(failure)),
     }
 }
 
@@ -123,76 +109,99 @@ fn refused<'a>(fixed: &FixedFailure<'a>) -> Vec<&'a str> {
 
 /// A title made of the job and its error message.
 pub(super) fn error_title(failed: &Command, failure: &Failure) -> String {
-    let is_preamble = |part: &&str| !part.contains(' ') || part.starts_with("line ");
-    let parts: Vec<_> = failure.line.split(": ").skip_while(is_preamble).collect();
-    let message = if parts.is_empty() { error(failure) } else { parts.join(": ") };
-    format!("{} fails: {}", code(&label(failed)), text::clip(&message, MAX_TITLE_ERROR_BYTES))
+    on_remote(failed, &format!("{} fails: {}", code(&label(failed)), message(failure)))
 }
 
 /// The body of a lesson, with one line each for the fix, the error, the failed command and the
-/// agent's explanation.
-pub(super) fn body(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
-    let worked = shortened(fixed.worked, fixed.failed);
-    let line = fixed.success.line();
-    let has_other_commands = fixed.success.script().commands.len() > 1;
-    let fix = match kind {
-        FixKind::Preparation => {
-            let then = if worked.len() <= MAX_TITLE_WORDS_BYTES {
-                worked
-            } else {
-                let mut words = fixed.difference.variables.clone();
-                words.push(launched(fixed.worked));
-                words.join(" ")
-            };
-            format!("{}, then {}", command(&steps(fixed)), command(&then))
-        }
-        // The changed command may only work because of the step.
-        FixKind::Variable | FixKind::Launch | FixKind::Flags
-            if matches!(fixed.failure.cause, Cause::NotInstalled | Cause::Setup)
-                && fixed.distance <= 2
-                && fixed.preparations.iter().any(|step| step.is_setup && !step.formats()) =>
-        {
-            format!("{}, then {}", command(&steps(fixed)), command(&worked))
-        }
-        FixKind::Folder => match fixed.difference.dir.as_deref() {
-            None | Some(".") => format!("{} from the project root", command(&worked)),
-            Some(dir) => command(&format!("cd {dir} && {worked}")),
-        },
-        FixKind::Rerun => "run it again, by itself".to_owned(),
-        FixKind::OutsideSandbox => "ask for approval to run it outside the sandbox".to_owned(),
-        FixKind::Rewording => command(line),
-        // A substitute often makes sense only with the commands around it, so show the whole line.
-        _ if fixed.failure.cause.is_refusal()
-            && has_other_commands
-            && line.len() <= MAX_COMMAND_BYTES
-            && kind == FixKind::Substitute =>
-        {
-            command(line)
-        }
-        _ if fixed.worked.is_filter => command(&format!("… | {worked}")),
-        _ => command(&worked),
-    };
-    let fix = match fixed.accepted_elsewhere {
-        Some((word, accepting)) => {
-            format!("for {}, {}; or else {fix}", code(word), code(&accepting.to_string()))
-        }
-        None => fix,
-    };
-    let failed = command(&shortened(fixed.failed, fixed.worked));
-    let explanation = match remark::explanation(fixed.attempt.remark) {
-        Some(sentence) => format!("\nThe agent said: \"{sentence}\""),
-        None => String::new(),
-    };
-    format!("Fix: {fix}\nError: {}\nFailed: {failed}{explanation}", error(fixed.failure))
+/// agent's explanation. `folder` is the one that the lesson is for.
+pub(super) fn body(
+    fixed: &FixedFailure<'_>,
+    kind: FixKind,
+    folder: Option<&str>,
+    root: &str,
+) -> String {
+    let mut fix = fix(fixed, kind, folder);
+    if let Some((word, accepting)) = fixed.accepted_elsewhere {
+        fix = format!("for {}, {}; or else {fix}", code(word), code(&accepting.to_string()));
+    }
+    let mut lines = vec![format!("{FIX_LABEL}{fix}"), evidence(fixed.failed, fixed.failure)];
+    if let Some(sentence) = remark::explanation(fixed.attempt.remark) {
+        lines.push(format!("The agent said: \"{sentence}\""));
+    }
+    without_root(&lines.join("\n"), root)
 }
 
-/// The body of a failure that has no fix yet.
-pub(super) fn unsolved(failed: &Command, failure: &Failure) -> String {
-    format!(
-        "Error: {}\nFailed: {}\nNo fix was found.",
-        error(failure),
-        command(&failed.to_string())
-    )
+fn fix(fixed: &FixedFailure<'_>, kind: FixKind, folder: Option<&str>) -> String {
+    let worked = runnable::statement(fixed.worked, Some(fixed.failed));
+    let in_folder = |line: &str| match fixed.difference.dir.as_deref().or(folder) {
+        None => command(line),
+        Some(".") => format!("{} from the project root", command(line)),
+        Some(dir) => command(&format!("cd {dir} && {line}")),
+    };
+    // The changed command may only work because of a step.
+    let needs_steps = matches!(fixed.failure.cause, Cause::NotInstalled | Cause::Setup)
+        && fixed.distance <= 2
+        && fixed.steps.iter().any(|step| step.is_setup && !step.formats);
+    match kind {
+        FixKind::Preparation => {
+            // The command's own arguments were only those of that day's task.
+            let then = [fixed.difference.variables.clone(), vec![launched(fixed.worked)]].concat();
+            format!("{}, then {}", command(&steps(fixed)), in_folder(&then.join(" ")))
+        }
+        FixKind::Variable | FixKind::Launch | FixKind::Flags if needs_steps => {
+            format!("{}, then {}", command(&steps(fixed)), in_folder(&worked))
+        }
+        FixKind::Configuration => format!("change {}", edited_files(fixed)),
+        FixKind::Rerun => "run it again, by itself".to_owned(),
+        FixKind::OutsideSandbox => "ask for approval to run it outside the sandbox".to_owned(),
+        FixKind::Rewording => command(fixed.success.line()),
+        _ => in_folder(&worked),
+    }
+}
+
+pub(super) fn cure_title(cure: &Cure, failed: &Command, failure: &Failure) -> String {
+    on_remote(failed, &cure::filled(cure.title, failed, &failure.line))
+}
+
+/// The body of a lesson whose cure is known. It has what `proven` ran as an example.
+pub(super) fn cure_body(
+    cure: &Cure,
+    failed: &Command,
+    failure: &Failure,
+    proven: Option<&FixedFailure<'_>>,
+    root: &str,
+) -> String {
+    let mut lines = vec![format!("{FIX_LABEL}{}", cure::filled(cure.advice, failed, &failure.line))];
+    if let Some(fixed) = proven
+        && let Some(kind) = FixKind::of(fixed)
+    {
+        lines.push(format!("Worked here: {}", fix(fixed, kind, None)));
+    }
+    // Other projects see a lesson about the machine, and have no use for this one's command.
+    lines.push(if cure.is_machine {
+        format!("{ERROR_LABEL}{}", error(failure))
+    } else {
+        evidence(failed, failure)
+    });
+    without_root(&lines.join("\n"), root)
+}
+
+/// The body of a failure whose fix is not known.
+pub(super) fn unexplained(failed: &Command, failure: &Failure, is_blocker: bool, root: &str) -> String {
+    let verdict = if is_blocker { "\nNo fix was found." } else { "" };
+    without_root(&(evidence(failed, failure) + verdict), root)
+}
+
+/// The lines of `body` that say what happened, without those that say what to do.
+pub(super) fn only_evidence(body: &str) -> Vec<&str> {
+    let is_evidence = |line: &&str| line.starts_with(ERROR_LABEL) || line.starts_with(FAILED_LABEL);
+    body.lines().filter(is_evidence).collect()
+}
+
+fn evidence(failed: &Command, failure: &Failure) -> String {
+    let line = text::one_line(&runnable::statement(failed, Some(failed)));
+    let line = text::clip(&line, MAX_FAILED_BYTES);
+    format!("{ERROR_LABEL}{}\n{FAILED_LABEL}`{line}`", error(failure))
 }
 
 /// Whether `title` can replace a lesson's title. It must be one short line that keeps every code
@@ -213,48 +222,55 @@ fn error(failure: &Failure) -> String {
     }
 }
 
+/// The error without the names of the programs that passed it on.
+fn message(failure: &Failure) -> String {
+    let is_preamble = |part: &&str| !part.contains(' ') || part.starts_with("line ");
+    let parts: Vec<_> = failure.line.split(": ").skip_while(is_preamble).collect();
+    let message = if parts.is_empty() { error(failure) } else { parts.join(": ") };
+    text::clip(&message, MAX_TITLE_ERROR_BYTES).into_owned()
+}
+
 fn steps(fixed: &FixedFailure<'_>) -> String {
-    fixed.preparations.iter().map(|step| step.written.as_str()).collect::<Vec<_>>().join(" && ")
+    fixed.steps.iter().map(|step| step.statement.as_str()).collect::<Vec<_>>().join(" && ")
 }
 
-/// The job as it appears in a title. A script in the project keeps its path.
-fn label(command: &Command) -> String {
-    let program = command.words()[0].text.as_str();
-    let is_in_project = program.contains('/') && !program.starts_with(['/', '~', '$']);
-    let program = if is_in_project { program } else { command.name() };
-    [program].into_iter().chain(command.verbs()).collect::<Vec<_>>().join(" ")
+fn edited_files(fixed: &FixedFailure<'_>) -> String {
+    let files = fixed.edited_files.iter().map(|file| code(&file.to_string_lossy()));
+    files.collect::<Vec<_>>().join(" and ")
 }
 
-/// The [label] with its wrapper in front. The wrapper is left out if it only times the command,
-/// runs an inline script or consists of the flags of `env`.
-fn launched(command: &Command) -> String {
-    let wrapper: Vec<_> = command.wrapper.iter().map(|word| word.written.as_str()).collect();
-    let is_incidental =
-        |word: &&str| text::listed("-C -c -ec -lc -u gtimeout time timeout xargs", word);
-    if wrapper.is_empty() || wrapper.iter().any(is_incidental) {
-        return label(command);
+/// The job with its flags, but not the files that it was given.
+fn with_flags(command: &Command) -> String {
+    let flags = command.arguments().iter().filter(|word| word.is_flag() && word.text != "--");
+    flags.fold(launched(command), |line, flag| line + " " + &flag.written)
+}
+
+fn from_folder(dir: &str) -> String {
+    if dir == "." { "from the project root".to_owned() } else { format!("from {}", code(dir)) }
+}
+
+fn on_remote(failed: &Command, title: &str) -> String {
+    match &failed.remote {
+        Some(remote) => format!("On {}: {title}", code(remote)),
+        None => title.to_owned(),
     }
-    format!("{} {}", wrapper.join(" "), label(command))
 }
 
-/// Returns `command` with its long words cut. Words that `other` has too are cut shorter, so that
-/// the difference between the two stays visible.
-fn shortened(command: &Command, other: &Command) -> String {
-    let whole = command.to_string();
-    if whole.len() <= MAX_COMMAND_BYTES / 2 {
-        return whole;
+/// The journal keeps the root after `cd`, but a lesson must hold in every checkout.
+fn without_root(text: &str, root: &str) -> String {
+    if root.len() <= 1 {
+        return text.to_owned();
     }
-    let words = command.wrapper.iter().chain(command.words()).map(|word| {
-        let budget = if other.words().contains(word) { MAX_WORD_BYTES / 3 } else { MAX_WORD_BYTES };
-        text::clip(&text::one_line(&word.written), budget).into_owned()
-    });
-    command.variables.iter().cloned().chain(words).collect::<Vec<_>>().join(" ")
+    text.replace(&format!("{root}/"), "").replace(&format!(" {root}"), " .")
 }
 
 fn code(words: &str) -> String {
     format!("`{}`", text::clip(&text::one_line(words), MAX_TITLE_WORDS_BYTES))
 }
 
+/// Line breaks separate commands, so on one line they become semicolons.
 fn command(line: &str) -> String {
-    format!("`{}`", text::clip(&text::one_line(line), MAX_COMMAND_BYTES))
+    let has_text_block = line.contains(['\'', '"']) || line.contains("<<");
+    let line = if has_text_block { line.to_owned() } else { line.trim().replace('\n', "; ") };
+    format!("`{}`", text::one_line(&line))
 }

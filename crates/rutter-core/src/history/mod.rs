@@ -14,6 +14,7 @@ pub use conflict::LostEdit;
 pub use consent::Proposal;
 
 use crate::anchor::AnchorChanges;
+use crate::capture::current_signatures;
 use crate::record::{Change, Subject};
 use crate::rules::Rule;
 use crate::text::listed;
@@ -112,12 +113,8 @@ impl History {
     }
 
     /// The signature of every failure that it has ever been about.
-    pub fn signatures(&self) -> BTreeSet<&str> {
-        let of_record = self.records().flat_map(|record| match &record.change {
-            Change::Version { content, .. } => content.cues.errors.as_slice(),
-            _ => &[],
-        });
-        of_record.map(String::as_str).collect()
+    pub fn signatures(&self) -> BTreeSet<String> {
+        self.all_versions().flat_map(|version| current_signatures(version.content)).collect()
     }
 
     /// Whether the memory was forgotten. A rule that binds here, or a version that this user has

@@ -3,6 +3,7 @@
 use tracing::debug;
 
 use super::Search;
+use crate::MemoryId;
 use crate::activity::Recurred;
 use crate::recall::{Cue, Hit};
 use crate::session::ContextState;
@@ -13,6 +14,8 @@ use crate::settings::Injection;
 pub struct Choice {
     /// The memories to inject, in the order of the searches.
     pub hits: Vec<Hit>,
+    /// Those of them that the context holds already, and is given again with their error.
+    pub repeated: Vec<MemoryId>,
     /// The memory whose failure has just happened again, whether or not it is injected.
     pub recurred: Option<Recurred>,
 }
@@ -22,27 +25,49 @@ pub fn choose(results: Vec<(Search, Vec<Hit>)>, cue: &Cue, context: &ContextStat
     let mut choice = Choice::default();
     for (search, hits) in results {
         let limit = Injection::TOTAL_LIMIT.min(choice.hits.len() + search.limit());
+        let has_own_folder = hits.iter().any(|hit| is_for_folder(hit, cue));
         for hit in hits {
             let id = hit.memory.id.short();
+            let is_its_failure = cue.is_failure_of(&hit.memory.content);
+            // A lesson is about one error. A command that passed, or failed otherwise, has no use for it.
+            let is_lesson = !hit.memory.content.cues.is_empty();
+            if is_lesson && cue.is_command() && !is_its_failure {
+                debug!(id, hit.score, "left out: not this lesson's error");
+                continue;
+            }
+            if is_its_failure && has_own_folder && !is_for_folder(&hit, cue) {
+                debug!(id, hit.score, "left out: for another folder");
+                continue;
+            }
             if !search.is_met_by(&hit) {
                 debug!(id, hit.score, "left out: below the threshold");
                 continue;
             }
             let is_held = context.memories.contains(&hit.memory.id);
-            if choice.recurred.is_none() && cue.is_failure_of(&hit.memory.content) {
+            if choice.recurred.is_none() && is_its_failure {
                 choice.recurred = Some(Recurred { id: hit.memory.id.clone(), warned: is_held });
             }
-            if is_held {
+            // The brief may be far back by now. An agent that is still trying has just been told.
+            let is_due_again =
+                is_its_failure && cue.signature().is_some_and(|it| !context.watch.is_open(it));
+            if is_held && !is_due_again {
                 debug!(id, hit.score, "left out: already in the context");
             } else if choice.hits.len() >= limit {
                 debug!(id, hit.score, "left out: past the limit");
             } else {
                 debug!(id, hit.score, "chosen");
+                choice.repeated.extend(is_held.then(|| hit.memory.id.clone()));
                 choice.hits.push(hit);
             }
         }
     }
     choice
+}
+
+/// Whether `hit` is the lesson for the failure of `cue`, in the folder where that happened.
+fn is_for_folder(hit: &Hit, cue: &Cue) -> bool {
+    let content = &hit.memory.content;
+    content.fix.as_ref().is_some_and(|fix| fix.folder == cue.folder) && cue.is_failure_of(content)
 }
 
 #[cfg(test)]

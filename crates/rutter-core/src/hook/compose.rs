@@ -9,7 +9,7 @@ use crate::recall::Hit;
 use crate::recall::render::{self, Layout};
 use crate::rules::{Entry, Style};
 use crate::session::{ContextState, ProjectKey};
-use crate::{Digest, Memory, score, text};
+use crate::{Digest, Memory, MemoryId, score, text};
 
 /// The bytes that a page of rules leaves free for memories, and for the line break before them.
 const MEMORY_RESERVE: usize = Layout::Brief.budget() + 1;
@@ -26,6 +26,8 @@ pub struct Material {
     pub path_rules: Vec<Entry>,
     /// The memories that were [chosen](super::choose) for the event.
     pub answers: Vec<Hit>,
+    /// Those of the answers that are given although the context holds them.
+    pub repeated: Vec<MemoryId>,
     /// The memories of the brief.
     pub brief: Vec<Hit>,
 }
@@ -96,6 +98,7 @@ impl Composer<'_> {
                 Occasion::LateOpening | Occasion::Ongoing => self.next_page(material, context),
             };
         }
+        context.memories.retain(|id| !material.repeated.contains(id));
         let answers = self.add_memories(&material.answers, Layout::Answer, context, &mut reply);
         let brief = if has_opened && self.room(&reply) >= Layout::Brief.budget() {
             self.add_memories(&material.brief, Layout::Brief, context, &mut reply)

@@ -2,7 +2,7 @@
 
 use super::Search;
 use crate::Store;
-use crate::event::{Capabilities, Event, Moment, Start};
+use crate::event::{Action, Capabilities, Event, Moment, Start};
 use crate::session::{ProjectKey, SessionState};
 use crate::settings::Settings;
 
@@ -28,6 +28,11 @@ pub enum Step {
     ClearRulesFile,
     /// Inject rules and memories.
     Deliver(Request),
+    /// Note the command line among the context's latest failures, and perhaps ask about one of those.
+    Watch {
+        /// Whether the agent may be asked.
+        may_ask: bool,
+    },
     /// Learn from this session's journal.
     Learn,
     /// Learn from what any session of the project has left unread, as after a crash.
@@ -109,6 +114,10 @@ pub fn plan(
             planner.before_reply_if_capturing([Step::Record]);
             let searches = Search::for_call(&call.action, &settings.injection);
             planner.deliver(occasion, searches, Capabilities::PORTABLE_BYTES);
+            if matches!(call.action, Action::Shell(_)) && settings.injects() {
+                let may_ask = settings.captures() && settings.capture.asks;
+                planner.plan.before_reply.push(Step::Watch { may_ask });
+            }
         }
         Moment::TurnEnd(_) if is_main_agent => {
             // Nothing is injected here, and the reply is the notice of what was learned.

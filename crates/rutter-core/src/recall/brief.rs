@@ -106,6 +106,8 @@ mod tests {
             sessions,
             is_background: false,
             is_unvetted: false,
+            is_once: false,
+            host: None,
             updated,
         };
         let mut memories: Vec<_> = (0..50).map(|n| (n, metadata(Kind::Decision, 0, n))).collect();

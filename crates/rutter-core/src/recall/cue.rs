@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::{Key, names, terms};
-use crate::capture::{Cause, Failure};
+use crate::capture::{Failure, current_signatures};
 use crate::shell::{Role, Script, Word};
 use crate::{Content, text};
 
@@ -44,7 +44,11 @@ pub struct Cue {
     pub paths: Vec<String>,
     /// The jobs that a command ran.
     pub jobs: Vec<Job>,
-    /// The failure's signature and the commands' shapes.
+    /// The folder that a failed command ran in, unless that is the project's root.
+    pub folder: Option<String>,
+    /// The first command of a command line.
+    command: Option<String>,
+    /// The failure's signature, and the names in an edit.
     exact: Vec<Key>,
 }
 
@@ -86,11 +90,6 @@ impl Cue {
     /// Adds the failure of the call to this cue.
     pub fn with_error(mut self, failure: &Failure) -> Self {
         self.text.clone_from(&failure.line);
-        // A command that ran far enough to report a fault in the code no longer has its old
-        // failure, so the lessons filed under its shape do not apply.
-        if matches!(failure.cause, Cause::Code | Cause::Format) {
-            self.exact.clear();
-        }
         self.exact.push(Key::Error(failure.signature.clone()));
         self
     }
@@ -98,7 +97,8 @@ impl Cue {
     /// The cue of a command line. `locate` takes a command's folder and a path in it, and returns
     /// the path relative to the project's root.
     pub fn command(script: &Script, locate: impl Fn(Option<&str>, &str) -> String) -> Self {
-        let mut cue = Self::default();
+        let mut cue =
+            Self { command: script.commands.first().map(ToString::to_string), ..Self::default() };
         for command in &script.commands {
             let files = command.words().iter().filter(|word| !word.is_flag());
             let files = files.filter(|word| !word.text.contains(' ') && names::is_file(&word.text));
@@ -117,7 +117,6 @@ impl Cue {
                     terms: details.filter(|term| !terms::is_common(term)).collect(),
                 });
             }
-            cue.exact.push(Key::Command(crate::capture::shape(command)));
         }
         cue.paths.truncate(MAX_PATHS);
         cue.jobs.truncate(MAX_JOBS);
@@ -147,10 +146,15 @@ impl Cue {
 
     /// Whether this cue is the same failure that `content` was learned from.
     pub fn is_failure_of(&self, content: &Content) -> bool {
-        self.signature().is_some_and(|signature| content.cues.errors.contains(signature))
+        self.signature().is_some_and(|signature| current_signatures(content).contains(signature))
     }
 
-    fn signature(&self) -> Option<&String> {
+    /// Whether it is a command line.
+    pub(crate) fn is_command(&self) -> bool {
+        self.command.is_some()
+    }
+
+    pub(crate) fn signature(&self) -> Option<&String> {
         self.exact
             .iter()
             .find_map(|key| if let Key::Error(signature) = key { Some(signature) } else { None })
@@ -163,7 +167,7 @@ impl fmt::Display for Cue {
         match (self.signature(), self.exact.first()) {
             (Some(_), _) => write!(f, "failure: {}", self.text),
             _ if !self.text.is_empty() => write!(f, "prompt: {}", text::one_line(&self.text)),
-            (_, Some(Key::Command(shape))) => write!(f, "command: {shape}"),
+            _ if let Some(command) = &self.command => write!(f, "command: {}", text::one_line(command)),
             _ if !self.paths.is_empty() => write!(f, "file: {}", self.paths.join(", ")),
             (_, Some(Key::Titled(site))) => write!(f, "site: {site}"),
             _ if self.intent == Intent::Question => f.write_str("prompt"),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::names::{self, Name};
 use crate::Content;
+use crate::capture::current_signatures;
 
 /// Limits the keys of one path, since each folder costs a copy of it. Real projects are never this
 /// deep.
@@ -30,7 +31,7 @@ impl Key {
     /// Every key of a memory.
     pub fn all_of(content: &Content) -> BTreeSet<Self> {
         let mut keys = BTreeSet::new();
-        keys.extend(content.cues.errors.iter().cloned().map(Self::Error));
+        keys.extend(current_signatures(content).into_iter().map(Self::Error));
         keys.extend(content.cues.commands.iter().cloned().map(Self::Command));
         keys.extend(content.fix.iter().flat_map(|fix| &fix.marks).cloned().map(Self::Fix));
         keys.extend(content.anchors().map(|anchor| Self::Path(fixed_part(anchor).to_owned())));

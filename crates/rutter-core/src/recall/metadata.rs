@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::capture::AGENT_TAG;
-use crate::{Kind, Memory, Origin, Store};
+use crate::{HostId, Kind, Memory, Origin, Store};
 
 const HALF_LIFE_DAYS: f32 = 30.0;
 const SECONDS_PER_DAY: f32 = 86_400.0;
@@ -30,6 +30,10 @@ pub struct Metadata {
     pub is_background: bool,
     /// Whether someone else pushed it, so that it ranks after this user's own memories.
     pub is_unvetted: bool,
+    /// Whether it is a step that a checkout needs only once, so that only a fresh one's brief has it.
+    pub is_once: bool,
+    /// The one host that it holds in, if it is about the machine.
+    pub host: Option<HostId>,
     /// When it was last edited or confirmed, in Unix seconds.
     pub updated: i64,
 }
@@ -49,8 +53,15 @@ impl Metadata {
             sessions: sessions.try_into().unwrap_or(u8::MAX),
             is_background: quotes_agent || memory.stale || content.kind == Kind::Rule,
             is_unvetted: memory.is_unvetted,
+            is_once: content.fix.as_ref().is_some_and(|fix| fix.once),
+            host: memory.only_host(),
             updated: memory.updated.as_second(),
         }
+    }
+
+    /// Whether it holds in `host`.
+    pub fn holds_in(&self, host: HostId) -> bool {
+        self.host.is_none_or(|only| only == host)
     }
 
     /// A weight for ordering, which halves every 30 days since the last confirmation.
@@ -68,7 +79,7 @@ mod tests {
     fn freshness_halves_monthly_between_one_and_a_tenth() {
         let (kind, store, origin) = Default::default();
         let metadata =
-            Metadata { kind, store, origin, sessions: 0, is_background: false, is_unvetted: false, updated: 0 };
+            Metadata { kind, store, origin, sessions: 0, is_background: false, is_unvetted: false, is_once: false, host: None, updated: 0 };
         for (days, expected) in [(-5, 1.0), (0, 1.0), (30, 0.5), (60, 0.25), (999, 0.1)] {
             let now = Timestamp::from_second(days * 86_400).unwrap();
             assert!((metadata.freshness(now) - expected).abs() < 1e-6, "{days} days");

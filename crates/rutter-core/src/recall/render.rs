@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
+use crate::capture::{ERROR_LABEL, FAILED_LABEL, FIX_LABEL};
 pub use crate::heading::HEADING;
 use crate::{Memory, MemoryId, text};
 
 const MAX_TITLE_BYTES: usize = 190;
+const MAX_CONDITION_BYTES: usize = 60;
 const FOOTNOTE: &str = "Cut short at …; `rutter show ID` has the rest.\n";
 
 /// How much of each memory is shown.
@@ -52,7 +54,7 @@ pub fn memories(memories: &[Memory], layout: Layout, room: usize) -> Option<Rend
         return None;
     }
     let headings: Vec<_> = memories.iter().map(heading).collect();
-    let bodies: Vec<_> = memories.iter().map(|memory| quoted(body(memory, layout))).collect();
+    let bodies: Vec<_> = memories.iter().map(|memory| body(memory, layout)).collect();
     // Each memory also takes two line breaks.
     let heading_bytes: usize = headings.iter().map(|heading| heading.len() + 2).sum();
     let fixed_bytes = HEADING.len() + FOOTNOTE.len() + heading_bytes;
@@ -103,19 +105,32 @@ fn heading(memory: &Memory) -> String {
     format!("[{}] {}{marks}: {title}", memory.id.short(), memory.content.kind)
 }
 
-/// The lines of a memory's body. A brief leaves out a lesson's error and failed command, because
-/// they are of little use before anything has failed.
-fn body(memory: &Memory, layout: Layout) -> impl Iterator<Item = &str> {
+/// The lines of a memory's body.
+fn body(memory: &Memory, layout: Layout) -> String {
     let body = text::head(&memory.content.body, Layout::Answer.budget());
-    let is_abridged = layout == Layout::Brief && memory.content.fix.is_some();
-    let is_shown = move |line: &&str| {
-        !(is_abridged && (line.starts_with("Error: ") || line.starts_with("Failed: ")))
-    };
+    if layout == Layout::Brief
+        && memory.content.fix.is_some()
+        && let Some(advice) = with_condition(body)
+    {
+        return quoted(std::iter::once(advice.as_str()));
+    }
     let files = memory
         .files
         .iter()
         .flat_map(|file| [file.path.as_str()].into_iter().chain(file.text.lines()));
-    body.lines().filter(is_shown).chain(files)
+    quoted(body.lines().chain(files))
+}
+
+/// A lesson's advice on one line, after the error for which it is meant. The failed command is of
+/// little use before anything has failed.
+fn with_condition(body: &str) -> Option<String> {
+    let error = body.lines().find_map(|line| line.strip_prefix(ERROR_LABEL))?;
+    let condition = format!("On \"{}\"", text::clip(error, MAX_CONDITION_BYTES));
+    let is_advice = |line: &&str| !line.starts_with(ERROR_LABEL) && !line.starts_with(FAILED_LABEL);
+    Some(match body.lines().find(is_advice) {
+        Some(advice) => format!("{condition}: {}", advice.trim_start_matches(FIX_LABEL)),
+        None => condition,
+    })
 }
 
 /// Marks every line of a body as a quotation, so that none can be mistaken for a heading.

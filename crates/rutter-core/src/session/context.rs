@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use super::ProjectKey;
+use crate::capture::Watch;
 use crate::{Digest, Memory, MemoryId};
 
 /// The state of the main agent's context, or of one subagent's.
@@ -27,6 +28,8 @@ pub struct ContextState {
     pub(crate) start_pages: BTreeMap<usize, Digest>,
     /// Pages of rules that did not fit into their hook. Each later hook takes one.
     pub(crate) postponed_pages: VecDeque<String>,
+    /// The latest failures, and the asks about them.
+    pub watch: Watch,
     /// The folder that the host last reported for the agent's shell.
     pub(super) shell_dir: Option<String>,
 }

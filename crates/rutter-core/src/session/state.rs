@@ -32,6 +32,8 @@ impl ProjectKey {
 pub struct SessionState {
     /// The folder that the session started in, which decides its project.
     started_in: Option<String>,
+    /// The host that runs it.
+    pub host: Option<HostId>,
     /// The session's journal in each project. Only a session that started outside any repository
     /// has more than one.
     pub journals: BTreeMap<ProjectKey, JournalState>,
@@ -97,6 +99,7 @@ impl SessionState {
     /// Takes in what `event` says about the session itself: where it started, where its transcript
     /// is, and whether a context has lost what was injected. `reported_cwd` is the host's own `cwd`.
     pub fn advance(&mut self, event: &Event, host: Capabilities, reported_cwd: &Path) {
+        self.host = Some(host.id);
         self.started_in = self.start_dir(event).map(path_text);
         if let (None, Some(path)) = (&event.agent, &event.transcript) {
             self.follow_transcript(host.id, path_text(path));

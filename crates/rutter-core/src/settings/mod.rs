@@ -57,6 +57,8 @@ pub struct Settings {
 pub struct Capture {
     /// Whether hooks capture lessons.
     pub enabled: bool,
+    /// Whether the agent is asked about suggestions.
+    pub asks: bool,
     /// The minimum score at which a lesson becomes a memory.
     #[cfg_attr(test, schemars(range(min = 0, max = 1)))]
     pub threshold: f64,
@@ -180,7 +182,7 @@ impl Default for Settings {
 
 impl Default for Capture {
     fn default() -> Self {
-        Self { enabled: true, threshold: 0.6 }
+        Self { enabled: true, asks: true, threshold: 0.6 }
     }
 }
 

@@ -1,10 +1,12 @@
 //! One simple command, with its wrappers and variables separated from the program.
 
 use std::fmt;
+use std::path::{Component, Path, PathBuf};
 
 use super::Word;
 use super::programs::{self, Role};
-use crate::text::file_name;
+use crate::pack::Effect;
+use crate::text::{file_name, listed};
 
 /// A program with its arguments, and the circumstances in which it runs.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,6 +19,10 @@ pub struct Command {
     words: Vec<Word>,
     /// The folder that an earlier `cd` in the line put it in.
     pub dir: Option<String>,
+    /// The machine that `ssh` runs it on.
+    pub remote: Option<String>,
+    /// The whole pipeline that it is part of, as it was written, with its redirections.
+    pub statement: String,
     /// Whether it reads the output of the command before it.
     pub is_filter: bool,
     /// Whether its output is redirected into a file that is not temporary.
@@ -41,6 +47,8 @@ impl Command {
             wrapper,
             words,
             dir: None,
+            remote: None,
+            statement: String::new(),
             is_filter: false,
             writes_file: false,
         })
@@ -61,10 +69,15 @@ impl Command {
         file_name(&self.words[0].text)
     }
 
+    /// The arguments from the first that is not a global flag, up to the next flag.
+    pub(crate) fn leading_operands(&self) -> impl Iterator<Item = &Word> {
+        programs::operands(self.name(), self.arguments())
+    }
+
     /// The words that say which job the program is asked for: `pr`, `view` in `gh pr view 7`.
     pub(crate) fn verbs(&self) -> Vec<&str> {
         let name = self.name();
-        let mut operands = programs::operands(name, self.arguments());
+        let mut operands = self.leading_operands();
         if programs::is_interpreter(name) {
             let script = operands.next().filter(|word| !word.text.contains(char::is_whitespace));
             let task = script.and(operands.next()).filter(|word| word.is_verb());
@@ -93,42 +106,49 @@ impl Command {
 
     /// What it does to the project.
     pub(crate) fn role(&self) -> Role {
-        let name = self.name();
-        let has = |flags: &[&str]| {
-            self.arguments().iter().any(|word| flags.iter().any(|flag| word.text.starts_with(flag)))
-        };
-        let is_viewer = programs::is_viewer(name);
-        match name {
-            "sed" | "perl" if has(&["-i", "-pi", "-0pi", "--in-place"]) => Role::Edit,
-            "patch" | "apply_patch" => Role::Edit,
-            "git" if matches!(self.verbs().first(), Some(&("apply" | "stash"))) => Role::Edit,
-            "find" if has(&["-delete"]) => Role::Work,
-            _ if is_viewer && self.writes_file && !self.is_filter => Role::Edit,
-            _ if is_viewer || has(&["--help", "--version"]) => Role::Inspect,
-            "git"
-                if self.verbs() == ["config"]
-                    && (has(&["--get", "--list"]) || self.ends_with_config_key()) =>
-            {
-                Role::Inspect
-            }
-            "git" if self.verbs().first().is_some_and(|verb| programs::is_git_viewer(verb)) => {
-                Role::Inspect
-            }
-            _ => Role::Work,
+        let asks_for_help =
+            self.arguments().last().is_some_and(|word| listed("--help --version", &word.text));
+        if Effect::Edits.is_of(self) {
+            Role::Edit
+        } else if !asks_for_help && !Effect::Looks.is_of(self) {
+            Role::Work
+        } else if self.writes_file && !self.is_filter && Effect::Looks.is_of_program(self.name()) {
+            Role::Edit
+        } else {
+            Role::Inspect
         }
-    }
-
-    /// Whether the last argument is a key such as `user.name`, so that `git config` only reads it.
-    fn ends_with_config_key(&self) -> bool {
-        self.arguments()
-            .last()
-            .is_some_and(|key| key.text.contains('.') && !key.text.contains(['@', '/']))
     }
 
     /// Whether it only asks a tool or a service about something, as `gh pr view` does.
     pub(crate) fn is_query(&self) -> bool {
-        self.role() == Role::Inspect
-            || self.verbs().last().is_some_and(|verb| programs::is_question(verb))
+        self.role() == Role::Inspect || Effect::Queries.is_of(self)
+    }
+
+    /// Whether what it prints is about its own work, as opposed to a file, a log or a page.
+    pub(crate) fn reports_own_work(&self) -> bool {
+        self.role() == Role::Work && !Effect::Queries.is_of(self) && !Effect::Downloads.is_of(self)
+    }
+
+    /// The folder that it runs in, if its line starts in `start`. That is `.` for the project's
+    /// `root`, and relative to the root below it.
+    pub(crate) fn folder(&self, start: &str, root: &str) -> String {
+        let target = self.dir.as_deref().unwrap_or_default();
+        // Only the shell knows what these expand to.
+        if target.starts_with(['~', '$']) {
+            return target.to_owned();
+        }
+        let mut folder = PathBuf::new();
+        for part in Path::new(root).join(start).join(target).components() {
+            if part == Component::ParentDir {
+                folder.pop();
+            } else {
+                folder.push(part);
+            }
+        }
+        match folder.strip_prefix(root).unwrap_or(&folder).to_string_lossy() {
+            inside if inside.is_empty() => ".".to_owned(),
+            folder => folder.into_owned(),
+        }
     }
 
     /// Whether the program runs a script of some language.
@@ -144,18 +164,29 @@ impl Command {
         from_flag.next()
     }
 
-    /// The text that `bash -c` and its like are given to run.
-    pub(super) fn inline_script(&self) -> Option<&str> {
-        let [flag, script, ..] = self.arguments() else { return None };
-        let is_inline = matches!(flag.text.as_str(), "-c" | "-lc" | "-ec");
-        (is_inline && programs::is_shell(self.name())).then_some(&script.text)
+    /// The index among its words of the text that `bash -c`, `ssh` and their like are given to run.
+    pub(super) fn inline_script(&self) -> Option<usize> {
+        match self.words.as_slice() {
+            [_, flag, _, ..] if programs::is_shell(self.name()) => {
+                listed("-c -ec -lc", &flag.text).then_some(2)
+            }
+            [_, .., host, script] if self.name() == "ssh" && !host.is_flag() => {
+                script.text.contains(' ').then(|| self.words.len() - 1)
+            }
+            _ => None,
+        }
     }
 
-    /// Records that `outer`, a `bash -c`, runs this command.
-    pub(super) fn nest_in(&mut self, outer: &Self) {
+    /// Records that this command is in the word of `outer` at the index `script`.
+    pub(super) fn nest_in(&mut self, outer: &Self, script: usize) {
         let variables = outer.variables.iter().filter(|v| !self.variables.contains(v));
         self.variables = variables.chain(&self.variables).cloned().collect();
-        self.wrapper.splice(..0, outer.wrapper.iter().chain(&outer.words[..2]).cloned());
+        self.wrapper.splice(..0, outer.wrapper.iter().chain(&outer.words[..script]).cloned());
+        self.statement.clone_from(&outer.statement);
+        if outer.name() == "ssh" {
+            self.remote = outer.words[script - 1].text.rsplit('@').next().map(str::to_owned);
+            self.dir = None;
+        }
     }
 }
 

@@ -11,9 +11,13 @@ pub use command::Command;
 pub use programs::Role;
 pub use word::Word;
 
+use crate::pack::Effect;
+
 /// A command line, flattened into its simple commands.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Script {
+    /// The line, as far as it is understood.
+    pub source: String,
     /// The commands in the order written. `cd` and assignments are folded into those after them.
     pub commands: Vec<Command>,
     /// The variables that it exports, as `NAME=value`.
@@ -33,11 +37,18 @@ impl Script {
         parse::script(crate::text::head(text, Self::MAX_BYTES))
     }
 
-    /// Whether all of its output comes from commands with [`Role::Work`], possibly through filters.
-    pub(crate) fn prints_only_work_output(&self) -> bool {
+    /// Whether all of its output is what its commands report about their own work, possibly through
+    /// filters.
+    pub(crate) fn only_filters_work(&self) -> bool {
         self.commands.iter().all(|command| {
-            command.is_filter || command.role() == Role::Work || command.name() == "echo"
+            command.is_filter || command.reports_own_work() || command.name() == "echo"
         })
+    }
+
+    /// Whether any of its commands or exported variables has `effect`.
+    pub(crate) fn has_effect(&self, effect: Effect) -> bool {
+        self.commands.iter().any(|command| effect.is_of(command))
+            || self.exports.iter().any(|variable| effect.is_of_variable(variable))
     }
 
     /// The commands that do work or edit, leaving out those that only show or filter text.

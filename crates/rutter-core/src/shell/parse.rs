@@ -1,5 +1,7 @@
 //! From tree-sitter's syntax tree to a [`Script`].
 
+use std::path::Path;
+
 use tree_sitter::{Node, Parser};
 
 use super::{Command, Script, Word};
@@ -10,7 +12,7 @@ const MAX_NESTING: usize = 2;
 pub(super) fn script(text: &str) -> Script {
     let mut reader = Reader::default();
     reader.read(text, 0);
-    reader.script
+    Script { source: text.to_owned(), ..reader.script }
 }
 
 #[derive(Default)]
@@ -67,12 +69,25 @@ impl Reader {
         let mut variables = self.script.exports.clone();
         variables.extend(assignments(node, text));
         let Some(mut command) = Command::new(variables, words) else { return };
+        command.statement = match self.script.commands.last() {
+            Some(previous) if surroundings.is_filter => previous.statement.clone(),
+            _ => {
+                let end = surroundings.end.max(node.end_byte());
+                text.get(node.start_byte()..end).unwrap_or_default().to_owned()
+            }
+        };
         if matches!(command.name(), "cd" | "pushd" | "Set-Location") {
-            self.script.dir = command.arguments().first().map(|dir| dir.text.clone());
-        } else if let Some(inner) = command.inline_script().filter(|_| nesting < MAX_NESTING) {
+            let target = command.arguments().first().map(|dir| dir.text.as_str());
+            self.script.dir = target.map(|target| joined(self.script.dir.as_deref(), target));
+        } else if let Some(index) = command.inline_script().filter(|_| nesting < MAX_NESTING) {
             let first = self.script.commands.len();
-            self.read(inner, nesting + 1);
-            self.script.commands[first..].iter_mut().for_each(|inner| inner.nest_in(&command));
+            // The inner shell's folder ends with it.
+            let dir = self.script.dir.clone();
+            self.read(&command.words()[index].text, nesting + 1);
+            self.script.dir = dir;
+            for inner in &mut self.script.commands[first..] {
+                inner.nest_in(&command, index);
+            }
         } else {
             command.dir.clone_from(&self.script.dir);
             command.is_filter = surroundings.is_filter;
@@ -82,19 +97,35 @@ impl Reader {
     }
 }
 
+/// The folder that `cd target` leads to from `dir`.
+fn joined(dir: Option<&str>, target: &str) -> String {
+    match dir {
+        Some(dir) if !target.starts_with(['~', '$', '-']) && !target.contains(':') => {
+            Path::new(dir).join(target).to_string_lossy().into_owned()
+        }
+        _ => target.to_owned(),
+    }
+}
+
 /// What the syntax around a command shows about it.
 #[derive(Clone, Copy, Default)]
 struct Surroundings {
     is_filter: bool,
     writes_file: bool,
+    /// Where the pipes and redirections that follow the command end, or 0 if none does.
+    end: usize,
 }
 
 impl Surroundings {
     fn within(self, parent: Node<'_>, index: usize, text: &str) -> Self {
+        let end = self.end.max(parent.end_byte());
         match parent.kind() {
-            "pipeline" => Self { is_filter: self.is_filter || index > 0, ..self },
-            "redirected_statement" => Self { writes_file: writes_file(parent, text), ..self },
-            _ => self,
+            "pipeline" => Self { is_filter: self.is_filter || index > 0, end, ..self },
+            "redirected_statement" => Self { writes_file: writes_file(parent, text), end, ..self },
+            // The grammar hangs the redirections of `a && b > file` on the whole list.
+            "list" if index + 1 == parent.named_child_count() => self,
+            "list" => Self { writes_file: false, end: 0, ..self },
+            _ => Self { end: 0, ..self },
         }
     }
 }

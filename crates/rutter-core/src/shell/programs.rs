@@ -1,6 +1,7 @@
-//! General knowledge of common programs.
+//! How common programs are called: which wrap another, and which words are subcommands.
 
 use super::Word;
+use crate::pack::Effect;
 use crate::text::{file_name, listed};
 
 /// What a command does to the project.
@@ -14,22 +15,9 @@ pub enum Role {
     Work,
 }
 
-/// Programs that show or filter text, and take no subcommand.
-const VIEWERS: &str = "[ ack ag awk base64 basename bat cat cmp column comm command cut date df \
-    diff dirname du echo egrep exit false fd fgrep file find grep head hexdump id jq less ls lsof \
-    man md5sum more nl od pgrep printenv printf ps pwd read readlink realpath rg sed seq set \
-    sha256sum shasum sleep sort stat strings tac tail tee test tr tree true type uname uniq wait \
-    wc whereis which whoami xxd yq Get-ChildItem Get-Command Get-Content Select-Object \
-    Select-String Test-Path Write-Host Write-Output";
-
-/// Other programs whose first operand is not a subcommand.
+/// Programs whose first operand is not a subcommand, besides those that only look.
 const WITHOUT_VERBS: &str = ". chmod chown cmake cp ctest curl kill ln mkdir mv mypy pkill pytest rm rmdir \
     rsync scp source ssh tar touch tsc unset unzip wget";
-
-/// Subcommands of git that only show something.
-const GIT_VIEWERS: &str = "blame branch cat-file check-ignore describe diff for-each-ref grep log \
-    ls-files ls-remote ls-tree merge-base reflog remote rev-list rev-parse shortlog show \
-    show-ref status";
 
 /// Programs whose subcommands come in pairs, as in `gh pr view`.
 const TWO_VERBS: &str = "aws az gcloud gh glab";
@@ -87,13 +75,6 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
 const GLOBAL_FLAGS: &str = "-C -c -f -n -p -R -w --context --cwd --dir --directory --file \
     --filter --git-dir --manifest-path --namespace --prefix --profile --project --repo --workspace";
 
-pub(super) fn is_question(verb: &str) -> bool {
-    listed(
-        "checks describe get info inspect list logs ls ps search show status view watch why",
-        verb,
-    )
-}
-
 pub(super) fn is_shell(name: &str) -> bool {
     listed(SHELLS, name)
 }
@@ -133,7 +114,7 @@ pub(super) fn wrapper_length(words: &[Word]) -> Option<usize> {
             .then_some(dashes + 1)
     };
     let unknown = || {
-        let is_known = [VIEWERS, WITHOUT_VERBS, TOOLS].iter().any(|list| listed(list, name));
+        let is_known = !takes_verbs(name) || listed(TOOLS, name);
         let is_bare = name == first.text && !is_known && !is_interpreter(name) && name != "cd";
         (is_bare && words.len() > 2 && verb != "pip" && listed(TOOLS, verb)).then_some(1)
     };
@@ -151,18 +132,14 @@ pub(super) fn operands<'a>(name: &str, arguments: &'a [Word]) -> impl Iterator<I
     arguments.iter().skip(first).take_while(|word| !word.is_flag())
 }
 
+fn takes_verbs(name: &str) -> bool {
+    !listed(WITHOUT_VERBS, name) && !Effect::Looks.is_of_program(name)
+}
+
 pub(super) fn takes_another_verb(name: &str, verbs: &[&str]) -> bool {
     match verbs {
-        [] => !listed(VIEWERS, name) && !listed(WITHOUT_VERBS, name),
+        [] => takes_verbs(name),
         [verb] => listed(GROUP_VERBS, verb) || listed(TWO_VERBS, name) && *verb != "api",
         _ => false,
     }
-}
-
-pub(super) fn is_viewer(name: &str) -> bool {
-    listed(VIEWERS, name)
-}
-
-pub(super) fn is_git_viewer(verb: &str) -> bool {
-    listed(GIT_VIEWERS, verb)
 }

@@ -13,7 +13,7 @@ pub struct Word {
 }
 
 impl Word {
-    pub(super) fn new(written: &str) -> Self {
+    pub(crate) fn new(written: &str) -> Self {
         let unquoted = shlex::split(written).filter(|words| words.len() == 1);
         let text = unquoted.and_then(|mut words| words.pop());
         Self { written: written.to_owned(), text: text.unwrap_or_else(|| written.to_owned()) }

@@ -31,6 +31,8 @@ vocabulary! {
         User = "user",
         /// The daemon that the user has configured.
         Daemon = "daemon",
+        /// Every project of this user on this machine. It is never synced or shared.
+        Machine = "machine",
     }
 }
 

@@ -1,16 +1,22 @@
 //! Following a failure to the call that got past it.
 
+use std::path::Path;
+
 use super::difference::{Difference, likeness};
 use super::fix::{FixKind, FixedFailure};
 use super::parsed_call::ParsedCall;
-use super::preparation::{self, Preparation};
-use super::{Cause, Failure, blame, evasion, shape};
+use super::signature::shape;
+use super::step::{self, Step};
+use super::{Cause, Failure, blame, hazard};
 use crate::event::Action;
-use crate::shell::{Command, Role};
+use crate::shell::{Command, Role, Script};
 use crate::text;
 
 /// How many command lines after a failure are searched for its fix.
 const HORIZON: usize = 40;
+
+/// An edit within this many command lines of a failure is taken to be about it.
+const SOON_LINES: usize = 4;
 
 /// How many command lines are searched for another job that accepts a refused word.
 const ACCEPTED_ELSEWHERE_HORIZON: usize = HORIZON / 4;
@@ -32,6 +38,8 @@ pub(super) struct FollowUp<'a> {
     pub(super) fixed: Option<FixedFailure<'a>>,
     /// The calls in which the same failure happened again before the search ended.
     pub(super) repeats: Vec<&'a ParsedCall<'a>>,
+    /// Whether source was edited between the failure and its last repeat, or soon after that.
+    pub(super) was_edited: bool,
 }
 
 /// Searches the `later` calls of the same agent for the fix of the failure in `attempt`.
@@ -45,9 +53,11 @@ pub(super) fn follow<'a>(
     let mut best: Option<FixedFailure<'_>> = None;
     let mut repeats = Vec::new();
     let mut lines = 0;
+    let mut was_edited = false;
     for next in later {
+        was_edited |= search.since.edited && search.since.lines < SOON_LINES;
         match &next.call.action {
-            Action::Edit(_) | Action::Write(_) => search.since.edited = true,
+            Action::Edit(_) | Action::Write(_) => search.since.record_edit(next),
             Action::Shell(_) if lines == HORIZON => break,
             Action::Shell(_) if search.is_repeat(next) => {
                 repeats.push(next);
@@ -58,7 +68,8 @@ pub(super) fn follow<'a>(
                 match search.fix_in(next) {
                     Some(mut retry) if search.is_retry(&retry) => {
                         retry.accepted_elsewhere = search.accepted_elsewhere(later);
-                        return Some(FollowUp { fixed: Some(better_fix(retry, best)), repeats });
+                        was_edited |= retry.edited;
+                        return Some(FollowUp { fixed: Some(better_fix(retry, best)), repeats, was_edited });
                     }
                     Some(found) if best.as_ref().is_none_or(|best| found.fit > best.fit) => {
                         best = Some(found);
@@ -70,7 +81,7 @@ pub(super) fn follow<'a>(
             Action::Read(_) | Action::Fetch(_) => {}
         }
     }
-    Some(FollowUp { fixed: best, repeats })
+    Some(FollowUp { fixed: best, repeats, was_edited })
 }
 
 /// Chooses between a retry that worked and a workaround that was found before it. A retry that
@@ -90,27 +101,38 @@ struct Search<'a> {
     failure: &'a Failure,
     /// The project's root.
     root: &'a str,
-    since: SinceFailure,
+    since: SinceFailure<'a>,
 }
 
 /// What has happened since the failure last occurred. Anything earlier evidently did not fix it.
 #[derive(Default)]
-struct SinceFailure {
-    preparations: Vec<Preparation>,
+struct SinceFailure<'a> {
+    steps: Vec<Step>,
     edited: bool,
+    /// The files that the edit tools have changed.
+    edited_files: Vec<&'a Path>,
     /// Where the last `cd` left the shell, which keeps its folder from call to call.
     dir: Option<String>,
     lines: usize,
 }
 
-impl SinceFailure {
+impl<'a> SinceFailure<'a> {
+    fn record_edit(&mut self, call: &'a ParsedCall<'a>) {
+        self.edited = true;
+        for file in call.call.action.files() {
+            if !self.edited_files.contains(&file.as_path()) {
+                self.edited_files.push(file);
+            }
+        }
+    }
+
     fn record(&mut self, call: &ParsedCall<'_>) {
         self.lines += 1;
         self.edited |= call.edits();
         if let Some(dir) = &call.script().dir {
             self.dir = Some(dir.clone());
         }
-        self.preparations.extend(call.preparations());
+        self.steps.extend(call.steps());
     }
 }
 
@@ -157,29 +179,28 @@ impl<'a> Search<'a> {
         }
         let commands = &next.script().commands;
         let before = &commands[..commands.iter().position(|c| c == worked).unwrap_or_default()];
-        let is_new = |step: &Preparation| {
+        let is_new = |step: &Step| {
             self.attempt.script().commands.iter().all(|old| old.to_string() != step.written)
         };
-        let mut steps = self.since.preparations.clone();
-        steps.extend(before.iter().filter_map(Preparation::of));
+        let mut steps = self.since.steps.clone();
+        steps.extend(before.iter().filter_map(Step::of));
         steps.retain(|step| is_new(step) && step.job != worked.job());
         let mut difference = Difference::between(self.failed, worked);
-        // Skipping a check is not a fix, unless the skipping flag replaces one that was refused.
-        let is_evaded = self.failure.cause != Cause::Usage
-            && (evasion::skips_a_check(&difference, worked)
-                || steps.iter().any(|step| evasion::is_skip(&step.written)));
-        if is_evaded {
-            return None;
-        }
+        let new_folder = next.folder_of(worked, self.root);
         let are_both_from_root = self.attempt.call.dir.is_empty() && next.call.dir.is_empty();
         if !are_both_from_root {
             let old_folder = self.attempt.folder_of(self.failed, self.root);
-            let new_folder = next.folder_of(worked, self.root);
             difference.dir = (new_folder != old_folder).then_some(new_folder);
+        } else if difference.dir.is_some() {
+            difference.dir = Some(new_folder);
         } else if worked.dir.is_none() && self.failure.cause == Cause::Place {
             // Not every host reports that an earlier call has moved the shell.
             difference.dir.clone_from(&self.since.dir);
         }
+        // Any of the steps may be what made it work, whichever of them the lesson names.
+        let hazard = hazard::in_line(&worked.statement)
+            .or_else(|| worked.variables.iter().find_map(|variable| hazard::in_line(variable)))
+            .or_else(|| steps.iter().find_map(|step| hazard::in_line(&step.statement)));
         let clues = format!("{}\n{}", self.failure.line, self.attempt.remark);
         Some(FixedFailure {
             attempt: self.attempt,
@@ -190,11 +211,9 @@ impl<'a> Search<'a> {
             accepted_elsewhere: None,
             fit,
             difference,
-            preparations: preparation::likeliest(
-                steps,
-                &clues,
-                self.failure.cause == Cause::Format,
-            ),
+            steps: step::likeliest(steps, &clues, self.failure.cause == Cause::Format),
+            hazard,
+            edited_files: self.since.edited_files.clone(),
             edited: self.since.edited || before.iter().any(|command| command.role() == Role::Edit),
             distance: self.since.lines,
         })
@@ -221,9 +240,9 @@ impl<'a> Search<'a> {
         // A pipe to `grep` can hide a failure, so success behind one proves nothing. The exceptions
         // are a refusal, and a failure that already showed through such a pipe.
         let would_show = self.failure.cause.is_refusal()
-            || evasion::is_hidden_by_grep(self.attempt.script(), self.failed);
+            || is_hidden_by_grep(self.attempt.script(), self.failed);
         let is_proven = move |command: &&Command| {
-            would_show || !evasion::is_hidden_by_grep(next.script(), command)
+            would_show || !is_hidden_by_grep(next.script(), command)
         };
         next.passed().iter().filter(is_proven).chain(ran.map(|(command, _)| command))
     }
@@ -278,6 +297,20 @@ impl<'a> Search<'a> {
             && (was_refused && is_renamed
                 || subjects(failed, was_refused).any(|piece| theirs.contains(&piece)))
     }
+}
+
+/// Whether `command` is piped to a search that would not have shown its failure.
+fn is_hidden_by_grep(script: &Script, command: &Command) -> bool {
+    let after = script.commands.iter().skip_while(|other| *other != command).skip(1);
+    let shows_failures = |search: &Command| {
+        search.arguments().iter().any(|word| {
+            let lower = word.text.to_lowercase();
+            lower == "-v" || lower.contains("fail") || lower.contains("err")
+        })
+    };
+    after.take_while(|next| next.is_filter).any(|filter| {
+        text::listed("egrep grep rg Select-String", filter.name()) && !shows_failures(filter)
+    })
 }
 
 /// The words in a command's operands. With `with_verb`, the words of its last verb are included.

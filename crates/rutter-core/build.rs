@@ -1,0 +1,194 @@
+//! Compiles the packs into constant tables, so that a hook parses nothing at start-up.
+//!
+//! Lists become one string with a line for each item. An array of strings would cost every start
+//! of the program a relocation for each.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use serde::Deserialize;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Pack {
+    error: Vec<ErrorRule>,
+    line: Vec<LineRule>,
+    command: Vec<CommandRule>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ErrorRule {
+    id: String,
+    cause: String,
+    patterns: Vec<String>,
+    #[serde(default)]
+    commands: Vec<String>,
+    title: Option<String>,
+    advice: Option<String>,
+    #[serde(default)]
+    machine: bool,
+    #[serde(default)]
+    once: bool,
+    #[serde(default)]
+    one_off: bool,
+    samples: Vec<(String, String)>,
+    counter_samples: Vec<(String, String)>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LineRule {
+    id: String,
+    role: String,
+    patterns: Vec<String>,
+    samples: Vec<String>,
+    counter_samples: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CommandRule {
+    id: String,
+    effect: String,
+    #[serde(default)]
+    patterns: Vec<String>,
+    #[serde(default)]
+    task_words: Vec<String>,
+    samples: Vec<String>,
+    counter_samples: Vec<String>,
+}
+
+fn main() -> Result {
+    println!("cargo::rerun-if-changed=packs");
+    let all = read_packs()?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("tables.rs"), errors(&all)? + &lines(&all) + &commands(&all))?;
+    fs::write(out.join("samples.rs"), samples(&all)?)?;
+    Ok(())
+}
+
+/// The rules of every pack, in the order of the files' names.
+fn read_packs() -> Result<Pack> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir("packs")? {
+        paths.push(entry?.path());
+    }
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
+    paths.sort();
+    let mut all = Pack::default();
+    for path in paths {
+        let pack: Pack = toml::from_str(&fs::read_to_string(&path)?)
+            .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        all.error.extend(pack.error);
+        all.line.extend(pack.line);
+        all.command.extend(pack.command);
+    }
+    Ok(all)
+}
+
+fn errors(all: &Pack) -> Result<String> {
+    let mut code = String::from("static ERRORS: &[ErrorRule] = &[\n");
+    for rule in &all.error {
+        let ErrorRule { id, machine, once, one_off, .. } = rule;
+        let cure = match (&rule.title, &rule.advice) {
+            (Some(title), Some(advice)) => format!(
+                "Some(Cure {{ title: {title:?}, advice: {advice:?}, is_machine: {machine}, is_once: {once} }})"
+            ),
+            (None, None) => "None".to_owned(),
+            _ => return Err(format!("{id} needs both a title and an advice, or neither").into()),
+        };
+        writeln!(
+            code,
+            "ErrorRule {{ id: {id:?}, cause: Cause::{}, patterns: {:?}, commands: {:?}, cure: {cure}, is_one_off: {one_off} }},",
+            variant(&rule.cause),
+            rule.patterns.join("\n"),
+            rule.commands.join("\n"),
+        )?;
+    }
+    Ok(code + "];\n")
+}
+
+fn lines(all: &Pack) -> String {
+    let patterns = all.line.iter().map(|rule| (&rule.role, rule.patterns.clone()));
+    look_up("line_patterns", "LineRole", patterns, "\n")
+}
+
+/// Patterns that name their program are kept apart from the others, so that they can be searched
+/// for by that name.
+fn commands(all: &Pack) -> String {
+    let names_program = |pattern: &String| {
+        pattern.split(' ').next().is_some_and(|program| !program.contains(['*', '=']))
+    };
+    let patterns = |is_named: bool| {
+        all.command.iter().map(move |rule| {
+            let wanted = rule.patterns.iter().filter(|pattern| names_program(pattern) == is_named);
+            (&rule.effect, wanted.cloned().collect())
+        })
+    };
+    let words = all.command.iter().map(|rule| (&rule.effect, rule.task_words.clone()));
+    look_up("patterns_by_program", "Effect", patterns(true), "\n")
+        + &look_up("other_patterns", "Effect", patterns(false), "\n")
+        + &look_up("task_words", "Effect", words, " ")
+}
+
+/// A function from each variant of `enum_name` to its items, joined by `separator`.
+fn look_up<'a>(
+    name: &str,
+    enum_name: &str,
+    rules: impl Iterator<Item = (&'a String, Vec<String>)>,
+    separator: &str,
+) -> String {
+    let mut by_key = BTreeMap::<_, Vec<_>>::new();
+    for (key, items) in rules {
+        by_key.entry(variant(key)).or_default().extend(items);
+    }
+    let arms: Vec<_> = by_key
+        .iter()
+        .map(|(key, items)| format!("{enum_name}::{key} => {:?},", items.join(separator)))
+        .collect();
+    format!(
+        "#[allow(clippy::match_same_arms)]\nfn {name}(key: {enum_name}) -> &'static str {{ match key {{\n{}\n}} }}\n",
+        arms.join("\n")
+    )
+}
+
+/// Each rule's samples, for the test that runs them.
+fn samples(all: &Pack) -> Result<String> {
+    let mut code = String::from("static ERROR_SAMPLES: &[ErrorSamples] = &[\n");
+    for ErrorRule { id, samples, counter_samples, .. } in &all.error {
+        writeln!(code, "({id:?}, &{samples:?}, &{counter_samples:?}),")?;
+    }
+    code += "];\nstatic LINE_SAMPLES: &[Samples<LineRole>] = &[\n";
+    for LineRule { id, role, patterns, samples, counter_samples } in &all.line {
+        let role = variant(role);
+        writeln!(
+            code,
+            "({id:?}, LineRole::{role}, &{patterns:?}, &{samples:?}, &{counter_samples:?}),"
+        )?;
+    }
+    code += "];\nstatic COMMAND_SAMPLES: &[Samples<Effect>] = &[\n";
+    for CommandRule { id, effect, patterns, samples, counter_samples, .. } in &all.command {
+        let effect = variant(effect);
+        writeln!(
+            code,
+            "({id:?}, Effect::{effect}, &{patterns:?}, &{samples:?}, &{counter_samples:?}),"
+        )?;
+    }
+    Ok(code + "];\n")
+}
+
+/// The name of the variant for `word`: `NotInstalled` for `not_installed`. The compiler reports one
+/// that does not exist.
+fn variant(word: &str) -> String {
+    let capitalised = |part: &str| {
+        let mut letters = part.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    word.split('_').map(capitalised).collect()
+}

@@ -1,0 +1,223 @@
+//! Judging whether a failure has a lasting cause, and whether the session proves its fix.
+//!
+//! A wrong memory returns in every brief, so a doubtful case is only plausible.
+
+use super::fix::{FixKind, FixedFailure};
+use super::parsed_call::ParsedCall;
+use super::{Cause, Failure, Reason, blame, remark};
+use crate::pack::Effect;
+use crate::shell::{Command, Role};
+use crate::text::find_phrase;
+
+/// With more command lines than this in between, something else may have changed.
+const MAX_PROVING_DISTANCE: usize = 6;
+
+/// A command with less [fit](FixedFailure::fit) than this may be the agent's next task.
+const MIN_PROVING_FIT: f32 = 0.6;
+
+/// An unsolved failure is a blocker after this many attempts.
+const BLOCKER_ATTEMPTS: usize = 3;
+
+/// The reason for a failure that later calls got past.
+pub(super) fn fixed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
+    if let Some(reason) = without_lesson(fixed.attempt, fixed.failed, fixed.failure) {
+        return reason;
+    }
+    let reason = match fixed.failure.cause {
+        Cause::Shell => Reason::Plausible,
+        Cause::NotInstalled => not_installed(fixed, kind),
+        Cause::Usage => usage(fixed, kind),
+        Cause::Place if kind == FixKind::Folder => Reason::AnswersError,
+        Cause::Place => Reason::Plausible,
+        Cause::Setup => setup(fixed, kind),
+        Cause::Format => format(fixed, kind),
+        Cause::Code => code(fixed, kind),
+        Cause::Transient => transient(fixed, kind),
+        Cause::Missing | Cause::Other | Cause::Silent => unknown(fixed, kind),
+    };
+    match reason {
+        _ if !reason.is_suggested() => reason,
+        _ if fixed.hazard.is_some() => Reason::Unsafe,
+        Reason::AnswersError | Reason::OnlyChange if is_weak_proof(fixed) => Reason::Plausible,
+        _ => reason,
+    }
+}
+
+/// The reason for a failure that no command explains. It happened in `attempts` calls, and
+/// `was_edited` says whether source was changed after it.
+pub(super) fn unexplained(
+    attempt: &ParsedCall<'_>,
+    (failed, failure): (&Command, &Failure),
+    attempts: usize,
+    was_edited: bool,
+) -> Reason {
+    if let Some(reason) = without_lesson(attempt, failed, failure) {
+        return reason;
+    }
+    let is_stuck = attempts >= BLOCKER_ATTEMPTS && !was_edited && failed.role() == Role::Work;
+    match failure.cause {
+        _ if failure.is_doubtful => Reason::Displayed,
+        Cause::NotInstalled | Cause::Setup if is_stuck => Reason::Unsolved,
+        Cause::Shell | Cause::NotInstalled | Cause::Usage | Cause::Place | Cause::Setup => {
+            Reason::Unexplained
+        }
+        Cause::Format | Cause::Code => Reason::WorkInProgress,
+        Cause::Transient if failure.is_hang() => Reason::Unexplained,
+        Cause::Transient => Reason::OneOff,
+        Cause::Other if was_edited && Effect::Checks.is_of(failed) => Reason::WorkInProgress,
+        Cause::Other => Reason::Unexplained,
+        Cause::Missing | Cause::Silent => Reason::Probe,
+    }
+}
+
+/// Whether the command that worked came soon, and is so like the failed one that it has the same task.
+pub(super) fn is_close(fixed: &FixedFailure<'_>) -> bool {
+    fixed.fit >= MIN_PROVING_FIT && fixed.distance <= MAX_PROVING_DISTANCE
+}
+
+/// The reason why a failure teaches nothing, whatever came after it.
+fn without_lesson(attempt: &ParsedCall<'_>, failed: &Command, failure: &Failure) -> Option<Reason> {
+    if failure.known_rule().is_some_and(|rule| rule.is_one_off) {
+        Some(Reason::OneOff)
+    } else if failed.role() == Role::Inspect && failure.cause > Cause::Setup {
+        Some(Reason::Probe)
+    } else if failure.cause >= Cause::Setup && remark::blames_own_work(attempt.remark) {
+        Some(Reason::WorkInProgress)
+    } else {
+        None
+    }
+}
+
+/// Whether the success shows too little for the change to be trusted without asking.
+fn is_weak_proof(fixed: &FixedFailure<'_>) -> bool {
+    let only_asks_version = fixed.worked.arguments().iter().all(|word| word.is_flag())
+        && fixed.worked.role() == Role::Inspect
+        && !Effect::Looks.is_of_program(fixed.worked.name());
+    only_asks_version || fixed.failure.is_doubtful && !fixed.adds_what_the_error_names() && !fixed.failure.cause.is_refusal()
+}
+
+/// Whether the command was run again soon, with one change and no edit in between.
+fn is_only_change(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
+    let difference = &fixed.difference;
+    let is_one_change = match kind {
+        FixKind::Variable | FixKind::Launch | FixKind::Folder => difference.size() == 0,
+        FixKind::Flags => !difference.changes_operands() && difference.size() <= 2,
+        FixKind::Preparation => {
+            difference.size() == 0
+                && fixed.steps.iter().all(|step| step.is_setup && !step.swaps_source)
+        }
+        _ => false,
+    };
+    is_one_change && !fixed.edited && fixed.distance <= MAX_PROVING_DISTANCE
+}
+
+fn not_installed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
+    let is_swap = fixed.worked.arguments() == fixed.failed.arguments();
+    match kind {
+        FixKind::Launch | FixKind::Variable => Reason::AnswersError,
+        FixKind::Preparation if fixed.steps.iter().any(|step| step.is_setup) => Reason::AnswersError,
+        FixKind::Substitute if is_swap && !fixed.failed.arguments().is_empty() => Reason::AnswersError,
+        FixKind::Folder => Reason::OnlyChange,
+        _ => Reason::Plausible,
+    }
+}
+
+fn usage(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
+    let FixedFailure { failure, failed, worked, difference, .. } = fixed;
+    let has = |command: &Command, part: &str| {
+        command.arguments().iter().flat_map(blame::parts).any(|own| own == part)
+    };
+    let refused = blame::quoted_arguments(failed, &failure.line);
+    let drops_refused = refused.iter().any(|part| !has(worked, part));
+    let adds_required =
+        blame::quoted_arguments(worked, &failure.line).iter().any(|part| !has(failed, part));
+    let is_restarted = matches!(kind, FixKind::Launch | FixKind::Folder | FixKind::Quoting);
+    let answers = drops_refused || adds_required || is_restarted;
+    // The program that refused may be the one that is being written.
+    if fixed.edited && !answers && kind != FixKind::Substitute {
+        return Reason::WorkInProgress;
+    }
+    let is_same_task = if fixed.is_substitute() {
+        fixed.distance <= 2 && fixed.fit >= MIN_PROVING_FIT
+    } else {
+        fixed.fit >= MIN_PROVING_FIT
+    };
+    if answers && is_same_task {
+        Reason::AnswersError
+    } else if is_same_task && !fixed.edited && difference.size() <= 2 && fixed.distance <= 2 {
+        Reason::OnlyChange
+    } else {
+        Reason::Plausible
+    }
+}
+
+fn setup(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
+    let runs_named_step = kind == FixKind::Preparation
+        && fixed.steps.iter().any(|step| step.is_setup && step.is_named_in(&fixed.failure.line));
+    let only_installs = kind == FixKind::Preparation
+        && !fixed.edited
+        && fixed.steps.iter().all(|step| step.installs);
+    if fixed.adds_what_the_error_names() || runs_named_step {
+        Reason::AnswersError
+    } else if is_only_change(fixed, kind) || only_installs || kind == FixKind::OutsideSandbox {
+        Reason::OnlyChange
+    } else if fixed.edited && kind == FixKind::Preparation && fixed.steps.iter().all(|it| it.formats) {
+        Reason::WorkInProgress
+    } else {
+        Reason::Plausible
+    }
+}
+
+fn format(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
+    let is_formatted = kind == FixKind::Preparation && fixed.steps.iter().any(|step| step.formats)
+        || matches!(kind, FixKind::Flags | FixKind::Substitute) && Effect::Formats.is_of(fixed.worked);
+    if is_formatted { Reason::AnswersError } else { Reason::WorkInProgress }
+}
+
+fn code(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
+    let runs_other_tests = fixed.difference.selects_other_tests(fixed.failed, fixed.worked)
+        || matches!(kind, FixKind::Operands | FixKind::Substitute)
+        || kind == FixKind::Preparation && fixed.steps.iter().any(|step| step.swaps_source);
+    match kind {
+        FixKind::Configuration => Reason::Plausible,
+        _ if fixed.edited || runs_other_tests => Reason::WorkInProgress,
+        FixKind::Variable | FixKind::Preparation if is_only_change(fixed, kind) => Reason::OnlyChange,
+        _ => Reason::Plausible,
+    }
+}
+
+fn transient(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
+    match kind {
+        _ if fixed.failure.is_hang() && fixed.difference.ends_waiting(fixed.worked) => {
+            Reason::AnswersError
+        }
+        FixKind::OutsideSandbox => Reason::OnlyChange,
+        FixKind::Variable if is_only_change(fixed, kind) => Reason::OnlyChange,
+        _ => Reason::Plausible,
+    }
+}
+
+/// An error that no pack knows proves little, so the session has to prove more.
+fn unknown(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
+    let FixedFailure { failure, failed, worked, difference, .. } = fixed;
+    let is_other_experiment = kind == FixKind::Operands && failed.inline_code().is_some();
+    if kind == FixKind::Configuration {
+        return Reason::Plausible;
+    }
+    if fixed.edited && !fixed.failed.is_query() || difference.selects_other_tests(failed, worked) {
+        return Reason::WorkInProgress;
+    }
+    if is_other_experiment || failure.cause == Cause::Silent && failed.is_query() {
+        return Reason::Probe;
+    }
+    let dropped = difference.dropped_flags.iter().filter_map(|flag| flag.split([' ', '=']).next());
+    let drops_named_flag = dropped.into_iter().any(|flag| find_phrase(&failure.line, flag).is_some());
+    let is_proving_kind = kind != FixKind::Flags || !failed.is_query();
+    if !fixed.is_substitute() && (drops_named_flag || fixed.adds_what_the_error_names()) {
+        Reason::AnswersError
+    } else if is_only_change(fixed, kind) && is_proving_kind || kind == FixKind::OutsideSandbox {
+        Reason::OnlyChange
+    } else {
+        Reason::Plausible
+    }
+}
