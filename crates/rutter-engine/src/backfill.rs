@@ -1,11 +1,12 @@
 //! Learning from past sessions, as their hooks would have.
 
+use rutter_core::HostId;
 use rutter_core::event::TimedEvent;
 use rutter_core::session::Observer;
 use rutter_core::session::journal::Entry;
 use rutter_store::{Lock, TimeBudget};
 
-use crate::learner::{Learned, Learner};
+use crate::learner::{Learned, Learner, Source};
 use crate::{Result, Workspace, secrets};
 
 /// The journal entries that hooks would have written for the events of one transcript.
@@ -23,18 +24,19 @@ pub fn journal_of(workspace: &Workspace, events: &[TimedEvent]) -> Vec<Entry> {
 /// Learns from the journals of past sessions, the oldest first. A dry run stores nothing.
 pub fn learn(
     workspace: &Workspace,
-    mut journals: Vec<Vec<Entry>>,
+    mut journals: Vec<(HostId, Vec<Entry>)>,
     is_dry_run: bool,
 ) -> Result<Learned> {
-    journals.sort_by_key(|entries| entries.first().map(|entry| entry.at));
+    journals.sort_by_key(|(_, entries)| entries.first().map(|entry| entry.at));
     let _lock = if is_dry_run {
         None
     } else {
         Some(Lock::Learning.take(workspace.project(), TimeBudget::Command.wait())?)
     };
-    let mut learner = Learner::new(workspace)?;
-    for entries in &journals {
-        learner.learn(entries)?;
+    let mut learner = Learner::new(workspace, workspace.current_index()?)?;
+    for (host, entries) in &journals {
+        // A past session may have been in any work tree, so nothing shows that it was not fresh.
+        learner.learn(entries, Source { host: *host, is_fresh_checkout: true })?;
     }
-    if is_dry_run { Ok(learner.learned()) } else { learner.save() }
+    if is_dry_run { Ok(learner.into_learned()) } else { learner.save() }
 }

@@ -41,6 +41,9 @@ pub enum Error {
     /// A rule was to be shared that nobody here has accepted.
     #[error("rule {0} must be accepted first")]
     Pending(String),
+    /// A memory of the `machine` store was to be shared.
+    #[error("memory {0} is about this machine, so it is not shared")]
+    AboutThisMachine(String),
     /// There is no proposal to accept.
     #[error("nothing about memory {0} waits for acceptance")]
     NothingToAccept(String),
@@ -64,9 +67,9 @@ pub enum Error {
     /// A daemon's memory was to be for this project, which has no name.
     #[error("this project has no id, because it has neither a remote nor a commit")]
     NoProjectId,
-    /// The `local` store was to be synced.
-    #[error("the local store never leaves this clone")]
-    LocalNeverSyncs,
+    /// The `local` or the `machine` store was to be synced.
+    #[error("the {0} store never leaves this machine")]
+    NeverSyncs(rutter_core::Store),
     /// The `user` store was to be synced, and has no remote.
     #[error("the user store has no remote")]
     NoUserRemote,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use rutter_core::activity::{Activity, Totals};
 use rutter_core::{Kind, Memory, Origin, State};
-use rutter_store::{Log, ProbationFile, Project};
+use rutter_store::{Log, Project, SuggestionsFile};
 use serde::Serialize;
 
 use crate::{Filter, Memories, Result};
@@ -45,7 +45,12 @@ pub struct Stats {
     /// How many memories are retired.
     pub retired: usize,
     /// How many weak lessons wait for another session to show them again.
-    pub on_probation: usize,
+    #[serde(rename = "on_probation")]
+    pub suggestions: usize,
+    /// How often the agent was asked about a suggestion.
+    pub asks: usize,
+    /// How many of those asks were answered with `keep`.
+    pub answers: usize,
     /// The totals of the activity log.
     #[serde(flatten)]
     pub activity: Totals,
@@ -66,11 +71,14 @@ pub fn why(memories: &Memories<'_>, prefix: &str) -> Result<Why> {
 /// The project's figures.
 pub fn stats(memories: &Memories<'_>) -> Result<Stats> {
     let project = memories.workspace().project();
+    let suggestions = SuggestionsFile::new(project).read()?;
     let mut stats = Stats {
         memories: BTreeMap::new(),
         captures: 0,
         retired: 0,
-        on_probation: ProbationFile::new(project).read()?.waiting().len(),
+        suggestions: suggestions.current(memories.workspace().now()).count(),
+        asks: suggestions.asks.asked,
+        answers: suggestions.asks.answered,
         activity: Totals::of(&activity_log(project).read()?),
     };
     for Memory { content, .. } in memories.list(&Filter::everything())? {

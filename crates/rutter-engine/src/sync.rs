@@ -17,7 +17,7 @@ pub fn run(
 ) -> Result<Synced> {
     let stores = workspace.stores();
     let synced = match store {
-        Store::Local => return Err(Error::LocalNeverSyncs),
+        Store::Local | Store::Machine => return Err(Error::NeverSyncs(store)),
         Store::Team => stores.sync_team(remote, is_attended, workspace.now()),
         Store::User => {
             let configured = workspace.settings().user_remote.as_deref();

@@ -104,7 +104,12 @@ impl Journal {
     /// The piece whose new entries start at `offset`. A line that is still being written is left
     /// for the next piece, and one that a crash cut short is skipped.
     pub fn read_from(&self, offset: u64) -> Result<Piece> {
-        self.read_piece(offset).io_context("read", &self.path)
+        self.read_piece(offset, LOOK_BACK_BYTES).io_context("read", &self.path)
+    }
+
+    /// The entries of one piece from `offset` on, without any that come before it.
+    pub fn entries_from(&self, offset: u64) -> Result<Vec<Entry>> {
+        Ok(self.read_piece(offset, 0).io_context("read", &self.path)?.entries)
     }
 
     /// Whether a reader that stopped at `offset` has anything left to read.
@@ -118,9 +123,9 @@ impl Journal {
         files::remove(&self.path)
     }
 
-    fn read_piece(&self, offset: u64) -> io::Result<Piece> {
+    fn read_piece(&self, offset: u64, look_back: u64) -> io::Result<Piece> {
         let mut reader = BufReader::new(File::open(&self.path)?);
-        let start = reader.seek(SeekFrom::Start(offset.saturating_sub(LOOK_BACK_BYTES)))?;
+        let start = reader.seek(SeekFrom::Start(offset.saturating_sub(look_back)))?;
         let mut piece = Piece { end: start, ..Piece::default() };
         let mut line = Vec::new();
         while piece.end < offset + PIECE_BYTES {

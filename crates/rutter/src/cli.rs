@@ -4,7 +4,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use rutter_core::HostId;
 
 use crate::commands::{
-    accept, backfill, completions, config, context, doctor, edit, export, forget, import, init,
+    accept, backfill, completions, config, context, doctor, edit, export, forget, import, init, keep,
     list, man, recall, reindex, remember, restore, review, serve, share, show, stats, sync, tidy, uninstall,
     why,
 };
@@ -27,6 +27,7 @@ enum Command {
     Recall(recall::Args),
     List(list::Args),
     Show(show::Args),
+    Keep(keep::Args),
     Edit(edit::Args),
     Forget(forget::Args),
     Restore(restore::Args),
@@ -77,6 +78,7 @@ impl Cli {
             Command::Recall(args) => recall::run(args),
             Command::List(args) => list::run(args),
             Command::Show(args) => show::run(&args),
+            Command::Keep(args) => keep::run(args),
             Command::Edit(args) => edit::run(args),
             Command::Forget(args) => forget::run(&args),
             Command::Restore(args) => restore::run(&args),

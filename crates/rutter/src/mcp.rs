@@ -98,6 +98,16 @@ struct Show {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct Keep {
+    /// The id in the ask.
+    id: String,
+    /// One sentence that would have spared you the failure.
+    title: Option<String>,
+    /// Details, if one sentence is not enough.
+    body: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Forget {
     /// The memory's id, or the start of it.
     id: String,
@@ -171,9 +181,17 @@ impl Server {
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
     fn show(&self, Parameters(args): Parameters<Show>) -> CallToolResult {
         answer(move |memories| {
-            let mut memory = memories.get(&args.id)?;
+            let mut memory = memories.get_or_suggested(&args.id)?;
             memories.hydrate(&mut memory, args.hydration.unwrap_or_default());
             Ok(serde_json::to_string(&memory).expect("a memory is plain data"))
+        })
+    }
+
+    /// Answer a line that starts with "Rutter asks": keep that suggestion as a memory, in your words.
+    #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
+    fn keep(&self, Parameters(args): Parameters<Keep>) -> CallToolResult {
+        answer(move |memories| {
+            Ok(format!("Kept {}.", memories.keep(&args.id, args.title, args.body)?.id.short()))
         })
     }
 

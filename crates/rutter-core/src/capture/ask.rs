@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AskCounts, Lesson, Reason};
+use super::{AskCounts, Lesson};
 use crate::session::journal::Call;
 use crate::{MemoryId, text};
 
@@ -88,17 +88,14 @@ impl Watch {
         })
     }
 
-    /// Records that nothing is left to ask about the failure behind `lesson`.
-    pub fn settle(&mut self, lesson: &Lesson) {
-        let signatures = &lesson.content.cues.errors;
+    /// Records that nothing is left to ask about the failures behind `lessons`, and whether that
+    /// took an ask.
+    pub fn settle(&mut self, lessons: &[Lesson], was_asked: bool) {
         for failure in &mut self.open {
-            failure.is_settled |= signatures.contains(&failure.signature);
+            failure.is_settled |=
+                lessons.iter().any(|lesson| lesson.content.cues.errors.contains(&failure.signature));
         }
-    }
-
-    /// Records that the context has had an ask.
-    pub fn count_ask(&mut self) {
-        self.asks += 1;
+        self.asks += usize::from(was_asked);
     }
 }
 
@@ -117,8 +114,7 @@ impl Ask {
         // The label is the agent's own text, but it must not break out of the line or its backticks.
         let label = text::one_line(&lesson.label).replace(['`', '<'], "'");
         let label = text::clip(&text::printable(&label), MAX_LABEL_BYTES).into_owned();
-        let is_open_question = matches!(lesson.reason, Reason::Plausible | Reason::Unexplained);
-        (is_open_question && !label.is_empty()).then(|| Self {
+        (lesson.reason.is_open_question() && !label.is_empty()).then(|| Self {
             id: lesson.subject().id,
             label,
             has_passed: lesson.content.evidence.len() > 1,

@@ -2,15 +2,18 @@
 
 use std::fmt;
 
-use super::wording::FAILED_LABEL;
+use super::wording::{ERROR_LABEL, FAILED_LABEL};
 use crate::pack::Effect;
 use crate::shell::{Command, Script};
-use crate::text::listed;
-use crate::{Memory, Origin};
+use crate::text::{self, listed};
+use crate::{Content, Memory, Origin};
 
 /// Folders that a build or an install makes again, so that removing them loses nothing.
 const DISPENSABLE: &str = ".build .cache .gradle .mypy_cache .next .pytest_cache .turbo .venv \
-    DerivedData __pycache__ bin build cache coverage dist node_modules obj out target temp tmp venv";
+    DerivedData __pycache__ build cache coverage dist node_modules obj out target temp tmp venv";
+
+/// How much of a sentence is searched for a command, since each word costs a parse.
+const MAX_SENTENCE_BYTES: usize = 400;
 
 /// Why a command is unfit for advice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,16 +64,37 @@ pub fn is_withheld(memory: &Memory) -> bool {
     {
         return false;
     }
-    // The earlier release wrote `&&` in place of a pipe.
-    let mut advice = content.body.lines().filter(|line| !line.starts_with(FAILED_LABEL));
-    advice.any(|line| in_prose(line).or_else(|| in_prose(&line.replace(" && ", " | "))).is_some())
+    in_advice(content).is_some()
+}
+
+/// The hazard of what a lesson advises. The command that failed is no advice.
+pub fn in_advice(content: &Content) -> Option<Hazard> {
+    let body = content.body.lines().filter(|line| !line.starts_with(FAILED_LABEL));
+    // The first release wrote `&&` in place of a pipe.
+    let in_text = |text: &str| in_prose(text).or_else(|| in_prose(&text.replace(" && ", " | ")));
+    // Capture puts every command in backticks, but an agent need not.
+    let is_free_text =
+        |line: &str| content.origin != Origin::Capture && !line.starts_with(ERROR_LABEL);
+    body.chain([content.title.as_str()])
+        .find_map(|line| in_text(line).or_else(|| is_free_text(line).then(|| in_sentence(line))?))
+}
+
+/// The hazard of a command that a sentence has without backticks. It may start at any word.
+fn in_sentence(sentence: &str) -> Option<Hazard> {
+    let sentence = text::head(sentence, MAX_SENTENCE_BYTES).replace(['`', '\'', '"', ','], " ");
+    let starts = sentence.match_indices(' ').map(|(at, _)| at + 1).chain([0]);
+    starts.into_iter().find_map(|start| in_line(sentence[start..].trim_end_matches('.')))
+}
+
+/// Whether `path` is in a folder that a build or an install makes.
+pub(super) fn is_generated(path: &str) -> bool {
+    path.split('/').any(|part| listed(DISPENSABLE, part))
 }
 
 fn removes_work(command: &Command) -> bool {
     let is_dispensable = |path: &str| {
         let is_ours = !path.starts_with(['/', '~', '$']) || path.starts_with("/tmp/");
-        let has_dispensable_part = path.split('/').any(|part| listed(DISPENSABLE, part));
-        is_ours && !path.contains("..") && has_dispensable_part
+        is_ours && !path.contains("..") && is_generated(path)
     };
     let mut paths = command.arguments().iter().filter(|word| !word.is_flag()).peekable();
     // With no path of its own, it removes what `xargs` gives it.

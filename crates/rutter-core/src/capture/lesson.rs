@@ -7,10 +7,10 @@ use super::fix::{FixKind, FixedFailure};
 use super::parsed_call::ParsedCall;
 use super::signature::{self, shape};
 use super::step::Step;
-use super::{Cause, Failure, Reason, Setting, cure, judge, runnable, wording};
+use super::{Cause, Failure, Reason, Setting, cure, hazard, judge, runnable, wording};
 use crate::record::Subject;
 use crate::session::journal::{Call, Entry};
-use crate::shell::{Command, Role};
+use crate::shell::Command;
 use crate::{Content, Cues, Evidence, Fix, Kind, Memory, MemoryId, Origin, SourceKey, Store};
 
 const MAX_MARK_BYTES: usize = 200;
@@ -28,6 +28,9 @@ pub struct Lesson {
     pub store: Store,
     /// When it was learned.
     pub at: Timestamp,
+    /// The id of the pack's rule that recognised its error, if one did.
+    #[serde(default)]
+    pub error_rule: Option<String>,
     /// The failed command in a few words, by which an ask refers to it.
     #[serde(default)]
     pub(super) label: String,
@@ -53,6 +56,7 @@ impl Lesson {
             reason,
             store: Store::Local,
             at: entry.at,
+            error_rule: entry.call().and_then(Call::failure).and_then(|it| it.rule.clone()),
             label: String::new(),
             undone: Vec::new(),
         };
@@ -234,7 +238,7 @@ fn scripts(fixed: &FixedFailure<'_>, steps: &[Step], setting: &Setting<'_>) -> V
         "" => script,
         dir => format!("{dir}/{script}"),
     });
-    located.filter(|script| (setting.is_script)(script)).collect()
+    located.filter(|script| !hazard::is_generated(script) && (setting.is_script)(script)).collect()
 }
 
 /// Returns the text that identifies a lesson. This is usually the error's signature. When one fix,

@@ -71,7 +71,12 @@ impl Reason {
     }
 
     /// Whether the lesson is worth a suggestion.
-    pub(super) fn is_suggested(self) -> bool {
+    pub fn is_suggested(self) -> bool {
         self.score() >= MIN_SUGGESTION_SCORE
+    }
+
+    /// Whether the agent could settle what becomes of the lesson.
+    pub fn is_open_question(self) -> bool {
+        matches!(self, Self::Plausible | Self::Unexplained)
     }
 }

@@ -50,13 +50,12 @@ impl Suggestions {
         self.waiting.iter().filter(move |it| now.duration_since(it.lesson.at) <= LIFETIME)
     }
 
-    /// Removes a suggestion that is turned down, or is a memory now. `is_answer` says that it was kept.
-    pub fn remove(&mut self, id: &MemoryId, is_answer: bool) {
-        for removed in self.waiting.extract_if(.., |suggestion| suggestion.id == *id) {
-            if is_answer && removed.was_asked {
-                self.asks.answered += 1;
-                self.asks.unanswered_in_a_row = 0;
-            }
+    /// Removes `kept`, which is a memory now, and the other suggestions about the same thing.
+    pub fn answer(&mut self, kept: &Suggestion) {
+        self.take_like(&kept.lesson);
+        if kept.was_asked {
+            self.asks.answered += 1;
+            self.asks.unanswered_in_a_row = 0;
         }
     }
 

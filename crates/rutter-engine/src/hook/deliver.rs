@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use rutter_core::activity::{Activity, Recurred};
+use rutter_core::capture::hazard;
 use rutter_core::hook::{self, Composed, Composer, Injection, Material, Occasion, Request, Search};
 use rutter_core::recall::{Cue, Hit, Metadata, brief};
 use rutter_core::rules::{self, Allocation, Selection};
@@ -43,6 +44,7 @@ impl Hook<'_> {
         let choice = self.find_answers(&index, &request.searches);
         let choice = self.note(choice).unwrap_or_default();
         material.answers = choice.hits;
+        material.repeated = choice.repeated;
         if request.wants_brief {
             let brief = self.find_brief(&index);
             material.brief = self.note(brief).unwrap_or_default();
@@ -142,6 +144,7 @@ impl Hook<'_> {
             } else {
                 self.best_matches(index, search)?
             };
+            let hits = self.still_sound(hits);
             debug!(?search, cue = self.cue_for_logs(cue), results = hits.len());
             results.push((search, hits));
         }
@@ -168,12 +171,31 @@ impl Hook<'_> {
     }
 
     fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
-        let mut hits = load(index, brief::select(index.active(), self.workspace.now()))?;
+        let source = self.source(&self.workspace);
+        let due = index.active().filter(|(_, metadata)| {
+            metadata.holds_in(source.host) && (source.is_fresh_checkout || !metadata.is_once)
+        });
+        let mut hits = self.still_sound(load(index, brief::select(due, self.workspace.now()))?);
         // A brief has no room for files.
         if self.workspace.settings().injection.hydration == Hydration::Summary {
             self.hydrate(&mut hits, Hydration::Summary);
         }
         Ok(hits)
+    }
+
+    /// Leaves out the lessons that are unsafe, are about another host, or run a script that is gone.
+    fn still_sound(&self, mut hits: Vec<Hit>) -> Vec<Hit> {
+        let root = self.workspace.project().root();
+        hits.retain(|Hit { memory, .. }| {
+            let content = &memory.content;
+            let has_lost_script = content.origin == Origin::Capture
+                && content.fix.is_some()
+                && content.paths.iter().any(|path| !path.contains('*') && !root.join(path).exists());
+            memory.only_host().is_none_or(|host| host == self.input.host.id)
+                && !has_lost_script
+                && !hazard::is_withheld(memory)
+        });
+        hits
     }
 
     fn hydrate(&self, hits: &mut [Hit], hydration: Hydration) {

@@ -7,16 +7,16 @@ use std::mem;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use rutter_core::Kind;
 use rutter_core::capture::Findings;
 use rutter_core::session::journal::Entry;
 use rutter_core::text::counted;
-use rutter_store::{Journal, Lock, Session, TimeBudget};
+use rutter_core::{HostId, Kind};
+use rutter_store::{Checkout, Journal, Lock, Session, TimeBudget};
 use tracing::debug;
 
 use super::journal::missing_entries;
 use super::{Hook, Task};
-use crate::learner::Learner;
+use crate::learner::{Learner, Source};
 use crate::{Error, Result, StoreError, Workspace, secrets};
 
 /// The host waits for a hook's process to exit, so no further piece is begun after this long. An
@@ -35,7 +35,12 @@ impl Hook<'_> {
         for workspace in [&self.workspace].into_iter().chain(&visited) {
             let project = workspace.project();
             let journal = self.journal_in(project);
-            let reader = Reader { workspace, journal: &journal, deadline };
+            let source = self.source(workspace);
+            let reader = Reader { workspace, journal: &journal, source, deadline };
+            if journal.size() > 0 {
+                let noted = Checkout::of(project).note_work(journal.session());
+                self.report.note(noted.map_err(Into::into), project);
+            }
             let mut kept = Kept::new();
             let wait = TimeBudget::HookWrite.wait();
             let learned = reader.learn(&mut self.session, wait, &|_| Vec::new(), &mut kept);
@@ -68,7 +73,9 @@ impl Hook<'_> {
                 let redactor = secrets::redactor(project.root(), &state.secrets);
                 missing_entries(&transcript, &last.session, project, &redactor)
             };
-            let reader = Reader { workspace: &self.workspace, journal: &journal, deadline };
+            // That session may have been in another work tree, so nothing shows that it was not fresh.
+            let source = Source { host: state.host.unwrap_or(HostId::Other), is_fresh_checkout: true };
+            let reader = Reader { workspace: &self.workspace, journal: &journal, source, deadline };
             match reader.learn(&mut session, Duration::ZERO, &remarks, &mut kept) {
                 Err(Error::Store(StoreError::Busy(_))) => break,
                 learned => drop(self.report.note(learned, project)),
@@ -105,6 +112,7 @@ impl Hook<'_> {
 struct Reader<'a> {
     workspace: &'a Workspace,
     journal: &'a Journal,
+    source: Source,
     /// One piece is read even if this has passed, so that every hook makes progress.
     deadline: Instant,
 }
@@ -144,8 +152,8 @@ impl Reader<'_> {
                 if let Some(last) = piece.entries.last().filter(|_| piece.end >= size) {
                     piece.entries.extend(entries_after(last));
                 }
-                let mut learner = Learner::new(self.workspace)?;
-                learner.learn(&piece.entries)?;
+                let mut learner = Learner::new(self.workspace, self.workspace.current_index()?)?;
+                learner.learn(&piece.entries, self.source)?;
                 for memory in learner.save()?.kept {
                     *kept.entry(memory.content.kind).or_default() += 1;
                 }

@@ -8,6 +8,7 @@ mod journal;
 mod learn;
 mod project;
 mod report;
+mod watch;
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
@@ -17,11 +18,12 @@ use rutter_core::event::{Capabilities, Event, Reply, Transcript};
 use rutter_core::hook::{self, Plan, Step};
 use rutter_core::redact::Redactor;
 use rutter_core::session::{Observation, Observer, TranscriptState};
-use rutter_store::{FetchOutcome, Journal, LastRun, Project, Session, Sessions};
+use rutter_store::{Checkout, FetchOutcome, Journal, LastRun, Project, Session, Sessions};
 use tracing::debug;
 
 pub use self::report::{HookReport, Job, Task};
 use crate::daemon_rules::DaemonRules;
+use crate::learner::Source;
 use crate::{Environment, Mode, Result, Rulebook, Workspace, secrets};
 
 /// What the host gave a hook.
@@ -45,6 +47,8 @@ pub struct Hook<'a> {
     /// Knows every secret that the session has read.
     redactor: Redactor,
     observation: Observation,
+    /// The journal's size before the event was added to it.
+    entry_offset: u64,
     plan: Plan,
     reply: Reply,
     report: HookReport,
@@ -86,7 +90,7 @@ impl<'a> Hook<'a> {
         let observation =
             with_observer(project, &redactor, |observer| observer.observe(event, workspace.now()));
         let reply = Reply::default();
-        Self { input, workspace, sessions, session, redactor, observation, plan, reply, report }
+        Self { input, workspace, sessions, session, redactor, observation, entry_offset: 0, plan, reply, report }
     }
 
     /// Runs the steps that the reply depends on, and returns the reply.
@@ -125,6 +129,7 @@ impl<'a> Hook<'a> {
             Step::FetchDaemonRules => self.fetch_daemon_rules(),
             Step::ClearRulesFile => Rulebook::write_file(&self.workspace, self.input.host.id, ""),
             Step::Deliver(request) => self.deliver(request),
+            Step::Watch { may_ask } => self.watch(*may_ask),
             Step::Learn => self.learn(),
             Step::LearnLeftovers => self.learn_leftovers(),
             Step::Announce => self.announce(),
@@ -145,6 +150,7 @@ impl<'a> Hook<'a> {
         let line = self.redactor.json(entry);
         let project = self.workspace.project();
         let journal = self.journal_in(project);
+        self.entry_offset = journal.size();
         journal::append(&journal, &[line], project, &mut self.session)
     }
 
@@ -165,6 +171,13 @@ impl<'a> Hook<'a> {
             self.start_job(Task::Sync(Store::Daemon));
         }
         Ok(())
+    }
+
+    /// This session as a source of lessons in `workspace`.
+    fn source(&self, workspace: &Workspace) -> Source {
+        let session = self.input.event.session.digest();
+        let is_fresh_checkout = Checkout::of(workspace.project()).is_fresh_for(&session);
+        Source { host: self.input.host.id, is_fresh_checkout }
     }
 
     fn journal_in(&self, project: &Project) -> Journal {

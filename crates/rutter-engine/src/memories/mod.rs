@@ -15,6 +15,7 @@ mod import;
 mod read;
 mod restore;
 mod share;
+mod suggested;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -59,7 +60,7 @@ impl<'a> Memories<'a> {
 
     fn backend(&self, store: Store) -> Result<&dyn Backend> {
         match store {
-            Store::Local | Store::Team | Store::User => Ok(&self.git),
+            Store::Local | Store::Team | Store::User | Store::Machine => Ok(&self.git),
             Store::Daemon => Ok(self.daemon.as_ref().ok_or(Error::NoDaemon)?),
         }
     }

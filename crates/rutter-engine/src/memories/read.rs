@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use rutter_core::{Content, Memory, MemoryId, Store};
+use rutter_core::capture::hazard;
+use rutter_core::recall::Hit;
+use rutter_core::{Content, Memory, MemoryId, Origin, Store};
 
 use super::{Backend, Filter, Memories};
 use crate::search::Found;
@@ -84,7 +86,9 @@ impl Memories<'_> {
         };
         // A daemon on this machine serves the `user` store a second time.
         let merged = hits.into_iter().merge_by(from_daemon.hits, |a, b| a.score >= b.score);
-        let hits = merged.unique_by(|hit| hit.memory.id.clone()).take(limit).collect();
+        // A person may look for an unsafe lesson in order to forget it.
+        let is_given = |hit: &Hit| self.caller == Origin::Person || !hazard::is_withheld(&hit.memory);
+        let hits = merged.unique_by(|hit| hit.memory.id.clone()).filter(is_given).take(limit).collect();
         Ok(Found { hits, warnings })
     }
 

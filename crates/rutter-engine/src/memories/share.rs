@@ -16,6 +16,9 @@ impl Memories<'_> {
         if memory.store == Store::Team {
             return Ok(memory);
         }
+        if memory.store == Store::Machine {
+            return Err(Error::AboutThisMachine(memory.id.short().to_owned()));
+        }
         if memory.content.state == State::Pending {
             return Err(Error::Pending(memory.id.short().to_owned()));
         }

@@ -83,7 +83,10 @@ impl Memories<'_> {
         // A copy that a plain fetch has hidden must be forgotten too. If the team's store is
         // damaged, that is no reason to keep the other copies.
         let _ = self.workspace.stores().recover(self.workspace.now());
-        let memory = self.get(prefix)?;
+        let memory = match self.get(prefix) {
+            Err(error @ Error::NotFound(_)) => return self.forget_suggestion(prefix)?.ok_or(error),
+            found => found?,
+        };
         if memory.binds() {
             self.require_person("forget a rule")?;
         }

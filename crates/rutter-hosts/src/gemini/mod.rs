@@ -10,7 +10,7 @@ use rutter_core::{Digest, HostId};
 use serde_json::Value;
 
 use crate::settings::read_or_default;
-use crate::setup::{Hook, JsonFile, MARK, READ_ONLY_TOOLS, Registry, Setup, Shortcut};
+use crate::setup::{Hook, JsonFile, MARK, ALLOWED_TOOLS, Registry, Setup, Shortcut};
 use crate::transcript::Range;
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
@@ -82,7 +82,7 @@ impl Host for Gemini {
         };
         let policy = (
             dir.join("policies/rutter.toml"),
-            format!("# {MARK}\n{}", READ_ONLY_TOOLS.map(allow).concat()),
+            format!("# {MARK}\n{}", ALLOWED_TOOLS.map(allow).concat()),
         );
         Setup {
             host: HostId::Gemini,

@@ -1,9 +1,9 @@
-//! Registering Rutter's MCP server, and letting its read-only tools run without a prompt.
+//! Registering Rutter's MCP server, and letting its harmless tools run without a prompt.
 
 use std::path::PathBuf;
 
 use jsonc_parser::cst::{CstNode, CstObject};
-use toml_edit::{Array, DocumentMut, Item, Table, value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, value};
 
 use super::files::{Edits, JsonFile};
 use super::{HookCommand, json};
@@ -11,8 +11,11 @@ use crate::Error;
 
 const SERVER: &str = "rutter";
 
-/// The MCP tools that change nothing.
-pub const READ_ONLY_TOOLS: [&str; 3] = ["recall", "show", "rules"];
+/// The one tool that writes and runs without a prompt. It can only make a memory of a suggestion.
+const KEEP: &str = "keep";
+
+/// The MCP tools that run without a prompt.
+pub const ALLOWED_TOOLS: [&str; 4] = ["recall", "show", "rules", KEEP];
 
 /// Where a host lists its MCP servers.
 #[derive(Debug)]
@@ -94,6 +97,11 @@ fn add_to_toml(config: &mut DocumentMut, command: &HookCommand) -> Result<(), St
     if program_of(server).is_some_and(|old| old != program && command.is_program(old)) {
         server["command"] = value(program);
     }
+    // Codex runs the tools that only read without a prompt anyway.
+    if program_of(server).is_some_and(|it| command.is_program(it)) && server.get("tools").is_none() {
+        let approval = InlineTable::from_iter([("approval_mode", "approve")]);
+        server["tools"] = value(InlineTable::from_iter([(KEEP, approval)]));
+    }
     Ok(())
 }
 
@@ -152,7 +160,7 @@ impl AllowList {
             .and_then(|section| section.array_value_or_create(self.list));
         let list =
             list.ok_or_else(|| format!("\"{}.{}\" is not a list", self.section, self.list))?;
-        for tool in READ_ONLY_TOOLS {
+        for tool in ALLOWED_TOOLS {
             if !list.elements().iter().any(|entry| self.tool_of(entry).as_deref() == Some(tool)) {
                 list.append(format!("{}{tool}", self.prefix).into());
             }
@@ -168,7 +176,7 @@ impl AllowList {
                 return;
             };
             let was_added_by_rutter = |entry: &CstNode| {
-                self.tool_of(entry).is_some_and(|tool| READ_ONLY_TOOLS.contains(&tool.as_str()))
+                self.tool_of(entry).is_some_and(|tool| ALLOWED_TOOLS.contains(&tool.as_str()))
             };
             list.elements().into_iter().filter(was_added_by_rutter).for_each(CstNode::remove);
             if let Some(emptied) = section.get(self.list).filter(json::is_empty) {

@@ -19,7 +19,7 @@ pub(crate) use files::JsonFile;
 use hook_command::HookCommand;
 pub(crate) use hooks::Hook;
 pub use ledger::{Direction, apply};
-pub use mcp::READ_ONLY_TOOLS;
+pub use mcp::ALLOWED_TOOLS;
 pub(crate) use mcp::{AllowList, Registry};
 pub(crate) use shortcut::{MARK, Shortcut};
 

@@ -1,13 +1,16 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use rutter_core::HostId;
 use rutter_core::event::{SessionId, TimedEvent};
 use rutter_core::session::journal::Entry;
 use rutter_core::text::counted;
-use rutter_engine::{Project, Workspace, backfill};
+use rutter_engine::{Learned, Project, Workspace, backfill};
 use rutter_hosts::transcript::{self, Range};
 use rutter_hosts::{HOSTS, Host};
+use serde::Serialize;
 
+use super::explain::Candidate;
 use crate::error::Result;
 use crate::{output, system};
 
@@ -22,9 +25,20 @@ pub(crate) struct Args {
     /// Show what would be kept, and store nothing
     #[arg(long)]
     dry_run: bool,
+    /// Show every lesson, kept or not, with the rule and the evidence that decided it
+    #[arg(long)]
+    explain: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    learned: &'a Learned,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    candidates: Option<Vec<Candidate<'a>>>,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
@@ -32,8 +46,12 @@ pub(crate) fn run(args: &Args) -> Result {
     let journals = journals(&workspace, &args.paths)?;
     let read = counted(journals.len(), "session");
     let learned = backfill::learn(&workspace, journals, args.dry_run)?;
+    let candidates = args.explain.then(|| learned.decisions.iter().map(Candidate::of).collect());
     if args.json {
-        return Ok(output::json(&learned)?);
+        return Ok(output::json(&Report { learned: &learned, candidates })?);
+    }
+    for candidate in candidates.iter().flatten() {
+        output::say(candidate)?;
     }
     for memory in &learned.kept {
         output::say(output::row(memory, workspace.now()))?;
@@ -48,7 +66,7 @@ pub(crate) fn run(args: &Args) -> Result {
 }
 
 /// The journal of each session in the `given` transcripts, or else in those that the hosts keep.
-fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<Vec<Entry>>> {
+fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<(HostId, Vec<Entry>)>> {
     let project = workspace.project();
     let were_given = !given.is_empty();
     let files = if were_given {
@@ -58,10 +76,10 @@ fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<Vec<Entry>>>
         past_transcripts(project)?
     };
     // A subagent has a file of its own, but belongs to its parent's session.
-    let mut journals = BTreeMap::<SessionId, Vec<Entry>>::new();
+    let mut journals = BTreeMap::<SessionId, (HostId, Vec<Entry>)>::new();
     for (file, hosts) in output::progress("Reading", files.len()).wrap_iter(files.iter()) {
-        let events = match read(file, hosts) {
-            Ok(events) => events,
+        let (host, events) = match read(file, hosts) {
+            Ok(read) => read,
             Err(error) if were_given => return Err(error),
             Err(error) => {
                 output::warn(&error.message());
@@ -71,7 +89,7 @@ fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<Vec<Entry>>>
         if let Some(TimedEvent { event, .. }) = events.first()
             && (were_given || is_in(project, &event.cwd))
         {
-            let journal = journals.entry(event.session.clone()).or_default();
+            let (_, journal) = journals.entry(event.session.clone()).or_insert((host, Vec::new()));
             journal.extend(backfill::journal_of(workspace, &events));
         }
     }
@@ -87,14 +105,14 @@ fn is_in(project: &Project, cwd: &Path) -> bool {
 }
 
 /// The events of a transcript, as read by the first of `hosts` that finds any in it.
-fn read(file: &Path, hosts: &[&dyn Host]) -> Result<Vec<TimedEvent>> {
+fn read(file: &Path, hosts: &[&dyn Host]) -> Result<(HostId, Vec<TimedEvent>)> {
     for host in hosts {
         let events = host.read_transcript(file, Range::WHOLE)?.events;
         if !events.is_empty() {
-            return Ok(events);
+            return Ok((host.capabilities().id, events));
         }
     }
-    Ok(Vec::new())
+    Ok((HostId::Other, Vec::new()))
 }
 
 /// The transcripts that the hosts keep of this project and its worktrees, each with its host.

@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 
-use rutter_core::Memory;
 use rutter_core::text::printable;
+use rutter_core::{Memory, Store};
 use rutter_engine::Filter;
 
 use super::options::FilterArgs;
@@ -10,6 +10,8 @@ use crate::error::Result;
 use crate::{output, system};
 
 /// Print every memory, the oldest first
+///
+/// Lessons about this machine are printed only with `--store machine`.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -32,7 +34,11 @@ enum Format {
 pub(crate) fn run(args: Args) -> Result {
     let workspace = system::workspace()?;
     let filter = Filter { includes_inactive: true, ..args.filter.resolve(&workspace)? };
-    let memories = system::memories(&workspace).list(&filter)?;
+    let mut memories = system::memories(&workspace).list(&filter)?;
+    // An export is a way to another machine, where these would be wrong.
+    if filter.stores.is_empty() {
+        memories.retain(|memory| memory.store != Store::Machine);
+    }
     match args.format {
         Format::Jsonl => output::json_lines(memories.iter().rev()),
         Format::Markdown => markdown(memories.iter().rev()),

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use rutter_engine::model;
 use rutter_hosts::Host;
-use rutter_hosts::setup::{Direction, READ_ONLY_TOOLS};
+use rutter_hosts::setup::{Direction, ALLOWED_TOOLS};
 use rutter_import::Source;
 
 use super::hosts::{self, HostArgs};
@@ -70,9 +70,9 @@ fn set_up(host: &dyn Host) -> Result {
     let done = if is_changed { "hooks, MCP server and commands added" } else { "already set up" };
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
     if is_changed && setup.allows_reading {
-        let tools = READ_ONLY_TOOLS.join(", ");
+        let tools = ALLOWED_TOOLS.join(", ");
         output::say(format_args!(
-            "  The tools that only read ({tools}) are allowed to run without asking."
+            "  These tools ({tools}) are allowed to run without asking."
         ))?;
     }
     let obstacle = host.obstacle(&user, system::project()?.root());

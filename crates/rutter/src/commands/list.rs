@@ -15,6 +15,9 @@ pub(crate) struct Args {
     /// Also retired memories, and rules that await acceptance
     #[arg(long, short)]
     all: bool,
+    /// In their place, the suggestions: lessons that are not proven, which `keep` makes memories
+    #[arg(long, conflicts_with_all = ["all", "after"])]
+    suggested: bool,
     #[command(flatten)]
     filter: FilterArgs,
     /// The most memories to list; by default, all
@@ -32,6 +35,11 @@ pub(crate) fn run(args: Args) -> Result {
     let workspace = system::workspace()?;
     let memories = system::memories(&workspace);
     let filter = args.filter.resolve(&workspace)?;
+    if args.suggested {
+        let mut suggestions = memories.suggestions(&filter)?;
+        suggestions.truncate(args.limit.unwrap_or(usize::MAX));
+        return print_suggestions(&suggestions, args.json, workspace.now());
+    }
     let is_narrowed = filter != Filter::default() || args.after.is_some();
     let filter = Filter { includes_inactive: args.all, ..filter };
 
@@ -61,6 +69,20 @@ fn proposed_changes(memories: &Memories<'_>, filter: &Filter) -> Result<Vec<Memo
         .iter()
         .filter(|proposal| !matches!(proposal, Proposal::New(_) | Proposal::Removal(_)));
     Ok(changes.map(Proposal::memory).filter(|memory| filter.admits(memory)).cloned().collect())
+}
+
+fn print_suggestions(suggestions: &[Memory], json: bool, now: Timestamp) -> Result {
+    if json {
+        return Ok(output::json(&suggestions)?);
+    }
+    for suggestion in suggestions {
+        output::say(output::row(suggestion, now))?;
+    }
+    Ok(output::say(if suggestions.is_empty() {
+        "No suggestions."
+    } else {
+        "`rutter keep ID` makes one a memory, and `rutter forget ID` turns it down."
+    })?)
 }
 
 fn print(page: &Page, is_narrowed: bool, now: Timestamp) -> io::Result<()> {

@@ -11,6 +11,7 @@ pub(crate) mod export;
 pub(crate) mod forget;
 pub(crate) mod import;
 pub(crate) mod init;
+pub(crate) mod keep;
 pub(crate) mod list;
 pub(crate) mod man;
 pub(crate) mod recall;
@@ -28,6 +29,7 @@ pub(crate) mod uninstall;
 pub(crate) mod why;
 
 mod editor;
+mod explain;
 mod hosts;
 mod input;
 mod options;

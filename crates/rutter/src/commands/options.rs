@@ -13,7 +13,7 @@ pub(super) struct FilterArgs {
     /// Only this kind: gotcha, decision, learning, blocker or rule (repeatable)
     #[arg(long = "kind", short, value_name = "KIND")]
     kinds: Vec<Kind>,
-    /// Only this store: local, team, user or daemon (repeatable); a list has the daemon only if it is named
+    /// Only this store: local, team, user, machine or daemon (repeatable); a list has the daemon only if it is named
     #[arg(long = "store", short, value_name = "STORE")]
     stores: Vec<Store>,
     /// Only with this tag (repeatable; all must be there)

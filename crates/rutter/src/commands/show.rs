@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::output::{self, BOLD, DIM};
 use crate::system;
 
-/// Show one memory in full
+/// Show one memory or suggestion in full
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Its id, or the start of it
@@ -30,7 +30,7 @@ pub(crate) fn run(args: &Args) -> Result {
     if args.history {
         return history(&memories.versions(&args.id)?, args.json);
     }
-    let mut memory = memories.get(&args.id)?;
+    let mut memory = memories.get_or_suggested(&args.id)?;
     memories.hydrate(&mut memory, args.hydration);
     if args.json {
         return Ok(output::json(&memory)?);

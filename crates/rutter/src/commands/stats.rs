@@ -18,7 +18,7 @@ pub(crate) fn run(args: &Args) -> Result {
     if args.json {
         return Ok(output::json(&stats)?);
     }
-    let Stats { memories, captures, retired, on_probation, activity } = stats;
+    let Stats { memories, captures, retired, suggestions, asks, answers, activity } = stats;
     let mut held: Vec<_> =
         memories.iter().map(|(kind, &count)| counted(count, kind.as_str())).collect();
     held.push(format!("{retired} retired"));
@@ -27,7 +27,8 @@ pub(crate) fn run(args: &Args) -> Result {
     let unwarned = activity.recurred_without_warning;
     let rows = [
         ("memories", held.join(", ")),
-        ("captures", format!("{captures}, and {on_probation} on probation")),
+        ("captures", format!("{captures}, and {}", counted(suggestions, "suggestion"))),
+        ("asks", format!("{asks}, and {answers} answered")),
         (
             "injections",
             format!(

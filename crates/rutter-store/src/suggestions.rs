@@ -1,0 +1,33 @@
+//! The file of a project's suggestions.
+
+use std::path::PathBuf;
+
+use rutter_core::capture::Suggestions;
+use rutter_core::redact::Redactor;
+
+use crate::error::Result;
+use crate::files;
+use crate::project::Project;
+
+/// One JSON object, which is only ever replaced whole, so that a reader needs no lock.
+#[derive(Debug)]
+pub struct SuggestionsFile(PathBuf);
+
+impl SuggestionsFile {
+    /// The file of `project`.
+    pub fn new(project: &Project) -> Self {
+        Self(project.state_dir().join("suggestions.json"))
+    }
+
+    /// The suggestions. A damaged file has none.
+    pub fn read(&self) -> Result<Suggestions> {
+        Ok(files::read_lines(&self.0)?.pop().unwrap_or_default())
+    }
+
+    /// Replaces the suggestions. The caller holds [`Lock::Learning`](crate::Lock::Learning).
+    pub fn write(&self, suggestions: &Suggestions, redactor: &Redactor) -> Result<()> {
+        // The first release kept weak lessons here, where a purge would not find them any more.
+        files::remove(&self.0.with_file_name("probation.jsonl"))?;
+        files::replace(&self.0, &[redactor.json(suggestions)])
+    }
+}
