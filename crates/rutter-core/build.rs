@@ -153,7 +153,7 @@ fn look_up<'a>(
         .map(|(key, items)| format!("{enum_name}::{key} => {:?},", items.join(separator)))
         .collect();
     format!(
-        "#[allow(clippy::match_same_arms)]\nfn {name}(key: {enum_name}) -> &'static str {{ match key {{\n{}\n}} }}\n",
+        "#[allow(clippy::match_same_arms, unreachable_patterns)]\nfn {name}(key: {enum_name}) -> &'static str {{ match key {{\n{}\n_ => \"\" }} }}\n",
         arms.join("\n")
     )
 }

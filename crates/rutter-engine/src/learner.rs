@@ -84,8 +84,7 @@ impl<'a> Learner<'a> {
 
     /// Makes `lesson` a suggestion and returns the ask about it, unless there is nothing to ask.
     pub(crate) fn ask(&mut self, lesson: &Lesson, source: Source) -> Result<Option<Ask>> {
-        let errors = lesson.content.cues.errors.iter().cloned().map(Key::Error);
-        self.load(errors, std::slice::from_ref(lesson))?;
+        self.load(lesson.keys(), std::slice::from_ref(lesson))?;
         Ok(source.with_setting(self.workspace, |setting| self.learning.ask(lesson, setting)))
     }
 

@@ -2,9 +2,14 @@
 
 use std::cmp::Reverse;
 
+use super::Cause;
 use super::failure::Diagnosis;
+use crate::pack::Effect;
 use crate::shell::{Command, Role, Script, Word};
-use crate::text::find_phrase;
+use crate::text::{find_phrase, listed};
+
+/// Programs that prepare or clean up around the real work, and name themselves when they fail.
+const HOUSEKEEPING: &str = "chmod cp kill ln mkdir mv pkill rm touch";
 
 /// The signs that a command is the one that failed. They are compared in order, so the strongest
 /// comes first.
@@ -20,6 +25,8 @@ struct Suspicion {
     quoted_at: Option<Reverse<usize>>,
     /// The error is an exception, and the command is an interpreter.
     raised_exception: bool,
+    /// A compiler or a linter spoke, and the command is one that checks.
+    is_check: bool,
     is_work: bool,
     /// The output mentions the command's last verb.
     is_verb_in_output: bool,
@@ -46,7 +53,9 @@ pub(super) fn failed_command(
             is_named: programs(command).any(|name| is_named_in(name, line)),
             quoted_at: is_quoted.then_some(Reverse(index)),
             raised_exception: is_exception && command.is_interpreter(),
-            is_work: command.role() != Role::Inspect,
+            is_check: matches!(diagnosis.cause, Cause::Code | Cause::Format)
+                && Effect::Checks.is_of(command),
+            is_work: command.role() != Role::Inspect && !listed(HOUSEKEEPING, command.name()),
             is_verb_in_output: command.verbs().pop().is_some_and(is_in_output),
             is_not_filter: !command.is_filter,
             index,

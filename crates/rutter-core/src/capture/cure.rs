@@ -7,16 +7,10 @@ use crate::text;
 
 const MAX_WORD_BYTES: usize = 40;
 
-/// These two are known from the command's structure, and not from a line of output.
+/// This one is known from the command's structure, and not from a line of output.
 const BACKTICKS: Cure = Cure {
     title: "Backticks inside double quotes are run as commands",
     advice: "Put Markdown in single quotes or a quoted heredoc (`<<'EOF'`), or pass it in a file, as with `--body-file`.",
-    is_machine: true,
-    is_once: false,
-};
-const WRONG_FOLDER: Cure = Cure {
-    title: "The shell stays in the folder of its last `cd`",
-    advice: "Start with `cd` to an absolute path, or use a subshell such as `(cd web && make)`.",
     is_machine: true,
     is_once: false,
 };
@@ -25,7 +19,6 @@ const WRONG_FOLDER: Cure = Cure {
 pub(super) fn of(failure: &Failure) -> Option<(&'static str, &'static Cure)> {
     match failure.signature.as_str() {
         signature::BACKTICKS => Some(("shell.backticks", &BACKTICKS)),
-        signature::WRONG_FOLDER => Some(("shell.wrong-folder", &WRONG_FOLDER)),
         _ => failure.known_rule().and_then(|rule| Some((rule.id, rule.cure.as_ref()?))),
     }
 }

@@ -157,7 +157,7 @@ impl<'a> Diagnosis<'a> {
 
     /// The most specific error that the packs know.
     fn known(lines: &'a [String], commands: &[Command]) -> Option<Self> {
-        let lower: Vec<_> = lines.iter().map(|line| line.to_lowercase()).collect();
+        let lower: Vec<_> = lines.iter().map(|line| output::comparable(line)).collect();
         let Recognised { rule, cause, line, phrase } = ErrorRule::recognise(&lower, commands)?;
         Some(Self { cause, rule, line: &lines[line], phrase })
     }

@@ -101,8 +101,7 @@ impl Findings {
     pub fn keys(&self) -> BTreeSet<Key> {
         let errors = self.failures.iter().map(|failure| Key::Error(failure.signature.clone()));
         let commands = self.passes.iter().map(|pass| Key::Command(pass.shape.clone()));
-        let undone = self.lessons.iter().flat_map(|lesson| &lesson.undone).cloned().map(Key::Fix);
-        errors.chain(commands).chain(undone).collect()
+        errors.chain(commands).chain(self.lessons.iter().flat_map(Lesson::keys)).collect()
     }
 
     fn read_failures<'a>(&mut self, calls: &'a [ParsedCall<'a>], setting: &Setting<'a>) {
@@ -213,7 +212,10 @@ fn shell_lesson(
         return Some(lesson);
     }
     if let Some((fixed, kind)) = fixed.zip(fixed.and_then(FixKind::of)) {
-        return Some(Lesson::of_fix(fixed, kind, setting));
+        let reason = judge::fixed(fixed, kind);
+        if reason != Reason::Unexplained {
+            return Some(Lesson::of_fix(fixed, kind, reason, setting));
+        }
     }
     // A failure that has gone away blocks nothing, however often it was tried.
     let attempts = if fixed.is_some() { 1 } else { 1 + follow_up.repeats.len() };

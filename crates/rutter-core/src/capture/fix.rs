@@ -3,11 +3,9 @@
 use std::path::Path;
 
 use super::difference::Difference;
-use super::hazard::Hazard;
 use super::parsed_call::ParsedCall;
-use super::signature::WRONG_FOLDER;
 use super::step::Step;
-use super::{Cause, Failure, remark};
+use super::{Cause, Failure, hazard, remark};
 use crate::shell::Command;
 use crate::text::{find_phrase, listed};
 
@@ -35,8 +33,8 @@ pub(super) struct FixedFailure<'a> {
     /// The steps that were run and the variables that were exported since the failure last
     /// occurred.
     pub(super) steps: Vec<Step>,
-    /// What makes `worked`, or anything that was run on the way to it, unfit for advice.
-    pub(super) hazard: Option<Hazard>,
+    /// Whether something unsafe was run on the way, which may be what really made it work.
+    pub(super) follows_hazard: bool,
     /// The files that the edit tools changed since the failure last occurred.
     pub(super) edited_files: Vec<&'a Path>,
     /// Whether source was edited since the failure last occurred.
@@ -49,6 +47,13 @@ impl FixedFailure<'_> {
     /// Whether another program, or another job of it, did the work.
     pub(super) fn is_substitute(&self) -> bool {
         self.worked.job() != self.failed.job()
+    }
+
+    /// Whether the command that worked, or one of the steps that a lesson would name, is unsafe.
+    pub(super) fn is_unsafe(&self) -> bool {
+        let steps = self.steps.iter().map(|step| &step.statement);
+        let mut lines = steps.chain(&self.worked.variables).chain([&self.worked.statement]);
+        lines.any(|line| hazard::in_line(line).is_some())
     }
 
     /// Whether the error names a flag or a variable that only the command that worked has.
@@ -135,7 +140,7 @@ impl FixKind {
             (difference.changes_operands(), Self::Operands),
             (difference.dir.is_some(), Self::Folder),
             (
-                failure.cause == Cause::Shell || failure.signature == WRONG_FOLDER || is_piped,
+                failure.cause == Cause::Shell || is_piped,
                 Self::Rewording,
             ),
             (was_sandboxed, Self::OutsideSandbox),

@@ -7,7 +7,7 @@ use super::fix::{FixKind, FixedFailure};
 use super::parsed_call::ParsedCall;
 use super::signature::shape;
 use super::step::{self, Step};
-use super::{Cause, Failure, blame, hazard};
+use super::{Cause, Failure, blame};
 use crate::event::Action;
 use crate::shell::{Command, Role, Script};
 use crate::text;
@@ -197,10 +197,7 @@ impl<'a> Search<'a> {
             // Not every host reports that an earlier call has moved the shell.
             difference.dir.clone_from(&self.since.dir);
         }
-        // Any of the steps may be what made it work, whichever of them the lesson names.
-        let hazard = hazard::in_line(&worked.statement)
-            .or_else(|| worked.variables.iter().find_map(|variable| hazard::in_line(variable)))
-            .or_else(|| steps.iter().find_map(|step| hazard::in_line(&step.statement)));
+        let follows_hazard = steps.iter().any(|step| step.is_unsafe);
         let clues = format!("{}\n{}", self.failure.line, self.attempt.remark);
         Some(FixedFailure {
             attempt: self.attempt,
@@ -212,7 +209,7 @@ impl<'a> Search<'a> {
             fit,
             difference,
             steps: step::likeliest(steps, &clues, self.failure.cause == Cause::Format),
-            hazard,
+            follows_hazard,
             edited_files: self.since.edited_files.clone(),
             edited: self.since.edited || before.iter().any(|command| command.role() == Role::Edit),
             distance: self.since.lines,

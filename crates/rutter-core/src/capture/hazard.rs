@@ -39,14 +39,22 @@ impl fmt::Display for Hazard {
 /// The hazard of a command line.
 pub fn in_line(line: &str) -> Option<Hazard> {
     // The grammar has no command in a bare assignment, and `<branch>` would be two redirections.
-    let line = line.replace(" <branch>", " branch").replace(" <number>", " 0");
+    let line = line.replace(" <branch>", " branch").replace(" <number>", " 0").replace(" <files>", " file");
     let script = Script::parse(&line);
-    if script.has_effect(Effect::Destroys) || script.commands.iter().any(removes_work) {
+    let mut variables = script.exports.iter().chain([&line]);
+    let skips_check = variables.any(|variable| Effect::SkipsCheck.is_of_variable(variable));
+    let of_commands = script.commands.iter().find_map(of_command);
+    of_commands
+        .or(skips_check.then_some(Hazard::SkipsCheck))
+        .or_else(|| runs_download(&script).then_some(Hazard::RunsDownload))
+}
+
+/// The hazard of one command by itself.
+pub(super) fn of_command(command: &Command) -> Option<Hazard> {
+    if Effect::Destroys.is_of(command) || removes_work(command) {
         Some(Hazard::Destroys)
-    } else if script.has_effect(Effect::SkipsCheck) || Effect::SkipsCheck.is_of_variable(&line) {
-        Some(Hazard::SkipsCheck)
     } else {
-        runs_download(&script).then_some(Hazard::RunsDownload)
+        Effect::SkipsCheck.is_of(command).then_some(Hazard::SkipsCheck)
     }
 }
 

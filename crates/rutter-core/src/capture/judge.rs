@@ -6,7 +6,7 @@ use super::fix::{FixKind, FixedFailure};
 use super::parsed_call::ParsedCall;
 use super::{Cause, Failure, Reason, blame, remark};
 use crate::pack::Effect;
-use crate::shell::{Command, Role};
+use crate::shell::{Command, Role, Word};
 use crate::text::find_phrase;
 
 /// With more command lines than this in between, something else may have changed.
@@ -24,6 +24,7 @@ pub(super) fn fixed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         return reason;
     }
     let reason = match fixed.failure.cause {
+        Cause::Shell if kind == FixKind::Quoting && is_close(fixed) => Reason::AnswersError,
         Cause::Shell => Reason::Plausible,
         Cause::NotInstalled => not_installed(fixed, kind),
         Cause::Usage => usage(fixed, kind),
@@ -37,7 +38,9 @@ pub(super) fn fixed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     };
     match reason {
         _ if !reason.is_suggested() => reason,
-        _ if fixed.hazard.is_some() => Reason::Unsafe,
+        Reason::Unexplained => reason,
+        _ if fixed.is_unsafe() => Reason::Unsafe,
+        _ if fixed.follows_hazard && !fixed.failure.cause.is_refusal() => Reason::Unexplained,
         Reason::AnswersError | Reason::OnlyChange if is_weak_proof(fixed) => Reason::Plausible,
         _ => reason,
     }
@@ -61,11 +64,14 @@ pub(super) fn unexplained(
         Cause::Shell | Cause::NotInstalled | Cause::Usage | Cause::Place | Cause::Setup => {
             Reason::Unexplained
         }
-        Cause::Format | Cause::Code => Reason::WorkInProgress,
+        Cause::Format | Cause::Code if was_edited => Reason::WorkInProgress,
+        // Nobody touched the code, so the test may be flaky, or have been broken all along.
+        Cause::Format | Cause::Code => Reason::Unexplained,
         Cause::Transient if failure.is_hang() => Reason::Unexplained,
         Cause::Transient => Reason::OneOff,
         Cause::Other if was_edited && Effect::Checks.is_of(failed) => Reason::WorkInProgress,
         Cause::Other => Reason::Unexplained,
+        Cause::Missing if failed.reports_own_work() => Reason::Unexplained,
         Cause::Missing | Cause::Silent => Reason::Probe,
     }
 }
@@ -75,11 +81,22 @@ pub(super) fn is_close(fixed: &FixedFailure<'_>) -> bool {
     fixed.fit >= MIN_PROVING_FIT && fixed.distance <= MAX_PROVING_DISTANCE
 }
 
+/// Whether the same change in a second session would prove it. That is not so where agents only
+/// tend to do the same thing next, such as looking somewhere else.
+pub(super) fn is_repeatable(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
+    let is_about_setup = matches!(
+        kind,
+        FixKind::Variable | FixKind::Launch | FixKind::Preparation | FixKind::Configuration | FixKind::Rerun
+    );
+    !fixed.failure.is_doubtful
+        && (fixed.failure.cause <= Cause::Setup || is_about_setup && !fixed.failed.is_query())
+}
+
 /// The reason why a failure teaches nothing, whatever came after it.
 fn without_lesson(attempt: &ParsedCall<'_>, failed: &Command, failure: &Failure) -> Option<Reason> {
     if failure.known_rule().is_some_and(|rule| rule.is_one_off) {
         Some(Reason::OneOff)
-    } else if failed.role() == Role::Inspect && failure.cause > Cause::Setup {
+    } else if failed.role() == Role::Inspect && matches!(failure.cause, Cause::Code | Cause::Missing | Cause::Silent) {
         Some(Reason::Probe)
     } else if failure.cause >= Cause::Setup && remark::blames_own_work(attempt.remark) {
         Some(Reason::WorkInProgress)
@@ -90,10 +107,16 @@ fn without_lesson(attempt: &ParsedCall<'_>, failed: &Command, failure: &Failure)
 
 /// Whether the success shows too little for the change to be trusted without asking.
 fn is_weak_proof(fixed: &FixedFailure<'_>) -> bool {
-    let only_asks_version = fixed.worked.arguments().iter().all(|word| word.is_flag())
-        && fixed.worked.role() == Role::Inspect
-        && !Effect::Looks.is_of_program(fixed.worked.name());
-    only_asks_version || fixed.failure.is_doubtful && !fixed.adds_what_the_error_names() && !fixed.failure.cause.is_refusal()
+    let FixedFailure { worked, failure, difference, .. } = fixed;
+    let only_asks_version = worked.arguments().iter().all(Word::is_flag)
+        && worked.role() == Role::Inspect
+        && !Effect::Looks.is_of_program(worked.name());
+    // The value came from earlier in that session's script, so the lesson would be incomplete.
+    let has_unknown_value = difference.variables.iter().any(|variable| {
+        variable.contains('$') && !["$HOME", "$PATH", "$PWD", "$TMPDIR", "$("].iter().any(|it| variable.contains(it))
+    });
+    let is_confirmed = failure.cause.is_refusal() || fixed.adds_what_the_error_names();
+    only_asks_version || has_unknown_value || failure.is_doubtful && !is_confirmed
 }
 
 /// Whether the command was run again soon, with one change and no edit in between.
@@ -112,11 +135,17 @@ fn is_only_change(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
 }
 
 fn not_installed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
-    let is_swap = fixed.worked.arguments() == fixed.failed.arguments();
+    let FixedFailure { failure, failed, worked, .. } = fixed;
+    // A test or a script may say this of some other program, and go on.
+    if !blame::programs(failed).any(|name| blame::is_named_in(name, &failure.line)) {
+        return setup(fixed, kind);
+    }
+    let is_swap = worked.arguments() == failed.arguments();
     match kind {
+        _ if worked.remote != failed.remote => Reason::Plausible,
         FixKind::Launch | FixKind::Variable => Reason::AnswersError,
         FixKind::Preparation if fixed.steps.iter().any(|step| step.is_setup) => Reason::AnswersError,
-        FixKind::Substitute if is_swap && !fixed.failed.arguments().is_empty() => Reason::AnswersError,
+        FixKind::Substitute if is_swap && !failed.arguments().is_empty() && worked.remote.is_none() => Reason::AnswersError,
         FixKind::Folder => Reason::OnlyChange,
         _ => Reason::Plausible,
     }
@@ -137,14 +166,18 @@ fn usage(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     if fixed.edited && !answers && kind != FixKind::Substitute {
         return Reason::WorkInProgress;
     }
-    let is_same_task = if fixed.is_substitute() {
-        fixed.distance <= 2 && fixed.fit >= MIN_PROVING_FIT
-    } else {
-        fixed.fit >= MIN_PROVING_FIT
-    };
+    // Under `go run` and its like, another subcommand of the project's program is another task.
+    let is_subcommand = |word: &String| Word::new(word).is_verb();
+    let changes_subcommand = difference.dropped_operands.iter().any(|word| is_subcommand(word) && !refused.contains(&word.as_str()))
+        && difference.added_operands.iter().any(is_subcommand);
+    let is_same_task = fixed.fit >= MIN_PROVING_FIT
+        && if fixed.is_substitute() { fixed.distance <= 2 } else { !changes_subcommand };
+    // A slip in an inline program, such as a filter of `jq`, is about that program alone.
+    let rewrites_program = difference.dropped_operands.iter().any(|word| word.contains(['\'', '"']));
+    let is_small = difference.size() <= 2 && fixed.distance <= 2 && !fixed.edited;
     if answers && is_same_task {
         Reason::AnswersError
-    } else if is_same_task && !fixed.edited && difference.size() <= 2 && fixed.distance <= 2 {
+    } else if is_same_task && is_small && !rewrites_program && failure.rule.is_some() {
         Reason::OnlyChange
     } else {
         Reason::Plausible
@@ -171,7 +204,7 @@ fn setup(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
 fn format(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     let is_formatted = kind == FixKind::Preparation && fixed.steps.iter().any(|step| step.formats)
         || matches!(kind, FixKind::Flags | FixKind::Substitute) && Effect::Formats.is_of(fixed.worked);
-    if is_formatted { Reason::AnswersError } else { Reason::WorkInProgress }
+    if is_formatted { Reason::AnswersError } else { Reason::Unexplained }
 }
 
 fn code(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
@@ -180,7 +213,8 @@ fn code(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         || kind == FixKind::Preparation && fixed.steps.iter().any(|step| step.swaps_source);
     match kind {
         FixKind::Configuration => Reason::Plausible,
-        _ if fixed.edited || runs_other_tests => Reason::WorkInProgress,
+        _ if fixed.edited => Reason::WorkInProgress,
+        _ if runs_other_tests => Reason::Unexplained,
         FixKind::Variable | FixKind::Preparation if is_only_change(fixed, kind) => Reason::OnlyChange,
         _ => Reason::Plausible,
     }
@@ -204,16 +238,22 @@ fn unknown(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     if kind == FixKind::Configuration {
         return Reason::Plausible;
     }
-    if fixed.edited && !fixed.failed.is_query() || difference.selects_other_tests(failed, worked) {
-        return Reason::WorkInProgress;
+    if fixed.edited && !failed.is_query() || difference.selects_other_tests(failed, worked) {
+        return Reason::Unexplained;
     }
     if is_other_experiment || failure.cause == Cause::Silent && failed.is_query() {
         return Reason::Probe;
     }
     let dropped = difference.dropped_flags.iter().filter_map(|flag| flag.split([' ', '=']).next());
     let drops_named_flag = dropped.into_iter().any(|flag| find_phrase(&failure.line, flag).is_some());
-    let is_proving_kind = kind != FixKind::Flags || !failed.is_query();
-    if !fixed.is_substitute() && (drops_named_flag || fixed.adds_what_the_error_names()) {
+    // Agents try other flags and run other steps all the time, but seldom set a variable for nothing.
+    let is_proving_kind = match kind {
+        FixKind::Variable | FixKind::Launch => true,
+        FixKind::Preparation => fixed.steps.iter().all(|step| step.installs || step.is_named_in(&failure.line)),
+        _ => false,
+    };
+    let has_error = failure.exit != Some(0) && !fixed.is_substitute();
+    if has_error && (drops_named_flag || fixed.adds_what_the_error_names()) {
         Reason::AnswersError
     } else if is_only_change(fixed, kind) && is_proving_kind || kind == FixKind::OutsideSandbox {
         Reason::OnlyChange

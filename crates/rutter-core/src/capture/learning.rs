@@ -268,11 +268,10 @@ impl Learning {
         self.known[key].1.as_ref()?.content.fix.as_ref()?.folder.as_ref()
     }
 
-    /// The key of the history that `lesson` belongs to: by its source, by its failure, or by the fix
-    /// that it undoes. A lesson with another fix for another folder is a new one.
+    /// The key of the history that `lesson` belongs to: by its source, or by one of its
+    /// [keys](Lesson::keys). A lesson with another fix for another folder is a new one.
     fn key_of(&self, lesson: &Lesson, setting: &Setting<'_>) -> Option<String> {
-        let errors = lesson.content.cues.errors.iter().cloned().map(Key::Error);
-        let cues = errors.chain(lesson.undone.iter().cloned().map(Key::Fix));
+        let cues = lesson.keys().into_iter();
         let folder = lesson.content.fix.as_ref().and_then(|fix| fix.folder.as_ref());
         let is_rival = |key: &String| match &self.known[key].1 {
             Some(memory) => {

@@ -8,6 +8,7 @@ use super::parsed_call::ParsedCall;
 use super::signature::{self, shape};
 use super::step::Step;
 use super::{Cause, Failure, Reason, Setting, cure, hazard, judge, runnable, wording};
+use crate::recall::Key;
 use crate::record::Subject;
 use crate::session::journal::{Call, Entry};
 use crate::shell::Command;
@@ -31,6 +32,9 @@ pub struct Lesson {
     /// The id of the pack's rule that recognised its error, if one did.
     #[serde(default)]
     pub error_rule: Option<String>,
+    /// Whether it would be proven if another session found the same fix.
+    #[serde(default)]
+    pub(super) is_repeatable: bool,
     /// The failed command in a few words, by which an ask refers to it.
     #[serde(default)]
     pub(super) label: String,
@@ -57,6 +61,7 @@ impl Lesson {
             store: Store::Local,
             at: entry.at,
             error_rule: entry.call().and_then(Call::failure).and_then(|it| it.rule.clone()),
+            is_repeatable: false,
             label: String::new(),
             undone: Vec::new(),
         };
@@ -71,10 +76,14 @@ impl Lesson {
     ) -> Option<Self> {
         let (failed, failure) = attempt.failed_command()?;
         let (rule, cure) = cure::of(failure).filter(|_| !failure.is_doubtful)?;
+        // The folder may simply not exist, unless the same job then worked.
+        if failure.cause == Cause::Place && fixed.is_none() {
+            return None;
+        }
         let is_machine = cure.is_machine && failed.remote.is_none();
         // What worked is about this project, so a lesson for all projects leaves it out.
         let proven = fixed.filter(|fixed| {
-            !is_machine && fixed.hazard.is_none() && judge::is_close(fixed)
+            !is_machine && judge::is_close(fixed) && !fixed.is_substitute() && !fixed.is_unsafe()
         });
         let content = Content {
             kind: Kind::Gotcha,
@@ -93,7 +102,12 @@ impl Lesson {
     }
 
     /// The lesson of a failure that a change of this `kind` got past.
-    pub(super) fn of_fix(fixed: &FixedFailure<'_>, kind: FixKind, setting: &Setting<'_>) -> Self {
+    pub(super) fn of_fix(
+        fixed: &FixedFailure<'_>,
+        kind: FixKind,
+        reason: Reason,
+        setting: &Setting<'_>,
+    ) -> Self {
         let FixedFailure { failure, failed, difference, .. } = fixed;
         let folder = folder(fixed, kind, setting.root);
         // With a missing step or a wrong folder, the command looks the same when it works. So only
@@ -126,10 +140,10 @@ impl Lesson {
             undone.extend(dropped.map(|words| mark(failed, words)));
         }
         let identity = identity(fixed, kind) + folder.as_deref().unwrap_or_default();
-        let reason = judge::fixed(fixed, kind);
         Self {
             at: fixed.success.entry.at,
             undone,
+            is_repeatable: judge::is_repeatable(fixed, kind),
             ..Self::of_command(&identity, fixed.attempt, failed, content, reason)
         }
     }
@@ -192,6 +206,17 @@ impl Lesson {
     /// The lesson in the shape of a memory.
     pub fn to_memory(&self) -> Memory {
         Memory::new(self.subject(), self.content.clone(), self.store, self.at)
+    }
+
+    /// The keys under which a memory of the same lesson may be filed: its errors, a fix that it
+    /// undoes, and its own fix where that is telling enough.
+    pub fn keys(&self) -> Vec<Key> {
+        let errors = self.content.cues.errors.iter().cloned().map(Key::Error);
+        let own = match self.marks() {
+            [only] if only.contains('=') || only.contains(": -") => Some(only),
+            _ => None,
+        };
+        errors.chain(self.undone.iter().chain(own).cloned().map(Key::Fix)).collect()
     }
 
     /// The marks of its fix, of which a lesson with no known fix has none.

@@ -3,7 +3,7 @@
 use super::blame;
 use crate::heading::HEADING;
 use crate::pack::LineRole;
-use crate::shell::Script;
+use crate::shell::{Role, Script};
 use crate::text;
 
 /// How many lines at each end of the output are read.
@@ -28,12 +28,19 @@ pub(super) fn edge_lines(output: &str) -> Vec<String> {
     edges.into_iter().map(shown).collect()
 }
 
+/// `line` as patterns see it: in lower case, and without the folder of the program that speaks.
+pub(super) fn comparable(line: &str) -> String {
+    let speaker = line.split_once(": ").map(|(speaker, _)| speaker);
+    let folder = speaker.filter(|it| it.starts_with('/') && !it.contains(' ')).and_then(|it| it.find("/bin/"));
+    line[folder.map_or(0, |at| at + "/bin/".len())..].to_lowercase()
+}
+
 pub(super) fn is_usage(line: &str) -> bool {
     text::head(line, "usage:".len()).eq_ignore_ascii_case("usage:")
 }
 
 /// Whether `line` can only be about this very command line: the shell complains about one of its
-/// words, one of its programs speaks under its own name, or one of its flags is refused.
+/// words, one of its programs speaks under its own name, or one of its arguments is refused.
 pub(super) fn is_own_error(line: &str, script: &Script) -> bool {
     if is_from_shell(line) {
         let subjects = line.split(": ").skip(1).filter(|part| !part.starts_with("line "));
@@ -45,13 +52,15 @@ pub(super) fn is_own_error(line: &str, script: &Script) -> bool {
     }
     let is_signed = line.contains(": ")
         && script.commands.iter().any(|command| command.name() == reporting_program(line));
-    let refuses_flag = || {
+    let refuses_argument = || {
         is_error_report(line)
             && script.commands.iter().any(|command| {
-                blame::quoted_arguments(command, line).iter().any(|word| word.starts_with('-'))
+                let quoted = blame::quoted_arguments(command, line);
+                // What a search prints has the search's own words in it.
+                quoted.iter().any(|word| word.starts_with('-') || command.role() == Role::Work)
             })
     };
-    is_signed || refuses_flag()
+    is_signed || refuses_argument()
 }
 
 /// The program that a line such as `grep: bad option` names as its source.

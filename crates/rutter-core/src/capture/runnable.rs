@@ -7,6 +7,9 @@ use crate::text::{self, listed};
 /// Branches that every session has, so that their names are not one-off.
 const LASTING_BRANCHES: &str = "HEAD develop main master trunk";
 
+/// A longer text that the failed command had too is that day's message or query, and no part of the fix.
+const MAX_SHARED_TEXT_BYTES: usize = 48;
+
 /// A word with this many digits or hex digits, and nothing else, is the id of something.
 const MIN_NUMBER_DIGITS: usize = 2;
 const MIN_HASH_DIGITS: usize = 7;
@@ -28,6 +31,20 @@ pub(super) fn statement(command: &Command, failed: Option<&Command>) -> String {
     exported + &statement.replace("\\\n", " ")
 }
 
+/// The job with its flags, and a placeholder for the files that it was given.
+pub(super) fn for_any_files(command: &Command) -> String {
+    let is_file = |word: &&Word| !word.is_flag() && text::file_name(&word.text).trim_start_matches('.').contains('.') && !word.text.ends_with("...");
+    let files: Vec<_> = command.arguments().iter().filter(is_file).collect();
+    let mut line = statement(command, None);
+    if command.is_interpreter() {
+        return line;
+    }
+    for (number, file) in files.iter().enumerate() {
+        line = line.replacen(&format!(" {}", file.written), if number == 0 { " <files>" } else { "" }, 1);
+    }
+    line
+}
+
 /// `item`, which is a flag of `command` with its value, without the value if that is one-off.
 pub(super) fn flag(item: &str, command: &Command) -> String {
     let name = item.split(' ').next().unwrap_or(item);
@@ -42,7 +59,7 @@ pub(super) fn label(command: &Command) -> String {
     let program = if is_in_project { program } else { command.name() };
     let verbs = command.verbs();
     let mut words = vec![program];
-    if command.is_interpreter() {
+    if command.is_interpreter() && verbs.iter().all(|verb| !verb.contains('$')) {
         let is_last_verb = |word: &Word| verbs.last() == Some(&text::file_name(&word.text));
         let count = command.arguments().iter().position(is_last_verb).map_or(0, |at| at + 1);
         words.extend(command.arguments()[..count].iter().map(|word| word.written.as_str()));
@@ -104,6 +121,8 @@ fn placeholder(
     } else if Effect::TakesBranch.comes_from(&previous.text, command) {
         let branch = text.trim_start_matches("origin/");
         (!listed(LASTING_BRANCHES, branch) && !text.contains([':', '$'])).then_some("<branch>")
+    } else if is_unchanged && text.len() > MAX_SHARED_TEXT_BYTES && text.contains(' ') && command.remote.is_none() && command.wrapper.iter().all(|it| !it.is_flag()) {
+        Some("'…'")
     } else if is_unchanged && has_ids && is_number {
         Some("<number>")
     } else {

@@ -23,9 +23,6 @@ const DEPENDENCY_WORDS: &str = "gem module named package";
 /// The signature of text in backticks that the shell tried to run.
 pub(super) const BACKTICKS: &str = "shell: backticks";
 
-/// The signature of a command that ran in another folder than the agent expected.
-pub(super) const WRONG_FOLDER: &str = "shell: wrong folder";
-
 /// The signature of `diagnosis`, as an error of `command`.
 pub(super) fn of_command(diagnosis: &Diagnosis<'_>, command: &Command) -> String {
     let mut signature = match diagnosis.rule {
@@ -50,7 +47,6 @@ fn of_unknown_cure(diagnosis: &Diagnosis<'_>, command: &Command) -> String {
             format!("shell: syntax error near {}", line.rsplit(' ').next().unwrap_or_default())
         }
         Cause::Shell => format!("shell: {}", phrase.trim_matches([':', ' '])),
-        Cause::Place if line.contains("cd:") => WRONG_FOLDER.to_owned(),
         Cause::Place => format!("{}: wrong folder", command.name()),
         Cause::NotInstalled => {
             match blame::programs(command).find(|name| blame::is_named_in(name, line)) {

@@ -1,6 +1,6 @@
 //! Setup steps that an agent ran before a command, such as `npm install` before `npm test`.
 
-use super::runnable;
+use super::{hazard, runnable};
 use crate::pack::Effect;
 use crate::shell::{Command, Role};
 use crate::text::find_phrase;
@@ -28,12 +28,14 @@ pub(super) struct Step {
     pub(super) formats: bool,
     /// Whether it checks out another version of the source.
     pub(super) swaps_source: bool,
+    /// Whether it destroys work or turns off a check.
+    pub(super) is_unsafe: bool,
 }
 
 impl Step {
     /// Returns `command` as a step, or `None` if it cannot have changed anything that matters.
     pub(super) fn of(command: &Command) -> Option<Self> {
-        if command.role() != Role::Work || Effect::Queries.is_of(command) {
+        if command.is_query() || command.role() == Role::Edit {
             return None;
         }
         let is_trial = command.arguments().iter().any(|word| is_trial_flag(&word.text));
@@ -47,13 +49,14 @@ impl Step {
         }
         Some(Self {
             written: command.to_string(),
-            statement: runnable::statement(command, None),
+            statement: if formats { runnable::for_any_files(command) } else { runnable::statement(command, None) },
             job,
             script: runnable::script(command),
             is_setup,
             installs,
             formats,
             swaps_source: Effect::SwapsSource.is_of(command),
+            is_unsafe: hazard::of_command(command).is_some(),
         })
     }
 
@@ -70,6 +73,7 @@ impl Step {
             installs: false,
             formats: false,
             swaps_source: false,
+            is_unsafe: Effect::SkipsCheck.is_of_variable(assignment),
         }
     }
 

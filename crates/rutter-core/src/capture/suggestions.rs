@@ -108,7 +108,7 @@ impl Suggestion {
 
     /// Whether another session found the same fix as `lesson` did.
     pub(super) fn is_proven_by(&self, lesson: &Lesson) -> bool {
-        let is_plausible = |lesson: &Lesson| lesson.reason == Reason::Plausible;
+        let is_plausible = |lesson: &Lesson| lesson.reason == Reason::Plausible && lesson.is_repeatable;
         is_plausible(&self.lesson)
             && is_plausible(lesson)
             && self.lesson.origin().session != lesson.origin().session

@@ -47,7 +47,8 @@ pub(super) fn lesson(failed: &ParsedCall<'_>, later: &[ParsedCall<'_>], setting:
         cues: Cues { errors: vec![failure.signature.clone()], commands: Vec::new() },
         ..Content::default()
     };
-    Some(Lesson::new(&failure.signature, failed.entry, content, Reason::Plausible))
+    let lesson = Lesson::new(&failure.signature, failed.entry, content, Reason::Plausible);
+    Some(Lesson { is_repeatable: true, ..lesson })
 }
 
 fn is_forbidden(failure: &Failure) -> bool {

@@ -41,7 +41,7 @@ fn change(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
     };
     match (kind, failure.cause) {
         (FixKind::Flags | FixKind::Substitute, Cause::Format) => {
-            format!("If {job} finds unformatted code, run {}", code(&with_flags(worked)))
+            format!("If {job} finds unformatted code, run {}", code(&runnable::for_any_files(worked)))
         }
         (FixKind::Preparation, Cause::Format) => {
             format!("If {job} finds unformatted code, run {}", code(&steps(fixed)))
@@ -145,11 +145,16 @@ fn fix(fixed: &FixedFailure<'_>, kind: FixKind, folder: Option<&str>) -> String 
     match kind {
         FixKind::Preparation => {
             // The command's own arguments were only those of that day's task.
-            let then = [fixed.difference.variables.clone(), vec![launched(fixed.worked)]].concat();
-            format!("{}, then {}", command(&steps(fixed)), in_folder(&then.join(" ")))
+            let is_plain = worked.len() <= MAX_TITLE_WORDS_BYTES && fixed.difference.size() == 0;
+            let job = [fixed.difference.variables.clone(), vec![launched(fixed.worked)]].concat();
+            let then = if is_plain { worked } else { job.join(" ") };
+            format!("{}, then {}", command(&steps(fixed)), in_folder(&then))
         }
         FixKind::Variable | FixKind::Launch | FixKind::Flags if needs_steps => {
             format!("{}, then {}", command(&steps(fixed)), in_folder(&worked))
+        }
+        FixKind::Folder => {
+            format!("{}. The shell keeps its folder between calls, so give `cd` an absolute path.", in_folder(&worked))
         }
         FixKind::Configuration => format!("change {}", edited_files(fixed)),
         FixKind::Rerun => "run it again, by itself".to_owned(),
@@ -239,12 +244,6 @@ fn edited_files(fixed: &FixedFailure<'_>) -> String {
     files.collect::<Vec<_>>().join(" and ")
 }
 
-/// The job with its flags, but not the files that it was given.
-fn with_flags(command: &Command) -> String {
-    let flags = command.arguments().iter().filter(|word| word.is_flag() && word.text != "--");
-    flags.fold(launched(command), |line, flag| line + " " + &flag.written)
-}
-
 fn from_folder(dir: &str) -> String {
     if dir == "." { "from the project root".to_owned() } else { format!("from {}", code(dir)) }
 }
@@ -261,7 +260,8 @@ fn without_root(text: &str, root: &str) -> String {
     if root.len() <= 1 {
         return text.to_owned();
     }
-    text.replace(&format!("{root}/"), "").replace(&format!(" {root}"), " .")
+    let inside = text.replace(&format!(" {root}/"), " ").replace(&format!("`{root}/"), "`");
+    inside.replace(&format!(" {root} "), " . ").replace(&format!(" {root}`"), " .`")
 }
 
 fn code(words: &str) -> String {

@@ -25,8 +25,7 @@ pub struct Command {
     pub statement: String,
     /// Whether it reads the output of the command before it.
     pub is_filter: bool,
-    /// Whether its output is redirected into a file that is not temporary.
-    pub writes_file: bool,
+    pub(super) role: Role,
 }
 
 impl Command {
@@ -50,7 +49,7 @@ impl Command {
             remote: None,
             statement: String::new(),
             is_filter: false,
-            writes_file: false,
+            role: Role::Work,
         })
     }
 
@@ -106,13 +105,18 @@ impl Command {
 
     /// What it does to the project.
     pub(crate) fn role(&self) -> Role {
+        self.role
+    }
+
+    /// `writes_file` says whether its output is redirected into a file that is not temporary.
+    pub(super) fn work_out_role(&self, writes_file: bool) -> Role {
         let asks_for_help =
             self.arguments().last().is_some_and(|word| listed("--help --version", &word.text));
         if Effect::Edits.is_of(self) {
             Role::Edit
         } else if !asks_for_help && !Effect::Looks.is_of(self) {
             Role::Work
-        } else if self.writes_file && !self.is_filter && Effect::Looks.is_of_program(self.name()) {
+        } else if writes_file && !self.is_filter && Effect::Looks.is_of_program(self.name()) {
             Role::Edit
         } else {
             Role::Inspect

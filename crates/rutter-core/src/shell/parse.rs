@@ -77,8 +77,8 @@ impl Reader {
             }
         };
         if matches!(command.name(), "cd" | "pushd" | "Set-Location") {
-            let target = command.arguments().first().map(|dir| dir.text.as_str());
-            self.script.dir = target.map(|target| joined(self.script.dir.as_deref(), target));
+            let target = command.arguments().first().map(folder_name);
+            self.script.dir = target.map(|target| joined(self.script.dir.as_deref(), &target));
         } else if let Some(index) = command.inline_script().filter(|_| nesting < MAX_NESTING) {
             let first = self.script.commands.len();
             // The inner shell's folder ends with it.
@@ -91,10 +91,22 @@ impl Reader {
         } else {
             command.dir.clone_from(&self.script.dir);
             command.is_filter = surroundings.is_filter;
-            command.writes_file = surroundings.writes_file;
+            command.role = command.work_out_role(surroundings.writes_file);
+            // The shell runs what is in backticks, and goes on if that fails.
+            let has_backticks = |word: &Word| word.written.starts_with('"') && word.written.contains('`');
+            self.script.masks_failure |= command.arguments().iter().any(has_backticks);
             self.script.commands.push(command);
         }
     }
+}
+
+/// In a path of Windows a backslash separates folders, and does not escape the next letter.
+fn folder_name(word: &Word) -> String {
+    let mut after_backslashes = word.written.split('\\').skip(1);
+    if after_backslashes.any(|rest| rest.starts_with(char::is_alphanumeric)) {
+        return word.written.trim_matches(['"', '\'']).replace('\\', "/");
+    }
+    word.text.clone()
 }
 
 /// The folder that `cd target` leads to from `dir`.

@@ -25,7 +25,7 @@ impl Word {
     }
 
     /// Whether it could be a subcommand or a task, as `install` and `lint:fix` could.
-    pub(super) fn is_verb(&self) -> bool {
+    pub(crate) fn is_verb(&self) -> bool {
         self.text.len() <= MAX_VERB_BYTES
             && self.text.starts_with(|c: char| c.is_ascii_lowercase())
             && self.text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | ':' | '_'))

@@ -92,7 +92,6 @@ impl Host for Claude {
                 hook("Stop"),
                 hook("SessionEnd"),
             ],
-            allows_reading: true,
             allow_list: Some(AllowList {
                 section: "permissions",
                 list: "allow",

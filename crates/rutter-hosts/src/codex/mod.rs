@@ -91,7 +91,6 @@ impl Host for Codex {
                 hook("Stop"),
                 Hook::new("SessionEnd", END_TIMEOUT_SECONDS),
             ],
-            allows_reading: false,
             allow_list: None,
             registry: Registry::Toml(dir.join("config.toml")),
             own_files: Shortcut::ALL.iter().map(skill).collect(),

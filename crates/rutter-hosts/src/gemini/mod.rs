@@ -96,7 +96,6 @@ impl Host for Gemini {
                 Hook { matcher: Some("manual"), ..hook("PreCompress") },
                 hook("SessionEnd"),
             ],
-            allows_reading: true,
             allow_list: None,
             registry: Registry::Json(settings),
             own_files: Shortcut::ALL.iter().map(command).chain([policy]).collect(),

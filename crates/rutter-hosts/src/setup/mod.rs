@@ -35,8 +35,6 @@ pub struct Setup {
     /// The file that holds the hooks, and the allow list.
     pub(crate) hooks_file: JsonFile,
     pub(crate) hooks: Vec<Hook>,
-    /// Whether the setup lets the read-only MCP tools run without a prompt, by an allow list or a policy file.
-    pub allows_reading: bool,
     pub(crate) allow_list: Option<AllowList>,
     pub(crate) registry: Registry,
     /// The path and text of each file that Rutter writes whole, such as a slash command. The text

@@ -69,7 +69,7 @@ fn set_up(host: &dyn Host) -> Result {
     let dir = host.dir(&user);
     let done = if is_changed { "hooks, MCP server and commands added" } else { "already set up" };
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
-    if is_changed && setup.allows_reading {
+    if is_changed {
         let tools = ALLOWED_TOOLS.join(", ");
         output::say(format_args!(
             "  These tools ({tools}) are allowed to run without asking."
