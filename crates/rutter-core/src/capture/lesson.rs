@@ -80,7 +80,7 @@ impl Lesson {
         if failure.cause == Cause::Place && fixed.is_none() {
             return None;
         }
-        let is_machine = cure.is_machine && failed.remote.is_none();
+        let is_machine = cure.is_machine && !attempt.script().commands.iter().any(Command::runs_elsewhere);
         // What worked is about this project, so a lesson for all projects leaves it out.
         let proven = fixed.filter(|fixed| {
             !is_machine && judge::is_close(fixed) && !fixed.is_substitute() && !fixed.is_unsafe()

@@ -23,6 +23,7 @@ pub(crate) enum Effect {
     Destroys,
     SkipsCheck,
     Downloads,
+    RunsElsewhere,
     Selects,
     PrintsMore,
     EndsWaiting,

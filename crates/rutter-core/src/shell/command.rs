@@ -155,6 +155,11 @@ impl Command {
         }
     }
 
+    /// Whether it works on another machine or in a container, so that its errors are not this one's.
+    pub(crate) fn runs_elsewhere(&self) -> bool {
+        self.remote.is_some() || Effect::RunsElsewhere.is_of(self)
+    }
+
     /// Whether the program runs a script of some language.
     pub(crate) fn is_interpreter(&self) -> bool {
         programs::is_interpreter(self.name())
