@@ -94,3 +94,25 @@ fn each_client_calls_an_mcp_tool_and_gets_a_rule_with_its_path() {
         assert_eq!(places, [Some(0), Some(1), Some(2)], "{client:?}");
     }
 }
+
+#[test]
+#[ignore = "needs the real clients and network namespaces; .ci/run provides both"]
+fn each_client_is_asked_about_a_suggestion_and_may_keep_it_without_approval() {
+    const WORDS: &str = "Check needs ready.toml";
+    for client in Client::ALL {
+        let sandbox = set_up(&[client]);
+        sandbox.write("check.sh", "[ -e ready.toml ] || { echo 'error: not ready' >&2; exit 1; }");
+        let mut keep: Value = match client {
+            Client::Claude => json!({ "tool": "mcp__rutter__keep" }),
+            Client::Codex => json!({ "tool": "keep", "namespace": "mcp__rutter" }),
+            Client::Gemini => json!({ "tool": "mcp_rutter_keep" }),
+        };
+        keep["find"] = json!(r"Rutter asks \[(\w{8})\]");
+        keep["input"] = json!({ "id": "FOUND", "title": WORDS });
+        let check = json!({ "shell": "sh check.sh" });
+        let steps = json!([check, { "write": "ready.toml", "content": "a = 1\n" }, check, keep]);
+        client.run_session_with_approvals(&sandbox, "Check it.", &steps);
+        assert_eq!(sandbox.titles(), [WORDS], "{client:?}");
+        assert!(first_request(&sandbox, client).contains(WORDS), "{client:?}");
+    }
+}

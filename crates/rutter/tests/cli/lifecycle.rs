@@ -108,11 +108,11 @@ fn a_better_fix_replaces_a_worse_one_but_not_a_persons_wording() {
 #[test]
 fn a_blocker_opens_the_brief_and_closes_when_its_command_passes() {
     let sandbox = Sandbox::new();
-    for day in [1, 2] {
-        run_session(&sandbox, day, |session| {
-            drop(session.fails("make db", "connection refused"));
-        });
-    }
+    run_session(&sandbox, 1, |session| {
+        for _ in 0..3 {
+            session.fails("make db", "connection refused");
+        }
+    });
     assert!(
         sandbox
             .session("new")

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod account;
+mod advice;
 mod backfill;
 mod capture;
 mod clients;
@@ -42,6 +43,7 @@ mod serve;
 mod sessions;
 mod staleness;
 mod storage;
+mod suggestions;
 mod support;
 mod surface;
 mod sync;

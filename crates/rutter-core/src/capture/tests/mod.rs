@@ -4,10 +4,12 @@ mod folders;
 mod lessons;
 mod non_lessons;
 mod prose;
+mod wording;
 
 use jiff::Timestamp;
 
 use super::*;
+use crate::HostId;
 use crate::event::{Action, Status};
 use crate::session::journal::{Call, Entry, Item, Outcome};
 use crate::shell::Script;
@@ -53,18 +55,20 @@ fn lessons(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
         entries.push(entry(Item::Call(Call { id: id.clone(), ..call })));
         entries.extend(remark.map(|text| entry(Item::Remark { after_call: Some(id), text })));
     }
-    Findings::of(&entries, "/repo").lessons
+    let setting =
+        Setting { root: "/repo", host: HostId::Claude, is_fresh_checkout: true, is_script: &|_| true };
+    Findings::of(&entries, &setting).lessons
 }
 
 fn kept(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
-    lessons(steps).into_iter().filter(|lesson| lesson.score >= 0.6).collect()
+    lessons(steps).into_iter().filter(|lesson| lesson.reason.is_kept_at(0.6)).collect()
 }
 
-/// Asserts that no lesson is kept, and that none would go on probation.
+/// Asserts that no lesson is kept, and that another session could prove none.
 #[track_caller]
 fn is_dropped(steps: impl IntoIterator<Item = Step>) {
     let lessons = lessons(steps);
-    assert!(lessons.iter().all(|lesson| lesson.score < lesson::WEAK), "{lessons:#?}");
+    assert!(lessons.iter().all(|lesson| lesson.reason.score() < Reason::Plausible.score()), "{lessons:#?}");
 }
 
 #[track_caller]

@@ -27,7 +27,13 @@ impl Client {
     /// Holds one session in which the model takes `steps`, and returns what the model was sent.
     #[track_caller]
     pub(crate) fn run_session(self, sandbox: &Sandbox, prompt: &str, steps: &Value) -> Vec<String> {
-        self.drive(&self.program(), sandbox, prompt, steps)
+        self.drive(&self.program(), sandbox, prompt, steps, &[])
+    }
+
+    /// Like [`Self::run_session`], but only the shell and edits are approved in advance.
+    #[track_caller]
+    pub(crate) fn run_session_with_approvals(self, sandbox: &Sandbox, prompt: &str, steps: &Value) {
+        self.drive(&self.program(), sandbox, prompt, steps, &["--approvals"]);
     }
 
     /// Runs a shell `script` in place of the client, with the client on its path.
@@ -41,7 +47,7 @@ impl Client {
             ),
         );
         sandbox.run("chmod", &["+x", file.to_str().unwrap()], b"").ok();
-        self.drive(&file, sandbox, "", &Value::Array(Vec::new()));
+        self.drive(&file, sandbox, "", &Value::Array(Vec::new()), &[]);
     }
 
     fn program(self) -> PathBuf {
@@ -49,12 +55,12 @@ impl Client {
     }
 
     #[track_caller]
-    fn drive(self, program: &Path, sandbox: &Sandbox, prompt: &str, steps: &Value) -> Vec<String> {
+    fn drive(self, program: &Path, sandbox: &Sandbox, prompt: &str, steps: &Value, options: &[&str]) -> Vec<String> {
         let clients = workspace().join("tests/clients");
         let (script, requests) = (sandbox.root.join("steps.json"), sandbox.root.join("requests"));
         fs::write(&script, steps.to_string()).unwrap();
         let mut drive = sandbox.command("python3");
-        drive.arg("-B").arg(clients.join("drive.py")).args([self.name(), "--prompt", prompt]);
+        drive.arg("-B").arg(clients.join("drive.py")).args([self.name(), "--prompt", prompt]).args(options);
         for (option, path) in [
             ("--bin", program),
             ("--path", Path::new(RUTTER).parent().unwrap()),
