@@ -125,6 +125,7 @@ fn is_only_change(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
     let is_one_change = match kind {
         FixKind::Variable | FixKind::Launch | FixKind::Folder => difference.size() == 0,
         FixKind::Flags => !difference.changes_operands() && difference.size() <= 2,
+        FixKind::Operands => difference.added_operands.is_empty() && fixed.failure.cause == Cause::Setup,
         FixKind::Preparation => {
             difference.size() == 0
                 && fixed.steps.iter().all(|step| step.is_setup && !step.swaps_source)
@@ -146,6 +147,7 @@ fn not_installed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         FixKind::Launch | FixKind::Variable => Reason::AnswersError,
         FixKind::Preparation if fixed.steps.iter().any(|step| step.is_setup) => Reason::AnswersError,
         FixKind::Substitute if is_swap && !failed.arguments().is_empty() && worked.remote.is_none() => Reason::AnswersError,
+        FixKind::Substitute if fixed.distance <= 1 && is_close(fixed) => Reason::OnlyChange,
         FixKind::Folder => Reason::OnlyChange,
         _ => Reason::Plausible,
     }
@@ -161,6 +163,13 @@ fn usage(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     let adds_required =
         blame::quoted_arguments(worked, &failure.line).iter().any(|part| !has(failed, part));
     let is_restarted = matches!(kind, FixKind::Launch | FixKind::Folder | FixKind::Quoting);
+    // The flag exists, but belongs to another subcommand.
+    let moves_refused = fixed.is_substitute()
+        && worked.name() == failed.name()
+        && refused.iter().any(|part| part.starts_with('-') && has(worked, part));
+    if moves_refused && fixed.distance <= 2 {
+        return Reason::AnswersError;
+    }
     let answers = drops_refused || adds_required || is_restarted;
     // The program that refused may be the one that is being written.
     if fixed.edited && !answers && kind != FixKind::Substitute {
@@ -249,7 +258,7 @@ fn unknown(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     // Agents try other flags and run other steps all the time, but seldom set a variable for nothing.
     let is_proving_kind = match kind {
         FixKind::Variable | FixKind::Launch => true,
-        FixKind::Preparation => fixed.steps.iter().all(|step| step.installs || step.is_named_in(&failure.line)),
+        FixKind::Preparation => fixed.steps.iter().all(|step| step.installs || step.formats || step.is_named_in(&failure.line)),
         _ => false,
     };
     let has_error = failure.exit != Some(0) && !fixed.is_substitute();

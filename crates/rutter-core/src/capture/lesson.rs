@@ -300,6 +300,7 @@ fn marks(fixed: &FixedFailure<'_>, kind: FixKind) -> Vec<String> {
         }
         FixKind::Folder => difference.dir.iter().map(|dir| format!("in {dir}")).collect(),
         FixKind::Substitute => vec![format!("use {}", runnable::launched(worked))],
+        FixKind::Operands if difference.added_operands.is_empty() => without(&difference.dropped_operands),
         FixKind::Operands => difference.added_operands.clone(),
         FixKind::Quoting => vec!["quote".to_owned()],
         FixKind::OutsideSandbox => vec!["outside the sandbox".to_owned()],

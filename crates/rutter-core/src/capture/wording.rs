@@ -90,6 +90,9 @@ fn change(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
         (FixKind::Flags, _) if is_small => {
             format!("{job} fails with {}", flags(&difference.dropped_flags, failed))
         }
+        (FixKind::Operands, Cause::Setup) if difference.added_operands.is_empty() => {
+            format!("{job} fails with {}", code(&difference.dropped_operands.join(" ")))
+        }
         _ => format!("{job} fails: {}", message(failure)),
     }
 }
