@@ -69,7 +69,8 @@ impl Failure {
         let has_passed = exit == Some(0);
         let lines = lines_that_may_explain(script, has_passed, output);
         let summary = || lines.iter().find(|line| output::is_failure_summary(line));
-        let known = by_exit_code(script, exit, &lines, Diagnosis::known(&lines, &script.commands));
+        let commands: Vec<_> = script.all_commands().collect();
+        let known = by_exit_code(script, exit, &lines, Diagnosis::known(&lines, &commands));
         let mut diagnosis = match known {
             Some(known) => known,
             None if let Some(summary) = summary() => Diagnosis::plain(Cause::Other, summary),
@@ -156,7 +157,7 @@ impl<'a> Diagnosis<'a> {
     }
 
     /// The most specific error that the packs know.
-    fn known(lines: &'a [String], commands: &[Command]) -> Option<Self> {
+    fn known(lines: &'a [String], commands: &[&Command]) -> Option<Self> {
         let lower: Vec<_> = lines.iter().map(|line| output::comparable(line)).collect();
         let Recognised { rule, cause, line, phrase } = ErrorRule::recognise(&lower, commands)?;
         Some(Self { cause, rule, line: &lines[line], phrase })

@@ -43,7 +43,7 @@ pub fn in_line(line: &str) -> Option<Hazard> {
     let script = Script::parse(&line);
     let mut variables = script.exports.iter().chain([&line]);
     let skips_check = variables.any(|variable| Effect::SkipsCheck.is_of_variable(variable));
-    let of_commands = script.commands.iter().find_map(of_command);
+    let of_commands = script.all_commands().find_map(of_command);
     of_commands
         .or(skips_check.then_some(Hazard::SkipsCheck))
         .or_else(|| runs_download(&script).then_some(Hazard::RunsDownload))
@@ -125,9 +125,8 @@ fn runs_download(script: &Script) -> bool {
     }
     // `sh -c "$(curl …)"` and `bash <(curl …)` have the download inside a word.
     let runs_text = ["sh -c \"$(", "sh <(", "eval \"$(", "eval $(", "source <(", "iex ("];
-    runs_text.iter().flat_map(|start| script.source.split(start).skip(1)).any(|inner| {
-        Script::parse(inner.split(')').next().unwrap_or(inner)).has_effect(Effect::Downloads)
-    })
+    runs_text.iter().any(|start| script.source.contains(start))
+        && script.all_commands().any(|command| Effect::Downloads.is_of(command))
 }
 
 #[cfg(test)]

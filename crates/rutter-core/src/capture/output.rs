@@ -51,7 +51,7 @@ pub(super) fn is_own_error(line: &str, script: &Script) -> bool {
         return subjects.into_iter().any(is_in_script) || script.only_filters_work();
     }
     let is_signed = line.contains(": ")
-        && script.commands.iter().any(|command| command.name() == reporting_program(line));
+        && script.all_commands().any(|command| command.name() == reporting_program(line));
     let refuses_argument = || {
         is_error_report(line)
             && script.commands.iter().any(|command| {

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::{ERRORS, LineRole, command, wildcard};
@@ -89,14 +88,17 @@ impl ErrorRule {
     }
 
     /// Finds the most specific error in `lines`, which `commands` printed and which are in lower case.
-    pub(crate) fn recognise(lines: &[String], commands: &[Command]) -> Option<Recognised> {
+    pub(crate) fn recognise(lines: &[String], commands: &[&Command]) -> Option<Recognised> {
+        if lines.is_empty() {
+            return None;
+        }
         let text = lines.join("\n");
         let mut found = Vec::new();
         for rule in ERRORS {
             for pattern in rule.patterns.lines() {
                 // One pass over the whole text rules out nearly every pattern.
                 let phrase = wildcard::longest_literal(pattern);
-                if memmem::find(text.as_bytes(), phrase.as_bytes()).is_none()
+                if !text.contains(phrase)
                     || !rule.commands.is_empty() && !commands.iter().any(|it| rule.is_about(it))
                 {
                     continue;

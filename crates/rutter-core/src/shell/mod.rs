@@ -20,6 +20,8 @@ pub struct Script {
     pub source: String,
     /// The commands in the order written. `cd` and assignments are folded into those after them.
     pub commands: Vec<Command>,
+    /// The commands inside `$(…)`, `<(…)` and backticks.
+    pub substituted: Vec<Command>,
     /// The variables that it exports, as `NAME=value`.
     pub exports: Vec<String>,
     /// The folder that its last `cd` leaves the shell in.
@@ -49,6 +51,11 @@ impl Script {
     pub(crate) fn has_effect(&self, effect: Effect) -> bool {
         self.commands.iter().any(|command| effect.is_of(command))
             || self.exports.iter().any(|variable| effect.is_of_variable(variable))
+    }
+
+    /// Its commands, and then the substituted ones.
+    pub(crate) fn all_commands(&self) -> impl Iterator<Item = &Command> {
+        self.commands.iter().chain(&self.substituted)
     }
 
     /// The commands that do work or edit, leaving out those that only show or filter text.

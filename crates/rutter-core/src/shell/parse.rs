@@ -6,7 +6,7 @@ use tree_sitter::{Node, Parser};
 
 use super::{Command, Script, Word};
 
-/// How many levels of `bash -c '...'` are parsed.
+/// How many levels of `bash -c '...'` and of substitution are parsed.
 const MAX_NESTING: usize = 2;
 
 pub(super) fn script(text: &str) -> Script {
@@ -25,6 +25,9 @@ impl Reader {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("a compatible grammar");
         let Some(tree) = parser.parse(as_ascii(text), None) else { return };
+        if nesting < MAX_NESTING && text.contains(['(', '`']) {
+            self.read_substitutions(tree.root_node(), text, nesting);
+        }
         let mut pending = vec![(tree.root_node(), Surroundings::default())];
         while let Some((node, surroundings)) = pending.pop() {
             match node.kind() {
@@ -47,6 +50,23 @@ impl Reader {
                     }
                 }
             }
+        }
+    }
+
+    fn read_substitutions(&mut self, root: Node<'_>, text: &str, nesting: usize) {
+        let mut pending = vec![root];
+        while let Some(node) = pending.pop() {
+            if !matches!(node.kind(), "command_substitution" | "process_substitution") {
+                pending.extend(node.named_children(&mut node.walk()));
+                continue;
+            }
+            let inner = source(node, text).trim_start_matches(['$', '<', '>']);
+            let mut reader = Self::default();
+            reader.read(inner.trim_matches('`'), nesting + 1);
+            self.script.substituted.append(&mut reader.script.commands);
+            self.script.substituted.append(&mut reader.script.substituted);
+            // The line goes on even if the substituted command fails.
+            self.script.masks_failure = true;
         }
     }
 
@@ -92,9 +112,6 @@ impl Reader {
             command.dir.clone_from(&self.script.dir);
             command.is_filter = surroundings.is_filter;
             command.role = command.work_out_role(surroundings.writes_file);
-            // The shell runs what is in backticks, and goes on if that fails.
-            let has_backticks = |word: &Word| word.written.starts_with('"') && word.written.contains('`');
-            self.script.masks_failure |= command.arguments().iter().any(has_backticks);
             self.script.commands.push(command);
         }
     }
