@@ -1,6 +1,7 @@
 //! Learning from past sessions, as their hooks would have.
 
 use rutter_core::event::TimedEvent;
+use rutter_core::redact::Fingerprint;
 use rutter_core::session::Observer;
 use rutter_core::session::journal::Entry;
 use rutter_store::{Lock, TimeBudget};
@@ -8,33 +9,50 @@ use rutter_store::{Lock, TimeBudget};
 use crate::learner::{Learned, Learner};
 use crate::{Result, Workspace, secrets};
 
-/// The journal entries that hooks would have written for the events of one transcript.
-pub fn journal_of(workspace: &Workspace, events: &[TimedEvent]) -> Vec<Entry> {
-    let project = workspace.project();
-    let known: Vec<_> = events.iter().flat_map(|timed| secrets::exposed_by(&timed.event)).collect();
-    let observer = Observer {
-        root: project.root(),
-        redactor: &secrets::redactor(project.root(), &known),
-        relative: &|path| project.relative(path),
-    };
-    observer.entries(events, |_| true)
+/// The journal that hooks would have written for one past session.
+#[derive(Debug, Default)]
+pub struct PastSession {
+    entries: Vec<Entry>,
+    secrets: Vec<Fingerprint>,
+}
+
+impl PastSession {
+    /// Adds the events of one transcript. A subagent has one of its own, and a secret that any of
+    /// them shows is masked in all.
+    pub fn add(&mut self, workspace: &Workspace, events: &[TimedEvent]) {
+        let project = workspace.project();
+        self.secrets.extend(secrets::exposed_by_all(events));
+        let redactor = secrets::redactor(project.root(), &self.secrets);
+        for entry in &mut self.entries {
+            let masked = redactor.again(entry);
+            if let Some(masked) = masked.and_then(|json| serde_json::from_str(json.as_str()).ok()) {
+                *entry = masked;
+            }
+        }
+        let observer = Observer {
+            root: project.root(),
+            redactor: &redactor,
+            relative: &|path| project.relative(path),
+        };
+        self.entries.extend(observer.entries(events, |_| true));
+    }
 }
 
 /// Learns from the journals of past sessions, the oldest first. A dry run stores nothing.
 pub fn learn(
     workspace: &Workspace,
-    mut journals: Vec<Vec<Entry>>,
+    mut sessions: Vec<PastSession>,
     is_dry_run: bool,
 ) -> Result<Learned> {
-    journals.sort_by_key(|entries| entries.first().map(|entry| entry.at));
+    sessions.sort_by_key(|session| session.entries.first().map(|entry| entry.at));
     let _lock = if is_dry_run {
         None
     } else {
         Some(Lock::Learning.take(workspace.project(), TimeBudget::Command.wait())?)
     };
-    let mut learner = Learner::new(workspace)?;
-    for entries in &journals {
-        learner.learn(entries)?;
+    let mut learner = Learner::new(workspace, &[])?;
+    for session in &sessions {
+        learner.learn(&session.entries)?;
     }
     if is_dry_run { Ok(learner.learned()) } else { learner.save() }
 }

@@ -7,7 +7,7 @@ use rutter_core::capture::reconcile::{self, Verdict};
 use rutter_core::capture::{Findings, Lesson, Probation};
 use rutter_core::recall::Key;
 use rutter_core::record::Change;
-use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::redact::{Fingerprint, Redacted, Redactor};
 use rutter_core::session::journal::Entry;
 use rutter_core::{Content, History, Kind, Memory, Origin, Record, State, Store};
 use rutter_store::{Index, ProbationFile};
@@ -23,6 +23,9 @@ pub struct Learned {
     pub kept: Vec<Memory>,
     /// How many known memories were confirmed, improved or retired.
     pub updated: usize,
+    /// The keys of all the memories that were written to.
+    #[serde(skip)]
+    pub keys: Vec<String>,
 }
 
 /// The index, overlaid with records that are not stored yet. So each journal sees what the ones
@@ -53,11 +56,11 @@ struct Known {
 
 impl<'a> Learner<'a> {
     /// Unless this is a dry run, the caller holds `Lock::Learning` from here until it has saved.
-    pub(crate) fn new(workspace: &'a Workspace) -> Result<Self> {
+    pub(crate) fn new(workspace: &'a Workspace, known: &[Fingerprint]) -> Result<Self> {
         Ok(Self {
             workspace,
             index: workspace.current_index()?,
-            redactor: secrets::redactor(workspace.project().root(), &[]),
+            redactor: secrets::redactor(workspace.project().root(), known),
             probation: ProbationFile::new(workspace.project()).read()?,
             known: BTreeMap::new(),
             filed_in_index: BTreeMap::new(),
@@ -105,6 +108,7 @@ impl<'a> Learner<'a> {
         Learned {
             kept: created.filter(|memory| memory.content.state == State::Active).collect(),
             updated: self.changed.len() - self.created.len(),
+            keys: self.changed.keys().cloned().collect(),
         }
     }
 

@@ -1,14 +1,15 @@
-//! Learning which values are secret from the files that hold them.
+//! Learning which values are secret from a session's events, and from the files that hold them.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use rutter_core::event::{Action, Event, Moment};
+use rutter_core::event::{Action, Event, Moment, TimedEvent};
 use rutter_core::redact::{
     Fingerprint, Redactor, fingerprints, is_secret_file, likely_fingerprints,
 };
+use rutter_core::session::secrets_of;
 use rutter_core::shell::{Command, Script, words};
 
 /// How much of a secret file is read, and how many files for one command.
@@ -30,8 +31,18 @@ pub(crate) fn redactor(root: &Path, known: &[Fingerprint]) -> Redactor {
     Redactor::with_fingerprints(in_dotenv.chain(known.iter().copied()))
 }
 
-/// The secrets in the files that a tool call read, wrote or printed.
+/// The secrets that `event` shows, and those in the secret files that it touches.
 pub(crate) fn exposed_by(event: &Event) -> Vec<Fingerprint> {
+    [secrets_of(event), in_files(event)].concat()
+}
+
+/// The secrets that any of a transcript's `events` exposes.
+pub(crate) fn exposed_by_all<'a>(events: impl IntoIterator<Item = &'a TimedEvent>) -> Vec<Fingerprint> {
+    events.into_iter().flat_map(|timed| exposed_by(&timed.event)).collect()
+}
+
+/// The secrets in the files that a tool call read, wrote or printed.
+fn in_files(event: &Event) -> Vec<Fingerprint> {
     let Moment::Tool(call) = &event.moment else { return Vec::new() };
     let touches_secret_file =
         call.action.files().iter().any(|file| is_secret_file(&file.to_string_lossy()));
@@ -77,7 +88,7 @@ fn in_output(script: &Script, output: &str) -> Vec<Fingerprint> {
 
 fn is_assignment(line: &str) -> bool {
     let name = line.trim_start_matches("export ").split_once('=').map(|(name, _)| name);
-    name.is_some_and(|name| !name.trim().contains(' '))
+    name.is_some_and(|name| !name.trim().is_empty() && !name.trim().contains(' '))
 }
 
 fn names_secret_file(word: &str) -> bool {
@@ -91,5 +102,18 @@ fn start_of(path: &Path) -> String {
     if fs::metadata(path).is_ok_and(|metadata| metadata.is_file()) {
         let _ = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
     }
-    String::from_utf8_lossy(&bytes).into_owned()
+    decoded(&bytes)
+}
+
+/// The text of a file in UTF-8, or in UTF-16 as Windows PowerShell writes it.
+fn decoded(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    match bytes {
+        [0xff, 0xfe, ..] | [1.., 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1.., ..] => utf16(bytes, u16::from_be_bytes),
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    }
 }

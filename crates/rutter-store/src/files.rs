@@ -1,7 +1,7 @@
 //! File operations. New files are private to their owner, and locks end with their process.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -77,7 +77,39 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 pub(crate) fn read_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let bytes = read(path)?;
     let lines = bytes.split(|&byte| byte == b'\n');
-    Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())
+    Ok(lines.filter_map(parse).collect())
+}
+
+/// Parses one line of JSON.
+pub(crate) fn parse<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
+    serde_json::from_str(&Redacted::widened(line)).ok()
+}
+
+/// Writes over each line for which `revise` gives another, and returns whether there was one. Every
+/// line keeps its length, so hooks can append meanwhile and readers' offsets stay true.
+pub(crate) fn overwrite_lines<T: DeserializeOwned>(
+    path: &Path,
+    revise: impl Fn(T) -> Option<Redacted>,
+) -> Result<bool> {
+    let overwrite = || {
+        let mut file = OpenOptions::new().read(true).write(true).open(path)?;
+        let mut revisions = Vec::new();
+        let mut offset = 0;
+        for line in BufReader::new(&file).split(b'\n') {
+            let line = line?;
+            revisions.extend(parse(&line).and_then(&revise).map(|new| (offset, new.fitted(line.len()))));
+            offset += line.len() as u64 + 1;
+        }
+        for (offset, line) in &revisions {
+            file.seek(SeekFrom::Start(*offset))?;
+            file.write_all(line)?;
+        }
+        Ok(!revisions.is_empty())
+    };
+    match overwrite() {
+        Err(error) if is_absent(&error) => Ok(false),
+        overwritten => overwritten.io_context("write", path),
+    }
 }
 
 /// Reads the lines of a file lazily. There are none if the file cannot be opened.

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rutter_core::Digest;
-use rutter_core::redact::Redacted;
+use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::session::journal::Entry;
 
 use crate::error::{IoContext, Result};
@@ -91,6 +91,12 @@ impl Journal {
         Ok(())
     }
 
+    /// Masks the values that `redactor` knows in the entries so far, and returns whether any had one.
+    /// The caller holds [`Lock::Learning`](crate::Lock::Learning).
+    pub fn mask_again(&self, redactor: &Redactor) -> Result<bool> {
+        files::overwrite_lines(&self.path, |entry: Entry| redactor.again(&entry))
+    }
+
     /// Its size in bytes, which is 0 if it does not exist.
     pub fn size(&self) -> u64 {
         fs::metadata(&self.path).map_or(0, |metadata| metadata.len())
@@ -129,7 +135,7 @@ impl Journal {
             if !line.ends_with(b"\n") {
                 break;
             }
-            piece.entries.extend(serde_json::from_slice(&line).ok());
+            piece.entries.extend(files::parse(&line));
             piece.end += line.len() as u64;
             if piece.end <= offset {
                 piece.repeated = piece.entries.len();
@@ -148,7 +154,6 @@ mod tests {
     use std::io::Write;
 
     use jiff::Timestamp;
-    use rutter_core::redact::Redactor;
     use rutter_core::session::journal::Item;
 
     use super::*;

@@ -28,6 +28,12 @@ impl Log {
         Ok(lines)
     }
 
+    /// Writes over each line for which `revise` gives another, which must be no longer.
+    pub fn overwrite<T: DeserializeOwned>(&self, revise: impl Fn(T) -> Option<Redacted>) -> Result<()> {
+        files::overwrite_lines(&self.path, &revise)?;
+        files::overwrite_lines(&self.path.with_extension("old"), &revise).map(drop)
+    }
+
     /// Adds a line.
     pub fn append(&self, line: &Redacted) -> Result<()> {
         if files::append(&self.path, line)? > self.max_bytes {

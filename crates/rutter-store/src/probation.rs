@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rutter_core::capture::Probation;
+use rutter_core::capture::{Lesson, Probation};
 use rutter_core::redact::Redactor;
 
 use crate::error::Result;
@@ -22,6 +22,11 @@ impl ProbationFile {
     /// The lessons that wait.
     pub fn read(&self) -> Result<Probation> {
         Ok(files::read_lines(&self.0)?.into_iter().collect())
+    }
+
+    /// Masks the values that `redactor` knows. The caller holds [`Lock::Learning`](crate::Lock::Learning).
+    pub fn mask_again(&self, redactor: &Redactor) -> Result<()> {
+        files::overwrite_lines(&self.0, |lesson: Lesson| redactor.again(&lesson)).map(drop)
     }
 
     /// Replaces the lessons. The caller holds [`Lock::Learning`](crate::Lock::Learning).

@@ -7,7 +7,7 @@ use super::Failure;
 use super::preparation::Preparation;
 use crate::event::Action;
 use crate::session::journal::{Call, Entry, Outcome};
-use crate::shell::{Command, Role, Script};
+use crate::shell::{self, Command, Role, Script};
 
 /// A call that passed or failed. Its command line is parsed at most once, and only if it is needed.
 pub(super) struct ParsedCall<'a> {
@@ -84,11 +84,7 @@ impl<'a> ParsedCall<'a> {
 
     /// Whether the call edited source, either with a command or with a short inline script.
     pub(super) fn edits(&self) -> bool {
-        let writes = || {
-            [".write(", ".write_text(", "writeFileSync("]
-                .iter()
-                .any(|call| self.line().contains(call))
-        };
+        let writes = || shell::has_writing_script(self.line());
         self.passed()
             .iter()
             .any(|command| command.role() == Role::Edit || command.is_interpreter() && writes())

@@ -22,6 +22,8 @@ pub enum Step {
     Record,
     /// Add to the journal what only the transcript shows: the agent's remarks, and denied calls.
     CopyTranscript,
+    /// Mask the session's new secrets, if it has any, in what it stored earlier.
+    MaskEarlier,
     /// Refresh the cache of the daemon's rules.
     FetchDaemonRules,
     /// Empty the host's rules file, since rules are switched off.
@@ -100,6 +102,7 @@ pub fn plan(
         Moment::Start(start) => planner.deliver_at_start(*start),
         Moment::Prompt(prompt) => {
             planner.before_reply_if_capturing([Step::Record]);
+            planner.after_reply_if_capturing([Step::MaskEarlier]);
             let stands_in_for_start = awaits_opening && !host.injects_at_start;
             let max_bytes =
                 if stands_in_for_start { host.start_bytes } else { Capabilities::PORTABLE_BYTES };
@@ -107,18 +110,22 @@ pub fn plan(
         }
         Moment::Tool(call) => {
             planner.before_reply_if_capturing([Step::Record]);
+            planner.after_reply_if_capturing([Step::MaskEarlier]);
             let searches = Search::for_call(&call.action, &settings.injection);
             planner.deliver(occasion, searches, Capabilities::PORTABLE_BYTES);
         }
         Moment::TurnEnd(_) if is_main_agent => {
             // Nothing is injected here, and the reply is the notice of what was learned.
-            let steps = [Step::CopyTranscript, Step::Record, Step::Learn, Step::Announce];
+            let steps = [Step::CopyTranscript, Step::Record, Step::MaskEarlier, Step::Learn, Step::Announce];
             planner.before_reply_if_capturing(steps);
             planner.plan.after_reply.push(Step::NoteRun);
         }
-        Moment::TurnEnd(_) | Moment::Remark(_) => planner.before_reply_if_capturing([Step::Record]),
+        Moment::TurnEnd(_) | Moment::Remark(_) => {
+ planner.before_reply_if_capturing([Step::Record]);
+ planner.after_reply_if_capturing([Step::MaskEarlier]);
+}
         Moment::End if is_main_agent => {
-            planner.after_reply_if_capturing([Step::CopyTranscript, Step::Learn]);
+            planner.after_reply_if_capturing([Step::CopyTranscript, Step::MaskEarlier, Step::Learn]);
             planner.plan.after_reply.extend([Step::CleanUp, Step::NoteRun]);
             planner.sync();
         }

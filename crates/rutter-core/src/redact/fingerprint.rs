@@ -67,6 +67,10 @@ impl Known {
         Self { sorted, sieves }
     }
 
+    pub(super) fn contains(&self, value: &Fingerprint) -> bool {
+        self.sorted.binary_search(value).is_ok()
+    }
+
     pub(super) fn find(&self, text: &[u8], found: &mut Vec<Span>) {
         if self.sorted.is_empty() {
             return;

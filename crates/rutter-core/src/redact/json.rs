@@ -11,7 +11,7 @@ use super::Redactor;
 /// Fields that hold ids, times and words of a closed set. They, and the names of all fields, are
 /// redacted by pattern only: a known value that happens to spell `active` must not break a record.
 #[rustfmt::skip]
-const STRUCTURAL: &[&str] = &[
+pub(super) const STRUCTURAL: &[&str] = &[
     "at", "blobs", "call", "cause", "created", "id", "kind", "origin", "replaces", "session",
     "severity", "source", "state", "type",
 ];

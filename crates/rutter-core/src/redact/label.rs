@@ -50,7 +50,7 @@ const SECRET_KEYS: &[&str] = &[
 const HARMLESS_KINDS: &[&str] = &[
     "allow", "ask", "bos", "cache", "cancellation", "disable", "empty", "enable", "eos", "first",
     "foreign", "has", "idempotency", "is", "issue", "max", "no", "num", "object", "pad", "page",
-    "partition", "per", "pub", "public", "require", "second", "show", "skip", "sort", "source",
+    "partition", "per", "pub", "public", "receive", "recv", "require", "second", "show", "skip", "sort", "source",
     "unk", "use", "with",
 ];
 
@@ -132,7 +132,7 @@ pub(super) fn is_upper_case(name: &[u8]) -> bool {
 }
 
 /// The words of a name, the last first. Words are separated by non-letters and by camel case.
-fn words_from_last(mut name: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn words_from_last(mut name: &[u8]) -> impl Iterator<Item = &[u8]> {
     iter::from_fn(move || {
         name = trim_end(name, |byte| !byte.is_ascii_alphabetic());
         let len = match trailing(name, |byte| byte.is_ascii_lowercase()) {

@@ -1,10 +1,12 @@
 //! What a value looks like, apart from its surroundings.
 
 use super::MASK;
-use super::bytes::{ends_with_any, is_any, is_name, is_word, leading, starts_with_any};
+use super::bytes::{ends_with_any, head, is_any, is_name, is_word, leading, starts_with_any};
+use crate::text::listed;
 
 /// A value that ends in an ellipsis and is shorter than this is an abbreviated example.
 const MIN_UNABBREVIATED_LEN: usize = 16;
+const MAX_STOCK_LEN: usize = 64;
 const MIN_PASSWORD_LEN: usize = 6;
 /// A random value is at least this long, and usually has an unbroken run of the second length.
 const MIN_RANDOM_LEN: usize = 16;
@@ -32,6 +34,35 @@ const JARGON: &[&str] = &[
     "aes", "argon2", "base32", "base64", "ed25519", "hs256", "int32", "int64", "md5", "oauth2",
     "pbkdf2", "pkcs", "rs256", "scram-", "sha1", "sha2", "sha5", "sha-", "uint", "utf", "x509",
 ];
+
+/// Values that everyone knows, from tutorials, images' defaults and tests.
+const STOCK_VALUES: &str = "admin change-me change_me changeit changeme demo dev development dummy \
+    example fake guest local localstack minioadmin mock mysql password placeholder postgres root \
+    sample secret test testing todo unused";
+
+/// Words that make a value such as `dummy-api-key` a stand-in.
+const STAND_INS: &str = "dummy example fake mock placeholder test unused";
+
+/// Whether the value is one that protects nothing, such as `postgres` or `fake-token`.
+pub(super) fn like_stock_value(value: &[u8]) -> bool {
+    let value = String::from_utf8_lossy(head(value, MAX_STOCK_LEN)).to_ascii_lowercase();
+    let mut words = value.split(['-', '_']);
+    let is_filler = |word| listed(STAND_INS, word) || listed("api key secret sk token value", word);
+    listed(STOCK_VALUES, &value)
+        || words.clone().all(is_filler) && words.any(|word| listed(STAND_INS, word))
+}
+
+/// Whether the value is a technical term such as `sha256`.
+pub(super) fn like_jargon(value: &[u8]) -> bool {
+    starts_with_any(value, JARGON)
+}
+
+/// Whether the value is groups of one length, as licence keys and recovery codes are.
+pub(super) fn like_grouped_code(value: &[u8]) -> bool {
+    let mut lengths = value.split(|&byte| byte == b'-').map(<[u8]>::len);
+    let first = lengths.next().unwrap_or_default();
+    first >= 4 && lengths.clone().count() >= 2 && lengths.all(|len| len == first)
+}
 
 /// Whether the value stands for a secret without being one: `$TOKEN`, `<token>`, `***`, `false`,
 /// or the path of a file.
@@ -109,7 +140,7 @@ pub(super) fn like_password(value: &[u8]) -> bool {
         inner.iter().any(|byte| b"!@#$%^&*+".contains(byte)) && !inner.starts_with(b"&");
     let is_mixed = has_symbol || value.iter().any(u8::is_ascii_digit);
     like_random(value)
-        || (value.len() >= MIN_PASSWORD_LEN && is_mixed && !starts_with_any(value, JARGON))
+        || (value.len() >= MIN_PASSWORD_LEN && is_mixed && !like_jargon(value))
 }
 
 /// Whether the value is a commit hash, a SHA-256 or a UUID.
@@ -117,7 +148,7 @@ pub(super) fn like_identifier(value: &[u8]) -> bool {
     (matches!(value.len(), 40 | 64) && value.iter().all(u8::is_ascii_hexdigit)) || like_uuid(value)
 }
 
-fn like_uuid(value: &[u8]) -> bool {
+pub(super) fn like_uuid(value: &[u8]) -> bool {
     let fits = |(at, byte): (usize, &u8)| match at {
         8 | 13 | 18 | 23 => *byte == b'-',
         _ => byte.is_ascii_hexdigit(),

@@ -1,19 +1,28 @@
 //! Keeps secrets off the disk.
 //!
 //! A secret is recognised by its form or its surroundings (`pattern`), or because it was seen in a
-//! file of secrets (`secret_file`, `fingerprint`). Randomness alone is never enough: hashes and ids
-//! look just as random, and are often the point of a memory.
+//! file of secrets or masked earlier in the session (`secret_file`, `spread`, `fingerprint`).
+//!
+//! That is all for text that someone asked Rutter to keep, where a random id is often the point. In
+//! text that Rutter takes unasked, looking random is enough (`literal`). To store such text:
+//!
+//! 1. Add its [`secrets_in`] to the session's fingerprints, and make a [`Redactor`] with those.
+//! 2. Pass it through [`Redactor::unasked`] before it is cut, and write it with [`Redactor::json`].
+//! 3. If there were new fingerprints, pass what the session stored through [`Redactor::again`].
 //!
 //! This runs in every hook, in a cold process. Hence no regular expressions: the tables are
 //! constants, and each scanner is one linear pass over bytes.
 
+mod again;
 mod bytes;
 mod fingerprint;
 mod json;
 mod label;
+mod literal;
 mod looks;
 mod pattern;
 mod secret_file;
+mod spread;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -25,6 +34,7 @@ pub use fingerprint::Fingerprint;
 use fingerprint::Known;
 pub use json::Redacted;
 pub use secret_file::{fingerprints, is_secret_file, likely_fingerprints};
+pub use spread::{likely_secrets_in, secrets_in};
 
 /// The text that replaces a secret.
 pub const MASK: &str = "[REDACTED]";
@@ -48,12 +58,28 @@ impl Redactor {
         Self { known: Known::new(values) }
     }
 
+    /// Whether it masks the value that has this fingerprint.
+    pub fn knows(&self, value: &Fingerprint) -> bool {
+        self.known.contains(value)
+    }
+
     /// Replaces each secret with [`MASK`]. Redacting the result again changes nothing.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.masked(text, |_, _| {})
+    }
+
+    /// Like [`Self::text`], for a command, an output or prose that nobody asked Rutter to keep. It
+    /// also masks each literal that looks random or like a password, unless that is plainly harmless.
+    pub fn unasked<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.masked(text, literal::find)
+    }
+
+    fn masked<'a>(&self, text: &'a str, find_more: fn(&[u8], &mut Vec<Span>)) -> Cow<'a, str> {
         let mut text = Cow::Borrowed(text);
         for _ in 0..MAX_PASSES {
             let mut secrets = pattern::find(text.as_bytes());
             self.known.find(text.as_bytes(), &mut secrets);
+            find_more(text.as_bytes(), &mut secrets);
             if secrets.is_empty() {
                 return text;
             }

@@ -1,7 +1,7 @@
 //! The entries of a session's journal.
 //!
-//! The journal holds what was said and done, redacted and cut to size. It never holds the text of a
-//! file, and of a command's output only the line that explains a failure.
+//! The journal holds what was said and done, redacted and cut to size. It holds a command without its
+//! heredocs and long strings, and of its output only the line that explains a failure.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};

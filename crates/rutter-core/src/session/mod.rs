@@ -7,9 +7,11 @@ mod context;
 mod folder;
 pub mod journal;
 mod observe;
+mod secrets;
 mod state;
 
 pub use context::ContextState;
 pub use folder::folder_after;
 pub use observe::{Observation, Observer};
+pub use secrets::secrets_of;
 pub use state::{JournalState, ProjectKey, SessionState, TranscriptState};

@@ -15,7 +15,7 @@ use crate::shell::{self, Script};
 use crate::text;
 
 /// How much of a text, or of each end of an output, is redacted and read.
-const MAX_READ_BYTES: usize = 32 * 1024;
+pub(super) const MAX_READ_BYTES: usize = 32 * 1024;
 
 /// How much of a prompt, a remark or a comment the journal keeps.
 const MAX_PROSE_BYTES: usize = 8 * 1024;
@@ -105,7 +105,7 @@ impl Observer<'_> {
     }
 
     fn prose(&self, prose: &str) -> String {
-        let redacted = self.redactor.text(text::head(prose, MAX_READ_BYTES));
+        let redacted = self.redactor.unasked(text::head(prose, MAX_READ_BYTES));
         text::head(&redacted, MAX_PROSE_BYTES).to_owned()
     }
 
@@ -156,7 +156,8 @@ impl Observer<'_> {
         call: &Call,
         cwd: &Path,
     ) -> Option<(Action, Option<Failure>, Cue)> {
-        let as_written = self.redactor.text(text::head(line, MAX_READ_BYTES));
+        let abridged = shell::abridged(line);
+        let as_written = self.redactor.unasked(text::head(&abridged, MAX_READ_BYTES));
         let portable = self.without_root(&as_written);
         let line = text::head(&portable, Script::MAX_BYTES);
         let script = Script::parse(line);
@@ -187,7 +188,7 @@ impl Observer<'_> {
     }
 
     fn output(&self, call: &Call) -> String {
-        self.without_root(&self.redactor.text(&without_middle(&call.output)))
+        self.without_root(&self.redactor.unasked(&without_middle(&call.output)))
     }
 
     /// `text` with `.` in place of the project's root, so that it holds in every clone and names
@@ -242,7 +243,7 @@ fn possible_paths(line: &str, cwd: &Path) -> Vec<PathBuf> {
 }
 
 /// `output` without the lines in its middle, if it is long. No line is cut in two.
-fn without_middle(output: &str) -> Cow<'_, str> {
+pub(super) fn without_middle(output: &str) -> Cow<'_, str> {
     if output.len() <= 2 * MAX_READ_BYTES {
         return output.into();
     }

@@ -15,6 +15,10 @@ use crate::{Digest, HostId, Kind};
 /// still running may be given a memory a second time.
 const MAX_SUBAGENTS: usize = 50;
 
+/// For the same reason, only the latest secrets and lessons are kept.
+const MAX_SECRETS: usize = 1024;
+const MAX_LESSONS: usize = 256;
+
 /// Identifies a project on this machine. All worktrees of one repository have the same key.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ProjectKey(Digest);
@@ -37,8 +41,11 @@ pub struct SessionState {
     pub journals: BTreeMap<ProjectKey, JournalState>,
     /// The host's transcript, and how much of it the journal has taken in.
     pub transcript: Option<TranscriptState>,
-    /// The secrets that the session has read from files. They are masked wherever they appear.
+    /// The secrets that the session has shown or read, the oldest first. They are masked wherever
+    /// they appear.
     pub secrets: Vec<Fingerprint>,
+    /// Whether some of them have yet to be masked in what the session stored earlier.
+    pub has_new_secrets: bool,
     /// How many memories of each kind were kept since the user last got a notice.
     pub unannounced: BTreeMap<Kind, usize>,
     main: ContextState,
@@ -54,6 +61,8 @@ pub struct JournalState {
     pub root: String,
     /// The byte offset up to which lessons have been learned and stored.
     pub learned_to: u64,
+    /// The keys of the memories that were written from it, the oldest first.
+    lessons: Vec<String>,
 }
 
 /// Where a transcript is, and how far it has been read.
@@ -127,9 +136,18 @@ impl SessionState {
 
     /// Adds those of `secrets` that the session does not know yet.
     pub fn add_secrets(&mut self, secrets: &[Fingerprint]) {
-        self.secrets.extend(secrets);
-        self.secrets.sort_unstable();
-        self.secrets.dedup();
+        self.has_new_secrets |= add_latest(&mut self.secrets, secrets, MAX_SECRETS);
+    }
+
+    /// The keys of the memories that were written from the journal in `project`.
+    pub fn lessons(&self, project: &ProjectKey) -> &[String] {
+        self.journals.get(project).map_or(&[], |journal| &journal.lessons)
+    }
+
+    /// Records that the memories with these `keys` were written from the journal in `project`.
+    pub fn add_lessons(&mut self, project: &ProjectKey, keys: &[String]) {
+        let journal = self.journals.entry(project.clone()).or_default();
+        add_latest(&mut journal.lessons, keys, MAX_LESSONS);
     }
 
     /// The offset up to which lessons have been learned from the journal in `project`.
@@ -167,6 +185,19 @@ impl SessionState {
             self.transcript = Some(TranscriptState { host, path, copied_to: 0 });
         }
     }
+}
+
+/// Adds those of `items` that `list` lacks, and keeps its last `max`. Returns whether it lacked any.
+fn add_latest<T: Clone + PartialEq>(list: &mut Vec<T>, items: &[T], max: usize) -> bool {
+    let old_len = list.len();
+    for item in items {
+        if !list.contains(item) {
+            list.push(item.clone());
+        }
+    }
+    let has_grown = list.len() > old_len;
+    list.drain(..list.len().saturating_sub(max));
+    has_grown
 }
 
 fn path_text(path: &Path) -> String {

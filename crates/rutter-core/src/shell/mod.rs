@@ -1,5 +1,6 @@
 //! What a shell command line does, as far as that can be known without running it.
 
+mod abridge;
 mod command;
 mod parse;
 mod programs;
@@ -7,6 +8,8 @@ mod programs;
 mod tests;
 mod word;
 
+pub use abridge::abridged;
+pub(crate) use abridge::has_writing_script;
 pub use command::{Command, Word};
 pub use programs::Role;
 pub use word::Word;

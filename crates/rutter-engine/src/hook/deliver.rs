@@ -266,7 +266,7 @@ impl Hook<'_> {
     }
 
     fn cue_for_logs(&self, cue: &Cue) -> String {
-        text::clip(&self.redactor.text(&cue.to_string()), MAX_CUE_BYTES).into_owned()
+        text::clip(&self.redactor.unasked(&cue.to_string()), MAX_CUE_BYTES).into_owned()
     }
 }
 

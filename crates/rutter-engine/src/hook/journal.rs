@@ -8,7 +8,7 @@ use rutter_core::session::journal::Entry;
 use rutter_store::{Journal, Project, Session};
 
 use super::{Hook, with_observer};
-use crate::{Result, Workspace};
+use crate::{Result, Workspace, secrets};
 
 impl Hook<'_> {
     /// Copies what only the transcript shows into each of the session's journals.
@@ -18,6 +18,10 @@ impl Hook<'_> {
         else {
             return Ok(());
         };
+        let shown = secrets::exposed_by_all(transcript.events.iter().filter(|it| is_unreported(&it.event.moment)));
+        self.session.update_if_needed(|state| state.add_secrets(&shown))?;
+        self.redactor = secrets::redactor(self.workspace.project().root(), &self.session.state().secrets);
+
         let visited = self.other_visited_projects();
         for workspace in [&self.workspace].into_iter().chain(&visited) {
             let project = workspace.project();
@@ -96,11 +100,6 @@ pub(super) fn missing_entries(
     project: &Project,
     redactor: &Redactor,
 ) -> Vec<Entry> {
-    let is_unreported = |moment: &Moment| match moment {
-        Moment::Remark(_) => true,
-        Moment::Tool(call) => call.status == Status::Denied,
-        _ => false,
-    };
     let mut entries = with_observer(project, redactor, |observer| {
         observer.entries(&transcript.events, is_unreported)
     });
@@ -109,4 +108,12 @@ pub(super) fn missing_entries(
         entry.session = session.clone();
     }
     entries
+}
+
+fn is_unreported(moment: &Moment) -> bool {
+    match moment {
+        Moment::Remark(_) => true,
+        Moment::Tool(call) => call.status == Status::Denied,
+        _ => false,
+    }
 }

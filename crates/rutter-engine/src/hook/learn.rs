@@ -144,9 +144,11 @@ impl Reader<'_> {
                 if let Some(last) = piece.entries.last().filter(|_| piece.end >= size) {
                     piece.entries.extend(entries_after(last));
                 }
-                let mut learner = Learner::new(self.workspace)?;
+                let mut learner = Learner::new(self.workspace, &session.state().secrets)?;
                 learner.learn(&piece.entries)?;
-                for memory in learner.save()?.kept {
+                let learned = learner.save()?;
+                session.update_if_needed(|state| state.add_lessons(&project.key(), &learned.keys))?;
+                for memory in learned.kept {
                     *kept.entry(memory.content.kind).or_default() += 1;
                 }
             }

@@ -6,6 +6,7 @@
 mod deliver;
 mod journal;
 mod learn;
+mod mask;
 mod project;
 mod report;
 
@@ -42,7 +43,7 @@ pub struct Hook<'a> {
     workspace: Workspace,
     sessions: Sessions,
     session: Session,
-    /// Knows every secret that the session has read.
+    /// Knows every secret that the session had shown when it was made.
     redactor: Redactor,
     observation: Observation,
     plan: Plan,
@@ -122,6 +123,7 @@ impl<'a> Hook<'a> {
         match step {
             Step::Record => self.record(),
             Step::CopyTranscript => self.copy_transcript(),
+            Step::MaskEarlier => self.mask_earlier(),
             Step::FetchDaemonRules => self.fetch_daemon_rules(),
             Step::ClearRulesFile => Rulebook::write_file(&self.workspace, self.input.host.id, ""),
             Step::Deliver(request) => self.deliver(request),

@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rutter_core::event::{SessionId, TimedEvent};
-use rutter_core::session::journal::Entry;
 use rutter_core::text::counted;
-use rutter_engine::{Project, Workspace, backfill};
+use rutter_engine::backfill::{self, PastSession};
+use rutter_engine::{Project, Workspace};
 use rutter_hosts::transcript::{self, Range};
 use rutter_hosts::{HOSTS, Host};
 
@@ -48,7 +48,7 @@ pub(crate) fn run(args: &Args) -> Result {
 }
 
 /// The journal of each session in the `given` transcripts, or else in those that the hosts keep.
-fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<Vec<Entry>>> {
+fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<PastSession>> {
     let project = workspace.project();
     let were_given = !given.is_empty();
     let files = if were_given {
@@ -58,7 +58,7 @@ fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<Vec<Entry>>>
         past_transcripts(project)?
     };
     // A subagent has a file of its own, but belongs to its parent's session.
-    let mut journals = BTreeMap::<SessionId, Vec<Entry>>::new();
+    let mut journals = BTreeMap::<SessionId, PastSession>::new();
     for (file, hosts) in output::progress("Reading", files.len()).wrap_iter(files.iter()) {
         let events = match read(file, hosts) {
             Ok(events) => events,
@@ -72,7 +72,7 @@ fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<Vec<Entry>>>
             && (were_given || is_in(project, &event.cwd))
         {
             let journal = journals.entry(event.session.clone()).or_default();
-            journal.extend(backfill::journal_of(workspace, &events));
+            journal.add(workspace, &events);
         }
     }
     Ok(journals.into_values().collect())

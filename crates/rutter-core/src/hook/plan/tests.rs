@@ -64,12 +64,12 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
             event(Moment::Start(Start::Resumed)),
             steps(&[deliver(resumed, &[], PORTABLE)], &after_start),
         ),
-        (prompt("Go on"), steps(&[Record, deliver(Occasion::Ongoing, &[UNASKED], PORTABLE)], &[])),
-        (read(), steps(&[Record, deliver(Occasion::Ongoing, &[GOTCHAS], PORTABLE)], &[])),
-        (turn_end(), steps(&[CopyTranscript, Record, Learn, Announce], &[NoteRun])),
-        (event(Moment::End), steps(&[], &[CopyTranscript, Learn, CleanUp, NoteRun])),
+        (prompt("Go on"), steps(&[Record, deliver(Occasion::Ongoing, &[UNASKED], PORTABLE)], &[MaskEarlier])),
+        (read(), steps(&[Record, deliver(Occasion::Ongoing, &[GOTCHAS], PORTABLE)], &[MaskEarlier])),
+        (turn_end(), steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun])),
+        (event(Moment::End), steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun])),
         (of_subagent(start()), steps(&[deliver(FRESH, &[], PORTABLE)], &[])),
-        (of_subagent(turn_end()), steps(&[Record], &[])),
+        (of_subagent(turn_end()), steps(&[Record], &[MaskEarlier])),
         (of_subagent(event(Moment::End)), Plan::default()),
     ] {
         assert_eq!(plan_alone(&event, CLAUDE, &Settings::default()), expected, "{event:?}");
@@ -132,7 +132,7 @@ fn settings_add_and_remove_steps() {
         (
             |it| it.injection.enabled = false,
             read(),
-            steps(&[Record, deliver(Occasion::Ongoing, &[], PORTABLE)], &[]),
+            steps(&[Record, deliver(Occasion::Ongoing, &[], PORTABLE)], &[MaskEarlier]),
         ),
         (
             |it| it.context_injection.enabled = false,
@@ -152,7 +152,7 @@ fn settings_add_and_remove_steps() {
         (
             |it| it.auto_sync = true,
             turn_end(),
-            steps(&[CopyTranscript, Record, Learn, Announce], &[NoteRun]),
+            steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun]),
         ),
     ];
     for (number, (change, event, expected)) in cases.into_iter().enumerate() {

@@ -66,7 +66,9 @@ impl<'a> Assignment<'a> {
             [b':', b'-' | b'=', ..] if before.ends_with(b"${") => {
                 return Some(default(text, at, name, label));
             }
-            // Other expansions, paths, the user of a URL and comparisons are not assignments.
+            // Other expansions, paths, the user of a URL, Gradle's `:project:task` and comparisons are
+            // not assignments.
+            [b':', b'a'..=b'z', ..] if before.ends_with(b" :") => return None,
             [b':', ..] if ends_with_any(before, &["${", "/"]) => return None,
             [b':', b':', ..] | [b'=', b'=' | b'~', ..] => return None,
             [b':', b'=', ..] | [b'=', b'>', ..] => (Syntax::Spaced, 2),

@@ -5,6 +5,7 @@
 
 mod assignment;
 mod command;
+mod exempt;
 mod header;
 mod phrase;
 mod private_key;
@@ -16,12 +17,13 @@ use super::Span;
 
 pub(super) fn find(text: &[u8]) -> Vec<Span> {
     let mut found = Vec::new();
-    token::find(text, &mut found);
-    private_key::find(text, &mut found);
     url::find(text, &mut found);
     assignment::find(text, &mut found);
     command::find(text, &mut found);
     phrase::find(text, &mut found);
+    found.retain(|span| !exempt::is_exempt(text, span));
+    token::find(text, &mut found);
+    private_key::find(text, &mut found);
     found
 }
 

@@ -24,6 +24,9 @@ pub(super) fn values(line: &str) -> Vec<&str> {
         let words: Vec<_> = line.split_whitespace().collect();
         let pairs = words.array_windows().filter(|[key, _]| matches!(*key, "password" | "account"));
         pairs.map(|[_, value]| value.trim_matches('"')).collect()
+    } else if line.starts_with("==") {
+        // This is a heading that a command printed between files.
+        Vec::new()
     } else if let Some(value) = assigned(line) {
         scalars(value)
     } else if line.contains(' ') || line.ends_with(':') {

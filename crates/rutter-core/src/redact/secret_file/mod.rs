@@ -4,6 +4,7 @@ mod lines;
 mod ordinary;
 mod paths;
 
+pub(super) use ordinary::is_ordinary;
 pub use paths::is_secret_file;
 
 use super::{Fingerprint, looks, pattern};
@@ -38,7 +39,7 @@ fn fingerprints_where(content: &str, could_be_secret: fn(&str) -> bool) -> Vec<F
     let values = recognised
         .filter(|value| !value.contains('\n'))
         .chain(unnamed.filter(|value| could_be_secret(value)))
-        .filter(|value| !ordinary::is_ordinary(value));
+        .filter(|value| !is_ordinary(value));
 
     let mut found = Vec::new();
     for fingerprint in values.filter_map(|value| Fingerprint::of(value.as_bytes())) {

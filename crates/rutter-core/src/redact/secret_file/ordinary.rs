@@ -46,9 +46,10 @@ pub(super) fn is_setting(line: &str) -> bool {
     })
 }
 
-pub(super) fn is_ordinary(value: &str) -> bool {
+pub(in crate::redact) fn is_ordinary(value: &str) -> bool {
     is_any(value.as_bytes(), WORDS)
         || looks::like_placeholder(value.as_bytes())
+        || looks::like_stock_value(value.as_bytes())
         || is_quantity(value)
         || is_local_address(value)
         || is_log_filter(value)

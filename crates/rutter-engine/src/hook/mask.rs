@@ -1,0 +1,96 @@
+//! Masking a new secret in what the session stored before it was known to be one.
+
+use rutter_core::activity::Activity;
+use rutter_core::record::Change;
+use rutter_core::redact::{MASK, Redactor};
+use rutter_core::{History, Kind, Origin, Record, SourceKey, Store};
+use rutter_store::{Lock, ProbationFile, TimeBudget};
+use tracing::debug;
+
+use super::Hook;
+use crate::memories::new_subject;
+use crate::{Error, Memories, Result, StoreError, Workspace, report};
+
+impl Hook<'_> {
+    /// Masks the session's secrets in its journals, and in all that was made from them.
+    pub(super) fn mask_earlier(&mut self) -> Result<()> {
+        // A parallel hook may have found a secret and masked it before this one wrote its entry.
+        self.session.reload();
+        let state = self.session.state();
+        if !state.has_new_secrets && state.secrets.iter().all(|secret| self.redactor.knows(secret)) {
+            return Ok(());
+        }
+
+        // The mark is cleared first, so that work which outlasts a hook does not stall every later one.
+        self.session.update(|state| state.has_new_secrets = false)?;
+        let visited = self.other_visited_projects();
+        let masked = [&self.workspace].into_iter().chain(&visited).try_for_each(|it| self.mask_in(it));
+        if masked.is_err() {
+            self.session.update(|state| state.has_new_secrets = true)?;
+        }
+        match masked {
+            Err(Error::Store(StoreError::Busy(_))) => Ok(()),
+            masked => masked,
+        }
+    }
+
+    fn mask_in(&self, workspace: &Workspace) -> Result<()> {
+        let project = workspace.project();
+        // No lesson may be made from a line while it is being written over.
+        let _lock = Lock::Learning.take(project, TimeBudget::HookWrite.wait())?;
+        let session_id = &self.input.event.session;
+        let mut session = self.sessions.open(&session_id.digest());
+        let redactor = Redactor::with_fingerprints(session.state().secrets.iter().copied());
+
+        if self.journal_in(project).mask_again(&redactor)? {
+            // A cue is cut and normalised, so a fingerprint would not find a value in it.
+            report::activity_log(project).overwrite(|activity: Activity| {
+                let is_own = activity.session == session_id.as_str();
+                is_own.then(|| redactor.json(&Activity { cue: MASK.to_owned(), ..activity }))
+            })?;
+        }
+        ProbationFile::new(project).mask_again(&redactor)?;
+
+        for history in histories(workspace, session.state().lessons(&project.key()))? {
+            if let Some(copy) = replace_if_leaking(workspace, &history, &redactor)? {
+                let copy = [copy.as_str().to_owned()];
+                session.update(|state| state.add_lessons(&project.key(), &copy))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn histories(workspace: &Workspace, keys: &[String]) -> Result<Vec<History>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let index = workspace.current_index()?;
+    keys.iter().map(|key| Ok(index.history(key)?)).collect()
+}
+
+/// Records cannot be changed, so a lesson with a secret in it is copied without it and then purged.
+/// Returns the source of the copy.
+fn replace_if_leaking(workspace: &Workspace, history: &History, redactor: &Redactor) -> Result<Option<SourceKey>> {
+    let Some(memory) = history.memory() else { return Ok(None) };
+    let leaks = history.versions().iter().any(|(_, content)| redactor.again(content).is_some());
+    // A hook does not rewrite the team's history, or end a rule.
+    let is_private_lesson = history.stores() == [Store::Local].into() && memory.content.kind != Kind::Rule;
+    if !leaks || !is_private_lesson {
+        return Ok(None);
+    }
+
+    // The purge ends everything under the old source, so the copy needs another.
+    let source = SourceKey::new("masked", memory.subject().key());
+    let change = Change::Version {
+        replaces: Vec::new(),
+        created: Some(memory.created),
+        accepted: false,
+        content: memory.content.into(),
+    };
+    let copy = Record::new(new_subject(Some(source.clone()))?, workspace.now(), change);
+    workspace.append(Store::Local, &[redactor.again(&copy).unwrap_or_else(|| redactor.json(&copy))])?;
+    Memories::new(workspace, Origin::Capture).purge(memory.id.as_str())?;
+    debug!(id = memory.id.short(), "replaced a lesson that held a secret");
+    Ok(Some(source))
+}
