@@ -10,5 +10,7 @@ fn check(text: &str) {
     for redactor in [Redactor::default(), Redactor::with_fingerprints(fingerprints(text))] {
         let once = redactor.text(text);
         assert_eq!(redactor.text(&once), once);
+        let once = redactor.unasked(text);
+        assert_eq!(redactor.unasked(&once), once);
     }
 }

@@ -37,7 +37,9 @@ pub(crate) fn exposed_by(event: &Event) -> Vec<Fingerprint> {
 }
 
 /// The secrets that any of a transcript's `events` exposes.
-pub(crate) fn exposed_by_all<'a>(events: impl IntoIterator<Item = &'a TimedEvent>) -> Vec<Fingerprint> {
+pub(crate) fn exposed_by_all<'a>(
+    events: impl IntoIterator<Item = &'a TimedEvent>,
+) -> Vec<Fingerprint> {
     events.into_iter().flat_map(|timed| exposed_by(&timed.event)).collect()
 }
 

@@ -97,7 +97,8 @@ pub(crate) fn overwrite_lines<T: DeserializeOwned>(
         let mut offset = 0;
         for line in BufReader::new(&file).split(b'\n') {
             let line = line?;
-            revisions.extend(parse(&line).and_then(&revise).map(|new| (offset, new.fitted(line.len()))));
+            revisions
+                .extend(parse(&line).and_then(&revise).map(|new| (offset, new.fitted(line.len()))));
             offset += line.len() as u64 + 1;
         }
         for (offset, line) in &revisions {

@@ -29,7 +29,10 @@ impl Log {
     }
 
     /// Writes over each line for which `revise` gives another, which must be no longer.
-    pub fn overwrite<T: DeserializeOwned>(&self, revise: impl Fn(T) -> Option<Redacted>) -> Result<()> {
+    pub fn overwrite<T: DeserializeOwned>(
+        &self,
+        revise: impl Fn(T) -> Option<Redacted>,
+    ) -> Result<()> {
         files::overwrite_lines(&self.path, &revise)?;
         files::overwrite_lines(&self.path.with_extension("old"), &revise).map(drop)
     }

@@ -116,16 +116,26 @@ pub fn plan(
         }
         Moment::TurnEnd(_) if is_main_agent => {
             // Nothing is injected here, and the reply is the notice of what was learned.
-            let steps = [Step::CopyTranscript, Step::Record, Step::MaskEarlier, Step::Learn, Step::Announce];
+            let steps = [
+                Step::CopyTranscript,
+                Step::Record,
+                Step::MaskEarlier,
+                Step::Learn,
+                Step::Announce,
+            ];
             planner.before_reply_if_capturing(steps);
             planner.plan.after_reply.push(Step::NoteRun);
         }
         Moment::TurnEnd(_) | Moment::Remark(_) => {
- planner.before_reply_if_capturing([Step::Record]);
- planner.after_reply_if_capturing([Step::MaskEarlier]);
-}
+            planner.before_reply_if_capturing([Step::Record]);
+            planner.after_reply_if_capturing([Step::MaskEarlier]);
+        }
         Moment::End if is_main_agent => {
-            planner.after_reply_if_capturing([Step::CopyTranscript, Step::MaskEarlier, Step::Learn]);
+            planner.after_reply_if_capturing([
+                Step::CopyTranscript,
+                Step::MaskEarlier,
+                Step::Learn,
+            ]);
             planner.plan.after_reply.extend([Step::CleanUp, Step::NoteRun]);
             planner.sync();
         }

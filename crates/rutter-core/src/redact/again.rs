@@ -61,7 +61,9 @@ fn for_each_string(json: &mut Value, field: &str, visit: &mut impl FnMut(&str, &
     match json {
         _ if STRUCTURAL.contains(&field) => {}
         Value::String(text) => visit(field, text),
-        Value::Array(items) => items.iter_mut().for_each(|item| for_each_string(item, field, visit)),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| for_each_string(item, field, visit))
+        }
         Value::Object(fields) => {
             fields.iter_mut().for_each(|(name, value)| for_each_string(value, name, visit));
         }

@@ -49,7 +49,7 @@ const SECRET_KEYS: &[&str] = &[
 #[rustfmt::skip]
 const HARMLESS_KINDS: &[&str] = &[
     "allow", "ask", "bos", "cache", "cancellation", "disable", "empty", "enable", "eos", "first",
-    "foreign", "has", "idempotency", "is", "issue", "max", "no", "num", "object", "pad", "page",
+    "force", "foreign", "has", "idempotency", "is", "issue", "max", "no", "num", "object", "pad", "page",
     "partition", "per", "pub", "public", "receive", "recv", "require", "second", "show", "skip", "sort", "source",
     "unk", "use", "with",
 ];

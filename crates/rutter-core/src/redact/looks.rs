@@ -31,8 +31,9 @@ const REFERENCES: &[&str] = &[
 /// Technical terms that mix letters and digits as passwords do.
 #[rustfmt::skip]
 const JARGON: &[&str] = &[
-    "aes", "argon2", "base32", "base64", "ed25519", "hs256", "int32", "int64", "md5", "oauth2",
-    "pbkdf2", "pkcs", "rs256", "scram-", "sha1", "sha2", "sha5", "sha-", "uint", "utf", "x509",
+    "1password", "aes", "argon2", "base32", "base64", "ed25519", "hs256", "int32", "int64", "md5",
+    "oauth2", "pbkdf2", "pkcs", "python3", "rs256", "scram-", "secp", "sha1", "sha2", "sha5", "sha-",
+    "uint", "utf", "web3", "x509",
 ];
 
 /// Values that everyone knows, from tutorials, images' defaults and tests.
@@ -135,12 +136,13 @@ pub(super) fn like_random(value: &[u8]) -> bool {
 
 /// Whether the value has digits or symbols among its letters, unlike a word of prose or code.
 pub(super) fn like_password(value: &[u8]) -> bool {
+    // Markdown closes bold text with stars.
+    let value = value.strip_suffix(b"**").unwrap_or(value);
     let Some((_, inner)) = value.split_last() else { return false };
     let has_symbol =
         inner.iter().any(|byte| b"!@#$%^&*+".contains(byte)) && !inner.starts_with(b"&");
     let is_mixed = has_symbol || value.iter().any(u8::is_ascii_digit);
-    like_random(value)
-        || (value.len() >= MIN_PASSWORD_LEN && is_mixed && !like_jargon(value))
+    like_random(value) || (value.len() >= MIN_PASSWORD_LEN && is_mixed && !like_jargon(value))
 }
 
 /// Whether the value is a commit hash, a SHA-256 or a UUID.

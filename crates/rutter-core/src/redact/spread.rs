@@ -7,6 +7,8 @@ use super::{Fingerprint, MASK, Span, literal, looks, pattern};
 /// A text with more is data, such as a list of hashes. Those are still masked where they stand.
 const MAX_VALUES: usize = 64;
 
+const MIN_WORD_LEN: usize = 8;
+
 /// A value of this length with a dash or a space in it is taken for a passphrase.
 const MIN_PASSPHRASE_LEN: usize = 12;
 
@@ -30,17 +32,19 @@ pub fn likely_secrets_in(text: &str) -> Vec<Fingerprint> {
 }
 
 fn fingerprints(text: &[u8], found: Vec<Span>) -> Vec<Fingerprint> {
-    let values = found.into_iter().filter(|span| !may_be_variable(text, span));
+    let values = found.into_iter().filter(|span| !may_be_common(text, span));
     let values = values.filter_map(|span| str::from_utf8(&text[span]).ok());
     let values = values.filter(|value| !is_ordinary(value) && !value.contains(MASK));
     values.filter_map(|value| Fingerprint::of(value.as_bytes())).take(MAX_VALUES).collect()
 }
 
-/// Whether the value may be the variable of `token = lexer_token`. Masking that where it stands
-/// costs little, but masking it everywhere would spoil the session's lessons.
-fn may_be_variable(text: &[u8], span: &Span) -> bool {
+/// Whether the value is a short word, or may be the variable of `token = lexer_token`. Masking that
+/// where it stands costs little, but masking it everywhere would spoil the session's lessons.
+fn may_be_common(text: &[u8], span: &Span) -> bool {
     let value = &text[span.clone()];
-    ends_with_any(&text[..span.start], &["= ", ": "])
-        && value.iter().all(|&byte| is_name(byte) && byte != b'-')
-        && !looks::like_password(value)
+    let is_short_word = value.len() < MIN_WORD_LEN && value.iter().all(u8::is_ascii_alphabetic);
+    is_short_word
+        || ends_with_any(&text[..span.start], &["= ", ": "])
+            && value.iter().all(|&byte| is_name(byte) && byte != b'-')
+            && !looks::like_password(value)
 }

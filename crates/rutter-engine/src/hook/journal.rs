@@ -18,9 +18,12 @@ impl Hook<'_> {
         else {
             return Ok(());
         };
-        let shown = secrets::exposed_by_all(transcript.events.iter().filter(|it| is_unreported(&it.event.moment)));
+        let shown = secrets::exposed_by_all(
+            transcript.events.iter().filter(|it| is_unreported(&it.event.moment)),
+        );
         self.session.update_if_needed(|state| state.add_secrets(&shown))?;
-        self.redactor = secrets::redactor(self.workspace.project().root(), &self.session.state().secrets);
+        self.redactor =
+            secrets::redactor(self.workspace.project().root(), &self.session.state().secrets);
 
         let visited = self.other_visited_projects();
         for workspace in [&self.workspace].into_iter().chain(&visited) {

@@ -17,14 +17,16 @@ impl Hook<'_> {
         // A parallel hook may have found a secret and masked it before this one wrote its entry.
         self.session.reload();
         let state = self.session.state();
-        if !state.has_new_secrets && state.secrets.iter().all(|secret| self.redactor.knows(secret)) {
+        if !state.has_new_secrets && state.secrets.iter().all(|secret| self.redactor.knows(secret))
+        {
             return Ok(());
         }
 
         // The mark is cleared first, so that work which outlasts a hook does not stall every later one.
         self.session.update(|state| state.has_new_secrets = false)?;
         let visited = self.other_visited_projects();
-        let masked = [&self.workspace].into_iter().chain(&visited).try_for_each(|it| self.mask_in(it));
+        let masked =
+            [&self.workspace].into_iter().chain(&visited).try_for_each(|it| self.mask_in(it));
         if masked.is_err() {
             self.session.update(|state| state.has_new_secrets = true)?;
         }
@@ -71,11 +73,16 @@ fn histories(workspace: &Workspace, keys: &[String]) -> Result<Vec<History>> {
 
 /// Records cannot be changed, so a lesson with a secret in it is copied without it and then purged.
 /// Returns the source of the copy.
-fn replace_if_leaking(workspace: &Workspace, history: &History, redactor: &Redactor) -> Result<Option<SourceKey>> {
+fn replace_if_leaking(
+    workspace: &Workspace,
+    history: &History,
+    redactor: &Redactor,
+) -> Result<Option<SourceKey>> {
     let Some(memory) = history.memory() else { return Ok(None) };
     let leaks = history.versions().iter().any(|(_, content)| redactor.again(content).is_some());
     // A hook does not rewrite the team's history, or end a rule.
-    let is_private_lesson = history.stores() == [Store::Local].into() && memory.content.kind != Kind::Rule;
+    let is_private_lesson =
+        history.stores() == [Store::Local].into() && memory.content.kind != Kind::Rule;
     if !leaks || !is_private_lesson {
         return Ok(None);
     }
@@ -89,7 +96,8 @@ fn replace_if_leaking(workspace: &Workspace, history: &History, redactor: &Redac
         content: memory.content.into(),
     };
     let copy = Record::new(new_subject(Some(source.clone()))?, workspace.now(), change);
-    workspace.append(Store::Local, &[redactor.again(&copy).unwrap_or_else(|| redactor.json(&copy))])?;
+    workspace
+        .append(Store::Local, &[redactor.again(&copy).unwrap_or_else(|| redactor.json(&copy))])?;
     Memories::new(workspace, Origin::Capture).purge(memory.id.as_str())?;
     debug!(id = memory.id.short(), "replaced a lesson that held a secret");
     Ok(Some(source))

@@ -112,3 +112,15 @@ fn a_hook_reads_the_agents_words_and_backfill_then_finds_nothing_new() {
     );
     assert_eq!(sandbox.json(&["backfill", "../live.jsonl"]), json!({ "kept": [], "updated": 0 }));
 }
+
+#[test]
+fn a_secret_that_one_transcript_of_a_session_shows_is_masked_in_the_others() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.home().join("transcripts");
+    let main = transcript("one", &sandbox.cwd).replace("/opt/sdk", "plum-orchard");
+    let subagent = main.lines().nth(1).unwrap().replace("Build it.", "Use --password plum-orchard");
+    sandbox.write(folder.join("a.jsonl"), main);
+    sandbox.write(folder.join("b.jsonl"), subagent + "\n");
+    sandbox.rutter(&["backfill", folder.to_str().unwrap()]).ok();
+    assert_eq!(sandbox.titles(), ["`./build.sh` needs `SDK_ROOT=[REDACTED]`"]);
+}

@@ -71,7 +71,7 @@ fn generate(kind: &str, random: &mut fastrand::Rng) -> (String, String) {
 }
 
 #[test]
-fn ninety_nine_in_a_hundred_generated_credentials_are_caught() {
+fn every_generated_credential_is_caught() {
     let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
     let samples: Vec<_> = KINDS
         .iter()
@@ -101,5 +101,5 @@ fn ninety_nine_in_a_hundred_generated_credentials_are_caught() {
         KINDS.len(),
         missed.join("\n")
     );
-    assert!(missed.len() * 100 <= samples.len());
+    assert!(missed.is_empty());
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, files_under};
+use crate::support::{Sandbox, Session, files_under};
 
 /// Assembled here, so that no scanner takes this file for a leak.
 fn token() -> String {
@@ -95,4 +95,94 @@ fn a_secret_file_does_not_make_secrets_of_ordinary_words() {
         sandbox.titles(),
         ["`./build.sh` needs `SDK_ROOT=/opt/sdk`", "shopapp needs a migration"]
     );
+}
+
+/// Nothing about it says that it is secret, so only its place elsewhere in the session can.
+const PHRASE: &str = "Otter-maple-7-violin";
+
+#[test]
+fn a_value_that_proves_secret_later_leaves_the_lessons_and_all_that_led_to_them() {
+    let reveals: [fn(&Session); 4] = [
+        |session| drop(session.passes(&format!("tool --password {PHRASE}"), "")),
+        |session| drop(session.passes("printenv", &format!("DB_PASSWORD={PHRASE}"))),
+        |session| drop(session.prompt(&format!("The password is {PHRASE}"))),
+        |session| drop(session.reads(".env.staging", &format!("A={PHRASE}"))),
+    ];
+    for (number, reveal) in reveals.into_iter().enumerate() {
+        let sandbox = Sandbox::new();
+        let session = sandbox.session("one");
+        session.prompt(&format!("Seed it with {PHRASE}"));
+        session
+            .fails(&format!("./seed.sh {PHRASE}"), &format!("error: SEED is not set for {PHRASE}"));
+        session.passes(&format!("SEED={PHRASE} ./seed.sh {PHRASE}"), "");
+        if number % 2 == 0 {
+            session.stop();
+            assert!(sandbox.json(&["list"]).to_string().contains(PHRASE));
+        }
+        reveal(&session);
+        assert_nowhere(&sandbox, "otter-maple");
+        session.stop();
+        assert_nowhere(&sandbox, "otter-maple");
+        assert_eq!(sandbox.titles(), ["`./seed.sh` needs `SEED=[REDACTED]`"]);
+    }
+}
+
+#[test]
+fn a_value_shorter_than_its_mask_is_masked_in_the_journal_too() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("one");
+    session.fails("./seed.sh", "error: SEED is not set");
+    session.passes("SEED=kiwi7z ./seed.sh", "");
+    session.passes("mysql -pkiwi7z", "");
+    assert_nowhere(&sandbox, "kiwi7z");
+    session.stop();
+    assert_eq!(sandbox.titles(), ["`./seed.sh` needs `SEED=[REDACTED]`"]);
+}
+
+#[test]
+fn a_random_literal_is_masked_unless_someone_asked_to_keep_it() {
+    let sandbox = Sandbox::new();
+    let random = |seed| -> String {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        (0..24).map(|_| rng.alphanumeric()).collect()
+    };
+    let session = sandbox.session("one");
+    session.prompt(&format!("Try {}", random(1)));
+    session.fails(&format!("./job {}", random(2)), &format!("error: {} was refused", random(3)));
+    session.hook("Stop", json!({ "last_assistant_message": format!("I used {}.", random(4)) }));
+    for seed in 1..=4 {
+        assert_nowhere(&sandbox, &random(seed));
+    }
+    let title = format!("The bucket is {}", random(5));
+    sandbox.remember(&title, &[]);
+    assert_eq!(sandbox.titles(), [title]);
+}
+
+#[test]
+fn a_file_written_by_a_command_is_not_stored_but_the_command_after_it_is() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("one");
+    let write = format!("cat > /tmp/notes <<'EOF'\n{}EOF\n", "dear diary\n".repeat(4000));
+    session.fails(&format!("{write}./build.sh"), "error: SDK_ROOT is not set");
+    session.passes("SDK_ROOT=/opt/sdk ./build.sh", "");
+    assert_nowhere(&sandbox, "dear diary");
+    session.stop();
+    assert_eq!(sandbox.titles(), ["`./build.sh` needs `SDK_ROOT=/opt/sdk`"]);
+}
+
+#[test]
+fn a_dotenv_file_is_read_in_utf_16_too() {
+    let sandbox = Sandbox::new();
+    let units = "\u{feff}DB_PASSWORD=quince-meadow\r\n".encode_utf16();
+    fs::write(sandbox.cwd.join(".env"), Vec::from_iter(units.flat_map(u16::to_le_bytes))).unwrap();
+    sandbox.remember("Use quince-meadow", &[]);
+    assert_eq!(sandbox.titles(), ["Use [REDACTED]"]);
+}
+
+#[test]
+fn a_heading_printed_beside_a_secret_file_is_no_secret() {
+    let sandbox = Sandbox::new();
+    sandbox.session("one").passes("ssh h \"cat .env; echo '=== results'\"", "=== results");
+    sandbox.remember("Look under === results", &[]);
+    assert_eq!(sandbox.titles(), ["Look under === results"]);
 }

@@ -64,8 +64,14 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
             event(Moment::Start(Start::Resumed)),
             steps(&[deliver(resumed, &[], PORTABLE)], &after_start),
         ),
-        (prompt("Go on"), steps(&[Record, deliver(Occasion::Ongoing, &[UNASKED], PORTABLE)], &[MaskEarlier])),
-        (read(), steps(&[Record, deliver(Occasion::Ongoing, &[GOTCHAS], PORTABLE)], &[MaskEarlier])),
+        (
+            prompt("Go on"),
+            steps(&[Record, deliver(Occasion::Ongoing, &[UNASKED], PORTABLE)], &[MaskEarlier]),
+        ),
+        (
+            read(),
+            steps(&[Record, deliver(Occasion::Ongoing, &[GOTCHAS], PORTABLE)], &[MaskEarlier]),
+        ),
         (turn_end(), steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun])),
         (event(Moment::End), steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun])),
         (of_subagent(start()), steps(&[deliver(FRESH, &[], PORTABLE)], &[])),

@@ -22,6 +22,9 @@ pub(super) fn is_known_form(literal: &[u8]) -> bool {
         || is_file_name(literal)
         || is_generated_name(literal)
         || is_variable(literal)
+        || is_format(literal)
+        || is_range_of_commits(literal)
+        || looks::like_jargon(literal) && literal.len() <= MAX_SUFFIX_LEN
         || looks::like_placeholder(literal) && !literal.starts_with(b"$")
 }
 
@@ -34,7 +37,9 @@ fn is_ulid(literal: &[u8]) -> bool {
 /// Whether `literal` ends in an extension or a top-level domain.
 pub(super) fn is_file_name(literal: &[u8]) -> bool {
     let extension_len = trailing(literal, |byte| byte.is_ascii_lowercase());
-    (2..=5).contains(&extension_len) && literal[..literal.len() - extension_len].ends_with(b".")
+    (2..=5).contains(&extension_len)
+        && !literal.iter().any(|byte| b"!#&?^".contains(byte))
+        && literal[..literal.len() - extension_len].ends_with(b".")
 }
 
 /// Whether `literal` is short parts in one letter case, as in versions, targets and pods' names.
@@ -48,6 +53,18 @@ fn is_generated_name(literal: &[u8]) -> bool {
             part.iter().all(u8::is_ascii_alphanumeric)
                 && (part.len() <= MAX_SUFFIX_LEN || super::randomness::evidence(part).is_none())
         })
+}
+
+/// Whether `literal` is a format such as `+%Y%m%dT%H` or `%h%n%s`, or escaped bytes.
+fn is_format(literal: &[u8]) -> bool {
+    matches!(literal, [b'%', ..] | [b'+', b'%', ..])
+        && memchr::memchr_iter(b'%', literal).count() >= 3
+}
+
+pub(super) fn is_range_of_commits(literal: &[u8]) -> bool {
+    let mut ends = literal.split(|byte| b".~^".contains(byte));
+    ends.clone().count() > 1
+        && ends.all(|end| end == b"HEAD" || end.iter().all(u8::is_ascii_hexdigit))
 }
 
 fn is_variable(literal: &[u8]) -> bool {

@@ -26,6 +26,7 @@ const COMMIT_LEN: usize = 40;
 pub(super) fn find(text: &[u8], found: &mut Vec<Span>) {
     let literals = split::literals(text).filter(|literal| literal.span.len() >= MIN_LEN);
     found.extend(literals.filter(|literal| is_suspect(text, literal)).map(|literal| literal.span));
+    chosen::find_spaced_passphrases(text, found);
 }
 
 fn is_suspect(text: &[u8], literal: &Literal) -> bool {
@@ -38,9 +39,11 @@ fn is_suspect(text: &[u8], literal: &Literal) -> bool {
     }
     if let Some(digits) = randomness::hexadecimal(value).filter(|it| it.len() >= MIN_HEX_LEN) {
         let is_commit = digits.len() == COMMIT_LEN && digits.len() == value.len();
+        let is_commit = is_commit || harmless::is_range_of_commits(value);
         return match hint() {
             Hint::Identifier { .. } => false,
-            hint if hint.announces_secret() => literal.place != Place::Path,
+            _ if literal.place == Place::Path || literal.place == Place::Url && is_commit => false,
+            hint if hint.announces_secret() => true,
             _ => literal.place == Place::Alone && !is_commit,
         };
     }
@@ -49,7 +52,7 @@ fn is_suspect(text: &[u8], literal: &Literal) -> bool {
     let is_random = evidence.is_some_and(|evidence| {
         let is_enough = match hint() {
             Hint::Identifier { is_adjacent: true } => false,
-            hint if hint.announces_secret() && literal.place == Place::Alone => true,
+            Hint::Password | Hint::Secret | Hint::Account if literal.place == Place::Alone => true,
             _ => evidence == randomness::Evidence::Strong,
         };
         is_enough && literal.place != Place::Path && !harmless::is_known_form(value)

@@ -3,6 +3,8 @@
 //! A literal is spelled out twice: as words and numbers, and as characters drawn by chance. The bits
 //! that the second spelling saves are the evidence that it is random.
 
+use std::iter;
+
 use super::letter_pairs;
 use crate::redact::bytes::{leading, trailing};
 
@@ -10,8 +12,11 @@ use crate::redact::bytes::{leading, trailing};
 const WEAK: (usize, f32) = (8, 3.0);
 const STRONG: (usize, f32) = (12, 12.0);
 
+/// With fewer letters, a literal is numbers and punctuation.
+const MIN_LETTERS: usize = 3;
+
 /// What it costs in bits to say what kind of piece comes next in a name.
-const PIECE_BITS: f32 = 2.0;
+const PIECE_BITS: f32 = 4.0;
 /// What it costs to say that a piece is a number or an abbreviation, and how long it is.
 const LENGTH_BITS: f32 = 2.5;
 const MAX_ABBREVIATION_LEN: usize = 4;
@@ -20,8 +25,11 @@ const LETTER_BITS: f32 = 4.7;
 
 /// Names are joined by `-`, `_` and `.` far more often than chance would have it, and hardly ever by
 /// the symbols of a password.
-const SEPARATOR_SAVING: f32 = -5.0;
-const SYMBOL_SAVING: f32 = 1.0;
+const SEPARATOR_SAVING: f32 = -2.0;
+const SYMBOL_SAVING: f32 = 4.0;
+
+/// Programs have names such as `pydocstyle`, which are further from words than identifiers are.
+const UNBROKEN_NAME_BITS: f32 = 10.0;
 
 /// How sure it is that a literal is random.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,21 +41,24 @@ pub(super) enum Evidence {
 
 /// The evidence that some stretch of `literal` is random, if there is any.
 pub(super) fn evidence(literal: &[u8]) -> Option<Evidence> {
-    if literal.len() < WEAK.0 {
+    let letters = || literal.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+    if literal.len() < WEAK.0 || letters() < MIN_LETTERS {
         return None;
     }
     let mut best = None;
     // The stretch that ends here and saves the most, as in Kadane's algorithm.
     let mut len = 0;
     let mut saving = 0.0;
-    for run in literal.chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()) {
+    for run in
+        literal.chunk_by(|a, b| a == b || a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric())
+    {
         len += run.len();
         saving += saving_of(run);
         if len >= STRONG.0 && saving >= STRONG.1 {
             return Some(Evidence::Strong);
         } else if len >= WEAK.0 && saving >= WEAK.1 {
             best = Some(Evidence::Weak);
-        } else if saving < SEPARATOR_SAVING {
+        } else if saving < 2.0 * SEPARATOR_SAVING {
             len = 0;
             saving = 0.0;
         }
@@ -70,32 +81,42 @@ fn is_hexadecimal(run: &[u8]) -> bool {
         && has(u8::is_ascii_lowercase) != has(u8::is_ascii_uppercase)
 }
 
-/// The bits saved by spelling `run`, which is one symbol or has none, as random characters.
+/// The bits saved by spelling `run`, which is letters and digits or one repeated symbol, as random characters.
 fn saving_of(run: &[u8]) -> f32 {
     match run {
-        [b'!' | b'#' | b'$' | b'%' | b'&' | b'*' | b'+' | b'?' | b'@' | b'^' | b'~'] => {
+        [b'!' | b'#' | b'$' | b'%' | b'&' | b'*' | b'+' | b'?' | b'@' | b'^' | b'='] => {
             SYMBOL_SAVING
         }
-        [symbol] if !symbol.is_ascii_alphanumeric() => SEPARATOR_SAVING,
+        [symbol, ..] if !symbol.is_ascii_alphanumeric() => SEPARATOR_SAVING,
         // Whether hexadecimal digits are a hash or a key does not show in the digits themselves.
         _ if is_hexadecimal(run) || run.iter().all(u8::is_ascii_digit) => 0.0,
+        _ if is_camel_case(run) => 0.0_f32.min(bits_as_words(run) - bits_as_random(run)),
+        _ if run.len() > MAX_ABBREVIATION_LEN && piece_len(run) == run.len() => {
+            bits_as_words(run) - UNBROKEN_NAME_BITS - bits_as_random(run)
+        }
         _ => bits_as_words(run) - bits_as_random(run),
     }
 }
 
 fn bits_as_random(run: &[u8]) -> f32 {
-    let size_if = |class: fn(&u8) -> bool, size: f32| if run.iter().any(class) { size } else { 0.0 };
+    let size_if =
+        |class: fn(&u8) -> bool, size: f32| if run.iter().any(class) { size } else { 0.0 };
     let alphabet = size_if(u8::is_ascii_lowercase, 26.0)
         + size_if(u8::is_ascii_uppercase, 26.0)
         + size_if(u8::is_ascii_digit, 10.0);
     PIECE_BITS + LENGTH_BITS + run.len() as f32 * alphabet.log2()
 }
 
-fn bits_as_words(mut run: &[u8]) -> f32 {
+/// Whether `run` is short words such as those of `getEnvApiKey`, which cost as much as chance does.
+fn is_camel_case(run: &[u8]) -> bool {
+    let count = pieces(run).count();
+    let is_word = |piece: &[u8]| matches!(piece, [_, .., last] if last.is_ascii_lowercase());
+    count >= 3 && count * 3 <= run.len() && pieces(run).all(is_word)
+}
+
+fn bits_as_words(run: &[u8]) -> f32 {
     let mut bits = 0.0;
-    while !run.is_empty() {
-        let piece;
-        (piece, run) = run.split_at(piece_len(run));
+    for piece in pieces(run) {
         let spelled_out = |each: f32| LENGTH_BITS + piece.len() as f32 * each;
         bits += PIECE_BITS;
         bits += if piece[0].is_ascii_digit() {
@@ -109,7 +130,11 @@ fn bits_as_words(mut run: &[u8]) -> f32 {
     bits
 }
 
-/// The length of the number or word that `run` starts with. `parseHTTPReply2` has four pieces.
+/// The words and numbers of `run`. `parseHTTPReply2` has four.
+fn pieces(mut run: &[u8]) -> impl Iterator<Item = &[u8]> {
+    iter::from_fn(move || run.split_off(..piece_len(run)).filter(|piece| !piece.is_empty()))
+}
+
 fn piece_len(run: &[u8]) -> usize {
     let capitals = leading(run, |byte| byte.is_ascii_uppercase());
     let small = leading(&run[capitals..], |byte| byte.is_ascii_lowercase());

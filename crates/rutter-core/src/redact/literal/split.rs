@@ -55,7 +55,11 @@ fn values(text: &[u8], word: Span) -> impl Iterator<Item = Span> {
     let mut start = word.start;
     iter::from_fn(move || {
         let rest = text.get(start..word.end).filter(|rest| !rest.is_empty())?;
-        let next_name = memchr::memchr_iter(b'=', rest).find_map(|equals| name_before(rest, equals));
+        // A password can have `?name=` in it by chance, but then no path or other pair precedes that.
+        let may_be_query = start > word.start || rest.contains(&b'/');
+        let mut names =
+            memchr::memchr_iter(b'=', rest).filter_map(|equals| name_before(rest, equals));
+        let next_name = names.find(|name| may_be_query || name.start == 0);
         let name = next_name.unwrap_or(rest.len()..rest.len());
         let value = start..start + name.start;
         start += name.end;
@@ -86,7 +90,7 @@ fn trimmed(text: &[u8], span: Span) -> Span {
 /// The segments of a path or a URL, or else the value itself.
 fn segments(text: &[u8], span: Span) -> impl Iterator<Item = Literal> {
     let value = &text[span.clone()];
-    let is_split = value.contains(&b'/') && value.split(|&byte| byte == b'/').any(is_path_segment);
+    let is_split = is_path(value);
     let is_url = value.starts_with(b"//") || starts_with_host(value) || starts_with_port(value);
     let is_windows_path = text[..span.start].ends_with(b"\\");
     let mut start = span.start;
@@ -100,19 +104,31 @@ fn segments(text: &[u8], span: Span) -> impl Iterator<Item = Literal> {
         has_host |= !segment.is_empty();
         let span = start..start + segment.len();
         start = span.end + 1;
-        Literal { span, place }
+        // What comes before the `@` of `user/password@host` is no part of a path.
+        match memchr::memrchr(b'@', segment).filter(|_| is_split) {
+            Some(at @ 1..) => Literal { span: span.start..span.start + at, place: Place::Alone },
+            _ => Literal { span, place },
+        }
     })
 }
 
-/// Whether `segment` names a folder, a file or a host. Base64 has slashes too, but what lies between
-/// them is hardly ever a word.
+/// Whether `value` is a path or a URL. Base64 has slashes too, but hardly ever starts with a word or
+/// has two.
+fn is_path(value: &[u8]) -> bool {
+    let mut segments = value.split(|&byte| byte == b'/').filter(|segment| !segment.is_empty());
+    value.contains(&b'/')
+        && (value.contains(&b'.')
+            || segments.next().is_some_and(is_path_segment)
+            || segments.filter(|segment| is_path_segment(segment)).nth(1).is_some())
+}
+
 fn is_path_segment(segment: &[u8]) -> bool {
     let is_word = |word: &[u8]| match word {
         [first, rest @ ..] if first.is_ascii_uppercase() => rest.len() >= 4 && is_lower(rest),
         _ => word.len() >= 3 && is_lower(word),
     };
-    matches!(segment, b"." | b".." | b"~" | [b'$', b'A'..=b'Z', b'A'..=b'Z', ..])
-        || segment.split(|byte| b".-_@".contains(byte)).any(is_word)
+    matches!(segment, b"~" | [b'$', b'A'..=b'Z', b'A'..=b'Z', ..])
+        || segment.split(|byte| b"-_@".contains(byte)).any(is_word)
 }
 
 fn is_lower(word: &[u8]) -> bool {

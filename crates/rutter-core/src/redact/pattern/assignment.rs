@@ -108,6 +108,10 @@ impl<'a> Assignment<'a> {
                 let is_lookup = is_any(self.name, &["key"]) && looks::like_identifier(preview);
                 looks::like_random(preview) && !is_lookup
             }
+            // In `All checks pass: 12/12`, the name is a verb.
+            Label::Password if self.name == b"pass" && self.follows_prose() => {
+                looks::like_password(preview) && preview.iter().any(u8::is_ascii_alphabetic)
+            }
             Label::Password | Label::Token => self.is_setting() || looks::like_password(preview),
         };
         is_secret.then(|| self.value.span())
@@ -116,18 +120,23 @@ impl<'a> Assignment<'a> {
     /// Whether this reads as a setting, so that even a plain word is the secret itself and not a
     /// variable's name or the next word of a sentence.
     fn is_setting(&self) -> bool {
-        let opening = trim_end(self.before, |byte| is_blank(byte) || byte == b'\\');
-        let follows_prose = opening.last().is_some_and(u8::is_ascii_alphabetic)
-            && !opening.ends_with(br"\n")
-            && !is_compound(self.name);
         match self.syntax {
             Syntax::Query => true,
             // An error such as `invalid token: "foo"` is not a setting.
-            Syntax::Colon if follows_prose && self.label == Label::Token => false,
+            _ if self.follows_prose() && self.label == Label::Token => false,
             _ if self.value.is_quoted() => true,
             Syntax::Tight => !self.is_keyword_argument(),
             Syntax::Spaced | Syntax::Colon => self.value.ends_line() || self.is_in_flow_mapping(),
         }
+    }
+
+    /// Whether the name is a word of a sentence, which goes on after a colon.
+    fn follows_prose(&self) -> bool {
+        let opening = trim_end(self.before, |byte| is_blank(byte) || byte == b'\\');
+        self.syntax == Syntax::Colon
+            && opening.last().is_some_and(u8::is_ascii_alphabetic)
+            && !opening.ends_with(br"\n")
+            && !is_compound(self.name)
     }
 
     /// Whether this is a keyword argument, as in `connect(user, password=password)`, on one line or

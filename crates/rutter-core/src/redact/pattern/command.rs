@@ -143,6 +143,8 @@ impl<'a> CommandLine<'a> {
             b' ' if shape == Attached => return None,
             b' ' => skip_blanks(text, end),
             b'=' => end + 1,
+            // OpenSSL's long flags have one dash, as `-key` does.
+            _ if programs == ["openssl"] => return None,
             _ if flag.len() == 2 && !text[end..].starts_with(b"assword") => end,
             _ => return None,
         };

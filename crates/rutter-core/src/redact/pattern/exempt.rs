@@ -18,7 +18,11 @@ pub(super) fn is_exempt(text: &[u8], span: &Span) -> bool {
     let value = &text[span.clone()];
     let before = tail(&text[..span.start], LOOK_BACK);
     let name = name_ending(trim_end(before, |byte| is_quote(byte) || b" =:".contains(&byte)));
-    looks::like_stock_value(value) || names_secret(before, name, value) || is_switch(name, value)
+    // Git takes settings from pairs of variables, of which this one holds the setting's name.
+    name.starts_with(b"GIT_CONFIG_KEY_")
+        || looks::like_stock_value(value)
+        || names_secret(before, name, value)
+        || is_switch(name, value)
 }
 
 fn names_secret(before: &[u8], name: &[u8], value: &[u8]) -> bool {
@@ -34,7 +38,8 @@ fn names_secret(before: &[u8], name: &[u8], value: &[u8]) -> bool {
         || name == b"--secret" && memchr::memmem::find(before, b" secrets ").is_some();
     let last_word = words_from_last(value).find(|word| *word != b"v").unwrap_or_default();
     value.starts_with(b"id=")
-        || is_resource_name && (is_referring || name == b"--secret" && is_any(last_word, NAMING_WORDS))
+        || is_resource_name
+            && (is_referring || name == b"--secret" && is_any(last_word, NAMING_WORDS))
 }
 
 /// Whether `name` is a flag such as `--ask-pass`, which takes no value, or `-pass`, which takes a count.

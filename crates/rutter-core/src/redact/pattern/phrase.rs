@@ -57,6 +57,10 @@ fn secret_after(text: &[u8], at: usize) -> Option<Span> {
         Label::Password | Label::Token if is_setter(before, name) => {
             is_one_word || value.is_quoted()
         }
+        // Alone, `pass` is nearly always the verb.
+        Label::Password if name == b"pass" => {
+            is_random || is_password && preview.iter().any(u8::is_ascii_digit)
+        }
         Label::Password => {
             let is_sql =
                 is_upper_case(name) || ends_with_any(before, &["with", "encrypted", "login"]);

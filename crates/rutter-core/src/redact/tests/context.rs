@@ -83,7 +83,7 @@ const LIKELY: &[&str] = &[
 
 #[test]
 fn weak_passwords_are_masked_where_the_place_is_certain() {
-    for secret in ["hunter2", "postgres", "123456", "p@ss!w0rd", "pässwörd"] {
+    for secret in ["hunter2", "swordfish", "123456", "p@ss!w0rd", "pässwörd"] {
         assert_none(CERTAIN.iter().filter_map(|template| mistake(template, secret)));
     }
 }

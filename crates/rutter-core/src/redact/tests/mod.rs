@@ -6,6 +6,7 @@ mod json;
 mod known;
 mod ordinary;
 mod properties;
+mod unasked;
 
 use fastrand::Rng;
 

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::{ALPHANUMERIC, HEX, Redactor, assert_none, draw, redact};
 
-const ORDINARY: &[&str] = &[
+pub(super) const ORDINARY: &[&str] = &[
     "RUST_LOG=debug cargo test -p foo",
     "mkdir -p a/b && docker run -p 80:80 -u 1000:1000 app",
     "docker run --name mongo -p 27017:27017 mongo",
@@ -48,6 +48,21 @@ const ORDINARY: &[&str] = &[
     "api_key = os.environ[\"API_KEY\"]",
     "if token == expected {",
     "Keys start with -----BEGIN PRIVATE KEY----- and must be PKCS#8.",
+    "All checks pass: `markdownlint`, so pass it to `LoadData`.",
+    "openssl req -new -key server.key",
+    "GIT_CONFIG_KEY_0=core.hooksPath git commit",
+    // The names of secrets, and flags that take none.
+    "docker build --secret id=npmrc,src=.npmrc .",
+    "helm install db chart --set auth.existingSecret=db-login",
+    "gcloud secrets versions access latest --secret=stripe-v2",
+    "gcloud run deploy a --set-secrets=DB_PASSWORD=db-pass:latest",
+    "ansible-playbook s.yml --ask-become-pass site2.yml",
+    "ffmpeg -i a.mp4 -pass 2 out.mp4",
+    "./gradlew :auth:test :token:assemble",
+    "apt-key adv --recv-keys 3B4FE6ACC0B21F32",
+    // Stock values.
+    "SECRET_KEY=dev OPENAI_API_KEY=dummy-key flask run",
+    "DATABASE_URL=postgres://postgres:postgres@localhost:5433/test cargo test",
     "pip install sk-learn-compatible-estimator",
 ];
 

@@ -41,6 +41,22 @@ proptest! {
     }
 
     #[test]
+    fn unasked_text_is_settled_for_either_way_of_redacting(text in texts()) {
+        let redactor = Redactor::default();
+        let once = redactor.unasked(&text);
+        prop_assert_eq!(&redactor.unasked(&once), &once);
+        prop_assert_eq!(&redactor.text(&once), &once);
+    }
+
+    #[test]
+    fn any_command_line_can_be_abridged_and_searched(text in texts()) {
+        let abridged = crate::shell::abridged(&text);
+        prop_assert!(text.starts_with(abridged.split("[omitted").next().unwrap().trim_end()));
+        let known = Redactor::with_fingerprints(crate::redact::secrets_in(&text));
+        prop_assert_eq!(known.again(&*known.text(&text)), None);
+    }
+
+    #[test]
     fn a_known_value_never_survives(before in texts(), after in texts()) {
         let redactor = Redactor::with_fingerprints(fingerprints("A=plum-örchard"));
         let text = format!("{before}plum-örchard{after}");
