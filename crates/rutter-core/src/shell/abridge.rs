@@ -137,6 +137,7 @@ fn string(command: &str, content: &str, after: &str) -> String {
     let is_long = content.len() > MAX_STRING_BYTES;
     let has_lines = content.trim_end_matches("\\n").contains("\\n") || content.contains('\n');
     if (is_long || has_lines) && has_program(|name| matches!(name, "echo" | "printf")) {
+        let after = text::head(after, MAX_STRING_BYTES);
         let rest_of_command = after.split(['\n', ';', '&']).next().unwrap_or_default();
         if command.contains('>') || rest_of_command.contains(['>', '|']) {
             return note_on(content);
