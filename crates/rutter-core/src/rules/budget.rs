@@ -21,7 +21,7 @@ const MAX_COMPARED_BYTES: usize = 2000;
 /// A body longer than this may not be compared in full, so it must be identical for rules to merge.
 const LONG_BODY_BYTES: usize = 1000;
 
-/// A near-duplicate has at min_costs this share of the terms of the rule that it merges into.
+/// A near-duplicate has at least this share of the terms of the rule that it merges into.
 const MIN_SHARED_PERCENT: usize = 75;
 
 /// Why a rule is not injected.

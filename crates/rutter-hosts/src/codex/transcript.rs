@@ -101,7 +101,7 @@ impl Reader {
         if kind == "session_meta" {
             // A subagent has a thread of its own in its parent's session.
             let thread = text(&payload["id"]);
-            self.session = payload["session_id"].as_str().unwrap_or(&thread).to_owned();
+            payload["session_id"].as_str().unwrap_or(&thread).clone_into(&mut self.session);
             self.agent = (self.session != thread).then_some(thread);
             self.cwd = text(&payload["cwd"]).into();
         }

@@ -37,9 +37,9 @@ impl Purges {
         let (purges, others): (Vec<_>, Vec<_>) =
             parsed.partition(|(_, record)| matches!(record.change, Change::Purge { .. }));
         let keys: BTreeSet<_> = purges.iter().map(|(_, purge)| purge.subject.key()).collect();
-        let purged = others.iter().filter(|(_, record)| keys.contains(record.subject.key()));
+        let dropped = others.iter().filter(|(_, record)| keys.contains(record.subject.key()));
         Self {
-            purged: purged.map(|(id, _)| (*id).clone()).collect(),
+            purged: dropped.map(|(id, _)| (*id).clone()).collect(),
             records: purges.iter().map(|(id, _)| (*id).clone()).collect(),
         }
     }
