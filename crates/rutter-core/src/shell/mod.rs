@@ -10,7 +10,7 @@ mod word;
 
 pub use abridge::abridged;
 pub(crate) use abridge::has_writing_script;
-pub use command::{Command, Word};
+pub use command::Command;
 pub use programs::Role;
 pub use word::Word;
 

@@ -93,7 +93,8 @@ fn shape(literal: &[u8]) -> Option<Shape> {
         [b'#', ..] => Some(Shape::Possible),
         _ if is_word_and_number && digits < ending.len() => Some(Shape::Typical),
         _ if is_word_and_number => Some(Shape::Likely),
-        _ if words.contains(&b'_') => None,
+        // These are names such as `use_utf8` and `json2yaml`.
+        _ if words.contains(&b'_') || ending.is_empty() && !is_capitalised => None,
         _ if is_capitalised && has_digits_for_letters && has_number => Some(Shape::Likely),
         _ => Some(Shape::Possible),
     }

@@ -70,6 +70,8 @@ impl<'a> Assignment<'a> {
             // not assignments.
             [b':', b'a'..=b'z', ..] if before.ends_with(b" :") => return None,
             [b':', ..] if ends_with_any(before, &["${", "/"]) => return None,
+            // Nor is Go's report of a test that passed.
+            [b':', ..] if name == b"PASS" && before.ends_with(b"--- ") => return None,
             [b':', b':', ..] | [b'=', b'=' | b'~', ..] => return None,
             [b':', b'=', ..] | [b'=', b'>', ..] => (Syntax::Spaced, 2),
             [b':', ..] => (Syntax::Colon, 1),

@@ -35,7 +35,7 @@ pub(super) const ORDINARY: &[&str] = &[
     "password authentication failed for user \"app\"",
     "line 3: API_TOKEN: unbound variable",
     "API_TOKEN is not set",
-    "--- PASS: TestLogin2 (0.01s)",
+    "--- PASS: TestRun_SSHDockerSync (0.01s)",
     "src/token.rs:12:5: auth::token::Error",
     "The password is hashed with argon2id; the token is base64url.",
     "Send a Bearer token in the Authorization: Bearer header.",
