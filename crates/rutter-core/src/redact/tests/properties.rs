@@ -53,7 +53,7 @@ proptest! {
         let abridged = crate::shell::abridged(&text);
         prop_assert!(text.starts_with(abridged.split("[omitted").next().unwrap().trim_end()));
         let known = Redactor::with_fingerprints(crate::redact::secrets_in(&text));
-        prop_assert_eq!(known.again(&*known.text(&text)), None);
+        prop_assert_eq!(known.again(&known.text(&text)), None);
     }
 
     #[test]
