@@ -62,10 +62,14 @@ fn for_each_string(json: &mut Value, field: &str, visit: &mut impl FnMut(&str, &
         _ if STRUCTURAL.contains(&field) => {}
         Value::String(text) => visit(field, text),
         Value::Array(items) => {
-            items.iter_mut().for_each(|item| for_each_string(item, field, visit))
+            for item in items {
+                for_each_string(item, field, visit);
+            }
         }
         Value::Object(fields) => {
-            fields.iter_mut().for_each(|(name, value)| for_each_string(value, name, visit));
+            for (name, value) in fields {
+                for_each_string(value, name, visit);
+            }
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }

@@ -146,10 +146,9 @@ impl Reader<'_> {
                 }
                 let mut learner = Learner::new(self.workspace, &session.state().secrets)?;
                 learner.learn(&piece.entries)?;
-                let learned = learner.save()?;
-                session
-                    .update_if_needed(|state| state.add_lessons(&project.key(), &learned.keys))?;
-                for memory in learned.kept {
+                let saved = learner.save()?;
+                session.update_if_needed(|state| state.add_lessons(&project.key(), &saved.keys))?;
+                for memory in saved.kept {
                     *kept.entry(memory.content.kind).or_default() += 1;
                 }
             }

@@ -174,7 +174,8 @@ fn a_file_written_by_a_command_is_not_stored_but_the_command_after_it_is() {
 fn a_dotenv_file_is_read_in_utf_16_too() {
     let sandbox = Sandbox::new();
     let units = "\u{feff}DB_PASSWORD=quince-meadow\r\n".encode_utf16();
-    fs::write(sandbox.cwd.join(".env"), Vec::from_iter(units.flat_map(u16::to_le_bytes))).unwrap();
+    fs::write(sandbox.cwd.join(".env"), units.flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+        .unwrap();
     sandbox.remember("Use quince-meadow", &[]);
     assert_eq!(sandbox.titles(), ["Use [REDACTED]"]);
 }

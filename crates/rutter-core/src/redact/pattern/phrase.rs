@@ -60,7 +60,7 @@ fn secret_after(text: &[u8], at: usize) -> Option<Span> {
         // Alone, `pass` is nearly always the verb.
         Label::Password if name == b"pass" => {
             let has_digit = preview.iter().any(u8::is_ascii_digit);
- is_random || is_password && has_digit && !preview.contains(&b'-')
+            is_random || is_password && has_digit && !preview.contains(&b'-')
         }
         Label::Password => {
             let is_sql =
