@@ -8,9 +8,12 @@ use std::iter;
 use super::letter_pairs;
 use crate::redact::bytes::{leading, trailing};
 
-/// The least length and the least saving in bits for each strength of evidence.
-const WEAK: (usize, f32) = (8, 3.0);
-const STRONG: (usize, f32) = (12, 12.0);
+/// The least length for each strength of evidence, and the least saving in bits. Random letters and
+/// digits save about two bits each.
+const MIN_WEAK_LEN: usize = 8;
+const MIN_WEAK_SAVING_PER_BYTE: f32 = 0.4;
+const MIN_STRONG_LEN: usize = 12;
+const MIN_STRONG_SAVING: f32 = 12.0;
 
 /// With fewer letters, a literal is numbers and punctuation.
 const MIN_LETTERS: usize = 3;
@@ -42,7 +45,7 @@ pub(super) enum Evidence {
 /// The evidence that some stretch of `literal` is random, if there is any.
 pub(super) fn evidence(literal: &[u8]) -> Option<Evidence> {
     let letters = || literal.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
-    if literal.len() < WEAK.0 || letters() < MIN_LETTERS {
+    if literal.len() < MIN_WEAK_LEN || letters() < MIN_LETTERS {
         return None;
     }
     let mut best = None;
@@ -54,9 +57,9 @@ pub(super) fn evidence(literal: &[u8]) -> Option<Evidence> {
     {
         len += run.len();
         saving += saving_of(run);
-        if len >= STRONG.0 && saving >= STRONG.1 {
+        if len >= MIN_STRONG_LEN && saving >= MIN_STRONG_SAVING {
             return Some(Evidence::Strong);
-        } else if len >= WEAK.0 && saving >= WEAK.1 {
+        } else if len >= MIN_WEAK_LEN && saving >= len as f32 * MIN_WEAK_SAVING_PER_BYTE {
             best = Some(Evidence::Weak);
         } else if saving < 2.0 * SEPARATOR_SAVING {
             len = 0;
@@ -88,6 +91,7 @@ fn saving_of(run: &[u8]) -> f32 {
             SYMBOL_SAVING
         }
         [symbol, ..] if !symbol.is_ascii_alphanumeric() => SEPARATOR_SAVING,
+        [first, rest @ ..] if rest.iter().all(|byte| byte == first) => 0.0,
         // Whether hexadecimal digits are a hash or a key does not show in the digits themselves.
         _ if is_hexadecimal(run) || run.iter().all(u8::is_ascii_digit) => 0.0,
         _ if is_camel_case(run) => 0.0_f32.min(bits_as_words(run) - bits_as_random(run)),

@@ -118,6 +118,7 @@ fn is_path(value: &[u8]) -> bool {
     let mut segments = value.split(|&byte| byte == b'/').filter(|segment| !segment.is_empty());
     value.contains(&b'/')
         && (value.contains(&b'.')
+            || value.contains(&b'@') && segments.clone().next().is_some_and(is_lower)
             || segments.next().is_some_and(is_path_segment)
             || segments.filter(|segment| is_path_segment(segment)).nth(1).is_some())
 }

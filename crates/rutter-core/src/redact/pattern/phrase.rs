@@ -90,11 +90,18 @@ fn is_setter(before: &[u8], name: &[u8]) -> bool {
     is_scoped || before.ends_with(b"ENV") || ends_with_any(trim_end(before, is_quote), SETTERS)
 }
 
-/// Whether `word` is a location, a version or an assignment, such as `src/auth.rs:12`, `v1.2.3` or
+/// Whether `word` is a file, a location, a version or an assignment, such as `src/auth.rs:12`, `v1.2.3` or
 /// `ttl=3600`. These mix letters and digits as passwords do.
 fn is_reference_in_prose(word: &[u8]) -> bool {
     let is_numeric = |byte: &u8| byte.is_ascii_digit() || b"v.-:".contains(byte);
     let has_separator = word.iter().any(|byte| b"/:=".contains(byte));
-    (word.contains(&b'.') && word.iter().all(is_numeric))
+    let is_plain = |part: &[u8]| {
+        part.first().is_some_and(u8::is_ascii_lowercase)
+            && trim_end(part, |byte| byte.is_ascii_digit()).iter().all(u8::is_ascii_lowercase)
+    };
+    let is_file = word.split(|&byte| byte == b'.').all(is_plain)
+        && matches!(word, [.., b'.', _, _] | [.., b'.', _, _, _]);
+    is_file
+        || (word.contains(&b'.') && word.iter().all(is_numeric))
         || (has_separator && (word.contains(&b'.') || !looks::like_random(word)))
 }

@@ -57,7 +57,7 @@ pub(super) const ORDINARY: &[&str] = &[
     "gcloud secrets versions access latest --secret=stripe-v2",
     "gcloud run deploy a --set-secrets=DB_PASSWORD=db-pass:latest",
     "ansible-playbook s.yml --ask-become-pass site2.yml",
-    "ffmpeg -i a.mp4 -pass 2 out.mp4",
+    "ffmpeg -i a.mp4 -pass 2 -passlogfile ffmpeg2pass out.mp4",
     "./gradlew :auth:test :token:assemble",
     "apt-key adv --recv-keys 3B4FE6ACC0B21F32",
     // Stock values.
