@@ -11,7 +11,7 @@ use crate::redact::bytes::{leading, trailing};
 /// The least length for each strength of evidence, and the least saving in bits. Random letters and
 /// digits save about two bits each.
 const MIN_WEAK_LEN: usize = 8;
-const MIN_WEAK_SAVING_PER_BYTE: f32 = 0.4;
+const MIN_WEAK_SAVING: f32 = 3.0;
 const MIN_STRONG_LEN: usize = 12;
 const MIN_STRONG_SAVING: f32 = 12.0;
 
@@ -59,7 +59,7 @@ pub(super) fn evidence(literal: &[u8]) -> Option<Evidence> {
         saving += saving_of(run);
         if len >= MIN_STRONG_LEN && saving >= MIN_STRONG_SAVING {
             return Some(Evidence::Strong);
-        } else if len >= MIN_WEAK_LEN && saving >= len as f32 * MIN_WEAK_SAVING_PER_BYTE {
+        } else if len >= MIN_WEAK_LEN && saving >= MIN_WEAK_SAVING {
             best = Some(Evidence::Weak);
         } else if saving < 2.0 * SEPARATOR_SAVING {
             len = 0;

@@ -75,7 +75,7 @@ fn names_paths_versions_and_ids_stay() {
     let harmless = [
         "cargo build --target x86_64-unknown-linux-musl -p xcodeproj2cmake",
         "conda activate python311 && npm i node@20 pydocstyle==6.3.0rc1",
-        "Rename getEnvApiKey to parseHTTPReplyV2WithRetry for the token.",
+        "The token comes from getEnvApiKey, through parseHTTPReplyV2WithRetry.",
         "ls /tmp/tmp.X8aB3kd9Qz/dist/index-BkD3x9QaZ7fj.js index-BkD3x9QaZ7fj.js",
         "kubectl logs token-service-7d9f8c6b54-x2lqp",
         "git diff d8a071d9~1..HEAD --format=%H%n%an%n%s; date +%Y%m%dT%H%M%SZ",
