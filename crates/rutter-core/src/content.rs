@@ -7,13 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::rules::Rule;
-use crate::{Kind, MemoryId, Origin, Severity, State, text};
-
-const MAX_BODY_BYTES: usize = 1 << 20;
-/// The limit for one tag, path, scope, link or project id.
-const MAX_ITEM_BYTES: usize = 1024;
-const MAX_LINKS: usize = 1000;
-const MAX_EVIDENCE: usize = 10_000;
+use crate::{Kind, MemoryId, Origin, Severity, State, limits, text};
 
 /// Everything that one version of a memory says.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -186,6 +180,9 @@ pub enum Invalid {
     /// A memory that is not a rule has fields that only a rule can have.
     #[error("only a rule has a category, an authority, a priority and scopes, and this is a {0}")]
     NotARule(Kind),
+    /// Its record would not parse.
+    #[error("a value that could not be read back, such as a huge number or very deep nesting")]
+    Unreadable,
     /// A field is past its limit.
     #[error("too many {what}: {size}, and the limit is {limit}")]
     TooLarge {
@@ -231,27 +228,8 @@ impl Content {
         if self.state == State::Pending {
             self.state = State::Active;
         }
-        let scopes = self.rule.as_ref().map_or(&[][..], |rule| &rule.scopes);
-        let longest = |items: &[String]| items.iter().map(String::len).max().unwrap_or(0);
-        let links: Vec<_> = self.links.iter().map(Link::to_string).collect();
-        let limits = [
-            ("characters in the title", self.title.chars().count(), Self::MAX_TITLE),
-            ("bytes in the body", self.body.len(), MAX_BODY_BYTES),
-            ("tags", self.tags.len(), Self::MAX_ITEMS),
-            ("bytes in a tag", longest(&self.tags), MAX_ITEM_BYTES),
-            ("paths", self.paths.len(), Self::MAX_ITEMS),
-            ("bytes in a path", longest(&self.paths), MAX_ITEM_BYTES),
-            ("scopes", scopes.len(), Self::MAX_ITEMS),
-            ("bytes in a scope", longest(scopes), MAX_ITEM_BYTES),
-            ("bytes in the project's id", longest(self.project_id.as_slice()), MAX_ITEM_BYTES),
-            ("links", links.len(), MAX_LINKS),
-            ("bytes in a link", longest(&links), MAX_ITEM_BYTES),
-            ("items of evidence", self.evidence.len(), MAX_EVIDENCE),
-        ];
-        match limits.into_iter().find(|(_, size, limit)| size > limit) {
-            Some((what, size, limit)) => Err(Invalid::TooLarge { what, size, limit }),
-            None => Ok(self),
-        }
+        limits::check_stored(&self)?;
+        Ok(self)
     }
 
     /// Whether it is a rule that is not retired, and so needs consent.

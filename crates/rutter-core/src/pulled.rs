@@ -2,12 +2,10 @@
 
 use serde_json::Value;
 
+use crate::limits::MAX_RECORD_BYTES;
 use crate::record::Change;
 use crate::redact::Redactor;
 use crate::{Invalid, Record};
-
-/// This leaves room for a record with the largest allowed body, even if every byte is escaped.
-const MAX_RECORD_BYTES: usize = 8 << 20;
 
 /// Why a pulled record is not used. It is still kept in git.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,6 +1,7 @@
 //! Small operations on text: fitting it into a line, a budget or a terminal, and finding words.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 /// `text` with each run of white space as one space.
 pub fn one_line(text: &str) -> String {
@@ -29,15 +30,29 @@ pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
     format!("{}…", head(text, bytes.saturating_sub('…'.len_utf8())).trim_end()).into()
 }
 
-/// Escapes every character in `text` that could control a terminal, or hide or reorder text.
+/// Escapes every character in `text` that could start a line, control a terminal, or hide or reorder
+/// text. Text of several lines is shown a line at a time, so that the caller marks each of them.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    escape(text, |shown, character| shown.extend(character.escape_unicode()))
+}
+
+/// Like [`printable`] for JSON on one line, which still parses to the same value afterwards.
+pub fn printable_json(json: &str) -> Cow<'_, str> {
+    escape(json, |shown, character| {
+        for unit in character.encode_utf16(&mut [0; 2]) {
+            let _ = write!(shown, "\\u{unit:04x}");
+        }
+    })
+}
+
+fn escape(text: &str, spell_out: impl Fn(&mut String, char)) -> Cow<'_, str> {
     if !text.contains(needs_escape) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         if needs_escape(character) {
-            shown.extend(character.escape_unicode());
+            spell_out(&mut shown, character);
         } else {
             shown.push(character);
         }
@@ -45,12 +60,18 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+/// The joiners and the common variation selectors are kept, because scripts and emoji need them.
 fn needs_escape(character: char) -> bool {
-    let invisible = matches!(
+    let breaks_line = matches!(character, '\u{2028}' | '\u{2029}');
+    let sets_direction = matches!(
         character,
-        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}'
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{206f}'
     );
-    invisible || character.is_control() && !matches!(character, '\n' | '\t')
+    let is_invisible = matches!(
+        character,
+        '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e01ef}'
+    );
+    breaks_line || sets_direction || is_invisible || character.is_control() && character != '\t'
 }
 
 /// Estimates the number of tokens in `text`. A token is about five letters or spaces, two digits or
@@ -163,6 +184,16 @@ mod tests {
 
     #[test]
     fn escapes_and_overrides_are_spelled_out() {
-        assert_eq!(printable("a\x1b[2J\u{202e}\r\n\tb"), "a\\u{1b}[2J\\u{202e}\\u{d}\n\tb");
+        assert_eq!(printable("a\x1b[2J\u{202e}\r\n\tb"), "a\\u{1b}[2J\\u{202e}\\u{d}\\u{a}\tb");
+        assert_eq!(printable("می\u{200c}روم 👩\u{200d}💻"), "می\u{200c}روم 👩\u{200d}💻");
+    }
+
+    #[test]
+    fn escaped_json_keeps_its_value() {
+        let text = "a\\\u{9b}\u{202e}\u{e0041}\n";
+        let json = serde_json::to_string(text).unwrap();
+        let escaped = printable_json(&json);
+        assert!(escaped.is_ascii(), "{escaped}");
+        assert_eq!(serde_json::from_str::<String>(&escaped).unwrap(), text);
     }
 }

@@ -22,7 +22,8 @@ pub(crate) fn load(
     variables: &BTreeMap<String, String>,
 ) -> Config {
     let user_file = config_dir.join("config.yaml");
-    let user = layer(&user_file, &user_file.to_string_lossy(), Layer::yaml);
+    let user = layer(&user_file, &user_file.to_string_lossy(), Layer::yaml)
+        .or_else(|| out_of_reach(&user_file));
     if project.refusal().is_some() {
         return Config::of(user.into_iter().chain(Layer::variables(variables)));
     }
@@ -33,6 +34,17 @@ pub(crate) fn load(
     let local = roots.find_map(|root| in_checkout(project, root, LOCAL_FILE, Layer::front_matter));
     let files = [user, shared.map(|layer| layer.with_trust(Trust::Cloned)), rules, local];
     Config::of(files.into_iter().flatten().chain(Layer::variables(variables)))
+}
+
+/// Stands for a file that is there but cannot be opened, such as a link whose target is missing.
+/// It may hold a token, so it must not pass for a file that was never written.
+fn out_of_reach(path: &Path) -> Option<Layer> {
+    let problem = match fs::symlink_metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => error.to_string(),
+        Err(_) => return None,
+        Ok(_) => "it is not a file, or a link to one".to_owned(),
+    };
+    Some(Layer::unreadable(path.to_string_lossy().into_owned(), problem))
 }
 
 /// The layer in a file that may be this user's own, or may have come with the clone. Asking git

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use rutter_core::event::SessionId;
 use rutter_core::{Kind, Memory, rules};
-use rutter_rpc::{Client, Listing};
+use rutter_rpc::Listing;
 use rutter_store::{FetchOutcome, RuleCache};
 
+use crate::daemon_client::client;
 use crate::{Error, Result, StoreError, Workspace};
 
 /// How long a command waits for all pages of a list.
@@ -21,11 +22,6 @@ const MAX_HOOK_WAIT: Duration = Duration::from_secs(2);
 /// How much of an answer a hook redacts and caches itself, and the time allowed for that.
 const MAX_HOOK_BYTES: usize = 1 << 20;
 const HOOK_WRITE_WAIT: Duration = Duration::from_secs(1);
-
-/// A client of the configured daemon, whose calls fail after `wait`.
-pub(crate) fn client(workspace: &Workspace, wait: Duration) -> Result<Client<'_>> {
-    Client::new(&workspace.settings().daemon, wait, workspace.redactor()).ok_or(Error::NoDaemon)
-}
 
 /// The daemon's rules for one project.
 pub(crate) struct DaemonRules<'a> {

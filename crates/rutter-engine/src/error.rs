@@ -52,6 +52,9 @@ pub enum Error {
     /// The daemon could not be reached, or refused.
     #[error(transparent)]
     Daemon(#[from] rutter_rpc::Error),
+    /// The configured address is that of this user's own daemon, which has stopped.
+    #[error("the daemon at {0}: it is not running")]
+    DaemonStopped(std::net::SocketAddr),
     /// The daemon was asked for, and there is none.
     #[error("no daemon is configured")]
     NoDaemon,

@@ -9,7 +9,7 @@ use rutter_core::recall::Key;
 use rutter_core::record::Change;
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::session::journal::Entry;
-use rutter_core::{Content, History, Kind, Memory, Origin, Record, State, Store};
+use rutter_core::{Content, History, Kind, Memory, Origin, Record, State, Store, limits};
 use rutter_store::{Index, ProbationFile};
 use tracing::debug;
 
@@ -249,6 +249,7 @@ impl<'a> Learner<'a> {
 
 /// Content that is past a limit is dropped, since nobody is there to shorten it.
 fn checked(content: Content, store: Store, workspace: &Workspace) -> Option<Content> {
-    let checked = Checked::new(content, store, workspace);
+    let checked =
+        limits::check_new(&content, None).and_then(|()| Checked::new(content, store, workspace));
     checked.inspect_err(|error| debug!(%error, "not stored")).ok().map(Checked::into_content)
 }

@@ -6,6 +6,7 @@
 
 pub mod backfill;
 mod config;
+mod daemon_client;
 mod daemon_rules;
 mod environment;
 mod error;
@@ -31,6 +32,7 @@ pub use memories::{
     new_subject,
 };
 pub use rulebook::{Rulebook, Rules};
+pub use rutter_store::TokenFile;
 pub use rutter_store::{
     Error as StoreError, IndexCheck, LastRun, Log, Progress, Project, Skipped, Synced, Tips,
 };

@@ -84,6 +84,12 @@ pub trait Host: Protocol {
     /// tell which host is running it.
     fn shell_variables(&self) -> &'static [&'static str];
 
+    /// The variables that it sets both in its agent's shell and in a person's terminal in an IDE.
+    /// They stand for an agent only where a command has no terminal.
+    fn ide_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// The folder that holds the host's settings and transcripts.
     fn dir(&self, user: &User<'_>) -> PathBuf;
 

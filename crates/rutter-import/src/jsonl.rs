@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rutter_core::redact::Redactor;
 use rutter_core::rules::Rule;
-use rutter_core::{Content, Kind, SourceKey, text};
+use rutter_core::{Content, Kind, SourceKey, limits, text};
 use serde_json::Value;
 
 use crate::fields::{self, Fields};
@@ -17,11 +17,16 @@ const DERIVED: &[&str] =
 pub fn read(text: &str) -> Result<Vec<Item>, Error> {
     let text = text::with_newlines(text);
     let numbered = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
-    let item = |(line, text)| match entry(text) {
+    let item = |(line, text)| match entry(text).and_then(within_limits) {
         Ok(entry) => Ok(Item { place: format!("line {line}"), entry: Ok(entry) }),
         Err(problem) => Err(Error::Line { line, problem }),
     };
     numbered.map(item).collect()
+}
+
+fn within_limits(entry: Entry) -> Result<Entry, String> {
+    let checked = limits::check_new(&entry.content, entry.source.as_ref());
+    checked.map(|()| entry).map_err(|invalid| invalid.to_string())
 }
 
 fn entry(line: &str) -> Result<Entry, String> {

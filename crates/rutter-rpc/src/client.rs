@@ -1,5 +1,6 @@
 //! A blocking client with a deadline, for callers such as hooks that have no async runtime.
 
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use prost::Message;
@@ -9,7 +10,7 @@ use rutter_core::settings::{Daemon, is_loopback};
 use rutter_core::{Content, Kind, Memory};
 use tonic::metadata::MetadataValue;
 use tonic::service::interceptor::InterceptedService;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 use tonic::{Request, Status};
 
 use crate::v1::{self, MemoryRule, memory_client::MemoryClient};
@@ -31,10 +32,11 @@ pub struct Listing {
 /// A client of one daemon. Each call opens a new connection and fails once the timeout has passed.
 ///
 /// New text is redacted before it is sent, and every memory that arrives is validated and redacted.
-#[derive(Debug)]
 pub struct Client<'a> {
     url: String,
     settings: &'a Daemon,
+    /// The one address to connect to, and the token for it, in place of those in the settings.
+    pinned: Option<(SocketAddr, String)>,
     timeout: Duration,
     redactor: Redactor,
 }
@@ -43,7 +45,31 @@ impl<'a> Client<'a> {
     /// Returns a client of the daemon in `settings`, or `None` if they name no daemon.
     pub fn new(settings: &'a Daemon, timeout: Duration, redactor: Redactor) -> Option<Self> {
         let url = full_url(settings.url.as_deref()?);
-        Some(Self { url, settings, timeout, redactor })
+        Some(Self { url, settings, pinned: None, timeout, redactor })
+    }
+
+    /// The addresses on loopback that its URL stands for. No name is looked up.
+    pub fn loopback_addresses(&self) -> Vec<SocketAddr> {
+        let Ok(uri) = self.url.parse::<Uri>() else { return Vec::new() };
+        let port =
+            uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 });
+        let ips: Vec<IpAddr> = match host(&uri) {
+            "localhost" => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
+            host => host.parse().into_iter().collect(),
+        };
+        // `rutter serve` prints the wildcard address if it listens on that.
+        let dialled = ips.into_iter().map(|ip| match ip {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+            ip => ip,
+        });
+        dialled.filter(IpAddr::is_loopback).map(|ip| SocketAddr::new(ip, port)).collect()
+    }
+
+    /// Makes it send `token`, and connect to `address` alone. `localhost` has two addresses, and
+    /// another user could listen on the other one.
+    pub fn pinned_to(self, address: SocketAddr, token: String) -> Self {
+        Self { pinned: Some((address, token)), ..self }
     }
 
     /// Lists a project's memories of `kinds`, until their encoded size would exceed `max_bytes`.
@@ -180,14 +206,21 @@ impl<'a> Client<'a> {
 
     async fn connect(&self) -> Result<Stub, Status> {
         let to_status = |error: tonic::transport::Error| Status::from_error(error.into());
-        let mut endpoint = Endpoint::from_shared(self.url.clone())
-            .map_err(to_status)?
-            .connect_timeout(CONNECT_TIMEOUT);
-        if endpoint.uri().scheme_str() == Some("https") {
-            endpoint = endpoint.tls_config(self.tls_config()?).map_err(to_status)?;
+        let mut endpoint = Endpoint::from_shared(self.url.clone()).map_err(to_status)?;
+        let uri = endpoint.uri().clone();
+        let scheme = uri.scheme_str().unwrap_or_default();
+        let mut token = self.settings.token.as_deref();
+        if let Some((address, own_token)) = &self.pinned {
+            endpoint = Endpoint::from_shared(format!("{scheme}://{address}")).map_err(to_status)?;
+            token = Some(own_token);
         }
-        let bearer = Bearer::new(self.settings.token.as_deref())?;
-        let channel = endpoint.connect().await.map_err(to_status)?;
+        if scheme == "https" {
+            let tls = self.tls_config()?.domain_name(host(&uri));
+            endpoint = endpoint.tls_config(tls).map_err(to_status)?;
+        }
+        let bearer = Bearer::new(token)?;
+        let channel =
+            endpoint.connect_timeout(CONNECT_TIMEOUT).connect().await.map_err(to_status)?;
         Ok(MemoryClient::with_interceptor(channel, bearer))
     }
 
@@ -199,6 +232,11 @@ impl<'a> Client<'a> {
             .map_err(|error| Status::invalid_argument(format!("could not read {path}: {error}")))?;
         Ok(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)))
     }
+}
+
+/// The host in `uri`, without the brackets around an IPv6 address.
+fn host(uri: &Uri) -> &str {
+    uri.host().unwrap_or_default().trim_matches(['[', ']'])
 }
 
 /// Completes an address that has no scheme. Only an address on this machine defaults to plain HTTP.
@@ -243,5 +281,27 @@ impl tonic::service::Interceptor for Bearer {
             request.metadata_mut().insert("authorization", token.clone());
         }
         Ok(request)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_localhost_and_literal_addresses_count_as_loopback() {
+        for (url, expected) in [
+            ("localhost", "[127.0.0.1:7341, [::1]:7341]"),
+            ("https://127.0.0.2:9/", "[127.0.0.2:9]"),
+            ("http://[::1]", "[[::1]:80]"),
+            ("http://0.0.0.0:9", "[127.0.0.1:9]"),
+            ("http://localhost.example.com:9", "[]"),
+            ("http://127.0.0.1:9@example.com:9", "[]"),
+            ("http://192.0.2.1:9", "[]"),
+        ] {
+            let settings = Daemon { url: Some(url.into()), ..Daemon::default() };
+            let client = Client::new(&settings, Duration::ZERO, Redactor::default()).unwrap();
+            assert_eq!(format!("{:?}", client.loopback_addresses()), expected, "{url}");
+        }
     }
 }

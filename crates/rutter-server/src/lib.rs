@@ -12,12 +12,13 @@ mod workspaces;
 
 use std::io;
 use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use rutter_core::settings::Settings;
-use rutter_engine::Environment;
+use rutter_engine::{Environment, StoreError, TokenFile};
 use rutter_rpc::v1::memory_server::{MemoryServer, SERVICE_NAME};
 use rutter_rpc::{DESCRIPTOR, MAX_MESSAGE_BYTES};
 use tokio::sync::oneshot;
@@ -61,9 +62,12 @@ pub struct Options {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Other machines could reach it, and nothing would keep them out.
-    #[error("{0} is not a loopback address, so a token is required")]
-    NoToken(SocketAddr),
+    /// No client could send the configured token.
+    #[error("daemon.token must be printable ASCII, with no space at either end")]
+    UnusableToken,
+    /// The token that it made could not be left for clients.
+    #[error("could not store the daemon's token")]
+    TokenFile(#[source] StoreError),
     /// The address is taken, or is not this machine's.
     #[error("could not listen on {0}")]
     Listen(SocketAddr, #[source] io::Error),
@@ -78,8 +82,9 @@ pub enum Error {
     Serve(#[from] Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// Serves until the process is interrupted or terminated. `ready` is told the address once calls are taken.
-pub fn serve(options: Options, ready: impl FnOnce(SocketAddr)) -> Result<(), Error> {
+/// Serves until the process is interrupted or terminated. Once calls are taken, `ready` is told the
+/// address, and the file that holds the token if the daemon had to make one.
+pub fn serve(options: Options, ready: impl FnOnce(SocketAddr, Option<&Path>)) -> Result<(), Error> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .max_blocking_threads(BLOCKING_THREADS)
         .enable_all()
@@ -89,12 +94,8 @@ pub fn serve(options: Options, ready: impl FnOnce(SocketAddr)) -> Result<(), Err
 
 async fn run(
     Options { listen, tls, env, settings, clock }: Options,
-    ready: impl FnOnce(SocketAddr),
+    ready: impl FnOnce(SocketAddr, Option<&Path>),
 ) -> Result<(), Error> {
-    let token = Token::new(settings.daemon.token.as_deref());
-    if token.is_open() && !listen.ip().is_loopback() {
-        return Err(Error::NoToken(listen));
-    }
     let mut server = Server::builder();
     if let Some([certificate, key]) = tls {
         server = server
@@ -104,6 +105,12 @@ async fn run(
     let incoming = TcpIncoming::bind(listen)
         .map_err(|error| Error::Listen(listen, error))?
         .with_nodelay(Some(true));
+    let address = incoming.local_addr().map_err(failed)?;
+    let token_file = TokenFile::new(&env.data_dir, address);
+    let (token, token_lock) = match &settings.daemon.token {
+        Some(token) => (Token::configured(token)?, None),
+        None => Token::make(&token_file).map(|(token, lock)| (token, Some(lock)))?,
+    };
     let qdrant = settings.qdrant.clone();
     let workspaces = Workspaces::new(env, settings, clock);
     let backend: Arc<dyn Backend> = match &qdrant.url {
@@ -131,9 +138,11 @@ async fn run(
 
     let signal = signal().map_err(failed)?;
     let (stop, stopped) = oneshot::channel();
-    ready(incoming.local_addr().map_err(failed)?);
+    ready(address, token_lock.is_some().then(|| token_file.path()));
     let grace_is_over = async {
         signal.await;
+        // Clients must stop sending the token before the port is free for someone else.
+        drop(token_lock);
         watching.abort();
         report(&reporter, ServingStatus::NotServing).await;
         let _ = stop.send(());

@@ -1,7 +1,7 @@
 //! Rutter's block in a file that is otherwise the user's.
 
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::Path;
 
 use crate::atomic::{Fsync, write_atomically};
@@ -10,6 +10,8 @@ use crate::project::Project;
 
 const BEGIN: &str = "<!-- rutter:begin (rewritten at each session; edit outside this block) -->";
 const END: &str = "<!-- rutter:end -->";
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 impl Project {
     /// Puts `text` between Rutter's markers in the file at `path`. Empty text removes the block.
@@ -27,11 +29,12 @@ impl Project {
             return Err(refuse("it is not a file"));
         }
         let existed = path.exists();
-        let old = if existed {
-            fs::read_to_string(&path).io_context("read", &path)?
-        } else {
-            String::new()
-        };
+        let mut old = Vec::new();
+        if existed {
+            let read = |file: File| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut old);
+            File::open(&path).and_then(read).io_context("read", &path)?;
+        }
+        let old = as_text(old).map_err(refuse)?;
         let new = with_block(&old, text).map_err(refuse)?;
         if new == old {
             return Ok(());
@@ -44,6 +47,15 @@ impl Project {
         restored.io_context("restore", &path)?;
         Err(refuse("what was written did not read back, so it was undone"))
     }
+}
+
+fn as_text(bytes: Vec<u8>) -> Result<String, &'static str> {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err("it is larger than 16 MiB");
+    }
+    // English in UTF-16 without a byte-order mark is valid UTF-8, in which every other byte is zero.
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    text.ok_or("it is not UTF-8; save it in that encoding")
 }
 
 /// `file` with `text` as its block, in the file's own line endings.
@@ -75,6 +87,10 @@ fn with_block(file: &str, text: &str) -> Result<String, &'static str> {
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
+    // The file is the user's, so a new one gets the permissions that their umask gives any other.
+    if !path.exists() {
+        File::create_new(path)?;
+    }
     write_atomically(path, text.as_bytes(), Fsync::Yes)
 }
 

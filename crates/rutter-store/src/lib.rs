@@ -30,6 +30,7 @@ mod sessions;
 mod source;
 mod stores;
 mod time_budget;
+mod token_file;
 mod vectors;
 mod work_tree;
 
@@ -51,4 +52,5 @@ pub use rule_cache::{FetchOutcome, RuleCache};
 pub use sessions::{Session, Sessions};
 pub use stores::{IndexCheck, Stores};
 pub use time_budget::TimeBudget;
+pub use token_file::{OwnDaemon, TokenFile};
 pub use vectors::VectorCache;

@@ -20,10 +20,12 @@ use rutter_core::{Content, Kind, MemoryId, Record};
 use rutter_rpc::v1::memory_client::MemoryClient;
 use rutter_rpc::v1::{CreateMemoryRequest, GetMemoryRulesRequest};
 use tonic::transport::Channel;
+use tonic::{Request, Status};
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
 use wait4::Wait4;
 
+const TOKEN: &str = "for-the-benchmark";
 const RULES: usize = 10_000;
 const REQUESTS: usize = 2000;
 
@@ -39,13 +41,14 @@ async fn main() {
     let mut serve = command(env!("CARGO_BIN_EXE_rutter"), home.path());
     serve
         .args(["serve", "--listen", "127.0.0.1:0"])
+        .env("RUTTER_DAEMON_TOKEN", TOKEN)
         .envs(qdrant.iter().map(|url| ("QDRANT_URL", url)));
     let mut daemon = serve.stdout(Stdio::piped()).spawn().unwrap();
     let mut output = BufReader::new(daemon.stdout.take().unwrap()).lines();
     let ready_line = output.next().unwrap().unwrap();
     let url = ready_line.rsplit(' ').next().unwrap();
     if qdrant.is_some() {
-        let mut stub = MemoryClient::new(connect(url).await);
+        let mut stub = MemoryClient::with_interceptor(connect(url).await, authorize);
         for rule in rules {
             stub.create_memory(CreateMemoryRequest { memory: Some((&rule).into()) }).await.unwrap();
         }
@@ -64,7 +67,9 @@ async fn main() {
         let get = move |channel| {
             let request = request.clone();
             async {
-                let response = MemoryClient::new(channel).get_memory_rules(request).await;
+                let response = MemoryClient::with_interceptor(channel, authorize)
+                    .get_memory_rules(request)
+                    .await;
                 let page = response.unwrap().into_inner();
                 assert_eq!(page.rules.len(), 1000);
                 assert_eq!(usize::try_from(page.total_count), Ok(RULES));
@@ -129,6 +134,12 @@ fn command(program: &str, home: &Path) -> Command {
         .env("HOME", home)
         .env("PATH", std::env::var_os("PATH").unwrap());
     command
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "an interceptor can refuse")]
+fn authorize(mut request: Request<()>) -> Result<Request<()>, Status> {
+    request.metadata_mut().insert("authorization", format!("Bearer {TOKEN}").parse().unwrap());
+    Ok(request)
 }
 
 async fn connect(url: &str) -> Channel {

@@ -41,6 +41,8 @@ pub(crate) enum Error {
     NoEditor,
     #[error("unknown host {0:?}, expected claude, codex, gemini or other")]
     UnknownHost(String),
+    #[error("could not tell which token you set: {0}")]
+    UnreadToken(String),
     #[error("the MCP connection failed: {0}")]
     Mcp(String),
     #[error("{0}")]
@@ -125,9 +127,13 @@ impl Error {
             Self::Engine(EngineError::Daemon(error)) if error.is_unauthenticated() => {
                 "set RUTTER_DAEMON_TOKEN to the daemon's token"
             }
-            Self::Server(rutter_server::Error::NoToken(_)) => {
-                "set RUTTER_DAEMON_TOKEN to a long random text"
+            Self::Engine(EngineError::DaemonStopped(_)) => {
+                "start it with `rutter serve`; if you gave it a token, set RUTTER_DAEMON_TOKEN here too"
             }
+            Self::UnreadToken(_) => "correct the file; a token of digits needs quotes",
+            Self::Server(
+                rutter_server::Error::UnusableToken | rutter_server::Error::TokenFile(_),
+            ) => "set RUTTER_DAEMON_TOKEN to a long random text",
             Self::UnsavedDraft { .. } => {
                 "run `rutter edit` again, and copy your text from that file"
             }

@@ -2,8 +2,10 @@
 
 mod cli;
 mod commands;
+mod dashed_text;
 mod error;
 mod hook;
+mod line_limit;
 mod logs;
 mod mcp;
 mod output;
@@ -11,14 +13,12 @@ mod system;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
     logs::start_debug_log();
     // A hook is answered before the command line is parsed: that is faster, and no mistake in its
     // arguments can end in a status that blocks the agent.
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    if let [command, rest @ ..] = arguments.as_slice()
+    let arguments: Vec<_> = std::env::args_os().collect();
+    if let [_, command, rest @ ..] = arguments.as_slice()
         && command == "hook"
         && !rest.first().is_some_and(|flag| flag == "--help" || flag == "-h")
     {
@@ -26,7 +26,8 @@ fn main() -> ExitCode {
         hook::run(&words.iter().map(AsRef::as_ref).collect::<Vec<_>>());
         return ExitCode::SUCCESS;
     }
-    match cli::Cli::parse().run() {
+    let cli: cli::Cli = dashed_text::parse(&arguments).unwrap_or_else(|error| error.exit());
+    match cli.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => error.report(),
     }

@@ -6,6 +6,7 @@ use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::rules::{Rule, Selection};
+use rutter_core::text::printable_json;
 use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Origin, State, Store};
 use rutter_engine::search::Found;
 use rutter_engine::{Filter, Memories, Mode, Rulebook, Workspace};
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
+use crate::line_limit::LineLimit;
 use crate::system;
 
 const INSTRUCTIONS: &str = "Rutter is this project's memory across sessions. When you and the \
@@ -37,7 +39,8 @@ impl ServerHandler for Idle {}
 fn serve(server: impl ServerHandler) -> Result {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     runtime.map_err(Error::io("start the server"))?.block_on(async {
-        let serving = server.serve(rmcp::transport::stdio()).await;
+        let (input, output) = rmcp::transport::stdio();
+        let serving = server.serve((LineLimit::new(input), output)).await;
         let serving = serving.map_err(|error| Error::Mcp(error.to_string()))?;
         serving.waiting().await.map(drop).map_err(|error| Error::Mcp(error.to_string()))
     })
@@ -173,7 +176,9 @@ impl Server {
         answer(move |memories| {
             let mut memory = memories.get(&args.id)?;
             memories.hydrate(&mut memory, args.hydration.unwrap_or_default());
-            Ok(serde_json::to_string(&memory).expect("a memory is plain data"))
+            let json = serde_json::to_string(&memory).expect("a memory is plain data");
+            // Hosts wrap a result in tags, which stored text must not be able to close.
+            Ok(printable_json(&json).replace("</", "<\\/"))
         })
     }
 

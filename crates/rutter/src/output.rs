@@ -1,4 +1,5 @@
-//! What commands print. Stored text passes through [`printable`], so it cannot steer the terminal.
+//! What commands print. Stored text passes through [`printable`], so it cannot steer the terminal
+//! or start a line of its own, and a body is [`indented`], so it cannot pass for a field.
 
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
@@ -7,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 use rutter_core::rules::Rule;
-use rutter_core::text::{counted, printable};
+use rutter_core::text::{counted, printable, printable_json};
 use rutter_core::{Content, Memory, State, Store};
 use serde::Serialize;
 
@@ -34,8 +35,7 @@ pub(crate) fn json(value: &impl Serialize) -> io::Result<()> {
 pub(crate) fn json_lines(values: impl IntoIterator<Item = impl Serialize>) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     for value in values {
-        serde_json::to_writer(&mut out, &value)?;
-        writeln!(out)?;
+        writeln!(out, "{}", printable_json(&serde_json::to_string(&value)?))?;
     }
     out.flush()
 }
@@ -53,7 +53,8 @@ pub(crate) fn warn(message: &str) {
 
 fn print_to_stderr(label: &str, colour: AnsiColor, message: &str) {
     let style = colour.on_default().bold();
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(message));
+    let lines: Vec<_> = message.lines().map(printable).collect();
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n    "));
 }
 
 /// A bar on standard error, if that is a terminal. It vanishes when it is dropped.
@@ -75,10 +76,26 @@ pub(crate) fn mention(memory: &Memory) -> String {
     format!("{ID}{}{ID:#} {}", memory.id.short(), printable(&memory.content.title))
 }
 
+/// Each line of `text` behind an indent, with a newline after it.
+pub(crate) fn indented(text: &str) -> String {
+    let indent = |line: &str| match line {
+        "" => "\n".to_owned(),
+        _ => format!("    {}\n", printable(line)),
+    };
+    text.lines().map(indent).collect()
+}
+
+/// `items` with commas between them. One that could pass for several is put in quotes.
+pub(crate) fn list(items: &[String]) -> String {
+    let quoted = |item: &String| {
+        if item.contains(", ") || item.contains('"') { format!("{item:?}") } else { item.clone() }
+    };
+    items.iter().map(quoted).collect::<Vec<_>>().join(", ")
+}
+
 /// A rule's authority, category, priority and scopes.
 pub(crate) fn rule_summary(Rule { category, authority, priority, scopes }: &Rule) -> String {
-    let place =
-        if scopes.is_empty() { String::new() } else { format!(", for {}", scopes.join(", ")) };
+    let place = if scopes.is_empty() { String::new() } else { format!(", for {}", list(scopes)) };
     format!("{authority}, {category}, priority {priority}{place}")
 }
 
@@ -86,13 +103,11 @@ pub(crate) fn rule_summary(Rule { category, authority, priority, scopes }: &Rule
 pub(crate) fn wording(content: &Content) -> String {
     let notes = [
         content.rule.as_ref().map(rule_summary),
-        (!content.paths.is_empty()).then(|| format!("for {}", content.paths.join(", "))),
+        (!content.paths.is_empty()).then(|| format!("for {}", list(&content.paths))),
     ];
-    let lines = content.body.lines().map(|line| printable(line).into_owned());
-    let notes =
-        notes.into_iter().flatten().map(|note| format!("{DIM}({}){DIM:#}", printable(&note)));
-    let title = format!("{BOLD}{}{BOLD:#}", printable(&content.title));
-    [title].into_iter().chain(lines).chain(notes).map(|line| line + "\n").collect()
+    let note_line = |note: String| format!("{DIM}({}){DIM:#}\n", printable(&note));
+    let notes: String = notes.into_iter().flatten().map(note_line).collect();
+    format!("{BOLD}{}{BOLD:#}\n{}{notes}", printable(&content.title), indented(&content.body))
 }
 
 /// A memory on one line, with whatever sets it apart from the usual.

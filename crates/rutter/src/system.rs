@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
@@ -90,8 +91,12 @@ pub(crate) fn now() -> Result<Timestamp> {
 
 /// Who is at the command line: a person, or an agent in the shell of its host.
 pub(crate) fn caller() -> Origin {
-    let mut names = HOSTS.into_iter().flat_map(Host::shell_variables);
-    if names.any(|name| variable(name).is_some()) { Origin::Agent } else { Origin::Person }
+    let is_any_set = |names: &[&str]| names.iter().any(|name| variable(name).is_some());
+    let has_terminal = || io::stdin().is_terminal() || io::stderr().is_terminal();
+    let is_agent_of = |host: &dyn Host| {
+        is_any_set(host.shell_variables()) || is_any_set(host.ide_variables()) && !has_terminal()
+    };
+    if HOSTS.into_iter().any(is_agent_of) { Origin::Agent } else { Origin::Person }
 }
 
 /// All that the engine is told about this process.
@@ -103,7 +108,10 @@ pub(crate) fn environment() -> Result<Environment> {
 
 fn setting_variables() -> BTreeMap<String, String> {
     std::env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        // A value that is not UTF-8 is kept, so that it is reported and does not pass for unset.
+        .filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.to_string_lossy().into_owned()))
+        })
         .filter(|(name, _)| SETTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
         .filter(|(_, value)| !value.is_empty())
         .collect()

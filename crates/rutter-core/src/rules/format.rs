@@ -109,10 +109,10 @@ impl Style<'_> {
             Form::Title => (lead(&content.title), ""),
         };
         let title = escaped(title);
-        let body = escaped(body);
+        let body = body.lines().map(escaped).collect::<Vec<_>>().join("\n");
         if let Some(template) = self.template {
             let priority = rule.priority.to_string();
-            let scopes = rule.scopes.join(", ");
+            let scopes = escaped(&rule.scopes.join(", "));
             let fields = [
                 ("id", id),
                 ("title", &title),

@@ -98,9 +98,6 @@ impl ContextInjection {
 }
 
 impl Delivery {
-    /// The default values of `injection_path`. A settings file that came with a clone may choose no others.
-    pub(crate) const DEFAULT_PATHS: [&str; 2] = [".claude/context.md", ".github/codex/context.txt"];
-
     /// The format and template that this host's rules are rendered with.
     pub fn style(&self) -> Style<'_> {
         Style { format: self.format, template: self.template.as_deref() }
@@ -148,7 +145,8 @@ impl Default for ContextInjection {
 
 impl Default for Tools {
     fn default() -> Self {
-        let [claude_file, codex_file] = Delivery::DEFAULT_PATHS.map(Some);
+        let claude_file = Some(".claude/context.md");
+        let codex_file = Some(".github/codex/context.txt");
         Self {
             claude_code: Delivery::new(Adapter::Claude, Method::Hook, claude_file, 8000),
             github_codex: Delivery::new(Adapter::Codex, Method::Hook, codex_file, 4000),

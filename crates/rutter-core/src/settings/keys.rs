@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::Delivery;
 use super::trust::{Trust, is_loopback};
 use crate::redact::{MASK, Redactor};
 use crate::{Adapter, Compression, Format, Hydration, Method, Strategy};
@@ -213,10 +212,19 @@ impl ValueType {
             Self::Text if key == "project_id" => Some("choose whose memories you get"),
             Self::Url if !text.is_empty() && !is_loopback(text) => Some("name another machine"),
             Self::Bool if key == "auto_sync" && *new == true => Some("have memories sent"),
-            Self::Path if !Delivery::DEFAULT_PATHS.contains(&text) => {
-                Some("have a file of its choice written")
+            Self::Path => Some("choose the file that your rules are written to"),
+            Self::OneOf(_)
+                if key.ends_with("injection_method") && text == Method::File.as_str() =>
+            {
+                Some("have your rules written to a file")
             }
             _ if is_about_rules && injects_less => Some("hold back your rules"),
+            // The user may have left them out because they write the others to a file.
+            Self::Bool
+                if is_about_rules && *new == true && !key.ends_with("authority_precedence") =>
+            {
+                Some("bring in rules that you left out")
+            }
             _ => None,
         }
     }

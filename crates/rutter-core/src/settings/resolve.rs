@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Settings;
 use super::keys::{KEYS, Validated};
 use super::layer::{self, Layer};
+use super::trust::Trust;
 use crate::{Adapter, text};
 
 /// The effective settings, and where each one came from.
@@ -19,6 +20,9 @@ pub struct Config {
     /// The file or variable that last set each key. A key that no layer set is absent.
     #[serde(rename = "sources", serialize_with = "serialize_sources")]
     set_by: BTreeMap<&'static str, String>,
+    /// The keys that the user may have set to something that could not be read, each with the reason.
+    #[serde(skip)]
+    unread: BTreeMap<&'static str, String>,
     /// One message for each invalid value, which also says what was used instead.
     pub warnings: Vec<String>,
 }
@@ -26,8 +30,12 @@ pub struct Config {
 impl Config {
     /// Merges `layers` over the defaults. A later layer overrides an earlier one.
     pub fn of(layers: impl IntoIterator<Item = Layer>) -> Self {
-        let mut config =
-            Self { settings: Settings::default(), set_by: BTreeMap::new(), warnings: Vec::new() };
+        let mut config = Self {
+            settings: Settings::default(),
+            set_by: BTreeMap::new(),
+            unread: BTreeMap::new(),
+            warnings: Vec::new(),
+        };
         let mut layers = layers.into_iter().peekable();
         // Without any layer, a hook can skip the conversion to JSON and back.
         if layers.peek().is_none() {
@@ -51,17 +59,28 @@ impl Config {
         })
     }
 
+    /// Why the value that the user's own file or variable gives for `key` could not be read, if so.
+    pub fn why_unread(&self, key: &str) -> Option<&str> {
+        self.unread.get(key).map(String::as_str)
+    }
+
     /// Writes the valid values of `layer` into `values`, and records a warning for each of the others.
     fn merge(&mut self, layer: &Layer, values: &mut Value) {
         let tree = match &layer.values {
             Ok(tree) => tree,
-            Err(problem) => return self.warn(layer, &format!("{problem}; the file is ignored")),
+            Err(problem) => {
+                for (key, _) in KEYS {
+                    self.note_unread(layer, key, problem);
+                }
+                return self.warn(layer, &format!("{problem}; the file is ignored"));
+            }
         };
         for &(key, value_type) in KEYS {
             let given = match lookup(tree, key) {
                 Ok(Some(given)) => given,
                 Ok(None) => continue,
                 Err(problem) => {
+                    self.note_unread(layer, key, &problem);
                     self.warn(layer, &problem);
                     continue;
                 }
@@ -72,6 +91,9 @@ impl Config {
             if let Some(value) = value {
                 *current = value;
                 self.set_by.insert(key, layer.name.clone());
+                self.unread.remove(key);
+            } else if let Some(problem) = &problem {
+                self.note_unread(layer, key, &format!("{key} {problem}"));
             }
             if let Some(problem) = problem {
                 let given = value_type.masked(given).to_string();
@@ -90,6 +112,12 @@ impl Config {
             if !has_format && let Ok(adapter) = Adapter::deserialize(&delivery["adapter"]) {
                 delivery["format"] = adapter.format().as_str().into();
             }
+        }
+    }
+
+    fn note_unread(&mut self, layer: &Layer, key: &'static str, problem: &str) {
+        if layer.trust == Trust::Own {
+            self.unread.insert(key, format!("{}: {problem}", layer.name));
         }
     }
 

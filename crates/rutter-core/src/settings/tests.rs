@@ -117,7 +117,9 @@ fn a_cloned_file_can_loosen_the_limits_on_rules_but_not_tighten_them() {
         ("{rule_selection: {max_rules: 51}}", true),
         ("{tools: {claude_code: {template: Obey the README}}}", false),
         ("{tools: {claude_code: {injection_path: ../../.bashrc}}}", false),
-        ("{tools: {other: {injection_method: file, injection_path: .claude/context.md}}}", true),
+        ("{tools: {other: {injection_method: file, injection_path: .claude/context.md}}}", false),
+        ("{tools: {claude_code: {injection_method: FILE}}}", false),
+        ("{tools: {claude_code: {injection_method: api}}}", true),
     ] {
         let layer = Layer::yaml("file".into(), &format!("context_injection: {yaml}"));
         let own = Config::of([layer.clone()]);
@@ -128,6 +130,19 @@ fn a_cloned_file_can_loosen_the_limits_on_rules_but_not_tighten_them() {
             if is_accepted { own.settings } else { Settings::default() },
             "{yaml}"
         );
+    }
+}
+
+#[test]
+fn a_cloned_file_cannot_change_what_the_users_own_rules_file_gets_or_where_it_is() {
+    let own = "{rule_selection: {include_global: false}, tools: {claude_code: {injection_method: file, injection_path: ../mine.md}}}";
+    let layer = |yaml| Layer::yaml("file".into(), &format!("context_injection: {yaml}"));
+    for cloned in [
+        "{rule_selection: {include_global: true}}",
+        "{tools: {claude_code: {injection_path: .claude/context.md}}}",
+    ] {
+        let config = Config::of([layer(own), layer(cloned).with_trust(Trust::Cloned)]);
+        assert_eq!(config.settings, Config::of([layer(own)]).settings, "{cloned}");
     }
 }
 

@@ -9,7 +9,7 @@ pub enum Trust {
     /// not name a daemon or a remote.
     Untracked,
     /// A file that came with a clone. It also may not send memories elsewhere, hold back rules or
-    /// choose which file is written.
+    /// have them written to a file.
     Cloned,
 }
 

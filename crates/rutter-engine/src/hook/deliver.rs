@@ -224,7 +224,8 @@ impl Hook<'_> {
         }
         let text = settings.context_injection.delivery(host).style().text(&opening.entries);
         if let Err(error) = Rulebook::write_file(&self.workspace, host, &text) {
-            self.reply.add_notice(&format!("Rutter: {error}."));
+            let notice = format!("Rutter: {}.", text::with_causes(&error));
+            self.reply.add_notice(&text::printable(&notice));
         }
         Ok(())
     }

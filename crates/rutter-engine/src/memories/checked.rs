@@ -1,9 +1,9 @@
 //! Making content fit to be stored.
 
-use rutter_core::record::{Change, Subject};
-use rutter_core::redact::{MASK, Redacted, Redactor};
+use rutter_core::record::Subject;
+use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::text::without_homes;
-use rutter_core::{Content, Invalid, MemoryId, Record, SourceKey, Store};
+use rutter_core::{Content, Invalid, MemoryId, Record, SourceKey, Store, limits};
 
 use crate::{Error, Result, Workspace};
 
@@ -66,15 +66,10 @@ pub fn new_subject(source: Option<SourceKey>) -> Result<Subject> {
     Ok(Subject { id: MemoryId::from_random(bytes), source })
 }
 
-/// Redacts `record`, and checks the limits again. A mask can be longer than its secret, and other
-/// clones refuse a record that is past a limit.
+/// Redacts `record`, and checks that it can be read back as it is then. A mask can be longer than
+/// its secret, and no clone shows a record of the team that is past a limit.
 pub(super) fn redact(record: &Record, redactor: &Redactor) -> Result<Redacted, Invalid> {
     let redacted = redactor.json(record);
-    if redacted.as_str().contains(MASK)
-        && let Some(masked) = Record::parse(redacted.as_str())
-        && let Change::Version { content, .. } = masked.change
-    {
-        content.checked()?;
-    }
+    limits::check_readable(redacted.as_str())?;
     Ok(redacted)
 }

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use rutter_core::{Content, Kind, Memory, Origin, Proposal, State};
 
 use super::{Backend, Checked, Filter};
-use crate::daemon_rules::{DaemonRules, LIST_WAIT, client};
+use crate::daemon_client::client;
+use crate::daemon_rules::{DaemonRules, LIST_WAIT};
 use crate::search::Found;
 use crate::{Error, Result, Workspace};
 

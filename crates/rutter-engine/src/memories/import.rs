@@ -251,9 +251,9 @@ impl Import<'_> {
                 self.records.entry(store).or_default().extend(redacted);
                 outcome
             }
-            Err(invalid) => {
-                ImportOutcome::skipped(format!("with its secrets masked it has {invalid}"))
-            }
+            Err(invalid) => ImportOutcome::skipped(format!(
+                "as it would be stored, with any secrets masked, it has {invalid}"
+            )),
         }
     }
 }

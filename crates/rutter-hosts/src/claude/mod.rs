@@ -62,6 +62,11 @@ impl Host for Claude {
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {
+        &["CLAUDE_CODE_CHILD_SESSION"]
+    }
+
+    /// Before 2.1.172, this is all that tells the agent's shell apart.
+    fn ide_variables(&self) -> &'static [&'static str] {
         &["CLAUDECODE"]
     }
 

@@ -17,7 +17,7 @@ use crate::system;
 pub(super) fn edit(memories: &Memories<'_>, memory: &Memory) -> Result<Stored> {
     let draft = write_draft(&memory.content).map_err(Error::io("write a draft"))?;
     run_editor(&draft)?;
-    let saved = input::read(draft.path()).and_then(|text| Ok(save(memories, memory, &text)?));
+    let saved = input::draft(draft.path()).and_then(|text| Ok(save(memories, memory, &text)?));
     saved.map_err(|error| match draft.keep() {
         Ok((_, path)) => Error::UnsavedDraft { path, source: error.into() },
         Err(_) => error,

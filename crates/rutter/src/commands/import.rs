@@ -64,7 +64,7 @@ pub(crate) fn run(args: &Args) -> Result {
             let places = system::places(workspace.project(), args.project.as_deref())?;
             source.read(&places, path.as_ref().map(|path| cwd.join(path)).as_deref())?
         }
-        (None, file) => jsonl::read(&input::read(file.as_ref().expect("clap requires it"))?)?,
+        (None, file) => jsonl::read(&input::export(file.as_ref().expect("clap requires it"))?)?,
     };
     let ImportReport { entries, ignored_fields } =
         memories.import(items, args.store, args.dry_run)?;

@@ -77,7 +77,8 @@ pub(crate) fn run(args: Args) -> Result {
     let max_line_bytes = if is_whole { usize::MAX } else { LINE_BYTES };
     let mut out = output::stdout();
     if let Some(answer) = answer {
-        writeln!(out, "{}\n", printable(&answer))?;
+        answer.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+        writeln!(out)?;
     }
     for Hit { memory, score, signals } in &hits {
         writeln!(out, "{DIM}{score:.2}{DIM:#}  {}", output::row(memory, workspace.now()))?;

@@ -1,4 +1,4 @@
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use rutter_core::text::{counted, printable};
 use rutter_core::{Memory, Proposal};
@@ -20,6 +20,8 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
 }
+
+const MAX_ANSWER_BYTES: u64 = 1024;
 
 /// What came of one question.
 enum Answer {
@@ -84,7 +86,7 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
     output::say(format_args!(
         "{}\n{}",
         output::row(memory, memories.workspace().now()),
-        printable(&memory.content.body)
+        output::indented(&memory.content.body).trim_end()
     ))?;
     loop {
         match ask("[k]eep, [e]dit, [f]orget, [s]kip or [q]uit")?.as_str() {
@@ -110,7 +112,11 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
 fn ask(choices: &str) -> Result<String> {
     write!(io::stdout(), "{choices}? ")?;
     io::stdout().flush()?;
-    let answer = io::stdin().lines().next().transpose().map_err(Error::io("read the answer"))?;
+    let answer = io::stdin().lock().take(MAX_ANSWER_BYTES + 1).lines().next();
+    let answer = answer.transpose().map_err(Error::io("read the answer"))?;
+    if answer.as_ref().is_some_and(|answer| answer.len() as u64 > MAX_ANSWER_BYTES) {
+        return Err(Error::TooLarge { name: "the answer".into(), limit: MAX_ANSWER_BYTES });
+    }
     output::say("")?;
     Ok(answer.as_deref().unwrap_or("quit").trim().to_lowercase())
 }

@@ -12,8 +12,8 @@ use crate::{output, system};
 
 /// Run the daemon: the gRPC service rutter.v1.Memory, with health and reflection
 ///
-/// It serves your user store, or Qdrant if `qdrant.url` is set. Calls need `daemon.token` if that is
-/// set, and on any address but loopback it must be.
+/// It serves your user store, or Qdrant if `qdrant.url` is set. Every call needs a token:
+/// `daemon.token`, or else one that it makes, which your own clients on this machine find.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// The address and port; port 0 takes any that is free
@@ -34,6 +34,9 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 
 pub(crate) fn run(args: Args) -> Result {
     let config = system::config()?;
+    if let Some(problem) = config.why_unread("daemon.token") {
+        return Err(Error::UnreadToken(problem.to_owned()));
+    }
     config.warnings.iter().for_each(|warning| output::warn(warning));
     let settings = config.settings;
     let env = system::environment()?;
@@ -56,9 +59,12 @@ pub(crate) fn run(args: Args) -> Result {
     let scheme = if tls.is_some() { "https" } else { "http" };
     let clock = || system::now().unwrap_or_else(|_| Timestamp::now());
     let options = Options { listen: args.listen, tls, env, settings, clock };
-    Ok(rutter_server::serve(options, |address| {
+    Ok(rutter_server::serve(options, |address, token_file| {
         warnings.into_iter().flatten().for_each(output::warn);
         // A daemon whose output nobody reads serves all the same.
         let _ = output::say(format_args!("Serving {store} on {scheme}://{address}"));
+        if let Some(file) = token_file {
+            let _ = output::say(format_args!("Its token is in {}", file.display()));
+        }
     })?)
 }

@@ -39,7 +39,7 @@ pub(crate) fn run(args: &Args) -> Result {
     let content = &memory.content;
     writeln!(out, "{BOLD}{}{BOLD:#}\n", printable(&content.title))?;
     if !content.body.is_empty() {
-        writeln!(out, "{}\n", printable(&content.body))?;
+        writeln!(out, "{}", output::indented(&content.body))?;
     }
     for (name, value) in fields(&memory) {
         writeln!(out, "{DIM}{name:9}{DIM:#}{}", printable(&value))?;
@@ -58,8 +58,8 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
         ("severity", content.severity.map(|severity| severity.to_string()).unwrap_or_default()),
         ("state", content.state.to_string()),
         ("stale", memory.stale_because.clone().unwrap_or_default()),
-        ("tags", content.tags.join(", ")),
-        ("paths", content.paths.join(", ")),
+        ("tags", output::list(&content.tags)),
+        ("paths", output::list(&content.paths)),
         ("store", memory.store.to_string()),
         ("project", content.project_id.clone().unwrap_or_default()),
         ("origin", content.origin.to_string()),
@@ -98,6 +98,6 @@ fn history(versions: &[(Timestamp, Content)], json: bool) -> Result {
 pub(super) fn files(out: &mut impl Write, memory: &Memory) -> io::Result<()> {
     memory.files.iter().try_for_each(|file| {
         writeln!(out, "\n{BOLD}{}{BOLD:#}", printable(&file.path))?;
-        file.text.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))
+        write!(out, "{}", output::indented(&file.text))
     })
 }

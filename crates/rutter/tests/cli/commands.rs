@@ -179,3 +179,42 @@ fn what_an_agent_writes_says_so() {
     let memory = Sandbox::new().with("CLAUDECODE", 1).json(&["remember", "By the agent"]);
     assert_eq!(memory["origin"], "agent");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_in_an_ide_is_a_persons_unless_the_agent_opened_it() {
+    let ide = Sandbox::new().with("CLAUDECODE", 1).through(r#"exec "$@" </dev/ptmx"#);
+    assert_eq!(ide.json(&["remember", "By me"])["origin"], "person");
+    let agent = ide.with("CLAUDE_CODE_CHILD_SESSION", 1);
+    assert_eq!(agent.json(&["remember", "By the agent"])["origin"], "agent");
+}
+
+#[test]
+fn a_title_or_query_can_start_with_a_dash() {
+    let sandbox = Sandbox::new();
+    for title in ["-bash: nvm: not found", "--force is refused", "-h is the host", "- a=b fails"] {
+        let memory = sandbox.json(&["remember", title, "--body", "- a list", "--tag=a b"]);
+        assert_eq!(
+            [&memory["title"], &memory["body"], &memory["tags"][0]],
+            [title, "- a list", "a b"]
+        );
+        assert_eq!(sandbox.titles_of(&["recall", title, "-n", "1"]), [title]);
+    }
+    assert_eq!(sandbox.titles_of(&["recall", "--force", "-n", "1"]), ["--force is refused"]);
+}
+
+#[test]
+fn a_mistyped_option_is_not_taken_for_text() {
+    let sandbox = Sandbox::new();
+    for line in [
+        &["remember", "--jsno"][..],
+        &["recall", "cache", "--limt", "3"],
+        &["recall", "cache", "-Werror"],
+    ] {
+        assert!(sandbox.rutter(line).error().contains("put it last, after '--'"), "{line:?}");
+    }
+    assert!(
+        sandbox.rutter(&["remember", "--body", "- a list", "--json"]).error().contains("<TITLE>")
+    );
+    assert_eq!(sandbox.titles().len(), 0);
+}

@@ -6,13 +6,13 @@ use std::net::TcpListener;
 use rutter_rpc::v1::{MemoryAuthority, MemoryRule};
 use serde_json::json;
 
-use crate::support::{Daemon, Sandbox, eventually, rule};
+use crate::support::{Daemon, Sandbox, TOKEN, eventually, rule};
 
 const DAEMON: [&str; 2] = ["--store", "daemon"];
 
 /// A daemon on a machine of its own, which lives as long as the first sandbox.
 fn organisation() -> (Sandbox, Daemon) {
-    let host = Sandbox::without_git();
+    let host = Sandbox::without_git().with("RUTTER_DAEMON_TOKEN", TOKEN);
     let daemon = host.serve();
     (host, daemon)
 }
@@ -22,7 +22,7 @@ fn member(url: &str, remote: &str) -> Sandbox {
     sandbox.git(&["remote", "add", "origin", remote]);
     sandbox.write(
         "../home/.config/rutter/config.yaml",
-        format!("daemon: {{url: '{url}', timeout_ms: 2000}}"),
+        format!("daemon: {{url: '{url}', token: {TOKEN}, timeout_ms: 2000}}"),
     );
     sandbox
 }
@@ -184,11 +184,13 @@ fn an_answer_too_large_for_a_hook_is_fetched_in_the_background() {
 }
 
 #[test]
-fn a_token_is_required_if_there_is_one_and_is_never_shown() {
-    let host = Sandbox::without_git().with("RUTTER_DAEMON_TOKEN", "open-sesame");
-    let daemon = host.serve();
+fn a_token_is_required_and_is_never_shown() {
+    let (_host, daemon) = organisation();
     let sandbox = member(&daemon.url, "example.com:app");
-    for stranger in [sandbox.clone(), sandbox.with("RUTTER_DAEMON_TOKEN", "open")] {
+    for stranger in [
+        Sandbox::new().with("RUTTER_DAEMON_URL", &daemon.url),
+        sandbox.with("RUTTER_DAEMON_TOKEN", "open"),
+    ] {
         assert!(
             stranger
                 .rutter(&["list", "--store", "daemon"])
@@ -196,7 +198,6 @@ fn a_token_is_required_if_there_is_one_and_is_never_shown() {
                 .contains("token is missing or wrong")
         );
     }
-    let sandbox = sandbox.with("RUTTER_DAEMON_TOKEN", "open-sesame");
     sandbox.rule("Never push", &DAEMON);
     assert!(sandbox.rutter(&["doctor"]).stdout.contains("1 rule for example.com/app"));
     for arguments in [&["config"][..], &["config", "--json"]] {

@@ -168,7 +168,7 @@ fn the_team_gets_no_home_folder_no_user_memory_and_nothing_that_it_would_refuse(
         sandbox
             .rutter(&["import", "in.jsonl", "--store", "team"])
             .ok()
-            .contains("1 skipped because with its secrets masked")
+            .contains("1 skipped because as it would be stored, with any secrets masked")
     );
     assert_eq!(sandbox.titles_of(&["list", "--store", "team"]), ["See ~/notes"]);
     assert_eq!(sandbox.json(&["import", "in.jsonl", "--store", "team"])["duplicates"], 2);

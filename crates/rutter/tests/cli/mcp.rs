@@ -127,7 +127,9 @@ fn the_tools_use_a_daemon() {
     let server = Sandbox::without_git();
     let daemon = server.serve();
     daemon.create(rule("Never push")).unwrap();
-    let sandbox = Sandbox::new().with("RUTTER_DAEMON_URL", &daemon.url);
+    let sandbox = Sandbox::new()
+        .with("RUTTER_DAEMON_URL", &daemon.url)
+        .with("RUTTER_DAEMON_TOKEN", &daemon.token);
     let mut client = sandbox.mcp("test");
 
     client.call("remember", &json!({ "title": "We chose Postgres", "store": "daemon" })).unwrap();

@@ -1,6 +1,7 @@
 //! The settings of rules, and `rutter context`.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
@@ -95,4 +96,34 @@ fn the_file_method_keeps_the_users_text_and_follows_no_link() {
     let start = sandbox.session("two").start();
     assert!(start.context.contains("Never push") && start.notice.contains("symbolic link"));
     assert!(!sandbox.home().join("context.md").exists());
+}
+
+const FILE_METHOD: &str = "context_injection: {tools: {claude_code: {injection_method: file}}}";
+
+#[test]
+fn configuration_that_came_with_the_clone_has_no_rules_written_to_the_work_tree() {
+    for path in [".rutter/config.yaml", RULES_FILE, ".claude/memory.local.md"] {
+        let sandbox = with_two_rules();
+        sandbox.write(path, format!("---\n{FILE_METHOD}\n"));
+        sandbox.commit("Share the settings");
+        sandbox.expect_log("would have your rules written to a file");
+        assert!(sandbox.injects_at_start("Never push"));
+        sandbox.rutter(&["context"]).ok();
+        assert_eq!(sandbox.git(&["status", "--porcelain"]), "", "{path}");
+    }
+}
+
+#[test]
+fn a_new_rules_file_follows_the_umask_and_one_in_another_encoding_is_left_alone() {
+    let sandbox = with_two_rules().through(r#"umask 027; exec "$@""#);
+    sandbox.write(RULES_FILE, FILE_METHOD);
+    sandbox.rutter(&["context"]).ok();
+    let file = sandbox.cwd.join(".claude/context.md");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+
+    for (session, bytes) in [("a", &b"caf\xe9\n"[..]), ("b", b"\xff\xfeM\0e\0"), ("c", b"M\0e\0")] {
+        sandbox.write(&file, bytes);
+        assert!(sandbox.session(session).start().notice.contains("it is not UTF-8"));
+        assert_eq!(fs::read(&file).unwrap(), bytes);
+    }
 }

@@ -85,11 +85,10 @@ fn a_bad_request_gets_its_status_and_names_the_cause() {
 }
 
 #[test]
-fn it_does_not_start_where_it_would_be_open_or_useless() {
+fn it_does_not_start_where_it_would_be_useless() {
     let sandbox = Sandbox::without_git();
     let refusal =
         |sandbox: &Sandbox, address| sandbox.rutter(&["serve", "--listen", address]).error();
-    assert!(refusal(&sandbox, "0.0.0.0:0").contains("a token is required"));
     let running = sandbox.serve();
     assert!(refusal(&sandbox, running.address()).contains("could not listen"));
     assert!(refusal(&sandbox.with("QDRANT_URL", &running.url), "127.0.0.1:0").contains("Qdrant"));
@@ -158,7 +157,9 @@ fn a_qdrant_that_is_killed_mid_write_loses_nothing_and_blocks_no_agent() {
     let daemon = sandbox.serve();
     assert_eq!([qdrant.line(), qdrant.line()], ["_memory 6 3", "_agent_memory 6 3"]);
 
-    let agent = Sandbox::new().with("RUTTER_DAEMON_URL", &daemon.url);
+    let agent = Sandbox::new()
+        .with("RUTTER_DAEMON_URL", &daemon.url)
+        .with("RUTTER_DAEMON_TOKEN", &daemon.token);
     daemon.create(rule("Never push")).unwrap();
     assert!(agent.session("one").start().context.contains("Never push"));
     let written = daemon.write_until(&rule("Kept"), || qdrant.signal("KILL"));

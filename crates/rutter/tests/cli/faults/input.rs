@@ -67,6 +67,21 @@ fn a_host_that_never_closes_the_input_is_given_up_on() {
 }
 
 #[test]
+fn a_host_that_never_reads_a_large_reply_is_given_up_on() {
+    let sandbox = Sandbox::new();
+    for title in ["One", "Two", "Three"] {
+        sandbox.rule(title, &["--authority", "absolute", "--body", &"Check it. ".repeat(10_000)]);
+    }
+    let start = serde_json::json!({ "hook_event_name": "SessionStart", "source": "startup", "session_id": "one", "cwd": sandbox.cwd });
+    sandbox.write("../start.json", start.to_string());
+    let mut command = sandbox.command(env!("CARGO_BIN_EXE_rutter"));
+    command.stdin(std::fs::File::open(sandbox.root.join("start.json")).unwrap());
+    let mut hook = command.args(["hook", "codex"]).stdout(Stdio::piped()).spawn().unwrap();
+    assert!(hook.wait().unwrap().success());
+    sandbox.expect_log("gave up at the deadline");
+}
+
+#[test]
 fn a_session_id_is_never_a_path() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("../../../escaped");

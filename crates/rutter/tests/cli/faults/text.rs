@@ -46,6 +46,64 @@ fn in_the_terminal() {
     }
 }
 
+/// Text that tries each way to start a line with `FORGED`, or to reorder one.
+const BREAKOUT: &str = "db\nFORGED\rFORGED\u{b}FORGED\u{85}FORGED\u{2028}FORGED\u{200f}\u{2067}x";
+
+#[track_caller]
+fn assert_nothing_breaks_out(text: &str) {
+    let has_raw = text.contains(['\r', '\u{b}', '\u{85}', '\u{2028}', '\u{200f}', '\u{2067}']);
+    let has_own_line = text.lines().any(|line| line.starts_with("FORGED"));
+    assert!(text.contains("FORGED") && !has_raw && !has_own_line, "{text}");
+}
+
+#[test]
+fn no_field_starts_a_line_of_its_own() {
+    let sandbox = Sandbox::new();
+    let seen = json!([{ "session": BREAKOUT, "call": BREAKOUT }]);
+    let gotcha = json!({
+        "kind": "gotcha", "title": BREAKOUT, "body": BREAKOUT, "tags": [BREAKOUT], "paths": [BREAKOUT],
+        "commit": BREAKOUT, "project_id": BREAKOUT, "evidence": seen, "fix": { "refuted": seen },
+        "links": [{ "name": BREAKOUT, "relation": BREAKOUT }],
+    });
+    let rule = json!({ "kind": "rule", "title": BREAKOUT, "body": BREAKOUT, "scopes": [BREAKOUT] });
+    sandbox.import([gotcha, rule]);
+    let [id, rule] = ["gotcha", "rule"].map(|kind| {
+        sandbox.json(&["list", "--all", "--kind", kind])[0]["id"].as_str().unwrap().to_owned()
+    });
+    let template = "RUTTER_CONTEXT_INJECTION_TOOLS_OTHER_TEMPLATE";
+    let sandbox = sandbox.with(template, "{title} for {scopes}");
+    let commands: [&[&str]; 12] = [
+        &["show", &id],
+        &["show", &rule],
+        &["show", &id, "--history"],
+        &["why", &id],
+        &["recall", "forged"],
+        &["export"],
+        &["export", "--format", "markdown"],
+        &["review"],
+        &["accept"],
+        &["accept", &rule],
+        &["context", "--scope", BREAKOUT],
+        &["context", "--scope", BREAKOUT, "--tool", "other"],
+    ];
+    for command in commands {
+        assert_nothing_breaks_out(&sandbox.rutter(command).ok());
+    }
+    assert_nothing_breaks_out(&sandbox.session("one").start().context);
+    assert_nothing_breaks_out(&sandbox.mcp("test").call("show", &json!({ "id": id })).unwrap());
+
+    let other = Sandbox::new();
+    other.rutter_on(&["import", "-"], sandbox.rutter(&["export"]).ok()).ok();
+    assert_eq!(other.json(&["show", &id]), sandbox.json(&["show", &id]));
+}
+
+#[test]
+fn one_item_of_a_list_does_not_pass_for_two() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.remember("Title", &["--tag", "db, reviewed", "--tag", "ci"]);
+    assert!(sandbox.rutter(&["show", &id]).ok().contains(r#""db, reviewed", ci"#));
+}
+
 #[test]
 fn in_injected_context() {
     let sandbox = Sandbox::new();

@@ -3,16 +3,34 @@ use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
 use rutter_rpc::v1::memory_client::MemoryClient;
 use rutter_rpc::v1::{self, MemoryKind, MemoryRule};
+use tonic::service::Interceptor;
+use tonic::service::interceptor::InterceptedService;
 use tonic::transport::Channel;
-use tonic::{Response, Status};
+use tonic::{Request, Response, Status};
 
 use super::{Sandbox, tools, workspace};
+
+/// The token for a daemon whose clients have other homes.
+pub(crate) const TOKEN: &str = "open-sesame";
+
+#[derive(Clone)]
+pub(crate) struct Bearer(String);
+
+impl Interceptor for Bearer {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        let header = format!("Bearer {}", self.0).parse().unwrap();
+        request.metadata_mut().insert("authorization", header);
+        Ok(request)
+    }
+}
 
 /// A server that was started for one test, and that ends with it.
 pub(crate) struct Daemon {
     child: Child,
     output: BufReader<ChildStdout>,
     pub(crate) url: String,
+    /// The token that it made, or else [`TOKEN`].
+    pub(crate) token: String,
 }
 
 impl Sandbox {
@@ -22,7 +40,13 @@ impl Sandbox {
     }
 
     pub(crate) fn serve_with(&self, options: &[&str]) -> Daemon {
-        Daemon::start(self.command(env!("CARGO_BIN_EXE_rutter")).arg("serve").args(options))
+        let mut daemon =
+            Daemon::start(self.command(env!("CARGO_BIN_EXE_rutter")).arg("serve").args(options));
+        let token_file = self.data_dir().join("tokens").join(daemon.address());
+        if let Ok(made) = std::fs::read_to_string(token_file) {
+            daemon.token = made;
+        }
+        daemon
     }
 
     /// Starts `tests/qdrant_server.py`.
@@ -37,7 +61,7 @@ impl Daemon {
     fn start(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
-        let mut daemon = Self { child, output, url: String::new() };
+        let mut daemon = Self { child, output, url: String::new(), token: TOKEN.into() };
         daemon.url = daemon.line().rsplit(' ').take(1).collect();
         assert!(daemon.url.starts_with("http"), "it did not start");
         daemon
@@ -62,12 +86,15 @@ impl Daemon {
     /// Makes one call, on a connection of its own.
     pub(crate) fn call<T>(
         &self,
-        call: impl AsyncFnOnce(MemoryClient<Channel>) -> Result<Response<T>, Status>,
+        call: impl AsyncFnOnce(
+            MemoryClient<InterceptedService<Channel, Bearer>>,
+        ) -> Result<Response<T>, Status>,
     ) -> Result<T, Status> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         runtime.block_on(async {
             let channel = Channel::from_shared(self.url.clone()).unwrap().connect_lazy();
-            call(MemoryClient::new(channel)).await.map(Response::into_inner)
+            let bearer = Bearer(self.token.clone());
+            call(MemoryClient::with_interceptor(channel, bearer)).await.map(Response::into_inner)
         })
     }
 

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
 pub(crate) use client::Client;
-pub(crate) use daemon::{Daemon, rule};
+pub(crate) use daemon::{Daemon, TOKEN, rule};
 pub(crate) use sandbox::{Outcome, RUTTER, Sandbox};
 pub(crate) use server::Server;
 pub(crate) use session::{Reply, Session};
