@@ -15,4 +15,5 @@ COPY --from=build --chown=rutter /cache /home/rutter/.cache
 USER rutter
 WORKDIR /home/rutter
 EXPOSE 7341
+# Set RUTTER_DAEMON_TOKEN. Otherwise each start makes a token that is only inside the container.
 CMD ["rutter", "serve", "--listen", "0.0.0.0:7341"]

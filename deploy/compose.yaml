@@ -3,6 +3,7 @@
 #   export RUTTER_DAEMON_TOKEN=$(openssl rand -hex 32) QDRANT_API_KEY=$(openssl rand -hex 32)
 #   docker compose --file deploy/compose.yaml up --detach
 #
+# Every client needs that token too, on this machine as well.
 # The port is published on loopback. docs/daemon.md says how to open it to other machines.
 name: rutter
 
