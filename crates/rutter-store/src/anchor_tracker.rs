@@ -142,7 +142,7 @@ fn change_in_place(
         return None;
     }
     let (added, deleted) = project.lines_changed_since(&anchor.commit, &anchor.path)?;
-    let lines = memchr::memchr_iter(b'\n', &fs::read(file).ok()?).count();
+    let lines = memchr::memchr_iter(b'\n', &project.current_file(&anchor.path)?).count();
     AnchorChange::from_line_counts(lines, added, deleted)
 }
 

@@ -45,7 +45,7 @@ fn list_show_and_recall_read_well() {
     assert_snapshot!(sandbox.rutter(&["show", "A1A"]), @"
     Use Postgres for the job queue
 
-    Redis lost jobs on restart.
+        Redis lost jobs on restart.
 
     id       a1a1a1a1000000000000000000
     kind     decision

@@ -27,7 +27,7 @@ fn commands_show_the_title_the_body_or_the_tracked_files_as_they_were() {
         let shown = |level| sandbox.rutter(&[&command[..], &["--hydration", level]].concat()).ok();
         assert!(!shown("summary").contains("On purpose."));
         assert!(shown("full").contains("On purpose.") && !shown("full").contains("pool=4"));
-        assert!(shown("files").contains("db.conf\npool=4\n"));
+        assert!(shown("files").contains("db.conf\n    pool=4\n"));
     }
     sandbox.git(&["rm", "--quiet", "--cached", "untracked.conf"]);
     sandbox.git(&["commit", "--quiet", "--message", "Untrack"]);
