@@ -7,11 +7,15 @@
 use super::programs;
 use crate::{Digest, text};
 
-/// A quoted string that is longer than this is data.
-const MAX_STRING_BYTES: usize = 256;
+/// A quoted string that is longer than this is data. A shorter one may be a query or a filter, and
+/// changing that can be a fix.
+const MAX_STRING_BYTES: usize = 1024;
+
+/// A longer line that `echo` writes is the text of a file, and not a setting.
+const MAX_LINE_BYTES: usize = 256;
 
 /// How much of such a string is kept, to show what it was.
-const KEPT_BYTES: usize = 80;
+const KEPT_BYTES: usize = 120;
 
 /// Enough of a digest to tell two omitted texts apart, and too little to confirm a guess at one.
 const DIGEST_DIGITS: usize = 4;
@@ -126,7 +130,7 @@ fn string_len(text: &[u8], quote: u8) -> usize {
 
 /// What is kept of the quoted `content`, which follows `command` and comes before `after`.
 fn string(command: &str, content: &str, after: &str) -> String {
-    let command = text::head(command, MAX_STRING_BYTES);
+    let command = text::head(command, MAX_LINE_BYTES);
     let has_program = |is_it: fn(&str) -> bool| command.split(' ').map(text::file_name).any(is_it);
     let is_script = has_program(|name| name == "ssh")
         || has_program(programs::is_shell) && command.trim_end().ends_with('c');
@@ -134,23 +138,23 @@ fn string(command: &str, content: &str, after: &str) -> String {
         return without_long_strings(content);
     }
 
-    let is_long = content.len() > MAX_STRING_BYTES;
+    let is_long = content.len() > MAX_LINE_BYTES;
     let has_lines = content.trim_end_matches("\\n").contains("\\n") || content.contains('\n');
     if (is_long || has_lines) && has_program(|name| matches!(name, "echo" | "printf")) {
-        let after = text::head(after, MAX_STRING_BYTES);
+        let after = text::head(after, MAX_LINE_BYTES);
         let rest_of_command = after.split(['\n', ';', '&']).next().unwrap_or_default();
         if command.contains('>') || rest_of_command.contains(['>', '|']) {
             return note_on(content);
         }
     }
-    if !is_long || is_variable(command) {
+    if content.len() <= MAX_STRING_BYTES || is_variable(command) {
         return content.to_owned();
     }
     // The cut is made between words, since half of a secret is not recognised, and before anything
     // that would leave a substitution or an escape open.
-    let start = text::head(content, KEPT_BYTES);
+    let start = text::head(content.trim_start(), KEPT_BYTES);
     let start = start.split(['\n', '`', '$', '\\']).next().unwrap_or_default();
-    let is_whole_line = content[start.len()..].starts_with('\n');
+    let is_whole_line = content.trim_start()[start.len()..].starts_with('\n');
     let start = if is_whole_line { start } else { start.rsplit_once(' ').map_or("", |it| it.0) };
     format!("{start} {}", note_on(content)).trim_start().to_owned()
 }
@@ -174,7 +178,7 @@ mod tests {
 
     #[test]
     fn data_is_left_out_and_the_commands_around_it_stay() {
-        let long = "word ".repeat(60);
+        let long = "word ".repeat(300);
         for (line, expected) in [
             ("cat > a <<'EOF'\nit's\nEOF is near\nEOF\nmake", "cat > a <<'EOF'\n§\nEOF\nmake"),
             ("cat <<-end >a\n\tx\n\tend", "cat <<-end >a\n§\n\tend"),
@@ -186,7 +190,7 @@ mod tests {
             ("# it's\necho \"a\nb\" | tee a", "# it's\necho \"§\" | tee a"),
             ("sh -c \"echo 'a\nb' > a\"", "sh -c \"echo '§' > a\""),
             (&format!("gh pr create -b 'Fix it\n{long}' -d"), "gh pr create -b 'Fix it §' -d"),
-            (&format!("curl -d \"{}\" h", "é".repeat(200)), "curl -d \"§\" h"),
+            (&format!("curl -d \"{}\" h", "é".repeat(600)), "curl -d \"§\" h"),
         ] {
             assert_eq!(shown(line), expected);
         }
@@ -198,8 +202,8 @@ mod tests {
             "echo 'legacy-peer-deps=true' >> .npmrc",
             "python -c 'print(1 << bits)'\nmake",
             "grep '<<<<<<< HEAD' a <<< text\nmake",
-            &format!("RUSTFLAGS='{}' cargo build", "-C opt ".repeat(50)),
-            &format!("bash -lc '{}'", "make all; ".repeat(50)),
+            &format!("RUSTFLAGS='{}' cargo build", "-C opt ".repeat(200)),
+            &format!("bash -lc '{}'", "make all; ".repeat(200)),
             "echo é\\é \"\\",
         ] {
             assert_eq!(abridged(line), line);
