@@ -10,6 +10,7 @@ use crate::{Content, Kind, LostEdit, MemoryId, Origin, SourceKey, State, Store};
 
 /// The current state of a memory, folded from its [`History`](crate::History).
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Memory {
     /// The id, which stays the same across edits.
     pub id: MemoryId,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
-use rutter_core::{Content, History, Memory, MemoryId, Origin, Record, State, Store};
+use rutter_core::{Content, History, Memory, MemoryId, Record, State, Store};
 use rutter_import::{Entry, Item};
 use rutter_store::{Index, IndexCheck, Lock, TimeBudget};
 use serde::Serialize;
