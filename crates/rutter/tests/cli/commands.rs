@@ -147,7 +147,7 @@ fn retired_memories_are_listed_on_request_and_forgotten_ones_never() {
     assert!(sandbox.titles().is_empty());
     assert!(sandbox.titles_of(&["recall", "postgres tests"]).is_empty());
     assert_eq!(sandbox.titles_of(&["list", "--all"]), ["Tests need TZ=UTC"]);
-    assert_eq!(sandbox.rutter(&["show", "a1a"]).error(), "error: memory a1a was forgotten\n");
+    assert_eq!(sandbox.rutter(&["show", "a1a"]).error(), "error: memory a1a was forgotten\nhint: `rutter restore ID` brings it back\n");
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn pulled_memories_are_marked_and_come_after_my_own_until_i_keep_them() {
     let (_remote, me, mate) = pair();
     mate.git(&["config", "user.name", "Ada"]);
     mate.git(&["config", "user.email", "ada@example.com"]);
-    let options = ["--kind", "decision", "--path", "db.rs"];
+    let options = ["--kind", "gotcha", "--path", "db.rs"];
     me.remember("Mine", &options);
     me.remember("Mine, for the team", &[&options[..], &TEAM].concat());
     let from_the_future = mate.with("RUTTER_NOW", "2099-01-01T00:00:00Z");
@@ -155,7 +155,7 @@ fn pulled_memories_are_marked_and_come_after_my_own_until_i_keep_them() {
 
     let brief = me.session("start").start();
     assert!(brief.titles()[..2].iter().all(|title| title.starts_with("Mine")), "{brief:?}");
-    assert_eq!(brief.context.matches("decision (team): Theirs").count(), 8);
+    assert_eq!(brief.context.matches("gotcha (team): Theirs").count(), 8);
     let answer = me.session("read").reads("db.rs", "");
     assert!(answer.titles()[..2].iter().all(|title| title.starts_with("Mine")), "{answer:?}");
 
