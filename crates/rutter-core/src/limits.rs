@@ -15,6 +15,8 @@ pub const MAX_BODY_BYTES: usize = 1 << 20;
 const MAX_ITEM_BYTES: usize = 1024;
 /// The limit for one cue, mark or item of evidence, which a host's text goes into.
 const MAX_CAPTURED_BYTES: usize = 64 << 10;
+/// A longer identity is not written, and is cut where one is pulled.
+pub const MAX_AUTHOR_BYTES: usize = 256;
 const MAX_LINKS: usize = 1000;
 const MAX_EVIDENCE: usize = 10_000;
 const MAX_UNKNOWN_BYTES: usize = 1 << 20;
