@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 use rutter_core::rules::Rule;
 use rutter_core::text::{counted, printable, printable_json};
-use rutter_core::{Content, Memory, State, Store};
+use rutter_core::{Content, LostEdit, Memory, State, Store};
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -110,6 +110,13 @@ pub(crate) fn wording(content: &Content) -> String {
     format!("{BOLD}{}{BOLD:#}\n{}{notes}", printable(&content.title), indented(&content.body))
 }
 
+/// An edit that lost to a concurrent one, under a line that says whose it is.
+pub(crate) fn lost_edit(LostEdit { author, at, content }: &LostEdit) -> String {
+    let author = author.as_deref().map(|author| format!(" by {}", printable(author)));
+    let heading = format!("An edit{} on {} is not in use:", author.unwrap_or_default(), time(*at));
+    format!("{DIM}{heading}{DIM:#}\n{}", wording(content))
+}
+
 /// A memory on one line, with whatever sets it apart from the usual.
 pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
     let Memory { id, content, store, .. } = memory;
@@ -118,6 +125,8 @@ pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
         (content.sessions() > 1).then(|| counted(content.sessions(), "session")),
         memory.stale.then(|| "stale".to_owned()),
         (*store != Store::Local).then(|| store.to_string()),
+        memory.pulled_mark().filter(|mark| *mark != store.as_str()).map(str::to_owned),
+        (!memory.conflicts.is_empty()).then(|| "conflict".to_owned()),
         (content.state != State::Active).then(|| content.state.to_string()),
     ];
     let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");

@@ -46,4 +46,5 @@ mod storage;
 mod support;
 mod surface;
 mod sync;
+mod teamwork;
 mod token;
