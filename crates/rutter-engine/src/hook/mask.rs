@@ -93,6 +93,7 @@ fn replace_if_leaking(
         replaces: Vec::new(),
         created: Some(memory.created),
         accepted: false,
+        edited: false,
         content: memory.content.into(),
     };
     let copy = Record::new(new_subject(Some(source.clone()))?, workspace.now(), change);
