@@ -89,13 +89,7 @@ fn replace_if_leaking(
 
     // The purge ends everything under the old source, so the copy needs another.
     let source = SourceKey::new("masked", memory.subject().key());
-    let change = Change::Version {
-        replaces: Vec::new(),
-        created: Some(memory.created),
-        accepted: false,
-        edited: false,
-        content: memory.content.into(),
-    };
+    let change = Change::first_since(Some(memory.created), memory.content);
     let copy = Record::new(new_subject(Some(source.clone()))?, workspace.now(), change);
     workspace
         .append(Store::Local, &[redactor.again(&copy).unwrap_or_else(|| redactor.json(&copy))])?;
