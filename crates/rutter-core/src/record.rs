@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Digest, Evidence, MemoryId, Receipt, SourceKey};
+use crate::limits::MAX_AUTHOR_BYTES;
+use crate::{Content, Digest, Evidence, MemoryId, Receipt, SourceKey, text};
 
 /// The format version that this build writes, and the only one that it reads.
 const FORMAT: u32 = 1;
@@ -44,6 +45,11 @@ impl Record {
     pub fn digest(text: &str) -> Digest {
         // Storing a record appends a newline, which must not change its digest.
         Digest::of(text.trim_end_matches('\n'))
+    }
+
+    /// Its author, within the limit.
+    pub(crate) fn shown_author(&self) -> Option<String> {
+        self.author.as_deref().map(|author| text::clip(author, MAX_AUTHOR_BYTES).into_owned())
     }
 
     /// When its memory was first written, as far as this record says.

@@ -2,6 +2,7 @@
 
 use rutter_core::HostId;
 use rutter_core::event::TimedEvent;
+use rutter_core::redact::Fingerprint;
 use rutter_core::session::Observer;
 use rutter_core::session::journal::Entry;
 use rutter_store::{Lock, TimeBudget};
@@ -9,32 +10,55 @@ use rutter_store::{Lock, TimeBudget};
 use crate::learner::{Learned, Learner, Source};
 use crate::{Result, Workspace, secrets};
 
-/// The journal entries that hooks would have written for the events of one transcript.
-pub fn journal_of(workspace: &Workspace, events: &[TimedEvent]) -> Vec<Entry> {
-    let project = workspace.project();
-    let known: Vec<_> = events.iter().flat_map(|timed| secrets::exposed_by(&timed.event)).collect();
-    let observer = Observer {
-        root: project.root(),
-        redactor: &secrets::redactor(project.root(), &known),
-        relative: &|path| project.relative(path),
-    };
-    observer.entries(events, |_| true)
+/// The journal that hooks would have written for one past session.
+#[derive(Debug)]
+pub struct PastSession {
+    host: HostId,
+    entries: Vec<Entry>,
+    secrets: Vec<Fingerprint>,
+}
+
+impl PastSession {
+    /// A session of `host`, with no events yet.
+    pub fn new(host: HostId) -> Self {
+        Self { host, entries: Vec::new(), secrets: Vec::new() }
+    }
+
+    /// Adds the events of one transcript. A subagent has one of its own, and a secret that any of
+    /// them shows is masked in all.
+    pub fn add(&mut self, workspace: &Workspace, events: &[TimedEvent]) {
+        let project = workspace.project();
+        self.secrets.extend(secrets::exposed_by_all(events));
+        let redactor = secrets::redactor(project.root(), &self.secrets);
+        for entry in &mut self.entries {
+            let masked = redactor.again(entry);
+            if let Some(masked) = masked.and_then(|json| serde_json::from_str(json.as_str()).ok()) {
+                *entry = masked;
+            }
+        }
+        let observer = Observer {
+            root: project.root(),
+            redactor: &redactor,
+            relative: &|path| project.relative(path),
+        };
+        self.entries.extend(observer.entries(events, |_| true));
+    }
 }
 
 /// Learns from the journals of past sessions, the oldest first. A dry run stores nothing.
 pub fn learn(
     workspace: &Workspace,
-    mut journals: Vec<(HostId, Vec<Entry>)>,
+    mut sessions: Vec<PastSession>,
     is_dry_run: bool,
 ) -> Result<Learned> {
-    journals.sort_by_key(|(_, entries)| entries.first().map(|entry| entry.at));
+    sessions.sort_by_key(|session| session.entries.first().map(|entry| entry.at));
     let _lock = if is_dry_run {
         None
     } else {
         Some(Lock::Learning.take(workspace.project(), TimeBudget::Command.wait())?)
     };
-    let mut learner = Learner::new(workspace, workspace.current_index()?)?;
-    for (host, entries) in &journals {
+    let mut learner = Learner::new(workspace, workspace.current_index()?, &[])?;
+    for PastSession { host, entries, .. } in &sessions {
         // A past session may have been in any work tree, so nothing shows that it was not fresh.
         learner.learn(entries, Source { host: *host, is_fresh_checkout: true })?;
     }

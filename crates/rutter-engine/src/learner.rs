@@ -2,6 +2,7 @@
 
 use rutter_core::capture::{Ask, Decision, Findings, Learning, Lesson, Setting, Suggestions};
 use rutter_core::recall::Key;
+use rutter_core::redact::Fingerprint;
 use rutter_core::session::journal::Entry;
 use rutter_core::{HostId, Memory};
 use rutter_store::{Index, SuggestionsFile};
@@ -16,6 +17,9 @@ pub struct Learned {
     pub kept: Vec<Memory>,
     /// How many known memories were confirmed, improved or retired.
     pub updated: usize,
+    /// The keys of all the memories that were written to.
+    #[serde(skip)]
+    pub keys: Vec<String>,
     /// What became of each lesson, and why.
     #[serde(skip)]
     pub decisions: Vec<Decision>,
@@ -61,12 +65,12 @@ pub(crate) struct Learner<'a> {
 
 impl<'a> Learner<'a> {
     /// Unless this is a dry run, the caller holds `Lock::Learning` from here until it has saved.
-    pub(crate) fn new(workspace: &'a Workspace, index: Index) -> Result<Self> {
+    pub(crate) fn new(workspace: &'a Workspace, index: Index, known: &[Fingerprint]) -> Result<Self> {
         let project = workspace.project();
         let stored_suggestions = SuggestionsFile::new(project).read()?;
         #[expect(clippy::cast_possible_truncation, reason = "it is between 0 and 1")]
         let threshold = workspace.settings().capture.threshold as f32;
-        let redactor = secrets::redactor(project.root(), &[]);
+        let redactor = secrets::redactor(project.root(), known);
         // Only a hook knows which commit was checked out when a lesson was learned.
         let commit = workspace.is_hook().then(|| project.commit()).flatten();
         let learning = Learning::new(stored_suggestions.clone(), threshold, redactor, commit);
@@ -96,7 +100,7 @@ impl<'a> Learner<'a> {
     /// What has been learned.
     pub(crate) fn into_learned(self) -> Learned {
         let kept = self.learning.kept();
-        Learned { kept, updated: self.learning.updated(), decisions: self.learning.decisions }
+        Learned { kept, updated: self.learning.updated(), keys: self.learning.changed_keys(), decisions: self.learning.decisions }
     }
 
     /// Stores what has been learned.
@@ -105,9 +109,8 @@ impl<'a> Learner<'a> {
             self.workspace.append(store, records)?;
         }
         if self.learning.suggestions != self.stored_suggestions {
-            let project = self.workspace.project();
-            let redactor = secrets::redactor(project.root(), &[]);
-            SuggestionsFile::new(project).write(&self.learning.suggestions, &redactor)?;
+            let file = SuggestionsFile::new(self.workspace.project());
+            file.write(&self.learning.suggestions, self.learning.redactor())?;
         }
         Ok(self.into_learned())
     }

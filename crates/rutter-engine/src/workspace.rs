@@ -61,7 +61,15 @@ impl Workspace {
         };
         let project = project.with_id(settings.project_id.clone());
         let stores = Stores::new(&project, &env.cache_dir, progress, env.now);
-        Self { project, stores, settings, warnings: Vec::new(), env, is_hook, author: OnceCell::new() }
+        Self {
+            project,
+            stores,
+            settings,
+            warnings: Vec::new(),
+            env,
+            is_hook,
+            author: OnceCell::new(),
+        }
     }
 
     /// The project.

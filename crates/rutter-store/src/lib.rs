@@ -33,6 +33,7 @@ mod source;
 mod stores;
 mod suggestions;
 mod time_budget;
+mod token_file;
 mod vectors;
 mod work_tree;
 
@@ -55,4 +56,5 @@ pub use sessions::{Session, Sessions};
 pub use stores::{IndexCheck, Stores};
 pub use suggestions::SuggestionsFile;
 pub use time_budget::TimeBudget;
+pub use token_file::{OwnDaemon, TokenFile};
 pub use vectors::VectorCache;

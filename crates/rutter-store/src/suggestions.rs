@@ -24,6 +24,11 @@ impl SuggestionsFile {
         Ok(files::read_lines(&self.0)?.pop().unwrap_or_default())
     }
 
+    /// Masks the secrets that `redactor` knows in every suggestion. The caller holds the lock too.
+    pub fn mask_again(&self, redactor: &Redactor) -> Result<()> {
+        redactor.again(&self.read()?).map_or(Ok(()), |masked| files::replace(&self.0, &[masked]))
+    }
+
     /// Replaces the suggestions. The caller holds [`Lock::Learning`](crate::Lock::Learning).
     pub fn write(&self, suggestions: &Suggestions, redactor: &Redactor) -> Result<()> {
         // The first release kept weak lessons here, where a purge would not find them any more.

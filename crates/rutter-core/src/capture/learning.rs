@@ -12,7 +12,7 @@ use super::{Ask, Findings, Lesson, Reason, Setting, Suggestions};
 use crate::recall::Key;
 use crate::record::{Change, Subject};
 use crate::redact::{Redacted, Redactor};
-use crate::{Content, History, Kind, Memory, Record, State, Store};
+use crate::{Content, History, Kind, Memory, Record, State, Store, limits};
 
 /// The memories that findings may be about, with the records that are still to be stored. So each
 /// session sees what the ones before it taught, and a dry run simply stores nothing.
@@ -149,6 +149,16 @@ impl Learning {
         kept
     }
 
+    /// The keys of the memories that have new records.
+    pub fn changed_keys(&self) -> Vec<String> {
+        self.changed.keys().cloned().collect()
+    }
+
+    /// The redactor that it writes records with.
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
     /// How many stored memories were confirmed, improved or retired.
     pub fn updated(&self) -> usize {
         self.changed.values().filter(|is_new| !**is_new).count()
@@ -186,8 +196,7 @@ impl Learning {
 
     fn create(&mut self, lesson: &Lesson) -> Outcome {
         let commit = self.commit.clone().filter(|_| lesson.store != Store::Machine);
-        // Content that is past a limit is dropped, since nobody is there to shorten it.
-        let Ok(content) = Content { commit, ..lesson.content.clone() }.checked() else {
+        let Some(content) = within_limits(Content { commit, ..lesson.content.clone() }) else {
             return Outcome::Dropped;
         };
         // The agent may know the lesson by the id of its suggestion.
@@ -212,7 +221,7 @@ impl Learning {
             Some(Update::Confirm(evidence)) => Change::Confirm { evidence },
             // A new version would replace an edit that lost, before anyone has seen it.
             Some(Update::Revise(content)) if memory.conflicts.is_empty() => {
-                let Ok(content) = content.checked() else { return };
+                let Some(content) = within_limits(*content) else { return };
                 history.revise(content)
             }
             _ => return,
@@ -286,6 +295,11 @@ impl Learning {
         // A memory that was restored takes the place of the forgotten one.
         source.into_iter().chain(by_cue).min_by_key(|key| self.known[key].1.is_none())
     }
+}
+
+/// Content that is past a limit is dropped, since nobody is there to shorten it.
+fn within_limits(content: Content) -> Option<Content> {
+    limits::check_new(&content, None).and_then(|()| content.checked()).ok()
 }
 
 /// Whether `lesson` has a fix for `failure`.

@@ -29,7 +29,7 @@ impl History {
         };
         let lost = self.heads(|_| true).filter(is_lost);
         lost.map(|head| LostEdit {
-            author: head.entry.record.author.clone(),
+            author: head.entry.record.shown_author(),
             at: head.entry.record.at,
             content: head.content.clone(),
         })

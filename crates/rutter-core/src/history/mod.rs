@@ -241,7 +241,7 @@ impl History {
         let is_unvetted = !version.is_accepted && !self.is_vetted(&original);
         let is_review = |entry: &&Entry| matches!(entry.record.change, Change::Review { .. });
         let mut memory = Memory {
-            author: original.entry.record.author.clone(),
+            author: original.entry.record.shown_author(),
             updated: related.iter().map(|entry| entry.record.at).max()?,
             reviewed: !is_unvetted && related.iter().any(is_review),
             version: self.all_versions().count() as u64,

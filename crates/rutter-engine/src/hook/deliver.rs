@@ -270,7 +270,8 @@ impl Hook<'_> {
         }
         let text = settings.context_injection.delivery(host).style().text(&opening.entries);
         if let Err(error) = Rulebook::write_file(&self.workspace, host, &text) {
-            self.reply.add_notice(&format!("Rutter: {error}."));
+            let notice = format!("Rutter: {}.", text::with_causes(&error));
+            self.reply.add_notice(&text::printable(&notice));
         }
         Ok(())
     }
@@ -312,7 +313,7 @@ impl Hook<'_> {
     }
 
     fn cue_for_logs(&self, cue: &Cue) -> String {
-        text::clip(&self.redactor.text(&cue.to_string()), MAX_CUE_BYTES).into_owned()
+        text::clip(&self.redactor.unasked(&cue.to_string()), MAX_CUE_BYTES).into_owned()
     }
 }
 

@@ -59,7 +59,7 @@ impl Hook<'_> {
         if lessons.iter().any(|lesson| lesson.reason.is_open_question()) {
             let _lock = Lock::Learning.take(self.workspace.project(), Duration::ZERO)?;
             let index = self.workspace.index(IndexCheck::Opens)?;
-            let mut learner = Learner::new(&self.workspace, index)?;
+            let mut learner = Learner::new(&self.workspace, index, &self.session.state().secrets)?;
             let has_room = self.current_watch().has_room(learner.suggestions().asks);
             for (number, lesson) in lessons.iter().enumerate().filter(|_| has_room) {
                 ask = learner.ask(lesson, self.source(&self.workspace))?;

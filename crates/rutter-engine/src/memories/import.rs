@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
-use rutter_core::{Content, History, Memory, MemoryId, Origin, Record, State, Store};
+use rutter_core::{Content, History, Memory, MemoryId, Record, State, Store};
 use rutter_import::{Entry, Item};
 use rutter_store::{Index, IndexCheck, Lock, TimeBudget};
 use serde::Serialize;
@@ -271,9 +271,9 @@ impl Import<'_> {
                 self.records.entry(store).or_default().extend(redacted);
                 outcome
             }
-            Err(invalid) => {
-                ImportOutcome::skipped(format!("with its secrets masked it has {invalid}"))
-            }
+            Err(invalid) => ImportOutcome::skipped(format!(
+                "as it would be stored, with any secrets masked, it has {invalid}"
+            )),
         }
     }
 }

@@ -36,8 +36,7 @@ impl Memories<'_> {
 
         let old = history.before_forgetting().ok_or(Error::Purged(prefix))?;
         // If the team still has the memory, a second one would be a duplicate to everyone else.
-        let store =
-            if history.is_ended_in(Store::Team) { old.store } else { old.store.private() };
+        let store = if history.is_ended_in(Store::Team) { old.store } else { old.store.private() };
         let content = Content { origin: self.origin_when_restored(&old), ..old.content.clone() };
         self.create_successor(new_subject(Some(source))?, &old, content, store)
     }

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rutter_core::Record;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
-use rutter_core::Record;
 
 use super::write::{commit_header, path_of};
 use super::{Notes, ObjectId, Owner, REF};
@@ -37,9 +37,9 @@ impl Purges {
         let (purges, others): (Vec<_>, Vec<_>) =
             parsed.partition(|(_, record)| matches!(record.change, Change::Purge { .. }));
         let keys: BTreeSet<_> = purges.iter().map(|(_, purge)| purge.subject.key()).collect();
-        let purged = others.iter().filter(|(_, record)| keys.contains(record.subject.key()));
+        let dropped = others.iter().filter(|(_, record)| keys.contains(record.subject.key()));
         Self {
-            purged: purged.map(|(id, _)| (*id).clone()).collect(),
+            purged: dropped.map(|(id, _)| (*id).clone()).collect(),
             records: purges.iter().map(|(id, _)| (*id).clone()).collect(),
         }
     }

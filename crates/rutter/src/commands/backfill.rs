@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
 use rutter_core::event::{SessionId, TimedEvent};
-use rutter_core::session::journal::Entry;
 use rutter_core::text::counted;
-use rutter_engine::{Learned, Project, Workspace, backfill};
+use rutter_engine::backfill::{self, PastSession};
+use rutter_engine::{Learned, Project, Workspace};
 use rutter_hosts::transcript::{self, Range};
 use rutter_hosts::{HOSTS, Host};
 use serde::Serialize;
@@ -66,7 +66,7 @@ pub(crate) fn run(args: &Args) -> Result {
 }
 
 /// The journal of each session in the `given` transcripts, or else in those that the hosts keep.
-fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<(HostId, Vec<Entry>)>> {
+fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<PastSession>> {
     let project = workspace.project();
     let were_given = !given.is_empty();
     let files = if were_given {
@@ -76,7 +76,7 @@ fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<(HostId, Vec
         past_transcripts(project)?
     };
     // A subagent has a file of its own, but belongs to its parent's session.
-    let mut journals = BTreeMap::<SessionId, (HostId, Vec<Entry>)>::new();
+    let mut journals = BTreeMap::<SessionId, PastSession>::new();
     for (file, hosts) in output::progress("Reading", files.len()).wrap_iter(files.iter()) {
         let (host, events) = match read(file, hosts) {
             Ok(read) => read,
@@ -89,8 +89,8 @@ fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<(HostId, Vec
         if let Some(TimedEvent { event, .. }) = events.first()
             && (were_given || is_in(project, &event.cwd))
         {
-            let (_, journal) = journals.entry(event.session.clone()).or_insert((host, Vec::new()));
-            journal.extend(backfill::journal_of(workspace, &events));
+            let journal = journals.entry(event.session.clone()).or_insert(PastSession::new(host));
+            journal.add(workspace, &events);
         }
     }
     Ok(journals.into_values().collect())

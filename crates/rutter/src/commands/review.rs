@@ -1,6 +1,6 @@
-use std::io::{self, Write};
+use std::io::{self, BufRead, Read, Write};
 
-use rutter_core::text::{counted, one_line, printable};
+use rutter_core::text::{counted, printable};
 use rutter_core::{Memory, Proposal};
 use rutter_engine::Memories;
 use serde_json::json;
@@ -20,6 +20,8 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
 }
+
+const MAX_ANSWER_BYTES: u64 = 1024;
 
 /// What came of one question.
 enum Answer {
@@ -81,14 +83,14 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
     }
     let why = match (&memory.stale_because, &memory.author) {
         (Some(reason), _) => format!("Stale: {reason}"),
-        (None, Some(author)) => format!("New, from {}", one_line(author)),
+        (None, Some(author)) => format!("New, from {}", author),
         (None, None) => "New".to_owned(),
     };
     output::say(format_args!("{BOLD}{place}  {}{BOLD:#}", printable(&why)))?;
     output::say(format_args!(
         "{}\n{}",
         output::row(memory, memories.workspace().now()),
-        printable(&memory.content.body)
+        output::indented(&memory.content.body).trim_end()
     ))?;
     loop {
         match ask("[k]eep, [e]dit, [f]orget, [s]kip or [q]uit")?.as_str() {
@@ -137,7 +139,11 @@ fn about_conflict(memories: &Memories<'_>, memory: &Memory, place: &str) -> Resu
 fn ask(choices: &str) -> Result<String> {
     write!(io::stdout(), "{choices}? ")?;
     io::stdout().flush()?;
-    let answer = io::stdin().lines().next().transpose().map_err(Error::io("read the answer"))?;
+    let answer = io::stdin().lock().take(MAX_ANSWER_BYTES + 1).lines().next();
+    let answer = answer.transpose().map_err(Error::io("read the answer"))?;
+    if answer.as_ref().is_some_and(|answer| answer.len() as u64 > MAX_ANSWER_BYTES) {
+        return Err(Error::TooLarge { name: "the answer".into(), limit: MAX_ANSWER_BYTES });
+    }
     output::say("")?;
     Ok(answer.as_deref().unwrap_or("quit").trim().to_lowercase())
 }

@@ -65,8 +65,10 @@ pub(crate) fn run(args: &Args) -> Result {
         output::warn(&format!("skipped record {blob}: {reason}"));
     }
     let memories = system::memories(&workspace);
-    let outcome =
-        Outcome { conflicts: memories.conflicts()?, forgotten: sync::ended_by(&workspace, &synced)? };
+    let outcome = Outcome {
+        conflicts: memories.conflicts()?,
+        forgotten: sync::ended_by(&workspace, &synced)?,
+    };
     if args.json {
         return Ok(output::json(&Report { synced: &synced, outcome: &outcome })?);
     }
@@ -85,7 +87,9 @@ pub(crate) fn run(args: &Args) -> Result {
         output::say(format_args!("Conflict: {}", output::mention(memory)))?;
     }
     if !outcome.conflicts.is_empty() {
-        output::say("Two edits were made at once, and both are kept. `rutter review` lets you choose.")?;
+        output::say(
+            "Two edits were made at once, and both are kept. `rutter review` lets you choose.",
+        )?;
     }
     if let proposals @ 1.. = memories.proposals()?.len() {
         output::say(format_args!(
