@@ -27,6 +27,7 @@ pub mod session;
 pub mod settings;
 pub mod shell;
 pub mod text;
+mod traces;
 mod vocabulary;
 pub mod yaml;
 
@@ -35,6 +36,7 @@ pub use history::{History, Proposal};
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
 pub use memory::{File, Memory};
 pub use record::Record;
+pub use traces::Traces;
 pub use vocabulary::{
     Adapter, Authority, Category, Compression, Format, HostId, Hydration, Kind, Method, Origin,
     Severity, State, Store, Strategy, UnknownWord,

@@ -58,8 +58,14 @@ fn came_with_the_clone(project: &Project, root: &Path, name: &str) -> bool {
 
 /// The layer in the file at `path`, if there is such a file.
 fn layer(path: &Path, name: &str, parse: fn(String, &str) -> Layer) -> Option<Layer> {
+    let metadata = match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            return Some(Layer::unreadable(name.to_owned(), error.to_string()));
+        }
+        metadata => metadata.ok()?,
+    };
     // A pipe would block whoever opens it.
-    let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
+    let size = metadata.is_file().then_some(metadata.len())?;
     let read = || {
         if size > Layer::MAX_BYTES {
             return Err(io::Error::other(format!("it is larger than {} bytes", Layer::MAX_BYTES)));

@@ -113,6 +113,19 @@ impl<'a> Rulebook<'a> {
         Ok(())
     }
 
+    /// Writes the current rules into each rules file that Rutter has written before.
+    pub(crate) fn refresh_files(workspace: &Workspace) -> Result<()> {
+        for &host in HostId::ALL {
+            let delivery = workspace.settings().context_injection.delivery(host);
+            let path = delivery.injection_path.as_deref();
+            if path.is_some_and(|path| workspace.project().has_context(path)) {
+                let rules = Rulebook::open(workspace).0.explain(&Selection::of(host))?;
+                Self::write_file(workspace, host, &rules.text)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The rules of an opening, which wait for no path. Rules past `max_rules` are not even read.
     pub(crate) fn for_opening(&self, index: &Index, selection: &Selection) -> Result<Allocation> {
         let mut sources: Vec<Box<dyn Iterator<Item = rutter_store::Result<Memory>>>> =

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rutter_core::Store;
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::settings::Settings;
-use rutter_store::{Index, IndexCheck, Progress, Project, Sessions, Stores, TimeBudget};
+use rutter_store::{Index, IndexCheck, Progress, Project, Repaired, Sessions, Stores, TimeBudget};
 
 use crate::{Environment, Error, Result, StoreError, secrets};
 
@@ -32,6 +32,7 @@ pub struct Workspace {
     stores: Stores,
     settings: Settings,
     warnings: Vec<String>,
+    unreadable_config: Vec<String>,
     env: Environment,
     is_hook: bool,
 }
@@ -41,7 +42,7 @@ impl Workspace {
     pub fn open(project: Project, env: Environment, mode: Mode) -> Self {
         let config = env.config_of(&project);
         let workspace = Self::with_settings(project, config.settings, env, mode);
-        Self { warnings: config.warnings, ..workspace }
+        Self { warnings: config.warnings, unreadable_config: config.unreadable, ..workspace }
     }
 
     /// Opens `project` with settings that the caller has already read.
@@ -58,7 +59,15 @@ impl Workspace {
         };
         let project = project.with_id(settings.project_id.clone());
         let stores = Stores::new(&project, &env.cache_dir, progress);
-        Self { project, stores, settings, warnings: Vec::new(), env, is_hook }
+        Self {
+            project,
+            stores,
+            settings,
+            warnings: Vec::new(),
+            unreadable_config: Vec::new(),
+            env,
+            is_hook,
+        }
     }
 
     /// The project.
@@ -74,6 +83,11 @@ impl Workspace {
     /// What was wrong with the configuration.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The configuration files that were ignored whole.
+    pub(crate) fn unreadable_config(&self) -> &[String] {
+        &self.unreadable_config
     }
 
     /// The time at which the operation began.
@@ -143,6 +157,22 @@ impl Workspace {
         Ok(self.stores.verify()?.into_iter().map(Error::from).collect())
     }
 
+    /// Builds each damaged store anew from what is left of it, and then the index.
+    pub fn repair(&self) -> Result<Vec<Repaired>> {
+        self.recover_hidden_records();
+        let repaired = self.stores.repair(self.now())?;
+        self.reindex()?;
+        Ok(repaired)
+    }
+
+    /// Mends lost refs, and exchanges records with the backup of the `local` store.
+    pub(crate) fn restore(&self) -> Result<()> {
+        let budget = self.time_budget(TimeBudget::HookWrite);
+        let mended = self.stores.mend_lost_refs(self.now(), budget);
+        let exchanged = self.stores.exchange_with_backup(self.now(), budget);
+        Ok(mended.and(exchanged)?)
+    }
+
     /// Calls `read` with an index that is up to date, anchored files included. If the index turns
     /// out to be damaged, it is rebuilt and `read` is called again.
     pub fn read<T>(&self, check: IndexCheck, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
@@ -179,10 +209,11 @@ impl Workspace {
         Ok(())
     }
 
-    /// Takes back the team's records that a plain `git fetch` has hidden. A hook has no time for
-    /// this, and whatever fails now is left to the next sync.
+    /// Takes back the records that only the backup has, and the team's that a plain `git fetch` has
+    /// hidden. A hook has no time for this, and whatever fails now is tried again later.
     fn recover_hidden_records(&self) {
         if !self.is_hook {
+            let _ = self.restore();
             let _ = self.stores.recover_if_moved(self.now());
         }
     }

@@ -12,6 +12,12 @@ const BEGIN: &str = "<!-- rutter:begin (rewritten at each session; edit outside 
 const END: &str = "<!-- rutter:end -->";
 
 impl Project {
+    /// Whether the file at `path` has a block of Rutter's.
+    pub fn has_context(&self, path: &str) -> bool {
+        let path = self.root().join(path);
+        path.is_file() && fs::read_to_string(path).is_ok_and(|text| text.contains(BEGIN))
+    }
+
     /// Puts `text` between Rutter's markers in the file at `path`. Empty text removes the block.
     /// On failure, the file keeps its old contents.
     pub fn write_context(&self, path: &str, text: &str) -> Result<()> {

@@ -87,13 +87,19 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the cause is a file system that is read-only, full or closed to this user.
-    pub(crate) fn is_unwritable(&self) -> bool {
-        use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
-        matches!(self, Self::Io { source, .. } if matches!(
-            source.kind(),
-            PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull
-        ))
+    /// Whether the cause is a file system that is read-only, full, closed to this user or without
+    /// locks, or a file that stands where a folder should be.
+    pub fn is_unwritable(&self) -> bool {
+        use io::ErrorKind::{
+            AlreadyExists, FileTooLarge, IsADirectory, NotADirectory, PermissionDenied,
+            QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
+        let Self::Io { action, source, .. } = self else { return false };
+        let kind = source.kind();
+        *action == "lock"
+            || matches!(kind, PermissionDenied | ReadOnlyFilesystem)
+            || matches!(kind, FileTooLarge | QuotaExceeded | StorageFull)
+            || matches!(kind, AlreadyExists | IsADirectory | NotADirectory)
     }
 }
 

@@ -1,12 +1,13 @@
 //! File operations. New files are private to their owner, and locks end with their process.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rutter_core::Digest;
 use rutter_core::redact::Redacted;
+use rutter_core::{Digest, Traces};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::atomic::{Fsync, write_atomically};
@@ -91,6 +92,54 @@ pub(crate) fn lines(path: &Path) -> impl Iterator<Item = String> + use<> {
 pub(crate) fn replace(path: &Path, lines: &[Redacted]) -> Result<()> {
     create_dir(path.parent().unwrap_or(path))?;
     write_atomically(path, joined(lines).as_bytes(), Fsync::No).io_context("write", path)
+}
+
+/// Parses a whole file as JSON. One that is missing or damaged gives `None`.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
+}
+
+/// Replaces a file with `value`, which holds no text but paths and ids. A mask would break those.
+pub(crate) fn replace_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_vec(value).expect("the value is plain data");
+    let write = || write_atomically(path, &json, Fsync::No);
+    if write().is_ok() {
+        return Ok(());
+    }
+    create_dir(path.parent().unwrap_or(path))?;
+    write().io_context("write", path)
+}
+
+/// Overwrites each line for which `replace` gives a replacement, padded with spaces to the line's
+/// length. No other byte moves, so writers can go on appending and readers keep their offsets.
+pub(crate) fn overwrite_lines(path: &Path, replace: impl Fn(&str) -> Option<String>) -> Result<()> {
+    let bytes = read(path)?;
+    let mut offset = 0;
+    for line in bytes.split(|&byte| byte == b'\n') {
+        if !line.trim_ascii().is_empty()
+            && let Some(replacement) = replace(&String::from_utf8_lossy(line))
+        {
+            let mut padded = replacement.into_bytes();
+            if padded.len() > line.len() {
+                padded.clear();
+            }
+            padded.resize(line.len(), b' ');
+            write_at(path, offset, &padded).io_context("write", path)?;
+        }
+        offset += line.len() as u64 + 1;
+    }
+    Ok(())
+}
+
+/// Blanks the lines of JSON that have `traces`.
+pub(crate) fn erase_lines_with(path: &Path, traces: &Traces) -> Result<()> {
+    overwrite_lines(path, |line| traces.removed_from(line).map(|_| String::new()))
+}
+
+fn write_at(path: &Path, offset: u64, bytes: &[u8]) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).open(path)?;
+    file.seek(SeekFrom::Start(offset))?;
+    file.write_all(bytes)
 }
 
 /// Removes whatever is at `path`.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use crate::error::{Error, Result};
 
@@ -111,6 +111,15 @@ impl Git {
 
     /// Runs a subcommand on `input` and returns its output.
     pub(crate) fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        execute(self.command(), &self.dir, arguments, input)
+    }
+
+    /// Like [`Self::run`], but if git fails, returns what it had printed by then.
+    pub(crate) fn run_until_failure(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        Ok(output_of(self.command(), arguments, input)?.stdout)
+    }
+
+    fn command(&self) -> Command {
         let mut command = base_command();
         command.arg("--git-dir").arg(&self.dir);
         if let Some(root) = &self.work_tree {
@@ -123,7 +132,7 @@ impl Git {
             // With `-c`, a key that has an equals sign in it would be split in the wrong place.
             command.env(EMPTY_VARIABLE, "").arg(format!("--config-env={key}={EMPTY_VARIABLE}"));
         }
-        execute(command, &self.dir, arguments, input)
+        command
     }
 }
 
@@ -146,22 +155,26 @@ fn base_command() -> Command {
     command
 }
 
+fn output_of(mut command: Command, arguments: &[&str], input: &[u8]) -> Result<Output> {
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(Error::NoGit)?;
+    let mut stdin = child.stdin.take().expect("stdin is piped");
+    std::thread::scope(|scope| {
+        // A failed write needs no report: if git stops reading, its exit status says why.
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().map_err(Error::NoGit)
+    })
+}
+
 /// Runs `command` with `arguments`, of which the first is the subcommand. `repository` is only
 /// named in the error.
 fn execute(
-    mut command: Command,
+    command: Command,
     repository: &Path,
     arguments: &[&str],
     input: &[u8],
 ) -> Result<Vec<u8>> {
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(Error::NoGit)?;
-    let mut stdin = child.stdin.take().expect("stdin is piped");
-    let output = std::thread::scope(|scope| {
-        // A failed write needs no report: if git stops reading, its exit status says why.
-        scope.spawn(move || stdin.write_all(input));
-        child.wait_with_output().map_err(Error::NoGit)
-    })?;
+    let output = output_of(command, arguments, input)?;
     if output.status.success() {
         return Ok(output.stdout);
     }

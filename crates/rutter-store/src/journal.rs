@@ -9,9 +9,9 @@ use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rutter_core::Digest;
 use rutter_core::redact::Redacted;
 use rutter_core::session::journal::Entry;
+use rutter_core::{Digest, Traces};
 
 use crate::error::{IoContext, Result};
 use crate::files;
@@ -111,6 +111,11 @@ impl Journal {
     pub fn has_lines_after(&self, offset: u64) -> Result<bool> {
         // The last line may be half of one that a killed hook left, which will never be read.
         Ok(offset != self.size() && self.read_from(offset)?.end != offset)
+    }
+
+    /// Blanks the entries that have `traces`.
+    pub(crate) fn erase(&self, traces: &Traces) -> Result<()> {
+        files::erase_lines_with(&self.path, traces)
     }
 
     /// Deletes the file.

@@ -8,6 +8,8 @@
 
 mod anchor_tracker;
 mod atomic;
+mod backup;
+mod clones;
 mod context_file;
 mod discovery;
 mod error;
@@ -25,6 +27,7 @@ mod notes;
 mod probation;
 mod progress;
 mod project;
+mod purged;
 mod rule_cache;
 mod sessions;
 mod source;
@@ -49,6 +52,6 @@ pub use progress::Progress;
 pub use project::Project;
 pub use rule_cache::{FetchOutcome, RuleCache};
 pub use sessions::{Session, Sessions};
-pub use stores::{IndexCheck, Stores};
+pub use stores::{IndexCheck, Repaired, Stores};
 pub use time_budget::TimeBudget;
 pub use vectors::VectorCache;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rutter_core::Traces;
 use rutter_core::capture::Probation;
 use rutter_core::redact::Redactor;
 
@@ -22,6 +23,11 @@ impl ProbationFile {
     /// The lessons that wait.
     pub fn read(&self) -> Result<Probation> {
         Ok(files::read_lines(&self.0)?.into_iter().collect())
+    }
+
+    /// Drops the lessons that have `traces`. The caller holds the same lock as for a write.
+    pub(crate) fn erase(&self, traces: &Traces) -> Result<()> {
+        files::erase_lines_with(&self.0, traces)
     }
 
     /// Replaces the lessons. The caller holds [`Lock::Learning`](crate::Lock::Learning).

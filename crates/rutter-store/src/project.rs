@@ -11,6 +11,9 @@ use crate::error::Result;
 use crate::files;
 use crate::git::Git;
 
+/// The name of the folder of a project's state.
+const STATE_DIR: &str = "rutter";
+
 /// A git repository with all its worktrees, or else a plain folder.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Project {
@@ -20,6 +23,8 @@ pub struct Project {
     refusal: Option<Refusal>,
     /// Holds the `local` store and the state: the git common directory, or a folder in `data_dir`.
     storage_dir: PathBuf,
+    state_dir: PathBuf,
+    local_store: PathBuf,
     data_dir: PathBuf,
     identity: Identity,
 }
@@ -61,7 +66,17 @@ impl Project {
 
     fn in_git(repository: Repository, data_dir: &Path) -> Self {
         let folder = Self::folder(&repository.root, repository.common_dir.clone(), data_dir);
-        Self { repository: Some(repository), ..folder }
+        // The first account to use a shared clone makes these folders, and for itself alone.
+        let or_own = |name: &str| {
+            let shared = repository.common_dir.join(name);
+            if !discovery::is_closed_by_other_user(&shared) {
+                return shared;
+            }
+            data_dir.join("projects").join(files::name_for(&repository.common_dir)).join(name)
+        };
+        let state_dir = or_own(STATE_DIR);
+        let local_store = or_own(LOCAL_STORE);
+        Self { repository: Some(repository), state_dir, local_store, ..folder }
     }
 
     /// The nearest folder that already has memories, or else `cwd`. The search stops below the
@@ -80,6 +95,8 @@ impl Project {
             root: root.to_owned(),
             repository: None,
             refusal: None,
+            state_dir: storage_dir.join(STATE_DIR),
+            local_store: storage_dir.join(LOCAL_STORE),
             storage_dir,
             data_dir: data_dir.to_owned(),
             identity: Identity::Id(OnceLock::new()),
@@ -202,7 +219,7 @@ impl Project {
 
     /// The folder of the index, the journals and session state. All of it can be deleted.
     pub fn state_dir(&self) -> PathBuf {
-        self.storage_dir.join("rutter")
+        self.state_dir.clone()
     }
 
     /// What identifies the project in a session's state.
@@ -216,7 +233,7 @@ impl Project {
     }
 
     pub(crate) fn local_store(&self) -> PathBuf {
-        self.storage_dir.join(LOCAL_STORE)
+        self.local_store.clone()
     }
 
     pub(crate) fn team_store(&self) -> Option<&Path> {
@@ -225,7 +242,7 @@ impl Project {
 }
 
 /// One id for every way of writing a remote's URL. A relative path is taken from `base`.
-fn remote_id(base: &Path, url: &str) -> String {
+pub(crate) fn remote_id(base: &Path, url: &str) -> String {
     match base.join(url).canonicalize() {
         Ok(path) => remote::project_id(&path.to_string_lossy()),
         Err(_) => remote::project_id(url),

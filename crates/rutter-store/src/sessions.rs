@@ -7,12 +7,13 @@
 //! session's lock, reads the file again, applies a function and replaces the file. That function must
 //! not do I/O or other slow work, and no other lock is taken while this one is held.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rutter_core::Digest;
 use rutter_core::redact::Fingerprint;
 use rutter_core::session::SessionState;
+use rutter_core::{Digest, Traces};
 
 use crate::atomic::{Fsync, write_atomically};
 use crate::discovery::copies;
@@ -85,6 +86,22 @@ impl Sessions {
             if !state.exists() || files::age(&state) > KEEP {
                 files::remove(&path)?;
             }
+        }
+        Ok(())
+    }
+
+    /// The roots of the projects that sessions have worked in.
+    pub(crate) fn project_roots(&self) -> BTreeSet<PathBuf> {
+        let states = self.paths().filter_map(|path| read(&path));
+        states.flat_map(|state| state.journals.into_values()).map(|it| it.root.into()).collect()
+    }
+
+    /// Drops the postponed pages of rules that have `traces`, in every session.
+    pub(crate) fn drop_pages_with(&self, traces: &Traces) -> Result<()> {
+        for path in self.paths() {
+            let Some(state) = read(&path) else { continue };
+            let mut session = Session { fallback_path: path.clone(), path, state };
+            session.update_if_needed(|state| state.drop_pages_with(traces))?;
         }
         Ok(())
     }

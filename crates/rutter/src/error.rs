@@ -89,17 +89,12 @@ impl Error {
             Self::Host(rutter_hosts::Error::Settings { .. }) => {
                 "correct the file and run this again"
             }
-            Self::Engine(EngineError::Store(StoreError::DamagedRef(_))) => {
-                "`git fsck` there lists the last commit as dangling; write its id into that file"
-            }
             Self::Engine(EngineError::Store(StoreError::Damaged {
                 store: Store::Team, ..
-            })) => {
-                "`rutter sync` fetches what the remote still has; if that is not all, save what can be read with `rutter export > memories.jsonl`, and see `git fsck`"
-            }
-            Self::Engine(EngineError::Store(StoreError::Damaged { .. })) => {
-                "save what can be read with `rutter export > memories.jsonl`; `git fsck` there says what is broken, and lists a lost tip as dangling"
-            }
+            })) => "run `rutter doctor --fix`, and then `rutter sync` to fetch what the remote has",
+            Self::Engine(EngineError::Store(
+                StoreError::Damaged { .. } | StoreError::DamagedRef(_),
+            )) => "run `rutter doctor --fix`, which keeps every record that can still be read",
             Self::Engine(EngineError::NeedsPerson(_)) => {
                 "ask the user to run this in their own terminal"
             }
@@ -113,6 +108,9 @@ impl Error {
                 if ["fetch", "ls-remote", "push"].contains(&command.as_str()) =>
             {
                 "nothing is lost; run `rutter sync` again when git can reach the remote, and push to it"
+            }
+            Self::Engine(EngineError::Store(StoreError::Git { .. })) => {
+                "`rutter doctor` shows whether a store is damaged"
             }
             Self::Engine(EngineError::NoDaemon) => "set `daemon.url` in your own configuration",
             Self::Engine(EngineError::NoUserRemote) => {

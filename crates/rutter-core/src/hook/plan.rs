@@ -15,6 +15,19 @@ pub struct Plan {
     pub after_reply: Vec<Step>,
 }
 
+impl Plan {
+    /// Whether lost refs are mended and the backup is exchanged with first. That comes before an
+    /// opening, which a new clone must not get empty, and at a session's end, after which the clone
+    /// may be deleted. Other hooks have no time for it.
+    pub fn needs_restored_stores(&self) -> bool {
+        self.before_reply.iter().chain(&self.after_reply).any(|step| match step {
+            Step::Deliver(request) => request.occasion != Occasion::Ongoing,
+            Step::LearnLeftovers | Step::CleanUp => true,
+            _ => false,
+        })
+    }
+}
+
 /// One thing for the engine to do. A step that fails does not stop the next.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {

@@ -48,6 +48,12 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
     words.filter(|word| !word.contains(char::is_numeric)).filter_map(meaningful)
 }
 
+/// Whether `word` is a stop word, or so common in writing about software that it says nothing.
+pub(crate) fn is_everyday(word: &str) -> bool {
+    let stemmer = Stemmer::new(Algorithm::English);
+    meaningful(word).is_none_or(|word| listed(COMMON_STEMS, &stemmer.stem(&word)))
+}
+
 fn runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }

@@ -30,6 +30,12 @@ impl Redacted {
     }
 }
 
+impl AsRef<str> for Redacted {
+    fn as_ref(&self) -> &str {
+        self.as_str()
+    }
+}
+
 impl Redactor {
     /// Serialises `value` as compact JSON with sorted keys and every string redacted.
     ///

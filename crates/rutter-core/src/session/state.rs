@@ -1,6 +1,6 @@
 //! What a session carries from one hook to the next.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use super::ContextState;
 use super::folder::folder_before;
 use crate::event::{Action, Call, Capabilities, Event, Moment, Start};
 use crate::redact::Fingerprint;
-use crate::{Digest, HostId, Kind};
+use crate::{Digest, HostId, Kind, Traces};
 
 /// Every hook reads the whole state, so only the latest subagents are kept. An older one that is
 /// still running may be given a memory a second time.
@@ -41,6 +41,8 @@ pub struct SessionState {
     pub secrets: Vec<Fingerprint>,
     /// How many memories of each kind were kept since the user last got a notice.
     pub unannounced: BTreeMap<Kind, usize>,
+    /// The kinds of fault that the user has been told of.
+    pub warned_of: BTreeSet<Digest>,
     main: ContextState,
     /// Each subagent's context under the digest of its id, the oldest first.
     subagents: VecDeque<(Digest, ContextState)>,
@@ -160,6 +162,18 @@ impl SessionState {
             self.subagents.len() - 1
         });
         &mut self.subagents[position].1
+    }
+
+    /// Drops the postponed pages of each context in which one has `traces`. Such a context waits for
+    /// its opening again, so that it still gets the other rules.
+    pub fn drop_pages_with(&mut self, traces: &Traces) {
+        let subagents = self.subagents.iter_mut().map(|(_, context)| context);
+        for context in subagents.chain([&mut self.main]) {
+            if context.postponed_pages.iter().any(|page| traces.are_in(page)) {
+                *context = ContextState::default();
+                context.expects_opening = true;
+            }
+        }
     }
 
     fn follow_transcript(&mut self, host: HostId, path: String) {

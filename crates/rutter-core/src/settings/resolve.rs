@@ -21,13 +21,20 @@ pub struct Config {
     set_by: BTreeMap<&'static str, String>,
     /// One message for each invalid value, which also says what was used instead.
     pub warnings: Vec<String>,
+    /// The files that were ignored whole, because they could not be read or parsed.
+    #[serde(skip)]
+    pub unreadable: Vec<String>,
 }
 
 impl Config {
     /// Merges `layers` over the defaults. A later layer overrides an earlier one.
     pub fn of(layers: impl IntoIterator<Item = Layer>) -> Self {
-        let mut config =
-            Self { settings: Settings::default(), set_by: BTreeMap::new(), warnings: Vec::new() };
+        let mut config = Self {
+            settings: Settings::default(),
+            set_by: BTreeMap::new(),
+            warnings: Vec::new(),
+            unreadable: Vec::new(),
+        };
         let mut layers = layers.into_iter().peekable();
         // Without any layer, a hook can skip the conversion to JSON and back.
         if layers.peek().is_none() {
@@ -55,7 +62,10 @@ impl Config {
     fn merge(&mut self, layer: &Layer, values: &mut Value) {
         let tree = match &layer.values {
             Ok(tree) => tree,
-            Err(problem) => return self.warn(layer, &format!("{problem}; the file is ignored")),
+            Err(problem) => {
+                self.unreadable.push(layer.name.clone());
+                return self.warn(layer, &format!("{problem}; the file is ignored"));
+            }
         };
         for &(key, value_type) in KEYS {
             let given = match lookup(tree, key) {

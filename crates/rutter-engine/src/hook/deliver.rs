@@ -16,7 +16,7 @@ use tracing::debug;
 
 use super::Hook;
 use crate::search::Searcher;
-use crate::{Memories, Result, Rulebook, report};
+use crate::{Error, Memories, Result, Rulebook, StoreError, report};
 
 /// How much of a cue the logs keep.
 const MAX_CUE_BYTES: usize = 160;
@@ -73,7 +73,13 @@ impl Hook<'_> {
         };
         let index = self.note(index);
         // What is indexed already can be injected without git.
-        index.or_else(|| self.report.lacks_git().then(|| self.workspace.stores().last_index())?)
+        let stores = self.workspace.stores();
+        let index = index.or_else(|| self.report.lacks_git().then(|| stores.last_index())?);
+        // A fault in the project's folders must not cost the rules that the user keeps elsewhere. If
+        // the index is only late, the context waits for its whole opening instead.
+        let is_fault = |error: &Error| !matches!(error, Error::Store(StoreError::Busy(_)));
+        let is_stuck = occasion != Occasion::Ongoing && self.report.errors.iter().any(is_fault);
+        index.or_else(|| is_stuck.then(|| stores.user_index().ok())?)
     }
 
     /// The start of a session has the time to check the index, and to look at the anchored files.

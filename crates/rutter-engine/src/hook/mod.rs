@@ -8,6 +8,7 @@ mod journal;
 mod learn;
 mod project;
 mod report;
+mod warn;
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
@@ -91,9 +92,14 @@ impl<'a> Hook<'a> {
 
     /// Runs the steps that the reply depends on, and returns the reply.
     pub fn reply(&mut self) -> Reply {
+        if self.plan.needs_restored_stores() {
+            let restored = self.workspace.restore();
+            self.note(restored);
+        }
         for step in mem::take(&mut self.plan.before_reply) {
             self.run(&step);
         }
+        self.warn_of_faults();
         mem::take(&mut self.reply)
     }
 

@@ -65,6 +65,18 @@ impl HookReport {
         None
     }
 
+    /// The first error that kept something from being stored. A busy lock passes by itself.
+    pub(super) fn write_failure(&self) -> Option<&Error> {
+        self.errors.iter().find(|error| {
+            matches!(
+                error,
+                Error::Store(
+                    StoreError::Io { .. } | StoreError::Git { .. } | StoreError::DamagedRef(_)
+                )
+            )
+        })
+    }
+
     /// Whether a step failed because git could not be run.
     pub(super) fn lacks_git(&self) -> bool {
         self.errors.iter().any(|error| matches!(error, Error::Store(StoreError::NoGit(_))))

@@ -6,7 +6,7 @@ use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, Record, Stat
 use rutter_store::IndexCheck;
 
 use super::{Checked, Memories};
-use crate::{Error, Result};
+use crate::{Error, Result, Rulebook};
 
 impl Memories<'_> {
     /// Puts a memory into the `team` store, without its evidence and without home folders.
@@ -29,7 +29,8 @@ impl Memories<'_> {
         self.git.add_version(history, Store::Team, &record)
     }
 
-    /// Takes a memory, which may be forgotten already, out of the stores' history and the index.
+    /// Takes a memory, which may be forgotten already, out of everything that Rutter keeps on
+    /// this machine.
     /// Returns its id and the stores that held it.
     pub fn purge(&self, prefix: &str) -> Result<(MemoryId, BTreeSet<Store>)> {
         let stores = self.workspace.stores();
@@ -46,15 +47,20 @@ impl Memories<'_> {
             Err(error) => return Err(error),
         };
         let subject = history.subject().ok_or_else(|| Error::NotFound(prefix.to_owned()))?;
-        for store in history.stores() {
-            stores.purge(store, &subject, self.workspace.now())?;
-        }
-
-        // Opening the index rebuilds it, since its store has lost a record. A daemon on this machine
-        // serves the `user` store, so the cache of its rules may hold the text too.
+        let readers = stores.purge(&subject, &history, self.workspace.now())?;
+        // The other projects build their indexes again when they are next used.
         self.workspace.index(IndexCheck::Opens)?;
         if let Some(daemon) = &self.daemon {
             daemon.refresh_cached_rules();
+        }
+        if history.versions().iter().any(|(_, content)| content.kind == Kind::Rule) {
+            for project in readers {
+                for root in project.worktrees() {
+                    Rulebook::refresh_files(
+                        &self.workspace.open_other(project.discover_other(&root)),
+                    )?;
+                }
+            }
         }
         Ok((subject.id, history.stores()))
     }

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 pub use refusal::Refusal;
 pub(crate) use repository::{LOCAL_STORE, Repository};
+pub(crate) use safety::is_closed_by_other_user;
 
 /// The repository that the absolute path `cwd` is in, if there is one.
 pub(crate) fn discover(cwd: &Path, data_dir: &Path) -> Result<Option<Repository>, Refusal> {

@@ -21,11 +21,17 @@ pub enum Refusal {
         /// What git said, or why it could not be asked.
         cause: String,
     },
-    /// A `.git` file names no repository, as after the main work tree was moved.
+    /// A `.git` file names no repository.
     #[error("{} does not name a git repository", path.display())]
     BrokenGitFile {
         /// The `.git` file.
         path: PathBuf,
+    },
+    /// The git directory of a worktree is not there, as in a container that mounts only the worktree.
+    #[error("the git directory of this worktree, {}, is missing, so memories from here are kept apart from the project's", git_dir.display())]
+    MissingGitDir {
+        /// The folder that the `.git` file names.
+        git_dir: PathBuf,
     },
     /// The `local` store was unpacked or copied here, and this user's Rutter has never seen it.
     #[error("{} was unpacked or copied from elsewhere, so Rutter does not use that repository", store.display())]
@@ -48,6 +54,10 @@ impl Refusal {
             }
             Self::BrokenGitFile { .. } => {
                 "run `git worktree repair` in the main work tree, or delete that file".to_owned()
+            }
+            Self::MissingGitDir { .. } => {
+                "in a container, mount the main clone at that path too; if it has moved, run `git worktree repair` in it"
+                    .to_owned()
             }
             Self::CopiedStore { .. } => {
                 "if its memories and rules are your own, run `rutter doctor \

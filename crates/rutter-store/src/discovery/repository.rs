@@ -36,6 +36,9 @@ impl Repository {
         }
         let text = read_text(&dot_git).unwrap_or_default();
         let git_dir = text.strip_prefix("gitdir: ").map(|path| resolve_links(&root.join(path)));
+        if let Some(git_dir) = git_dir.clone().filter(|git_dir| !git_dir.exists()) {
+            return Err(Refusal::MissingGitDir { git_dir });
+        }
         let repository = git_dir.and_then(|git_dir| Self::open(root, git_dir));
         repository.map(Some).ok_or(Refusal::BrokenGitFile { path: dot_git })
     }

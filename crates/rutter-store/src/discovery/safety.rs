@@ -54,6 +54,20 @@ pub(super) fn is_owned_by_user(_: &Repository) -> bool {
     false
 }
 
+/// Whether `dir` belongs to another user, who does not let this one in.
+#[cfg(unix)]
+pub(crate) fn is_closed_by_other_user(dir: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    let user = rustix::process::geteuid().as_raw();
+    dir.metadata().is_ok_and(|metadata| metadata.uid() != user) && dir.read_dir().is_err()
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_closed_by_other_user(_: &Path) -> bool {
+    false
+}
+
 /// Checks that git, when run in the repository's root, accepts it. The error is git's reason.
 pub(super) fn ask_git(repository: &Repository, data_dir: &Path) -> Result<(), String> {
     let cache = data_dir.join("accepted").join(files::name_for(&repository.root));

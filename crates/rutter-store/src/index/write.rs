@@ -1,6 +1,6 @@
 //! Bringing records into the index.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rutter_core::anchor::Anchor;
@@ -53,6 +53,17 @@ impl Index {
             }
         }
         Ok(())
+    }
+
+    /// The records that this index has from `wanted`, without their final newline.
+    pub(crate) fn records_from(&self, wanted: Source) -> Result<BTreeSet<String>> {
+        let mut found = BTreeSet::new();
+        for address in self.addresses() {
+            let records = schema::records(&self.document(address)?).into_iter();
+            let of_source = records.filter(|(source, _)| *source == wanted);
+            found.extend(of_source.map(|(_, text)| text.trim_end_matches('\n').to_owned()));
+        }
+        Ok(found)
     }
 
     /// A batch with no new records, which causes the memories at `anchors` to be indexed again.

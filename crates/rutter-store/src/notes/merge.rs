@@ -90,6 +90,9 @@ impl Notes {
             self.move_ref(old, &merged.tip)?;
         } else {
             self.replace_history(old, &merged, at)?;
+            if self.owner == Owner::Project {
+                self.erase_blobs(&purges.purged)?;
+            }
         }
         Ok((Some(merged), purges))
     }
@@ -135,6 +138,11 @@ impl Notes {
             let purge = Record::new(subject.clone(), at, Change::Purge { blobs, history });
             self.append(&[Redactor::default().json(&purge)], at, wait)?;
         }
+        self.apply_purges(at, wait)
+    }
+
+    /// Drops the records that the store's own purges remove.
+    pub(crate) fn apply_purges(&self, at: Timestamp, wait: Duration) -> Result<()> {
         let _lock = files::lock(&self.lock, wait)?;
         let ours = self.state(self.tip()?)?;
         self.merge(ours.as_ref(), None, at).map(drop)
@@ -145,7 +153,7 @@ impl Notes {
     }
 
     /// Creates a commit whose tree has exactly `blobs`. No ref points at it yet.
-    fn create_commit(
+    pub(super) fn create_commit(
         &self,
         blobs: &BTreeSet<ObjectId>,
         parents: &[&State],

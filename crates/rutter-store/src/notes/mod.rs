@@ -1,8 +1,12 @@
 //! One store: a notes ref in which each record is a note on its own blob.
 
+mod erase;
 mod merge;
+mod objects;
 mod read;
 mod recovery;
+mod repair;
+mod salvage;
 mod sync;
 mod write;
 
@@ -12,7 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::git::Git;
 
-pub(crate) use read::{Changes, read_blobs, tip_from_files};
+pub(crate) use objects::read_blobs;
+pub(crate) use read::{Changes, tip_from_files};
 pub use sync::{Skipped, Synced};
 
 /// The ref of every store.

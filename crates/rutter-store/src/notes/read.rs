@@ -5,10 +5,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::{Notes, ObjectId, REF};
+use super::{Notes, ObjectId, REF, read_blobs};
 use crate::error::{Error, IoContext, Result};
 use crate::files;
-use crate::git::Git;
 
 /// The column of an object's type in the output of `git ls-tree`.
 const LS_TREE_TYPE: usize = 1;
@@ -49,11 +48,7 @@ impl Notes {
     /// Repairs a damaged ref by pointing it at the last commit in its reflog.
     pub(super) fn repair_ref(&self, name: &str) -> Result<ObjectId> {
         let path = self.git.dir().join(name);
-        let reflog = files::read(&self.git.dir().join("logs").join(name))?;
-        // Each line of a reflog starts with the old id and the new id.
-        let new_id = |line: &str| ObjectId::parse(line.split(' ').nth(1)?);
-        let last = String::from_utf8_lossy(&reflog).lines().rev().find_map(new_id);
-        let tip = last.ok_or_else(|| Error::DamagedRef(path.clone()))?;
+        let tip = self.logged_tips(name).pop().ok_or_else(|| Error::DamagedRef(path.clone()))?;
         std::fs::write(&path, format!("{}\n", tip.0)).io_context("mend", &path)?;
         Ok(tip)
     }
@@ -97,7 +92,7 @@ impl Notes {
         })
     }
 
-    /// The text of those of `blobs` that the store has. It is empty for one that is not UTF-8.
+    /// The text of those of `blobs` that can be read. It is empty for one that is not UTF-8.
     pub(crate) fn records(&self, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
         let found = read_blobs(&self.git, blobs)?;
         Ok(found.into_iter().map(|(id, text)| (id, text.unwrap_or_default())).collect())
@@ -113,34 +108,6 @@ pub(crate) fn tip_from_files(dir: &Path) -> Option<ObjectId> {
     }
     let packed = Some(dir.join("packed-refs")).filter(|path| path.is_file())?;
     packed_tip(File::open(packed).ok()?).ok()?
-}
-
-/// Those of `blobs` that the repository has, each with its text if it is UTF-8.
-pub(crate) fn read_blobs(
-    git: &Git,
-    blobs: &BTreeSet<ObjectId>,
-) -> Result<Vec<(ObjectId, Option<String>)>> {
-    if blobs.is_empty() {
-        return Ok(Vec::new());
-    }
-    let request: String = blobs.iter().flat_map(|blob| [&blob.0, "\n"]).collect();
-    let output = git.run(&["cat-file", "--batch", "--buffer"], request.as_bytes())?;
-    let mut rest = output.as_slice();
-    let mut texts = Vec::new();
-    while let Some(end) = memchr::memchr(b'\n', rest) {
-        let header = String::from_utf8_lossy(&rest[..end]);
-        rest = &rest[end + 1..];
-        // The header is "<id> <type> <size>", or "<id> missing" with no content after it.
-        let size = header.rsplit(' ').next().and_then(|size| size.parse::<usize>().ok());
-        if let Some((content, after)) = size.and_then(|size| rest.split_at_checked(size)) {
-            if let Some(id) = header.split(' ').next().and_then(ObjectId::parse) {
-                texts.push((id, str::from_utf8(content).ok().map(str::to_owned)));
-            }
-            // A newline follows the content.
-            rest = after.get(1..).unwrap_or_default();
-        }
-    }
-    Ok(texts)
 }
 
 /// Finds the ref in `packed-refs` by binary search. Git keeps that file sorted, and it can hold a

@@ -13,7 +13,7 @@ use crate::time_budget::TimeBudget;
 
 /// A ref to the last tip that Rutter wrote, whose reflog has the earlier ones. It is outside `refs/`,
 /// so git neither prunes nor mirrors it, and its reflog keeps `git gc` from deleting the objects.
-const LAST_WRITTEN_REF: &str = "RUTTER_HEAD";
+pub(super) const LAST_WRITTEN_REF: &str = "RUTTER_HEAD";
 
 /// How many entries of each reflog are searched. They all have to fit on one command line.
 const MAX_REFLOG_ENTRIES: usize = 500;

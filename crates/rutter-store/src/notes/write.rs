@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use data_encoding::HEXLOWER;
 use jiff::Timestamp;
-use rutter_core::redact::Redacted;
 use rutter_core::text::counted;
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
@@ -23,7 +22,12 @@ impl Notes {
     ///
     /// `fast-import` moves the ref by compare-and-swap, which is what keeps a concurrent write
     /// from being lost. The lock only saves Rutter's own processes from having to retry.
-    pub(crate) fn append(&self, records: &[Redacted], at: Timestamp, wait: Duration) -> Result<()> {
+    pub(crate) fn append(
+        &self,
+        records: &[impl AsRef<str>],
+        at: Timestamp,
+        wait: Duration,
+    ) -> Result<()> {
         let _lock = files::lock(&self.lock, wait)?;
         self.create()?;
         for attempt in 1.. {
@@ -80,7 +84,7 @@ impl Notes {
     /// The input for `git fast-import` that commits `records` on top of `parent`.
     fn commit_stream(
         &self,
-        records: &[Redacted],
+        records: &[impl AsRef<str>],
         parent: Option<&ObjectId>,
         at: Timestamp,
     ) -> Result<String> {
@@ -95,7 +99,7 @@ impl Notes {
             let _ = writeln!(stream, "from {}", parent.0);
         }
         for record in records {
-            let blob = format!("{}\n", record.as_str());
+            let blob = format!("{}\n", record.as_ref());
             let id = blob_id(&blob);
             let path = path_of(&id);
             let _ = write!(stream, "M 100644 inline {path}\ndata {}\n{blob}", blob.len());

@@ -11,6 +11,7 @@ use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::index::{DocumentInputs, Index};
+use crate::source::Source;
 use crate::time_budget::TimeBudget;
 
 /// The most anchors that a hook has time to ask git about.
@@ -67,6 +68,26 @@ impl Stores {
     /// The index as it was last written, without checking whether the stores have changed.
     pub fn last_index(&self) -> Option<Index> {
         self.open(IndexCheck::Opens)
+    }
+
+    /// An index in memory of the `user` store alone, for when nothing else can be had.
+    pub fn user_index(&self) -> Result<Index> {
+        let mut alone = self.of_other(&self.project);
+        alone.sources.retain(|source, _| *source == Source::User);
+        let tips = alone.tips()?;
+        let batch = alone.all_records(&tips, TimeBudget::HookRead)?;
+        Index::build_in_memory(batch, tips, &alone.document_inputs(&AnchorTracker::default()))
+    }
+
+    /// Makes sure that no file of the index has a record that has left the stores.
+    pub(super) fn clear_index(&self) -> Result<()> {
+        let _lock = self.lock(TimeBudget::Command.wait())?;
+        // The index may have the only copy of what a damaged store has lost, and a rebuild keeps that.
+        if self.last_index().is_some() && !self.verify()?.is_empty() {
+            return self.catch_up(None, TimeBudget::Command).map(drop);
+        }
+        files::remove(&self.index_dir.with_extension("new"))?;
+        files::remove(&self.index_dir)
     }
 
     /// Checks the anchored files for changes. Returns the new index if that changed any memory.

@@ -1,7 +1,11 @@
 //! One interface to the stores in git and their index.
 
+mod backing_up;
 mod indexing;
+mod linking;
+mod purge;
 mod reading;
+mod repair;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -9,7 +13,6 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rutter_core::Store;
-use rutter_core::record::Subject;
 use rutter_core::redact::Redacted;
 
 use crate::discovery::copies;
@@ -22,6 +25,7 @@ use crate::source::Source;
 use crate::time_budget::TimeBudget;
 
 pub use indexing::IndexCheck;
+pub use repair::Repaired;
 
 /// The stores that hold every memory that a project can see.
 pub struct Stores {
@@ -84,10 +88,15 @@ impl Stores {
             return Ok(());
         }
         self.report("Storing", 0, records.len());
-        notes.append(records, at, budget.wait())?;
-        if store == Store::Local {
-            self.log_local_tip();
+        // A write on top of a lost ref would hide for good that it was lost.
+        if store != Store::Team {
+            notes.mend_lost_ref(at, budget.wait())?;
         }
+        if store != Store::Local {
+            return notes.append(records, at, budget.wait());
+        }
+        self.append_local(records, at, budget)?;
+        self.log_local_tip();
         Ok(())
     }
 
@@ -127,15 +136,9 @@ impl Stores {
         }
     }
 
-    /// Removes every record of `subject` from `store` and from its git history.
-    pub fn purge(&self, store: Store, subject: &Subject, at: Timestamp) -> Result<()> {
-        for (source, notes) in &self.sources {
-            if source.store() == store {
-                notes.purge(subject, at, TimeBudget::Command.wait())?;
-            }
-        }
-        self.log_local_tip();
-        Ok(())
+    /// The stores of `project`, with no reports of progress.
+    fn of_other(&self, project: &Project) -> Self {
+        Self::new(project, &self.cache_dir, Box::new(|_, _, _| {}))
     }
 
     /// Logs the tip of the `local` store, so that a copy of this clone is recognised as the user's.

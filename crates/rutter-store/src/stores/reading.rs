@@ -61,7 +61,10 @@ impl Stores {
         let mut changes = Vec::new();
         for (source, notes) in &self.sources {
             let all = notes.tip().and_then(|_| notes.changes(None, tips.0.get(source)));
-            changes.push(self.ok_or_record_damage(all, *source, &mut batch)?.unwrap_or_default());
+            let all = self.ok_or_record_damage(all, *source, &mut batch)?;
+            let salvaged = || notes.find_blobs().unwrap_or_default();
+            changes
+                .push(all.unwrap_or_else(|| Changes { added: salvaged(), ..Changes::default() }));
         }
         let mut batch = self.fill(batch, &changes, budget)?;
         if !batch.damage.is_empty()
@@ -86,7 +89,8 @@ impl Stores {
             let missing = added.len() - found.len();
             if missing > 0 {
                 let repository = notes.git().dir().display();
-                let problem = format!("{repository} lacks {}", counted(missing, "record"));
+                let problem =
+                    format!("{} in {repository} cannot be read", counted(missing, "record"));
                 batch.damage.insert(source, problem);
             }
             for (_, text) in found {

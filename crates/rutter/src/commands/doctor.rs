@@ -2,10 +2,12 @@ use std::io::Write;
 
 use rutter_core::text::{counted, printable};
 use rutter_core::{Origin, State, Store};
-use rutter_engine::{Filter, LastRun, Project, Workspace, model, sync};
+use rutter_engine::{Filter, LastRun, Project, Repaired, StoreError, Workspace, model, sync};
+use rutter_hosts::setup::Direction;
 use rutter_hosts::{HOSTS, Host};
 use serde::Serialize;
 
+use super::hosts;
 use crate::error::{Error, Result};
 use crate::output::{self, BOLD};
 use crate::system;
@@ -18,7 +20,10 @@ pub(crate) struct Args {
     /// Print a JSON array of {"subject", "status", "finding", "remedy"}
     #[arg(long)]
     json: bool,
-    /// Declare that the local store of a copied or unpacked repository is your own, so that its rules bind
+    /// First mend what can be mended safely: damaged stores, the index, and outdated hooks
+    #[arg(long)]
+    fix: bool,
+    /// Declare that a copied repository's local store, or else a deleted clone's backup, is this project's and your own
     #[arg(long)]
     adopt: bool,
 }
@@ -59,18 +64,20 @@ impl Check {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let project = if args.adopt { adopt(system::project()?)? } else { system::project()? };
-    let workspace = Workspace::open(project, system::environment()?, system::command_mode());
+    let workspace = if args.adopt { adopt()? } else { open(system::project()?)? };
+    let mended = if args.fix { fix(&workspace)? } else { Vec::new() };
     let user = system::user()?;
     let present = HOSTS.into_iter().filter(|host| system::has(*host, &user));
     let mut checks = present.map(|host| of_host(host, &workspace)).collect::<Result<Vec<_>>>()?;
     if checks.is_empty() {
         checks.push(Check::problem("Hosts", "no agent is set up", "run `rutter init`"));
     }
+    checks.extend(mended);
     if let Some(refusal) = workspace.project().refusal() {
         checks.push(Check::problem("Repository", refusal.to_string(), refusal.hint()));
     }
     checks.extend(of_memories(&workspace).unwrap_or_else(|error| vec![of_failed_store(&error)]));
+    checks.extend(workspace.stores().check_writing().into_iter().map(of_unwritable_folder));
     if workspace.settings().daemon.url.is_some() {
         checks.push(of_daemon(&workspace));
     }
@@ -97,12 +104,63 @@ pub(crate) fn run(args: &Args) -> Result {
     }
 }
 
-/// Adopting a store makes its rules bind, which needs a person's consent.
-fn adopt(project: Project) -> Result<Project> {
+fn open(project: Project) -> Result<Workspace> {
+    Ok(Workspace::open(project, system::environment()?, system::command_mode()))
+}
+
+/// Adopting a store or a backup makes its rules bind, which needs a person's consent.
+fn adopt() -> Result<Workspace> {
     if system::caller() != Origin::Person {
         return Err(Error::Usage("only a person can adopt a store, in their own terminal"));
     }
-    Ok(project.adopt_copied_store().map_err(rutter_engine::Error::from)?)
+    let project = system::project()?;
+    let was_refused = project.refusal().is_some();
+    let workspace = open(project.adopt_copied_store().map_err(rutter_engine::Error::from)?)?;
+    let stores = workspace.stores();
+    stores.trust_remote().map_err(rutter_engine::Error::from)?;
+    // While the repository was refused, the user was shown no backups to decide on.
+    if !was_refused {
+        stores.adopt_backups().map_err(rutter_engine::Error::from)?;
+    }
+    Ok(workspace)
+}
+
+/// Mends what takes no decision of the user's, and returns a line for each thing that it did.
+fn fix(workspace: &Workspace) -> Result<Vec<Check>> {
+    let mut done = match workspace.repair() {
+        Ok(repaired) => repaired.iter().map(of_repair).collect(),
+        Err(error) => {
+            let remedy = "remove that cause, and run this again";
+            vec![Check::problem("Repair", Error::from(error).message(), remedy)]
+        }
+    };
+    let user = system::user()?;
+    for host in HOSTS {
+        let setup = host.setup(&user);
+        // A host without hooks may be so on purpose, and a file that does not parse is the user's.
+        if !setup.positions().is_empty()
+            && let Ok(edits) = setup.installing(&system::program()?)
+            && hosts::apply(edits, Direction::Install)?
+        {
+            done.push(Check::ok("Repair", format!("brought {} up to date", host.title())));
+        }
+    }
+    Ok(done)
+}
+
+fn of_repair(&Repaired { store, kept, lost }: &Repaired) -> Check {
+    let done = format!("rebuilt the {store} store with {}", counted(kept, "record"));
+    if lost == 0 {
+        return Check::ok("Repair", done);
+    }
+    let remedy = "if the store has a remote, `rutter sync` fetches what that still has";
+    Check::note("Repair", format!("{done}; {lost} could not be read"), remedy)
+}
+
+fn of_unwritable_folder(error: StoreError) -> Check {
+    let finding = Error::Engine(error.into()).message();
+    let remedy = "give Rutter room and the right to write there, on a file system with locks";
+    Check::problem("Writing", finding, remedy)
 }
 
 fn of_host(host: &dyn Host, workspace: &Workspace) -> Result<Check> {
@@ -158,7 +216,7 @@ fn of_daemon(workspace: &Workspace) -> Check {
 }
 
 fn of_failed_store(error: &Error) -> Check {
-    Check::problem("Stores", error.message(), error.hint().unwrap_or("run `rutter reindex`"))
+    Check::problem("Stores", error.message(), error.hint().unwrap_or("run `rutter doctor --fix`"))
 }
 
 /// Reading every memory checks the index whole, and rebuilds it if it is damaged.
@@ -177,13 +235,14 @@ fn of_memories(workspace: &Workspace) -> Result<Vec<Check>> {
     }
     checks
         .push(Check::ok("Index", format!("up to date, with {} in use", counted(in_use, "memory"))));
-    if let only_here @ 1.. = count(Store::Local) {
-        let finding = format!(
-            "{} only in this clone, and deleting it deletes them",
-            counted(only_here, "memory")
-        );
-        let remedy = "keep a copy with `rutter export > memories.jsonl`, or use `rutter share ID` and `rutter sync`";
-        checks.push(Check::note("Backup", finding, remedy));
+    for folder in workspace.stores().orphaned_backups().map_err(rutter_engine::Error::from)? {
+        let finding =
+            format!("there are memories of a similar project, once in {}", folder.display());
+        checks.push(Check::note(
+            "Backup",
+            finding,
+            "if it was this one, run `rutter doctor --adopt`",
+        ));
     }
     if let shared @ 1.. = count(Store::Team) {
         let finding = format!(

@@ -11,7 +11,7 @@ use crate::{output, system};
 pub(crate) struct Args {
     /// Its id, or the start of it
     id: String,
-    /// Also take it out of the notes' history and the index, as for a secret
+    /// Also take its text out of all that Rutter keeps on this machine, as for a secret
     #[arg(long)]
     purge: bool,
     /// Print the memory that was forgotten as JSON; with --purge, {"id", "stores"}
@@ -32,13 +32,13 @@ pub(crate) fn run(args: &Args) -> Result {
 
 const ON_REMOTES: &str = "\
 What remains:
-- The remote has it until you run `rutter sync`, and other clones until they do. Then it is unreachable
-  there, as it is in this repository, until `git gc` prunes it. A hosting service may keep it longer.
-- A clone that wrote it before sharing it, or accepted it as a rule, has its own copy to purge.";
+- The remote has it until you run `rutter sync`, and other machines until they do. Then it is unreachable
+  on the remote until `git gc` prunes it. A hosting service may keep it longer.
+- A teammate who wrote it before sharing it, or accepted it as a rule, has their own copy to purge.";
 
 const IN_USER_STORES: &str = "\
-Your other projects' indexes drop it when Rutter next runs in them. If you sync the user store, its
-remote has it until you do, and another machine that wrote or edited it has its own copy to purge.";
+If you sync the user store, its remote has it until you do, and another machine that wrote or edited
+it has its own copy to purge.";
 
 fn purge(args: &Args) -> Result {
     let workspace = system::workspace()?;
@@ -49,7 +49,7 @@ fn purge(args: &Args) -> Result {
     if args.json {
         return Ok(output::json(&json!({ "id": id, "stores": stores }))?);
     }
-    output::say(format_args!("Purged {} from the notes' history and the index.", id.short()))?;
+    output::say(format_args!("Purged {} from Rutter's files on this machine.", id.short()))?;
     if stores.contains(&Store::Team) {
         output::say(ON_REMOTES)?;
     }
@@ -57,6 +57,6 @@ fn purge(args: &Args) -> Result {
         output::say(IN_USER_STORES)?;
     }
     Ok(output::say(
-        "Transcripts, exports and the journals and logs of sessions are not changed. If it was a secret, revoke it.",
+        "Your agents' transcripts and your exports are not changed. If it was a secret, revoke it.",
     )?)
 }

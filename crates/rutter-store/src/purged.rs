@@ -1,0 +1,39 @@
+//! Which records the purges in a set of records remove.
+
+use std::collections::HashSet;
+
+use rutter_core::Record;
+use rutter_core::record::Change;
+
+/// The keys of purged memories.
+#[derive(Debug)]
+pub(crate) struct Purged(HashSet<String>);
+
+impl Purged {
+    /// The memories that any of `records` purges.
+    pub(crate) fn by<'a>(records: impl IntoIterator<Item = &'a String>) -> Self {
+        let purges = records.into_iter().filter_map(|text| Record::parse(text)).filter(is_purge);
+        purges.map(|purge| purge.subject.key().to_owned()).collect()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether `record` has to go. The purges themselves stay, to keep the memory from coming back.
+    pub(crate) fn removes(&self, record: &str) -> bool {
+        !self.is_empty()
+            && Record::parse(record)
+                .is_some_and(|record| self.0.contains(record.subject.key()) && !is_purge(&record))
+    }
+}
+
+impl FromIterator<String> for Purged {
+    fn from_iter<I: IntoIterator<Item = String>>(keys: I) -> Self {
+        Self(keys.into_iter().collect())
+    }
+}
+
+fn is_purge(record: &Record) -> bool {
+    matches!(record.change, Change::Purge { .. })
+}

@@ -1,0 +1,243 @@
+//! Taking a memory's text out of everything that Rutter keeps on this machine.
+//!
+//! [`Place`] is the whole list. Anything new that keeps the text of memories or sessions belongs in it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use jiff::Timestamp;
+use rutter_core::record::{Change, Subject};
+use rutter_core::redact::Redactor;
+use rutter_core::{Digest, History, Record, Store, Traces};
+
+use super::Stores;
+use crate::backup::Backup;
+use crate::clones::KnownClone;
+use crate::error::Result;
+use crate::files;
+use crate::journal::Journal;
+use crate::lock::Lock;
+use crate::probation::ProbationFile;
+use crate::project::Project;
+use crate::purged::Purged;
+use crate::sessions::Sessions;
+use crate::time_budget::TimeBudget;
+
+/// A place that can hold the text of a memory.
+#[derive(Debug, Clone, Copy)]
+enum Place {
+    /// The prompts, remarks and calls of sessions.
+    Journals,
+    /// The lessons that wait to be seen again.
+    Probation,
+    /// The activity log, with the cues of injections, and the logs in the data folder.
+    Logs,
+    /// The pages of rules that sessions are still to be given.
+    SessionState,
+    /// The daemon's rules, Ollama's vectors and the states of anchors.
+    Caches,
+    /// The stores with their git objects, and what a repair has set aside of them.
+    Stores,
+    /// The backups of `local` stores.
+    Backups,
+    /// The search index.
+    Index,
+}
+
+impl Place {
+    /// The stores come after the places that are searched by the memory's words. If a purge is
+    /// interrupted before them, those words are still known when it is run again.
+    const ALL: [Self; 8] = [
+        Self::Journals,
+        Self::Probation,
+        Self::Logs,
+        Self::SessionState,
+        Self::Caches,
+        Self::Stores,
+        Self::Backups,
+        Self::Index,
+    ];
+}
+
+/// One purge.
+struct Purge<'a> {
+    subject: &'a Subject,
+    traces: Traces,
+    /// The stores of the project in which it was asked for.
+    here: &'a Stores,
+    /// Those of them that hold the memory.
+    holders: BTreeSet<Store>,
+    /// This project's backup, and any other that has the memory.
+    backups: Vec<Backup>,
+    /// This clone, and the others that have the same memories.
+    clones: Vec<Project>,
+    /// Those clones, and for a memory of the `user` store every other project.
+    readers: Vec<Project>,
+    at: Timestamp,
+}
+
+impl Stores {
+    /// Removes the memory `subject`, whose records are `history`, from every place that can hold its
+    /// text. Returns the projects that could see it, whose rules files are the caller's to rewrite.
+    ///
+    /// A place that cannot be cleared does not keep the others from it, and the first error is returned.
+    pub fn purge(
+        &self,
+        subject: &Subject,
+        history: &History,
+        at: Timestamp,
+    ) -> Result<Vec<Project>> {
+        let purge = Purge::new(self, subject, history, at)?;
+        let results = Place::ALL.map(|place| purge.clear(place));
+        results.into_iter().collect::<Result<()>>()?;
+        Ok(purge.readers)
+    }
+
+    fn purge_stores(
+        &self,
+        stores: &BTreeSet<Store>,
+        subject: &Subject,
+        at: Timestamp,
+    ) -> Result<()> {
+        for (&source, notes) in self.sources.iter().filter(|(it, _)| stores.contains(&it.store())) {
+            // The next sync would send a record that a plain fetch has hidden.
+            if source.store() == Store::Team {
+                notes.recover(at)?;
+            }
+            // A record that cannot be read now could be the memory's.
+            self.repair_if_damaged(source, at)?;
+            notes.purge(subject, at, TimeBudget::Command.wait())?;
+            notes.remove_leftovers()?;
+        }
+        self.log_local_tip();
+        Ok(())
+    }
+}
+
+impl<'a> Purge<'a> {
+    fn new(
+        here: &'a Stores,
+        subject: &'a Subject,
+        history: &History,
+        at: Timestamp,
+    ) -> Result<Self> {
+        let project = &here.project;
+        let own_backup = KnownClone::read(project).and_then(|known| known.backup);
+        let ids = history.ids();
+        // Other projects can learn the same lesson, so it is the id that shows a copy of this one.
+        let is_copy = |text: &String| {
+            Record::parse(text).is_some_and(|record| ids.contains(&record.subject.id))
+        };
+        let mut backups = Vec::new();
+        for backup in Backup::all(project.data_dir()) {
+            if Some(backup.name()) == own_backup || backup.records_from(0)?.iter().any(is_copy) {
+                backups.push(backup);
+            }
+        }
+
+        let mut clones = vec![project.clone()];
+        let mut others = vec![Project::of_daemon(project.data_dir())];
+        for (other, known) in KnownClone::all(project) {
+            let is_clone = backups.iter().any(|backup| Some(backup.name()) == known.backup);
+            if is_clone { &mut clones } else { &mut others }.push(other);
+        }
+        let holders = history.stores();
+        let mut readers = clones.clone();
+        if holders.contains(&Store::User) {
+            readers.append(&mut others);
+            let roots = Sessions::new(project).project_roots();
+            readers.extend(roots.iter().map(|root| project.discover_other(root)));
+        }
+        let traces = Traces::of(history.versions().into_iter().map(|(_, content)| content));
+        let clones = distinct(clones);
+        let readers = distinct(readers);
+        Ok(Self { subject, traces, here, holders, backups, clones, readers, at })
+    }
+
+    fn clear(&self, place: Place) -> Result<()> {
+        let wait = TimeBudget::Command.wait();
+        match place {
+            Place::Journals => self.in_each_state(|project| {
+                Journal::remove_old_queue(project)?;
+                Journal::all(project).iter().try_for_each(|journal| journal.erase(&self.traces))
+            }),
+            Place::Probation => self.in_each_state(|project| {
+                let _lock = Lock::Learning.take(project, wait)?;
+                ProbationFile::new(project).erase(&self.traces)
+            }),
+            Place::Logs => {
+                self.clear_logs(self.here.project.data_dir())?;
+                self.in_each_state(|project| self.clear_logs(&project.state_dir()))
+            }
+            Place::SessionState => for_each(&self.readers, |project| {
+                Sessions::new(project).drop_pages_with(&self.traces)
+            }),
+            Place::Caches => self.in_each_state(|project| self.clear_caches(&project.state_dir())),
+            Place::Stores => self.clear_stores(),
+            Place::Backups => {
+                // This gives the project's own backup the store's record of the purge.
+                let exchanged = self.here.exchange_with_backup(self.at, TimeBudget::Command);
+                for_each(&self.backups, |backup| self.clear_backup(backup)).and(exchanged)
+            }
+            Place::Index => self.in_each_state(|project| self.here.of_other(project).clear_index()),
+        }
+    }
+
+    fn in_each_state(&self, clear: impl Fn(&Project) -> Result<()>) -> Result<()> {
+        for_each(self.readers.iter().filter(|project| project.state_dir().is_dir()), clear)
+    }
+
+    /// A log keeps its lines, so that the figures of `rutter stats` stay right.
+    fn clear_logs(&self, folder: &Path) -> Result<()> {
+        let is_log = |path: &Path| path.extension().is_some_and(|it| it == "log" || it == "old");
+        for_each(files::list(folder).filter(|path| is_log(path)), |path| {
+            files::overwrite_lines(&path, |line| self.traces.removed_from(line))
+        })
+    }
+
+    fn clear_caches(&self, state_dir: &Path) -> Result<()> {
+        let id = self.subject.id.as_str();
+        for path in files::list(&state_dir.join("daemon")) {
+            files::overwrite_lines(&path, |line| line.contains(id).then(String::new))?;
+        }
+        files::erase_lines_with(&state_dir.join("anchors.jsonl"), &self.traces)?;
+        // A vector can give away much of its text, and is filed under nothing but a digest.
+        files::remove(&state_dir.join("vectors"))
+    }
+
+    fn clear_stores(&self) -> Result<()> {
+        self.here.purge_stores(&self.holders, self.subject, self.at)?;
+        let of_a_clone = BTreeSet::from([Store::Local, Store::Team]);
+        let is_only_the_users = self.holders.is_disjoint(&of_a_clone);
+        for_each(self.clones.iter().skip(1).filter(|_| !is_only_the_users), |clone| {
+            self.here.of_other(clone).purge_stores(&of_a_clone, self.subject, self.at)
+        })
+    }
+
+    /// The record of the purge reaches the clones that could not be found, when they are next used.
+    fn clear_backup(&self, backup: &Backup) -> Result<()> {
+        let _lock = backup.lock(TimeBudget::Command.wait())?;
+        let purged = [self.subject.key().to_owned()].into_iter().collect::<Purged>();
+        let records = backup.records_from(0)?;
+        let blobs: Vec<_> =
+            records.iter().filter(|it| purged.removes(it)).map(Digest::of).collect();
+        if !blobs.is_empty() {
+            let change = Change::Purge { blobs, history: 1 };
+            let record = Record::new(self.subject.clone(), self.at, change);
+            backup.append([Redactor::default().json(&record).as_str()])?;
+        }
+        backup.erase(&purged)
+    }
+}
+
+/// Clears every item, and returns the first error.
+fn for_each<T>(items: impl IntoIterator<Item = T>, clear: impl Fn(T) -> Result<()>) -> Result<()> {
+    let results: Vec<_> = items.into_iter().map(clear).collect();
+    results.into_iter().collect()
+}
+
+fn distinct(mut projects: Vec<Project>) -> Vec<Project> {
+    let mut seen = BTreeSet::new();
+    projects.retain(|project| seen.insert(project.key()));
+    projects
+}
