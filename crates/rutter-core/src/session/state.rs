@@ -236,6 +236,19 @@ mod tests {
     }
 
     #[test]
+    fn a_context_whose_pages_have_a_purged_rule_waits_for_its_opening_again() {
+        let mut state = SessionState::default();
+        for (agent, page) in [(None, "Bill quokkamerger"), (Some("helper"), "Never push")] {
+            state.context_mut(agent).postponed_pages.push_back(page.into());
+        }
+        let purged = crate::Content { title: "quokkamerger".into(), ..Default::default() };
+        state.drop_pages_with(&Traces::of([&purged]));
+        assert!(state.main.postponed_pages.is_empty());
+        assert!(state.main.awaits_opening(&ProjectKey::of(Path::new("/"))));
+        assert_eq!(state.context(Some("helper")).unwrap().postponed_pages.len(), 1);
+    }
+
+    #[test]
     fn only_the_latest_subagents_are_kept() {
         let mut state = SessionState::default();
         for number in 0..=MAX_SUBAGENTS {

@@ -1,6 +1,6 @@
 //! `rutter doctor`.
 
-use crate::support::Sandbox;
+use crate::support::{RUTTER, Sandbox};
 
 #[track_caller]
 fn check(sandbox: &Sandbox, subject: &str) -> String {
@@ -46,13 +46,32 @@ fn codex_hooks_count_once_each_is_trusted() {
 }
 
 #[test]
-fn it_counts_what_only_this_clone_has_and_names_bad_settings() {
+fn fix_brings_installed_hooks_up_to_date_and_installs_no_others() {
     let sandbox = Sandbox::new();
-    for store in ["local", "team", "user"] {
-        sandbox.remember("One", &["--store", store]);
-    }
-    let backup = check(&sandbox, "Backup");
-    assert!(backup.contains("1 memory only in this clone") && backup.contains("rutter export"));
+    let settings = sandbox.home().join(".claude/settings.json");
+    sandbox.write(&settings, "{}");
+    sandbox.rutter(&["doctor", "--fix"]);
+    assert_eq!(std::fs::read_to_string(&settings).unwrap(), "{}");
+    sandbox.rutter(&["init"]).ok();
+    let moved = std::fs::read_to_string(&settings).unwrap().replace(RUTTER, "/gone/rutter");
+    sandbox.write(&settings, moved);
+    assert!(check(&sandbox, "Claude Code").contains("names another binary"));
+    sandbox.rutter(&["doctor", "--fix"]);
+    assert!(check(&sandbox, "Claude Code").contains("hooks are installed"));
+}
+
+#[test]
+fn it_names_the_missing_git_directory_of_a_worktree() {
+    let main = Sandbox::new();
+    main.git(&["worktree", "add", "--quiet", "../tree"]);
+    let tree = main.in_dir("../tree");
+    std::fs::remove_dir_all(&main.cwd).unwrap();
+    assert!(check(&tree, "Repository").contains("/my project/.git/worktrees/tree, is missing"));
+}
+
+#[test]
+fn it_names_bad_settings() {
+    let sandbox = Sandbox::new();
     assert!(
         check(&sandbox.with("RUTTER_ENABLED", "perhaps"), "Configuration").starts_with("problem")
     );

@@ -96,6 +96,8 @@ fn an_index_that_came_in_an_archive_is_not_believed() {
     meta["payload"] = stamp.to_string().into();
     author.write(path, meta.to_string());
     fs::remove_dir_all(author.cwd.join(".git/rutter.git")).unwrap();
+    // Otherwise the backup would bring the store back.
+    fs::remove_dir_all(author.data_dir()).unwrap();
     assert!(author.injects_at_start(RULE), "the forged index works where it was made");
 
     let reader = download(&author, &[]);

@@ -4,6 +4,7 @@
 
 mod account;
 mod backfill;
+mod backups;
 mod capture;
 mod clients;
 mod commands;
@@ -31,6 +32,7 @@ mod ownership;
 mod plain_fetch;
 mod plugins;
 mod projects;
+mod purge;
 mod redaction;
 mod reference;
 mod rig;

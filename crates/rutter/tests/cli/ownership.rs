@@ -128,3 +128,22 @@ fn a_trusted_copy_in_a_container_works_and_its_tool_hooks_need_no_git() {
     let without_git = container.with("PATH", "/nonexistent");
     assert_eq!(without_git.session("one").reads("a.txt", "").titles(), ["About a"]);
 }
+
+#[test]
+#[ignore = "needs root, to give files to another user; .ci/run provides it"]
+fn the_second_account_in_a_shared_clone_gets_a_store_and_a_state_of_its_own() {
+    let sandbox = repository();
+    sandbox.run("cp", &[crate::support::RUTTER, "../rutter"], b"").ok();
+    let home = sandbox.in_dir("../second home").cwd;
+    give_away(&sandbox, &["-R", ".", home.to_str().unwrap()]);
+    sandbox.run("chown", &["-R", "0", ".git/rutter", ".git/rutter.git"], b"").ok();
+    sandbox.run("chmod", &["755", ".."], b"").ok();
+    let script = format!(
+        r#"shift; exec setpriv --reuid={OTHER_USER} --regid={OTHER_USER} --clear-groups ../rutter "$@""#
+    );
+    let second = sandbox.with("HOME", home.display()).through(&script);
+    second.rule("My own rule", &[]);
+    let start = second.session("one").start();
+    assert!(start.context.contains("My own rule") && !start.context.contains(RULE), "{start:?}");
+    assert_eq!(start.notice, "");
+}

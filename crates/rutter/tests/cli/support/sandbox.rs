@@ -178,6 +178,12 @@ impl Sandbox {
         self.run("git", &[&identity, args].concat(), b"").ok()
     }
 
+    /// In a new clone of `url` at `dir`, with the same home.
+    pub(crate) fn clone_of(&self, url: &str, dir: &str) -> Self {
+        self.git(&["clone", "--quiet", url, dir]);
+        self.in_dir(dir)
+    }
+
     pub(crate) fn commit(&self, message: &str) {
         self.git(&["add", "--all"]);
         self.git(&["commit", "--quiet", "--allow-empty", "--message", message]);

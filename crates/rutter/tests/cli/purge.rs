@@ -1,0 +1,144 @@
+//! After a purge, nothing that Rutter keeps on this machine has the text.
+
+use std::fs;
+
+use crate::support::{Sandbox, files_under, team};
+
+const WORD: &str = "quokkamerger";
+const TITLE: &str = "The client is quokkamerger";
+
+/// The files and git repositories on the machine that hold [`WORD`].
+fn holders(sandbox: &Sandbox) -> Vec<String> {
+    let has_word = |path: &std::path::PathBuf| {
+        let text = if path.ends_with("HEAD") && path.with_file_name("objects").is_dir() {
+            let dir = format!("--git-dir={}", path.parent().unwrap().display());
+            sandbox.run("git", &[&dir, "cat-file", "--batch-all-objects", "--batch"], b"").stdout
+        } else {
+            String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned()
+        };
+        text.contains(WORD)
+    };
+    let found = files_under(&sandbox.root).into_iter().filter(has_word);
+    found.map(|path| path.display().to_string()).collect()
+}
+
+#[track_caller]
+fn purge(sandbox: &Sandbox, id: &str) {
+    assert!(!holders(sandbox).is_empty());
+    sandbox.rutter(&["forget", id, "--purge"]).ok();
+    assert_eq!(holders(sandbox), [""; 0]);
+}
+
+#[test]
+fn no_store_leaves_it_in_a_journal_a_log_an_index_or_another_clone() {
+    for store in ["local", "team", "user"] {
+        let first = Sandbox::new().with("RUTTER_LOG", 1);
+        let id = first.remember(TITLE, &["--store", store, "--kind", "decision"]);
+        first.remember("Kept", &["--store", store]);
+        let second = first.clone_of(".", "../second");
+        second.git(&["fetch", "--quiet", "origin", "refs/notes/*:refs/notes/*"]);
+        let mut readers = vec![first.clone(), second.clone()];
+        if store == "user" {
+            readers.push(first.in_dir("../plain folder"));
+        }
+        for (number, reader) in readers.iter().enumerate() {
+            assert!(reader.injects_at_start(WORD), "{store}");
+            let reply = reader.session(&number.to_string()).prompt(&format!("remind me of {WORD}"));
+            assert!(reply.context.contains(WORD), "{store}");
+        }
+        purge(&first, &id);
+        assert!(readers.iter().all(|reader| reader.titles() == ["Kept"]), "{store}");
+        assert_eq!(holders(&first), [""; 0]);
+    }
+}
+
+#[test]
+fn a_lesson_leaves_its_journal_and_the_rest_of_that_is_still_learned() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("one");
+    session.fails("./report.sh", "error: CLIENT is not set");
+    session.passes(&format!("CLIENT={WORD} ./report.sh"), "ok");
+    session.stop();
+    session.finds_a_fix();
+    purge(&sandbox, sandbox.json(&["list"])[0]["id"].as_str().unwrap());
+    session.stop();
+    assert_eq!(sandbox.titles(), ["`./build.sh` needs `SDK_ROOT=/opt/sdk`"]);
+}
+
+#[test]
+fn a_clone_that_was_out_of_reach_drops_it_and_gives_it_to_no_other() {
+    let first = Sandbox::new();
+    let id = first.remember(TITLE, &[]);
+    let second = first.clone_of(".", "../second");
+    assert_eq!(second.titles(), [TITLE]);
+    let moved = first.in_dir("../moved");
+    fs::rename(&second.cwd, &moved.cwd).unwrap();
+    first.rutter(&["forget", &id, "--purge"]).ok();
+    assert!(!moved.injects_at_start(WORD));
+    assert!(first.clone_of(".", "../third").titles().is_empty());
+    assert_eq!(holders(&first), [""; 0]);
+}
+
+#[test]
+fn it_leaves_the_backup_that_a_clone_had_under_an_earlier_remote() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["remote", "add", "origin", "../old.git"]);
+    let id = sandbox.remember(TITLE, &[]);
+    sandbox.git(&["remote", "set-url", "origin", "../new.git"]);
+    purge(&sandbox, &id);
+}
+
+#[test]
+fn it_leaves_a_pack_of_the_project_whose_other_objects_all_stay() {
+    let (_remote, clones) = team(2);
+    let id = clones[0].remember(TITLE, &["--store", "team"]);
+    for clone in &clones {
+        clone.rutter(&["sync"]).ok();
+        clone.git(&["gc", "--quiet"]);
+        clone.git(&["multi-pack-index", "write"]);
+    }
+    let unreachable = clones[0].run("git", &["hash-object", "-w", "--stdin"], b"wanted").ok();
+    purge(&clones[0], &id);
+    assert_eq!(clones[0].git(&["cat-file", "blob", unreachable.trim()]), "wanted");
+    for clone in &clones {
+        clone.rutter(&["sync"]).ok();
+        assert_eq!(holders(clone), [""; 0]);
+        clone.git(&["fsck"]);
+        clone.git(&["gc", "--quiet"]);
+    }
+}
+
+#[test]
+fn an_object_that_a_ref_of_the_users_leads_to_is_not_taken_from_under_it() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.remember(TITLE, &["--store", "team"]);
+    sandbox.git(&["branch", "mine", "refs/notes/rutter/memories"]);
+    sandbox.rutter(&["forget", &id, "--purge"]).ok();
+    sandbox.git(&["fsck"]);
+}
+
+#[test]
+fn a_rule_leaves_the_rules_file() {
+    let sandbox = Sandbox::new();
+    sandbox.rule("Never push", &[]);
+    let id = sandbox.rule(TITLE, &[]);
+    let session = sandbox.session("one");
+    let config = sandbox.home().join(".config/rutter/config.yaml");
+    let by_file = "{injection_method: file, injection_path: RULES.md}";
+    sandbox.write(&config, format!("context_injection: {{tools: {{claude: {by_file}}}}}"));
+    session.start();
+    assert!(fs::read_to_string(sandbox.cwd.join("RULES.md")).unwrap().contains(WORD));
+    purge(&sandbox, &id);
+    assert!(fs::read_to_string(sandbox.cwd.join("RULES.md")).unwrap().contains("Never push"));
+}
+
+#[test]
+fn it_leaves_a_damaged_store_and_what_a_repair_has_set_aside() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.remember(TITLE, &[]);
+    let damage = || sandbox.write(".git/rutter.git/refs/notes/rutter/memories", "1".repeat(40));
+    damage();
+    sandbox.rutter(&["doctor", "--fix"]);
+    damage();
+    purge(&sandbox, &id);
+}
