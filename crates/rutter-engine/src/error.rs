@@ -59,7 +59,7 @@ pub enum Error {
     #[error("this project has no id, because it has neither a remote nor a commit")]
     NoProjectId,
     /// The `local` store was to be synced.
-    #[error("the local store never leaves this clone")]
+    #[error("the local store never leaves this machine")]
     LocalNeverSyncs,
     /// The `user` store was to be synced, and has no remote.
     #[error("the user store has no remote")]

@@ -6,7 +6,6 @@
 //! another project, so the history has to match too.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::path::Path;
 
 use rutter_core::{Digest, remote};
@@ -29,7 +28,7 @@ const MAX_OLD_COMMITS: usize = 16;
 pub(crate) struct Identity {
     /// The address of its default remote. It is a digest, because a URL can hold a password.
     remote: Option<Digest>,
-    folder: OsString,
+    folder: String,
     /// The oldest commits that its clones were seen to have, the latest sighting first.
     old_commits: Vec<ObjectId>,
     /// The commit that was last seen checked out.
@@ -76,7 +75,7 @@ impl Identity {
         };
         Ok(Self {
             remote,
-            folder: project.main_root().unwrap_or(project.root()).into(),
+            folder: project.main_root().unwrap_or(project.root()).to_string_lossy().into_owned(),
             old_commits: commits
                 .lines()
                 .next_back()
@@ -108,7 +107,7 @@ impl Identity {
     }
 
     fn address(&self) -> Digest {
-        let of_folder = || Digest::of(remote::project_id(&self.folder.to_string_lossy()));
+        let of_folder = || Digest::of(remote::project_id(&self.folder));
         self.remote.clone().unwrap_or_else(of_folder)
     }
 

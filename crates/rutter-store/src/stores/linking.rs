@@ -38,7 +38,8 @@ impl Stores {
     /// unpacked from an archive. Only a person may ask for this.
     pub fn trust_remote(&self) -> Result<()> {
         let wait = TimeBudget::Command.wait();
-        let known = KnownClone { is_unpacked: false, ..self.link(wait)? };
+        let mut known = self.link(wait)?;
+        known.is_unpacked = false;
         let _lock = Backup::lock_list(self.project.data_dir(), wait)?;
         self.link_anew(Some(known), wait).map(drop)
     }

@@ -125,7 +125,7 @@ fn a_rule_leaves_the_rules_file() {
     let session = sandbox.session("one");
     let config = sandbox.home().join(".config/rutter/config.yaml");
     let by_file = "{injection_method: file, injection_path: RULES.md}";
-    sandbox.write(&config, format!("context_injection: {{tools: {{claude: {by_file}}}}}"));
+    sandbox.write(&config, format!("context_injection: {{tools: {{claude_code: {by_file}}}}}"));
     session.start();
     assert!(fs::read_to_string(sandbox.cwd.join("RULES.md")).unwrap().contains(WORD));
     purge(&sandbox, &id);
