@@ -72,7 +72,7 @@ struct Remember {
     /// Labels.
     #[serde(default)]
     tags: Vec<String>,
-    /// local (this clone, the default), team, user (all of the user's projects), or daemon (the organisation's, if there is one).
+    /// local (this project on this machine, the default), team, user (all of the user's projects), or daemon (the organisation's, if there is one).
     #[schemars(with = "Option<String>")]
     store: Option<Store>,
     /// For a rule: absolute or default.

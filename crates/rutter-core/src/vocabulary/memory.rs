@@ -22,7 +22,7 @@ vocabulary! {
     /// Where a memory is kept, which decides who sees it.
     #[derive(Default)]
     Store as "store" {
-        /// This clone only.
+        /// This user's clones of the project, on this machine.
         #[default]
         Local = "local",
         /// The project's own refs, which can be pushed.

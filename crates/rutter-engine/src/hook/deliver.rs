@@ -71,14 +71,15 @@ impl Hook<'_> {
             }
             Occasion::LateOpening | Occasion::Ongoing => self.workspace.index(IndexCheck::Opens),
         };
+        // If the index is only late, the context waits for its whole opening.
+        let is_late =
+            matches!(index, Err(Error::Store(StoreError::Busy(_) | StoreError::TooMuchForAHook)));
         let index = self.note(index);
         // What is indexed already can be injected without git.
         let stores = self.workspace.stores();
         let index = index.or_else(|| self.report.lacks_git().then(|| stores.last_index())?);
-        // A fault in the project's folders must not cost the rules that the user keeps elsewhere. If
-        // the index is only late, the context waits for its whole opening instead.
-        let is_fault = |error: &Error| !matches!(error, Error::Store(StoreError::Busy(_)));
-        let is_stuck = occasion != Occasion::Ongoing && self.report.errors.iter().any(is_fault);
+        // A fault in the project's folders must not cost the rules that the user keeps elsewhere.
+        let is_stuck = occasion != Occasion::Ongoing && !is_late;
         index.or_else(|| is_stuck.then(|| stores.user_index().ok())?)
     }
 

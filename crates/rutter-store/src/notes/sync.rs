@@ -134,9 +134,14 @@ impl Notes {
         synced: &mut Synced,
         at: Timestamp,
     ) -> Result<Option<Rejection>> {
-        let theirs = self.fetch(remote)?;
+        let mut theirs = self.fetch(remote)?;
         // The fetch may have brought objects that an earlier recovery was missing.
+        let before = self.tip()?;
         self.recover(at)?;
+        // A recovery deletes purged records, which the merge has to read to know them as such.
+        if self.tip()? != before {
+            theirs = self.fetch(remote)?;
+        }
         let tip = theirs.as_ref().map(|theirs| theirs.tip.clone());
         let lock = files::lock(&self.lock, WAIT)?;
         let ours = self.state(self.tip()?)?;

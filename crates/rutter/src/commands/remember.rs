@@ -27,7 +27,7 @@ pub(crate) struct Args {
     /// sev-0 (fails silently), sev-1 (hard error), sev-2 (recoverable) or sev-3 (minor)
     #[arg(long)]
     severity: Option<Severity>,
-    /// local (this clone), team (the project's refs), user (all your projects) or daemon
+    /// local (this project, only yours), team (the project's refs), user (all your projects) or daemon
     #[arg(long, short, default_value_t)]
     store: Store,
     /// With --store daemon: for every project, and not for this one alone

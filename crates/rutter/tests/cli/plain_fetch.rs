@@ -143,7 +143,7 @@ fn what_a_partial_clone_lacks_is_fetched_by_a_sync_and_by_no_hook() {
     sync([&clones[0]]);
     fetch(&clones[1]);
     clones[1].session("one").start();
-    clones[1].expect_log("lacks 1 record");
+    clones[1].expect_log("the team store is damaged: 1 record");
     assert!(!objects(&clones[1]).contains("Sent"));
     clones[1].remember("Unsent", &TEAM);
     sync([&clones[1]]);
