@@ -81,6 +81,7 @@ fn on_a_full_disk_rules_arrive_and_a_write_is_refused_or_whole() {
 fn a_read_only_repository_is_read_with_its_index_or_without() {
     let sandbox = furnished();
     let read_only = sandbox.mounting(READ_ONLY);
+    sandbox.expect_log("Read-only file system");
     for session in ["indexed", "not indexed"] {
         let opening = run_session(&read_only, session);
         assert!(
