@@ -33,6 +33,7 @@ mod sessions;
 mod source;
 mod stores;
 mod time_budget;
+mod token_file;
 mod vectors;
 mod work_tree;
 
@@ -54,4 +55,5 @@ pub use rule_cache::{FetchOutcome, RuleCache};
 pub use sessions::{Session, Sessions};
 pub use stores::{IndexCheck, Repaired, Stores};
 pub use time_budget::TimeBudget;
+pub use token_file::{OwnDaemon, TokenFile};
 pub use vectors::VectorCache;
