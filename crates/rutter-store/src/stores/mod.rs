@@ -21,6 +21,7 @@ use crate::model::Model;
 use crate::notes::{self, Notes, Owner, Synced};
 use crate::progress::Progress;
 use crate::project::Project;
+use crate::receipts::Receipts;
 use crate::source::Source;
 use crate::time_budget::TimeBudget;
 
@@ -35,11 +36,13 @@ pub struct Stores {
     cache_dir: PathBuf,
     model: OnceCell<Option<Model>>,
     progress: Progress,
+    /// The time at which records that are read for the first time count as having arrived.
+    now: Timestamp,
 }
 
 impl Stores {
     /// The stores of `project`. Nothing is created until something is written.
-    pub fn new(project: &Project, cache_dir: &Path, progress: Progress) -> Self {
+    pub fn new(project: &Project, cache_dir: &Path, progress: Progress, now: Timestamp) -> Self {
         let data_dir = project.data_dir();
         let state = project.state_dir();
         let in_data_dir = |name: &str| {
@@ -62,6 +65,7 @@ impl Stores {
             cache_dir: cache_dir.to_owned(),
             model: OnceCell::new(),
             progress,
+            now,
         }
     }
 
@@ -88,8 +92,10 @@ impl Stores {
             return Ok(());
         }
         self.report("Storing", 0, records.len());
-        // A write on top of a lost ref would hide for good that it was lost.
-        if store != Store::Team {
+        if store == Store::Team {
+            Receipts::note_written(&self.project, records, at)?;
+        } else {
+            // A write on top of a lost ref would hide for good that it was lost.
             notes.mend_lost_ref(at, budget.wait())?;
         }
         if store != Store::Local {
@@ -138,7 +144,7 @@ impl Stores {
 
     /// The stores of `project`, with no reports of progress.
     fn of_other(&self, project: &Project) -> Self {
-        Self::new(project, &self.cache_dir, Box::new(|_, _, _| {}))
+        Self::new(project, &self.cache_dir, Box::new(|_, _, _| {}), self.now)
     }
 
     /// Logs the tip of the `local` store, so that a copy of this clone is recognised as the user's.

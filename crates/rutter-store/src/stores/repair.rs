@@ -1,11 +1,12 @@
 //! Mending damaged stores, and finding out whether they can be written.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
 use jiff::Timestamp;
-use rutter_core::{Store, pulled};
+use rutter_core::{Record, Store};
+use serde_json::Value;
 
 use super::Stores;
 use crate::clones::KnownClone;
@@ -56,10 +57,7 @@ impl Stores {
             spare = index.records_from(source)?;
         }
         if source.is_pulled() {
-            // The index has a pulled record as it was after the checks, which can differ from git's.
-            for text in notes.texts(&notes.find_blobs()?)? {
-                spare.remove(pulled::check(&text).unwrap_or_default().trim_end_matches('\n'));
-            }
+            spare = spare.iter().filter_map(|copy| original_of(copy)).collect();
         }
         if source == Source::Local
             && let Some(backup) = KnownClone::read(&self.project).and_then(|it| self.backup_of(&it))
@@ -80,6 +78,15 @@ impl Stores {
         );
         folders.iter().filter_map(|folder| try_writing(folder).err()).collect()
     }
+}
+
+/// A pulled record as git had it, from the index's `copy`. There is none if the checks changed it.
+fn original_of(copy: &str) -> Option<String> {
+    let Some(receipt) = Record::parse(copy)?.receipt else { return Some(copy.to_owned()) };
+    let mut fields: BTreeMap<String, Value> = serde_json::from_str(copy).ok()?;
+    fields.remove("receipt");
+    let original = serde_json::to_string(&fields).ok()?;
+    (Record::digest(&original) == receipt.digest).then_some(original)
 }
 
 fn try_writing(folder: &Path) -> Result<()> {

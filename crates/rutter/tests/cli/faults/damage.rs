@@ -147,6 +147,18 @@ fn one_bad_object_of_any_kind_costs_one_record_at_most_and_the_rest_keep_their_h
 }
 
 #[test]
+fn a_team_record_that_was_never_sent_is_mended_from_the_index() {
+    let sandbox = Sandbox::new();
+    sandbox.remember("Unsent", &["--store", "team"]);
+    let notes = || sandbox.git(&["notes", "--ref", REF, "list"]);
+    let before = notes();
+    flip_a_byte(&sandbox, ".git", &before[..40]);
+    sandbox.rutter(&["doctor", "--fix"]);
+    assert_eq!(notes(), before);
+    sandbox.git(&["fsck"]);
+}
+
+#[test]
 fn a_lost_ref_is_found_again() {
     for script in [
         "rm refs/notes/rutter/memories",
