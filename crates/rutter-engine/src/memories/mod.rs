@@ -12,6 +12,7 @@ mod filter;
 mod git;
 mod hydrate;
 mod import;
+mod purge;
 mod read;
 mod restore;
 mod share;

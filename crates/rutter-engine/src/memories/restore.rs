@@ -42,7 +42,7 @@ impl Memories<'_> {
     }
 
     /// The source of the memory that takes the place of `history`'s, and the records that it has.
-    fn successor_of(&self, history: &History) -> Result<(SourceKey, History)> {
+    pub(super) fn successor_of(&self, history: &History) -> Result<(SourceKey, History)> {
         let subject = history.subject();
         let source = SourceKey::new("restored", subject.as_ref().map_or("", Subject::key));
         let successor =

@@ -1,13 +1,10 @@
-//! Sharing a memory with the team, and purging one that should never have been written.
-
-use std::collections::BTreeSet;
+//! Sharing a memory with the team.
 
 use rutter_core::record::Change;
-use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, State, Store};
-use rutter_store::IndexCheck;
+use rutter_core::{Content, History, Memory, Origin, State, Store};
 
 use super::{Checked, Memories, new_subject};
-use crate::{Error, Result, Rulebook};
+use crate::{Error, Result};
 
 impl Memories<'_> {
     /// Puts a memory into the `team` store, without its evidence and without home folders.
@@ -41,42 +38,7 @@ impl Memories<'_> {
         Ok(shared)
     }
 
-    /// Takes a memory, which may be forgotten already, out of everything that Rutter keeps on
-    /// this machine. Returns its id and the stores that held it.
-    pub fn purge(&self, prefix: &str) -> Result<(MemoryId, BTreeSet<Store>)> {
-        let stores = self.workspace.stores();
-        // The next sync would send a copy that a plain fetch has hidden.
-        stores.recover(self.workspace.now())?;
-        let history = match self.get_from_git(prefix) {
-            Ok(memory) => {
-                if memory.content.kind == Kind::Rule {
-                    self.require_person("purge a rule")?;
-                }
-                self.git.history_of(&memory)?
-            }
-            Err(Error::Forgotten(prefix)) => self.forgotten_history(prefix)?,
-            Err(error) => return Err(error),
-        };
-        let subject = history.subject().ok_or_else(|| Error::NotFound(prefix.to_owned()))?;
-        let readers = stores.purge(&subject, &history, self.workspace.now())?;
-        // The other projects build their indexes again when they are next used.
-        self.workspace.index(IndexCheck::Opens)?;
-        if let Some(daemon) = &self.daemon {
-            daemon.refresh_cached_rules();
-        }
-        if history.versions().iter().any(|(_, content)| content.kind == Kind::Rule) {
-            for project in readers {
-                for root in project.worktrees() {
-                    Rulebook::refresh_files(
-                        &self.workspace.open_other(project.discover_other(&root)),
-                    )?;
-                }
-            }
-        }
-        Ok((subject.id, history.stores()))
-    }
-
-    fn get_from_git(&self, prefix: &str) -> Result<Memory> {
+    pub(super) fn get_from_git(&self, prefix: &str) -> Result<Memory> {
         let memory = self.get(prefix)?;
         if memory.store == Store::Daemon {
             return Err(Error::InDaemon(memory.id.short().to_owned()));

@@ -191,6 +191,12 @@ impl Index {
         self.histories(self.find(schema::IN_CONFLICT)?)
     }
 
+    /// The histories of the memories that were forgotten. This reads every inactive one.
+    pub fn forgotten_histories(&self) -> Result<Vec<History>> {
+        let inactive = self.addresses().filter(|&address| self.metadata(address).is_none());
+        Ok(self.histories(inactive)?.into_iter().filter(History::is_forgotten).collect())
+    }
+
     /// The active memories that are scoped to a project other than `project_id`.
     pub fn of_other_projects(&self, project_id: &str) -> Result<HashSet<Address>> {
         let own = schema::project_key(project_id);

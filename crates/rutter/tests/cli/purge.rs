@@ -66,6 +66,17 @@ fn a_lesson_leaves_its_journal_and_the_rest_of_that_is_still_learned() {
 }
 
 #[test]
+fn a_restored_memory_leaves_under_each_of_its_ids() {
+    for purged in 0..2 {
+        let sandbox = Sandbox::new();
+        let old = sandbox.remember(TITLE, &[]);
+        sandbox.rutter(&["forget", &old]).ok();
+        let new = sandbox.json(&["restore", &old])["id"].as_str().unwrap().to_owned();
+        purge(&sandbox, &[old, new][purged]);
+    }
+}
+
+#[test]
 fn a_clone_that_was_out_of_reach_drops_it_and_gives_it_to_no_other() {
     let first = Sandbox::new();
     let id = first.remember(TITLE, &[]);
