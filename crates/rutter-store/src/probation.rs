@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rutter_core::Traces;
 use rutter_core::capture::{Lesson, Probation};
 use rutter_core::redact::Redactor;
 
@@ -27,6 +28,11 @@ impl ProbationFile {
     /// Masks the values that `redactor` knows. The caller holds [`Lock::Learning`](crate::Lock::Learning).
     pub fn mask_again(&self, redactor: &Redactor) -> Result<()> {
         files::overwrite_lines(&self.0, |lesson: Lesson| redactor.again(&lesson)).map(drop)
+    }
+
+    /// Drops the lessons that have `traces`. The caller holds the same lock as for a write.
+    pub(crate) fn erase(&self, traces: &Traces) -> Result<()> {
+        files::erase_lines_with(&self.0, traces)
     }
 
     /// Replaces the lessons. The caller holds [`Lock::Learning`](crate::Lock::Learning).

@@ -9,6 +9,7 @@ mod learn;
 mod mask;
 mod project;
 mod report;
+mod warn;
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
@@ -92,9 +93,14 @@ impl<'a> Hook<'a> {
 
     /// Runs the steps that the reply depends on, and returns the reply.
     pub fn reply(&mut self) -> Reply {
+        if self.plan.needs_restored_stores() {
+            let restored = self.workspace.restore();
+            self.note(restored);
+        }
         for step in mem::take(&mut self.plan.before_reply) {
             self.run(&step);
         }
+        self.warn_of_faults();
         mem::take(&mut self.reply)
     }
 

@@ -1,10 +1,7 @@
-//! Sharing a memory with the team, and purging one that should never have been written.
-
-use std::collections::BTreeSet;
+//! Sharing a memory with the team.
 
 use rutter_core::record::Change;
-use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, State, Store};
-use rutter_store::IndexCheck;
+use rutter_core::{Content, History, Memory, Origin, State, Store};
 
 use super::{Checked, Memories, new_subject};
 use crate::{Error, Result};
@@ -41,37 +38,7 @@ impl Memories<'_> {
         Ok(shared)
     }
 
-    /// Takes a memory, which may be forgotten already, out of the stores' history and the index.
-    /// Returns its id and the stores that held it.
-    pub fn purge(&self, prefix: &str) -> Result<(MemoryId, BTreeSet<Store>)> {
-        let stores = self.workspace.stores();
-        // The next sync would send a copy that a plain fetch has hidden.
-        stores.recover(self.workspace.now())?;
-        let history = match self.get_from_git(prefix) {
-            Ok(memory) => {
-                if memory.content.kind == Kind::Rule {
-                    self.require_person("purge a rule")?;
-                }
-                self.git.history_of(&memory)?
-            }
-            Err(Error::Forgotten(prefix)) => self.forgotten_history(prefix)?,
-            Err(error) => return Err(error),
-        };
-        let subject = history.subject().ok_or_else(|| Error::NotFound(prefix.to_owned()))?;
-        for store in history.stores() {
-            stores.purge(store, &subject, self.workspace.now())?;
-        }
-
-        // Opening the index rebuilds it, since its store has lost a record. A daemon on this machine
-        // serves the `user` store, so the cache of its rules may hold the text too.
-        self.workspace.index(IndexCheck::Opens)?;
-        if let Some(daemon) = &self.daemon {
-            daemon.refresh_cached_rules();
-        }
-        Ok((subject.id, history.stores()))
-    }
-
-    fn get_from_git(&self, prefix: &str) -> Result<Memory> {
+    pub(super) fn get_from_git(&self, prefix: &str) -> Result<Memory> {
         let memory = self.get(prefix)?;
         if memory.store == Store::Daemon {
             return Err(Error::InDaemon(memory.id.short().to_owned()));

@@ -83,7 +83,7 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
     }
     let why = match (&memory.stale_because, &memory.author) {
         (Some(reason), _) => format!("Stale: {reason}"),
-        (None, Some(author)) => format!("New, from {}", author),
+        (None, Some(author)) => format!("New, from {author}"),
         (None, None) => "New".to_owned(),
     };
     output::say(format_args!("{BOLD}{place}  {}{BOLD:#}", printable(&why)))?;
