@@ -30,6 +30,7 @@ pub mod session;
 pub mod settings;
 pub mod shell;
 pub mod text;
+mod traces;
 mod vocabulary;
 pub mod yaml;
 
@@ -39,6 +40,7 @@ pub use id::{Digest, InvalidId, MemoryId, SourceKey};
 pub use memory::{File, Memory};
 pub use receipt::Receipt;
 pub use record::Record;
+pub use traces::Traces;
 pub use vocabulary::{
     Adapter, Authority, Category, Compression, Format, HostId, Hydration, Kind, Method, Origin,
     Severity, State, Store, Strategy, UnknownWord,

@@ -8,7 +8,9 @@
 
 mod anchor_tracker;
 mod atomic;
+mod backup;
 mod checkout;
+mod clones;
 mod context_file;
 mod discovery;
 mod error;
@@ -26,6 +28,7 @@ mod model;
 mod notes;
 mod progress;
 mod project;
+mod purged;
 mod receipts;
 mod rule_cache;
 mod sessions;
@@ -53,7 +56,7 @@ pub use progress::Progress;
 pub use project::Project;
 pub use rule_cache::{FetchOutcome, RuleCache};
 pub use sessions::{Session, Sessions};
-pub use stores::{IndexCheck, Stores};
+pub use stores::{IndexCheck, Repaired, Stores};
 pub use suggestions::SuggestionsFile;
 pub use time_budget::TimeBudget;
 pub use token_file::{OwnDaemon, TokenFile};

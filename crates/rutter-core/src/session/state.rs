@@ -1,6 +1,6 @@
 //! What a session carries from one hook to the next.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use super::ContextState;
 use super::folder::folder_before;
 use crate::event::{Action, Call, Capabilities, Event, Moment, Start};
 use crate::redact::Fingerprint;
-use crate::{Digest, HostId, Kind};
+use crate::{Digest, HostId, Kind, Traces};
 
 /// Every hook reads the whole state, so only the latest subagents are kept. An older one that is
 /// still running may be given a memory a second time.
@@ -50,6 +50,8 @@ pub struct SessionState {
     pub has_new_secrets: bool,
     /// How many memories of each kind were kept since the user last got a notice.
     pub unannounced: BTreeMap<Kind, usize>,
+    /// The kinds of fault that the user has been told of.
+    pub warned_of: BTreeSet<Digest>,
     main: ContextState,
     /// Each subagent's context under the digest of its id, the oldest first.
     subagents: VecDeque<(Digest, ContextState)>,
@@ -183,6 +185,18 @@ impl SessionState {
         &mut self.subagents[position].1
     }
 
+    /// Drops the postponed pages of each context in which one has `traces`. Such a context waits for
+    /// its opening again, so that it still gets the other rules.
+    pub fn drop_pages_with(&mut self, traces: &Traces) {
+        let subagents = self.subagents.iter_mut().map(|(_, context)| context);
+        for context in subagents.chain([&mut self.main]) {
+            if context.postponed_pages.iter().any(|page| traces.are_in(page)) {
+                *context = ContextState::default();
+                context.expects_opening = true;
+            }
+        }
+    }
+
     fn follow_transcript(&mut self, host: HostId, path: String) {
         if self.transcript.as_ref().is_none_or(|known| known.path != path) {
             self.transcript = Some(TranscriptState { host, path, copied_to: 0 });
@@ -253,6 +267,19 @@ mod tests {
             assert_eq!(!state.main.memories.is_empty(), is_kept, "{start:?} in {}", host.id);
             assert_eq!(state.context(Some("helper")).unwrap().memories.len(), 1);
         }
+    }
+
+    #[test]
+    fn a_context_whose_pages_have_a_purged_rule_waits_for_its_opening_again() {
+        let mut state = SessionState::default();
+        for (agent, page) in [(None, "Bill quokkamerger"), (Some("helper"), "Never push")] {
+            state.context_mut(agent).postponed_pages.push_back(page.into());
+        }
+        let purged = crate::Content { title: "quokkamerger".into(), ..Default::default() };
+        state.drop_pages_with(&Traces::of([&purged]));
+        assert!(state.main.postponed_pages.is_empty());
+        assert!(state.main.awaits_opening(&ProjectKey::of(Path::new("/"))));
+        assert_eq!(state.context(Some("helper")).unwrap().postponed_pages.len(), 1);
     }
 
     #[test]

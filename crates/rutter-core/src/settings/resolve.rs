@@ -25,6 +25,9 @@ pub struct Config {
     unread: BTreeMap<&'static str, String>,
     /// One message for each invalid value, which also says what was used instead.
     pub warnings: Vec<String>,
+    /// The files that were ignored whole, because they could not be read or parsed.
+    #[serde(skip)]
+    pub unreadable: Vec<String>,
 }
 
 impl Config {
@@ -33,6 +36,7 @@ impl Config {
         let mut config = Self {
             settings: Settings::default(),
             set_by: BTreeMap::new(),
+            unreadable: Vec::new(),
             unread: BTreeMap::new(),
             warnings: Vec::new(),
         };
@@ -69,6 +73,7 @@ impl Config {
         let tree = match &layer.values {
             Ok(tree) => tree,
             Err(problem) => {
+                self.unreadable.push(layer.name.clone());
                 for (key, _) in KEYS {
                     self.note_unread(layer, key, problem);
                 }

@@ -17,7 +17,7 @@ use tracing::debug;
 
 use super::Hook;
 use crate::search::{Admits, Searcher};
-use crate::{Memories, Result, Rulebook, report};
+use crate::{Error, Memories, Result, Rulebook, StoreError, report};
 
 /// How much of a cue the logs keep.
 const MAX_CUE_BYTES: usize = 160;
@@ -73,9 +73,16 @@ impl Hook<'_> {
             }
             Occasion::LateOpening | Occasion::Ongoing => self.workspace.index(IndexCheck::Opens),
         };
+        // If the index is only late, the context waits for its whole opening.
+        let is_late =
+            matches!(index, Err(Error::Store(StoreError::Busy(_) | StoreError::TooMuchForAHook)));
         let index = self.note(index);
         // What is indexed already can be injected without git.
-        index.or_else(|| self.report.lacks_git().then(|| self.workspace.stores().last_index())?)
+        let stores = self.workspace.stores();
+        let index = index.or_else(|| self.report.lacks_git().then(|| stores.last_index())?);
+        // A fault in the project's folders must not cost the rules that the user keeps elsewhere.
+        let is_stuck = occasion != Occasion::Ongoing && !is_late;
+        index.or_else(|| is_stuck.then(|| stores.user_index().ok())?)
     }
 
     /// The start of a session has the time to check the index, and to look at the anchored files.

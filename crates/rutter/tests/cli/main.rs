@@ -5,6 +5,7 @@
 mod account;
 mod advice;
 mod backfill;
+mod backups;
 mod capture;
 mod clients;
 mod commands;
@@ -33,6 +34,7 @@ mod ownership;
 mod plain_fetch;
 mod plugins;
 mod projects;
+mod purge;
 mod redaction;
 mod reference;
 mod rig;
