@@ -98,30 +98,17 @@ pub(crate) fn parse<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
 
 /// Writes over each line for which `revise` gives another, and returns whether there was one. Every
 /// line keeps its length, so hooks can append meanwhile and readers' offsets stay true.
-pub(crate) fn overwrite_lines<T: DeserializeOwned>(
+pub(crate) fn revise_lines<T: DeserializeOwned>(
     path: &Path,
     revise: impl Fn(T) -> Option<Redacted>,
 ) -> Result<bool> {
-    let overwrite = || {
-        let mut file = OpenOptions::new().read(true).write(true).open(path)?;
-        let mut revisions = Vec::new();
-        let mut offset = 0;
-        for line in BufReader::new(&file).split(b'\n') {
-            let line = line?;
-            revisions
-                .extend(parse(&line).and_then(&revise).map(|new| (offset, new.fitted(line.len()))));
-            offset += line.len() as u64 + 1;
-        }
-        for (offset, line) in &revisions {
-            file.seek(SeekFrom::Start(*offset))?;
-            file.write_all(line)?;
-        }
-        Ok(!revisions.is_empty())
-    };
-    match overwrite() {
-        Err(error) if is_absent(&error) => Ok(false),
-        overwritten => overwritten.io_context("write", path),
-    }
+    let mut is_changed = false;
+    overwrite_lines(path, |line| {
+        let revised = parse(line.as_bytes()).and_then(&revise)?.fitted(line.len());
+        is_changed = true;
+        Some(String::from_utf8_lossy(&revised).into_owned())
+    })?;
+    Ok(is_changed)
 }
 
 /// Reads the lines of a file lazily. There are none if the file cannot be opened.
@@ -155,7 +142,7 @@ pub(crate) fn replace_json(path: &Path, value: &impl Serialize) -> Result<()> {
 
 /// Overwrites each line for which `replace` gives a replacement, padded with spaces to the line's
 /// length. No other byte moves, so writers can go on appending and readers keep their offsets.
-pub(crate) fn overwrite_lines(path: &Path, replace: impl Fn(&str) -> Option<String>) -> Result<()> {
+pub(crate) fn overwrite_lines(path: &Path, mut replace: impl FnMut(&str) -> Option<String>) -> Result<()> {
     let bytes = read(path)?;
     let mut offset = 0;
     for line in bytes.split(|&byte| byte == b'\n') {

@@ -94,7 +94,7 @@ impl Journal {
     /// Masks the values that `redactor` knows in the entries so far, and returns whether any had one.
     /// The caller holds [`Lock::Learning`](crate::Lock::Learning).
     pub fn mask_again(&self, redactor: &Redactor) -> Result<bool> {
-        files::overwrite_lines(&self.path, |entry: Entry| redactor.again(&entry))
+        files::revise_lines(&self.path, |entry: Entry| redactor.again(&entry))
     }
 
     /// Its size in bytes, which is 0 if it does not exist.

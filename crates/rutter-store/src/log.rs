@@ -33,8 +33,8 @@ impl Log {
         &self,
         revise: impl Fn(T) -> Option<Redacted>,
     ) -> Result<()> {
-        files::overwrite_lines(&self.path, &revise)?;
-        files::overwrite_lines(&self.path.with_extension("old"), &revise).map(drop)
+        files::revise_lines(&self.path, &revise)?;
+        files::revise_lines(&self.path.with_extension("old"), &revise).map(drop)
     }
 
     /// Adds a line.

@@ -27,7 +27,7 @@ impl ProbationFile {
 
     /// Masks the values that `redactor` knows. The caller holds [`Lock::Learning`](crate::Lock::Learning).
     pub fn mask_again(&self, redactor: &Redactor) -> Result<()> {
-        files::overwrite_lines(&self.0, |lesson: Lesson| redactor.again(&lesson)).map(drop)
+        files::revise_lines(&self.0, |lesson: Lesson| redactor.again(&lesson)).map(drop)
     }
 
     /// Drops the lessons that have `traces`. The caller holds the same lock as for a write.
