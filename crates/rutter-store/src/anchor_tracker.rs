@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use rutter_core::anchor::{Anchor, AnchorChange, Sketch};
 use rutter_core::redact::Redactor;
@@ -13,8 +13,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::files;
+use crate::notes::ObjectId;
 use crate::project::Project;
+use crate::removals::{Missing, Removal, RemovalSearch};
 use crate::work_tree::MAX_COMPARED_BYTES;
+
+const FILE: &str = "anchors.jsonl";
+
+/// What the line of an anchor with no change contains.
+const UNCHANGED: &str = r#""fate":null"#;
 
 /// A file's size and its modification time in microseconds.
 type FileStat = (u64, u64);
@@ -33,10 +40,21 @@ struct AnchorState {
     /// A sketch of the file when the memory was written, if it had uncommitted changes then.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     uncommitted: Option<Sketch>,
+    /// The last commit that was found to lack the file, under any name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    deleted_at: Option<String>,
 }
 
-/// The files that are gone since a commit, each with its new path if it was renamed.
-type Removals = BTreeMap<String, Option<String>>;
+impl AnchorState {
+    fn missing<'a>(&'a self, anchor: &'a Anchor) -> Missing<'a> {
+        let commit = Some(anchor.commit.as_str()).filter(|commit| !commit.is_empty());
+        Missing {
+            path: &anchor.path,
+            commits: [commit, self.head.as_deref()],
+            deleted_at: self.deleted_at.as_deref(),
+        }
+    }
+}
 
 /// The last known state of each of a project's anchors.
 #[derive(Debug, Default)]
@@ -47,7 +65,7 @@ pub(crate) struct AnchorTracker {
 
 impl AnchorTracker {
     pub(crate) fn load(project: &Project) -> Self {
-        let path = project.state_dir().join("anchors.jsonl");
+        let path = project.state_dir().join(FILE);
         let states = files::read_lines(&path).unwrap_or_default().into_iter().collect();
         Self { path, states }
     }
@@ -59,8 +77,19 @@ impl AnchorTracker {
         files::replace(&self.path, &lines)
     }
 
-    pub(crate) fn change(&self, anchor: &Anchor) -> Option<&AnchorChange> {
-        self.states.get(anchor)?.change.as_ref()
+    /// The anchors that have changed.
+    pub(crate) fn changes(&self) -> BTreeMap<Anchor, AnchorChange> {
+        let states = self.states.iter();
+        states.filter_map(|(anchor, state)| Some((anchor.clone(), state.change.clone()?))).collect()
+    }
+
+    /// The same as [`Self::changes`] of the saved states. Every write asks this, so the many anchors
+    /// with no change are not parsed.
+    pub(crate) fn saved_changes(project: &Project) -> BTreeMap<Anchor, AnchorChange> {
+        let lines = files::lines(&project.state_dir().join(FILE));
+        let changed = lines.filter(|line| !line.contains(UNCHANGED));
+        let states = changed.filter_map(|line| serde_json::from_str(&line).ok()).collect();
+        Self { states, ..Self::default() }.changes()
     }
 
     /// Returns those of the sorted `anchors` that need a new check, and drops the state of every
@@ -75,26 +104,82 @@ impl AnchorTracker {
     }
 
     /// Checks `anchors`, and returns those whose anchor change is not what it was before.
-    pub(crate) fn update(&mut self, project: &Project, anchors: Vec<Anchor>) -> Vec<Anchor> {
+    pub(crate) fn update(&mut self, project: &Project, mut anchors: Vec<Anchor>) -> Vec<Anchor> {
+        let before = self.changes();
         let head = project.commit();
-        let mut removals_by_commit = BTreeMap::new();
-        let mut changed = Vec::new();
-        for anchor in anchors {
-            let mut state = self.states.remove(&anchor).unwrap_or_default();
-            let change = if project.root().join(&anchor.path).exists() {
-                state.head.clone_from(&head);
-                change_in_place(project, &anchor, state.uncommitted.as_ref())
+        let exists = |path: &str| project.root().join(path).exists();
+        let mut in_place = Vec::new();
+        let mut missing = Vec::new();
+        for anchor in &anchors {
+            let mut state = self.states.remove(anchor).unwrap_or_default();
+            let destination = state.change.as_ref().and_then(AnchorChange::destination);
+            if exists(&anchor.path) {
+                in_place.push((anchor, state));
+            } else if let Some(to) = destination.filter(|to| exists(to)) {
+                state.change =
+                    Some(change_of_moved(project, anchor, state.uncommitted.as_ref(), to));
+                self.insert(project, anchor, state);
             } else {
-                change_of_missing(project, &anchor, &state, &mut removals_by_commit)
-            };
-            if change != state.change {
-                changed.push(anchor.clone());
+                missing.push((anchor, state));
             }
-            state.stat = stat(project, &anchor, change.as_ref());
-            state.change = change;
-            self.states.insert(anchor, state);
         }
-        changed
+        self.update_in_place(project, head.as_deref(), in_place);
+        self.update_missing(project, head.as_deref(), missing);
+        anchors.retain(|anchor| self.states[anchor].change.as_ref() != before.get(anchor));
+        anchors
+    }
+
+    fn update_in_place(
+        &mut self,
+        project: &Project,
+        head: Option<&str>,
+        anchors: Vec<(&Anchor, AnchorState)>,
+    ) {
+        // A name with no commit would stand for the file in git's index.
+        let with_commit = anchors.iter().filter(|(anchor, _)| !anchor.commit.is_empty());
+        let places: Vec<_> = with_commit
+            .map(|&(anchor, _)| (anchor.commit.as_str(), anchor.path.as_str()))
+            .collect();
+        let blobs: BTreeMap<_, _> = places.iter().zip(project.object_ids(&places)).collect();
+        for (anchor, mut state) in anchors {
+            let blob = blobs.get(&(anchor.commit.as_str(), anchor.path.as_str()));
+            let blob = blob.and_then(Option::as_ref);
+            state.change = change_in_place(project, anchor, blob, state.uncommitted.as_ref());
+            state.head = head.map(str::to_owned);
+            state.deleted_at = None;
+            self.insert(project, anchor, state);
+        }
+    }
+
+    fn update_missing(
+        &mut self,
+        project: &Project,
+        head: Option<&str>,
+        anchors: Vec<(&Anchor, AnchorState)>,
+    ) {
+        let missing: Vec<_> = anchors.iter().map(|(anchor, state)| state.missing(anchor)).collect();
+        let removals = head.map(|head| RemovalSearch::new(project, head).run(&missing));
+        let mut removals = removals.unwrap_or_default().into_iter();
+        for (anchor, mut state) in anchors {
+            let removal = removals.next().flatten();
+            state.deleted_at =
+                head.filter(|_| removal == Some(Removal::Committed)).map(str::to_owned);
+            state.change = match removal {
+                Some(Removal::Other(AnchorChange::Moved(to))) => {
+                    Some(change_of_moved(project, anchor, state.uncommitted.as_ref(), &to))
+                }
+                Some(_) => Some(AnchorChange::Deleted),
+                // Git never had the file. It counts as deleted only if an earlier check saw it.
+                None => state.stat.map(|_| AnchorChange::Deleted),
+            };
+            self.insert(project, anchor, state);
+        }
+    }
+
+    /// Keeps `state` as the result of a check that has just been made.
+    fn insert(&mut self, project: &Project, anchor: &Anchor, state: AnchorState) {
+        let stat = stat(project, anchor, state.change.as_ref());
+        self.states.insert(anchor.clone(), AnchorState { stat, ..state });
     }
 
     /// Marks `anchor` as unchanged, so that its file's current contents become the baseline.
@@ -104,25 +189,53 @@ impl AnchorTracker {
             head: project.commit(),
             change: None,
             uncommitted: project.uncommitted(&anchor).as_deref().map(Sketch::of),
+            deleted_at: None,
         };
         self.states.insert(anchor, state);
     }
 }
 
+/// When all anchors were last checked, and what git's index was then.
+pub(crate) struct LastCheck {
+    path: PathBuf,
+    git_index: Option<FileStat>,
+}
+
+impl LastCheck {
+    /// How long a check counts for. Until then, only a change that git knows of calls for another.
+    const LIFETIME: Duration = Duration::from_mins(10);
+
+    pub(crate) fn of(project: &Project) -> Self {
+        let git_index = project.git_index().as_deref().and_then(file_stat);
+        Self { path: project.state_dir().join("anchors.checked"), git_index }
+    }
+
+    pub(crate) fn is_recent(&self) -> bool {
+        let checked_at = files::read_lines(&self.path).unwrap_or_default().pop();
+        checked_at == Some(self.git_index) && files::age(&self.path) < Self::LIFETIME
+    }
+
+    /// Notes a check that began after `self` was made. If this fails, the check is only repeated.
+    pub(crate) fn renew(&self) {
+        let _ = files::replace(&self.path, &[Redactor::default().json(&self.git_index)]);
+    }
+}
+
+fn file_stat(path: &Path) -> Option<FileStat> {
+    let metadata = fs::metadata(path).ok()?;
+    let written = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some((metadata.len(), written.as_micros().try_into().ok()?))
+}
+
 /// The size and time of the anchored file, at its new path if it was moved. For a deleted file they
 /// are those of git's index, because staging the file under a new name shows that it was moved.
 fn stat(project: &Project, anchor: &Anchor, change: Option<&AnchorChange>) -> Option<FileStat> {
-    let of = |path: &Path| {
-        let metadata = fs::metadata(path).ok()?;
-        let written = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-        Some((metadata.len(), written.as_micros().try_into().ok()?))
-    };
-    of(&project.root().join(&anchor.path)).or_else(|| match change? {
+    file_stat(&project.root().join(&anchor.path)).or_else(|| match change? {
         AnchorChange::Moved(to) | AnchorChange::MovedAndRewritten(to) => {
-            of(&project.root().join(to))
+            file_stat(&project.root().join(to))
         }
         AnchorChange::Deleted | AnchorChange::Rewritten => {
-            project.git_index().and_then(|index| of(&index)).or(Some((0, 0)))
+            project.git_index().as_deref().and_then(file_stat).or(Some((0, 0)))
         }
     })
 }
@@ -131,6 +244,7 @@ fn stat(project: &Project, anchor: &Anchor, change: Option<&AnchorChange>) -> Op
 fn change_in_place(
     project: &Project,
     anchor: &Anchor,
+    committed: Option<&ObjectId>,
     uncommitted: Option<&Sketch>,
 ) -> Option<AnchorChange> {
     let file = project.root().join(&anchor.path);
@@ -138,43 +252,10 @@ fn change_in_place(
         let current = project.current_file(&anchor.path)?;
         return sketch.is_rewritten_in(&current).then_some(AnchorChange::Rewritten);
     }
-    if anchor.commit.is_empty() || !file.is_file() {
-        return None;
-    }
-    let (added, deleted) = project.lines_changed_since(&anchor.commit, &anchor.path)?;
+    let committed = committed.filter(|_| file.is_file())?;
+    let (added, deleted) = project.lines_changed_since(committed, &anchor.path)?;
     let lines = memchr::memchr_iter(b'\n', &fs::read(file).ok()?).count();
     AnchorChange::from_line_counts(lines, added, deleted)
-}
-
-/// The change of an anchor whose file is not in place. `removals_by_commit` caches git's answers,
-/// because many anchors share a commit.
-fn change_of_missing(
-    project: &Project,
-    anchor: &Anchor,
-    state: &AnchorState,
-    removals_by_commit: &mut BTreeMap<String, Removals>,
-) -> Option<AnchorChange> {
-    let uncommitted = state.uncommitted.as_ref();
-    if let Some(to) = state.change.as_ref().and_then(AnchorChange::destination)
-        && project.root().join(to).exists()
-    {
-        return Some(change_of_moved(project, anchor, uncommitted, to));
-    }
-    let commits = std::iter::once(&anchor.commit).chain(&state.head);
-    for commit in commits.filter(|commit| !commit.is_empty()) {
-        let removals = removals_by_commit
-            .entry(commit.clone())
-            .or_insert_with(|| project.removals_since(commit));
-        match find_removal(removals, &anchor.path) {
-            Some(AnchorChange::Moved(to)) => {
-                return Some(change_of_moved(project, anchor, uncommitted, &to));
-            }
-            Some(change) => return Some(change),
-            None => {}
-        }
-    }
-    // Git never had the file. It counts as deleted only if an earlier check saw it.
-    state.stat.map(|_| AnchorChange::Deleted)
 }
 
 /// The change of an anchor whose file is now at `to`.
@@ -197,22 +278,4 @@ fn change_of_moved(
     } else {
         AnchorChange::Moved(to.to_owned())
     }
-}
-
-/// Whether `removals` show that the file or folder at `path` was moved or deleted.
-fn find_removal(removals: &Removals, path: &str) -> Option<AnchorChange> {
-    let path = path.trim_end_matches('/');
-    let mut change = None;
-    for (from, to) in removals {
-        let Some(rest) = from.strip_prefix(path) else { continue };
-        if !rest.is_empty() && !rest.starts_with('/') {
-            continue;
-        }
-        // A folder has moved if one of its files has the same relative path under another folder.
-        if let Some(new_path) = to.as_ref().and_then(|to| to.strip_suffix(rest)) {
-            return Some(AnchorChange::Moved(new_path.to_owned()));
-        }
-        change = Some(AnchorChange::Deleted);
-    }
-    change
 }

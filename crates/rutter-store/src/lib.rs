@@ -25,11 +25,13 @@ mod notes;
 mod probation;
 mod progress;
 mod project;
+mod removals;
 mod rule_cache;
 mod sessions;
 mod source;
 mod stores;
 mod time_budget;
+mod tracking;
 mod vectors;
 mod work_tree;
 

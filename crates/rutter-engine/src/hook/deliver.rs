@@ -133,7 +133,8 @@ impl Hook<'_> {
         let mut results = Vec::new();
         for &search in searches {
             let hits = if let Search::Latest(_) = search {
-                let admitted = index.active().filter(|(_, metadata)| search.admits(metadata));
+                let newest = index.newest_of_each_sort(search.results_wanted())?;
+                let admitted = newest.filter(|(_, metadata)| search.admits(metadata));
                 let by_age = |(_, metadata): &(Address, Metadata)| Reverse(metadata.updated);
                 let latest = admitted.sorted_by_key(by_age).take(search.results_wanted());
                 load(index, latest.map(|(address, _)| address))?
@@ -150,7 +151,8 @@ impl Hook<'_> {
     }
 
     fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
-        let mut hits = load(index, brief::select(index.active(), self.workspace.now()))?;
+        let newest = index.newest_of_each_sort(brief::MAX_MEMORIES)?;
+        let mut hits = load(index, brief::select(newest, self.workspace.now()))?;
         // A brief has no room for files.
         if self.workspace.settings().injection.hydration == Hydration::Summary {
             self.hydrate(&mut hits, Hydration::Summary);

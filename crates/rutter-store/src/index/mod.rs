@@ -4,6 +4,8 @@
 //! but a hook may have no write access and has little time.
 
 mod damage;
+mod newest;
+mod overlay;
 mod schema;
 mod search;
 mod write;
@@ -19,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use tantivy::columnar::Column;
 use tantivy::schema::IndexRecordOption;
 use tantivy::store::StoreReader;
+use tantivy::termdict::TermDictionary;
 use tantivy::{DocId, DocSet, SegmentReader, TERMINATED, TantivyDocument, TantivyError};
 
 use crate::error::{Error, Result};
@@ -158,6 +161,17 @@ impl Index {
         Ok(keys.iter().filter_map(|key| schema::anchor(key)).collect())
     }
 
+    /// How many [anchors](Self::anchors) there are, without reading them. One that is in several
+    /// segments counts for each.
+    pub(crate) fn count_anchors(&self) -> Result<u64> {
+        let mut total = 0;
+        for segment in &self.segments {
+            let keys = segment.reader.inverted_index(schema::KEY)?;
+            total += count_keys(keys.terms(), schema::ANCHOR_PREFIX).map_err(TantivyError::from)?;
+        }
+        Ok(total)
+    }
+
     /// Every memory that is not forgotten, in no order.
     pub fn memories(&self) -> impl Iterator<Item = Result<Memory>> {
         self.addresses().filter_map(|address| self.memory(address).transpose())
@@ -286,4 +300,19 @@ impl Index {
     fn document(&self, address: Address) -> Result<TantivyDocument> {
         Ok(self.segments[address.segment].store.get(address.doc)?)
     }
+}
+
+/// How many keys start with `prefix`. Keys are numbered in order, so only two are looked at.
+fn count_keys(keys: &TermDictionary, prefix: &str) -> std::io::Result<u64> {
+    let number_of_first_from = |start: &[u8]| -> std::io::Result<u64> {
+        let mut rest = keys.range().ge(start).into_stream()?;
+        Ok(if rest.advance() { rest.term_ord() } else { keys.num_terms() as u64 })
+    };
+    Ok(number_of_first_from(&after_all_with(prefix.as_bytes()))?
+        - number_of_first_from(prefix.as_bytes())?)
+}
+
+/// What sorts just after every key that starts with `prefix`. UTF-8 never has the highest byte.
+fn after_all_with(prefix: &[u8]) -> Vec<u8> {
+    [prefix, &[u8::MAX]].concat()
 }

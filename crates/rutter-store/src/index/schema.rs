@@ -1,9 +1,9 @@
 //! What the index holds for each memory.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rutter_core::anchor::{Anchor, AnchorChanges};
+use rutter_core::anchor::{Anchor, AnchorChange, AnchorChanges};
 use rutter_core::recall::vector::{SIGN_WORDS, Vector};
 use rutter_core::recall::{Key, Metadata, terms};
 use rutter_core::{History, Kind, Memory, Origin, State, Store, rules};
@@ -12,14 +12,13 @@ use tantivy::schema::{
 };
 use tantivy::{TantivyDocument, Term};
 
-use crate::anchor_tracker::AnchorTracker;
 use crate::model::Model;
 use crate::progress::Progress;
 use crate::project::Project;
 use crate::source::Source;
 
 /// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
-pub(super) const VERSION: u32 = 5;
+pub(super) const VERSION: u32 = 8;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -44,6 +43,8 @@ pub(super) const ID_PREFIX: &str = "i";
 pub(super) const ANCHOR_PREFIX: &str = "a";
 /// The key of a rule without anchors is this prefix and its rank, so the keys sort as the rules do.
 pub(super) const RULE_PREFIX: &str = "r";
+/// The key of an active memory is this prefix, its metadata without the time, and its age.
+pub(super) const AGE_PREFIX: &str = "n";
 /// The key of every history with a proposal.
 pub(super) const PROPOSED: &str = "w";
 
@@ -53,7 +54,7 @@ pub(crate) struct DocumentInputs<'a> {
     /// Set when the project's id has decided whether a memory is indexed.
     pub(crate) depends_on_project_id: Cell<bool>,
     pub(crate) model: Option<&'a Model>,
-    pub(crate) tracker: &'a AnchorTracker,
+    pub(crate) anchor_changes: BTreeMap<Anchor, AnchorChange>,
     pub(crate) progress: &'a Progress,
 }
 
@@ -148,7 +149,7 @@ pub(super) fn document(
         let mut changes = AnchorChanges::new();
         for anchor in Anchor::all_of(&memory.content) {
             document.add_text(KEY, anchor_key(&anchor));
-            if let Some(change) = inputs.tracker.change(&anchor) {
+            if let Some(change) = inputs.anchor_changes.get(&anchor) {
                 changes.insert(anchor.path, change.clone());
             }
         }
@@ -167,7 +168,9 @@ pub(super) fn document(
             document.add_text(KEY, project_key(id));
         }
         document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
-        document.add_u64(METADATA, pack(Metadata::of(&memory)));
+        let metadata = pack(Metadata::of(&memory));
+        document.add_u64(METADATA, metadata);
+        document.add_text(KEY, age_key(metadata));
         if let Some(vector) =
             inputs.model.and_then(|model| model.embed(&memory.content.text(), |_| 1.0))
         {
@@ -183,6 +186,14 @@ pub(super) fn document(
 
 pub(super) fn project_key(id: &str) -> String {
     format!("j{id}")
+}
+
+/// The key of a memory with this packed metadata. The keys of memories that differ only in their
+/// time are the same up to the space, and sort with the newest first.
+fn age_key(packed: u64) -> String {
+    let time = packed >> UNTIMED_BITS;
+    let rest = packed ^ (time << UNTIMED_BITS);
+    format!("{AGE_PREFIX}{rest:x} {:016x}", u64::MAX - time)
 }
 
 pub(super) fn history_key(key: &str) -> String {
@@ -216,6 +227,9 @@ pub(super) fn key_term(key: &str) -> Term {
 
 /// The top bit of the byte that holds the kind says whether the memory is background.
 const BACKGROUND_BIT: u8 = 1 << 7;
+
+/// How many bits of the packed metadata lie below the time.
+const UNTIMED_BITS: u32 = 24;
 
 /// The store and the origin share a byte, with the store in the high half.
 const HALF_BYTE_BITS: u32 = 4;

@@ -5,16 +5,20 @@ use std::path::Path;
 
 use rutter_core::anchor::Anchor;
 use rutter_core::{History, Record};
-use tantivy::indexer::LogMergePolicy;
+use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tantivy::{IndexBuilder, IndexSettings, IndexWriter};
 
+use super::overlay::Overlay;
 use super::schema::{self, DocumentInputs, Records};
 use super::{CommitPayload, Damage, Index, Tips};
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::source::Source;
 
-const WRITER_MEMORY: usize = 256 << 20;
+/// The writer clears a table in proportion to its memory, so it gets no more than its batch needs.
+const WRITER_BYTES_FOR_EACH: usize = 16 << 10;
+const MIN_WRITER_BYTES: usize = 15 << 20;
+const MAX_WRITER_BYTES: usize = 256 << 20;
 
 /// A hook reads a few scattered documents and decompresses the block of each, so blocks are small.
 const STORE_BLOCK_BYTES: usize = 4096;
@@ -102,7 +106,10 @@ impl Index {
         tips: Tips,
         inputs: &DocumentInputs<'_>,
     ) -> Result<Self> {
-        self.write(&tantivy::Index::open_in_dir(dir)?, batch, tips, inputs)?;
+        let overlay = Overlay::over(dir)?;
+        let index = tantivy::Index::open(overlay.clone())?;
+        self.write(&index, batch, tips, inputs)?;
+        overlay.save(&index.searchable_segment_metas()?)?;
         Self::open(dir)
     }
 
@@ -113,9 +120,12 @@ impl Index {
         tips: Tips,
         inputs: &DocumentInputs<'_>,
     ) -> Result<()> {
-        let mut writer: IndexWriter = index.writer_with_num_threads(1, WRITER_MEMORY)?;
-        writer.set_merge_policy(Box::new(merge_policy()));
         let total = batch.records.len();
+        let memory = (total * WRITER_BYTES_FOR_EACH).clamp(MIN_WRITER_BYTES, MAX_WRITER_BYTES);
+        let options =
+            IndexWriterOptions::builder().memory_budget_per_thread(memory).num_merge_threads(1);
+        let mut writer: IndexWriter = index.writer_with_options(options.build())?;
+        writer.set_merge_policy(Box::new(merge_policy()));
         for (done, (key, mut records)) in (1..).zip(batch.records) {
             if let Some(known) = self.document_of(&key)? {
                 writer.delete_term(schema::key_term(&schema::history_key(&key)));
@@ -148,8 +158,11 @@ impl Index {
 }
 
 fn builder() -> IndexBuilder {
-    let settings =
-        IndexSettings { docstore_blocksize: STORE_BLOCK_BYTES, ..IndexSettings::default() };
+    let settings = IndexSettings {
+        docstore_blocksize: STORE_BLOCK_BYTES,
+        docstore_compress_dedicated_thread: false,
+        ..IndexSettings::default()
+    };
     IndexBuilder::new().schema(schema::schema()).settings(settings)
 }
 

@@ -9,7 +9,7 @@ use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
 use rutter_core::{Digest, Record};
 
-use super::write::{commit_header, path_of};
+use super::write::path_of;
 use super::{Notes, ObjectId, Owner, REF};
 use crate::error::Result;
 use crate::files;
@@ -95,7 +95,12 @@ impl Notes {
     }
 
     /// Moves the ref to `state`, and makes every other commit unreachable.
-    fn replace_history(&self, old: Option<&ObjectId>, state: &State, at: Timestamp) -> Result<()> {
+    pub(super) fn replace_history(
+        &self,
+        old: Option<&ObjectId>,
+        state: &State,
+        at: Timestamp,
+    ) -> Result<()> {
         // Recovery needs a reflog entry for the new tip, but an entry also keeps the previous tip
         // from being pruned. The ref therefore moves by way of a commit with no purged records.
         let step = self.create_commit(&state.blobs, &[state], at)?;
@@ -145,14 +150,14 @@ impl Notes {
     }
 
     /// Creates a commit whose tree has exactly `blobs`. No ref points at it yet.
-    fn create_commit(
+    pub(super) fn create_commit(
         &self,
         blobs: &BTreeSet<ObjectId>,
         parents: &[&State],
         at: Timestamp,
     ) -> Result<ObjectId> {
         let message = if parents.is_empty() { "Purge" } else { "Merge" };
-        let mut stream = commit_header(STAGING, message, at);
+        let mut stream = self.signature().commit_header(STAGING, message, at);
         for (verb, parent) in ["from", "merge"].iter().zip(parents) {
             let _ = writeln!(stream, "{verb} {}", parent.tip.0);
         }

@@ -3,12 +3,18 @@
 mod merge;
 mod read;
 mod recovery;
+mod settled;
+mod signature;
 mod sync;
 mod write;
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
+use data_encoding::HEXLOWER;
 use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
+use sha2::Sha256;
 
 use crate::git::Git;
 
@@ -34,6 +40,23 @@ impl ObjectId {
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
         Self::try_from(text.to_owned()).ok()
+    }
+
+    /// The id of a blob with `contents`, in a repository that uses SHA-256 or else SHA-1.
+    fn of_blob(contents: &[u8], is_sha256: bool) -> Self {
+        fn hash<H: Digest>(contents: &[u8]) -> String {
+            let header = format!("blob {}\0", contents.len());
+            HEXLOWER.encode(&H::new().chain_update(header).chain_update(contents).finalize())
+        }
+        Self(if is_sha256 { hash::<Sha256>(contents) } else { hash::<Sha1>(contents) })
+    }
+
+    pub(crate) fn is_id_of_blob(&self, contents: &[u8]) -> bool {
+        *self == Self::of_blob(contents, self.is_sha256())
+    }
+
+    fn is_sha256(&self) -> bool {
+        self.0.len() == SHA256_HEX_DIGITS
     }
 
     fn is_null(&self) -> bool {
@@ -70,11 +93,25 @@ pub(crate) struct Notes {
     git: Git,
     owner: Owner,
     lock: PathBuf,
+    /// Whether its commits can reach a remote.
+    is_pushed: bool,
+    last_write: RefCell<Option<write::LastWrite>>,
 }
 
 impl Notes {
     pub(crate) fn new(repository: impl Into<PathBuf>, owner: Owner, lock: PathBuf) -> Self {
-        Self { git: Git::at(repository), owner, lock }
+        Self {
+            git: Git::at(repository),
+            owner,
+            lock,
+            is_pushed: true,
+            last_write: RefCell::default(),
+        }
+    }
+
+    /// The same store, for commits that never leave this machine.
+    pub(crate) fn never_pushed(self) -> Self {
+        Self { is_pushed: false, ..self }
     }
 
     pub(crate) fn git(&self) -> &Git {

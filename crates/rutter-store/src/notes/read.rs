@@ -70,6 +70,9 @@ impl Notes {
         from: Option<&ObjectId>,
         to: Option<&ObjectId>,
     ) -> Result<Changes> {
+        if let Some(added) = self.just_written_between(from, to) {
+            return Ok(Changes { added, ..Changes::default() });
+        }
         let id_in_column = |line: &str, column| {
             let field = line.split([' ', '\t']).nth(column)?;
             ObjectId::parse(field).filter(|id| !id.is_null())
@@ -99,6 +102,9 @@ impl Notes {
 
     /// The text of those of `blobs` that the store has. It is empty for one that is not UTF-8.
     pub(crate) fn records(&self, blobs: &BTreeSet<ObjectId>) -> Result<Vec<(ObjectId, String)>> {
+        if let Some(records) = self.take_just_written(blobs) {
+            return Ok(records);
+        }
         let found = read_blobs(&self.git, blobs)?;
         Ok(found.into_iter().map(|(id, text)| (id, text.unwrap_or_default())).collect())
     }

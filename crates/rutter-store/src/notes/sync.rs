@@ -78,10 +78,16 @@ impl Notes {
         let _lock = files::lock(&self.lock, WAIT)?;
         self.create()?;
         let Some(tip) = other.tip()? else { return Ok(()) };
+        let is_settled = self.tip()?.is_some_and(|own| self.settled_tip().names(&own));
+        if is_settled && self.merged_tip().names(&tip) {
+            return Ok(());
+        }
         self.git.text(&fetch_arguments(&other.git.dir().to_string_lossy(), &tip.0, None))?;
         let ours = self.state(self.tip()?)?;
-        let theirs = self.state(Some(tip))?;
-        self.merge(ours.as_ref(), theirs.as_ref(), at).map(drop)
+        let theirs = self.state(Some(tip.clone()))?;
+        self.merge(ours.as_ref(), theirs.as_ref(), at)?;
+        self.merged_tip().set(&tip);
+        Ok(())
     }
 
     /// Repeats the exchange until no other clone pushes in between. Once `remote` has rejected two
@@ -134,10 +140,13 @@ impl Notes {
         synced: &mut Synced,
         at: Timestamp,
     ) -> Result<Option<Rejection>> {
-        let theirs = self.fetch(remote)?;
+        let tip = remote.tip()?;
+        if self.is_settled_at(tip.as_ref(), at)? {
+            return Ok(None);
+        }
+        let theirs = self.fetch(remote, tip.clone())?;
         // The fetch may have brought objects that an earlier recovery was missing.
         self.recover(at)?;
-        let tip = theirs.as_ref().map(|theirs| theirs.tip.clone());
         let lock = files::lock(&self.lock, WAIT)?;
         let ours = self.state(self.tip()?)?;
         let (merged, purges) = self.merge(ours.as_ref(), theirs.as_ref(), at)?;
@@ -145,27 +154,79 @@ impl Notes {
         let Some(merged) = merged else { return Ok(None) };
         self.count_received(&missing_from(ours.as_ref(), &merged), synced)?;
         if tip.as_ref() == Some(&merged.tip) {
+            self.settled_tip().set(&merged.tip);
             return Ok(None);
         }
 
-        let stale = theirs.as_ref().filter(|theirs| !purges.are_applied_in(theirs));
-        match remote.push(&merged.tip, stale.map(|theirs| &theirs.tip)) {
-            Ok(()) => synced.sent = missing_from(theirs.as_ref(), &merged).len(),
-            Err(error @ Error::Git { status, .. }) if status.code() == Some(PUSH_REJECTED) => {
-                return Ok(Some(Rejection { tip, error }));
+        let (base, stale) = match &theirs {
+            Some(theirs) if purges.are_applied_in(theirs) => (Some(theirs), None),
+            other => (None, other.as_ref().map(|theirs| &theirs.tip)),
+        };
+        let pushed = match remote.push(&merged.tip, stale) {
+            Err(error) if is_rejection(&error) => {
+                let Some(pushed) = self.push_as_own(remote, &merged, base, stale, at)? else {
+                    return Ok(Some(Rejection { tip, error }));
+                };
+                pushed
             }
-            Err(error) => return Err(error),
-        }
+            result => result.map(|()| merged.tip.clone())?,
+        };
+        synced.sent = missing_from(theirs.as_ref(), &merged).len();
+        self.settled_tip().set(&pushed);
         Ok(None)
     }
 
-    /// Fetches the remote's state. No local ref is created for it. Such a ref would keep purged
-    /// records reachable, and deleting it would take a lock that the user's own git needs.
-    fn fetch(&self, Remote { transport, name, notes_ref }: &Remote<'_>) -> Result<Option<State>> {
-        let listed = transport.text(&["ls-remote", "--", name, notes_ref])?;
-        let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
-        let found = refs.find(|(_, listed)| listed == notes_ref);
-        let tip = found.and_then(|(id, _)| ObjectId::parse(id));
+    /// Whether this store and the remote are both at `remote_tip`, which an earlier sync has checked.
+    fn is_settled_at(&self, remote_tip: Option<&ObjectId>, at: Timestamp) -> Result<bool> {
+        if !remote_tip.is_some_and(|tip| self.settled_tip().names(tip)) {
+            return Ok(false);
+        }
+        // A plain fetch may have put the ref back there, over records that are still to be sent.
+        if self.was_moved()? {
+            self.recover(at)?;
+        }
+        Ok(self.tip()?.as_ref() == remote_tip)
+    }
+
+    /// Follows up a rejected push of `merged`, which the remote may have refused for the names on its
+    /// commits: some can be older than the user's git identity. Pushes the same records in one commit
+    /// of the user's on top of `base`, and returns that commit if the remote takes it.
+    fn push_as_own(
+        &self,
+        remote: &Remote<'_>,
+        merged: &State,
+        base: Option<&State>,
+        stale: Option<&ObjectId>,
+        at: Timestamp,
+    ) -> Result<Option<ObjectId>> {
+        let unsent = match base {
+            Some(base) => format!("{}..{}", base.tip.0, merged.tip.0),
+            None => merged.tip.0.clone(),
+        };
+        if !self.has_other_signatures(&unsent) {
+            return Ok(None);
+        }
+        let tip = match base {
+            Some(base) if base.blobs == merged.blobs => base.tip.clone(),
+            _ => self.create_commit(&merged.blobs, base.as_slice(), at)?,
+        };
+        match remote.push(&tip, stale) {
+            Err(error) if is_rejection(&error) => return Ok(None),
+            result => result?,
+        }
+        let _lock = files::lock(&self.lock, WAIT)?;
+        // If a write has come in between, the next sync merges it and gets here again.
+        if self.tip()?.as_ref() == Some(&merged.tip) {
+            let own = State { tip: tip.clone(), blobs: merged.blobs.clone() };
+            self.replace_history(Some(&merged.tip), &own, at)?;
+        }
+        Ok(Some(tip))
+    }
+
+    /// Fetches the remote's state at `tip`. No local ref is created for it. Such a ref would keep
+    /// purged records reachable, and deleting it would take a lock that the user's own git needs.
+    fn fetch(&self, remote: &Remote<'_>, tip: Option<ObjectId>) -> Result<Option<State>> {
+        let Remote { transport, name, notes_ref } = remote;
         // Git assumes that it has all objects of a commit that it has. In a partial clone that can
         // be wrong, and only `--refetch` then brings the rest.
         for option in [None, Some("--refetch")] {
@@ -196,6 +257,10 @@ fn fetch_arguments<'a>(remote: &'a str, refspec: &'a str, option: Option<&'a str
     options.split(' ').chain(option).chain(["--", remote, refspec]).collect()
 }
 
+fn is_rejection(error: &Error) -> bool {
+    matches!(error, Error::Git { status, .. } if status.code() == Some(PUSH_REJECTED))
+}
+
 /// A push that the remote turned down.
 struct Rejection {
     /// The remote's tip when it was fetched, just before the push.
@@ -212,6 +277,14 @@ struct Remote<'a> {
 }
 
 impl Remote<'_> {
+    /// The tip of the store on the remote, if it has one.
+    fn tip(&self) -> Result<Option<ObjectId>> {
+        let listed = self.transport.text(&["ls-remote", "--", self.name, self.notes_ref])?;
+        let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
+        let found = refs.find(|(_, listed)| *listed == self.notes_ref);
+        Ok(found.and_then(|(id, _)| ObjectId::parse(id)))
+    }
+
     /// Pushes `tip`. After a purge, `replaced` is the remote's tip that must be overwritten. The push
     /// is then forced, but only if the remote is still at that tip.
     fn push(&self, tip: &ObjectId, replaced: Option<&ObjectId>) -> Result<()> {

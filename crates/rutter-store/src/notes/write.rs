@@ -1,22 +1,31 @@
 //! Adding records to a store.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::time::Duration;
 
-use data_encoding::HEXLOWER;
 use jiff::Timestamp;
 use rutter_core::redact::Redacted;
 use rutter_core::text::counted;
-use sha1::{Digest, Sha1};
-use sha2::Sha256;
 
-use super::{Notes, ObjectId, Owner, REF, SHA256_HEX_DIGITS};
+use super::{Notes, ObjectId, Owner, REF};
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::git::Git;
 
 /// How often a write is tried while something other than Rutter keeps moving the ref.
 const ATTEMPTS: usize = 20;
+
+/// The text of some blobs, by id.
+type Blobs = BTreeMap<ObjectId, String>;
+
+/// The last commit that this process added. The index asks for it next, and need not start git.
+#[derive(Debug, Clone)]
+pub(super) struct LastWrite {
+    parent: ObjectId,
+    tip: ObjectId,
+    blobs: Blobs,
+}
 
 impl Notes {
     /// Adds `records` in one commit. They are stored once this returns.
@@ -26,22 +35,30 @@ impl Notes {
     pub(crate) fn append(&self, records: &[Redacted], at: Timestamp, wait: Duration) -> Result<()> {
         let _lock = files::lock(&self.lock, wait)?;
         self.create()?;
-        for attempt in 1.. {
+        let blobs = self.blobs(records)?;
+        let message = format!("Add {}", counted(records.len(), "record"));
+        let header = self.signature().commit_header(REF, &message, at);
+        let mut attempts = 0;
+        let (parent, output) = loop {
+            attempts += 1;
             let parent = self.tip()?;
-            let stream = self.commit_stream(records, parent.as_ref(), at)?;
-            let import = self.git.run(&["fast-import", "--quiet", "--done"], stream.as_bytes());
-            let Err(error) = import else { break };
+            let stream = commit_stream(&header, &blobs, parent.as_ref());
+            let error = match self.git.run(&["fast-import", "--quiet", "--done"], stream.as_bytes())
+            {
+                Ok(output) => break (parent, output),
+                Err(error) => error,
+            };
             let can_retry =
-                attempt < ATTEMPTS && (self.tip()? != parent || self.break_stale_lock(REF));
+                attempts < ATTEMPTS && (self.tip()? != parent || self.break_stale_lock(REF));
             if !can_retry {
                 return Err(error);
             }
-        }
+        };
         // The records are already stored, so a failure to log the tip or to pack is ignored.
         let _ = self.log_tip();
-        if self.owner == Owner::Rutter {
-            let _ = self.git.text(&["gc", "--auto", "--quiet"]);
-        }
+        let tip = ObjectId(String::from_utf8_lossy(&output).trim_end().to_owned());
+        self.pack_now_and_then(&tip);
+        self.last_write.replace(parent.map(|parent| LastWrite { parent, tip, blobs }));
         Ok(())
     }
 
@@ -77,49 +94,59 @@ impl Notes {
         std::fs::remove_file(self.git.dir().join(format!("{name}.lock"))).is_ok()
     }
 
-    /// The input for `git fast-import` that commits `records` on top of `parent`.
-    fn commit_stream(
-        &self,
-        records: &[Redacted],
-        parent: Option<&ObjectId>,
-        at: Timestamp,
-    ) -> Result<String> {
-        let is_sha256 = match parent {
-            Some(parent) => parent.0.len() == SHA256_HEX_DIGITS,
+    /// Each of `records` as the text of a blob, by that blob's id.
+    fn blobs(&self, records: &[Redacted]) -> Result<Blobs> {
+        let is_sha256 = match self.tip()? {
+            Some(tip) => tip.is_sha256(),
             None => self.git.text(&["rev-parse", "--show-object-format"])? == "sha256",
         };
-        let blob_id = if is_sha256 { blob_id::<Sha256> } else { blob_id::<Sha1> };
-        let mut stream =
-            commit_header(REF, &format!("Add {}", counted(records.len(), "record")), at);
-        if let Some(parent) = parent {
-            let _ = writeln!(stream, "from {}", parent.0);
-        }
-        for record in records {
-            let blob = format!("{}\n", record.as_str());
-            let id = blob_id(&blob);
-            let path = path_of(&id);
-            let _ = write!(stream, "M 100644 inline {path}\ndata {}\n{blob}", blob.len());
-        }
-        stream.push_str("done\n");
-        Ok(stream)
+        let texts = records.iter().map(|record| format!("{}\n", record.as_str()));
+        Ok(texts.map(|text| (ObjectId::of_blob(text.as_bytes(), is_sha256), text)).collect())
     }
+
+    /// Has git pack the repository if it has many loose objects or packs. Asking takes a process, so
+    /// it follows only the commits whose id starts with a zero, which is one in sixteen.
+    fn pack_now_and_then(&self, tip: &ObjectId) {
+        if self.owner == Owner::Rutter && tip.0.starts_with('0') {
+            let _ = self.git.text(&["gc", "--auto", "--quiet"]);
+        }
+    }
+
+    /// The blobs that were added between two tips, if those are the ends of the last write.
+    pub(super) fn just_written_between(
+        &self,
+        from: Option<&ObjectId>,
+        to: Option<&ObjectId>,
+    ) -> Option<BTreeSet<ObjectId>> {
+        let last_write = self.last_write.borrow();
+        let write = last_write.as_ref()?;
+        let is_that_write = from == Some(&write.parent) && to == Some(&write.tip);
+        is_that_write.then(|| write.blobs.keys().cloned().collect())
+    }
+
+    /// The text of `blobs`, if they are those of the last write. It is given only once.
+    pub(super) fn take_just_written(
+        &self,
+        blobs: &BTreeSet<ObjectId>,
+    ) -> Option<Vec<(ObjectId, String)>> {
+        let write = self.last_write.borrow_mut().take_if(|write| write.blobs.keys().eq(blobs))?;
+        Some(write.blobs.into_iter().collect())
+    }
+}
+
+/// The input for `git fast-import` that commits `blobs` on top of `parent` and prints the new tip.
+fn commit_stream(header: &str, blobs: &Blobs, parent: Option<&ObjectId>) -> String {
+    let mut stream = header.to_owned();
+    if let Some(parent) = parent {
+        let _ = writeln!(stream, "from {}", parent.0);
+    }
+    for (id, text) in blobs {
+        let _ = write!(stream, "M 100644 inline {}\ndata {}\n{text}", path_of(&id.0), text.len());
+    }
+    stream + "\nget-mark :1\ndone\n"
 }
 
 /// The path of the note on the object `id`. Two levels of fanout keep each tree small.
 pub(super) fn path_of(id: &str) -> String {
     format!("{}/{}/{}", &id[..2], &id[2..4], &id[4..])
-}
-
-/// The start of a commit for `fast-import`, with the mark `:1`.
-pub(super) fn commit_header(to: &str, message: &str, at: Timestamp) -> String {
-    let time = at.as_second().max(0);
-    let length = message.len() + "\n".len();
-    format!(
-        "commit {to}\nmark :1\ncommitter Rutter <rutter@localhost> {time} +0000\ndata {length}\n{message}\n"
-    )
-}
-
-fn blob_id<H: Digest>(blob: &str) -> String {
-    let hasher = H::new().chain_update(format!("blob {}\0", blob.len())).chain_update(blob);
-    HEXLOWER.encode(&hasher.finalize())
 }

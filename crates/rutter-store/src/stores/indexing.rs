@@ -1,17 +1,21 @@
 //! Keeping the index in step with the stores and with the anchored files.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::time::Duration;
 
-use rutter_core::anchor::Anchor;
+use rutter_core::anchor::{Anchor, AnchorChange};
 
 use super::Stores;
-use crate::anchor_tracker::AnchorTracker;
+use crate::anchor_tracker::{AnchorTracker, LastCheck};
 use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::index::{DocumentInputs, Index};
 use crate::time_budget::TimeBudget;
+
+/// The most anchors whose files a hook has time to look at.
+const HOOK_ANCHOR_FILES: u64 = 2000;
 
 /// The most anchors that a hook has time to ask git about.
 const HOOK_ANCHORS: usize = 32;
@@ -57,8 +61,8 @@ impl Stores {
             Err(error) if budget == TimeBudget::HookRead => self.open(check).ok_or(error),
             Err(error) if error.is_unwritable() => {
                 let batch = self.all_records(&tips, budget)?;
-                let tracker = AnchorTracker::load(&self.project);
-                Index::build_in_memory(batch, tips, &self.document_inputs(&tracker))
+                let changes = AnchorTracker::saved_changes(&self.project);
+                Index::build_in_memory(batch, tips, &self.document_inputs(changes))
             }
             Err(error) => Err(error),
         }
@@ -71,6 +75,17 @@ impl Stores {
 
     /// Checks the anchored files for changes. Returns the new index if that changed any memory.
     pub fn refresh_anchors(&self, index: &Index, budget: TimeBudget) -> Result<Option<Index>> {
+        if index.count_anchors()? <= HOOK_ANCHOR_FILES {
+            return self.check_anchors(index, budget);
+        }
+        let last_check = LastCheck::of(&self.project);
+        if budget != TimeBudget::Command {
+            return if last_check.is_recent() { Ok(None) } else { Err(Error::TooMuchForAHook) };
+        }
+        self.check_anchors(index, budget).inspect(|_| last_check.renew())
+    }
+
+    fn check_anchors(&self, index: &Index, budget: TimeBudget) -> Result<Option<Index>> {
         let mut tracker = AnchorTracker::load(&self.project);
         let stale = tracker.stale(&self.project, index.anchors()?);
         if stale.is_empty() {
@@ -110,8 +125,8 @@ impl Stores {
         {
             let batch = index.batch_at(anchors)?;
             let tips = index.tips().clone();
-            updated =
-                Some(index.extend(&self.index_dir, batch, tips, &self.document_inputs(tracker))?);
+            let inputs = self.document_inputs(tracker.changes());
+            updated = Some(index.extend(&self.index_dir, batch, tips, &inputs)?);
         }
         tracker.save()?;
         Ok(updated)
@@ -151,7 +166,7 @@ impl Stores {
     /// Adds the new records to `index`, or rebuilds it if that fails. The caller holds the lock.
     fn catch_up(&self, index: Option<Index>, budget: TimeBudget) -> Result<Index> {
         let tips = self.tips()?;
-        let tracker = AnchorTracker::load(&self.project);
+        let inputs = || self.document_inputs(AnchorTracker::saved_changes(&self.project));
         if let Some(index) = index {
             if *index.tips() == tips {
                 return Ok(index);
@@ -159,26 +174,24 @@ impl Stores {
             // This fails if an old tip is gone from the repository. The rebuild below handles that
             // and any other failure.
             if let Some(batch) = self.added_records(index.tips(), &tips, budget)?
-                && let Ok(index) = index.extend(
-                    &self.index_dir,
-                    batch,
-                    tips.clone(),
-                    &self.document_inputs(&tracker),
-                )
+                && let Ok(index) = index.extend(&self.index_dir, batch, tips.clone(), &inputs())
             {
                 return Ok(index);
             }
         }
         let batch = self.all_records(&tips, budget)?;
-        Index::build(&self.index_dir, batch, tips, &self.document_inputs(&tracker))
+        Index::build(&self.index_dir, batch, tips, &inputs())
     }
 
-    fn document_inputs<'a>(&'a self, tracker: &'a AnchorTracker) -> DocumentInputs<'a> {
+    fn document_inputs(
+        &self,
+        anchor_changes: BTreeMap<Anchor, AnchorChange>,
+    ) -> DocumentInputs<'_> {
         DocumentInputs {
             project: &self.project,
             depends_on_project_id: false.into(),
             model: self.model(),
-            tracker,
+            anchor_changes,
             progress: &self.progress,
         }
     }

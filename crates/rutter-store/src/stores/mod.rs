@@ -44,7 +44,7 @@ impl Stores {
         };
         let local = Notes::new(project.local_store(), Owner::Rutter, state.join("local.lock"));
         let mut sources = BTreeMap::from([
-            (Source::Local, local),
+            (Source::Local, local.never_pushed()),
             (Source::User, in_data_dir("user")),
             (Source::UserRemote, in_data_dir("user-remote")),
         ]);
@@ -101,6 +101,7 @@ impl Stores {
         let git = self.project.git().ok_or(Error::NoTeam)?;
         let default = git.default_remote()?;
         let remote = remote.or(default.as_deref()).ok_or(Error::NoRemote)?;
+        self.unsettle_unless_intact();
         self.notes(Store::Team)?.sync(git, remote, is_attended, at)
     }
 
@@ -110,8 +111,16 @@ impl Stores {
             return Err(Error::ProjectsRemote);
         }
         let exchanged = &self.sources[&Source::UserRemote];
+        self.unsettle_unless_intact();
         exchanged.merge_from(self.notes(Store::User)?, at)?;
         exchanged.sync(exchanged.git().clone(), remote, is_attended, at)
+    }
+
+    /// A sync fetches the objects that a store has lost, but only looks for them if it has a reason.
+    fn unsettle_unless_intact(&self) {
+        if !self.last_index().is_some_and(|index| index.damage().is_empty()) {
+            self.sources.values().for_each(Notes::unsettle);
+        }
     }
 
     /// Restores the `team` records that a plain `git fetch` has dropped from the ref.

@@ -6,7 +6,7 @@ use rutter_core::text::{counted, with_causes};
 use super::Stores;
 use crate::error::{Error, Result};
 use crate::index::{Batch, Index, Tips};
-use crate::notes::{Changes, ObjectId};
+use crate::notes::{Changes, Notes, ObjectId};
 use crate::source::Source;
 use crate::time_budget::TimeBudget;
 
@@ -16,6 +16,8 @@ const HOOK_RECORDS: usize = 2000;
 impl Stores {
     /// Reads every record from git, bypassing the index, and returns an error for each damaged store.
     pub fn verify(&self) -> Result<Vec<Error>> {
+        // The index may hide what this finds, so the next sync has to look for itself.
+        self.sources.values().for_each(Notes::unsettle);
         Ok(self.all_records(&self.tips()?, TimeBudget::Command)?.damage.errors())
     }
 
