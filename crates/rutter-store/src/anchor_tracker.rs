@@ -215,7 +215,7 @@ impl LastCheck {
         checked_at == Some(self.git_index) && files::age(&self.path) < Self::LIFETIME
     }
 
-    /// Notes a check that began after `self` was made. If this fails, the check is only repeated.
+    /// Notes that a check is about to begin. If this fails, the check is only repeated.
     pub(crate) fn renew(&self) {
         let _ = files::replace(&self.path, &[Redactor::default().json(&self.git_index)]);
     }

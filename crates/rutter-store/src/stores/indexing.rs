@@ -79,10 +79,15 @@ impl Stores {
             return self.check_anchors(index, budget);
         }
         let last_check = LastCheck::of(&self.project);
-        if budget != TimeBudget::Command {
-            return if last_check.is_recent() { Ok(None) } else { Err(Error::TooMuchForAHook) };
+        if budget != TimeBudget::Command && last_check.is_recent() {
+            return Ok(None);
         }
-        self.check_anchors(index, budget).inspect(|_| last_check.renew())
+        // This comes first, so that sessions which start together do not each begin a job.
+        last_check.renew();
+        if budget != TimeBudget::Command {
+            return Err(Error::TooMuchForAHook);
+        }
+        self.check_anchors(index, budget)
     }
 
     fn check_anchors(&self, index: &Index, budget: TimeBudget) -> Result<Option<Index>> {

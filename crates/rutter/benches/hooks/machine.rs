@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -40,7 +41,9 @@ impl Machine {
     pub(crate) fn new() -> Self {
         let machine = Self { home: TempDir::new().unwrap() };
         fs::create_dir(machine.path("project")).unwrap();
-        machine.run("git", &["init", "--quiet"], "");
+        let settings = "[user]\nname = Dev\nemail = dev@example.com\n";
+        fs::write(machine.path(".gitconfig"), settings).unwrap();
+        machine.git(&["init", "--quiet"]);
         fs::write(machine.path("empty.rs"), "fn main() {}").unwrap();
         let mut rustc = Command::new("rustc");
         rustc.args(["-O", "-Cstrip=symbols", "--out-dir"]).arg(machine.home.path());
@@ -54,10 +57,32 @@ impl Machine {
     }
 
     pub(crate) fn import(&self, size: usize) -> Cost {
+        self.import_into("local", 0..size)
+    }
+
+    /// Imports the memories of the corpus that have these `numbers`.
+    pub(crate) fn import_into(&self, store: &str, numbers: Range<usize>) -> Cost {
+        let size = numbers.len();
         let mut file = BufWriter::new(File::create(self.path("memories")).unwrap());
-        (0..size).for_each(|number| writeln!(file, "{}", corpus::memory(number)).unwrap());
+        numbers.for_each(|number| writeln!(file, "{}", corpus::memory(number)).unwrap());
         file.flush().unwrap();
-        self.rutter(&["import", "../memories"]).expect_output(&format!("Imported {size} "))
+        let imported = self.rutter(&["import", "../memories", "--store", store]);
+        imported.expect_output(&format!("Imported {size} "))
+    }
+
+    /// Writes a file of the project.
+    pub(crate) fn write(&self, path: &str, text: &str) {
+        let path = self.path("project").join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub(crate) fn git(&self, arguments: &[&str]) {
+        self.git_on(arguments, "");
+    }
+
+    pub(crate) fn git_on(&self, arguments: &[&str], input: &str) {
+        self.run("git", arguments, input);
     }
 
     pub(crate) fn empty_program(&self) -> Cost {

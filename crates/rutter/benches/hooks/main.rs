@@ -1,15 +1,17 @@
 //! Times whole hooks, each in a cold process, against an empty Rust program in the same run.
 //!
-//! `cargo bench --bench hooks -- [MEMORIES]...` prints a Markdown table, and draws the ratios into
-//! `target/tmp/speed.svg`.
+//! `cargo bench --bench hooks -- [PART]... [MEMORIES]...` prints Markdown tables, and draws the ratios
+//! of hooks into `target/tmp/speed.svg`. It runs the [`PARTS`] that are named, or else all.
 
 mod chart;
 mod corpus;
+mod files;
 #[path = "../../tests/cli/support/hostile.rs"]
 mod hostile;
 mod machine;
 mod rules;
 mod scenarios;
+mod sync;
 
 use std::time::Duration;
 
@@ -17,6 +19,14 @@ use machine::{Cost, Machine};
 use scenarios::Scenario;
 
 const SIZES: [usize; 3] = [1000, 10_000, 100_000];
+
+const PARTS: [(&str, fn()); 5] = [
+    ("memories", report_memories),
+    ("rules", rules::report),
+    ("hostile", report_hostile_input),
+    ("files", files::report),
+    ("sync", sync::report),
+];
 
 /// The medians of one scenario at one size.
 struct Figures {
@@ -28,14 +38,31 @@ struct Figures {
 }
 
 fn main() {
+    let is_named = |name: &str| std::env::args().any(|argument| argument == name);
+    let runs_all = !PARTS.iter().any(|(name, _)| is_named(name));
+    for (name, report) in PARTS {
+        if runs_all || is_named(name) {
+            report();
+        }
+    }
+}
+
+fn report_memories() {
     let sizes: Vec<usize> = std::env::args().filter_map(|argument| argument.parse().ok()).collect();
     let sizes = if sizes.is_empty() { SIZES.to_vec() } else { sizes };
     let columns: Vec<Vec<Figures>> = sizes.iter().map(|&size| measure_all(size)).collect();
 
     let headings: Vec<_> = sizes.iter().map(|size| format!("{size} memories")).collect();
+    print_table(scenarios::ALL, &headings, &columns);
+    let chart_path = concat!(env!("CARGO_TARGET_TMPDIR"), "/speed.svg");
+    std::fs::write(chart_path, chart::svg(&headings, &columns)).unwrap();
+}
+
+/// Prints a row for each scenario. CPU time and peak memory are those of the last column.
+fn print_table(scenarios: &[Scenario], headings: &[String], columns: &[Vec<Figures>]) {
     println!("\n| | {} | CPU | Peak memory |", headings.join(" | "));
-    println!("| --- |{}", " ---: |".repeat(sizes.len() + 2));
-    for (row, scenario) in scenarios::ALL.iter().enumerate() {
+    println!("| --- |{}", " ---: |".repeat(headings.len() + 2));
+    for (row, scenario) in scenarios.iter().enumerate() {
         let cell = |column: &Vec<Figures>| {
             format!("{:.1} ms, {:.1}×", column[row].milliseconds, column[row].ratio)
         };
@@ -49,10 +76,6 @@ fn main() {
             largest.peak_mebibytes
         );
     }
-    let chart_path = concat!(env!("CARGO_TARGET_TMPDIR"), "/speed.svg");
-    std::fs::write(chart_path, chart::svg(&headings, &columns)).unwrap();
-    rules::report();
-    report_hostile_input();
 }
 
 fn report_hostile_input() {

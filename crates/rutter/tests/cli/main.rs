@@ -36,6 +36,7 @@ mod reference;
 mod rig;
 mod rules;
 mod rules_config;
+mod scale;
 mod search;
 mod secrets;
 mod serve;

@@ -4,14 +4,15 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, eventually, files_under};
+use crate::support::{Sandbox, count_from, eventually, files_under};
 
 const REF: &str = "refs/notes/rutter/memories";
 
 #[test]
-fn forty_parallel_writers_lose_nothing() {
+fn parallel_writers_lose_nothing() {
     let sandbox = Sandbox::new();
-    let titles: Vec<_> = (10..50).map(|n| format!("Memory {n}")).collect();
+    let writers = count_from("RUTTER_TEST_WRITERS", 40);
+    let titles: Vec<_> = (0..writers).map(|n| format!("Memory {n:05}")).collect();
     std::thread::scope(|scope| {
         for (title, store) in titles.iter().zip(["local", "team", "user"].iter().cycle()) {
             scope.spawn(|| sandbox.remember(title, &["--store", store]));

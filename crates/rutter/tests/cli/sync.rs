@@ -170,6 +170,29 @@ fn offline_or_refused_it_says_so_and_loses_nothing() {
 }
 
 #[test]
+fn a_remote_that_checks_committers_takes_even_what_was_written_before_git_knew_the_user() {
+    let (remote, clones) = team(2);
+    let check = "#!/bin/sh\nread old new ref\n\
+        ! git log --format='%ae%n%ce' $new --not --all | grep -qv '@example.com$'\n";
+    remote.write("hooks/pre-receive", check);
+    remote.run("chmod", &["+x", "hooks/pre-receive"], b"").ok();
+    clones[0].with("EMAIL", "ada@elsewhere.test").remember("Early", &TEAM);
+    for (clone, name) in clones.iter().zip(["ada", "bob"]) {
+        clone.git(&["config", "user.name", name]);
+        clone.git(&["config", "user.email", &format!("{name}@example.com")]);
+        clone.remember(name, &TEAM);
+    }
+    sync(clones.iter().chain(&clones));
+    let signatures = remote.git(&["log", "--format=%an %ce", REF]);
+    let signatures: BTreeSet<_> = signatures.lines().collect();
+    assert_eq!(signatures, ["ada ada@example.com", "bob bob@example.com"].into());
+    for clone in &clones {
+        assert_eq!(clone.titles(), ["Early", "ada", "bob"]);
+        assert_eq!(clone.git(&["rev-parse", REF]), remote.git(&["rev-parse", REF]));
+    }
+}
+
+#[test]
 fn a_purged_secret_leaves_every_history_and_no_sync_brings_it_back() {
     let (remote, clones) = team(2);
     let id = clones[0].remember("The word is swordfish", &[]);

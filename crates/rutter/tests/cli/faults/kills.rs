@@ -1,4 +1,4 @@
-//! 200 kills, each at a random moment of a write, of Rutter and every git that it has started.
+//! Kills, each at a random moment of a write, of Rutter and every git that it has started.
 
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -8,9 +8,13 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::json;
 
-use crate::support::{RUTTER, Sandbox, team};
+use crate::support::{RUTTER, Sandbox, count_from, team};
 
-const KILLS: usize = 50;
+/// How many kills there are in all, unless `RUTTER_TEST_KILLS` says otherwise.
+const KILLS: usize = 200;
+
+/// How many tests share the kills.
+const TESTS: usize = 4;
 
 struct Killer {
     random: fastrand::Rng,
@@ -28,7 +32,7 @@ impl Killer {
             landed: 0,
         };
         let mut rounds = 0;
-        while killer.landed < KILLS {
+        while killer.landed < count_from("RUTTER_TEST_KILLS", KILLS).div_ceil(TESTS) {
             round(&mut killer, rounds);
             rounds += 1;
         }
@@ -68,7 +72,7 @@ fn while_learning() {
     let sandbox = Sandbox::new();
     // Digits would be taken out of the error, which would make one lesson of them all.
     let name = |number: usize| -> String {
-        [number / 26, number % 26]
+        [number / (26 * 26), number / 26 % 26, number % 26]
             .iter()
             .map(|&at| char::from(b"abcdefghijklmnopqrstuvwxyz"[at]))
             .collect()

@@ -53,6 +53,11 @@ pub(crate) fn is_blessing() -> bool {
     std::env::var_os("RUTTER_BLESS").is_some()
 }
 
+/// How often a test is to do something: `default`, unless the environment's `variable` has a number.
+pub(crate) fn count_from(variable: &str, default: usize) -> usize {
+    std::env::var(variable).map_or(default, |count| count.parse().expect(variable))
+}
+
 /// Whether `condition` comes true, given a minute for a detached process to make it so.
 pub(crate) fn eventually(condition: impl Fn() -> bool) -> bool {
     (0..600).any(|_| {
