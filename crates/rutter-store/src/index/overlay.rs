@@ -14,7 +14,7 @@ use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
     FileHandle, MmapDirectory, RamDirectory, WatchCallback, WatchHandle, WritePtr,
 };
-use tantivy::{Directory, SegmentMeta, TantivyError};
+use tantivy::{Directory, TantivyError};
 
 use crate::atomic::{Fsync, write_atomically};
 use crate::error::{IoContext, Result};
@@ -43,9 +43,8 @@ impl Overlay {
         Ok(Self { dir: dir.to_owned(), disk, memory: RamDirectory::create() })
     }
 
-    /// Makes the index on the disk consist of `segments`. The caller holds the index's lock.
-    pub(super) fn save(&self, segments: &[SegmentMeta]) -> Result<()> {
-        let in_use: HashSet<_> = segments.iter().flat_map(SegmentMeta::list_files).collect();
+    /// Makes the index on the disk consist of the files `in_use`. The caller holds the index's lock.
+    pub(super) fn save(&self, in_use: &HashSet<PathBuf>) -> Result<()> {
         for name in in_use.iter().filter(|name| self.is_in_memory(name)) {
             let path = self.dir.join(name);
             write_segment_file(&path, &self.contents(name)?).io_context("write", &path)?;

@@ -109,7 +109,7 @@ impl Index {
         let overlay = Overlay::over(dir)?;
         let index = tantivy::Index::open(overlay.clone())?;
         self.write(&index, batch, tips, inputs)?;
-        overlay.save(&index.searchable_segment_metas()?)?;
+        overlay.save(&index.load_metas()?.list_segment_files())?;
         Self::open(dir)
     }
 
