@@ -125,7 +125,7 @@ fn with_thousands_of_anchors_a_start_has_them_checked_in_the_background() {
 #[test]
 fn the_brief_has_the_newest_memories_of_a_store_with_many() {
     let sandbox = Sandbox::new();
-    let kind = |n: u8| if n % 2 == 0 { "gotcha" } else { "learning" };
+    let kind = |n: u8| if n.is_multiple_of(2) { "gotcha" } else { "learning" };
     let ids: Vec<_> = (1..=28)
         .map(|day| sandbox.on_day(day).remember(&format!("Day {day}"), &["--kind", kind(day)]))
         .collect();
