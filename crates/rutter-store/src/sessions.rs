@@ -30,6 +30,10 @@ const LOCK_WAIT: Duration = Duration::from_secs(1);
 
 const EXTENSION: &str = "json";
 
+/// An empty file with this extension lies beside each state that has secrets. Every write of a memory
+/// looks for those, and need not read the other states.
+const HAS_SECRETS: &str = "secrets";
+
 /// The state files of this user's sessions.
 #[derive(Debug)]
 pub struct Sessions {
@@ -69,7 +73,8 @@ impl Sessions {
     pub fn recent_secrets(&self, project: &Project) -> Vec<Fingerprint> {
         let key = project.key();
         self.paths()
-            .filter(|path| path.extension() == Some(EXTENSION.as_ref()))
+            .filter(|path| path.extension() == Some(HAS_SECRETS.as_ref()))
+            .map(|path| path.with_extension(EXTENSION))
             .filter(|path| files::age(path) < SECRETS_STAY_CURRENT)
             .filter_map(|path| read(&path))
             .filter(|state| state.journals.contains_key(&key))
@@ -80,7 +85,7 @@ impl Sessions {
     /// Removes the files of sessions that have been idle for a month.
     pub fn prune(&self) -> Result<()> {
         for path in self.paths().filter(|path| files::age(path) > KEEP) {
-            // A lock file is never written, so only the state beside it shows whether it is in use.
+            // The empty files are never written, so only the state shows whether they are in use.
             let state = path.with_extension(EXTENSION);
             if !state.exists() || files::age(&state) > KEEP {
                 files::remove(&path)?;
@@ -135,6 +140,9 @@ impl Session {
         let mut state = stored.clone().unwrap_or_else(|| self.state.clone());
         let result = change(&mut state);
         if stored.as_ref() != Some(&state) {
+            if !state.secrets.is_empty() {
+                files::open(&self.path.with_extension(HAS_SECRETS))?;
+            }
             // The only text in a state is paths, which a mask would break, and rules, which were
             // redacted when they were stored.
             let json = serde_json::to_vec(&state).expect("a session's state is plain data");

@@ -1,20 +1,20 @@
 //! A tantivy directory that reads from the disk and writes to memory.
 //!
-//! To add one memory, tantivy writes a segment, merges it into another and deletes it again. It
+//! To change one memory, tantivy writes a segment, merges it into another and deletes it again. It
 //! rewrites its list of files for each of those files, and waits for the disk every time. Here only
 //! the result reaches the disk.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::Serialize;
 use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
     FileHandle, MmapDirectory, RamDirectory, WatchCallback, WatchHandle, WritePtr,
 };
-use tantivy::{Directory, TantivyError};
+use tantivy::{Directory, IndexMeta, TantivyError};
 
 use crate::atomic::{Fsync, write_atomically};
 use crate::error::{IoContext, Result};
@@ -43,17 +43,22 @@ impl Overlay {
         Ok(Self { dir: dir.to_owned(), disk, memory: RamDirectory::create() })
     }
 
-    /// Makes the index on the disk consist of the files `in_use`. The caller holds the index's lock.
-    pub(super) fn save(&self, in_use: &HashSet<PathBuf>) -> Result<()> {
+    /// The part that takes the writes. It is empty at first.
+    pub(super) fn memory(&self) -> RamDirectory {
+        self.memory.clone()
+    }
+
+    /// Makes the index on the disk what `meta` describes. The caller holds the index's lock.
+    pub(super) fn save(&self, meta: &IndexMeta) -> Result<()> {
+        let mut in_use = meta.list_segment_files();
+        in_use.retain(|name| self.exists(name).unwrap_or_default());
         for name in in_use.iter().filter(|name| self.is_in_memory(name)) {
             let path = self.dir.join(name);
-            write_segment_file(&path, &self.contents(name)?).io_context("write", &path)?;
+            let contents = self.atomic_read(name).map_err(TantivyError::from)?;
+            write_segment_file(&path, &contents).io_context("write", &path)?;
         }
-        for name in [FILE_LIST, SEGMENT_LIST] {
-            let path = self.dir.join(name);
-            let contents = self.contents(Path::new(name))?;
-            write_atomically(&path, &contents, Fsync::No).io_context("write", &path)?;
-        }
+        self.replace(FILE_LIST, &in_use)?;
+        self.replace(SEGMENT_LIST, meta)?;
         // This also removes what a killed process left. Windows refuses to remove a file that a
         // reader has open, so that one waits for the next time.
         for path in files::list(&self.dir) {
@@ -65,8 +70,10 @@ impl Overlay {
         Ok(())
     }
 
-    fn contents(&self, name: &Path) -> tantivy::Result<Vec<u8>> {
-        self.atomic_read(name).map_err(TantivyError::from)
+    fn replace(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        let path = self.dir.join(name);
+        let json = serde_json::to_vec(value).expect("tantivy's lists are plain data");
+        write_atomically(&path, &json, Fsync::No).io_context("write", &path)
     }
 
     fn is_in_memory(&self, name: &Path) -> bool {

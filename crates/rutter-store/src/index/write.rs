@@ -5,8 +5,9 @@ use std::path::Path;
 
 use rutter_core::anchor::Anchor;
 use rutter_core::{History, Record};
+use tantivy::directory::RamDirectory;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
-use tantivy::{IndexBuilder, IndexSettings, IndexWriter};
+use tantivy::{IndexBuilder, IndexSettings, IndexWriter, SegmentMeta};
 
 use super::overlay::Overlay;
 use super::schema::{self, DocumentInputs, Records};
@@ -25,6 +26,12 @@ const STORE_BLOCK_BYTES: usize = 4096;
 
 /// Segments with fewer documents than this all count as being of the same size.
 const SMALL_SEGMENT_DOCS: u32 = 200;
+
+/// The memory that the writer of a small segment starts with.
+const SMALL_SEGMENT_BYTES: usize = 256 << 10;
+
+/// Every hook opens every segment, so the write that finds this many small ones merges them.
+const MAX_SMALL_SEGMENTS: usize = 4;
 
 /// A segment with more documents than this is never merged again.
 const LARGE_SEGMENT_DOCS: usize = 20_000;
@@ -108,9 +115,32 @@ impl Index {
     ) -> Result<Self> {
         let overlay = Overlay::over(dir)?;
         let index = tantivy::Index::open(overlay.clone())?;
-        self.write(&index, batch, tips, inputs)?;
-        overlay.save(&index.load_metas()?.list_segment_files())?;
+        if self.can_add_unmerged(&batch)? {
+            let mut meta = index.load_metas()?;
+            meta.segments.extend(write_segment(overlay.memory(), &batch, inputs)?);
+            meta.payload = Some(self.payload(batch.damage, tips, inputs));
+            overlay.save(&meta)?;
+        } else {
+            self.write(&index, batch, tips, inputs)?;
+            overlay.save(&index.load_metas()?)?;
+        }
         Self::open(dir)
+    }
+
+    /// Whether `batch` can become one more small segment. Tantivy's full writer, which takes longer
+    /// to start than that takes to write, is only needed to delete documents and to merge segments.
+    fn can_add_unmerged(&self, batch: &Batch) -> Result<bool> {
+        let sizes = self.segments.iter().map(|segment| segment.reader.max_doc());
+        let has_room = sizes.filter(|&size| size < SMALL_SEGMENT_DOCS).count() < MAX_SMALL_SEGMENTS;
+        if !has_room || batch.records.len() >= SMALL_SEGMENT_DOCS as usize {
+            return Ok(false);
+        }
+        for key in batch.records.keys() {
+            if !self.find(&schema::history_key(key))?.is_empty() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn write(
@@ -136,6 +166,14 @@ impl Index {
             }
             (inputs.progress)("Indexing", done, total);
         }
+        let mut commit = writer.prepare_commit()?;
+        commit.set_payload(&self.payload(batch.damage, tips, inputs));
+        commit.commit()?;
+        Ok(writer.wait_merging_threads()?)
+    }
+
+    /// The [`CommitPayload`] of the next snapshot, once its documents have been made from `inputs`.
+    fn payload(&self, damage: Damage, tips: Tips, inputs: &DocumentInputs<'_>) -> String {
         // The model is recorded only if it made the vectors of the older documents too.
         let model =
             inputs.model.filter(|model| self.segments.is_empty() || self.is_embedded_by(model));
@@ -145,16 +183,29 @@ impl Index {
         }
         let payload = CommitPayload {
             version: schema::VERSION,
-            damage: self.damage.merged_with(batch.damage),
+            damage: self.damage.merged_with(damage),
             tips,
             model: model.map(|model| model.tag().to_owned()),
             project_id,
         };
-        let mut commit = writer.prepare_commit()?;
-        commit.set_payload(&serde_json::to_string(&payload).expect("the payload is plain data"));
-        commit.commit()?;
-        Ok(writer.wait_merging_threads()?)
+        serde_json::to_string(&payload).expect("the payload is plain data")
     }
+}
+
+/// Writes the new memories of `batch` into the empty `dir` as one segment, unless there are none.
+fn write_segment(
+    dir: RamDirectory,
+    batch: &Batch,
+    inputs: &DocumentInputs<'_>,
+) -> Result<Option<SegmentMeta>> {
+    let mut writer = builder().single_segment_index_writer(dir, SMALL_SEGMENT_BYTES)?;
+    for (key, records) in &batch.records {
+        if let Some(document) = schema::document(key, records, inputs) {
+            writer.add_document(document)?;
+        }
+    }
+    let segment = writer.finalize()?.searchable_segment_metas()?.pop();
+    Ok(segment.filter(|segment| segment.max_doc() > 0))
 }
 
 fn builder() -> IndexBuilder {
@@ -166,8 +217,7 @@ fn builder() -> IndexBuilder {
     IndexBuilder::new().schema(schema::schema()).settings(settings)
 }
 
-/// Every hook opens every segment, so small ones merge at once. Large ones never do, which bounds
-/// what one write can cost.
+/// Small segments all merge into one. Large ones never merge, which bounds what one write can cost.
 fn merge_policy() -> LogMergePolicy {
     let mut policy = LogMergePolicy::default();
     policy.set_min_num_segments(2);

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, eventually, team};
+use crate::support::{Sandbox, eventually, files_under, team};
 use crate::sync::{TEAM, sync};
 
 /// The git commands that are run, also by git itself, while `work` uses the sandbox it is given.
@@ -141,7 +141,22 @@ fn a_write_reads_nothing_back_from_git() {
     for reader in ["rev-parse", "diff-tree", "ls-tree", "cat-file"] {
         assert_eq!(count(&commands, reader), 0, "{commands:?}");
     }
-    assert!(git_commands(&sandbox, |sandbox| sandbox.injects_at_start("Two")).len() <= 3);
+    assert_eq!(sandbox.titles(), ["Two", "one"]);
+}
+
+#[test]
+fn many_writes_leave_few_segments_and_an_index_that_needs_no_rebuild() {
+    let sandbox = Sandbox::new();
+    for number in 1..=12 {
+        let id = sandbox.remember(&format!("Memory {number}"), &[]);
+        if number == 7 {
+            sandbox.rutter(&["edit", &id, "--title", "Edited"]).ok();
+        }
+        let files = files_under(&sandbox.state_dir().join("index"));
+        assert!(files.iter().filter(|file| file.extension() == Some("term".as_ref())).count() <= 4);
+        let commands = git_commands(&sandbox, |sandbox| assert_eq!(sandbox.titles().len(), number));
+        assert_eq!(count(&commands, "ls-tree"), 0);
+    }
 }
 
 #[test]
