@@ -247,14 +247,17 @@ fn change_in_place(
     committed: Option<&ObjectId>,
     uncommitted: Option<&Sketch>,
 ) -> Option<AnchorChange> {
-    let file = project.root().join(&anchor.path);
     if let Some(sketch) = uncommitted {
         let current = project.current_file(&anchor.path)?;
         return sketch.is_rewritten_in(&current).then_some(AnchorChange::Rewritten);
     }
-    let committed = committed.filter(|_| file.is_file())?;
+    let committed = committed?;
+    let current = project.current_file(&anchor.path)?;
+    if committed.is_id_of_blob(&current) {
+        return None;
+    }
     let (added, deleted) = project.lines_changed_since(committed, &anchor.path)?;
-    let lines = memchr::memchr_iter(b'\n', &fs::read(file).ok()?).count();
+    let lines = memchr::memchr_iter(b'\n', &current).count();
     AnchorChange::from_line_counts(lines, added, deleted)
 }
 

@@ -100,9 +100,6 @@ impl Project {
         blob: &ObjectId,
         path: &str,
     ) -> Option<(usize, usize)> {
-        if self.current_file(path).is_some_and(|current| blob.is_id_of_blob(&current)) {
-            return Some((0, 0));
-        }
         // This form of `git diff` does not read git's index, which is as large as the tree.
         let path = format!(":(literal){path}");
         let options = ["--numstat", "--ignore-all-space", "--no-ext-diff", "--no-textconv"];
