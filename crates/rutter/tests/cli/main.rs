@@ -47,4 +47,5 @@ mod storage;
 mod support;
 mod surface;
 mod sync;
+mod teamwork;
 mod token;
