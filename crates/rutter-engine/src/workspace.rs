@@ -157,13 +157,21 @@ impl Workspace {
     /// Calls `read` with an index that is up to date, anchored files included. If the index turns
     /// out to be damaged, it is rebuilt and `read` is called again.
     pub fn read<T>(&self, check: IndexCheck, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
-        self.recover_hidden_records();
-        let attempt = |check| {
-            let index = self.index(check)?;
+        self.read_without_anchors(check, |index| {
             // On a read-only file system the anchors stay as they were last seen.
-            let refreshed = self.stores.refresh_anchors(&index, TimeBudget::Command).ok().flatten();
-            read(&refreshed.unwrap_or(index))
-        };
+            let refreshed = self.stores.refresh_anchors(index, TimeBudget::Command).ok().flatten();
+            read(refreshed.as_ref().unwrap_or(index))
+        })
+    }
+
+    /// Like [`Self::read`], but spares the look at every anchored file.
+    pub(crate) fn read_without_anchors<T>(
+        &self,
+        check: IndexCheck,
+        read: impl Fn(&Index) -> Result<T>,
+    ) -> Result<T> {
+        self.recover_hidden_records();
+        let attempt = |check| read(&self.index(check)?);
         // Tantivy panics on some kinds of damage, and reports the others.
         match panic::catch_unwind(AssertUnwindSafe(|| attempt(check))) {
             Ok(Err(Error::Store(StoreError::Index(_)))) | Err(_) => attempt(IndexCheck::Full),

@@ -58,11 +58,18 @@ pub(crate) struct Git {
     is_attended: bool,
     /// Configuration keys that are overridden with the empty string.
     cleared_keys: Vec<String>,
+    compresses: bool,
 }
 
 impl Git {
     pub(crate) fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into(), work_tree: None, is_attended: false, cleared_keys: Vec::new() }
+        Self {
+            dir: dir.into(),
+            work_tree: None,
+            is_attended: false,
+            cleared_keys: Vec::new(),
+            compresses: true,
+        }
     }
 
     pub(crate) fn with_work_tree(self, root: &Path) -> Self {
@@ -72,6 +79,11 @@ impl Git {
     /// Lets git prompt for a password and fetch missing objects, because a person is waiting for it.
     pub(crate) fn attended(&self) -> Self {
         Self { is_attended: true, ..self.clone() }
+    }
+
+    /// Has git write objects without compressing them. It still does so when it packs them later.
+    pub(crate) fn without_compression(&self) -> Self {
+        Self { compresses: false, ..self.clone() }
     }
 
     /// Turns off the filters that the repository's own configuration defines.
@@ -120,6 +132,9 @@ impl Git {
         }
         if !self.is_attended {
             command.envs(UNATTENDED_VARIABLES.iter().copied());
+        }
+        if !self.compresses {
+            command.args(["-c", "core.compression=0"]);
         }
         for key in &self.cleared_keys {
             // With `-c`, a key that has an equals sign in it would be split in the wrong place.

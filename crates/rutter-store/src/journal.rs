@@ -3,10 +3,9 @@
 //! Hooks only append, without a lock. A reader keeps the byte offset at which it stopped, and reads
 //! on from there in pieces of bounded size.
 
-use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rutter_core::Digest;
@@ -60,17 +59,10 @@ impl Journal {
         Self { session, path }
     }
 
-    /// Every journal of `project`, the longest idle first.
+    /// Every journal of `project`, in no order.
     pub fn all(project: &Project) -> Vec<Self> {
-        let mut journals: Vec<_> = files::list(&folder(project))
-            .filter(|path| path.extension() == Some(EXTENSION.as_ref()) && path.is_file())
-            .filter_map(|path| {
-                let session = Digest::from_hex(path.file_stem()?.to_str()?)?;
-                Some(Self { session, path })
-            })
-            .collect();
-        journals.sort_by_cached_key(|journal| Reverse(files::age(&journal.path)));
-        journals
+        let paths = files::list(&folder(project)).filter(|path| path.is_file());
+        paths.filter_map(|path| Some(Self { session: session_of(&path)?, path })).collect()
     }
 
     /// Removes the folder in which release 0.1 queued commands. Nothing reads or prunes it any more.
@@ -145,7 +137,12 @@ impl Journal {
     }
 }
 
-fn folder(project: &Project) -> PathBuf {
+/// The digest of the session's id, if `path` has the name of a journal.
+pub(crate) fn session_of(path: &Path) -> Option<Digest> {
+    Digest::from_hex(path.file_name()?.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?)
+}
+
+pub(crate) fn folder(project: &Project) -> PathBuf {
     project.state_dir().join("journals")
 }
 

@@ -11,7 +11,7 @@ use rutter_core::Kind;
 use rutter_core::capture::Findings;
 use rutter_core::session::journal::Entry;
 use rutter_core::text::counted;
-use rutter_store::{Journal, Lock, Session, TimeBudget};
+use rutter_store::{Journal, Leftovers, Lock, Session, TimeBudget};
 use tracing::debug;
 
 use super::journal::missing_entries;
@@ -54,7 +54,8 @@ impl Hook<'_> {
         let deadline = Instant::now() + TIME_BUDGET;
         let project = self.workspace.project();
         let mut kept = Kept::new();
-        for journal in Journal::all(project) {
+        let mut leftovers = Leftovers::of(project);
+        for journal in leftovers.journals(project) {
             let mut session = self.sessions.open(journal.session());
             let state = session.state().clone();
             // That session has not copied its latest remarks yet. They are read here and not
@@ -73,10 +74,12 @@ impl Hook<'_> {
                 Err(Error::Store(StoreError::Busy(_))) => break,
                 learned => drop(self.report.note(learned, project)),
             }
+            leftovers.note(&journal, session.state().learned_to(&project.key()));
             if Instant::now() >= deadline {
                 break;
             }
         }
+        leftovers.save();
         if !kept.is_empty() && self.workspace.settings().chat_model.is_some() {
             self.start_job(Task::Tidy);
         }

@@ -45,8 +45,9 @@ impl Memories<'_> {
 
     /// The memories with an edit that lost to a concurrent one.
     pub fn conflicts(&self) -> Result<Vec<Memory>> {
-        let histories =
-            self.workspace.read(IndexCheck::Opens, |index| Ok(index.with_conflicts()?))?;
+        let histories = self
+            .workspace
+            .read_without_anchors(IndexCheck::Opens, |index| Ok(index.with_conflicts()?))?;
         Ok(histories.iter().filter_map(History::memory).collect())
     }
 

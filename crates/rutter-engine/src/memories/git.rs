@@ -59,8 +59,9 @@ impl Backend for GitBackend<'_> {
     }
 
     fn proposals(&self) -> Result<Vec<Proposal>> {
-        let histories =
-            self.workspace.read(IndexCheck::Quick, |index| Ok(index.with_proposals()?))?;
+        let histories = self
+            .workspace
+            .read_without_anchors(IndexCheck::Quick, |index| Ok(index.with_proposals()?))?;
         Ok(histories.iter().filter_map(History::proposal).collect())
     }
 

@@ -16,6 +16,10 @@ use crate::git::Git;
 /// How often a write is tried while something other than Rutter keeps moving the ref.
 const ATTEMPTS: usize = 20;
 
+/// A write up to this size is mostly the trees above its records, which take long to compress and
+/// hardly shrink.
+const SMALL_WRITE_BYTES: usize = 4096;
+
 /// The text of some blobs, by id.
 type Blobs = BTreeMap<ObjectId, String>;
 
@@ -38,13 +42,14 @@ impl Notes {
         let blobs = self.blobs(records)?;
         let message = format!("Add {}", counted(records.len(), "record"));
         let header = self.signature().commit_header(REF, &message, at);
+        let is_small = blobs.values().map(String::len).sum::<usize>() <= SMALL_WRITE_BYTES;
+        let git = if is_small { self.git.without_compression() } else { self.git.clone() };
         let mut attempts = 0;
         let (parent, output) = loop {
             attempts += 1;
             let parent = self.tip()?;
             let stream = commit_stream(&header, &blobs, parent.as_ref());
-            let error = match self.git.run(&["fast-import", "--quiet", "--done"], stream.as_bytes())
-            {
+            let error = match git.run(&["fast-import", "--quiet", "--done"], stream.as_bytes()) {
                 Ok(output) => break (parent, output),
                 Err(error) => error,
             };

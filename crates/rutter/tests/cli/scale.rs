@@ -135,6 +135,17 @@ fn the_brief_has_the_newest_memories_of_a_store_with_many() {
 }
 
 #[test]
+fn a_start_learns_from_a_journal_that_grew_after_an_earlier_start_found_it_read() {
+    let sandbox = Sandbox::new();
+    let crashing = sandbox.session("crashing");
+    crashing.passes("make", "built");
+    sandbox.session("one").start();
+    crashing.finds_a_fix();
+    sandbox.session("two").start();
+    assert_eq!(sandbox.titles().len(), 1);
+}
+
+#[test]
 fn a_write_reads_nothing_back_from_git() {
     let sandbox = anchored(&["one"]);
     let commands = git_commands(&sandbox, |sandbox| sandbox.remember("Two", &[]));
