@@ -140,7 +140,8 @@ impl Hook<'_> {
         let mut results = Vec::new();
         for &search in searches {
             let hits = if let Search::Latest(_) = search {
-                let admitted = index.active().filter(|(_, metadata)| search.admits(metadata));
+                let newest = index.newest_of_each_sort(search.results_wanted())?;
+                let admitted = newest.filter(|(_, metadata)| search.admits(metadata));
                 let order = |(_, metadata): &(Address, Metadata)| {
                     (metadata.is_unvetted, Reverse(metadata.updated))
                 };
@@ -175,7 +176,8 @@ impl Hook<'_> {
     }
 
     fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
-        let mut hits = load(index, brief::select(index.active(), self.workspace.now()))?;
+        let newest = index.newest_of_each_sort(brief::MAX_MEMORIES)?;
+        let mut hits = load(index, brief::select(newest, self.workspace.now()))?;
         // A brief has no room for files.
         if self.workspace.settings().injection.hydration == Hydration::Summary {
             self.hydrate(&mut hits, Hydration::Summary);

@@ -9,7 +9,7 @@ use rutter_core::Record;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
 
-use super::write::{commit_header, path_of};
+use super::write::path_of;
 use super::{Notes, ObjectId, Owner, REF};
 use crate::error::Result;
 use crate::files;
@@ -98,7 +98,12 @@ impl Notes {
     }
 
     /// Moves the ref to `state`, and makes every other commit unreachable.
-    fn replace_history(&self, old: Option<&ObjectId>, state: &State, at: Timestamp) -> Result<()> {
+    pub(super) fn replace_history(
+        &self,
+        old: Option<&ObjectId>,
+        state: &State,
+        at: Timestamp,
+    ) -> Result<()> {
         // Recovery needs a reflog entry for the new tip, but an entry also keeps the previous tip
         // from being pruned. The ref therefore moves by way of a commit with no purged records.
         let step = self.create_commit(&state.blobs, &[state], at)?;
@@ -164,7 +169,7 @@ impl Notes {
         at: Timestamp,
     ) -> Result<ObjectId> {
         let message = if parents.is_empty() { "Purge" } else { "Merge" };
-        let mut stream = commit_header(STAGING, message, at);
+        let mut stream = self.signature().commit_header(STAGING, message, at);
         for (verb, parent) in ["from", "merge"].iter().zip(parents) {
             let _ = writeln!(stream, "{verb} {}", parent.tip.0);
         }
