@@ -80,7 +80,7 @@ impl Stores {
         alone.sources.retain(|source, _| *source == Source::User);
         let tips = alone.tips()?;
         let batch = alone.all_records(&tips, TimeBudget::HookRead)?;
-        Index::build_in_memory(batch, tips, &alone.document_inputs(&AnchorTracker::default()))
+        Index::build_in_memory(batch, tips, &alone.document_inputs(BTreeMap::new()))
     }
 
     /// Makes sure that no file of the index has a record that has left the stores.
