@@ -30,7 +30,7 @@ impl Lock {
             Self::Tidying => project.state_dir().join("tidy.lock"),
             Self::Importing => project.state_dir().join("import.lock"),
             // Every project, and a daemon on this machine, edits the same `user` store.
-            Self::Editing(Store::User) => project.data_dir().join("edit.lock"),
+            Self::Editing(Store::User | Store::Machine) => project.data_dir().join("edit.lock"),
             Self::Editing(_) => project.state_dir().join("edit.lock"),
         };
         files::lock(&path, wait)

@@ -16,10 +16,11 @@ pub(crate) enum Source {
     /// The records that the `user` store has exchanged with its remote. They are kept apart because
     /// a record in the `user` store itself counts as approved by the user.
     UserRemote,
+    Machine,
 }
 
 impl Source {
-    pub(crate) const ALL: [Self; 4] = [Self::Local, Self::Team, Self::User, Self::UserRemote];
+    pub(crate) const ALL: [Self; 5] = [Self::Local, Self::Team, Self::User, Self::UserRemote, Self::Machine];
 
     /// The source that `store` is written to.
     pub(crate) fn of(store: Store) -> Option<Self> {
@@ -31,6 +32,7 @@ impl Source {
             Self::Local => Store::Local,
             Self::Team => Store::Team,
             Self::User | Self::UserRemote => Store::User,
+            Self::Machine => Store::Machine,
         }
     }
 

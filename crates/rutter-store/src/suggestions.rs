@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use rutter_core::Traces;
 use rutter_core::capture::Suggestions;
 use rutter_core::redact::Redactor;
 
@@ -29,10 +30,19 @@ impl SuggestionsFile {
         redactor.again(&self.read()?).map_or(Ok(()), |masked| files::replace(&self.0, &[masked]))
     }
 
+    /// Drops the suggestions that have `traces`. The caller holds the lock too.
+    pub(crate) fn erase(&self, traces: &Traces) -> Result<()> {
+        // The first release kept its weak lessons here.
+        files::remove(&self.0.with_file_name("probation.jsonl"))?;
+        let stored = self.read()?;
+        let mut kept = stored.clone();
+        let redactor = Redactor::default();
+        kept.remove_where(|it| traces.removed_from(redactor.json(&it.lesson.content).as_str()).is_some());
+        if kept == stored { Ok(()) } else { self.write(&kept, &redactor) }
+    }
+
     /// Replaces the suggestions. The caller holds [`Lock::Learning`](crate::Lock::Learning).
     pub fn write(&self, suggestions: &Suggestions, redactor: &Redactor) -> Result<()> {
-        // The first release kept weak lessons here, where a purge would not find them any more.
-        files::remove(&self.0.with_file_name("probation.jsonl"))?;
         files::replace(&self.0, &[redactor.json(suggestions)])
     }
 }

@@ -142,7 +142,8 @@ impl Hook<'_> {
         let mut results = Vec::new();
         for &search in searches {
             let hits = if let Search::Latest(_) = search {
-                let admitted = index.active().filter(|(_, metadata)| search.admits(metadata));
+                let newest = index.newest_of_each_sort(search.results_wanted())?;
+                let admitted = newest.filter(|(_, metadata)| search.admits(metadata));
                 let order = |(_, metadata): &(Address, Metadata)| {
                     (metadata.is_unvetted, Reverse(metadata.updated))
                 };
@@ -179,7 +180,7 @@ impl Hook<'_> {
 
     fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
         let source = self.source(&self.workspace);
-        let due = index.active().filter(|(_, metadata)| {
+        let due = index.newest_of_each_sort(brief::MAX_MEMORIES)?.filter(|(_, metadata)| {
             metadata.holds_in(source.host) && (source.is_fresh_checkout || !metadata.is_once)
         });
         let mut hits = self.still_sound(load(index, brief::select(due, self.workspace.now()))?);

@@ -1,25 +1,25 @@
 //! What the index holds for each memory.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rutter_core::anchor::{Anchor, AnchorChanges};
+use rutter_core::anchor::{Anchor, AnchorChange, AnchorChanges};
 use rutter_core::recall::vector::{SIGN_WORDS, Vector};
 use rutter_core::recall::{Key, Metadata, terms};
-use rutter_core::{History, Kind, Memory, Origin, State, Store, rules};
+use rutter_core::{History, Memory, State, Store, rules};
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
 };
 use tantivy::{TantivyDocument, Term};
 
-use crate::anchor_tracker::AnchorTracker;
+use super::metadata::{UNTIMED_BITS, pack};
 use crate::model::Model;
 use crate::progress::Progress;
 use crate::project::Project;
 use crate::source::Source;
 
 /// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
-pub(super) const VERSION: u32 = 6;
+pub(super) const VERSION: u32 = 8;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -44,6 +44,8 @@ pub(super) const ID_PREFIX: &str = "i";
 pub(super) const ANCHOR_PREFIX: &str = "a";
 /// The key of a rule without anchors is this prefix and its rank, so the keys sort as the rules do.
 pub(super) const RULE_PREFIX: &str = "r";
+/// The key of an active memory is this prefix, its metadata without the time, and its age.
+pub(super) const AGE_PREFIX: &str = "n";
 /// The key of every history with a proposal.
 pub(super) const PROPOSED: &str = "w";
 /// The key of every memory with an edit that lost to a concurrent one.
@@ -55,7 +57,7 @@ pub(crate) struct DocumentInputs<'a> {
     /// Set when the project's id has decided whether a memory is indexed.
     pub(crate) depends_on_project_id: Cell<bool>,
     pub(crate) model: Option<&'a Model>,
-    pub(crate) tracker: &'a AnchorTracker,
+    pub(crate) anchor_changes: BTreeMap<Anchor, AnchorChange>,
     pub(crate) progress: &'a Progress,
 }
 
@@ -153,7 +155,7 @@ pub(super) fn document(
         let mut changes = AnchorChanges::new();
         for anchor in Anchor::all_of(&memory.content) {
             document.add_text(KEY, anchor_key(&anchor));
-            if let Some(change) = inputs.tracker.change(&anchor) {
+            if let Some(change) = inputs.anchor_changes.get(&anchor) {
                 changes.insert(anchor.path, change.clone());
             }
         }
@@ -172,7 +174,9 @@ pub(super) fn document(
             document.add_text(KEY, project_key(id));
         }
         document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
-        document.add_u64(METADATA, pack(Metadata::of(&memory)));
+        let metadata = pack(Metadata::of(&memory));
+        document.add_u64(METADATA, metadata);
+        document.add_text(KEY, age_key(metadata));
         if let Some(vector) =
             inputs.model.and_then(|model| model.embed(&memory.content.text(), |_| 1.0))
         {
@@ -188,6 +192,14 @@ pub(super) fn document(
 
 pub(super) fn project_key(id: &str) -> String {
     format!("j{id}")
+}
+
+/// The key of a memory with this packed metadata. The keys of memories that differ only in their
+/// time are the same up to the space, and sort with the newest first.
+fn age_key(packed: u64) -> String {
+    let time = packed >> UNTIMED_BITS;
+    let rest = packed ^ (time << UNTIMED_BITS);
+    format!("{AGE_PREFIX}{rest:x} {:016x}", u64::MAX - time)
 }
 
 pub(super) fn history_key(key: &str) -> String {
@@ -217,56 +229,4 @@ pub(super) fn cue_key(key: &Key) -> String {
 
 pub(super) fn key_term(key: &str) -> Term {
     Term::from_field_text(KEY, key)
-}
-
-/// The top bit of the byte that holds the kind says whether the memory is background.
-const BACKGROUND_BIT: u8 = 1 << 7;
-/// The next bit says whether it is unvetted.
-const UNVETTED_BIT: u8 = 1 << 6;
-
-/// The store and the origin share a byte, with the store in the high half.
-const HALF_BYTE_BITS: u32 = 4;
-const LOW_HALF_BYTE: u8 = 0xf;
-
-/// Packs the metadata into five bytes for the time and one each for the kind, the store with the
-/// origin, and the sessions. The time is in the high bytes, so packed values sort by it.
-fn pack(metadata: Metadata) -> u64 {
-    let background = if metadata.is_background { BACKGROUND_BIT } else { 0 };
-    let unvetted = if metadata.is_unvetted { UNVETTED_BIT } else { 0 };
-    let kind = background | unvetted | metadata.kind as u8;
-    let store_and_origin = (metadata.store as u8) << HALF_BYTE_BITS | metadata.origin as u8;
-    let [_, _, _, t0, t1, t2, t3, t4] = metadata.updated.max(0).to_be_bytes();
-    u64::from_be_bytes([t0, t1, t2, t3, t4, kind, store_and_origin, metadata.sessions])
-}
-
-pub(super) fn unpack(packed: u64) -> Option<Metadata> {
-    let [t0, t1, t2, t3, t4, kind, store_and_origin, sessions] = packed.to_be_bytes();
-    Some(Metadata {
-        kind: *Kind::ALL.get(usize::from(kind & LOW_HALF_BYTE))?,
-        store: *Store::ALL.get(usize::from(store_and_origin >> HALF_BYTE_BITS))?,
-        origin: *Origin::ALL.get(usize::from(store_and_origin & LOW_HALF_BYTE))?,
-        sessions,
-        is_background: kind & BACKGROUND_BIT != 0,
-        is_unvetted: kind & UNVETTED_BIT != 0,
-        updated: i64::from_be_bytes([0, 0, 0, t0, t1, t2, t3, t4]),
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn metadata_survives_packing() {
-        let metadata = Metadata {
-            kind: Kind::Blocker,
-            store: Store::User,
-            origin: Origin::Sync,
-            sessions: 255,
-            is_background: true,
-            is_unvetted: true,
-            updated: 253_402_207_200,
-        };
-        assert_eq!(unpack(pack(metadata)), Some(metadata));
-    }
 }

@@ -17,10 +17,10 @@ use crate::error::Result;
 use crate::files;
 use crate::journal::Journal;
 use crate::lock::Lock;
-use crate::probation::ProbationFile;
 use crate::project::Project;
 use crate::purged::Purged;
 use crate::sessions::Sessions;
+use crate::suggestions::SuggestionsFile;
 use crate::time_budget::TimeBudget;
 
 /// A place that can hold the text of a memory.
@@ -28,8 +28,8 @@ use crate::time_budget::TimeBudget;
 enum Place {
     /// The prompts, remarks and calls of sessions.
     Journals,
-    /// The lessons that wait to be seen again.
-    Probation,
+    /// The lessons that are not proven.
+    Suggestions,
     /// The activity log, with the cues of injections, and the logs in the data folder.
     Logs,
     /// The pages of rules that sessions are still to be given.
@@ -49,7 +49,7 @@ impl Place {
     /// interrupted before them, those words are still known when it is run again.
     const ALL: [Self; 8] = [
         Self::Journals,
-        Self::Probation,
+        Self::Suggestions,
         Self::Logs,
         Self::SessionState,
         Self::Caches,
@@ -71,7 +71,7 @@ struct Purge<'a> {
     backups: Vec<Backup>,
     /// This clone, and the others that have the same memories.
     clones: Vec<Project>,
-    /// Those clones, and for a memory of the `user` store every other project.
+    /// Those clones, and for a memory of the `user` or `machine` store every other project.
     readers: Vec<Project>,
     at: Timestamp,
 }
@@ -143,7 +143,7 @@ impl<'a> Purge<'a> {
         }
         let holders = history.stores();
         let mut readers = clones.clone();
-        if holders.contains(&Store::User) {
+        if holders.contains(&Store::User) || holders.contains(&Store::Machine) {
             readers.append(&mut others);
             let roots = Sessions::new(project).project_roots();
             readers.extend(roots.iter().map(|root| project.discover_other(root)));
@@ -161,9 +161,9 @@ impl<'a> Purge<'a> {
                 Journal::remove_old_queue(project)?;
                 Journal::all(project).iter().try_for_each(|journal| journal.erase(&self.traces))
             }),
-            Place::Probation => self.in_each_state(|project| {
+            Place::Suggestions => self.in_each_state(|project| {
                 let _lock = Lock::Learning.take(project, wait)?;
-                ProbationFile::new(project).erase(&self.traces)
+                SuggestionsFile::new(project).erase(&self.traces)
             }),
             Place::Logs => {
                 self.clear_logs(self.here.project.data_dir())?;

@@ -224,7 +224,7 @@ fn of_memories(workspace: &Workspace) -> Result<Vec<Check>> {
     let api = system::memories(workspace);
     let memories = api.list(&Filter::everything())?;
     let count = |store| memories.iter().filter(|memory| memory.store == store).count();
-    let stores: Vec<_> = [Store::Local, Store::Team, Store::User]
+    let stores: Vec<_> = [Store::Local, Store::Team, Store::User, Store::Machine]
         .map(|store| format!("{} {store}", count(store)))
         .into();
     let in_use = memories.iter().filter(|memory| memory.content.state == State::Active).count();

@@ -40,6 +40,7 @@ mod reference;
 mod rig;
 mod rules;
 mod rules_config;
+mod scale;
 mod search;
 mod secrets;
 mod serve;
