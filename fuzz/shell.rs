@@ -4,6 +4,7 @@
 
 use std::path::Path;
 
+use rutter_core::HostId;
 use rutter_core::capture::Findings;
 use rutter_core::event::{Action, Call, Event, Moment, Status};
 use rutter_core::recall::{Trigger, terms};
@@ -36,7 +37,15 @@ fn check(text: &str) {
             entries.extend([entry, remark]);
         }
     }
-    Findings::of(&entries, "/repo");
+    Findings::of(
+        &entries,
+        &Setting {
+            root: "/repo",
+            host: HostId::Claude,
+            is_fresh_checkout: true,
+            is_script: &|_| true,
+        },
+    );
     Trigger::find(text);
     terms::of(text);
 }

@@ -49,7 +49,8 @@ pub fn check_new(content: &Content, source: Option<&SourceKey>) -> Result<(), In
     let needless = fix.as_ref().map_or(&[][..], |fix| &fix.needless);
     let labels = fix.iter().flat_map(|fix| [&fix.rule, &fix.folder, &fix.host]).flatten();
     let id_bytes = |Evidence { session, call }: &Evidence| session.len() + call.len();
-    let longest_evidence = evidence.iter().chain(refuted).chain(needless).map(id_bytes).max().unwrap_or(0);
+    let longest_evidence =
+        evidence.iter().chain(refuted).chain(needless).map(id_bytes).max().unwrap_or(0);
     let unknown_bytes = serde_json::to_string(unknown).expect("it was read from JSON").len();
     check([
         ("bytes in the source", longest(source.map(SourceKey::as_str)), MAX_ITEM_BYTES),

@@ -136,7 +136,14 @@ impl Memory {
 
     /// The one host that it holds in, if it is about the machine.
     pub fn only_host(&self) -> Option<HostId> {
-        self.content.fix.as_ref().filter(|_| self.store == Store::Machine)?.host.as_ref()?.parse().ok()
+        self.content
+            .fix
+            .as_ref()
+            .filter(|_| self.store == Store::Machine)?
+            .host
+            .as_ref()?
+            .parse()
+            .ok()
     }
 
     /// The subject for new records about this memory.

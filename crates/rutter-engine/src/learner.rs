@@ -65,7 +65,11 @@ pub(crate) struct Learner<'a> {
 
 impl<'a> Learner<'a> {
     /// Unless this is a dry run, the caller holds `Lock::Learning` from here until it has saved.
-    pub(crate) fn new(workspace: &'a Workspace, index: Index, known: &[Fingerprint]) -> Result<Self> {
+    pub(crate) fn new(
+        workspace: &'a Workspace,
+        index: Index,
+        known: &[Fingerprint],
+    ) -> Result<Self> {
         let project = workspace.project();
         let stored_suggestions = SuggestionsFile::new(project).read()?;
         #[expect(clippy::cast_possible_truncation, reason = "it is between 0 and 1")]
@@ -100,7 +104,12 @@ impl<'a> Learner<'a> {
     /// What has been learned.
     pub(crate) fn into_learned(self) -> Learned {
         let kept = self.learning.kept();
-        Learned { kept, updated: self.learning.updated(), keys: self.learning.changed_keys(), decisions: self.learning.decisions }
+        Learned {
+            kept,
+            updated: self.learning.updated(),
+            keys: self.learning.changed_keys(),
+            decisions: self.learning.decisions,
+        }
     }
 
     /// Stores what has been learned.

@@ -20,7 +20,8 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub(crate) const ALL: [Self; 5] = [Self::Local, Self::Team, Self::User, Self::UserRemote, Self::Machine];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Local, Self::Team, Self::User, Self::UserRemote, Self::Machine];
 
     /// The source that `store` is written to.
     pub(crate) fn of(store: Store) -> Option<Self> {

@@ -37,7 +37,9 @@ impl SuggestionsFile {
         let stored = self.read()?;
         let mut kept = stored.clone();
         let redactor = Redactor::default();
-        kept.remove_where(|it| traces.removed_from(redactor.json(&it.lesson.content).as_str()).is_some());
+        kept.remove_where(|it| {
+            traces.removed_from(redactor.json(&it.lesson.content).as_str()).is_some()
+        });
         if kept == stored { Ok(()) } else { self.write(&kept, &redactor) }
     }
 

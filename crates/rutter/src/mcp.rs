@@ -196,7 +196,10 @@ impl Server {
     #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
     fn keep(&self, Parameters(args): Parameters<Keep>) -> CallToolResult {
         answer(move |memories| {
-            Ok(format!("Kept {}.", memories.keep(&args.id, args.title, args.body)?.id.short()))
+            Ok(format!(
+                "Kept {}.",
+                memories.keep(&args.id, args.title, args.body.as_deref())?.id.short()
+            ))
         })
     }
 

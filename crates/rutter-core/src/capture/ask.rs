@@ -92,8 +92,9 @@ impl Watch {
     /// took an ask.
     pub fn settle(&mut self, lessons: &[Lesson], was_asked: bool) {
         for failure in &mut self.open {
-            failure.is_settled |=
-                lessons.iter().any(|lesson| lesson.content.cues.errors.contains(&failure.signature));
+            failure.is_settled |= lessons
+                .iter()
+                .any(|lesson| lesson.content.cues.errors.contains(&failure.signature));
         }
         self.asks += usize::from(was_asked);
     }

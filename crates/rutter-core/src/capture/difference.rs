@@ -46,7 +46,10 @@ impl Difference {
         let only_in = |command: &Command, other: &Command| {
             let absent =
                 command.variables.iter().filter(|variable| !other.variables.contains(variable));
-            absent.filter(|variable| !Effect::PrintsMore.is_of_variable(variable)).cloned().collect()
+            absent
+                .filter(|variable| !Effect::PrintsMore.is_of_variable(variable))
+                .cloned()
+                .collect()
         };
         Self {
             variables: only_in(new, old),

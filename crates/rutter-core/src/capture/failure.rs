@@ -233,7 +233,8 @@ fn by_exit_code<'a>(
         output::is_from_shell(line) && programs.any(|name| blame::is_named_in(name, line))
     };
     let names_flag = |line: &&String| {
-        let speakers = script.commands.iter().filter(|it| it.name() == output::reporting_program(line));
+        let speakers =
+            script.commands.iter().filter(|it| it.name() == output::reporting_program(line));
         let mut quoted = speakers.flat_map(|command| blame::quoted_arguments(command, line));
         quoted.any(|word| word.starts_with('-'))
     };

@@ -282,7 +282,8 @@ fn occurrence(
         || later.iter().any(|next| next.line() == call.line() && next.passed().contains(failed));
     if !matches!(failure.cause, Cause::Transient | Cause::Missing) && !passes_later() {
         let previous = earlier.last().filter(|previous| !previous.edits());
-        let steps: Vec<_> = previous.into_iter().chain([call]).flat_map(ParsedCall::steps).collect();
+        let steps: Vec<_> =
+            previous.into_iter().chain([call]).flat_map(ParsedCall::steps).collect();
         occurrence.despite = lesson::marks_of(failed, &steps);
     }
     Some(occurrence)

@@ -68,7 +68,9 @@ impl FixedFailure<'_> {
         let is_configuration = |file: &&Path| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             let (stem, extension) = name.rsplit_once('.').unwrap_or(("", &name));
-            stem.ends_with(".config") || stem.starts_with("requirements") || listed(CONFIGURATION, extension)
+            stem.ends_with(".config")
+                || stem.starts_with("requirements")
+                || listed(CONFIGURATION, extension)
         };
         !self.edited_files.is_empty() && self.edited_files.iter().all(is_configuration)
     }
@@ -127,22 +129,28 @@ impl FixKind {
                 Self::Preparation,
             ),
             (!difference.variables.is_empty(), Self::Variable),
-            (has_setup_step && failure.cause == Cause::NotInstalled && fixed.distance > 0 && steps.iter().any(|step| step.installs), Self::Preparation),
+            (
+                has_setup_step
+                    && failure.cause == Cause::NotInstalled
+                    && fixed.distance > 0
+                    && steps.iter().any(|step| step.installs),
+                Self::Preparation,
+            ),
             (difference.launch.is_some(), Self::Launch),
             (!difference.requoted.is_empty() && failure.cause.is_refusal(), Self::Quoting),
             (
                 has_setup_step && needs_a_step && !fixed.adds_what_the_error_names(),
                 Self::Preparation,
             ),
-            (fixed.changed_only_configuration() && !failure.cause.is_refusal(), Self::Configuration),
+            (
+                fixed.changed_only_configuration() && !failure.cause.is_refusal(),
+                Self::Configuration,
+            ),
             (difference.changes_flags(), Self::Flags),
             (has_setup_step && !failure.cause.is_refusal(), Self::Preparation),
             (difference.changes_operands(), Self::Operands),
             (difference.dir.is_some(), Self::Folder),
-            (
-                failure.cause == Cause::Shell || is_piped,
-                Self::Rewording,
-            ),
+            (failure.cause == Cause::Shell || is_piped, Self::Rewording),
             (was_sandboxed, Self::OutsideSandbox),
             (!steps.is_empty() && !fixed.failed.is_query(), Self::Preparation),
             (failure.cause == Cause::Code && !fixed.edited, Self::Rerun),

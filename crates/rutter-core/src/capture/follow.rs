@@ -69,7 +69,11 @@ pub(super) fn follow<'a>(
                     Some(mut retry) if search.is_retry(&retry) => {
                         retry.accepted_elsewhere = search.accepted_elsewhere(later);
                         was_edited |= retry.edited;
-                        return Some(FollowUp { fixed: Some(better_fix(retry, best)), repeats, was_edited });
+                        return Some(FollowUp {
+                            fixed: Some(better_fix(retry, best)),
+                            repeats,
+                            was_edited,
+                        });
                     }
                     Some(found) if best.as_ref().is_none_or(|best| found.fit > best.fit) => {
                         best = Some(found);
@@ -238,9 +242,8 @@ impl<'a> Search<'a> {
         // are a refusal, and a failure that already showed through such a pipe.
         let would_show = self.failure.cause.is_refusal()
             || is_hidden_by_grep(self.attempt.script(), self.failed);
-        let is_proven = move |command: &&Command| {
-            would_show || !is_hidden_by_grep(next.script(), command)
-        };
+        let is_proven =
+            move |command: &&Command| would_show || !is_hidden_by_grep(next.script(), command);
         next.passed().iter().filter(is_proven).chain(ran.map(|(command, _)| command))
     }
 

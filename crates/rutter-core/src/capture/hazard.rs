@@ -39,7 +39,10 @@ impl fmt::Display for Hazard {
 /// The hazard of a command line.
 pub fn in_line(line: &str) -> Option<Hazard> {
     // The grammar has no command in a bare assignment, and `<branch>` would be two redirections.
-    let line = line.replace(" <branch>", " branch").replace(" <number>", " 0").replace(" <files>", " file");
+    let line = line
+        .replace(" <branch>", " branch")
+        .replace(" <number>", " 0")
+        .replace(" <files>", " file");
     let script = Script::parse(&line);
     let mut variables = script.exports.iter().chain([&line]);
     let skips_check = variables.any(|variable| Effect::SkipsCheck.is_of_variable(variable));
@@ -67,8 +70,12 @@ pub fn in_prose(text: &str) -> Option<Hazard> {
 /// lesson can come from an earlier release, or from another clone.
 pub fn is_withheld(memory: &Memory) -> bool {
     let content = &memory.content;
-    let was_checked = content.fix.as_ref().is_some_and(|fix| fix.rule.is_some()) && !memory.is_pulled;
-    if content.origin != Origin::Capture || content.cues.is_empty() || memory.reviewed || was_checked
+    let was_checked =
+        content.fix.as_ref().is_some_and(|fix| fix.rule.is_some()) && !memory.is_pulled;
+    if content.origin != Origin::Capture
+        || content.cues.is_empty()
+        || memory.reviewed
+        || was_checked
     {
         return false;
     }

@@ -25,11 +25,10 @@ pub(super) fn fixed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     }
     let reason = match fixed.failure.cause {
         Cause::Shell if kind == FixKind::Quoting && is_close(fixed) => Reason::AnswersError,
-        Cause::Shell => Reason::Plausible,
         Cause::NotInstalled => not_installed(fixed, kind),
         Cause::Usage => usage(fixed, kind),
         Cause::Place if kind == FixKind::Folder => Reason::AnswersError,
-        Cause::Place => Reason::Plausible,
+        Cause::Shell | Cause::Place => Reason::Plausible,
         Cause::Setup => setup(fixed, kind),
         Cause::Format => format(fixed, kind),
         Cause::Code => code(fixed, kind),
@@ -61,18 +60,14 @@ pub(super) fn unexplained(
     match failure.cause {
         _ if failure.is_doubtful => Reason::Displayed,
         Cause::NotInstalled | Cause::Setup if is_stuck => Reason::Unsolved,
-        Cause::Shell | Cause::NotInstalled | Cause::Usage | Cause::Place | Cause::Setup => {
-            Reason::Unexplained
-        }
         Cause::Format | Cause::Code if was_edited => Reason::WorkInProgress,
-        // Nobody touched the code, so the test may be flaky, or have been broken all along.
-        Cause::Format | Cause::Code => Reason::Unexplained,
-        Cause::Transient if failure.is_hang() => Reason::Unexplained,
-        Cause::Transient => Reason::OneOff,
         Cause::Other if was_edited && Effect::Checks.is_of(failed) => Reason::WorkInProgress,
-        Cause::Other => Reason::Unexplained,
-        Cause::Missing if failed.reports_own_work() => Reason::Unexplained,
-        Cause::Missing | Cause::Silent => Reason::Probe,
+        Cause::Transient if !failure.is_hang() => Reason::OneOff,
+        Cause::Missing if !failed.reports_own_work() => Reason::Probe,
+        Cause::Silent => Reason::Probe,
+        // This includes a failed test after which nobody touched the code. It may be flaky, or have
+        // been broken all along.
+        _ => Reason::Unexplained,
     }
 }
 
@@ -86,7 +81,11 @@ pub(super) fn is_close(fixed: &FixedFailure<'_>) -> bool {
 pub(super) fn is_repeatable(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
     let is_about_setup = matches!(
         kind,
-        FixKind::Variable | FixKind::Launch | FixKind::Preparation | FixKind::Configuration | FixKind::Rerun
+        FixKind::Variable
+            | FixKind::Launch
+            | FixKind::Preparation
+            | FixKind::Configuration
+            | FixKind::Rerun
     );
     !fixed.failure.is_doubtful
         && (fixed.failure.cause <= Cause::Setup || is_about_setup && !fixed.failed.is_query())
@@ -96,7 +95,9 @@ pub(super) fn is_repeatable(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
 fn without_lesson(attempt: &ParsedCall<'_>, failed: &Command, failure: &Failure) -> Option<Reason> {
     if failure.known_rule().is_some_and(|rule| rule.is_one_off) {
         Some(Reason::OneOff)
-    } else if failed.role() == Role::Inspect && matches!(failure.cause, Cause::Code | Cause::Missing | Cause::Silent) {
+    } else if failed.role() == Role::Inspect
+        && matches!(failure.cause, Cause::Code | Cause::Missing | Cause::Silent)
+    {
         Some(Reason::Probe)
     } else if failure.cause >= Cause::Setup && remark::blames_own_work(attempt.remark) {
         Some(Reason::WorkInProgress)
@@ -113,7 +114,8 @@ fn is_weak_proof(fixed: &FixedFailure<'_>) -> bool {
         && !Effect::Looks.is_of_program(worked.name());
     // The value came from earlier in that session's script, so the lesson would be incomplete.
     let has_unknown_value = difference.variables.iter().any(|variable| {
-        variable.contains('$') && !["$HOME", "$PATH", "$PWD", "$TMPDIR", "$("].iter().any(|it| variable.contains(it))
+        variable.contains('$')
+            && !["$HOME", "$PATH", "$PWD", "$TMPDIR", "$("].iter().any(|it| variable.contains(it))
     });
     let is_confirmed = failure.cause.is_refusal() || fixed.adds_what_the_error_names();
     only_asks_version || has_unknown_value || failure.is_doubtful && !is_confirmed
@@ -125,7 +127,9 @@ fn is_only_change(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
     let is_one_change = match kind {
         FixKind::Variable | FixKind::Launch | FixKind::Folder => difference.size() == 0,
         FixKind::Flags => !difference.changes_operands() && difference.size() <= 2,
-        FixKind::Operands => difference.added_operands.is_empty() && fixed.failure.cause == Cause::Setup,
+        FixKind::Operands => {
+            difference.added_operands.is_empty() && fixed.failure.cause == Cause::Setup
+        }
         FixKind::Preparation => {
             difference.size() == 0
                 && fixed.steps.iter().all(|step| step.is_setup && !step.swaps_source)
@@ -145,8 +149,14 @@ fn not_installed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     match kind {
         _ if worked.remote != failed.remote => Reason::Plausible,
         FixKind::Launch | FixKind::Variable => Reason::AnswersError,
-        FixKind::Preparation if fixed.steps.iter().any(|step| step.is_setup) => Reason::AnswersError,
-        FixKind::Substitute if is_swap && !failed.arguments().is_empty() && worked.remote.is_none() => Reason::AnswersError,
+        FixKind::Preparation if fixed.steps.iter().any(|step| step.is_setup) => {
+            Reason::AnswersError
+        }
+        FixKind::Substitute
+            if is_swap && !failed.arguments().is_empty() && worked.remote.is_none() =>
+        {
+            Reason::AnswersError
+        }
         FixKind::Substitute if fixed.distance <= 1 && is_close(fixed) => Reason::OnlyChange,
         FixKind::Folder => Reason::OnlyChange,
         _ => Reason::Plausible,
@@ -177,12 +187,16 @@ fn usage(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     }
     // Under `go run` and its like, another subcommand of the project's program is another task.
     let is_subcommand = |word: &String| Word::new(word).is_verb();
-    let changes_subcommand = difference.dropped_operands.iter().any(|word| is_subcommand(word) && !refused.contains(&word.as_str()))
+    let changes_subcommand = difference
+        .dropped_operands
+        .iter()
+        .any(|word| is_subcommand(word) && !refused.contains(&word.as_str()))
         && difference.added_operands.iter().any(is_subcommand);
     let is_same_task = fixed.fit >= MIN_PROVING_FIT
         && if fixed.is_substitute() { fixed.distance <= 2 } else { !changes_subcommand };
     // A slip in an inline program, such as a filter of `jq`, is about that program alone.
-    let rewrites_program = difference.dropped_operands.iter().any(|word| word.contains(['\'', '"']));
+    let rewrites_program =
+        difference.dropped_operands.iter().any(|word| word.contains(['\'', '"']));
     let is_small = difference.size() <= 2 && fixed.distance <= 2 && !fixed.edited;
     if answers && is_same_task {
         Reason::AnswersError
@@ -203,7 +217,10 @@ fn setup(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         Reason::AnswersError
     } else if is_only_change(fixed, kind) || only_installs || kind == FixKind::OutsideSandbox {
         Reason::OnlyChange
-    } else if fixed.edited && kind == FixKind::Preparation && fixed.steps.iter().all(|it| it.formats) {
+    } else if fixed.edited
+        && kind == FixKind::Preparation
+        && fixed.steps.iter().all(|it| it.formats)
+    {
         Reason::WorkInProgress
     } else {
         Reason::Plausible
@@ -212,7 +229,8 @@ fn setup(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
 
 fn format(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     let is_formatted = kind == FixKind::Preparation && fixed.steps.iter().any(|step| step.formats)
-        || matches!(kind, FixKind::Flags | FixKind::Substitute) && Effect::Formats.is_of(fixed.worked);
+        || matches!(kind, FixKind::Flags | FixKind::Substitute)
+            && Effect::Formats.is_of(fixed.worked);
     if is_formatted { Reason::AnswersError } else { Reason::Unexplained }
 }
 
@@ -224,7 +242,9 @@ fn code(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         FixKind::Configuration => Reason::Plausible,
         _ if fixed.edited => Reason::WorkInProgress,
         _ if runs_other_tests => Reason::Unexplained,
-        FixKind::Variable | FixKind::Preparation if is_only_change(fixed, kind) => Reason::OnlyChange,
+        FixKind::Variable | FixKind::Preparation if is_only_change(fixed, kind) => {
+            Reason::OnlyChange
+        }
         _ => Reason::Plausible,
     }
 }
@@ -254,11 +274,15 @@ fn unknown(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         return Reason::Probe;
     }
     let dropped = difference.dropped_flags.iter().filter_map(|flag| flag.split([' ', '=']).next());
-    let drops_named_flag = dropped.into_iter().any(|flag| find_phrase(&failure.line, flag).is_some());
+    let drops_named_flag =
+        dropped.into_iter().any(|flag| find_phrase(&failure.line, flag).is_some());
     // Agents try other flags and run other steps all the time, but seldom set a variable for nothing.
     let is_proving_kind = match kind {
         FixKind::Variable | FixKind::Launch => true,
-        FixKind::Preparation => fixed.steps.iter().all(|step| step.installs || step.formats || step.is_named_in(&failure.line)),
+        FixKind::Preparation => fixed
+            .steps
+            .iter()
+            .all(|step| step.installs || step.formats || step.is_named_in(&failure.line)),
         _ => false,
     };
     let has_error = failure.exit != Some(0) && !fixed.is_substitute();

@@ -99,7 +99,8 @@ impl Learning {
             let other_fixes: Vec<_> = lessons.iter().filter(|it| fixes(it, failure)).collect();
             for key in self.lessons_for(failure, setting) {
                 self.update(&key, failure.at, |memory| {
-                    let agrees = |lesson: &&Lesson| reconcile::has_same_fix(&memory.content, lesson);
+                    let agrees =
+                        |lesson: &&Lesson| reconcile::has_same_fix(&memory.content, lesson);
                     let is_confirmed = other_fixes.is_empty() || other_fixes.iter().any(agrees);
                     reconcile::recurred(memory, failure, setting).filter(|_| is_confirmed)
                 });
@@ -167,7 +168,8 @@ impl Learning {
     fn decide(&mut self, mut lesson: Lesson, setting: &Setting<'_>) -> Decision {
         if !lesson.reason.is_suggested() {
             // An earlier reading of the journal may have taken it for more.
-            self.suggestions.remove_where(|it| !it.was_asked && it.lesson.origin() == lesson.origin());
+            self.suggestions
+                .remove_where(|it| !it.was_asked && it.lesson.origin() == lesson.origin());
             return Decision { lesson, outcome: Outcome::Dropped };
         }
         let proof = self.suggestions.like(&lesson).find(|it| it.is_proven_by(&lesson)).cloned();
@@ -214,7 +216,8 @@ impl Learning {
     fn update(&mut self, key: &str, at: Timestamp, update: impl FnOnce(&Memory) -> Option<Update>) {
         let (history, memory) = &self.known[key];
         // Copying a pulled rule into this clone's own store would amount to accepting it.
-        let Some(memory) = memory.as_ref().filter(|memory| memory.content.kind != Kind::Rule) else {
+        let Some(memory) = memory.as_ref().filter(|memory| memory.content.kind != Kind::Rule)
+        else {
             return;
         };
         let change = match update(memory) {
@@ -290,7 +293,8 @@ impl Learning {
             }
             None => true,
         };
-        let source = Some(lesson.source.as_str().to_owned()).filter(|it| self.known.contains_key(it));
+        let source =
+            Some(lesson.source.as_str().to_owned()).filter(|it| self.known.contains_key(it));
         let by_cue = cues.flat_map(|cue| self.filed_under(&cue, setting)).filter(is_rival);
         // A memory that was restored takes the place of the forgotten one.
         source.into_iter().chain(by_cue).min_by_key(|key| self.known[key].1.is_none())
@@ -304,6 +308,9 @@ fn within_limits(content: Content) -> Option<Content> {
 
 /// Whether `lesson` has a fix for `failure`.
 fn fixes(lesson: &Lesson, failure: &Occurrence) -> bool {
-    let is_proven = lesson.reason.score() > Reason::Plausible.score() || lesson.reason == Reason::Unsafe;
-    is_proven && !lesson.marks().is_empty() && lesson.content.cues.errors.contains(&failure.signature)
+    let is_proven =
+        lesson.reason.score() > Reason::Plausible.score() || lesson.reason == Reason::Unsafe;
+    is_proven
+        && !lesson.marks().is_empty()
+        && lesson.content.cues.errors.contains(&failure.signature)
 }

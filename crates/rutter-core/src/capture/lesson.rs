@@ -80,7 +80,8 @@ impl Lesson {
         if failure.cause == Cause::Place && fixed.is_none() {
             return None;
         }
-        let is_machine = cure.is_machine && !attempt.script().commands.iter().any(Command::runs_elsewhere);
+        let is_machine =
+            cure.is_machine && !attempt.script().commands.iter().any(Command::runs_elsewhere);
         // What worked is about this project, so a lesson for all projects leaves it out.
         let proven = fixed.filter(|fixed| {
             !is_machine && judge::is_close(fixed) && !fixed.is_substitute() && !fixed.is_unsafe()
@@ -89,7 +90,10 @@ impl Lesson {
             kind: Kind::Gotcha,
             title: wording::cure_title(cure, failed, failure),
             body: wording::cure_body(cure, failed, failure, proven, setting.root),
-            cues: cues(failure, (failure.cause == Cause::NotInstalled && !cure.is_once).then_some(failed)),
+            cues: cues(
+                failure,
+                (failure.cause == Cause::NotInstalled && !cure.is_once).then_some(failed),
+            ),
             fix: Some(Fix { rule: Some(rule.to_owned()), once: cure.is_once, ..setting.new_fix() }),
             ..Content::default()
         };
@@ -98,7 +102,10 @@ impl Lesson {
         } else {
             (Store::Local, failure.signature.clone())
         };
-        Some(Self { store, ..Self::of_command(&identity, attempt, failed, content, Reason::KnownCure) })
+        Some(Self {
+            store,
+            ..Self::of_command(&identity, attempt, failed, content, Reason::KnownCure)
+        })
     }
 
     /// The lesson of a failure that a change of this `kind` got past.
@@ -177,7 +184,10 @@ impl Lesson {
         content: Content,
         reason: Reason,
     ) -> Self {
-        Self { label: runnable::label(failed), ..Self::new(identity, attempt.entry, content, reason) }
+        Self {
+            label: runnable::label(failed),
+            ..Self::new(identity, attempt.entry, content, reason)
+        }
     }
 
     /// The same lesson with another reason.
@@ -290,7 +300,9 @@ fn marks(fixed: &FixedFailure<'_>, kind: FixKind) -> Vec<String> {
     let words = match kind {
         FixKind::Variable => difference.variables.clone(),
         FixKind::Flags if difference.added_flags.is_empty() => without(&difference.dropped_flags),
-        FixKind::Flags => difference.added_flags.iter().map(|it| runnable::flag(it, worked)).collect(),
+        FixKind::Flags => {
+            difference.added_flags.iter().map(|it| runnable::flag(it, worked)).collect()
+        }
         FixKind::Launch => vec![worked.launch()],
         FixKind::Preparation => {
             return fixed.steps.iter().map(step_mark).collect();
@@ -300,7 +312,9 @@ fn marks(fixed: &FixedFailure<'_>, kind: FixKind) -> Vec<String> {
         }
         FixKind::Folder => difference.dir.iter().map(|dir| format!("in {dir}")).collect(),
         FixKind::Substitute => vec![format!("use {}", runnable::launched(worked))],
-        FixKind::Operands if difference.added_operands.is_empty() => without(&difference.dropped_operands),
+        FixKind::Operands if difference.added_operands.is_empty() => {
+            without(&difference.dropped_operands)
+        }
         FixKind::Operands => difference.added_operands.clone(),
         FixKind::Quoting => vec!["quote".to_owned()],
         FixKind::OutsideSandbox => vec!["outside the sandbox".to_owned()],
@@ -326,6 +340,10 @@ pub(super) fn marks_of(command: &Command, steps: &[Step]) -> Vec<String> {
     // Lessons of the first release name a step by its text.
     let step_texts = steps.iter().map(|step| step.written.clone());
     let own = command.variables.iter().chain(&written).cloned().chain(step_texts).chain(pairs);
-    let launch = (!command.wrapper.is_empty() || command.launch() != command.name()).then(|| command.launch());
-    own.chain(launch).map(|words| mark(command, &words)).chain(steps.iter().map(step_mark)).collect()
+    let launch = (!command.wrapper.is_empty() || command.launch() != command.name())
+        .then(|| command.launch());
+    own.chain(launch)
+        .map(|words| mark(command, &words))
+        .chain(steps.iter().map(step_mark))
+        .collect()
 }

@@ -31,7 +31,9 @@ pub(super) fn edge_lines(output: &str) -> Vec<String> {
 /// `line` as patterns see it: in lower case, and without the folder of the program that speaks.
 pub(super) fn comparable(line: &str) -> String {
     let speaker = line.split_once(": ").map(|(speaker, _)| speaker);
-    let folder = speaker.filter(|it| it.starts_with('/') && !it.contains(' ')).and_then(|it| it.find("/bin/"));
+    let folder = speaker
+        .filter(|it| it.starts_with('/') && !it.contains(' '))
+        .and_then(|it| it.find("/bin/"));
     line[folder.map_or(0, |at| at + "/bin/".len())..].to_lowercase()
 }
 

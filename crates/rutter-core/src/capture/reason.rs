@@ -39,8 +39,12 @@ impl Reason {
             Self::Unsolved => ("unsolved", 0.6, "the machine lacks something, in three tries"),
             Self::AgentExplained => ("agent-explained", 0.6, "the agent named a lasting cause"),
             Self::Plausible => ("plausible", 0.4, "the change may be the fix, but is not proven"),
-            Self::Unexplained => ("unexplained", 0.2, "the cause may last, and no command shows the fix"),
-            Self::Unsafe => ("unsafe", 0.1, "the fix destroys work, skips a check or runs a download"),
+            Self::Unexplained => {
+                ("unexplained", 0.2, "the cause may last, and no command shows the fix")
+            }
+            Self::Unsafe => {
+                ("unsafe", 0.1, "the fix destroys work, skips a check or runs a download")
+            }
             Self::WorkInProgress => ("work-in-progress", 0.0, "the code was still being written"),
             Self::Probe => ("probe", 0.0, "the agent was only looking"),
             Self::OneOff => ("one-off", 0.0, "it was a slip or a passing state"),

@@ -105,7 +105,11 @@ pub(super) fn refuted(memory: &Memory, failure: &Occurrence) -> Option<Update> {
 }
 
 /// Decides what changes when the failure behind `memory` happens again, and no other fix was found.
-pub(super) fn recurred(memory: &Memory, failure: &Occurrence, setting: &Setting<'_>) -> Option<Update> {
+pub(super) fn recurred(
+    memory: &Memory,
+    failure: &Occurrence,
+    setting: &Setting<'_>,
+) -> Option<Update> {
     let known = &memory.content;
     // A test runner's stock words are the same whatever went wrong.
     if failure.cause == Cause::Code {

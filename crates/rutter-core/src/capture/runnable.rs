@@ -22,7 +22,8 @@ pub(super) fn statement(command: &Command, failed: Option<&Command>) -> String {
     for (previous, word) in command.words().iter().zip(command.arguments()) {
         let is_unchanged = failed.is_some_and(|failed| failed.words().contains(word));
         if let Some(placeholder) = placeholder(command, previous, word, is_unchanged) {
-            statement = statement.replacen(&format!(" {}", word.written), &format!(" {placeholder}"), 1);
+            statement =
+                statement.replacen(&format!(" {}", word.written), &format!(" {placeholder}"), 1);
         }
     }
     // A variable may have been exported earlier in the line.
@@ -33,14 +34,22 @@ pub(super) fn statement(command: &Command, failed: Option<&Command>) -> String {
 
 /// The job with its flags, and a placeholder for the files that it was given.
 pub(super) fn for_any_files(command: &Command) -> String {
-    let is_file = |word: &&Word| !word.is_flag() && text::file_name(&word.text).trim_start_matches('.').contains('.') && !word.text.ends_with("...");
+    let is_file = |word: &&Word| {
+        !word.is_flag()
+            && text::file_name(&word.text).trim_start_matches('.').contains('.')
+            && !word.text.ends_with("...")
+    };
     let files: Vec<_> = command.arguments().iter().filter(is_file).collect();
     let mut line = statement(command, None);
     if command.is_interpreter() {
         return line;
     }
     for (number, file) in files.iter().enumerate() {
-        line = line.replacen(&format!(" {}", file.written), if number == 0 { " <files>" } else { "" }, 1);
+        line = line.replacen(
+            &format!(" {}", file.written),
+            if number == 0 { " <files>" } else { "" },
+            1,
+        );
     }
     line
 }
@@ -48,7 +57,8 @@ pub(super) fn for_any_files(command: &Command) -> String {
 /// `item`, which is a flag of `command` with its value, without the value if that is one-off.
 pub(super) fn flag(item: &str, command: &Command) -> String {
     let name = item.split(' ').next().unwrap_or(item);
-    let is_one_off = [Effect::TakesText, Effect::TakesBranch].map(|it| it.comes_from(name, command));
+    let is_one_off =
+        [Effect::TakesText, Effect::TakesBranch].map(|it| it.comes_from(name, command));
     if is_one_off.contains(&true) { name } else { item }.to_owned()
 }
 
@@ -73,7 +83,8 @@ pub(super) fn label(command: &Command) -> String {
 /// runs an inline script or consists of the flags of `env`.
 pub(super) fn launched(command: &Command) -> String {
     let wrapper: Vec<_> = command.wrapper.iter().map(|word| word.written.as_str()).collect();
-    let is_incidental = |word: &&str| listed("-C -c -ec -lc -u gtimeout ssh time timeout xargs", word);
+    let is_incidental =
+        |word: &&str| listed("-C -c -ec -lc -u gtimeout ssh time timeout xargs", word);
     if wrapper.is_empty() || wrapper.iter().any(is_incidental) {
         return label(command);
     }
@@ -121,7 +132,12 @@ fn placeholder(
     } else if Effect::TakesBranch.comes_from(&previous.text, command) {
         let branch = text.trim_start_matches("origin/");
         (!listed(LASTING_BRANCHES, branch) && !text.contains([':', '$'])).then_some("<branch>")
-    } else if is_unchanged && text.len() > MAX_SHARED_TEXT_BYTES && text.contains(' ') && command.remote.is_none() && command.wrapper.iter().all(|it| !it.is_flag()) {
+    } else if is_unchanged
+        && text.len() > MAX_SHARED_TEXT_BYTES
+        && text.contains(' ')
+        && command.remote.is_none()
+        && command.wrapper.iter().all(|it| !it.is_flag())
+    {
         Some("'…'")
     } else if is_unchanged && has_ids && is_number {
         Some("<number>")

@@ -49,7 +49,11 @@ impl Step {
         }
         Some(Self {
             written: command.to_string(),
-            statement: if formats { runnable::for_any_files(command) } else { runnable::statement(command, None) },
+            statement: if formats {
+                runnable::for_any_files(command)
+            } else {
+                runnable::statement(command, None)
+            },
             job,
             script: runnable::script(command),
             is_setup,

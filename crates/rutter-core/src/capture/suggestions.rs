@@ -81,13 +81,16 @@ impl Suggestions {
         self.waiting.drain(..(self.waiting.len() + 1).saturating_sub(MAX_SUGGESTIONS));
         let is_same = |old: &Suggestion| {
             old.lesson.origin() == lesson.origin()
-                || old.is_like(&lesson) && (old.lesson.marks().is_empty() || lesson.marks().is_empty())
+                || old.is_like(&lesson)
+                    && (old.lesson.marks().is_empty() || lesson.marks().is_empty())
         };
         let suggestion = match self.waiting.iter().position(is_same) {
             Some(index) => {
                 let mut old = self.waiting.remove(index);
                 let at = old.lesson.at.max(lesson.at);
-                if old.lesson.origin() == lesson.origin() || lesson.reason.score() > old.lesson.reason.score() {
+                if old.lesson.origin() == lesson.origin()
+                    || lesson.reason.score() > old.lesson.reason.score()
+                {
                     old.lesson = lesson;
                 }
                 old.lesson.at = at;
@@ -108,7 +111,8 @@ impl Suggestion {
 
     /// Whether another session found the same fix as `lesson` did.
     pub(super) fn is_proven_by(&self, lesson: &Lesson) -> bool {
-        let is_plausible = |lesson: &Lesson| lesson.reason == Reason::Plausible && lesson.is_repeatable;
+        let is_plausible =
+            |lesson: &Lesson| lesson.reason == Reason::Plausible && lesson.is_repeatable;
         is_plausible(&self.lesson)
             && is_plausible(lesson)
             && self.lesson.origin().session != lesson.origin().session
@@ -122,12 +126,12 @@ impl Suggestion {
 
     /// The content of its memory, if `keeper` keeps it. Their words take the place of the fix that
     /// Rutter guessed, and its cues and evidence stay.
-    pub fn kept(&self, keeper: Origin, title: Option<String>, body: Option<String>) -> Content {
+    pub fn kept(&self, keeper: Origin, title: Option<String>, body: Option<&str>) -> Content {
         let mut content = Content { origin: keeper, ..self.lesson.content.clone() };
         if title.is_none() && body.is_none() {
             return content;
         }
-        let mut lines = Vec::from_iter(body.as_deref());
+        let mut lines = Vec::from_iter(body);
         lines.extend(wording::only_evidence(&self.lesson.content.body));
         content.body = lines.join("\n");
         content.paths.clear();

@@ -12,7 +12,11 @@ use crate::{Content, Cues, Fix, Kind};
 const HORIZON: usize = 8;
 
 /// Returns the lesson of a read of the wrong path, or of a file or a site that is refused.
-pub(super) fn lesson(failed: &ParsedCall<'_>, later: &[ParsedCall<'_>], setting: &Setting<'_>) -> Option<Lesson> {
+pub(super) fn lesson(
+    failed: &ParsedCall<'_>,
+    later: &[ParsedCall<'_>],
+    setting: &Setting<'_>,
+) -> Option<Lesson> {
     let failure = failed.failure()?;
     let action = &failed.call.action;
     let mut successes = later.iter().take(HORIZON).filter(|next| next.failure().is_none());
@@ -32,7 +36,8 @@ pub(super) fn lesson(failed: &ParsedCall<'_>, later: &[ParsedCall<'_>], setting:
             (format!("{site} refuses to be fetched"), Vec::new())
         }
         Action::Write(_) | Action::Edit(_)
-            if is_forbidden(failure) && successes.all(|next| next.call.action.files() != action.files()) =>
+            if is_forbidden(failure)
+                && successes.all(|next| next.call.action.files() != action.files()) =>
         {
             (format!("`{}` cannot be written", action.files().first()?.display()), Vec::new())
         }

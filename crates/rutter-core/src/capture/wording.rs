@@ -41,7 +41,10 @@ fn change(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
     };
     match (kind, failure.cause) {
         (FixKind::Flags | FixKind::Substitute, Cause::Format) => {
-            format!("If {job} finds unformatted code, run {}", code(&runnable::for_any_files(worked)))
+            format!(
+                "If {job} finds unformatted code, run {}",
+                code(&runnable::for_any_files(worked))
+            )
         }
         (FixKind::Preparation, Cause::Format) => {
             format!("If {job} finds unformatted code, run {}", code(&steps(fixed)))
@@ -64,17 +67,26 @@ fn change(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
         (FixKind::Launch, _) if worked.wrapper.is_empty() && !failed.wrapper.is_empty() => {
             format!("Run {} without {}", code(&worked.launch()), code(&failed.wrapper[0].text))
         }
-        (FixKind::Launch, _) if worked.statement.starts_with(&worked.launch()) && !worked.launch().contains(" -c ") && !worked.launch().contains(" -lc ") => {
+        (FixKind::Launch, _)
+            if worked.statement.starts_with(&worked.launch())
+                && !worked.launch().contains(" -c ")
+                && !worked.launch().contains(" -lc ") =>
+        {
             format!("Run {} as {}", code(failed.name()), code(&worked.launch()))
         }
         (FixKind::Launch, _) => {
-            format!("Run {} as {}", code(failed.name()), code(&runnable::statement(worked, Some(failed))))
+            format!(
+                "Run {} as {}",
+                code(failed.name()),
+                code(&runnable::statement(worked, Some(failed)))
+            )
         }
         (FixKind::Folder, _) => {
             format!("Run {job} {}", from_folder(difference.dir.as_deref().unwrap_or(".")))
         }
         (FixKind::Substitute, Cause::NotInstalled) => {
-            let missing = blame::programs(failed).find(|name| blame::is_named_in(name, &failure.line));
+            let missing =
+                blame::programs(failed).find(|name| blame::is_named_in(name, &failure.line));
             let substitute = if is_swap { worked.launch() } else { launched(worked) };
             format!("{} is not there: use {}", missing.map_or(job, code), code(&substitute))
         }
@@ -84,7 +96,10 @@ fn change(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
         (_, Cause::Usage) if !refused_words.is_empty() => {
             format!("{job} does not accept {}", code(&refused_words.join(" ")))
         }
-        (FixKind::Flags, _) if (is_small || fixed.adds_what_the_error_names()) && !difference.added_flags.is_empty() => {
+        (FixKind::Flags, _)
+            if (is_small || fixed.adds_what_the_error_names())
+                && !difference.added_flags.is_empty() =>
+        {
             format!("{job} needs {}", flags(&difference.added_flags, worked))
         }
         (FixKind::Flags, _) if is_small => {
@@ -157,7 +172,10 @@ fn fix(fixed: &FixedFailure<'_>, kind: FixKind, folder: Option<&str>) -> String 
             format!("{}, then {}", command(&steps(fixed)), in_folder(&worked))
         }
         FixKind::Folder => {
-            format!("{}. The shell keeps its folder between calls, so give `cd` an absolute path.", in_folder(&worked))
+            format!(
+                "{}. The shell keeps its folder between calls, so give `cd` an absolute path.",
+                in_folder(&worked)
+            )
         }
         FixKind::Configuration => format!("change {}", edited_files(fixed)),
         FixKind::Rerun => "run it again, by itself".to_owned(),
@@ -179,7 +197,8 @@ pub(super) fn cure_body(
     proven: Option<&FixedFailure<'_>>,
     root: &str,
 ) -> String {
-    let mut lines = vec![format!("{FIX_LABEL}{}", cure::filled(cure.advice, failed, &failure.line))];
+    let mut lines =
+        vec![format!("{FIX_LABEL}{}", cure::filled(cure.advice, failed, &failure.line))];
     if let Some(fixed) = proven
         && let Some(kind) = FixKind::of(fixed)
     {
@@ -195,7 +214,12 @@ pub(super) fn cure_body(
 }
 
 /// The body of a failure whose fix is not known.
-pub(super) fn unexplained(failed: &Command, failure: &Failure, is_blocker: bool, root: &str) -> String {
+pub(super) fn unexplained(
+    failed: &Command,
+    failure: &Failure,
+    is_blocker: bool,
+    root: &str,
+) -> String {
     let verdict = if is_blocker { "\nNo fix was found." } else { "" };
     without_root(&(evidence(failed, failure) + verdict), root)
 }

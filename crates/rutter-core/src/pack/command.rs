@@ -106,7 +106,8 @@ fn matches_argument(pattern: &str, argument: &str) -> bool {
         _ => false,
     };
     let has_value = || {
-        pattern.starts_with('-') && argument.split_once('=').is_some_and(|(flag, _)| flag == pattern)
+        pattern.starts_with('-')
+            && argument.split_once('=').is_some_and(|(flag, _)| flag == pattern)
     };
     wildcard::matches(pattern, argument) || is_in_group() || has_value()
 }

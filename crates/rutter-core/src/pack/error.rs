@@ -107,7 +107,10 @@ impl ErrorRule {
                     lines.iter().enumerate().filter(|(_, line)| wildcard::matches(pattern, line));
                 let mut hits = matching.filter_map(|(number, line)| rule.hit(line, number, phrase));
                 if let Some(hit) = hits.next() {
-                    found.push(((!rule.is_specific(), hit.cause, hit.line, Reverse(pattern.len())), hit));
+                    found.push((
+                        (!rule.is_specific(), hit.cause, hit.line, Reverse(pattern.len())),
+                        hit,
+                    ));
                 }
             }
         }
@@ -129,7 +132,8 @@ impl ErrorRule {
         if self.is_specific() {
             return Some(hit);
         }
-        if LineRole::Notice.fits(line) || self.cause >= Cause::Code && LineRole::Summary.fits(line) {
+        if LineRole::Notice.fits(line) || self.cause >= Cause::Code && LineRole::Summary.fits(line)
+        {
             return None;
         }
         if matches!(self.cause, Cause::Usage | Cause::Setup) && is_about_code(line) {

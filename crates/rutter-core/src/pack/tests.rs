@@ -67,7 +67,11 @@ fn every_rule_matches_its_samples_and_not_its_counter_samples() {
     for &(id, effect, patterns, samples, counter_samples) in COMMAND_SAMPLES {
         all.extend(faults(
             (id, patterns, samples, counter_samples),
-            |line| Script::parse(line).has_effect(effect),
+            |line| {
+                let script = Script::parse(line);
+                script.commands.iter().any(|command| effect.is_of(command))
+                    || script.exports.iter().any(|variable| effect.is_of_variable(variable))
+            },
             |pattern, line| {
                 let line = format!("{line}\ntrue");
                 Script::parse(&line).commands.iter().any(|it| command::matches(pattern, it))

@@ -167,7 +167,9 @@ impl fmt::Display for Cue {
         match (self.signature(), self.exact.first()) {
             (Some(_), _) => write!(f, "failure: {}", self.text),
             _ if !self.text.is_empty() => write!(f, "prompt: {}", text::one_line(&self.text)),
-            _ if let Some(command) = &self.command => write!(f, "command: {}", text::one_line(command)),
+            _ if let Some(command) = &self.command => {
+                write!(f, "command: {}", text::one_line(command))
+            }
             _ if !self.paths.is_empty() => write!(f, "file: {}", self.paths.join(", ")),
             (_, Some(Key::Titled(site))) => write!(f, "site: {site}"),
             _ if self.intent == Intent::Question => f.write_str("prompt"),

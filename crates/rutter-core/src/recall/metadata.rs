@@ -78,8 +78,17 @@ mod tests {
     #[test]
     fn freshness_halves_monthly_between_one_and_a_tenth() {
         let (kind, store, origin) = Default::default();
-        let metadata =
-            Metadata { kind, store, origin, sessions: 0, is_background: false, is_unvetted: false, is_once: false, host: None, updated: 0 };
+        let metadata = Metadata {
+            kind,
+            store,
+            origin,
+            sessions: 0,
+            is_background: false,
+            is_unvetted: false,
+            is_once: false,
+            host: None,
+            updated: 0,
+        };
         for (days, expected) in [(-5, 1.0), (0, 1.0), (30, 0.5), (60, 0.25), (999, 0.1)] {
             let now = Timestamp::from_second(days * 86_400).unwrap();
             assert!((metadata.freshness(now) - expected).abs() < 1e-6, "{days} days");

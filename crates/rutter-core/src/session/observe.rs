@@ -174,8 +174,10 @@ impl Observer<'_> {
             (self.relative)(&cwd.join(dir.unwrap_or_default()).join(path))
         };
         let mut cue = Cue::command(&script, locate);
-        let failed = failure.as_ref().and_then(|failure| script.commands.get(failure.command_index));
-        let folder = failed.map(|it| it.folder(&(self.relative)(cwd), &self.root.to_string_lossy()));
+        let failed =
+            failure.as_ref().and_then(|failure| script.commands.get(failure.command_index));
+        let folder =
+            failed.map(|it| it.folder(&(self.relative)(cwd), &self.root.to_string_lossy()));
         cue.folder = folder.filter(|folder| folder != ".");
         if portable != as_written {
             // A path from the root now looks relative, and would be resolved from the wrong folder.

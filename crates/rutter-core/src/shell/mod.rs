@@ -14,8 +14,6 @@ pub use command::Command;
 pub use programs::Role;
 pub use word::Word;
 
-use crate::pack::Effect;
-
 /// A command line, flattened into its simple commands.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Script {
@@ -48,12 +46,6 @@ impl Script {
         self.commands.iter().all(|command| {
             command.is_filter || command.reports_own_work() || command.name() == "echo"
         })
-    }
-
-    /// Whether any of its commands or exported variables has `effect`.
-    pub(crate) fn has_effect(&self, effect: Effect) -> bool {
-        self.commands.iter().any(|command| effect.is_of(command))
-            || self.exports.iter().any(|variable| effect.is_of_variable(variable))
     }
 
     /// Its commands, and then the substituted ones.

@@ -198,7 +198,10 @@ impl Hook<'_> {
             let content = &memory.content;
             let has_lost_script = content.origin == Origin::Capture
                 && content.fix.is_some()
-                && content.paths.iter().any(|path| !path.contains('*') && !root.join(path).exists());
+                && content
+                    .paths
+                    .iter()
+                    .any(|path| !path.contains('*') && !root.join(path).exists());
             memory.only_host().is_none_or(|host| host == self.input.host.id)
                 && !has_lost_script
                 && !hazard::is_withheld(memory)

@@ -75,7 +75,8 @@ impl Hook<'_> {
                 missing_entries(&transcript, &last.session, project, &redactor)
             };
             // That session may have been in another work tree, so nothing shows that it was not fresh.
-            let source = Source { host: state.host.unwrap_or(HostId::Other), is_fresh_checkout: true };
+            let source =
+                Source { host: state.host.unwrap_or(HostId::Other), is_fresh_checkout: true };
             let reader = Reader { workspace: &self.workspace, journal: &journal, source, deadline };
             match reader.learn(&mut session, Duration::ZERO, &remarks, &mut kept) {
                 Err(Error::Store(StoreError::Busy(_))) => break,

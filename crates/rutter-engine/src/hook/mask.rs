@@ -93,8 +93,7 @@ fn replace_if_leaking(
     let source = SourceKey::new("masked", memory.subject().key());
     let change = Change::first_since(Some(memory.created), memory.content);
     let copy = Record::new(new_subject(Some(source.clone()))?, workspace.now(), change);
-    workspace
-        .append(store, &[redactor.again(&copy).unwrap_or_else(|| redactor.json(&copy))])?;
+    workspace.append(store, &[redactor.again(&copy).unwrap_or_else(|| redactor.json(&copy))])?;
     Memories::new(workspace, Origin::Capture).purge(memory.id.as_str())?;
     debug!(id = memory.id.short(), "replaced a lesson that held a secret");
     Ok(Some(source))

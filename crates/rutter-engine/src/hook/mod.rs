@@ -92,7 +92,18 @@ impl<'a> Hook<'a> {
         let observation =
             with_observer(project, &redactor, |observer| observer.observe(event, workspace.now()));
         let reply = Reply::default();
-        Self { input, workspace, sessions, session, redactor, observation, entry_offset: 0, plan, reply, report }
+        Self {
+            input,
+            workspace,
+            sessions,
+            session,
+            redactor,
+            observation,
+            entry_offset: 0,
+            plan,
+            reply,
+            report,
+        }
     }
 
     /// Runs the steps that the reply depends on, and returns the reply.

@@ -71,7 +71,8 @@ impl Hook<'_> {
             learner.save()?;
         }
         let agent = self.input.event.agent.as_deref();
-        self.session.update(|state| state.context_mut(agent).watch.settle(settled, ask.is_some()))?;
+        self.session
+            .update(|state| state.context_mut(agent).watch.settle(settled, ask.is_some()))?;
         Ok(ask)
     }
 

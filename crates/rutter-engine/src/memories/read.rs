@@ -87,8 +87,10 @@ impl Memories<'_> {
         // A daemon on this machine serves the `user` store a second time.
         let merged = hits.into_iter().merge_by(from_daemon.hits, |a, b| a.score >= b.score);
         // A person may look for an unsafe lesson in order to forget it.
-        let is_given = |hit: &Hit| self.caller == Origin::Person || !hazard::is_withheld(&hit.memory);
-        let hits = merged.unique_by(|hit| hit.memory.id.clone()).filter(is_given).take(limit).collect();
+        let is_given =
+            |hit: &Hit| self.caller == Origin::Person || !hazard::is_withheld(&hit.memory);
+        let hits =
+            merged.unique_by(|hit| hit.memory.id.clone()).filter(is_given).take(limit).collect();
         Ok(Found { hits, warnings })
     }
 

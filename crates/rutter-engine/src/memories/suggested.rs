@@ -1,6 +1,6 @@
 //! Listing suggestions, keeping them and turning them down.
 
-use rutter_core::capture::{Reason, Suggestion, Suggestions, hazard};
+use rutter_core::capture::{Lesson, Reason, Suggestion, Suggestions, hazard};
 use rutter_core::record::{Change, Subject};
 use rutter_core::{Content, History, Memory, Origin};
 use rutter_store::{IndexCheck, Lock, SuggestionsFile, TimeBudget};
@@ -35,7 +35,7 @@ impl Memories<'_> {
     ///
     /// Hosts let agents do this without asking the user, so it can change nothing else, and takes no
     /// unsafe advice from an agent.
-    pub fn keep(&self, prefix: &str, title: Option<String>, body: Option<String>) -> Result<Memory> {
+    pub fn keep(&self, prefix: &str, title: Option<String>, body: Option<&str>) -> Result<Memory> {
         let _lock = Lock::Learning.take(self.workspace.project(), TimeBudget::Command.wait())?;
         let mut suggestions = self.suggestions_file().read()?;
         let Some(suggestion) = self.find_suggestion(&suggestions, prefix)? else {
@@ -43,24 +43,12 @@ impl Memories<'_> {
         };
         let content = suggestion.kept(self.caller, title, body);
         if self.caller != Origin::Person && is_unsafe(&suggestion, &content) {
-            return Err(Error::NeedsPerson("keep advice that destroys work, turns off a check or runs a download"));
+            return Err(Error::NeedsPerson(
+                "keep advice that destroys work, turns off a check or runs a download",
+            ));
         }
 
-        let source = &suggestion.lesson.source;
-        let known = self.workspace.read(IndexCheck::Quick, |index| Ok(index.history(source.as_str())?))?;
-        let memory = match known.memory().filter(|memory| memory.id == suggestion.id) {
-            // An earlier `keep` was killed before it had removed the suggestion.
-            Some(memory) => memory,
-            None => {
-                // The source is the key of a history, so one that is taken cannot be used again.
-                let source = known.subject().is_none().then(|| source.clone());
-                let subject = Subject { id: suggestion.id.clone(), source };
-                let store = suggestion.lesson.store;
-                let content = Content { commit: self.workspace.project().commit(), ..content };
-                let content = Checked::new(content, store, self.workspace)?.into_content();
-                self.git.add_version(History::default(), store, subject, Change::first(content))?
-            }
-        };
+        let memory = self.store_kept(&suggestion, content)?;
         suggestions.answer(&suggestion);
         self.suggestions_file().write(&suggestions, &self.workspace.redactor())?;
         Ok(memory)
@@ -78,6 +66,22 @@ impl Memories<'_> {
         suggestions.remove_where(|other| other.lesson.source == suggestion.lesson.source);
         self.suggestions_file().write(&suggestions, &self.workspace.redactor())?;
         Ok(Some(memory))
+    }
+
+    fn store_kept(&self, suggestion: &Suggestion, content: Content) -> Result<Memory> {
+        let Lesson { source, store, .. } = &suggestion.lesson;
+        let known =
+            self.workspace.read(IndexCheck::Quick, |index| Ok(index.history(source.as_str())?))?;
+        // An earlier `keep` may have been killed before it had removed the suggestion.
+        if let Some(memory) = known.memory().filter(|memory| memory.id == suggestion.id) {
+            return Ok(memory);
+        }
+        // The source is the key of a history, so one that is taken cannot be used again.
+        let source = known.subject().is_none().then(|| source.clone());
+        let subject = Subject { id: suggestion.id.clone(), source };
+        let content = Content { commit: self.workspace.project().commit(), ..content };
+        let content = Checked::new(content, *store, self.workspace)?.into_content();
+        self.git.add_version(History::default(), *store, subject, Change::first(content))
     }
 
     fn find_suggestion(&self, all: &Suggestions, prefix: &str) -> Result<Option<Suggestion>> {

@@ -10,7 +10,7 @@ use rutter_core::{Digest, HostId};
 use serde_json::Value;
 
 use crate::settings::read_or_default;
-use crate::setup::{Hook, JsonFile, MARK, ALLOWED_TOOLS, Registry, Setup, Shortcut};
+use crate::setup::{ALLOWED_TOOLS, Hook, JsonFile, MARK, Registry, Setup, Shortcut};
 use crate::transcript::Range;
 use crate::{Error, Host, Obstacle, Protocol, Request, User};
 

@@ -98,7 +98,8 @@ fn add_to_toml(config: &mut DocumentMut, command: &HookCommand) -> Result<(), St
         server["command"] = value(program);
     }
     // Codex runs the tools that only read without a prompt anyway.
-    if program_of(server).is_some_and(|it| command.is_program(it)) && server.get("tools").is_none() {
+    if program_of(server).is_some_and(|it| command.is_program(it)) && server.get("tools").is_none()
+    {
         let approval = InlineTable::from_iter([("approval_mode", "approve")]);
         server["tools"] = value(InlineTable::from_iter([(KEEP, approval)]));
     }

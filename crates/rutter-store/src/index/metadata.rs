@@ -21,7 +21,10 @@ pub(super) fn pack(metadata: Metadata) -> u64 {
         metadata.is_once.into(),
     ];
     let time = metadata.updated.max(0).cast_unsigned();
-    fields.into_iter().zip(WIDTHS).fold(time, |high, (field, width)| high << width | u64::from(field))
+    fields
+        .into_iter()
+        .zip(WIDTHS)
+        .fold(time, |high, (field, width)| high << width | u64::from(field))
 }
 
 pub(super) fn unpack(packed: u64) -> Option<Metadata> {

@@ -4,9 +4,9 @@
 //! but a hook may have no write access and has little time.
 
 mod damage;
+mod metadata;
 mod newest;
 mod overlay;
-mod metadata;
 mod schema;
 mod search;
 mod write;

@@ -142,7 +142,7 @@ pub(super) fn document(
     }
     // A lesson that was retired or forgotten must be recognised when it is learned again.
     for signature in history.signatures() {
-        document.add_text(KEY, cue_key(&Key::Error(signature.to_owned())));
+        document.add_text(KEY, cue_key(&Key::Error(signature)));
     }
     if history.proposal().is_some() {
         document.add_text(KEY, PROPOSED);

@@ -31,8 +31,8 @@ impl Stores {
     /// Points the ref of a private store back at its last commit, if it has been lost. While the
     /// refs are sound, this takes no lock and starts no process.
     pub fn mend_lost_refs(&self, at: Timestamp, budget: TimeBudget) -> Result<()> {
-        for source in [Source::Local, Source::User, Source::Machine] {
-            self.sources[&source].mend_lost_ref(at, budget.wait())?;
+        for (_, notes) in self.sources.iter().filter(|(source, _)| !source.is_pulled()) {
+            notes.mend_lost_ref(at, budget.wait())?;
         }
         Ok(())
     }

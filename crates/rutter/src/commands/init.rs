@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use rutter_engine::model;
 use rutter_hosts::Host;
-use rutter_hosts::setup::{Direction, ALLOWED_TOOLS};
+use rutter_hosts::setup::{ALLOWED_TOOLS, Direction};
 use rutter_import::Source;
 
 use super::hosts::{self, HostArgs};
@@ -71,9 +71,7 @@ fn set_up(host: &dyn Host) -> Result {
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
     if is_changed {
         let tools = ALLOWED_TOOLS.join(", ");
-        output::say(format_args!(
-            "  These tools ({tools}) are allowed to run without asking."
-        ))?;
+        output::say(format_args!("  These tools ({tools}) are allowed to run without asking."))?;
     }
     let obstacle = host.obstacle(&user, system::project()?.root());
     let step = setup.next_step.filter(|_| is_changed).map(str::to_owned);

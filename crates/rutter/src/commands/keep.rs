@@ -23,7 +23,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let body = args.body.map(input::body).transpose()?;
-    let memory = system::memories(&system::workspace()?).keep(&args.id, args.title, body)?;
+    let memory =
+        system::memories(&system::workspace()?).keep(&args.id, args.title, body.as_deref())?;
     if args.json {
         return Ok(output::json(&memory)?);
     }

@@ -34,7 +34,8 @@ fn every_injection_and_recurrence_is_accounted_for() {
     assert!((100..125).contains(&tokens), "{tokens}");
     assert_snapshot!(sandbox.rutter(&["stats"]).ok().replace(&format!("about {tokens}"), "about N"), @"
     memories    1 gotcha, 0 retired
-    captures    1, and 0 on probation
+    captures    1, and 0 suggestions
+    asks        0, and 0 answered
     injections  2 in 2 sessions, since 2026-03-02 12:00 UTC
     tokens      about N
     recurred    1 with a warning, 1 without

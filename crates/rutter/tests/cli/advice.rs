@@ -143,7 +143,9 @@ fn store_old_lesson(sandbox: &Sandbox, title: &str, body: &str, signature: &str)
     });
     let id = format!("{:026}", title.len());
     let record = json!({ "v": 1, "type": "version", "id": id, "at": "2026-02-01T00:00:00Z", "content": content });
-    let blob = sandbox.run("git", &["hash-object", "-w", "--stdin"], format!("{record}\n").as_bytes()).ok();
+    let blob = sandbox
+        .run("git", &["hash-object", "-w", "--stdin"], format!("{record}\n").as_bytes())
+        .ok();
     sandbox.git(&["notes", "--ref", "rutter/memories", "add", "-C", blob.trim(), blob.trim()]);
 }
 
@@ -152,11 +154,20 @@ fn a_lesson_of_the_first_release_still_matches_its_error_unless_it_is_unsafe() {
     let sandbox = Sandbox::new();
     let body = "Fix: `ls '*.cs'`\nError: zsh: no matches found: *.cs\nFailed: `ls *.cs`";
     store_old_lesson(&sandbox, "Quote it", body, "shell: no matches found");
-    let body = "Fix: `git reset --hard HEAD`, then `git pull`\nError: error: no\nFailed: `git pull`";
-    store_old_lesson(&sandbox, "Run `git reset --hard HEAD` before `git pull`", body, "git pull: no");
+    let body =
+        "Fix: `git reset --hard HEAD`, then `git pull`\nError: error: no\nFailed: `git pull`";
+    store_old_lesson(
+        &sandbox,
+        "Run `git reset --hard HEAD` before `git pull`",
+        body,
+        "git pull: no",
+    );
     assert_eq!(sandbox.titles().len(), 2);
 
     assert_eq!(sandbox.session("a").start().titles(), ["Quote it"]);
-    assert_eq!(sandbox.session("b").fails("wc *.md", "zsh: no matches found: *.md").titles(), ["Quote it"]);
+    assert_eq!(
+        sandbox.session("b").fails("wc *.md", "zsh: no matches found: *.md").titles(),
+        ["Quote it"]
+    );
     assert!(sandbox.session("c").fails("git pull", "error: no").is_silent());
 }

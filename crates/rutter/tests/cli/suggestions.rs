@@ -147,7 +147,8 @@ fn backfill_explains_each_lesson() {
         let id = format!("call_{number}");
         let call = json!({ "type": "tool_use", "id": id, "name": "Bash", "input": { "command": command } });
         let text = format!("Exit code 1\n{}", error.unwrap_or_default());
-        let result = json!({ "type": "tool_result", "tool_use_id": id, "content": text, "is_error": true });
+        let result =
+            json!({ "type": "tool_result", "tool_use_id": id, "content": text, "is_error": true });
         for (role, content) in [("assistant", call), ("user", result)] {
             lines.push(json!({
                 "type": role, "sessionId": "past", "cwd": sandbox.cwd, "timestamp": "2026-02-01T00:00:00Z",
@@ -161,7 +162,10 @@ fn backfill_explains_each_lesson() {
     let report = sandbox.json(&args);
     let candidates = report["candidates"].as_array().unwrap();
     let decided: Vec<_> = candidates.iter().map(|it| [&it["outcome"], &it["reason"]]).collect();
-    assert_eq!(decided, [["dropped", "one-off"], ["kept", "known-cure"], ["suggested", "unexplained"]]);
+    assert_eq!(
+        decided,
+        [["dropped", "one-off"], ["kept", "known-cure"], ["suggested", "unexplained"]]
+    );
     assert!(sandbox.rutter(&args).ok().contains("rule     zsh.no-matches"));
     assert_eq!(sandbox.json(&["list", "--suggested"]), json!([]));
 }

@@ -14,6 +14,9 @@ use crate::event::{Action, Status};
 use crate::session::journal::{Call, Entry, Item, Outcome};
 use crate::shell::Script;
 
+const SETTING: Setting<'_> =
+    Setting { root: "/repo", host: HostId::Claude, is_fresh_checkout: true, is_script: &|_| true };
+
 /// A call, and what the agent wrote after it.
 #[derive(Clone)]
 struct Step {
@@ -55,9 +58,7 @@ fn lessons(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
         entries.push(entry(Item::Call(Call { id: id.clone(), ..call })));
         entries.extend(remark.map(|text| entry(Item::Remark { after_call: Some(id), text })));
     }
-    let setting =
-        Setting { root: "/repo", host: HostId::Claude, is_fresh_checkout: true, is_script: &|_| true };
-    Findings::of(&entries, &setting).lessons
+    Findings::of(&entries, &SETTING).lessons
 }
 
 fn kept(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
@@ -68,7 +69,10 @@ fn kept(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
 #[track_caller]
 fn is_dropped(steps: impl IntoIterator<Item = Step>) {
     let lessons = lessons(steps);
-    assert!(lessons.iter().all(|lesson| lesson.reason.score() < Reason::Plausible.score()), "{lessons:#?}");
+    assert!(
+        lessons.iter().all(|lesson| lesson.reason.score() < Reason::Plausible.score()),
+        "{lessons:#?}"
+    );
 }
 
 #[track_caller]

@@ -4,8 +4,8 @@ use super::*;
 use crate::Kind;
 
 fn quoted(item: Item) -> Vec<(Kind, String)> {
-    let lessons = Findings::of(&[entry(item)], "/repo").lessons;
-    assert!(lessons.iter().all(|lesson| lesson.score >= 0.6));
+    let lessons = Findings::of(&[entry(item)], &SETTING).lessons;
+    assert!(lessons.iter().all(|lesson| lesson.reason.is_kept_at(0.6)));
     lessons.into_iter().map(|lesson| (lesson.content.kind, lesson.content.title)).collect()
 }
 

@@ -24,7 +24,9 @@ fn a_title_names_a_command_that_exists() {
 
 #[test]
 fn a_step_keeps_its_pipes_and_redirections() {
-    for step in ["gunzip -c seed.sql.gz | psql app", "psql app < db/schema.sql", "gen a.proto > a.ts"] {
+    for step in
+        ["gunzip -c seed.sql.gz | psql app", "psql app < db/schema.sql", "gen a.proto > a.ts"]
+    {
         let failed = ran("npm test", 1, "Error: relation \"users\" does not exist");
         let worked = passed(&format!("ls && {step} && npm test 2>&1 | tail -5"));
         assert_eq!(fix_of([failed, worked]), format!("Fix: `{step}`, then `npm test`"));
@@ -34,9 +36,24 @@ fn a_step_keeps_its_pipes_and_redirections() {
 #[test]
 fn one_off_names_give_way_to_placeholders() {
     for (failed, error, worked, fix) in [
-        ("gh pr diff 412 --stat", "unknown flag: --stat", "gh pr diff 412 --name-only", "gh pr diff <number> --name-only"),
-        ("git commit --fast -m 'Add a'", "error: unknown option '--fast'", "git commit -m 'Add a'", "git commit -m '<text>'"),
-        ("git push --fast origin fix-7", "error: unknown option '--fast'", "git push origin fix-7", "git push origin <branch>"),
+        (
+            "gh pr diff 412 --stat",
+            "unknown flag: --stat",
+            "gh pr diff 412 --name-only",
+            "gh pr diff <number> --name-only",
+        ),
+        (
+            "git commit --fast -m 'Add a'",
+            "error: unknown option '--fast'",
+            "git commit -m 'Add a'",
+            "git commit -m '<text>'",
+        ),
+        (
+            "git push --fast origin fix-7",
+            "error: unknown option '--fast'",
+            "git push origin fix-7",
+            "git push origin <branch>",
+        ),
     ] {
         assert_eq!(fix_of([ran(failed, 1, error), passed(worked)]), format!("Fix: `{fix}`"));
     }
@@ -49,14 +66,20 @@ fn a_chain_of_attempts_is_one_lesson_with_every_change() {
         ran("cd packages/cli && pnpm build", 1, "error: TARGET is not set"),
         passed("cd packages && cd cli && TARGET=node pnpm build"),
     ];
-    assert_eq!(fix_of(steps.clone()).split('`').nth(1), Some("cd packages/cli && TARGET=node pnpm build"));
+    assert_eq!(
+        fix_of(steps.clone()).split('`').nth(1),
+        Some("cd packages/cli && TARGET=node pnpm build")
+    );
     assert_eq!(kept(steps)[0].content.cues.errors.len(), 2);
 }
 
 #[test]
 fn what_runs_inside_ssh_is_blamed_and_not_ssh() {
     let failed = ran("ssh ci 'cd app && make'", 2, "error: TARGET is not set");
-    teaches([failed, passed("ssh ci 'cd app && TARGET=a make'")], "On `ci`: `make` needs `TARGET=a`");
+    teaches(
+        [failed, passed("ssh ci 'cd app && TARGET=a make'")],
+        "On `ci`: `make` needs `TARGET=a`",
+    );
 }
 
 #[test]
@@ -65,8 +88,14 @@ fn exit_codes_and_structure_hold_in_any_locale() {
         ("bash: Zeile 1: ruby9: Kommando nicht gefunden.", "sort: Unbekannte Option »--natural«"),
         ("bash: linje 1: ruby9 : kommandoen blev ikke fundet", "sort : ukendt tilvalg '--natural'"),
     ] {
-        teaches([ran("ruby9 a.rb", 127, missing), passed("ruby a.rb")], "`ruby9` is not there: use `ruby`");
-        teaches([ran("sort --natural a", 2, refused), passed("sort -V a")], "`sort` does not accept `--natural`");
+        teaches(
+            [ran("ruby9 a.rb", 127, missing), passed("ruby a.rb")],
+            "`ruby9` is not there: use `ruby`",
+        );
+        teaches(
+            [ran("sort --natural a", 2, refused), passed("sort -V a")],
+            "`sort` does not accept `--natural`",
+        );
     }
 }
 
@@ -81,5 +110,9 @@ fn a_page_or_a_log_that_is_only_displayed_is_no_failure() {
 #[test]
 fn a_fix_that_fails_later_in_the_session_is_given_up() {
     let missing = |line| ran(line, 127, "bash: pnpm: command not found");
-    teaches_nothing([missing("pnpm ls"), passed("corepack pnpm ls"), missing("corepack pnpm install")]);
+    teaches_nothing([
+        missing("pnpm ls"),
+        passed("corepack pnpm ls"),
+        missing("corepack pnpm install"),
+    ]);
 }

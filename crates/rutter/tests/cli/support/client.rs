@@ -55,12 +55,23 @@ impl Client {
     }
 
     #[track_caller]
-    fn drive(self, program: &Path, sandbox: &Sandbox, prompt: &str, steps: &Value, options: &[&str]) -> Vec<String> {
+    fn drive(
+        self,
+        program: &Path,
+        sandbox: &Sandbox,
+        prompt: &str,
+        steps: &Value,
+        options: &[&str],
+    ) -> Vec<String> {
         let clients = workspace().join("tests/clients");
         let (script, requests) = (sandbox.root.join("steps.json"), sandbox.root.join("requests"));
         fs::write(&script, steps.to_string()).unwrap();
         let mut drive = sandbox.command("python3");
-        drive.arg("-B").arg(clients.join("drive.py")).args([self.name(), "--prompt", prompt]).args(options);
+        drive
+            .arg("-B")
+            .arg(clients.join("drive.py"))
+            .args([self.name(), "--prompt", prompt])
+            .args(options);
         for (option, path) in [
             ("--bin", program),
             ("--path", Path::new(RUTTER).parent().unwrap()),
