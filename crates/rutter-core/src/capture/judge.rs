@@ -4,6 +4,7 @@
 
 use super::fix::{FixKind, FixedFailure};
 use super::parsed_call::ParsedCall;
+use super::step::Step;
 use super::{Cause, Failure, Reason, blame, remark};
 use crate::pack::Effect;
 use crate::shell::{Command, Role, Word};
@@ -29,6 +30,8 @@ pub(super) fn fixed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         Cause::Usage => usage(fixed, kind),
         Cause::Place if kind == FixKind::Folder => Reason::AnswersError,
         Cause::Shell | Cause::Place => Reason::Plausible,
+        // Other inline code is another experiment.
+        _ if kind == FixKind::Operands && fixed.failed.inline_code().is_some() => Reason::Probe,
         Cause::Setup => setup(fixed, kind),
         Cause::Format => format(fixed, kind),
         Cause::Code => code(fixed, kind),
@@ -132,11 +135,17 @@ fn is_only_change(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
         }
         FixKind::Preparation => {
             difference.size() == 0
-                && fixed.steps.iter().all(|step| step.is_setup && !step.swaps_source)
+                && fixed.steps.iter().all(|step| could_be_needed(step, fixed))
         }
         _ => false,
     };
     is_one_change && !fixed.edited && fixed.distance <= MAX_PROVING_DISTANCE
+}
+
+/// Whether `step` is known to set something up, or is all that ran, for an error that it fits.
+fn could_be_needed(step: &Step, fixed: &FixedFailure<'_>) -> bool {
+    let fits = fixed.failure.cause == Cause::Setup || step.is_named_in(&fixed.failure.line);
+    !step.swaps_source && (step.is_setup || fits && fixed.steps.len() == 1 && fixed.distance <= 2)
 }
 
 fn not_installed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
@@ -192,7 +201,8 @@ fn usage(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         .iter()
         .any(|word| is_subcommand(word) && !refused.contains(&word.as_str()))
         && difference.added_operands.iter().any(is_subcommand);
-    let is_same_task = fixed.fit >= MIN_PROVING_FIT
+    let only_swaps_flags = kind == FixKind::Flags && !difference.changes_operands();
+    let is_same_task = (fixed.fit >= MIN_PROVING_FIT || only_swaps_flags)
         && if fixed.is_substitute() { fixed.distance <= 2 } else { !changes_subcommand };
     // A slip in an inline program, such as a filter of `jq`, is about that program alone.
     let rewrites_program =
@@ -263,14 +273,13 @@ fn transient(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
 /// An error that no pack knows proves little, so the session has to prove more.
 fn unknown(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     let FixedFailure { failure, failed, worked, difference, .. } = fixed;
-    let is_other_experiment = kind == FixKind::Operands && failed.inline_code().is_some();
     if kind == FixKind::Configuration {
         return Reason::Plausible;
     }
     if fixed.edited && !failed.is_query() || difference.selects_other_tests(failed, worked) {
         return Reason::Unexplained;
     }
-    if is_other_experiment || failure.cause == Cause::Silent && failed.is_query() {
+    if failure.cause == Cause::Silent && failed.is_query() {
         return Reason::Probe;
     }
     let dropped = difference.dropped_flags.iter().filter_map(|flag| flag.split([' ', '=']).next());

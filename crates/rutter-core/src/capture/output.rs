@@ -28,13 +28,10 @@ pub(super) fn edge_lines(output: &str) -> Vec<String> {
     edges.into_iter().map(shown).collect()
 }
 
-/// `line` as patterns see it: in lower case, and without the folder of the program that speaks.
+/// `line` as patterns see it: in lower case, and without the system folder of the program that speaks.
 pub(super) fn comparable(line: &str) -> String {
-    let speaker = line.split_once(": ").map(|(speaker, _)| speaker);
-    let folder = speaker
-        .filter(|it| it.starts_with('/') && !it.contains(' '))
-        .and_then(|it| it.find("/bin/"));
-    line[folder.map_or(0, |at| at + "/bin/".len())..].to_lowercase()
+    let folders = ["/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"];
+    folders.iter().find_map(|folder| line.strip_prefix(folder)).unwrap_or(line).to_lowercase()
 }
 
 pub(super) fn is_usage(line: &str) -> bool {

@@ -100,7 +100,9 @@ impl Step {
         let operands = self.written.split_once(&self.job).unwrap_or_default().1.split([' ', '=']);
         let mut operands = operands.filter(|word| word.len() > 3 && !word.starts_with('-'));
         let variable = self.job.strip_prefix("export ");
-        find_phrase(text, variable.unwrap_or(&self.job)).is_some()
+        // A task such as `make schema` is often called after what it makes.
+        let task = self.job.rsplit_once(' ').map(|(_, task)| task).filter(|_| !self.is_setup);
+        find_phrase(text, variable.or(task).unwrap_or(&self.job)).is_some()
             || operands.any(|word| text.contains(word))
     }
 }

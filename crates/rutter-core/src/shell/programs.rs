@@ -95,6 +95,10 @@ pub(super) fn wrapper_length(words: &[Word]) -> Option<usize> {
     let [first, second, ..] = words else { return None };
     let name = file_name(&first.text);
     let verb = second.text.as_str();
+    // Corepack has commands of its own, besides running package managers.
+    if name == "corepack" && listed("disable enable install prepare use", verb) {
+        return None;
+    }
     let known = WRAPPERS.iter().find_map(|&(wrapper, valued_flags, operands)| {
         let mut length = match wrapper.split_once(' ') {
             Some(pair) if pair == (name, verb) => 2,

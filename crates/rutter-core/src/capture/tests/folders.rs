@@ -15,7 +15,7 @@ fn running_the_same_command_in_another_folder_is_a_fix() {
         let failure = in_dir(failed_in, ran("cargo build", 101, NO_MANIFEST));
         let lesson = kept([failure, in_dir(dir, passed(line))]).remove(0).content;
         assert_eq!(lesson.title, format!("Run `cargo build` {title}"));
-        assert_eq!(lesson.body.lines().next().unwrap(), format!("Fix: {fix}"));
+        assert!(lesson.body.starts_with(&format!("Fix: {fix}. ")), "{}", lesson.body);
     }
 }
 

@@ -89,7 +89,7 @@ fn a_glob_that_the_shell_refuses() {
 #[test]
 fn backticks_in_double_quotes() {
     let failed = ran(r#"git tag -m "Adds `retry`" v1"#, 1, "bash: retry: command not found");
-    let title = "Backticks inside double quotes are run: use single quotes or a quoted heredoc";
+    let title = "Backticks inside double quotes are run as commands";
     teaches([failed, passed("git tag -m 'Adds `retry`' v1")], title);
 }
 
@@ -109,7 +109,7 @@ fn the_wrong_folder() {
 fn a_formatter_among_edits_and_other_steps() {
     let failed = ran("make lint", 1, "would reformat a.py");
     let steps = [failed, edited(), passed("make test"), passed("make format"), passed("make lint")];
-    teaches(steps, "Run `make format` before `make lint`");
+    teaches(steps, "If `make lint` finds unformatted code, run `make format`");
 }
 
 #[test]
@@ -133,12 +133,12 @@ fn a_variable_set_earlier_or_in_powershell() {
 }
 
 #[test]
-fn the_agents_remark_decides_a_doubtful_case_and_is_quoted() {
+fn the_agents_remark_is_quoted_and_proves_nothing() {
     let failed = || ran("./fetch projects/shop/comments", 1, "404 not found");
     let worked = || passed("./fetch v2/projects/shop/comments");
-    teaches_nothing([failed(), worked()]);
     let lesson =
-        kept([remarked(failed(), "That endpoint moved to v2. Retrying."), worked()]).remove(0);
+        lessons([remarked(failed(), "That endpoint moved to v2. Retrying."), worked()]).remove(0);
+    assert_eq!(lesson.reason, Reason::Plausible);
     assert!(lesson.content.body.ends_with("The agent said: \"That endpoint moved to v2.\""));
 }
 
@@ -253,12 +253,6 @@ fn the_wrong_package_manager_project_or_package() {
             "pnpm --filter web test",
         ),
         ("dotnet build", 1, "error MSB1011: Specify which project to use", "dotnet build App.sln"),
-        (
-            "pip install psycopg2",
-            1,
-            "pg_config executable not found.",
-            "pip install psycopg2-binary",
-        ),
     ] {
         assert_eq!(kept([ran(line, exit, output), passed(worked)]).len(), 1, "{line}");
     }

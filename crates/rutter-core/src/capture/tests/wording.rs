@@ -37,10 +37,10 @@ fn a_step_keeps_its_pipes_and_redirections() {
 fn one_off_names_give_way_to_placeholders() {
     for (failed, error, worked, fix) in [
         (
-            "gh pr diff 412 --stat",
+            "gh pr view 412 --stat",
             "unknown flag: --stat",
-            "gh pr diff 412 --name-only",
-            "gh pr diff <number> --name-only",
+            "gh pr view 412 --comments",
+            "gh pr view <number> --comments",
         ),
         (
             "git commit --fast -m 'Add a'",
