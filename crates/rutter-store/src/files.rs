@@ -142,7 +142,10 @@ pub(crate) fn replace_json(path: &Path, value: &impl Serialize) -> Result<()> {
 
 /// Overwrites each line for which `replace` gives a replacement, padded with spaces to the line's
 /// length. No other byte moves, so writers can go on appending and readers keep their offsets.
-pub(crate) fn overwrite_lines(path: &Path, mut replace: impl FnMut(&str) -> Option<String>) -> Result<()> {
+pub(crate) fn overwrite_lines(
+    path: &Path,
+    mut replace: impl FnMut(&str) -> Option<String>,
+) -> Result<()> {
     let bytes = read(path)?;
     let mut offset = 0;
     for line in bytes.split(|&byte| byte == b'\n') {

@@ -16,7 +16,7 @@ use crate::source::Source;
 use crate::time_budget::TimeBudget;
 
 /// The most anchors whose files a hook has time to look at.
-const HOOK_ANCHOR_FILES: u64 = 2000;
+const HOOK_ANCHOR_FILES: u64 = 500;
 
 /// The most anchors that a hook has time to ask git about.
 const HOOK_ANCHORS: usize = 32;
