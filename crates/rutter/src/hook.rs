@@ -133,10 +133,11 @@ fn read_transcript(state: &TranscriptState) -> Option<Transcript> {
 /// Starts the command that does `job`. It outlives the hook, and ends when its work is done.
 fn start_in_background(job: &Job) -> Result {
     debug!(?job, "starting");
-    let arguments: &[&str] = match job.task {
+    let arguments: &[&str] = match &job.task {
         Task::Reindex => &["reindex"],
         Task::Tidy => &["tidy"],
         Task::Sync(store) => &["sync", "--unattended", "--store", store.as_str()],
+        Task::Purge(id) => &["forget", "--purge", id.as_str()],
     };
     let mut command = Command::new(system::program()?);
     command.args(arguments).current_dir(&job.root);

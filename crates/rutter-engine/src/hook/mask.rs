@@ -3,13 +3,13 @@
 use rutter_core::activity::Activity;
 use rutter_core::record::Change;
 use rutter_core::redact::{MASK, Redactor};
-use rutter_core::{History, Kind, Origin, Record, SourceKey, Store};
+use rutter_core::{History, Kind, MemoryId, Record, SourceKey, Store};
 use rutter_store::{Lock, ProbationFile, TimeBudget};
 use tracing::debug;
 
-use super::Hook;
+use super::{Hook, Job, Task};
 use crate::memories::new_subject;
-use crate::{Error, Memories, Result, StoreError, Workspace, report};
+use crate::{Error, Result, StoreError, Workspace, report};
 
 impl Hook<'_> {
     /// Masks the session's secrets in its journals, and in all that was made from them.
@@ -25,8 +25,10 @@ impl Hook<'_> {
         // The mark is cleared first, so that work which outlasts a hook does not stall every later one.
         self.session.update(|state| state.has_new_secrets = false)?;
         let visited = self.other_visited_projects();
-        let masked =
-            [&self.workspace].into_iter().chain(&visited).try_for_each(|it| self.mask_in(it));
+        let mut purges = Vec::new();
+        let mut workspaces = [&self.workspace].into_iter().chain(&visited);
+        let masked = workspaces.try_for_each(|workspace| self.mask_in(workspace, &mut purges));
+        self.report.jobs.extend(purges);
         if masked.is_err() {
             self.session.update(|state| state.has_new_secrets = true)?;
         }
@@ -36,7 +38,8 @@ impl Hook<'_> {
         }
     }
 
-    fn mask_in(&self, workspace: &Workspace) -> Result<()> {
+    /// Adds a job to `purges` for each lesson that held a secret, since a purge is too slow for a hook.
+    fn mask_in(&self, workspace: &Workspace, purges: &mut Vec<Job>) -> Result<()> {
         let project = workspace.project();
         // No lesson may be made from a line while it is being written over.
         let _lock = Lock::Learning.take(project, TimeBudget::HookWrite.wait())?;
@@ -54,7 +57,8 @@ impl Hook<'_> {
         ProbationFile::new(project).mask_again(&redactor)?;
 
         for history in histories(workspace, session.state().lessons(&project.key()))? {
-            if let Some(copy) = replace_if_leaking(workspace, &history, &redactor)? {
+            if let Some((original, copy)) = replace_if_leaking(workspace, &history, &redactor)? {
+                purges.push(Job { task: Task::Purge(original), root: project.root().to_owned() });
                 let copy = [copy.as_str().to_owned()];
                 session.update(|state| state.add_lessons(&project.key(), &copy))?;
             }
@@ -71,13 +75,13 @@ fn histories(workspace: &Workspace, keys: &[String]) -> Result<Vec<History>> {
     keys.iter().map(|key| Ok(index.history(key)?)).collect()
 }
 
-/// Records cannot be changed, so a lesson with a secret in it is copied without it and then purged.
-/// Returns the source of the copy.
+/// Records cannot be changed, so a lesson with a secret in it is copied without it and forgotten.
+/// Returns its id, which is still to be purged, and the source of the copy.
 fn replace_if_leaking(
     workspace: &Workspace,
     history: &History,
     redactor: &Redactor,
-) -> Result<Option<SourceKey>> {
+) -> Result<Option<(MemoryId, SourceKey)>> {
     let Some(memory) = history.memory() else { return Ok(None) };
     let leaks = history.versions().iter().any(|(_, content)| redactor.again(content).is_some());
     // A hook does not rewrite the team's history, or end a rule.
@@ -89,11 +93,11 @@ fn replace_if_leaking(
 
     // The purge ends everything under the old source, so the copy needs another.
     let source = SourceKey::new("masked", memory.subject().key());
+    let forget = Record::new(memory.subject(), workspace.now(), Change::Forget);
     let change = Change::first_since(Some(memory.created), memory.content);
     let copy = Record::new(new_subject(Some(source.clone()))?, workspace.now(), change);
-    workspace
-        .append(Store::Local, &[redactor.again(&copy).unwrap_or_else(|| redactor.json(&copy))])?;
-    Memories::new(workspace, Origin::Capture).purge(memory.id.as_str())?;
+    let copy = redactor.again(&copy).unwrap_or_else(|| redactor.json(&copy));
+    workspace.append(Store::Local, &[copy, redactor.json(&forget)])?;
     debug!(id = memory.id.short(), "replaced a lesson that held a secret");
-    Ok(Some(source))
+    Ok(Some((memory.id, source)))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use rutter_core::Store;
+use rutter_core::{MemoryId, Store};
 use rutter_store::Project;
 
 use crate::{Error, Result, StoreError};
@@ -28,8 +28,8 @@ pub struct Job {
     pub root: PathBuf,
 }
 
-/// What a job does. Each is the command of the same name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// What a job does. Each is a command.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Task {
     /// Rebuild the index.
     Reindex,
@@ -37,6 +37,8 @@ pub enum Task {
     Tidy,
     /// Exchange this store with its remote.
     Sync(Store),
+    /// Purge this memory.
+    Purge(MemoryId),
 }
 
 impl HookReport {

@@ -1,10 +1,11 @@
 //! No secret reaches the disk, by any path.
 
 use std::fs;
+use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::support::{Sandbox, Session, files_under};
+use crate::support::{Sandbox, Session, eventually, files_under};
 
 /// Assembled here, so that no scanner takes this file for a leak.
 fn token() -> String {
@@ -16,7 +17,7 @@ fn token() -> String {
 fn assert_nowhere(sandbox: &Sandbox, secret: &str) {
     let files = [files_under(&sandbox.cwd.join(".git")), files_under(&sandbox.home())].concat();
     for path in &files {
-        let mut text = String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
+        let mut text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
         if let Some(repository) = path.parent().filter(|dir| dir.join("objects").is_dir()) {
             let git_dir = format!("--git-dir={}", repository.display());
             text += &sandbox.git(&[&git_dir, "cat-file", "--batch-all-objects", "--batch"]);
@@ -120,7 +121,13 @@ fn a_value_that_proves_secret_later_leaves_the_lessons_and_all_that_led_to_them(
             assert!(sandbox.json(&["list"]).to_string().contains(PHRASE));
         }
         reveal(&session);
-        assert_nowhere(&sandbox, "otter-maple");
+        assert!(!sandbox.json(&["list"]).to_string().contains(PHRASE));
+        // A lesson that was stored already is purged in the background, and the index is cleared last.
+        let holds_it = |file: &PathBuf| {
+            let bytes = fs::read(file).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).to_lowercase().contains("otter-maple")
+        };
+        assert!(eventually(|| !files_under(&sandbox.root).iter().any(holds_it)));
         session.stop();
         assert_nowhere(&sandbox, "otter-maple");
         assert_eq!(sandbox.titles(), ["`./seed.sh` needs `SEED=[REDACTED]`"]);
