@@ -134,8 +134,7 @@ fn is_only_change(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
             difference.added_operands.is_empty() && fixed.failure.cause == Cause::Setup
         }
         FixKind::Preparation => {
-            difference.size() == 0
-                && fixed.steps.iter().all(|step| could_be_needed(step, fixed))
+            difference.size() == 0 && fixed.steps.iter().all(|step| could_be_needed(step, fixed))
         }
         _ => false,
     };

@@ -97,6 +97,9 @@ mod tests {
     #[test]
     fn an_unknown_word_lists_the_known_ones() {
         let error = "cloud".parse::<Store>().unwrap_err().to_string();
-        assert_eq!(error, r#"unknown store "cloud", expected one of: local, team, user, daemon"#);
+        assert_eq!(
+            error,
+            r#"unknown store "cloud", expected one of: local, team, user, daemon, machine"#
+        );
     }
 }

@@ -22,25 +22,25 @@ fn every_injection_and_recurrence_is_accounted_for() {
     assert_snapshot!(sandbox.rutter(&["why", &id]).ok().replace(&id, "ID"), @"
     ID `./build.sh` needs `SDK_ROOT=/opt/sdk`
 
-    Captured 2026-03-01 12:00 UTC, with a score of 0.80
+    Captured 2026-03-01 12:00 UTC, with a score of 0.90
       seen in session one, call call_0
       seen in session one, call call_1
-    Injected 2 times
+    Injected 3 times
       2026-03-02 12:00 UTC        session start (session two)
+      2026-03-02 12:00 UTC  1.00  failure: error: SDK_ROOT is not set (session two)
       2026-03-03 12:00 UTC  0.99  failure: error: SDK_ROOT is not set (session three)
     ");
-    // The estimate moves with the digits in the random id.
     let tokens = sandbox.json(&["stats"])["tokens"].as_u64().unwrap();
-    assert!((100..125).contains(&tokens), "{tokens}");
+    assert!((160..210).contains(&tokens), "{tokens}");
     assert_snapshot!(sandbox.rutter(&["stats"]).ok().replace(&format!("about {tokens}"), "about N"), @"
     memories    1 gotcha, 0 retired
     captures    1, and 0 suggestions
     asks        0, and 0 answered
-    injections  2 in 2 sessions, since 2026-03-02 12:00 UTC
+    injections  3 in 2 sessions, since 2026-03-02 12:00 UTC
     tokens      about N
     recurred    1 with a warning, 1 without
     ");
-    assert_eq!(sandbox.json(&["why", &id])["injections"][1]["score"], json!(0.9932));
+    assert_eq!(sandbox.json(&["why", &id])["injections"][2]["score"], json!(0.9932));
 }
 
 #[test]

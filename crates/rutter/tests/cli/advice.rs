@@ -82,16 +82,16 @@ fn a_lesson_ends_when_its_command_keeps_passing_without_it() {
 #[test]
 fn a_lesson_is_not_given_once_its_script_is_gone() {
     let sandbox = Sandbox::new();
-    sandbox.write("scripts/setup-db.sh", "");
+    sandbox.write("scripts/db-server.sh", "");
     let error = "Error: relation \"users\" does not exist";
     run_session(&sandbox, 1, |session| {
         session.fails("npm test", error);
-        session.passes("./scripts/setup-db.sh", "");
+        session.passes("./scripts/db-server.sh", "");
         session.passes("npm test", "");
     });
-    assert!(sandbox.injects_at_start("./scripts/setup-db.sh"));
-    std::fs::remove_file(sandbox.cwd.join("scripts/setup-db.sh")).unwrap();
-    assert!(!sandbox.injects_at_start("setup-db"));
+    assert!(sandbox.injects_at_start("./scripts/db-server.sh"));
+    std::fs::remove_file(sandbox.cwd.join("scripts/db-server.sh")).unwrap();
+    assert!(!sandbox.injects_at_start("db-server"));
     assert!(sandbox.session("later").fails("npm test", error).is_silent());
 }
 

@@ -76,7 +76,7 @@ fn twice_is_the_same_as_once_and_a_dry_run_stores_nothing() {
         (&once[0]["title"], &once[0]["created"]),
         (&json!(TITLE), &json!("2026-02-01T10:00:00.5Z"))
     );
-    assert_eq!(once[0]["evidence"].as_array().unwrap().len(), 4);
+    assert_eq!(once[0]["evidence"].as_array().unwrap().len(), 3);
     assert_eq!(sandbox.json(&["backfill"]), json!({ "kept": [], "updated": 0 }));
     assert_eq!(sandbox.json(&["list"]), once);
 }

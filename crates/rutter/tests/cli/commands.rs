@@ -87,7 +87,7 @@ fn bad_input_names_its_cause() {
     [exit 1]
     ");
     assert_snapshot!(sandbox.rutter(&["remember", "t", "--store", "cloud"]), @r#"
-    error: invalid value 'cloud' for '--store <STORE>': unknown store "cloud", expected one of: local, team, user, daemon
+    error: invalid value 'cloud' for '--store <STORE>': unknown store "cloud", expected one of: local, team, user, daemon, machine
 
     For more information, try '--help'.
     [exit 2]

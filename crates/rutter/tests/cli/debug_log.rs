@@ -21,7 +21,7 @@ fn it_says_what_a_hook_decided_and_holds_no_secret() {
     for decision in ["chosen", "left out: already in the context"] {
         assert!(log.lines().any(|line| line.contains(decision) && line.contains(&id)), "{log}");
     }
-    assert!(log.contains("the lesson is kept") && log.contains("[REDACTED]"), "{log}");
+    assert!(log.contains("outcome=Kept") && log.contains("[REDACTED]"), "{log}");
     assert!(!log.contains("plum-otter") && !log.contains("s3cr3tpassw0rd"), "{log}");
 }
 

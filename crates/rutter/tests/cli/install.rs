@@ -137,7 +137,7 @@ fn every_installed_host_is_found_and_gets_its_own_files_back() {
     let said = sandbox.rutter(&["init"]).ok();
     assert_eq!(
         (said.matches("commands added").count(), said.matches("without asking").count()),
-        (3, 2)
+        (3, 3)
     );
     let once = snapshot();
     let codex: Value = once[&sandbox.home().join(".codex/hooks.json")].parse().unwrap();

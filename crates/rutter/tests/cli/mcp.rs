@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{RUTTER, Sandbox, rule, workspace};
 
-const TOOLS: [&str; 5] = ["forget", "recall", "remember", "rules", "show"];
+const TOOLS: [&str; 6] = ["forget", "keep", "recall", "remember", "rules", "show"];
 
 #[test]
 fn the_server_offers_exactly_the_tools_that_are_tested_here() {
@@ -164,4 +164,20 @@ fn the_official_sdk_accepts_the_result_of_every_tool() {
         assert!(result["content"][0]["text"].as_str().unwrap().contains(text), "{result}");
         assert_eq!(result["isError"] == true, is_error, "{result}");
     }
+}
+
+#[test]
+fn keep_makes_a_suggestion_a_memory_in_the_agents_words() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("one");
+    session.fails("make site", "error: no luck");
+    session.stop();
+    let id = sandbox.json(&["list", "--suggested"])[0]["id"].take();
+    let mut client = sandbox.mcp("test");
+    client.call("keep", &json!({ "id": id, "title": "Wait for luck" })).unwrap();
+    let memory = sandbox.json(&["list"])[0].take();
+    assert_eq!([&memory["id"], &memory["title"]], [&id, &json!("Wait for luck")]);
+    assert!(
+        client.call("keep", &json!({ "id": "0".repeat(8) })).unwrap_err().contains("no memory")
+    );
 }

@@ -12,7 +12,7 @@ fn pair() -> (Sandbox, Sandbox, Sandbox) {
 
 /// Captures the same lesson as any other clone would, and returns its id.
 fn learn_lesson(clone: &Sandbox) -> String {
-    let session = clone.session("s");
+    let session = clone.session(&clone.root.to_string_lossy());
     session.finds_a_fix();
     session.stop();
     clone.json(&["list"])[0]["id"].as_str().unwrap().to_owned()
