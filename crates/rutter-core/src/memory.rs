@@ -29,7 +29,8 @@ pub struct Memory {
     pub created: Timestamp,
     /// When it was last edited or confirmed.
     pub updated: Timestamp,
-    /// Whether a person has looked at it and kept it.
+    /// Whether a person has looked at it and kept it. If its words are pulled, that means that this
+    /// user wrote or kept an earlier version.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reviewed: bool,
     /// Whether the files that it is anchored to were deleted or largely rewritten.

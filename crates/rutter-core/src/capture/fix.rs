@@ -5,7 +5,7 @@ use std::path::Path;
 use super::difference::Difference;
 use super::parsed_call::ParsedCall;
 use super::step::Step;
-use super::{Cause, Failure, hazard, remark};
+use super::{Cause, Failure, hazard, remark, runnable};
 use crate::shell::Command;
 use crate::text::{find_phrase, listed};
 
@@ -56,6 +56,22 @@ impl FixedFailure<'_> {
         lines.any(|line| hazard::in_line(line).is_some())
     }
 
+    /// Whether the program has no task or subcommand of the name that it was given.
+    pub(super) fn refuses_task(&self) -> bool {
+        refuses_task(self.failed, self.failure)
+    }
+
+    /// Whether the task that worked has the refused one's name in it, or is run by another program.
+    pub(super) fn renames_task(&self) -> bool {
+        let refused = self.failed.verbs().pop().unwrap_or_default();
+        self.worked.name() != self.failed.name() || self.worked.job().contains(refused)
+    }
+
+    /// Whether a script that could not be run by itself was given to its interpreter.
+    pub(super) fn runs_through_interpreter(&self) -> bool {
+        runs_through_interpreter(self.failed, self.worked)
+    }
+
     /// Whether the error names a flag or a variable that only the command that worked has.
     pub(super) fn adds_what_the_error_names(&self) -> bool {
         let added = self.difference.added_flags.iter().chain(&self.difference.variables);
@@ -74,6 +90,18 @@ impl FixedFailure<'_> {
         };
         !self.edited_files.is_empty() && self.edited_files.iter().all(is_configuration)
     }
+}
+
+pub(super) fn refuses_task(failed: &Command, failure: &Failure) -> bool {
+    let is_refused = |task: &str| find_phrase(&failure.line, task).is_some();
+    failure.cause == Cause::Usage
+        && failed.verbs().pop().is_some_and(is_refused)
+        && !failure.line.contains(" -")
+}
+
+pub(super) fn runs_through_interpreter(failed: &Command, worked: &Command) -> bool {
+    let script = runnable::script(failed);
+    !failed.is_interpreter() && worked.is_interpreter() && script.is_some() && script == runnable::script(worked)
 }
 
 /// The smallest change that explains a success.

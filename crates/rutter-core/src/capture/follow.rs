@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::difference::{Difference, likeness};
-use super::fix::{FixKind, FixedFailure};
+use super::fix::{self, FixKind, FixedFailure};
 use super::parsed_call::ParsedCall;
 use super::signature::shape;
 use super::step::{self, Step};
@@ -274,6 +274,7 @@ impl<'a> Search<'a> {
         match (is_same_job, failed.role() == Role::Inspect || self.failure.cause == Cause::Shell) {
             (true, false) => 0.5 + 0.5 * alike - 0.005 * lateness,
             (true, true) => 0.3 + 0.7 * alike - 0.02 * lateness,
+            (false, _) if fix::runs_through_interpreter(failed, command) => 0.9 - 0.02 * lateness,
             (false, _) if !self.could_stand_in(command) => 0.0,
             (false, _) if command.arguments() == failed.arguments() => 0.8 - 0.02 * lateness,
             (false, _) => 0.9 * alike - 0.02 * lateness,
@@ -291,10 +292,16 @@ impl<'a> Search<'a> {
                 || command.arguments() == failed.arguments());
         let is_same_kind =
             was_refused || failed.role() == Role::Work && command.role() == Role::Work;
+        // The task that an agent tries right after one that does not exist may be what it meant.
+        let is_next_guess = self.since.lines <= 1
+            && command.name() == failed.name()
+            && command.role() == Role::Work
+            && fix::refuses_task(failed, self.failure);
         command.role() != Role::Edit
             && command.name() != "rm"
             && is_same_kind
             && (was_refused && is_renamed
+                || is_next_guess
                 || subjects(failed, was_refused).any(|piece| theirs.contains(&piece)))
     }
 }

@@ -74,7 +74,7 @@ pub fn is_withheld(memory: &Memory) -> bool {
         content.fix.as_ref().is_some_and(|fix| fix.rule.is_some()) && !memory.is_pulled;
     if content.origin != Origin::Capture
         || content.cues.is_empty()
-        || memory.reviewed
+        || memory.reviewed && !memory.is_unvetted
         || was_checked
     {
         return false;

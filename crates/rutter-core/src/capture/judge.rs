@@ -163,7 +163,7 @@ fn not_installed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         FixKind::Substitute
             if is_swap && !failed.arguments().is_empty() && worked.remote.is_none() =>
         {
-            Reason::AnswersError
+            Reason::OnlyChange
         }
         FixKind::Substitute if fixed.distance <= 1 && is_close(fixed) => Reason::OnlyChange,
         FixKind::Folder => Reason::OnlyChange,
@@ -187,6 +187,9 @@ fn usage(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         && refused.iter().any(|part| part.starts_with('-') && has(worked, part));
     if moves_refused && fixed.distance <= 2 {
         return Reason::AnswersError;
+    }
+    if fixed.is_substitute() && fixed.refuses_task() && !fixed.renames_task() {
+        return Reason::Plausible;
     }
     let answers = drops_refused || adds_required || is_restarted;
     // The program that refused may be the one that is being written.
@@ -222,7 +225,7 @@ fn setup(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     let only_installs = kind == FixKind::Preparation
         && !fixed.edited
         && fixed.steps.iter().all(|step| step.installs);
-    if fixed.adds_what_the_error_names() || runs_named_step {
+    if fixed.adds_what_the_error_names() || runs_named_step || fixed.runs_through_interpreter() {
         Reason::AnswersError
     } else if is_only_change(fixed, kind) || only_installs || kind == FixKind::OutsideSandbox {
         Reason::OnlyChange

@@ -84,6 +84,9 @@ fn change(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
         (FixKind::Folder, _) => {
             format!("Run {job} {}", from_folder(difference.dir.as_deref().unwrap_or(".")))
         }
+        (FixKind::Substitute, _) if fixed.runs_through_interpreter() => {
+            format!("Run {job} as {}", code(&label(worked)))
+        }
         (FixKind::Substitute, Cause::NotInstalled) => {
             let missing =
                 blame::programs(failed).find(|name| blame::is_named_in(name, &failure.line));

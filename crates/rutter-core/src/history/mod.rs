@@ -243,7 +243,11 @@ impl History {
         let mut memory = Memory {
             author: original.entry.record.shown_author(),
             updated: related.iter().map(|entry| entry.record.at).max()?,
-            reviewed: !is_unvetted && related.iter().any(is_review),
+            reviewed: if is_unvetted {
+                self.all_versions().any(|earlier| self.is_vetted(&earlier))
+            } else {
+                related.iter().any(is_review)
+            },
             version: self.all_versions().count() as u64,
             is_pulled: store == Store::Team || !original.entry.is_own,
             is_unvetted,

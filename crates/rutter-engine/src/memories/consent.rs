@@ -57,7 +57,7 @@ impl Memories<'_> {
         let is_unreviewed = |memory: &Memory| {
             let is_by_program =
                 matches!(memory.content.origin, Origin::Capture | Origin::Agent | Origin::Sync);
-            memory.is_unvetted || is_by_program && !memory.reviewed
+            (memory.is_unvetted || is_by_program) && !memory.reviewed
         };
         let mut others = self.list(&Filter::default())?;
         others.retain(|memory| memory.conflicts.is_empty());

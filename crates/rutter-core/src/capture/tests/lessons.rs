@@ -276,3 +276,17 @@ fn a_missing_program_that_runs_by_its_path_even_with_an_error() {
         ran("/opt/tf/terraform plan", 127, "bash: /opt/tf/terraform: No such file or directory");
     teaches_nothing([missing(), guess]);
 }
+
+#[test]
+fn a_script_that_is_not_executable() {
+    let failed = ran("./release.sh", 126, "bash: ./release.sh: Permission denied");
+    teaches([failed, passed("bash release.sh")], "Run `./release.sh` as `bash release.sh`");
+}
+
+#[test]
+fn the_task_that_is_tried_after_a_missing_one_is_only_plausible() {
+    let failed = ran("make test", 2, "make: *** No rule to make target 'test'.  Stop.");
+    let lesson = lessons([failed, passed("make check")]).remove(0);
+    assert_eq!(lesson.content.title, "Use `make check`, not `make test`");
+    assert_eq!(lesson.reason, Reason::Plausible);
+}
