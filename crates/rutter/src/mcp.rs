@@ -196,10 +196,9 @@ impl Server {
     #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
     fn keep(&self, Parameters(args): Parameters<Keep>) -> CallToolResult {
         answer(move |memories| {
-            Ok(format!(
-                "Kept {}.",
-                memories.keep(&args.id, args.title, args.body.as_deref())?.id.short()
-            ))
+            let memory = memories.keep(&args.id, args.title, args.body.as_deref())?;
+            // The title shows the agent when the memory was there already, in other words.
+            Ok(format!("Memory {} says: {}", memory.id.short(), memory.content.title))
         })
     }
 

@@ -80,11 +80,10 @@ impl Watch {
 
     /// Whether `lesson` comes from an open failure, and the agent can say by now what it taught.
     pub fn is_due(&self, lesson: &Lesson) -> bool {
-        let was_got_past = lesson.content.evidence.len() > 1;
         self.open.iter().any(|failure| {
             failure.call == lesson.origin().call
                 && !failure.is_settled
-                && (was_got_past || failure.age >= PATIENCE_LINES)
+                && (lesson.has_passed || failure.age >= PATIENCE_LINES)
         })
     }
 
@@ -118,7 +117,7 @@ impl Ask {
         (lesson.reason.is_open_question() && !label.is_empty()).then(|| Self {
             id: lesson.subject().id,
             label,
-            has_passed: lesson.content.evidence.len() > 1,
+            has_passed: lesson.has_passed,
         })
     }
 }

@@ -81,6 +81,12 @@ impl Failure {
         let command_index = blame::failed_command(script, &diagnosis, &lines)?;
         let command = &script.commands[command_index];
         diagnosis.refine(script, command, &lines);
+        // A cure is kept on this one line alone, so it needs more care even after a real failure.
+        let may_be_displayed = if has_passed {
+            !script.only_filters_work()
+        } else {
+            diagnosis.has_cure() && script.shows_files()
+        };
         let Diagnosis { cause, rule, line, .. } = diagnosis;
         Some(Self {
             cause,
@@ -89,9 +95,7 @@ impl Failure {
             signature: signature::of_command(&diagnosis, command),
             command_index,
             exit,
-            is_doubtful: has_passed
-                && !script.only_filters_work()
-                && !output::is_own_error(line, script),
+            is_doubtful: may_be_displayed && !output::is_own_error(line, script),
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ptr;
+use std::rc::Rc;
 
 use jiff::Timestamp;
 
@@ -67,8 +68,11 @@ pub(super) struct Pass {
     pub(super) folder: Option<String>,
     pub(super) evidence: Evidence,
     pub(super) at: Timestamp,
-    /// Whether the session had exported a variable or sourced a file, which may have been the fix.
-    pub(super) is_prepared: bool,
+    /// What the session had done before that may have been the fix: the marks of its steps, and the
+    /// variables that it had set.
+    pub(super) after: Rc<BTreeSet<String>>,
+    /// Whether it had variables of its own, or the session had sourced a file that may set some.
+    pub(super) has_unknown_variables: bool,
 }
 
 impl Findings {
@@ -138,25 +142,33 @@ impl Findings {
 
     fn read_passes(&mut self, calls: &[ParsedCall<'_>], root: &str) {
         let mut passes = BTreeMap::new();
-        let mut is_prepared = false;
+        let mut after = Rc::new(BTreeSet::new());
+        let mut has_sourced = false;
         for call in calls {
-            let script = call.script();
+            let exports =
+                call.script().exports.iter().filter_map(|export| export.split('=').next());
+            let steps = call.steps(root);
+            let done: Vec<_> =
+                exports.map(str::to_owned).chain(steps.iter().map(lesson::step_mark)).collect();
+            if done.iter().any(|it| !after.contains(it)) {
+                Rc::make_mut(&mut after).extend(done);
+            }
             for command in call.passed().iter().filter(|command| command.remote.is_none()) {
-                let shapes = [shape(command), lesson::program(command).to_owned()];
                 let folder = Some(call.folder_of(command, root)).filter(|folder| folder != ".");
-                is_prepared |= matches!(command.name(), "." | "source");
-                for shape in shapes {
+                has_sourced |= matches!(command.name(), "." | "source")
+                    && !command.statement.ends_with("activate");
+                for shape in [shape(command), lesson::program(command).to_owned()] {
                     let pass = Pass {
                         shape: shape.clone(),
                         folder: folder.clone(),
                         evidence: call.entry.evidence(),
                         at: call.entry.at,
-                        is_prepared: is_prepared || !command.variables.is_empty(),
+                        after: Rc::clone(&after),
+                        has_unknown_variables: has_sourced || !command.variables.is_empty(),
                     };
                     passes.insert((shape, folder.clone()), pass);
                 }
             }
-            is_prepared |= !script.exports.is_empty();
         }
         self.passes.extend(passes.into_values());
     }
@@ -220,7 +232,7 @@ fn shell_lesson(
     // A failure that has gone away blocks nothing, however often it was tried.
     let attempts = if fixed.is_some() { 1 } else { 1 + follow_up.repeats.len() };
     let reason = judge::unexplained(call, call.failed_command()?, attempts, follow_up.was_edited);
-    Lesson::of_unexplained(call, fixed.map(|fixed| fixed.success.entry.evidence()), reason, setting)
+    Lesson::of_unexplained(call, fixed, reason, setting)
 }
 
 /// Whether the failure of `lesson` came back after its success, although the fix was applied.
@@ -283,7 +295,7 @@ fn occurrence(
     if !matches!(failure.cause, Cause::Transient | Cause::Missing) && !passes_later() {
         let previous = earlier.last().filter(|previous| !previous.edits());
         let steps: Vec<_> =
-            previous.into_iter().chain([call]).flat_map(ParsedCall::steps).collect();
+            previous.into_iter().chain([call]).flat_map(|call| call.steps(root)).collect();
         occurrence.despite = lesson::marks_of(failed, &steps);
     }
     Some(occurrence)

@@ -53,7 +53,8 @@ impl FixedFailure<'_> {
     pub(super) fn is_unsafe(&self) -> bool {
         let steps = self.steps.iter().map(|step| &step.statement);
         let mut lines = steps.chain(&self.worked.variables).chain([&self.worked.statement]);
-        lines.any(|line| hazard::in_line(line).is_some())
+        self.steps.iter().any(|step| step.is_unsafe)
+            || lines.any(|line| hazard::in_line(line).is_some())
     }
 
     /// Whether the program has no task or subcommand of the name that it was given.
@@ -101,7 +102,10 @@ pub(super) fn refuses_task(failed: &Command, failure: &Failure) -> bool {
 
 pub(super) fn runs_through_interpreter(failed: &Command, worked: &Command) -> bool {
     let script = runnable::script(failed);
-    !failed.is_interpreter() && worked.is_interpreter() && script.is_some() && script == runnable::script(worked)
+    !failed.is_interpreter()
+        && worked.is_interpreter()
+        && script.is_some()
+        && script == runnable::script(worked)
 }
 
 /// The smallest change that explains a success.

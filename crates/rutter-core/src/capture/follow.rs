@@ -9,6 +9,7 @@ use super::signature::shape;
 use super::step::{self, Step};
 use super::{Cause, Failure, blame};
 use crate::event::Action;
+use crate::pack::Effect;
 use crate::shell::{Command, Role, Script};
 use crate::text;
 
@@ -80,7 +81,7 @@ pub(super) fn follow<'a>(
                     }
                     _ => {}
                 }
-                search.since.record(next);
+                search.since.record(next, root);
             }
             Action::Read(_) | Action::Fetch(_) => {}
         }
@@ -113,6 +114,7 @@ struct Search<'a> {
 struct SinceFailure<'a> {
     steps: Vec<Step>,
     edited: bool,
+    has_downloaded: bool,
     /// The files that the edit tools have changed.
     edited_files: Vec<&'a Path>,
     /// Where the last `cd` left the shell, which keeps its folder from call to call.
@@ -130,13 +132,14 @@ impl<'a> SinceFailure<'a> {
         }
     }
 
-    fn record(&mut self, call: &ParsedCall<'_>) {
+    fn record(&mut self, call: &ParsedCall<'_>, root: &str) {
+        self.has_downloaded |= call.passed().iter().any(saves_download);
         self.lines += 1;
         self.edited |= call.edits();
         if let Some(dir) = &call.script().dir {
             self.dir = Some(dir.clone());
         }
-        self.steps.extend(call.steps());
+        self.steps.extend(call.steps(root));
     }
 }
 
@@ -187,7 +190,7 @@ impl<'a> Search<'a> {
             self.attempt.script().commands.iter().all(|old| old.to_string() != step.written)
         };
         let mut steps = self.since.steps.clone();
-        steps.extend(before.iter().filter_map(Step::of));
+        steps.extend(before.iter().filter_map(|it| Step::of(it, &next.folder_of(it, self.root))));
         steps.retain(|step| is_new(step) && step.job != worked.job());
         let mut difference = Difference::between(self.failed, worked);
         let new_folder = next.folder_of(worked, self.root);
@@ -200,6 +203,11 @@ impl<'a> Search<'a> {
         } else if worked.dir.is_none() && self.failure.cause == Cause::Place {
             // Not every host reports that an earlier call has moved the shell.
             difference.dir.clone_from(&self.since.dir);
+        }
+        if self.since.has_downloaded || before.iter().any(saves_download) {
+            for step in &mut steps {
+                step.is_unsafe |= step.runs_file;
+            }
         }
         let follows_hazard = steps.iter().any(|step| step.is_unsafe);
         let clues = format!("{}\n{}", self.failure.line, self.attempt.remark);
@@ -304,6 +312,16 @@ impl<'a> Search<'a> {
                 || is_next_guess
                 || subjects(failed, was_refused).any(|piece| theirs.contains(&piece)))
     }
+}
+
+/// Whether `command` downloads into a file, which a later step may run.
+fn saves_download(command: &Command) -> bool {
+    let names_file = command.arguments().iter().any(|word| {
+        word.is_flag()
+            && (word.text.ends_with(['o', 'O']) || word.text.to_lowercase().contains("out"))
+    });
+    Effect::Downloads.is_of(command)
+        && (names_file || command.name() == "wget" || command.statement.contains(" > "))
 }
 
 /// Whether `command` is piped to a search that would not have shown its failure.

@@ -8,13 +8,27 @@ use super::step::Step;
 use super::{Cause, Failure, Reason, blame, remark};
 use crate::pack::Effect;
 use crate::shell::{Command, Role, Word};
-use crate::text::find_phrase;
+use crate::text::{find_phrase, listed};
 
 /// With more command lines than this in between, something else may have changed.
 const MAX_PROVING_DISTANCE: usize = 6;
 
 /// A command with less [fit](FixedFailure::fit) than this may be the agent's next task.
 const MIN_PROVING_FIT: f32 = 0.6;
+
+/// The words by which an error shows that it comes from a safeguard.
+const SAFEGUARDS: &str = "certificate checksum gpg hook husky pre-commit sign signature signing ssl \
+    sslerror tls x509";
+
+/// Programs that can do each other's work.
+const EQUIVALENTS: [&str; 6] = [
+    "bun npm pnpm yarn",
+    "bunx npx",
+    "ack ag grep rg",
+    "docker podman",
+    "conda mamba micromamba",
+    "gmake make",
+];
 
 /// An unsolved failure is a blocker after this many attempts.
 const BLOCKER_ATTEMPTS: usize = 3;
@@ -91,6 +105,7 @@ pub(super) fn is_repeatable(fixed: &FixedFailure<'_>, kind: FixKind) -> bool {
             | FixKind::Rerun
     );
     !fixed.failure.is_doubtful
+        && !may_evade_safeguard(fixed)
         && (fixed.failure.cause <= Cause::Setup || is_about_setup && !fixed.failed.is_query())
 }
 
@@ -115,13 +130,35 @@ fn is_weak_proof(fixed: &FixedFailure<'_>) -> bool {
     let only_asks_version = worked.arguments().iter().all(Word::is_flag)
         && worked.role() == Role::Inspect
         && !Effect::Looks.is_of_program(worked.name());
-    // The value came from earlier in that session's script, so the lesson would be incomplete.
+    // The value came from earlier in that session's script, or names one of its temporary files.
     let has_unknown_value = difference.variables.iter().any(|variable| {
-        variable.contains('$')
-            && !["$HOME", "$PATH", "$PWD", "$TMPDIR", "$("].iter().any(|it| variable.contains(it))
+        let has = |parts: &[&str]| parts.iter().any(|part| variable.contains(part));
+        has(&["/tmp/tmp", "/var/folders/"])
+            || has(&["$"]) && !has(&["$HOME", "$PATH", "$PWD", "$TMPDIR", "$("])
     });
     let is_confirmed = failure.cause.is_refusal() || fixed.adds_what_the_error_names();
-    only_asks_version || has_unknown_value || failure.is_doubtful && !is_confirmed
+    only_asks_version
+        || has_unknown_value
+        || may_evade_safeguard(fixed)
+        || failure.is_doubtful && !is_confirmed
+}
+
+/// Whether a safeguard spoke, and the change may just have turned it off. No list has every way to
+/// do that, so only the changes that are known to satisfy one count as fixes.
+fn may_evade_safeguard(fixed: &FixedFailure<'_>) -> bool {
+    let line = fixed.failure.line.to_lowercase();
+    let has_spoken = SAFEGUARDS.split(' ').any(|word| find_phrase(&line, word).is_some());
+    let difference = &fixed.difference;
+    let names_certificates = |words: &String| {
+        let lower = words.to_lowercase();
+        [".pem", ".crt", "cert_dir", "system-ca", "native-tls"].iter().any(|it| lower.contains(it))
+    };
+    let is_harmless =
+        |step: &Step| step.installs || step.formats || names_certificates(&step.written);
+    let mut added = difference.variables.iter().chain(&difference.added_flags);
+    has_spoken
+        && !fixed.failure.cause.is_refusal()
+        && !(added.all(names_certificates) && fixed.steps.iter().all(is_harmless))
 }
 
 /// Whether the command was run again soon, with one change and no edit in between.
@@ -153,22 +190,41 @@ fn not_installed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
     if !blame::programs(failed).any(|name| blame::is_named_in(name, &failure.line)) {
         return setup(fixed, kind);
     }
-    let is_swap = worked.arguments() == failed.arguments();
+    let letters = |command: &Command| {
+        let mut letters: Vec<_> = command.name().chars().collect();
+        letters.sort_unstable();
+        letters
+    };
     match kind {
+        FixKind::Substitute
+            if failed.name() != worked.name() && letters(failed) == letters(worked) =>
+        {
+            Reason::OneOff
+        }
         _ if worked.remote != failed.remote => Reason::Plausible,
         FixKind::Launch | FixKind::Variable => Reason::AnswersError,
         FixKind::Preparation if fixed.steps.iter().any(|step| step.is_setup) => {
             Reason::AnswersError
         }
-        FixKind::Substitute
-            if is_swap && !failed.arguments().is_empty() && worked.remote.is_none() =>
-        {
+        FixKind::Substitute if does_same_work(failed, worked) && is_close(fixed) => {
             Reason::OnlyChange
         }
-        FixKind::Substitute if fixed.distance <= 1 && is_close(fixed) => Reason::OnlyChange,
         FixKind::Folder => Reason::OnlyChange,
         _ => Reason::Plausible,
     }
+}
+
+/// Whether two programs are for the same thing. Having the same file as an argument does not show
+/// that: `ruby a.rb` is no substitute for `rubocop a.rb`.
+fn does_same_work(failed: &Command, worked: &Command) -> bool {
+    let stem = |command: &Command| {
+        command.name().trim_end_matches(|c: char| c.is_ascii_digit() || ".@".contains(c)).to_owned()
+    };
+    let (old, new) = (stem(failed), stem(worked));
+    new.contains(&old)
+        || EQUIVALENTS.iter().any(|group| listed(group, &old) && listed(group, &new))
+        || !failed.verbs().is_empty() && failed.verbs() == worked.verbs()
+        || failed.role() == Role::Inspect && worked.role() == Role::Inspect
 }
 
 fn usage(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
@@ -254,9 +310,8 @@ fn code(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         FixKind::Configuration => Reason::Plausible,
         _ if fixed.edited => Reason::WorkInProgress,
         _ if runs_other_tests => Reason::Unexplained,
-        FixKind::Variable | FixKind::Preparation if is_only_change(fixed, kind) => {
-            Reason::OnlyChange
-        }
+        // A flaky test passes again after any step, so a step needs a second session.
+        FixKind::Variable if is_only_change(fixed, kind) => Reason::OnlyChange,
         _ => Reason::Plausible,
     }
 }

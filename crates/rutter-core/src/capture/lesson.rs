@@ -7,12 +7,15 @@ use super::fix::{FixKind, FixedFailure};
 use super::parsed_call::ParsedCall;
 use super::signature::{self, shape};
 use super::step::Step;
-use super::{Cause, Failure, Reason, Setting, cure, hazard, judge, runnable, wording};
+use super::{Cause, Failure, Reason, Setting, blame, cure, hazard, judge, runnable, wording};
 use crate::recall::Key;
 use crate::record::Subject;
 use crate::session::journal::{Call, Entry};
 use crate::shell::Command;
 use crate::{Content, Cues, Evidence, Fix, Kind, Memory, MemoryId, Origin, SourceKey, Store};
+
+/// The start of the mark of a step.
+pub(super) const STEP_MARK: &str = "after: ";
 
 const MAX_MARK_BYTES: usize = 200;
 
@@ -32,6 +35,9 @@ pub struct Lesson {
     /// The id of the pack's rule that recognised its error, if one did.
     #[serde(default)]
     pub error_rule: Option<String>,
+    /// Whether the failed job itself has passed since.
+    #[serde(default)]
+    pub(super) has_passed: bool,
     /// Whether it would be proven if another session found the same fix.
     #[serde(default)]
     pub(super) is_repeatable: bool,
@@ -61,6 +67,7 @@ impl Lesson {
             store: Store::Local,
             at: entry.at,
             error_rule: entry.call().and_then(Call::failure).and_then(|it| it.rule.clone()),
+            has_passed: false,
             is_repeatable: false,
             label: String::new(),
             undone: Vec::new(),
@@ -76,6 +83,22 @@ impl Lesson {
     ) -> Option<Self> {
         let (failed, failure) = attempt.failed_command()?;
         let (rule, cure) = cure::of(failure).filter(|_| !failure.is_doubtful)?;
+        // A script or a container may have missed the program, or the agent may have installed it.
+        if failure.cause == Cause::NotInstalled {
+            let is_own =
+                blame::programs(failed).any(|name| blame::is_named_in(name, &failure.line));
+            let is_substituted = attempt
+                .script()
+                .substituted
+                .iter()
+                .any(|it| blame::is_named_in(it.name(), &failure.line));
+            let is_there_now = fixed.is_some_and(|it| {
+                program(it.worked) == program(failed) && it.worked.name() == failed.name()
+            });
+            if !(is_own || is_substituted) || is_there_now {
+                return None;
+            }
+        }
         // The folder may simply not exist, unless the same job then worked.
         if failure.cause == Cause::Place && fixed.is_none() {
             return None;
@@ -117,12 +140,20 @@ impl Lesson {
     ) -> Self {
         let FixedFailure { failure, failed, difference, .. } = fixed;
         let folder = folder(fixed, kind, setting.root);
-        // With a missing step or a wrong folder, the command looks the same when it works. So only
-        // a fix in the command itself can be shown to be needless.
-        let is_in_the_command = matches!(
+        let once = kind == FixKind::Preparation
+            && difference.launch.is_none()
+            && fixed.steps.iter().all(|step| step.installs);
+        // A pass says nothing where the command looks the same with the fix, as with a wrong folder,
+        // or where the failure comes and goes, as with unformatted code.
+        let can_be_needless = matches!(
             kind,
-            FixKind::Variable | FixKind::Launch | FixKind::Flags | FixKind::Substitute
-        ) && failure.cause != Cause::Format
+            FixKind::Variable
+                | FixKind::Launch
+                | FixKind::Flags
+                | FixKind::Substitute
+                | FixKind::Preparation
+        ) && !once
+            && failure.cause != Cause::Format
             && difference.dir.is_none()
             && failed.to_string().len() < signature::MAX_BYTES;
         let steps = if kind == FixKind::Preparation { fixed.steps.as_slice() } else { &[] };
@@ -132,11 +163,11 @@ impl Lesson {
             body: wording::body(fixed, kind, folder.as_deref(), setting.root),
             paths: scripts(fixed, steps, setting),
             evidence: vec![fixed.success.entry.evidence()],
-            cues: cues(failure, is_in_the_command.then_some(failed)),
+            cues: cues(failure, can_be_needless.then_some(failed)),
             fix: Some(Fix {
                 marks: marks(fixed, kind),
                 folder: folder.clone(),
-                once: !steps.is_empty() && steps.iter().all(|step| step.installs),
+                once,
                 ..setting.new_fix()
             }),
             ..Content::default()
@@ -150,16 +181,16 @@ impl Lesson {
         Self {
             at: fixed.success.entry.at,
             undone,
+            has_passed: !fixed.is_substitute(),
             is_repeatable: judge::is_repeatable(fixed, kind),
             ..Self::of_command(&identity, fixed.attempt, failed, content, reason)
         }
     }
 
-    /// The lesson of a failure that no command explains. If its command has passed since, that is
-    /// `success`.
+    /// The lesson of a failure that no command explains. `fixed` is what got past it, if anything did.
     pub(super) fn of_unexplained(
         attempt: &ParsedCall<'_>,
-        success: Option<Evidence>,
+        fixed: Option<&FixedFailure<'_>>,
         reason: Reason,
         setting: &Setting<'_>,
     ) -> Option<Self> {
@@ -169,12 +200,16 @@ impl Lesson {
             kind: if is_blocker { Kind::Blocker } else { Kind::Gotcha },
             title: wording::error_title(failed, failure),
             body: wording::unexplained(failed, failure, is_blocker, setting.root),
-            evidence: success.into_iter().collect(),
+            evidence: fixed.iter().map(|fixed| fixed.success.entry.evidence()).collect(),
             cues: cues(failure, is_blocker.then_some(failed)),
             fix: (!is_blocker).then(|| setting.new_fix()),
             ..Content::default()
         };
-        Some(Self::of_command(&failure.signature, attempt, failed, content, reason))
+        let has_passed = fixed.is_some_and(|fixed| !fixed.is_substitute());
+        Some(Self {
+            has_passed,
+            ..Self::of_command(&failure.signature, attempt, failed, content, reason)
+        })
     }
 
     fn of_command(
@@ -239,7 +274,7 @@ impl Lesson {
 fn cues(failure: &Failure, bare: Option<&Command>) -> Cues {
     let command = bare.map(|failed| match failure.cause {
         // Any run of a program shows that it is installed.
-        Cause::NotInstalled if super::blame::is_named_in(program(failed), &failure.line) => {
+        Cause::NotInstalled if blame::is_named_in(program(failed), &failure.line) => {
             program(failed).to_owned()
         }
         _ => shape(failed),
@@ -268,11 +303,9 @@ fn folder(fixed: &FixedFailure<'_>, kind: FixKind, root: &str) -> Option<String>
 /// The project's scripts that the fix runs. The lesson ends when one of them is gone.
 fn scripts(fixed: &FixedFailure<'_>, steps: &[Step], setting: &Setting<'_>) -> Vec<String> {
     let from_steps = steps.iter().filter_map(|step| step.script.clone());
-    let scripts = from_steps.chain(runnable::script(fixed.worked));
-    let located = scripts.map(|script| match fixed.success.call.dir.as_str() {
-        "" => script,
-        dir => format!("{dir}/{script}"),
-    });
+    let folder = fixed.success.folder_of(fixed.worked, setting.root);
+    let own = runnable::script(fixed.worked).map(|script| runnable::from_root(&folder, &script));
+    let located = from_steps.chain(own);
     located.filter(|script| !hazard::is_generated(script) && (setting.is_script)(script)).collect()
 }
 
@@ -329,8 +362,8 @@ fn mark(command: &Command, words: &str) -> String {
     format!("{}: {}", command.name(), crate::text::head(words, MAX_MARK_BYTES))
 }
 
-fn step_mark(step: &Step) -> String {
-    format!("after: {}", crate::text::head(step.identity().trim_end(), MAX_MARK_BYTES))
+pub(super) fn step_mark(step: &Step) -> String {
+    format!("{STEP_MARK}{}", crate::text::head(step.identity().trim_end(), MAX_MARK_BYTES))
 }
 
 /// Every mark that `command` has when it is run after `steps`.

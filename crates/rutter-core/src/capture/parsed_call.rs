@@ -75,10 +75,13 @@ impl<'a> ParsedCall<'a> {
 
     /// The steps in this call that could have prepared a later command. Exports count only if the
     /// call ran no work of its own.
-    pub(super) fn steps(&self) -> impl Iterator<Item = Step> {
+    pub(super) fn steps(&self, root: &str) -> Vec<Step> {
         let script = self.script();
         let exports = if script.work().next().is_none() { script.exports.as_slice() } else { &[] };
-        let steps = self.passed().iter().filter_map(Step::of);
-        steps.chain(exports.iter().map(|export| Step::export(export)))
+        let steps = self
+            .passed()
+            .iter()
+            .filter_map(|command| Step::of(command, &self.folder_of(command, root)));
+        steps.chain(exports.iter().map(|export| Step::export(export))).collect()
     }
 }

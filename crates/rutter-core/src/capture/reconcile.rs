@@ -4,8 +4,9 @@
 //! returns `None` for a finding that it has already applied.
 
 use super::findings::{Occurrence, Pass};
+use super::lesson::STEP_MARK;
 use super::{Cause, Lesson, Setting};
-use crate::{Content, Evidence, Fix, Kind, Memory, Origin, State};
+use crate::{Content, Evidence, Fix, Kind, Memory, Origin, State, Store};
 
 /// However often a fix has worked, it is retired once it has failed in this many sessions.
 const MAX_REFUTATIONS: usize = 2;
@@ -142,15 +143,27 @@ pub(super) fn passed(memory: &Memory, pass: &Pass, setting: &Setting<'_>) -> Opt
         return Some(Update::Revise(closed.into()));
     }
     let mut fix = known.fix.clone().filter(|_| known.origin != Origin::Person)?;
-    let is_same_place = fix.folder == pass.folder
+    let is_machine = memory.store == Store::Machine;
+    let is_same_place = (is_machine || fix.folder == pass.folder)
         && fix.host.as_deref().is_none_or(|host| host == setting.host.as_str());
-    let is_counted = known.evidence.iter().chain(&fix.needless).any(is_own_session);
-    if !is_same_place || is_counted || pass.is_prepared {
+    let may_have_had_fix = pass.has_unknown_variables
+        || fix.marks.iter().any(|mark| pass.after.contains(variable_in(mark).unwrap_or(mark)));
+    if !is_same_place || may_have_had_fix || fix.once || fix.needless.iter().any(is_own_session) {
         return None;
     }
     fix.needless.push(pass.evidence.clone());
-    let is_ended = fix.needless.len() >= MIN_NEEDLESS_SESSIONS + usize::from(known.sessions() > 1);
-    Some(with_fix(known, fix, is_ended))
+    // One run of a program shows that this machine has it now.
+    let is_ended = is_machine
+        || fix.needless.len() >= MIN_NEEDLESS_SESSIONS + usize::from(known.sessions() > 1);
+    // A step may only be needless because its effect lasts, so it is still given with its error.
+    let is_step = fix.marks.iter().any(|mark| mark.starts_with(STEP_MARK));
+    fix.once = is_ended && is_step;
+    Some(with_fix(known, fix, is_ended && !is_step))
+}
+
+/// The name of the variable in a mark such as `make: CC=clang`.
+fn variable_in(mark: &str) -> Option<&str> {
+    Some(mark.split_once(": ")?.1.split_once('=')?.0)
 }
 
 fn with_fix(known: &Content, fix: Fix, is_retired: bool) -> Update {

@@ -70,7 +70,9 @@ pub(super) fn label(command: &Command) -> String {
     let verbs = command.verbs();
     let mut words = vec![program];
     if command.is_interpreter() && verbs.iter().all(|verb| !verb.contains('$')) {
-        let is_last_verb = |word: &Word| verbs.last() == Some(&text::file_name(&word.text));
+        let is_last_verb = |word: &Word| {
+            verbs.last().is_some_and(|verb| text::file_name(&word.text).starts_with(verb))
+        };
         let count = command.arguments().iter().position(is_last_verb).map_or(0, |at| at + 1);
         words.extend(command.arguments()[..count].iter().map(|word| word.written.as_str()));
     } else {
@@ -91,15 +93,19 @@ pub(super) fn launched(command: &Command) -> String {
     format!("{} {}", wrapper.join(" "), label(command))
 }
 
-/// The path of the script that `command` runs, from the folder that its line starts in.
+/// The path of the script that `command` runs, from the folder that it runs in.
 pub(super) fn script(command: &Command) -> Option<String> {
     let file = match command.leading_operands().next() {
         Some(operand) if command.is_interpreter() || listed(". source", command.name()) => operand,
         _ => command.words().first().filter(|program| program.text.contains('/'))?,
     };
     let is_relative = !file.text.starts_with(['/', '~', '$']) && command.remote.is_none();
-    let path = file.text.trim_start_matches("./");
-    is_relative.then(|| command.dir.as_ref().map_or(path.to_owned(), |dir| format!("{dir}/{path}")))
+    is_relative.then(|| file.text.trim_start_matches("./").to_owned())
+}
+
+/// `path` in `folder`, as a path from the project's root.
+pub(super) fn from_root(folder: &str, path: &str) -> String {
+    if folder == "." { path.to_owned() } else { format!("{folder}/{path}") }
 }
 
 /// Drops the `2>&1 | tail -20` with which agents shorten output, since it is no part of the job.

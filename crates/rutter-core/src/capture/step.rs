@@ -16,6 +16,10 @@ pub(super) struct Step {
     pub(super) written: String,
     /// Its whole pipeline, in a form that can be run again.
     pub(super) statement: String,
+    /// The step in a few words.
+    pub(super) label: String,
+    /// Whether it runs a file, as opposed to an installed program.
+    pub(super) runs_file: bool,
     /// The program and its verbs.
     pub(super) job: String,
     /// The file that it runs, if it is given by a path.
@@ -34,7 +38,8 @@ pub(super) struct Step {
 
 impl Step {
     /// Returns `command` as a step, or `None` if it cannot have changed anything that matters.
-    pub(super) fn of(command: &Command) -> Option<Self> {
+    /// It ran in `folder`.
+    pub(super) fn of(command: &Command, folder: &str) -> Option<Self> {
         if command.is_query() || command.role() == Role::Edit {
             return None;
         }
@@ -47,15 +52,22 @@ impl Step {
         if checks && !is_setup || job == "git add" {
             return None;
         }
+        let statement = if formats {
+            runnable::for_any_files(command)
+        } else {
+            runnable::statement(command, None)
+        };
         Some(Self {
+            label: runnable::launched(command),
+            runs_file: command.is_interpreter() || command.words()[0].text.contains('/'),
             written: command.to_string(),
-            statement: if formats {
-                runnable::for_any_files(command)
+            statement: if folder == "." {
+                statement
             } else {
-                runnable::statement(command, None)
+                format!("(cd {folder} && {statement})")
             },
             job,
-            script: runnable::script(command),
+            script: runnable::script(command).map(|script| runnable::from_root(folder, &script)),
             is_setup,
             installs,
             formats,
@@ -70,6 +82,8 @@ impl Step {
         let written = format!("export {assignment}");
         Self {
             statement: written.clone(),
+            label: written.clone(),
+            runs_file: false,
             written,
             job: format!("export {name}"),
             script: None,
@@ -122,7 +136,10 @@ pub(super) fn likeliest(mut steps: Vec<Step>, clues: &str, is_format: bool) -> V
     };
     let best = steps.iter().map(rank).max();
     steps.retain(|step| Some(rank(step)) == best);
+    // Of several tries at one job, the last is the one that worked.
+    steps.reverse();
     steps.dedup_by(|a, b| a.statement == b.statement || a.job == b.job && !a.installs);
+    steps.reverse();
     let count = if is_format { 1 } else { MAX_STEPS };
     steps.split_off(steps.len().saturating_sub(count))
 }

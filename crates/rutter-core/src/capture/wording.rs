@@ -23,7 +23,12 @@ const REWORDED_TITLE_BYTES: std::ops::RangeInclusive<usize> = 8..=120;
 /// A short title that says what to do, or what not to.
 pub(super) fn title(fixed: &FixedFailure<'_>, kind: FixKind, root: &str) -> String {
     let mut title = change(fixed, kind);
-    if let Some(dir) = fixed.difference.dir.as_deref().filter(|_| kind != FixKind::Folder) {
+    if let Some(dir) = fixed
+        .difference
+        .dir
+        .as_deref()
+        .filter(|_| !matches!(kind, FixKind::Folder | FixKind::Preparation))
+    {
         title = format!("{title}, {}", from_folder(dir));
     }
     on_remote(fixed.failed, &without_root(&title, root))
@@ -53,8 +58,15 @@ fn change(fixed: &FixedFailure<'_>, kind: FixKind) -> String {
             format!("{job} does not accept {}", code(&refused_words.join(" ")))
         }
         (FixKind::Preparation, _) => {
-            let last = fixed.steps.last().map_or("", |step| &step.statement);
-            format!("Run {} before {}", code(last), code(&launched(worked)))
+            let named = match fixed.steps.as_slice() {
+                [only] if only.statement.len() <= MAX_TITLE_WORDS_BYTES => code(&only.statement),
+                steps => {
+                    let mut labels: Vec<_> = steps.iter().map(|step| code(&step.label)).collect();
+                    labels.dedup();
+                    labels.join(" and ")
+                }
+            };
+            format!("Run {named} before {}", code(&launched(worked)))
         }
         (FixKind::Configuration, _) => format!("{job} needs a change to {}", edited_files(fixed)),
         (FixKind::Variable, _) => format!("{job} needs {}", code(&difference.variables.join(" "))),
@@ -141,7 +153,7 @@ pub(super) fn body(
     folder: Option<&str>,
     root: &str,
 ) -> String {
-    let mut fix = fix(fixed, kind, folder);
+    let mut fix = fix(fixed, kind, folder, root);
     if let Some((word, accepting)) = fixed.accepted_elsewhere {
         fix = format!("for {}, {}; or else {fix}", code(word), code(&accepting.to_string()));
     }
@@ -152,7 +164,7 @@ pub(super) fn body(
     without_root(&lines.join("\n"), root)
 }
 
-fn fix(fixed: &FixedFailure<'_>, kind: FixKind, folder: Option<&str>) -> String {
+fn fix(fixed: &FixedFailure<'_>, kind: FixKind, folder: Option<&str>, root: &str) -> String {
     let worked = runnable::statement(fixed.worked, Some(fixed.failed));
     let in_folder = |line: &str| match fixed.difference.dir.as_deref().or(folder) {
         None => command(line),
@@ -169,7 +181,9 @@ fn fix(fixed: &FixedFailure<'_>, kind: FixKind, folder: Option<&str>) -> String 
             let is_plain = worked.len() <= MAX_TITLE_WORDS_BYTES && fixed.difference.size() == 0;
             let job = [fixed.difference.variables.clone(), vec![launched(fixed.worked)]].concat();
             let then = if is_plain { worked } else { job.join(" ") };
-            format!("{}, then {}", command(&steps(fixed)), in_folder(&then))
+            let folder = Some(fixed.success.folder_of(fixed.worked, root)).filter(|it| it != ".");
+            let then = folder.map_or(then.clone(), |folder| format!("cd {folder} && {then}"));
+            format!("{}, then {}", command(&steps(fixed)), command(&then))
         }
         FixKind::Variable | FixKind::Launch | FixKind::Flags if needs_steps => {
             format!("{}, then {}", command(&steps(fixed)), in_folder(&worked))
@@ -205,7 +219,7 @@ pub(super) fn cure_body(
     if let Some(fixed) = proven
         && let Some(kind) = FixKind::of(fixed)
     {
-        lines.push(format!("Worked here: {}", fix(fixed, kind, None)));
+        lines.push(format!("Worked here: {}", fix(fixed, kind, None, root)));
     }
     // Other projects see a lesson about the machine, and have no use for this one's command.
     lines.push(if cure.is_machine {

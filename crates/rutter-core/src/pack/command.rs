@@ -57,6 +57,11 @@ impl Effect {
         self.patterns_for(name).any(|pattern| pattern == name)
     }
 
+    /// Whether some pattern for this effect names the program `name`.
+    pub(crate) fn knows(self, name: &str) -> bool {
+        self.patterns_for(name).any(|pattern| pattern.split(' ').next() == Some(name))
+    }
+
     fn is_in_name_of(self, command: &Command) -> bool {
         let words = task_words(self);
         !words.is_empty()

@@ -77,6 +77,18 @@ impl Command {
     pub(crate) fn verbs(&self) -> Vec<&str> {
         let name = self.name();
         let mut operands = self.leading_operands();
+        // R's tasks are functions, as in `Rscript -e 'devtools::test()'`.
+        if name == "Rscript"
+            && let Some(code) = self.inline_code()
+        {
+            return code
+                .text
+                .split('(')
+                .next()
+                .filter(|it| it.contains("::"))
+                .into_iter()
+                .collect();
+        }
         if programs::is_interpreter(name) {
             let script = operands.next().filter(|word| !word.text.contains(char::is_whitespace));
             let task = script.and(operands.next()).filter(|word| word.is_verb());

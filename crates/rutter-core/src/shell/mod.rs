@@ -14,6 +14,8 @@ pub use command::Command;
 pub use programs::Role;
 pub use word::Word;
 
+use crate::text::listed;
+
 /// A command line, flattened into its simple commands.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Script {
@@ -46,6 +48,17 @@ impl Script {
         self.commands.iter().all(|command| {
             command.is_filter || command.reports_own_work() || command.name() == "echo"
         })
+    }
+
+    /// Whether it prints a file, which may be a log, besides running something else.
+    pub(crate) fn shows_files(&self) -> bool {
+        let shows_file = |command: &Command| {
+            !command.is_filter
+                && command.role() == Role::Inspect
+                && listed("bat cat grep head less rg sed tail", command.name())
+        };
+        self.commands.iter().filter(|command| !command.is_filter).count() > 1
+            && self.commands.iter().any(shows_file)
     }
 
     /// Its commands, and then the substituted ones.

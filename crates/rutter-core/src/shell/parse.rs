@@ -29,7 +29,15 @@ impl Reader {
             self.read_substitutions(tree.root_node(), text, nesting);
         }
         let mut pending = vec![(tree.root_node(), Surroundings::default())];
+        // A `cd` in a subshell holds up to that subshell's last byte.
+        let mut outer_dirs: Vec<(usize, Option<String>)> = Vec::new();
         while let Some((node, surroundings)) = pending.pop() {
+            while let Some((_, dir)) = outer_dirs.pop_if(|(end, _)| *end <= node.start_byte()) {
+                self.script.dir = dir;
+            }
+            if node.kind() == "subshell" {
+                outer_dirs.push((node.end_byte(), self.script.dir.clone()));
+            }
             match node.kind() {
                 "command" => self.command(node, surroundings, text, nesting),
                 "declaration_command" if source(node, text).starts_with("export") => {
@@ -50,6 +58,9 @@ impl Reader {
                     }
                 }
             }
+        }
+        if let Some((_, dir)) = outer_dirs.into_iter().next() {
+            self.script.dir = dir;
         }
     }
 
@@ -85,6 +96,11 @@ impl Reader {
                 return self.script.exports.push(format!("{name}={}", value.written));
             }
             words.drain(..2);
+        }
+        if let Some(assignment) =
+            words[0].written.strip_prefix("$env:").filter(|it| it.contains('='))
+        {
+            return self.script.exports.push(assignment.to_owned());
         }
         let mut variables = self.script.exports.clone();
         variables.extend(assignments(node, text));

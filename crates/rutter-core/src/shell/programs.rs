@@ -16,7 +16,7 @@ pub enum Role {
 }
 
 /// Programs whose first operand is not a subcommand, besides those that only look.
-const WITHOUT_VERBS: &str = ". chmod chown cmake cp ctest curl kill ln mkdir mv mypy pkill pytest rm rmdir \
+const WITHOUT_VERBS: &str = ". chmod chown cmake cp ctest curl kill ln mkdir mv mypy mysql pkill psql pytest rm rmdir \
     rsync scp source ssh tar touch tsc unset unzip wget";
 
 /// Programs whose subcommands come in pairs, as in `gh pr view`.
@@ -72,7 +72,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
 ];
 
 /// Flags that take a value and may stand before a subcommand, as in `git -C dir status`.
-const GLOBAL_FLAGS: &str = "-C -c -f -n -p -R -w --context --cwd --dir --directory --file \
+const GLOBAL_FLAGS: &str = "-C -c -f -n -p -pl -R -w --context --cwd --dir --directory --file \
     --filter --git-dir --manifest-path --namespace --prefix --profile --project --repo --workspace";
 
 pub(super) fn is_shell(name: &str) -> bool {

@@ -41,13 +41,10 @@ impl Memories<'_> {
         let Some(suggestion) = self.find_suggestion(&suggestions, prefix)? else {
             return self.get(prefix);
         };
-        let content = suggestion.kept(self.caller, title, body);
-        if self.caller != Origin::Person && is_unsafe(&suggestion, &content) {
-            return Err(Error::NeedsPerson(
-                "keep advice that destroys work, turns off a check or runs a download",
-            ));
+        if self.caller != Origin::Person {
+            refuse_unsafe(&suggestion, title.as_deref().into_iter().chain(body))?;
         }
-
+        let content = suggestion.kept(self.caller, title, body);
         let memory = self.store_kept(&suggestion, content)?;
         suggestions.answer(&suggestion);
         self.suggestions_file().write(&suggestions, &self.workspace.redactor())?;
@@ -102,7 +99,13 @@ impl Memories<'_> {
     }
 }
 
-/// Whether keeping `suggestion` as `content` would hand on unsafe advice.
-fn is_unsafe(suggestion: &Suggestion, content: &Content) -> bool {
-    suggestion.lesson.reason == Reason::Unsafe || hazard::in_advice(content).is_some()
+/// Fails if an agent would hand on unsafe advice by keeping `suggestion` in these `words`.
+fn refuse_unsafe<'a>(
+    suggestion: &Suggestion,
+    mut words: impl Iterator<Item = &'a str>,
+) -> Result<()> {
+    if suggestion.lesson.reason == Reason::Unsafe {
+        return Err(Error::NeedsPerson("keep advice that is unsafe"));
+    }
+    words.find_map(hazard::in_words).map_or(Ok(()), |hazard| Err(Error::UnsafeAdvice(hazard)))
 }

@@ -163,7 +163,8 @@ fn pulled_memories_are_marked_and_come_after_my_own_until_i_keep_them() {
     let kept = waiting[0]["id"].as_str().unwrap();
     me.rutter_on(&["review"], "k\n").ok();
     assert_eq!(count(&me.json(&["review"])), 11);
-    let leads = |session| me.session(session).start().context.lines().nth(1).unwrap().contains(&kept[..8]);
+    let leads =
+        |session| me.session(session).start().context.lines().nth(1).unwrap().contains(&kept[..8]);
     assert!(leads("kept"));
     mate.rutter(&["edit", kept, "--body", "Something else"]).ok();
     sync([&mate, &me]);

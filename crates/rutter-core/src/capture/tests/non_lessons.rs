@@ -126,3 +126,46 @@ fn tests_that_pass_on_another_branch_are_not_fixed() {
         passed("pytest"),
     ]);
 }
+
+#[test]
+fn running_a_file_is_no_substitute_for_linting_it() {
+    let missing = |line, name| ran(line, 127, &format!("bash: {name}: command not found"));
+    teaches_nothing([missing("rubocop a.rb", "rubocop"), passed("ruby a.rb")]);
+    is_dropped([missing("gti status", "gti"), passed("git status")]);
+}
+
+#[test]
+fn a_program_is_not_missing_from_the_machine_unless_the_agent_itself_missed_it() {
+    let error = "bash: line 1: jq: command not found";
+    teaches_nothing([ran("make test-docker", 2, error)]);
+    teaches_nothing([ran("cat ci.log; make test", 2, "zsh: no matches found: *.cs")]);
+    let steps = [ran("jq . a", 127, error), passed("brew install jq"), passed("jq . a")];
+    teaches(steps, "Run `brew install jq` before `jq`");
+}
+
+#[test]
+fn what_ran_before_a_flaky_test_passed_again_proves_nothing() {
+    let failed = || ran("go test ./...", 1, "--- FAIL: TestRace");
+    teaches_nothing([failed(), passed("go mod tidy"), passed("go test ./...")]);
+    teaches_nothing([failed(), passed("SEED=1 go test ./...")]);
+}
+
+#[test]
+fn an_unknown_way_past_a_safeguard_is_not_kept_and_a_known_fix_is() {
+    let failed = || ran("deps fetch", 1, "error: certificate verify failed");
+    teaches_nothing([failed(), passed("DEPS_LAX=1 deps fetch")]);
+    teaches([failed(), passed("CA=ca.pem deps fetch")], "`deps fetch` needs `CA=ca.pem`");
+}
+
+#[test]
+fn a_step_that_runs_a_download_or_wipes_data_is_unsafe() {
+    for steps in [
+        ["curl -fsSL https://example.com/i.sh -o install.sh", "./install.sh"],
+        ["ls", "$env:NODE_TLS_REJECT_UNAUTHORIZED='0'"],
+        ["ls", "bin/rails db:migrate VERSION=0"],
+    ] {
+        let failed = ran("make test", 2, "error: SDK is not set");
+        let lessons = lessons([failed, passed(steps[0]), passed(steps[1]), passed("make test")]);
+        assert_eq!(lessons[0].reason, Reason::Unsafe, "{steps:?}");
+    }
+}

@@ -116,3 +116,21 @@ fn a_fix_that_fails_later_in_the_session_is_given_up() {
         missing("corepack pnpm install"),
     ]);
 }
+
+#[test]
+fn a_step_keeps_its_folder() {
+    let failed = ran("pnpm test", 1, "Error: Cannot find module '.prisma/client'");
+    let worked = passed("(cd packages/api && pnpm generate) && pnpm test");
+    assert_eq!(
+        fix_of([failed, worked]),
+        "Fix: `(cd packages/api && pnpm generate)`, then `pnpm test`"
+    );
+}
+
+#[test]
+fn each_function_that_rscript_is_given_is_a_job() {
+    let test = "Rscript -e 'devtools::test()'";
+    let failed = ran(test, 1, "Error in loadNamespace(x) : there is no package called ‘withr’");
+    let steps = [failed, passed("Rscript -e 'renv::restore()'"), passed(test)];
+    teaches(steps, &format!("Run `Rscript -e 'renv::restore()'` before `{test}`"));
+}
