@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use rutter_core::HostId;
-use rutter_core::capture::Findings;
+use rutter_core::capture::{Findings, Setting};
 use rutter_core::event::{Action, Call, Event, Moment, Status};
 use rutter_core::recall::{Trigger, terms};
 use rutter_core::redact::Redactor;
