@@ -34,7 +34,7 @@ pub use memories::{
 pub use rulebook::{Rulebook, Rules};
 pub use rutter_store::TokenFile;
 pub use rutter_store::{
-    Error as StoreError, IndexCheck, LastRun, Log, Progress, Project, Repaired, Skipped, Synced,
-    Tips,
+    Error as StoreError, IndexCheck, LastRun, Log, Progress, Project, PurgeScope, Repaired,
+    Skipped, Synced, Tips,
 };
 pub use workspace::{Mode, Workspace};

@@ -60,7 +60,7 @@ pub use progress::Progress;
 pub use project::Project;
 pub use rule_cache::{FetchOutcome, RuleCache};
 pub use sessions::{Session, Sessions};
-pub use stores::{IndexCheck, Repaired, Stores};
+pub use stores::{IndexCheck, PurgeScope, Repaired, Stores};
 pub use suggestions::SuggestionsFile;
 pub use time_budget::TimeBudget;
 pub use token_file::{OwnDaemon, TokenFile};

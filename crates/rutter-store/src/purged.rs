@@ -34,6 +34,6 @@ impl FromIterator<String> for Purged {
     }
 }
 
-fn is_purge(record: &Record) -> bool {
+pub(crate) fn is_purge(record: &Record) -> bool {
     matches!(record.change, Change::Purge { .. })
 }

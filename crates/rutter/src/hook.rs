@@ -137,7 +137,7 @@ fn start_in_background(job: &Job) -> Result {
         Task::Reindex => &["reindex"],
         Task::Tidy => &["tidy"],
         Task::Sync(store) => &["sync", "--unattended", "--store", store.as_str()],
-        Task::Purge(id) => &["forget", "--purge", id.as_str()],
+        Task::Purge(id) => &["forget", "--purge", "--unattended", id.as_str()],
     };
     let mut command = Command::new(system::program()?);
     command.args(arguments).current_dir(&job.root);

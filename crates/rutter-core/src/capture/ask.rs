@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AskCounts, Lesson};
 use crate::session::journal::Call;
-use crate::{MemoryId, text};
+use crate::{Digest, MemoryId, text};
 
 /// How many command lines after a failure it stays open.
 const OPEN_LINES: u8 = 12;
@@ -35,7 +35,8 @@ pub struct Watch {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 struct OpenFailure {
     call: String,
-    signature: String,
+    /// A digest, so that a purge or a new secret leaves nothing here to remove.
+    signature: Digest,
     /// An offset in the journal at or before its entry.
     offset: u64,
     /// How many command lines have run since.
@@ -55,7 +56,7 @@ impl Watch {
             let rule = failure.known_rule();
             self.open.push(OpenFailure {
                 call: call.id.clone(),
-                signature: failure.signature.clone(),
+                signature: Digest::of(&failure.signature),
                 offset,
                 age: 0,
                 is_settled: rule.is_some_and(|rule| rule.is_one_off || rule.cure.is_some()),
@@ -65,7 +66,7 @@ impl Watch {
 
     /// Whether the agent has just had the failure with this signature, and so is still working on it.
     pub(crate) fn is_open(&self, signature: &str) -> bool {
-        self.open.iter().any(|open| open.signature == signature)
+        self.open.iter().any(|open| open.signature == Digest::of(signature))
     }
 
     /// The offset from which to read the journal, if there may be something to ask.
@@ -90,10 +91,10 @@ impl Watch {
     /// Records that nothing is left to ask about the failures behind `lessons`, and whether that
     /// took an ask.
     pub fn settle(&mut self, lessons: &[Lesson], was_asked: bool) {
+        let signatures = lessons.iter().flat_map(|lesson| &lesson.content.cues.errors);
+        let settled: Vec<_> = signatures.map(Digest::of).collect();
         for failure in &mut self.open {
-            failure.is_settled |= lessons
-                .iter()
-                .any(|lesson| lesson.content.cues.errors.contains(&failure.signature));
+            failure.is_settled |= settled.contains(&failure.signature);
         }
         self.asks += usize::from(was_asked);
     }

@@ -144,7 +144,8 @@ impl History {
 
     /// The memory as it was when it was forgotten, or `None` if it was purged.
     pub fn before_forgetting(&self) -> Option<Memory> {
-        let is_purged = self.records().any(|record| matches!(record.change, Change::Purge { .. }));
+        let is_purge = |entry: &Entry| matches!(entry.record.change, Change::Purge { .. });
+        let is_purged = self.entries.values().any(|entry| is_purge(entry) && self.has_say(entry));
         if is_purged { None } else { self.latest_memory() }
     }
 

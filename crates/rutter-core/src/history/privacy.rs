@@ -6,6 +6,8 @@
 //! A pulled version cannot replace a private one, because it would have to name its digest. That
 //! leaves removals, the contest between versions that nothing replaces, and dates and evidence.
 
+use std::collections::BTreeSet;
+
 use super::{Entry, History, Version};
 use crate::Store;
 use crate::record::Change;
@@ -17,6 +19,32 @@ impl History {
             .all_versions()
             .filter(|version| version.entry.is_own && version.replaces.is_empty());
         own_firsts.any(|first| !self.was_given_to(store, &first))
+    }
+
+    /// Whether this user has written any of its records, as opposed to pulling them.
+    pub fn has_own_records(&self) -> bool {
+        self.entries.values().any(|entry| entry.is_own)
+    }
+
+    /// The stores that hold this memory. The team's is left out if all that it has under the same
+    /// source is a teammate's own memory, which has another id and other words.
+    pub fn holders(&self) -> BTreeSet<Store> {
+        let is_in_team = |entry: &Entry| entry.stores.contains(&Store::Team);
+        let own_ids: BTreeSet<_> = (self.entries.values())
+            .filter(|entry| entry.is_own)
+            .map(|entry| &entry.record.subject.id)
+            .collect();
+        let has_id = (self.entries.values())
+            .any(|entry| is_in_team(entry) && own_ids.contains(&entry.record.subject.id));
+        let has_words = self.heads(|entry| entry.is_own).any(|own| {
+            (self.all_versions())
+                .any(|other| is_in_team(other.entry) && other.content.text() == own.content.text())
+        });
+        let mut holders = self.stores();
+        if !own_ids.is_empty() && !has_id && !has_words {
+            holders.remove(&Store::Team);
+        }
+        holders
     }
 
     /// The current versions that may be shown: all but those from a store that has not seen this

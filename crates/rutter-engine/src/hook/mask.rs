@@ -87,7 +87,7 @@ fn replace_if_leaking(
     // A hook does not rewrite the team's history, or end a rule.
     let store = memory.store;
     let is_private_lesson = matches!(store, Store::Local | Store::Machine)
-        && history.stores() == [store].into()
+        && history.holders() == [store].into()
         && memory.content.kind != Kind::Rule;
     if !leaks || !is_private_lesson {
         return Ok(None);

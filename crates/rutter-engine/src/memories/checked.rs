@@ -37,7 +37,7 @@ impl Checked {
 }
 
 /// Removes the ids of sessions, and replaces everyone's home folder with `~`.
-fn remove_private_details(content: &mut Content, home: &str) {
+pub(super) fn remove_private_details(content: &mut Content, home: &str) {
     content.evidence.clear();
     let mut texts = vec![&mut content.title, &mut content.body];
     texts.extend(&mut content.tags);

@@ -25,6 +25,10 @@ impl Memories<'_> {
         // The memory may have been restored and forgotten several times.
         let source = loop {
             let (source, successor) = self.successor_of(&history)?;
+            // What a teammate has restored is their memory, and not the one that was kept from them.
+            if history.was_kept_from(Store::Team) && !successor.has_own_records() {
+                break source;
+            }
             if let Some(memory) = successor.memory() {
                 return Ok(memory);
             }

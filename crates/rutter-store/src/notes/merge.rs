@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -89,12 +90,33 @@ impl Notes {
         if sides().all(|side| purges.are_applied_in(side)) {
             self.move_ref(old, &merged.tip)?;
         } else {
-            self.replace_history(old, &merged, at)?;
-            if self.owner == Owner::Project {
-                self.erase_blobs(&purges.purged)?;
-            }
+            self.drop_blobs(&purges.purged, old, &merged, at)?;
         }
         Ok((Some(merged), purges))
+    }
+
+    /// Moves the ref to `state`, and deletes the `purged` blobs. Once the ref has moved nothing else
+    /// names them, so they are listed in a file until they are gone.
+    fn drop_blobs(
+        &self,
+        purged: &BTreeSet<ObjectId>,
+        old: Option<&ObjectId>,
+        state: &State,
+        at: Timestamp,
+    ) -> Result<()> {
+        let list = self.unfinished_purge();
+        let mut blobs: BTreeSet<ObjectId> = files::read_json(&list).unwrap_or_default();
+        blobs.extend(purged.iter().cloned());
+        files::replace_json(&list, &blobs)?;
+        self.replace_history(old, state, at)?;
+        if self.owner == Owner::Project {
+            self.erase_blobs(&blobs)?;
+        }
+        files::remove(&list)
+    }
+
+    fn unfinished_purge(&self) -> PathBuf {
+        self.lock.with_extension("purging.json")
     }
 
     /// Moves the ref to `state`, and makes every other commit unreachable.
@@ -150,11 +172,16 @@ impl Notes {
         self.apply_purges(at, wait)
     }
 
-    /// Drops the records that the store's own purges remove.
+    /// Drops the records that the store's own purges remove, and finishes an interrupted purge.
     pub(crate) fn apply_purges(&self, at: Timestamp, wait: Duration) -> Result<()> {
         let _lock = files::lock(&self.lock, wait)?;
         let ours = self.state(self.tip()?)?;
-        self.merge(ours.as_ref(), None, at).map(drop)
+        match self.merge(ours.as_ref(), None, at)? {
+            (Some(state), _) if self.unfinished_purge().exists() => {
+                self.drop_blobs(&BTreeSet::new(), Some(&state.tip), &state, at)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn is_descendant(&self, tip: &ObjectId, ancestor: &ObjectId) -> bool {

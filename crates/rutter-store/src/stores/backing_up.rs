@@ -39,6 +39,16 @@ impl Stores {
         self.exchange(&backup, &mut self.reread(known), at, budget)
     }
 
+    /// An exchange compares only what is new, so it does not notice a line that was damaged later.
+    pub(super) fn compare_all_with_backup(&self, at: Timestamp) -> Result<()> {
+        let Some(known) = KnownClone::read(&self.project) else { return Ok(()) };
+        let Some(backup) = self.backup_of(&known) else { return Ok(()) };
+        let _lock = backup.lock(TimeBudget::Command.wait())?;
+        let mut known = self.reread(known);
+        known.last_exchange = Exchange::default();
+        self.exchange(&backup, &mut known, at, TimeBudget::Command)
+    }
+
     /// Adds `records` to the `local` store and to its backup. A backup that cannot be written must
     /// not fail the write, and a later exchange makes up for it.
     pub(super) fn append_local(

@@ -26,6 +26,7 @@ use crate::source::Source;
 use crate::time_budget::TimeBudget;
 
 pub use indexing::IndexCheck;
+pub use purge::PurgeScope;
 pub use repair::Repaired;
 
 /// The stores that hold every memory that a project can see.
@@ -121,7 +122,12 @@ impl Stores {
         let default = git.default_remote()?;
         let remote = remote.or(default.as_deref()).ok_or(Error::NoRemote)?;
         self.unsettle_unless_intact();
-        self.notes(Store::Team)?.sync(git, remote, is_attended, at)
+        let team = self.notes(Store::Team)?;
+        let mut synced = team.sync(git.clone(), remote, is_attended, at)?;
+        if synced.received > 0 && self.purge_late_arrivals(at)? {
+            synced.sent += team.sync(git, remote, is_attended, at)?.sent;
+        }
+        Ok(synced)
     }
 
     /// Exchanges the `user` store with `remote`.

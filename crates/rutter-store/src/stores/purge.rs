@@ -8,7 +8,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
-use rutter_core::{Digest, History, Record, Store, Traces};
+use rutter_core::{Digest, History, MemoryId, Record, Store, Traces};
 
 use super::Stores;
 use crate::backup::Backup;
@@ -18,10 +18,20 @@ use crate::files;
 use crate::journal::Journal;
 use crate::lock::Lock;
 use crate::project::Project;
-use crate::purged::Purged;
+use crate::purged::{Purged, is_purge};
 use crate::sessions::Sessions;
 use crate::suggestions::SuggestionsFile;
 use crate::time_budget::TimeBudget;
+
+/// How far a purge goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PurgeScope {
+    /// Every place, for a person who asked.
+    Everything,
+    /// The memory's own records in this user's stores. A hook that has masked a secret elsewhere
+    /// must not erase other sessions' lines for a shared word, or rewrite the team's history.
+    PrivateRecords,
+}
 
 /// A place that can hold the text of a memory.
 #[derive(Debug, Clone, Copy)]
@@ -57,11 +67,19 @@ impl Place {
         Self::Backups,
         Self::Index,
     ];
+
+    fn is_within(self, scope: PurgeScope) -> bool {
+        scope == PurgeScope::Everything
+            || matches!(self, Self::Caches | Self::Stores | Self::Backups | Self::Index)
+    }
 }
 
 /// One purge.
 struct Purge<'a> {
     subject: &'a Subject,
+    /// Every id that the memory has had.
+    ids: BTreeSet<&'a MemoryId>,
+    scope: PurgeScope,
     traces: Traces,
     /// The stores of the project in which it was asked for.
     here: &'a Stores,
@@ -85,12 +103,35 @@ impl Stores {
         &self,
         subject: &Subject,
         history: &History,
+        scope: PurgeScope,
         at: Timestamp,
     ) -> Result<Vec<Project>> {
-        let purge = Purge::new(self, subject, history, at)?;
-        let results = Place::ALL.map(|place| purge.clear(place));
-        results.into_iter().collect::<Result<()>>()?;
+        let purge = Purge::new(self, subject, history, scope, at)?;
+        let places = Place::ALL.into_iter().filter(|place| place.is_within(scope));
+        for_each(places, |place| purge.clear(place))?;
         Ok(purge.readers)
+    }
+
+    /// Purges from the `team` store the memories that this user shared, and then purged in a clone
+    /// that had not pulled them yet. Returns whether there were any.
+    pub(super) fn purge_late_arrivals(&self, at: Timestamp) -> Result<bool> {
+        let local = self.local_records()?;
+        let records = local.iter().filter_map(|text| Record::parse(text));
+        let mut purged: Vec<_> = records.filter(is_purge).map(|purge| purge.subject).collect();
+        if !purged.is_empty() {
+            let in_team = self.ids_in_team()?;
+            purged.retain(|subject| in_team.contains(&subject.id));
+        }
+        for_each(&purged, |subject| self.purge_stores(&[Store::Team].into(), subject, at))?;
+        Ok(!purged.is_empty())
+    }
+
+    /// The ids of the memories in the `team` store that have not been purged from it.
+    fn ids_in_team(&self) -> Result<BTreeSet<MemoryId>> {
+        let Ok(team) = self.notes(Store::Team) else { return Ok(BTreeSet::new()) };
+        let texts = team.texts(&team.find_blobs()?)?;
+        let records = texts.iter().filter_map(|text| Record::parse(text));
+        Ok(records.filter(|record| !is_purge(record)).map(|record| record.subject.id).collect())
     }
 
     fn purge_stores(
@@ -118,7 +159,8 @@ impl<'a> Purge<'a> {
     fn new(
         here: &'a Stores,
         subject: &'a Subject,
-        history: &History,
+        history: &'a History,
+        scope: PurgeScope,
         at: Timestamp,
     ) -> Result<Self> {
         let project = &here.project;
@@ -141,7 +183,8 @@ impl<'a> Purge<'a> {
             let is_clone = backups.iter().any(|backup| Some(backup.name()) == known.backup);
             if is_clone { &mut clones } else { &mut others }.push(other);
         }
-        let holders = history.stores();
+        let mut holders = history.holders();
+        holders.retain(|&store| store != Store::Team || scope == PurgeScope::Everything);
         let mut readers = clones.clone();
         if holders.contains(&Store::User) || holders.contains(&Store::Machine) {
             readers.append(&mut others);
@@ -151,7 +194,7 @@ impl<'a> Purge<'a> {
         let traces = Traces::of(history.versions().into_iter().map(|(_, content)| content));
         let clones = distinct(clones);
         let readers = distinct(readers);
-        Ok(Self { subject, traces, here, holders, backups, clones, readers, at })
+        Ok(Self { subject, ids, scope, traces, here, holders, backups, clones, readers, at })
     }
 
     fn clear(&self, place: Place) -> Result<()> {
@@ -210,7 +253,13 @@ impl<'a> Purge<'a> {
         let of_a_clone = BTreeSet::from([Store::Local, Store::Team]);
         let is_only_the_users = self.holders.is_disjoint(&of_a_clone);
         for_each(self.clones.iter().skip(1).filter(|_| !is_only_the_users), |clone| {
-            self.here.of_other(clone).purge_stores(&of_a_clone, self.subject, self.at)
+            let stores = self.here.of_other(clone);
+            // The memory may have been shared from that clone alone.
+            let is_shared = self.holders.contains(&Store::Team)
+                || self.scope == PurgeScope::Everything
+                    && stores.ids_in_team()?.iter().any(|id| self.ids.contains(id));
+            let holders = if is_shared { &of_a_clone } else { &[Store::Local].into() };
+            stores.purge_stores(holders, self.subject, self.at)
         })
     }
 

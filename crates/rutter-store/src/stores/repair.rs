@@ -37,10 +37,13 @@ impl Stores {
         Ok(())
     }
 
-    /// Builds each damaged store anew, from every record that is still to be had.
+    /// Builds each damaged store anew, from every record that is still to be had, and gives the
+    /// backup what it has lost.
     pub fn repair(&self, at: Timestamp) -> Result<Vec<Repaired>> {
         let repaired = self.sources.keys().map(|&source| self.repair_if_damaged(source, at));
-        repaired.filter_map(Result::transpose).collect()
+        let repaired = repaired.filter_map(Result::transpose).collect::<Result<_>>()?;
+        self.compare_all_with_backup(at)?;
+        Ok(repaired)
     }
 
     pub(super) fn repair_if_damaged(

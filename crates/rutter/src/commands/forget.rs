@@ -1,8 +1,9 @@
 use rutter_core::Store;
+use rutter_engine::PurgeScope;
 use serde_json::json;
 
 use crate::error::Result;
-use crate::{output, system};
+use crate::{logs, output, system};
 
 /// Forget a memory, so that it is never shown, captured or imported again
 ///
@@ -18,11 +19,18 @@ pub(crate) struct Args {
     /// Print the memory that was forgotten as JSON; with --purge, {"id", "stores"}
     #[arg(long)]
     json: bool,
+    /// For the hooks: purge only this user's own records, and write errors to the hooks' log
+    #[arg(long, hide = true, requires = "purge")]
+    unattended: bool,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
+    if args.unattended {
+        return purge(args, PurgeScope::PrivateRecords)
+            .inspect_err(|error| logs::error(&format!("purge {}: {}", args.id, error.message())));
+    }
     if args.purge {
-        return purge(args);
+        return purge(args, PurgeScope::Everything);
     }
     let memory = system::memories(&system::workspace()?).forget(&args.id)?;
     if args.json {
@@ -41,9 +49,9 @@ const IN_USER_STORES: &str = "\
 If you sync the user store, its remote has it until you do, and another machine that wrote or edited
 it has its own copy to purge.";
 
-fn purge(args: &Args) -> Result {
+fn purge(args: &Args, scope: PurgeScope) -> Result {
     let workspace = system::workspace()?;
-    let (id, stores) = system::memories(&workspace).purge(&args.id)?;
+    let (id, stores) = system::memories(&workspace).purge(&args.id, scope)?;
     for damage in workspace.damage() {
         output::warn(&format!("a copy may remain, because {damage}"));
     }

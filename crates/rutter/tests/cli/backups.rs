@@ -132,6 +132,16 @@ fn a_damaged_line_of_the_backup_costs_that_record_and_reaches_no_store() {
 }
 
 #[test]
+fn a_repair_gives_the_backup_what_it_has_lost() {
+    let first = cloned();
+    for path in files_under(&first.data_dir().join("backups")) {
+        fs::write(&path, fs::read_to_string(&path).unwrap().replace("Never", "Often")).unwrap();
+    }
+    first.rutter(&["doctor", "--fix"]);
+    assert_eq!(delete(&first).clone_of("remote.git", "next").titles(), [RULE]);
+}
+
+#[test]
 fn a_start_needs_no_git_once_the_backup_is_in_step() {
     let first = cloned();
     first.remember("Another", &[]);

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use crate::support::{Sandbox, files_under, team};
 
 const WORD: &str = "quokkamerger";
@@ -152,4 +154,106 @@ fn it_leaves_a_damaged_store_and_what_a_repair_has_set_aside() {
     sandbox.rutter(&["doctor", "--fix"]);
     damage();
     purge(&sandbox, &id);
+}
+
+/// Two teammates who have imported the same memory. The first has edited theirs and kept it, and the
+/// second has shared theirs. Each comes with their id for it.
+fn twins(clones: &[Sandbox]) -> [(&Sandbox, String); 2] {
+    let [(keeper, kept), (teammate, shared)] = [&clones[0], &clones[1]].map(|clone| {
+        clone.import([json!({"id": "x1", "title": "Deploys need the blue flag"})]);
+        (clone, clone.json(&["list"])[0]["id"].as_str().unwrap().to_owned())
+    });
+    keeper.rutter(&["edit", &kept, "--title", TITLE]).ok();
+    teammate.rutter(&["share", &shared]).ok();
+    sync([teammate, keeper]);
+    [(keeper, kept), (teammate, shared)]
+}
+
+fn sync<const N: usize>(clones: [&Sandbox; N]) {
+    for clone in clones {
+        clone.rutter(&["sync"]).ok();
+    }
+}
+
+#[test]
+fn a_teammates_own_memory_with_the_same_source_stays() {
+    let (_remote, clones) = team(2);
+    let [(keeper, kept), (teammate, _)] = twins(&clones);
+    // The second purge is what a user runs who is unsure whether the first one finished.
+    purge(keeper, &kept);
+    keeper.rutter(&["forget", &kept, "--purge"]).ok();
+    sync([keeper, teammate]);
+    assert_eq!(teammate.titles(), ["Deploys need the blue flag"]);
+}
+
+#[test]
+fn what_a_teammate_purges_or_restores_does_not_stop_a_private_memorys_return() {
+    for commands in [&[["forget", "--purge"]][..], &[["forget", "--json"], ["restore", "--json"]]] {
+        let (_remote, clones) = team(2);
+        let [(keeper, kept), (teammate, shared)] = twins(&clones);
+        for [command, flag] in commands {
+            teammate.rutter(&[command, &shared, flag]).ok();
+        }
+        sync([teammate, keeper]);
+        keeper.rutter(&["forget", &kept]).ok();
+        let restored = keeper.json(&["restore", &kept]);
+        assert_eq!([&restored["title"], &restored["store"]], [TITLE, "local"]);
+        assert_eq!(keeper.titles(), [TITLE]);
+    }
+}
+
+#[test]
+fn the_original_of_a_memory_that_was_shared_anew_goes_too() {
+    let (_remote, clones) = team(2);
+    let [(keeper, kept), (teammate, shared)] = twins(&clones);
+    teammate.rutter(&["forget", &shared]).ok();
+    sync([teammate, keeper]);
+    let body = format!("See {}/notes", keeper.home().display());
+    keeper.rutter(&["edit", &kept, "--body", &body]).ok();
+    purge(keeper, keeper.json(&["share", &kept])["id"].as_str().unwrap());
+}
+
+#[test]
+fn a_shared_copy_that_had_not_been_pulled_goes_with_the_next_sync() {
+    let (remote, clones) = team(2);
+    let (author, teammate) = (&clones[0], &clones[1]);
+    author.git(&["push", "--quiet", "origin", "HEAD"]);
+    let id = author.remember(TITLE, &[]);
+    author.rutter(&["share", &id]).ok();
+    sync([author, teammate]);
+    let next = author.clone_of(&format!("file://{}", remote.cwd.display()), "../next");
+    fs::remove_dir_all(&author.cwd).unwrap();
+    purge(&next, &id);
+    sync([&next, teammate]);
+    assert_eq!(holders(&next), [""; 0]);
+    assert!(teammate.titles().is_empty());
+}
+
+#[test]
+fn a_purge_that_was_interrupted_is_finished_by_the_next() {
+    for (store, step) in [("local", "gc"), ("team", "--indexed-objects")] {
+        let sandbox = Sandbox::new();
+        let id = sandbox.remember(TITLE, &["--store", store]);
+        let git = sandbox.run("sh", &["-c", "command -v git"], b"").stdout;
+        let failing = format!(
+            "#!/bin/sh\nfor word; do [ $word = {step} ] && exit 128; done\nexec {} \"$@\"\n",
+            git.trim()
+        );
+        sandbox.write("../failing/git", failing);
+        sandbox.run("chmod", &["+x", "../failing/git"], b"").ok();
+        let path = format!("{}:/usr/bin:/bin", sandbox.cwd.join("../failing").display());
+        sandbox.with("PATH", path).rutter(&["forget", &id, "--purge"]).error();
+        purge(&sandbox, &id);
+    }
+}
+
+#[test]
+fn a_suggestion_leaves_with_the_failure_that_its_session_is_watching() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("one");
+    session.fails(&format!("pnpm lint {WORD}"), &format!("error: something odd about {WORD}"));
+    session.passes("pnpm rebuild", "");
+    session.passes(&format!("pnpm lint {WORD}"), "");
+    session.stop();
+    purge(&sandbox, sandbox.json(&["list", "--suggested"])[0]["id"].as_str().unwrap());
 }

@@ -135,6 +135,24 @@ fn a_value_that_proves_secret_later_leaves_the_lessons_and_all_that_led_to_them(
 }
 
 #[test]
+fn the_purge_of_a_leaking_lesson_spares_other_sessions() {
+    let sandbox = Sandbox::new();
+    let (leaking, other) = (sandbox.session("one"), sandbox.session("two"));
+    leaking.fails("pnpm seed", "error: SEED is not set");
+    leaking.passes("SEED=kiwi7z pnpm seed", "");
+    leaking.stop();
+    other.fails("pnpm build", "error: SDK_ROOT is not set");
+    leaking.passes("mysql -pkiwi7z", "");
+    let holds_it = |file: &PathBuf| {
+        String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).contains("kiwi7z")
+    };
+    assert!(eventually(|| !files_under(&sandbox.root).iter().any(holds_it)));
+    other.passes("SDK_ROOT=/opt/sdk pnpm build", "");
+    other.stop();
+    assert_eq!(sandbox.titles().len(), 2);
+}
+
+#[test]
 fn a_value_shorter_than_its_mask_is_masked_in_the_journal_too() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("one");
