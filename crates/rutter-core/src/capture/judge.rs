@@ -57,6 +57,8 @@ pub(super) fn fixed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         Reason::Unexplained => reason,
         _ if fixed.is_unsafe() => Reason::Unsafe,
         _ if fixed.follows_hazard && !fixed.failure.cause.is_refusal() => Reason::Unexplained,
+        // A command that passes on other files or targets may only have left the trouble out.
+        Reason::OnlyChange if kind == FixKind::Operands => Reason::Plausible,
         Reason::AnswersError | Reason::OnlyChange if is_weak_proof(fixed) => Reason::Plausible,
         _ => reason,
     }

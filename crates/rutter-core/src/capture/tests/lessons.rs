@@ -290,3 +290,9 @@ fn the_task_that_is_tried_after_a_missing_one_is_only_plausible() {
     assert_eq!(lesson.content.title, "Use `make check`, not `make test`");
     assert_eq!(lesson.reason, Reason::Plausible);
 }
+
+#[test]
+fn passing_on_fewer_files_is_no_proof() {
+    let error = "The following paths are ignored by one of your .gitignore files:\ncmd/tool";
+    teaches_nothing([ran("git add README.md cmd/tool", 1, error), passed("git add README.md")]);
+}
