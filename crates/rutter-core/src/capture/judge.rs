@@ -52,13 +52,14 @@ pub(super) fn fixed(fixed: &FixedFailure<'_>, kind: FixKind) -> Reason {
         Cause::Transient => transient(fixed, kind),
         Cause::Missing | Cause::Other | Cause::Silent => unknown(fixed, kind),
     };
+    let drops_operands = kind == FixKind::Operands && !fixed.difference.dropped_operands.is_empty();
     match reason {
         _ if !reason.is_suggested() => reason,
         Reason::Unexplained => reason,
         _ if fixed.is_unsafe() => Reason::Unsafe,
         _ if fixed.follows_hazard && !fixed.failure.cause.is_refusal() => Reason::Unexplained,
         // A command that passes on other files or targets may only have left the trouble out.
-        Reason::OnlyChange if kind == FixKind::Operands => Reason::Plausible,
+        Reason::OnlyChange if drops_operands => Reason::Plausible,
         Reason::AnswersError | Reason::OnlyChange if is_weak_proof(fixed) => Reason::Plausible,
         _ => reason,
     }

@@ -44,8 +44,12 @@ impl Hook<'_> {
     /// The lessons of open failures that the agent could say something about by now.
     fn due_lessons(&self) -> Result<Vec<Lesson>> {
         let watch = self.current_watch();
-        let Some(offset) = watch.unsettled_from() else { return Ok(Vec::new()) };
-        let mut entries = self.journal_in(self.workspace.project()).entries_from(offset)?;
+        let journal = self.journal_in(self.workspace.project());
+        // The failure is not in the journal if that could not be written, or belongs to another project.
+        let Some(offset) = watch.unsettled_from().filter(|&offset| offset < journal.size()) else {
+            return Ok(Vec::new());
+        };
+        let mut entries = journal.entries_from(offset)?;
         entries.retain(|entry| entry.agent == self.input.event.agent);
         let mut lessons = self.source(&self.workspace).findings(&entries, &self.workspace).lessons;
         lessons.retain(|lesson| watch.is_due(lesson));

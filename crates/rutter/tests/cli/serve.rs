@@ -15,7 +15,10 @@ fn grpcurl(sandbox: &Sandbox, daemon: &Daemon, options: &[&str], method: &str) -
 }
 
 fn health(sandbox: &Sandbox, daemon: &Daemon) -> String {
-    let answer = grpcurl(sandbox, daemon, &["-plaintext"], "grpc.health.v1.Health/Check").ok();
+    // The token goes with reflection alone, since the check itself needs none.
+    let header = format!("authorization: Bearer {}", daemon.token);
+    let options = ["-plaintext", "-reflect-header", &header];
+    let answer = grpcurl(sandbox, daemon, &options, "grpc.health.v1.Health/Check").ok();
     answer.parse::<Value>().unwrap()["status"].as_str().unwrap().to_owned()
 }
 

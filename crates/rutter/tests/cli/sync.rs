@@ -358,6 +358,7 @@ fn a_remote_that_never_answers_is_given_up_on() {
 #[ignore = "needs `script` from util-linux, for a terminal"]
 fn only_an_attended_sync_asks_for_a_password() {
     let (sandbox, server) = (Sandbox::new(), Server::start(|_, _| (401, String::new())));
+    sandbox.expect_log("sync: git ls-remote failed");
     for (option, asks) in [("", true), ("--unattended", false)] {
         let line = format!("'{RUTTER}' sync {option} {}/app", server.url);
         let screen = sandbox.run("script", &["-qc", &line, "/dev/null"], b"").stdout;
