@@ -41,9 +41,6 @@ pub enum Error {
     /// A rule was to be shared that nobody here has accepted.
     #[error("rule {0} must be accepted first")]
     Pending(String),
-    /// An agent's words for a suggestion have an unsafe command in them.
-    #[error("only a person can keep advice with a command that {0}; say it without that command")]
-    UnsafeAdvice(rutter_core::capture::hazard::Hazard),
     /// A memory of the `machine` store was to be shared.
     #[error("memory {0} is about this machine, so it is not shared")]
     AboutThisMachine(String),

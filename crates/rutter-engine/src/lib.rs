@@ -28,7 +28,7 @@ pub use error::{Error, Result};
 pub use hook::{Hook, HookInput, HookReport, Job, Task};
 pub use learner::Learned;
 pub use memories::{
-    Cursor, Destination, Filter, ImportOutcome, ImportReport, ImportedEntry, Memories, Page,
+    Cursor, Destination, Filter, ImportOutcome, ImportReport, ImportedEntry, Kept, Memories, Page,
     new_subject,
 };
 pub use rulebook::{Rulebook, Rules};

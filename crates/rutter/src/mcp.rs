@@ -9,7 +9,7 @@ use rutter_core::rules::{Rule, Selection};
 use rutter_core::text::printable_json;
 use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Origin, State, Store};
 use rutter_engine::search::Found;
-use rutter_engine::{Filter, Memories, Mode, Rulebook, Workspace};
+use rutter_engine::{Filter, Kept, Memories, Mode, Rulebook, Workspace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -196,7 +196,11 @@ impl Server {
     #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
     fn keep(&self, Parameters(args): Parameters<Keep>) -> CallToolResult {
         answer(move |memories| {
-            let memory = memories.keep(&args.id, args.title, args.body.as_deref())?;
+            let Kept { memory, held_for } =
+                memories.keep(&args.id, args.title, args.body.as_deref())?;
+            if let Some(hazard) = held_for {
+                return Ok(crate::output::held(&memory, hazard));
+            }
             // The title shows the agent when the memory was there already, in other words.
             Ok(format!("Memory {} says: {}", memory.id.short(), memory.content.title))
         })

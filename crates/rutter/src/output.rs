@@ -7,6 +7,7 @@ use std::io::{self, BufWriter, Write};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
+use rutter_core::capture::hazard::Hazard;
 use rutter_core::rules::Rule;
 use rutter_core::text::{counted, printable, printable_json};
 use rutter_core::{Content, LostEdit, Memory, State, Store};
@@ -142,4 +143,12 @@ fn age(then: Timestamp, now: Timestamp) -> String {
         days @ 1..60 => format!("{days}d ago"),
         _ => then.strftime("%F").to_string(),
     }
+}
+
+/// Says why an agent's `keep` has left `suggestion` waiting.
+pub(crate) fn held(suggestion: &Memory, hazard: Hazard) -> String {
+    let id = suggestion.id.short();
+    format!(
+        "{id} stays a suggestion until a person keeps it, because it has a command that {hazard}"
+    )
 }

@@ -59,6 +59,14 @@ impl Suggestions {
         }
     }
 
+    /// Takes an answer whose `content` only a person may keep, and returns the suggestion as it now is.
+    pub fn hold(&mut self, mut suggestion: Suggestion, content: Content) -> Memory {
+        self.answer(&suggestion);
+        suggestion.lesson.content = content;
+        suggestion.lesson.reason = Reason::Unsafe;
+        self.waiting.push_mut(suggestion).to_memory()
+    }
+
     /// Removes the suggestions for which `is_unwanted` is true.
     pub fn remove_where(&mut self, is_unwanted: impl Fn(&Suggestion) -> bool) {
         self.waiting.retain(|suggestion| !is_unwanted(suggestion));

@@ -31,6 +31,7 @@ pub use self::filter::Filter;
 use self::git::GitBackend;
 pub use self::import::{ImportOutcome, ImportReport, ImportedEntry};
 pub use self::read::{Cursor, Page};
+pub use self::suggested::Kept;
 pub use self::write::Destination;
 use crate::{Error, Result, Workspace};
 

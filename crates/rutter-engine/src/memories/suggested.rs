@@ -1,6 +1,7 @@
 //! Listing suggestions, keeping them and turning them down.
 
-use rutter_core::capture::{Lesson, Reason, Suggestion, Suggestions, hazard};
+use rutter_core::capture::hazard::{self, Hazard};
+use rutter_core::capture::{Lesson, Reason, Suggestion, Suggestions};
 use rutter_core::record::{Change, Subject};
 use rutter_core::{Content, History, Memory, Origin};
 use rutter_store::{IndexCheck, Lock, SuggestionsFile, TimeBudget};
@@ -8,6 +9,15 @@ use rutter_store::{IndexCheck, Lock, SuggestionsFile, TimeBudget};
 use super::read::normalise_prefix;
 use super::{Checked, Cursor, Filter, Memories};
 use crate::{Error, Result};
+
+/// What became of a suggestion that someone wanted to keep.
+#[derive(Debug)]
+pub struct Kept {
+    /// The memory, or the suggestion in the shape of one if it is held.
+    pub memory: Memory,
+    /// The unsafe command in an agent's words, for which it stays a suggestion until a person keeps it.
+    pub held_for: Option<Hazard>,
+}
 
 impl Memories<'_> {
     /// The suggestions that `filter` admits, in the shape of memories, the latest first.
@@ -33,22 +43,31 @@ impl Memories<'_> {
     /// Makes a suggestion a memory under the same id, in the caller's words if it gives any. A memory
     /// is returned as it is.
     ///
-    /// Hosts let agents do this without asking the user, so it can change nothing else, and takes no
-    /// unsafe advice from an agent.
-    pub fn keep(&self, prefix: &str, title: Option<String>, body: Option<&str>) -> Result<Memory> {
+    /// Hosts let agents do this without asking the user, so it can change nothing else, and an
+    /// agent's unsafe advice waits for a person.
+    pub fn keep(&self, prefix: &str, title: Option<String>, body: Option<&str>) -> Result<Kept> {
         let _lock = Lock::Learning.take(self.workspace.project(), TimeBudget::Command.wait())?;
         let mut suggestions = self.suggestions_file().read()?;
         let Some(suggestion) = self.find_suggestion(&suggestions, prefix)? else {
-            return self.get(prefix);
+            return Ok(Kept { memory: self.get(prefix)?, held_for: None });
         };
-        if self.caller != Origin::Person {
-            refuse_unsafe(&suggestion, title.as_deref().into_iter().chain(body))?;
+        let is_person = self.caller == Origin::Person;
+        if !is_person && suggestion.lesson.reason == Reason::Unsafe {
+            return Err(Error::NeedsPerson("keep advice that is unsafe"));
         }
+        let mut words = title.as_deref().into_iter().chain(body);
+        let held_for = words.find_map(hazard::in_words).filter(|_| !is_person);
         let content = suggestion.kept(self.caller, title, body);
-        let memory = self.store_kept(&suggestion, content)?;
-        suggestions.answer(&suggestion);
+        let memory = if held_for.is_some() {
+            let content = Checked::new(content, suggestion.lesson.store, self.workspace)?;
+            suggestions.hold(suggestion, content.into_content())
+        } else {
+            let memory = self.store_kept(&suggestion, content)?;
+            suggestions.answer(&suggestion);
+            memory
+        };
         self.suggestions_file().write(&suggestions, &self.workspace.redactor())?;
-        Ok(memory)
+        Ok(Kept { memory, held_for })
     }
 
     /// Turns down the suggestion whose id starts with `prefix`, if there is one, and returns it. It
@@ -97,15 +116,4 @@ impl Memories<'_> {
     fn suggestions_file(&self) -> SuggestionsFile {
         SuggestionsFile::new(self.workspace.project())
     }
-}
-
-/// Fails if an agent would hand on unsafe advice by keeping `suggestion` in these `words`.
-fn refuse_unsafe<'a>(
-    suggestion: &Suggestion,
-    mut words: impl Iterator<Item = &'a str>,
-) -> Result<()> {
-    if suggestion.lesson.reason == Reason::Unsafe {
-        return Err(Error::NeedsPerson("keep advice that is unsafe"));
-    }
-    words.find_map(hazard::in_words).map_or(Ok(()), |hazard| Err(Error::UnsafeAdvice(hazard)))
 }

@@ -1,3 +1,5 @@
+use rutter_engine::Kept;
+
 use super::input;
 use crate::error::Result;
 use crate::{output, system};
@@ -23,10 +25,16 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let body = args.body.map(input::body).transpose()?;
-    let memory =
+    let Kept { memory, held_for } =
         system::memories(&system::workspace()?).keep(&args.id, args.title, body.as_deref())?;
+    if let Some(hazard) = held_for {
+        output::warn(&output::held(&memory, hazard));
+    }
     if args.json {
         return Ok(output::json(&memory)?);
+    }
+    if held_for.is_some() {
+        return Ok(());
     }
     Ok(output::say(format_args!("Kept {}", output::mention(&memory)))?)
 }

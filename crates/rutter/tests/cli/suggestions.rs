@@ -126,10 +126,14 @@ fn only_a_person_can_keep_unsafe_advice() {
     let unsafe_id = sandbox.json(&["list", "--suggested"])[0]["id"].take();
     let unsafe_id = unsafe_id.as_str().unwrap();
     let other_id = asked(&fixes_a_setting(&sandbox.session("three"), "site")).unwrap();
-    for args in [&[unsafe_id][..], &[&other_id, "--title", "Run git reset --hard first."]] {
-        let error = as_agent(&sandbox).rutter(&[&["keep"], args].concat()).error();
+    let words = "Run git reset --hard first.";
+    as_agent(&sandbox).rutter(&["keep", &other_id, "--title", words]).ok();
+    assert!(sandbox.titles_of(&["list", "--suggested"]).contains(&words.to_owned()));
+    for id in [unsafe_id, &other_id] {
+        let error = as_agent(&sandbox).rutter(&["keep", id]).error();
         assert!(error.contains("only a person can keep advice"), "{error}");
     }
+    assert!(sandbox.titles().is_empty());
     sandbox.rutter(&["keep", unsafe_id]).ok();
     assert!(sandbox.injects_at_start("NODE_TLS_REJECT_UNAUTHORIZED=0"));
 }
