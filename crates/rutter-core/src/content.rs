@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -53,6 +54,9 @@ pub struct Content {
     /// What is known of a captured lesson's fix.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
+    /// When the user last said it to an agent. If this is set, the body is their words, unchanged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub said: Option<Timestamp>,
     /// Whether it is in use.
     #[serde(default)]
     pub state: State,
@@ -80,6 +84,9 @@ pub struct Link {
 }
 
 impl Link {
+    /// The relation of a memory to an earlier one that it retired.
+    pub const REPLACES: &str = "replaces";
+
     /// Creates a link whose target has not been resolved yet.
     pub fn named(name: &str, relation: Option<&str>) -> Self {
         Self { name: name.to_owned(), id: None, relation: relation.map(str::to_owned) }
