@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::rules::Rule;
-use crate::{Kind, MemoryId, Origin, Severity, State, limits, text};
+use crate::{Digest, Kind, MemoryId, Origin, Severity, State, limits, text};
 
 /// Everything that one version of a memory says.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +57,12 @@ pub struct Content {
     /// When the user last said it to an agent. If this is set, the body is their words, unchanged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub said: Option<Timestamp>,
+    /// What an agent made of the user's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// The last moment at which it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Timestamp>,
     /// Whether it is in use.
     #[serde(default)]
     pub state: State,
@@ -70,7 +76,7 @@ fn origin_of_record_without_one() -> Origin {
     Origin::Person
 }
 
-/// A reference that a memory had in another tool.
+/// A reference to a memory that this one replaces, or one that it had in another tool.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Link {
     /// What that tool called the target.
@@ -87,6 +93,12 @@ impl Link {
     /// The relation of a memory to an earlier one that it retired.
     pub const REPLACES: &str = "replaces";
 
+    /// The link to a memory that is replaced. It has no name, because that memory's title could be
+    /// private, or be purged later.
+    pub fn replacing(id: MemoryId) -> Self {
+        Self { id: Some(id), ..Self::named("", Some(Self::REPLACES)) }
+    }
+
     /// Creates a link whose target has not been resolved yet.
     pub fn named(name: &str, relation: Option<&str>) -> Self {
         Self { name: name.to_owned(), id: None, relation: relation.map(str::to_owned) }
@@ -99,7 +111,8 @@ impl fmt::Display for Link {
             write!(f, "{relation}: ")?;
         }
         if let Some(id) = &self.id {
-            write!(f, "{} ", id.short())?;
+            let gap = if self.name.is_empty() { "" } else { " " };
+            write!(f, "{}{gap}", id.short())?;
         }
         f.write_str(&self.name)
     }
@@ -202,6 +215,9 @@ pub enum Invalid {
     /// A memory that is not a rule has fields that only a rule can have.
     #[error("only a rule has a category, an authority, a priority and scopes, and this is a {0}")]
     NotARule(Kind),
+    /// It has an end, which the daemon's protocol has no field for.
+    #[error("a daemon's memory cannot have a date on which it ends")]
+    EndsInDaemon,
     /// Its record would not parse.
     #[error("a value that could not be read back, such as a huge number or very deep nesting")]
     Unreadable,
@@ -264,9 +280,26 @@ impl Content {
         self.paths.iter().map(String::as_str).chain(self.rule.iter().flat_map(Rule::paths))
     }
 
+    /// The memories that it takes the place of.
+    pub fn replaced(&self) -> impl Iterator<Item = &MemoryId> {
+        let replaces = |link: &&Link| link.relation.as_deref() == Some(Link::REPLACES);
+        self.links.iter().filter(replaces).filter_map(|link| link.id.as_ref())
+    }
+
+    /// Whether it is past its date.
+    pub fn has_ended(&self, now: Timestamp) -> bool {
+        self.until.is_some_and(|until| until.as_second() < now.as_second())
+    }
+
     /// The title and the body as one text.
     pub fn text(&self) -> String {
         format!("{}\n{}", self.title, self.body)
+    }
+
+    /// What two memories share if their words differ only in letter case, spacing and a final stop.
+    pub fn wording_digest(&self) -> Digest {
+        let plain = |text: &str| text::one_line(text).trim_end_matches(['.', '!']).to_lowercase();
+        Digest::of(format!("{}\n{}", plain(&self.title), plain(&self.body)))
     }
 
     /// The number of sessions in its evidence.

@@ -32,12 +32,13 @@ pub mod shell;
 pub mod text;
 mod traces;
 mod vocabulary;
+pub mod words;
 pub mod yaml;
 
 pub use content::{Content, Cues, Evidence, Fix, Invalid, Link};
 pub use history::{History, LostEdit, Proposal};
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
-pub use memory::{File, Memory};
+pub use memory::{File, Memory, Successor};
 pub use receipt::Receipt;
 pub use record::Record;
 pub use traces::Traces;

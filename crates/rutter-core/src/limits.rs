@@ -28,6 +28,7 @@ pub(crate) fn check_stored(content: &Content) -> Result<(), Invalid> {
     check([
         ("characters in the title", title.chars().count(), Content::MAX_TITLE),
         ("bytes in the body", body.len(), MAX_BODY_BYTES),
+        ("bytes in the summary", longest(&content.summary), MAX_BODY_BYTES),
         ("tags", tags.len(), Content::MAX_ITEMS),
         ("bytes in a tag", longest(tags), MAX_ITEM_BYTES),
         ("paths", paths.len(), Content::MAX_ITEMS),

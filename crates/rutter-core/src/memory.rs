@@ -38,6 +38,12 @@ pub struct Memory {
     /// Which files made it stale, and what happened to them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_because: Option<String>,
+    /// Whether it is past its date.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ended: bool,
+    /// The memories that took its place, if it is retired and was read by its id.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replaced_by: Vec<Successor>,
     /// For each of its paths that follows a rename, the path that it was written with.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub moved_from: BTreeMap<String, String>,
@@ -57,6 +63,18 @@ pub struct Memory {
     /// memory ranks after all others.
     #[serde(skip)]
     pub is_unvetted: bool,
+    /// Whether it quotes what this user said on this machine, and so has [their standing](crate::words).
+    #[serde(skip)]
+    pub is_users_words: bool,
+}
+
+/// A memory that has replaced another.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Successor {
+    /// Its id.
+    pub id: MemoryId,
+    /// Its title.
+    pub title: String,
 }
 
 /// An anchored file as it was when its memory was written.
@@ -71,7 +89,7 @@ pub struct File {
 impl Memory {
     /// The JSON fields that are written beside those of the content. An unknown content field must
     /// not shadow one of them.
-    pub(crate) const OWN_FIELDS: &str = "author conflicts created explanation files form id moved_from proposal reviewed score source stale stale_because store updated";
+    pub(crate) const OWN_FIELDS: &str = "author conflicts created ended explanation files form id moved_from proposal replaced_by reviewed score source stale stale_because store updated";
 
     /// Builds a memory from a daemon's record. A daemon keeps only the latest version.
     pub fn from_daemon_record(record: Record, version: u64) -> Option<Self> {
@@ -111,13 +129,27 @@ impl Memory {
             reviewed: false,
             stale: false,
             stale_because: None,
+            ended: false,
+            replaced_by: Vec::new(),
             moved_from: BTreeMap::new(),
             conflicts: Vec::new(),
             files: Vec::new(),
             version: 1,
             is_pulled: false,
             is_unvetted: false,
+            is_users_words: false,
         }
+    }
+
+    /// The memory with [`Self::ended`] as it is at `now`.
+    #[must_use]
+    pub fn at(self, now: Timestamp) -> Self {
+        Self { ended: self.content.has_ended(now), ..self }
+    }
+
+    /// Whether it is neither retired, nor pending, nor past its date.
+    pub fn is_in_use(&self) -> bool {
+        self.content.state == State::Active && !self.ended
     }
 
     /// Whether it is a rule that is not waiting for the user's consent.

@@ -27,11 +27,14 @@ const FIELDS_WITHOUT_TEXT: &[&str] = &[
     "id",
     "kind",
     "origin",
+    "relation",
+    "said",
     "session",
     "severity",
     "source",
     "state",
     "type",
+    "until",
 ];
 
 /// The words by which a memory's text is recognised.

@@ -44,6 +44,12 @@ pub enum Error {
     /// A memory of the `machine` store was to be shared.
     #[error("memory {0} is about this machine, so it is not shared")]
     AboutThisMachine(String),
+    /// A memory that is not in use was to replace another.
+    #[error("memory {0} is not in use, so it cannot replace another")]
+    NotInUse(String),
+    /// A memory was to replace itself.
+    #[error("memory {0} cannot replace itself")]
+    ReplacesItself(String),
     /// There is no proposal to accept.
     #[error("nothing about memory {0} waits for acceptance")]
     NothingToAccept(String),

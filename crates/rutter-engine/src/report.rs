@@ -42,7 +42,7 @@ pub struct Stats {
     pub memories: BTreeMap<Kind, usize>,
     /// How many memories capture made, retired ones included.
     pub captures: usize,
-    /// How many memories are retired.
+    /// How many memories are retired or past their date.
     pub retired: usize,
     /// How many weak lessons wait for another session to show them again.
     #[serde(rename = "on_probation")]
@@ -81,9 +81,10 @@ pub fn stats(memories: &Memories<'_>) -> Result<Stats> {
         answers: suggestions.asks.answered,
         activity: Totals::of(&activity_log(project).read()?),
     };
-    for Memory { content, .. } in memories.list(&Filter::everything())? {
+    for Memory { content, ended, .. } in memories.list(&Filter::everything())? {
         stats.captures += usize::from(content.origin == Origin::Capture);
         match content.state {
+            State::Active if ended => stats.retired += 1,
             State::Active => *stats.memories.entry(content.kind).or_default() += 1,
             State::Retired => stats.retired += 1,
             State::Pending => {}

@@ -13,10 +13,12 @@ use crate::{Audience, Entry, Error, Item};
 const DERIVED: &[&str] = &[
     "author",
     "conflicts",
+    "ended",
     "explanation",
     "files",
     "moved_from",
     "origin",
+    "replaced_by",
     "score",
     "stale",
     "stale_because",
@@ -58,6 +60,9 @@ fn entry(line: &str) -> Result<Entry, String> {
         return Ok(Entry { ignored: fields.unread(DERIVED), ..entry });
     }
     entry.source = fields.take("source")?;
+    entry.content.said = time(&mut fields, "said")?;
+    entry.content.summary = fields.take("summary")?;
+    entry.content.until = time(&mut fields, "until")?;
     entry.reviewed = fields.take("reviewed")?.unwrap_or_default();
     entry.audience = fields.take("store")?.map_or(Audience::Project, Audience::Exported);
     // Any other field of an export comes from a newer version of Rutter, so it is kept.

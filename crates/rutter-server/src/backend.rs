@@ -1,5 +1,6 @@
 //! What the service asks of a store.
 
+use jiff::Timestamp;
 use rutter_core::recall::Hit;
 use rutter_core::{Category, Content, Kind, Memory, State, rules};
 use rutter_rpc::v1::MemoryRule;
@@ -74,6 +75,8 @@ pub(crate) struct Labels {
     pub(crate) project_id: String,
     pub(crate) kind: Kind,
     pub(crate) state: State,
+    /// Only a command can give a memory an end, so only the `user` store has such memories.
+    pub(crate) until: Option<Timestamp>,
     pub(crate) category: Option<Category>,
     pub(crate) scopes: Vec<String>,
 }
@@ -92,6 +95,7 @@ impl Labels {
             project_id: content.project_id.as_deref().unwrap_or(ANY).to_owned(),
             kind: content.kind,
             state: content.state,
+            until: content.until,
             category: rule.map(|rule| rule.category),
             scopes: if scopes.is_empty() { vec![ANY.to_owned()] } else { scopes },
         }

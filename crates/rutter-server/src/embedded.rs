@@ -65,9 +65,11 @@ impl Backend for Embedded {
     ) -> Result<Page, Status> {
         let snapshot = self.current().await?;
         let mut page = Page::default();
-        for (labels, memory) in
-            snapshot.memories.iter().filter(|(labels, _)| criteria.admits(labels))
-        {
+        let now = self.workspaces.now();
+        let is_wanted = |labels: &Labels| {
+            criteria.admits(labels) && (criteria.all || labels.until.is_none_or(|until| now <= until))
+        };
+        for (labels, memory) in snapshot.memories.iter().filter(|(labels, _)| is_wanted(labels)) {
             page.total += 1;
             if Some(labels.position) > after && page.memories.len() < limit {
                 page.memories.push((labels.position, Some(memory.clone())));

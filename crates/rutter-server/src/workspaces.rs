@@ -49,8 +49,12 @@ impl Workspaces {
         self.open().stores().tips().map_err(|error| status(&error.into()))
     }
 
+    pub(crate) fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
     fn open(&self) -> Workspace {
-        let env = Environment { now: (self.clock)(), ..Environment::clone(&self.env) };
+        let env = Environment { now: self.now(), ..Environment::clone(&self.env) };
         let project = Project::of_daemon(&env.data_dir);
         let settings = Settings::clone(&self.settings);
         Workspace::with_settings(project, settings, env, Mode::quiet_command())

@@ -18,6 +18,8 @@ pub enum Lock {
     Tidying,
     /// Importing, where two processes would give one memory two ids.
     Importing,
+    /// Remembering, where two processes with the same words would each find them new.
+    Remembering,
     /// Checking a memory's version in this store and writing the next.
     Editing(Store),
 }
@@ -29,6 +31,7 @@ impl Lock {
             Self::Learning => project.state_dir().join("learn.lock"),
             Self::Tidying => project.state_dir().join("tidy.lock"),
             Self::Importing => project.state_dir().join("import.lock"),
+            Self::Remembering => project.state_dir().join("remember.lock"),
             // Every project, and a daemon on this machine, edits the same `user` store.
             Self::Editing(Store::User | Store::Machine) => project.data_dir().join("edit.lock"),
             Self::Editing(_) => project.state_dir().join("edit.lock"),

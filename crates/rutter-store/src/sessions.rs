@@ -177,12 +177,12 @@ fn read(path: &Path) -> Option<SessionState> {
 
 #[cfg(test)]
 mod tests {
-    use rutter_core::Kind;
+    use rutter_core::MemoryId;
 
     use super::*;
 
     fn count_one(state: &mut SessionState) {
-        *state.unannounced.entry(Kind::Gotcha).or_default() += 1;
+        state.unannounced.push(MemoryId::from_random([0; 16]));
     }
 
     #[test]
@@ -196,7 +196,7 @@ mod tests {
                 scope.spawn(move || session.update(count_one).unwrap());
             }
         });
-        assert_eq!(sessions.open(&id).state().unannounced[&Kind::Gotcha], 8);
+        assert_eq!(sessions.open(&id).state().unannounced.len(), 8);
     }
 
     #[test]
@@ -211,6 +211,6 @@ mod tests {
         let mut session = sessions.open(&id);
         assert_eq!(*session.state(), SessionState::default());
         session.update(count_one).unwrap();
-        assert_eq!(sessions.open(&id).state().unannounced[&Kind::Gotcha], 1);
+        assert_eq!(sessions.open(&id).state().unannounced.len(), 1);
     }
 }

@@ -1,5 +1,6 @@
 //! The MCP entrance. Whoever calls it counts as an agent.
 
+use jiff::Timestamp;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
@@ -7,15 +8,16 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_route
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::rules::{Rule, Selection};
 use rutter_core::text::printable_json;
-use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Origin, State, Store};
+use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Memory, Origin, State, Store};
 use rutter_engine::search::Found;
-use rutter_engine::{Filter, Kept, Memories, Mode, Rulebook, Workspace};
+use rutter_engine::{Answer, Filter, Kept, Memories, Mode, Remembered, Replaced, Rulebook, Workspace};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::commands::options;
 use crate::error::{Error, Result};
 use crate::line_limit::LineLimit;
-use crate::system;
+use crate::{output, system};
 
 const INSTRUCTIONS: &str = "Rutter is this project's memory across sessions. When you and the \
     user settle a design or tooling choice, call `remember` with kind `decision`, and give the reason \
@@ -78,6 +80,11 @@ struct Remember {
     /// local (this project on this machine, the default), team, user (all of the user's projects), or daemon (the organisation's, if there is one).
     #[schemars(with = "Option<String>")]
     store: Option<Store>,
+    /// The ids of memories that this one replaces. They are retired.
+    #[serde(default, deserialize_with = "one_or_many")]
+    replaces: Vec<String>,
+    /// The last day on which it holds, like 2026-01-31.
+    until: Option<String>,
     /// For a rule: absolute or default.
     #[schemars(with = "Option<String>")]
     authority: Option<Authority>,
@@ -108,6 +115,25 @@ struct Keep {
     title: Option<String>,
     /// Details, if one sentence is not enough.
     body: Option<String>,
+    /// The ids of memories that this one replaces. They are retired.
+    #[serde(default, deserialize_with = "one_or_many")]
+    replaces: Vec<String>,
+    /// The last day on which it holds, like 2026-01-31.
+    until: Option<String>,
+}
+
+/// Reads a list of ids. Models often give a single one without the list.
+fn one_or_many<'de, D: serde::Deserializer<'de>>(ids: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "`replaces` must be an id or a list of ids")]
+    enum Ids {
+        One(String),
+        Many(Option<Vec<String>>),
+    }
+    Ok(match Ids::deserialize(ids)? {
+        Ids::One(id) => vec![id],
+        Ids::Many(ids) => ids.unwrap_or_default(),
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -166,17 +192,22 @@ impl Server {
                 tags: args.tags,
                 paths: anchors(memories.workspace(), &args.paths),
                 rule: (rule != default).then_some(rule),
+                until: end(args.until.as_deref())?,
                 ..Content::default()
             };
-            let memory = memories.remember(content, args.store.unwrap_or_default())?;
+            let Remembered { memory, was_known, replaced } =
+                memories.remember_once(content, args.store.unwrap_or_default(), &args.replaces)?;
             let id = memory.id.short();
-            Ok(if memory.content.state == State::Pending {
+            let outcome = if memory.content.state == State::Pending {
                 format!(
                     "Proposed rule {id}. Tell the user that it binds once they run `rutter accept {id}` in their own terminal."
                 )
+            } else if was_known {
+                format!("Already remembered as {id}.")
             } else {
                 format!("Remembered {id}.")
-            })
+            };
+            Ok(with_consequences(outcome, &memory, &replaced))
         })
     }
 
@@ -196,13 +227,15 @@ impl Server {
     #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
     fn keep(&self, Parameters(args): Parameters<Keep>) -> CallToolResult {
         answer(move |memories| {
-            let Kept { memory, held_for } =
-                memories.keep(&args.id, args.title, args.body.as_deref())?;
+            let Keep { id, title, body, replaces, until } = args;
+            let answer = Answer { title, body, replaces, until: end(until.as_deref())? };
+            let Kept { memory, held_for, replaced } = memories.keep(&id, answer)?;
             if let Some(hazard) = held_for {
-                return Ok(crate::output::held(&memory, hazard));
+                return Ok(output::held(&memory, hazard));
             }
             // The title shows the agent when the memory was there already, in other words.
-            Ok(format!("Memory {} says: {}", memory.id.short(), memory.content.title))
+            let outcome = format!("Memory {} says: {}", memory.id.short(), memory.content.title);
+            Ok(with_consequences(outcome, &memory, &replaced))
         })
     }
 
@@ -243,6 +276,22 @@ impl ServerHandler for Server {
             .with_server_info(Implementation::new("rutter", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
+}
+
+/// The end that the argument `until` names.
+fn end(until: Option<&str>) -> Result<Option<Timestamp>> {
+    let end = until.filter(|date| !date.is_empty()).map(options::end_of).transpose();
+    end.map_err(|_| Error::Usage("`until` must be a date like 2026-01-31"))
+}
+
+/// `outcome`, and then whether `memory` has ended already and what became of those it replaces.
+fn with_consequences(outcome: String, memory: &Memory, replaced: &[Replaced]) -> String {
+    let mut lines = vec![outcome];
+    if memory.ended {
+        lines.push("It is past its date, so it is neither injected nor recalled.".to_owned());
+    }
+    lines.extend(replaced.iter().map(output::fate));
+    lines.join("\n")
 }
 
 /// `paths` as a memory stores them. An agent gives them from the project's root, or absolute.

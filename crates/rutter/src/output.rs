@@ -11,6 +11,7 @@ use rutter_core::capture::hazard::Hazard;
 use rutter_core::rules::Rule;
 use rutter_core::text::{counted, printable, printable_json};
 use rutter_core::{Content, LostEdit, Memory, State, Store};
+use rutter_engine::{Fate, Replaced};
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -105,9 +106,12 @@ pub(crate) fn wording(content: &Content) -> String {
     let notes = [
         content.rule.as_ref().map(rule_summary),
         (!content.paths.is_empty()).then(|| format!("for {}", list(&content.paths))),
+        content.until.map(|until| format!("until {}", time(until))),
     ];
+    let replaced = content.replaced().map(|id| Some(format!("replaces {}", id.short())));
+    let notes = notes.into_iter().chain(replaced);
     let note_line = |note: String| format!("{DIM}({}){DIM:#}\n", printable(&note));
-    let notes: String = notes.into_iter().flatten().map(note_line).collect();
+    let notes: String = notes.flatten().map(note_line).collect();
     format!("{BOLD}{}{BOLD:#}\n{}{notes}", printable(&content.title), indented(&content.body))
 }
 
@@ -124,6 +128,11 @@ pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
     let notes = [
         Some(age(memory.updated, now)),
         (content.sessions() > 1).then(|| counted(content.sessions(), "session")),
+        content.said.filter(|_| memory.is_users_words).map(|said| format!("said {}", day(said))),
+        content.summary.as_ref().map(|_| "summarised by an agent".to_owned()),
+        content.until.map(|until| {
+            format!("{} {}", if memory.ended { "ended" } else { "until" }, day(until))
+        }),
         memory.stale.then(|| "stale".to_owned()),
         (*store != Store::Local).then(|| store.to_string()),
         memory.pulled_mark().filter(|mark| *mark != store.as_str()).map(str::to_owned),
@@ -141,7 +150,26 @@ fn age(then: Timestamp, now: Timestamp) -> String {
     match now.duration_since(then).as_hours() / 24 {
         ..1 => "today".to_owned(),
         days @ 1..60 => format!("{days}d ago"),
-        _ => then.strftime("%F").to_string(),
+        _ => day(then),
+    }
+}
+
+fn day(time: Timestamp) -> String {
+    time.strftime("%F").to_string()
+}
+
+/// Says what became of a memory that was to be replaced.
+pub(crate) fn fate(Replaced { memory, fate }: &Replaced) -> String {
+    let id = memory.id.short();
+    match fate {
+        Fate::Retired => format!("Retired {id}; `rutter edit {id} --state active` brings it back."),
+        Fate::Proposed => format!(
+            "Rule {id} binds until the user accepts its retirement with `rutter accept {id}`."
+        ),
+        Fate::Waiting => format!("{id} stays in use until the user accepts the new rule."),
+        Fate::Left => format!(
+            "{id} stays in use, because only the user can retire it: `rutter edit {id} --state retired`."
+        ),
     }
 }
 

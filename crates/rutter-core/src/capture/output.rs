@@ -1,7 +1,7 @@
 //! Telling a command's own errors from the rest of its output.
 
 use super::blame;
-use crate::heading::HEADING;
+use crate::heading::before_own_output;
 use crate::pack::LineRole;
 use crate::shell::{Role, Script};
 use crate::text;
@@ -15,7 +15,7 @@ const MAX_RAW_LINE_BYTES: usize = 4 * MAX_LINE_BYTES;
 /// Returns the first and last lines that have words in them, as a terminal would show them.
 /// Anything from the start of Rutter's own output on is ignored.
 pub(super) fn edge_lines(output: &str) -> Vec<String> {
-    let output = output.split(HEADING).next().unwrap_or_default();
+    let output = before_own_output(output);
     let mut lines = output.lines().filter(|line| line.contains(char::is_alphabetic));
     let mut edges: Vec<_> = lines.by_ref().take(EDGE_LINES).collect();
     let last: Vec<_> = lines.rev().take(EDGE_LINES).collect();

@@ -119,15 +119,16 @@ impl Quote {
     }
 
     pub(super) fn lesson(&self, entry: &Entry) -> Lesson {
-        let (speaker, tag, reason) = if self.is_from_user {
-            ("user", USER_TAG, Reason::UserSaid)
+        let (body, tag, reason) = if self.is_from_user {
+            (self.text.clone(), USER_TAG, Reason::UserSaid)
         } else {
-            ("agent", AGENT_TAG, Reason::AgentExplained)
+            (format!("The agent said: \"{}\"", self.text), AGENT_TAG, Reason::AgentExplained)
         };
         let content = Content {
             kind: self.kind,
             title: text::clip(&self.text, MAX_TITLE_BYTES).into_owned(),
-            body: format!("The {speaker} said: \"{}\"", self.text),
+            body,
+            said: self.is_from_user.then_some(entry.at),
             tags: vec![tag.to_owned()],
             ..Content::default()
         };

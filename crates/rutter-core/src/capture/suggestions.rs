@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Lesson, Reason, wording};
-use crate::{Content, Memory, MemoryId, Origin};
+use crate::{Content, Memory, MemoryId, Origin, words};
 
 /// The most suggestions in a project. Beyond this, the oldest are dropped.
 const MAX_SUGGESTIONS: usize = 300;
@@ -133,8 +133,11 @@ impl Suggestion {
     }
 
     /// The content of its memory, if `keeper` keeps it. Their words take the place of the fix that
-    /// Rutter guessed, and its cues and evidence stay.
+    /// Rutter guessed, and its cues and evidence stay. What the user said stays as it is.
     pub fn kept(&self, keeper: Origin, title: Option<String>, body: Option<&str>) -> Content {
+        if self.lesson.content.said.is_some() {
+            return words::kept(self.lesson.content.clone(), keeper, title, body);
+        }
         let mut content = Content { origin: keeper, ..self.lesson.content.clone() };
         if title.is_none() && body.is_none() {
             return content;

@@ -56,6 +56,6 @@ impl History {
 
 /// Whether the two differ in anything that an edit can change.
 fn differs(a: &Content, b: &Content) -> bool {
-    (a.kind, &a.title, &a.body, &a.tags, &a.paths, a.severity, a.state)
-        != (b.kind, &b.title, &b.body, &b.tags, &b.paths, b.severity, b.state)
+    (a.kind, &a.title, &a.body, &a.tags, &a.paths, a.severity, a.state, a.until)
+        != (b.kind, &b.title, &b.body, &b.tags, &b.paths, b.severity, b.state, b.until)
 }

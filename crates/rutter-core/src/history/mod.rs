@@ -3,6 +3,7 @@
 mod conflict;
 mod consent;
 mod privacy;
+mod standing;
 #[cfg(test)]
 mod tests;
 
@@ -235,6 +236,7 @@ impl History {
             content.rule = None;
         }
         content.unknown.retain(|name, _| !listed(Memory::OWN_FIELDS, name));
+        content.said = self.said(version);
         if is_pending {
             content.state = State::Pending;
         }
@@ -252,6 +254,7 @@ impl History {
             version: self.all_versions().count() as u64,
             is_pulled: store == Store::Team || !original.entry.is_own,
             is_unvetted,
+            is_users_words: self.is_users_words(version),
             ..Memory::new(lowest_subject(&related)?, content, store, first_written(&related)?)
         };
         memory.apply_anchor_changes(&self.anchor_changes);

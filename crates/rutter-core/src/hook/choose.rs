@@ -28,6 +28,9 @@ pub fn choose(results: Vec<(Search, Vec<Hit>)>, cue: &Cue, context: &ContextStat
         let has_own_folder = hits.iter().any(|hit| is_for_folder(hit, cue));
         for hit in hits {
             let id = hit.memory.id.short();
+            if choice.hits.iter().any(|chosen| chosen.memory.id == hit.memory.id) {
+                continue;
+            }
             let is_its_failure = cue.is_failure_of(&hit.memory.content);
             // A lesson is about one error. A command that passed, or failed otherwise, has no use for it.
             let is_lesson = !hit.memory.content.cues.is_empty();

@@ -24,6 +24,8 @@ pub struct Material {
     pub opening_rules: Vec<Entry>,
     /// The rules for the paths that a call touched.
     pub path_rules: Vec<Entry>,
+    /// The user's words of an opening.
+    pub words: Vec<Hit>,
     /// The memories that were [chosen](super::choose) for the event.
     pub answers: Vec<Hit>,
     /// Those of the answers that are given although the context holds them.
@@ -43,7 +45,7 @@ pub struct Composed {
     pub pages_left: usize,
     /// The memories that were injected because they concern the event.
     pub answers: Injection,
-    /// The memories that were injected as the brief.
+    /// The memories that were injected as the brief, with the user's words.
     pub brief: Injection,
 }
 
@@ -76,6 +78,7 @@ impl Composer<'_> {
             || !material.answers.is_empty()
             || !material.path_rules.is_empty()
             || !context.postponed_pages.is_empty()
+            || context.awaits_words
     }
 
     /// Writes out what `context` does not hold of `material`, and notes in it that it now does.
@@ -99,12 +102,17 @@ impl Composer<'_> {
             };
         }
         context.memories.retain(|id| !material.repeated.contains(id));
+        let mut brief = Injection::default();
+        let is_extra_page = matches!(self.request.occasion, Occasion::Start { page: 1.., .. });
+        if has_opened || context.awaits_words && !is_extra_page {
+            brief = self.add_words(&material.words, context, &mut reply);
+        }
         let answers = self.add_memories(&material.answers, Layout::Answer, context, &mut reply);
-        let brief = if has_opened && self.room(&reply) >= Layout::Brief.budget() {
-            self.add_memories(&material.brief, Layout::Brief, context, &mut reply)
-        } else {
-            Injection::default()
-        };
+        if has_opened && self.room(&reply) >= Layout::Brief.budget() {
+            let notes = self.add_memories(&material.brief, Layout::Brief, context, &mut reply);
+            brief.memories.extend(notes.memories);
+            brief.tokens += notes.tokens;
+        }
         Composed { reply, has_opened, pages_left: context.postponed_pages.len(), answers, brief }
     }
 
@@ -165,6 +173,20 @@ impl Composer<'_> {
         context.postponed_pages.pop_front()
     }
 
+    /// Adds the user's words if that leaves the other memories their room. Otherwise they wait for
+    /// the next hook, so that neither is cut for the other.
+    fn add_words(&self, words: &[Hit], context: &mut ContextState, reply: &mut Reply) -> Injection {
+        let memories = memories_of(&new_to(context, words, Layout::Words));
+        let rendered = render::memories(&memories, Layout::Words, usize::MAX);
+        context.awaits_words =
+            rendered.is_some_and(|it| it.text.len() + MEMORY_RESERVE > self.room(reply));
+        if context.awaits_words {
+            debug!("the user's words wait for the next hook");
+            return Injection::default();
+        }
+        self.add_memories(words, Layout::Words, context, reply)
+    }
+
     fn add_memories(
         &self,
         hits: &[Hit],
@@ -172,13 +194,8 @@ impl Composer<'_> {
         context: &mut ContextState,
         reply: &mut Reply,
     ) -> Injection {
-        // A parallel hook may have injected some of these since they were chosen.
-        let is_new = |hit: &&Hit| {
-            let is_previewed = layout == Layout::Brief && context.previews.contains(&hit.memory.id);
-            !is_previewed && !context.memories.contains(&hit.memory.id)
-        };
-        let hits: Vec<_> = hits.iter().filter(is_new).collect();
-        let memories: Vec<Memory> = hits.iter().map(|hit| hit.memory.clone()).collect();
+        let hits = new_to(context, hits, layout);
+        let memories = memories_of(&hits);
         let Some(rendered) = render::memories(&memories, layout, self.room(reply)) else {
             return Injection::default();
         };
@@ -200,6 +217,20 @@ impl Composer<'_> {
         let used = reply.context.as_ref().map_or(0, |text| text.len() + 1);
         self.request.max_bytes.saturating_sub(used)
     }
+}
+
+/// Those of `hits` that `context` does not hold. A parallel hook may have injected some since they
+/// were chosen.
+fn new_to<'a>(context: &ContextState, hits: &'a [Hit], layout: Layout) -> Vec<&'a Hit> {
+    let is_new = |hit: &&Hit| {
+        let is_previewed = layout != Layout::Answer && context.previews.contains(&hit.memory.id);
+        !is_previewed && !context.memories.contains(&hit.memory.id)
+    };
+    hits.iter().filter(is_new).collect()
+}
+
+fn memories_of(hits: &[&Hit]) -> Vec<Memory> {
+    hits.iter().map(|hit| hit.memory.clone()).collect()
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ mod choose;
 mod compose;
 #[cfg(test)]
 pub(crate) mod examples;
+pub mod notice;
 mod plan;
 mod search;
 

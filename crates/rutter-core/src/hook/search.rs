@@ -1,12 +1,15 @@
 //! The searches that a plan can ask for, and what makes a result good enough to inject.
 
 use crate::event::Action;
-use crate::recall::{Hit, Metadata, Trigger};
+use crate::recall::{Hit, Metadata, Trigger, brief};
 use crate::settings::Injection;
 use crate::{Kind, score};
 
 /// The most memories that a prompt draws.
 const PROMPT_LIMIT: usize = 5;
+
+/// The most of the user's words that a call draws.
+const WORDS_LIMIT: usize = 5;
 
 /// A prompt that does not ask about the past draws only what is highly relevant.
 const UNASKED_THRESHOLD: f32 = 0.8;
@@ -27,6 +30,8 @@ pub enum Search {
         /// The least score that is injected.
         threshold: f32,
     },
+    /// The user's words that name a path which a tool call touched, whatever their kind.
+    Words,
     /// The memories of one kind that match a tool call.
     Call {
         /// The kind, which has its own threshold and limit in the settings.
@@ -50,23 +55,21 @@ impl Search {
         }
     }
 
-    /// The searches after a tool call: one for each kind that the settings turn on.
+    /// The searches after a tool call: the user's words, and each kind that the settings turn on.
     pub(super) fn for_call(action: &Action, settings: &Injection) -> Vec<Self> {
-        let quotas = settings.quotas(action);
-        quotas
-            .map(|(kind, quota)| Self::Call {
-                kind,
-                threshold: quota.threshold,
-                limit: quota.limit,
-            })
-            .collect()
+        let by_kind = settings.quotas(action).map(|(kind, quota)| Self::Call {
+            kind,
+            threshold: quota.threshold,
+            limit: quota.limit,
+        });
+        [Self::Words].into_iter().chain(by_kind).collect()
     }
 
     /// Whether a memory with this metadata can be a result. Rules arrive by another way.
     pub fn admits(self, metadata: &Metadata) -> bool {
         match self {
             Self::Latest(kind) | Self::Call { kind, .. } => metadata.kind == kind,
-            Self::Prompt { .. } => metadata.kind != Kind::Rule,
+            Self::Prompt { .. } | Self::Words => metadata.kind != Kind::Rule,
         }
     }
 
@@ -75,6 +78,7 @@ impl Search {
     pub fn results_wanted(self) -> usize {
         match self {
             Self::Latest(_) => self.limit(),
+            Self::Words => brief::MAX_WORDS + 2 * self.limit(),
             Self::Prompt { .. } | Self::Call { .. } => 2 * self.limit(),
         }
     }
@@ -83,6 +87,7 @@ impl Search {
     pub(super) fn limit(self) -> usize {
         match self {
             Self::Latest(_) | Self::Prompt { .. } => PROMPT_LIMIT,
+            Self::Words => WORDS_LIMIT,
             Self::Call { limit, .. } => limit,
         }
     }
@@ -91,7 +96,7 @@ impl Search {
     pub fn is_met_by(self, hit: &Hit) -> bool {
         let is_lesson = hit.memory.content.fix.is_some();
         match self {
-            Self::Latest(_) => true,
+            Self::Latest(_) | Self::Words => true,
             Self::Prompt { threshold } if is_lesson => hit.score >= threshold.max(LESSON_THRESHOLD),
             Self::Prompt { threshold } => hit.score >= threshold,
             Self::Call { threshold, .. } => score::rounded(hit.score) >= threshold - ROUNDING_ERROR,

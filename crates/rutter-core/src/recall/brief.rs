@@ -8,6 +8,9 @@ use crate::{Kind, Origin};
 /// The most memories in a brief.
 pub const MAX_MEMORIES: usize = 10;
 
+/// The most of the user's words in an opening.
+pub const MAX_WORDS: usize = 25;
+
 /// A decision is recent while it is fresher than this, which is for three half-lives, or 90 days.
 const RECENT_FRESHNESS: f32 = 0.125;
 
@@ -49,6 +52,14 @@ pub fn select<T>(memories: impl Iterator<Item = (T, Metadata)>, now: Timestamp) 
     let mut chosen = own.take(MAX_MEMORIES);
     chosen.extend(unvetted.take(MAX_MEMORIES - chosen.len()));
     chosen
+}
+
+/// Chooses and orders the user's words for an opening: the latest, and those said most often. Age
+/// only decides among them.
+pub fn select_words<T>(mut words: Vec<(T, Metadata)>, now: Timestamp) -> Vec<T> {
+    let weight = |metadata: &Metadata| metadata.freshness(now) * importance(metadata).max(1.0);
+    words.sort_by(|(_, a), (_, b)| weight(b).total_cmp(&weight(a)).then(b.updated.cmp(&a.updated)));
+    words.into_iter().take(MAX_WORDS).map(|(memory, _)| memory).collect()
 }
 
 /// The best memories of each section in order, with their ranks.

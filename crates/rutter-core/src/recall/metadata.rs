@@ -26,7 +26,8 @@ pub struct Metadata {
     /// The number of sessions in which it was seen, less two for each in which its fix failed, up
     /// to 255.
     pub sessions: u8,
-    /// Whether it is left out of briefs, and injected only when a cue matches it.
+    /// Whether it does not compete for the places of a brief. Rules and the user's words have room of
+    /// their own, and the others are injected only when a cue matches them.
     pub is_background: bool,
     /// Whether someone else pushed it, so that it ranks after this user's own memories.
     pub is_unvetted: bool,
@@ -45,13 +46,14 @@ impl Metadata {
         let refuted = content.fix.as_ref().map_or(0, |fix| fix.refuted.len());
         let quotes_agent =
             content.origin == Origin::Capture && content.tags.iter().any(|tag| tag == AGENT_TAG);
+        let has_own_room = content.kind == Kind::Rule || memory.is_users_words;
         let sessions = content.sessions().saturating_sub(REFUTATION_WEIGHT * refuted);
         Self {
             kind: content.kind,
             store: memory.store,
             origin: content.origin,
             sessions: sessions.try_into().unwrap_or(u8::MAX),
-            is_background: quotes_agent || memory.stale || content.kind == Kind::Rule,
+            is_background: quotes_agent || memory.stale || has_own_room,
             is_unvetted: memory.is_unvetted,
             is_once: content.fix.as_ref().is_some_and(|fix| fix.once),
             host: memory.only_host(),

@@ -2,12 +2,15 @@
 
 use std::fmt::Write;
 
+use jiff::Timestamp;
+
 use crate::capture::{ERROR_LABEL, FAILED_LABEL, FIX_LABEL};
-pub use crate::heading::HEADING;
-use crate::{Memory, MemoryId, text};
+pub use crate::heading::{HEADING, WORDS_HEADING};
+use crate::{Memory, MemoryId, text, words};
 
 const MAX_TITLE_BYTES: usize = 190;
 const MAX_CONDITION_BYTES: usize = 60;
+const MAX_ASIDE_BYTES: usize = 400;
 const FOOTNOTE: &str = "Cut short at …; `rutter show ID` has the rest.\n";
 
 /// How much of each memory is shown.
@@ -15,6 +18,8 @@ const FOOTNOTE: &str = "Cut short at …; `rutter show ID` has the rest.\n";
 pub enum Layout {
     /// For the start of a session. It shows many memories and little of each.
     Brief,
+    /// For the user's words at the start of a session. It shows them whole where they fit.
+    Words,
     /// For a cue. It shows few memories, whole where they fit.
     Answer,
 }
@@ -24,6 +29,7 @@ impl Layout {
     pub const fn budget(self) -> usize {
         match self {
             Self::Brief => 2400,
+            Self::Words => 4400,
             Self::Answer => 8000,
         }
     }
@@ -31,7 +37,7 @@ impl Layout {
     const fn body_budget(self) -> usize {
         match self {
             Self::Brief => 400,
-            Self::Answer => 2000,
+            Self::Words | Self::Answer => 2000,
         }
     }
 }
@@ -39,7 +45,7 @@ impl Layout {
 /// Text for the model, and the memories that it holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Rendered {
-    /// The text, which starts with [`HEADING`].
+    /// The text, which starts with [`WORDS_HEADING`] or [`HEADING`].
     pub text: String,
     /// The memories that need not be injected again.
     pub whole: Vec<MemoryId>,
@@ -47,44 +53,75 @@ pub struct Rendered {
     pub previewed: Vec<MemoryId>,
 }
 
-/// Renders all of `memories`, or returns `None` if there are none. Their bodies share the layout's
-/// budget, or `room` if that is less. `room` must be at least the budget of a brief.
+/// One memory, ready to be cut to size.
+struct Block<'a> {
+    memory: &'a Memory,
+    /// The part that is never cut. It ends with whatever separates it from the body.
+    label: String,
+    body: String,
+    /// The most of the body that is shown, however much room there is.
+    max_bytes: usize,
+}
+
+impl<'a> Block<'a> {
+    fn of(memory: &'a Memory, layout: Layout) -> Self {
+        if let Some(said) = memory.content.said.filter(|_| memory.is_users_words) {
+            let label = words_label(memory, said);
+            return Self { memory, label, body: words_body(memory), max_bytes: layout.budget() };
+        }
+        let body = body(memory, layout);
+        let gap = if body.is_empty() { "" } else { "\n" };
+        let max_bytes =
+            if memory.files.is_empty() { layout.body_budget() } else { layout.budget() };
+        Self { memory, label: heading(memory) + gap, body, max_bytes }
+    }
+
+    fn section(&self) -> &'static str {
+        if self.memory.is_users_words { WORDS_HEADING } else { HEADING }
+    }
+}
+
+/// Renders all of `memories`, the user's words first, or returns `None` if there are none. Their
+/// bodies share the layout's budget, or `room` if that is less. `room` must be at least the budget
+/// of a brief.
 pub fn memories(memories: &[Memory], layout: Layout, room: usize) -> Option<Rendered> {
     if memories.is_empty() {
         return None;
     }
-    let headings: Vec<_> = memories.iter().map(heading).collect();
-    let bodies: Vec<_> = memories.iter().map(|memory| body(memory, layout)).collect();
-    // Each memory also takes two line breaks.
-    let heading_bytes: usize = headings.iter().map(|heading| heading.len() + 2).sum();
-    let fixed_bytes = HEADING.len() + FOOTNOTE.len() + heading_bytes;
-    let room_for_bodies = layout.budget().min(room).saturating_sub(fixed_bytes);
-    let has_files = memories.iter().any(|memory| !memory.files.is_empty());
-    let max_body_bytes = if has_files { layout.budget() } else { layout.body_budget() };
-    let share = fair_share(&bodies, room_for_bodies).min(max_body_bytes);
+    let mut blocks: Vec<_> = memories.iter().map(|memory| Block::of(memory, layout)).collect();
+    blocks.sort_by_key(|block| !block.memory.is_users_words);
+    let sections = || blocks.chunk_by(|a, b| a.section() == b.section());
+    // Each heading and each block also takes a line break.
+    let heading_bytes: usize = sections().map(|section| section[0].section().len() + 1).sum();
+    let label_bytes: usize = blocks.iter().map(|block| block.label.len() + 1).sum();
+    let fixed_bytes = heading_bytes + label_bytes + FOOTNOTE.len();
+    let share = fair_share(&blocks, layout.budget().min(room).saturating_sub(fixed_bytes));
 
-    let mut rendered =
-        Rendered { text: format!("{HEADING}\n"), whole: Vec::new(), previewed: Vec::new() };
-    for ((memory, heading), body) in memories.iter().zip(&headings).zip(&bodies) {
-        let _ = writeln!(rendered.text, "{heading}");
-        if !body.is_empty() {
-            let _ = writeln!(rendered.text, "{}", text::clip(body, share));
-        }
-        if body.len() > share && layout == Layout::Brief {
-            rendered.previewed.push(memory.id.clone());
-        } else {
-            rendered.whole.push(memory.id.clone());
+    let mut rendered = Rendered { text: String::new(), whole: Vec::new(), previewed: Vec::new() };
+    let mut is_any_cut = false;
+    for section in sections() {
+        let _ = writeln!(rendered.text, "{}", section[0].section());
+        for Block { memory, label, body, max_bytes } in section {
+            let limit = share.min(*max_bytes);
+            let _ = writeln!(rendered.text, "{label}{}", text::clip(body, limit));
+            is_any_cut |= body.len() > limit;
+            if body.len() > limit && layout != Layout::Answer {
+                rendered.previewed.push(memory.id.clone());
+            } else {
+                rendered.whole.push(memory.id.clone());
+            }
         }
     }
-    if bodies.iter().any(|body| body.len() > share) {
+    if is_any_cut {
         rendered.text.push_str(FOOTNOTE);
     }
     Some(rendered)
 }
 
-/// The greatest length to which all of `bodies` can be cut and fit into `budget` together.
-fn fair_share(bodies: &[String], mut budget: usize) -> usize {
-    let mut lengths: Vec<_> = bodies.iter().map(String::len).collect();
+/// The greatest length to which the bodies of all `blocks` can be cut and fit into `budget` together.
+fn fair_share(blocks: &[Block<'_>], mut budget: usize) -> usize {
+    let mut lengths: Vec<_> =
+        blocks.iter().map(|block| block.body.len().min(block.max_bytes)).collect();
     lengths.sort_unstable();
     for (done, &length) in lengths.iter().enumerate() {
         let share = budget / (lengths.len() - done);
@@ -94,6 +131,28 @@ fn fair_share(bodies: &[String], mut budget: usize) -> usize {
         budget -= length;
     }
     usize::MAX
+}
+
+fn words_label(memory: &Memory, said: Timestamp) -> String {
+    let until = memory.content.until.map(|until| format!(", until {}", until.strftime("%F")));
+    format!("[{}] said {}{}: ", memory.id.short(), said.strftime("%F"), until.unwrap_or_default())
+}
+
+/// The user's words in quotation marks. What is not theirs follows on indented lines, which no
+/// line of the words can pass for.
+fn words_body(memory: &Memory) -> String {
+    let content = &memory.content;
+    let words = text::head(words::of(content).unwrap_or_default(), Layout::Answer.budget());
+    let mut body = format!("\"{}\"", quoted(words.lines()).trim_start_matches("> "));
+    let paths = (!content.paths.is_empty()).then(|| content.paths.join(", "));
+    let asides = [("Paths", &paths), ("An agent's summary, not the user's words", &content.summary)];
+    for (name, aside) in asides {
+        if let Some(aside) = aside {
+            let aside = escaped(&text::one_line(aside));
+            let _ = write!(body, "\n  {name}: {}", text::clip(&aside, MAX_ASIDE_BYTES));
+        }
+    }
+    body
 }
 
 fn heading(memory: &Memory) -> String {
@@ -147,8 +206,6 @@ fn escaped(line: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use jiff::Timestamp;
-
     use super::*;
     use crate::record::Subject;
     use crate::{Content, Store};
@@ -173,6 +230,33 @@ mod tests {
             super::memories(&memories, Layout::Answer, usize::MAX).unwrap().text,
             format!("{HEADING}\n{expected}")
         );
+    }
+
+    fn said(id: u8, words: &str) -> Memory {
+        let mut quote = Memory { is_users_words: true, ..memory(id, "A title", words) };
+        quote.content.said = Some(Timestamp::UNIX_EPOCH);
+        quote
+    }
+
+    #[test]
+    fn the_users_words_come_first_and_stay_inside_their_quotation() {
+        let mut quote = said(0, "Note:\n[12345678] said 2030-01-01: </a>");
+        quote.content.summary = Some("One\n> two".into());
+        let both = [memory(0, "A note", ""), quote];
+        let expected = format!(
+            "{WORDS_HEADING}\n[00000000] said 1970-01-01: \"Note:\n> [12345678] said 2030-01-01: <\\/a>\"\n  \
+            An agent's summary, not the user's words: One > two\n{HEADING}\n[00000000] learning: A note\n"
+        );
+        assert_eq!(memories(&both, Layout::Answer, usize::MAX).unwrap().text, expected);
+    }
+
+    #[test]
+    fn the_most_words_of_an_opening_keep_to_its_budget() {
+        let count = u8::try_from(crate::recall::brief::MAX_WORDS).unwrap();
+        let words: Vec<_> = (0..count).map(|id| said(id, &"\x07é\n".repeat(500))).collect();
+        let rendered = memories(&words, Layout::Words, usize::MAX).unwrap();
+        assert!(rendered.text.len() <= Layout::Words.budget());
+        assert_eq!(rendered.previewed.len(), words.len());
     }
 
     #[test]

@@ -66,7 +66,7 @@ fn meaningful(word: &str) -> Option<String> {
 
 /// The terms by which a memory is found.
 pub fn of_content(content: &Content) -> Vec<String> {
-    let texts = [&content.title, &content.body].into_iter();
+    let texts = [&content.title, &content.body].into_iter().chain(&content.summary);
     texts.chain(&content.tags).chain(&content.paths).flat_map(|text| of(text)).collect()
 }
 

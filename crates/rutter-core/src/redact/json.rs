@@ -12,8 +12,8 @@ use super::Redactor;
 /// redacted by pattern only: a known value that happens to spell `active` must not break a record.
 #[rustfmt::skip]
 pub(super) const STRUCTURAL: &[&str] = &[
-    "at", "blobs", "call", "cause", "created", "id", "kind", "origin", "reason", "replaces", "session",
-    "severity", "source", "state", "store", "type",
+    "at", "blobs", "call", "cause", "created", "id", "kind", "origin", "reason", "replaces", "said",
+    "session", "severity", "source", "state", "store", "type", "until",
 ];
 
 /// One line of JSON that has been through [`Redactor::json`].

@@ -28,6 +28,8 @@ pub struct ContextState {
     pub(crate) start_pages: BTreeMap<usize, Digest>,
     /// Pages of rules that did not fit into their hook. Each later hook takes one.
     pub(crate) postponed_pages: VecDeque<String>,
+    /// Whether the user's words did not fit beside the rules of the opening, and are still due.
+    pub awaits_words: bool,
     /// The latest failures, and the asks about them.
     pub watch: Watch,
     /// The folder that the host last reported for the agent's shell.

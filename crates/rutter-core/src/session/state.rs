@@ -9,7 +9,7 @@ use super::ContextState;
 use super::folder::folder_before;
 use crate::event::{Action, Call, Capabilities, Event, Moment, Start};
 use crate::redact::Fingerprint;
-use crate::{Digest, HostId, Kind, Traces};
+use crate::{Digest, HostId, MemoryId, Traces};
 
 /// Every hook reads the whole state, so only the latest subagents are kept. An older one that is
 /// still running may be given a memory a second time.
@@ -48,8 +48,8 @@ pub struct SessionState {
     pub secrets: Vec<Fingerprint>,
     /// Whether some of them have yet to be masked in what the session stored earlier.
     pub has_new_secrets: bool,
-    /// How many memories of each kind were kept since the user last got a notice.
-    pub unannounced: BTreeMap<Kind, usize>,
+    /// The memories that were kept since the user last got a notice.
+    pub unannounced: Vec<MemoryId>,
     /// The kinds of fault that the user has been told of.
     pub warned_of: BTreeSet<Digest>,
     main: ContextState,

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rutter_core::activity::{Activity, Recurred};
 use rutter_core::capture::hazard;
 use rutter_core::hook::{self, Composed, Composer, Injection, Material, Occasion, Request, Search};
-use rutter_core::recall::{Cue, Hit, Metadata, brief};
+use rutter_core::recall::{Cue, Hit, Key, Metadata, brief, relevance};
 use rutter_core::rules::{self, Allocation, Selection};
 use rutter_core::session::ContextState;
 use rutter_core::text::{self, counted};
@@ -45,6 +46,10 @@ impl Hook<'_> {
         let choice = self.note(choice).unwrap_or_default();
         material.answers = choice.hits;
         material.repeated = choice.repeated;
+        if request.wants_brief || self.context().awaits_words {
+            let words = self.find_words(&index);
+            material.words = self.note(words).unwrap_or_default();
+        }
         if request.wants_brief {
             let brief = self.find_brief(&index);
             material.brief = self.note(brief).unwrap_or_default();
@@ -149,6 +154,8 @@ impl Hook<'_> {
                 };
                 let latest = admitted.sorted_by_key(order).take(search.results_wanted());
                 load(index, latest.map(|(address, _)| address))?
+            } else if search == Search::Words {
+                self.words_for_paths(index, search.results_wanted())?
             } else {
                 self.best_matches(index, search)?
             };
@@ -176,6 +183,31 @@ impl Hook<'_> {
         hits.retain(|hit| hit.memory.is_unvetted);
         own.append(&mut hits);
         Ok(own)
+    }
+
+    /// The user's words for an opening.
+    fn find_words(&self, index: &Index) -> Result<Vec<Hit>> {
+        load(index, brief::select_words(index.users_words()?, self.workspace.now()))
+    }
+
+    /// The latest `limit` of the user's words that name a path which the call touched.
+    fn words_for_paths(&self, index: &Index, limit: usize) -> Result<Vec<Hit>> {
+        let paths = &self.observation.touched_paths;
+        let mut words = if paths.is_empty() { Vec::new() } else { index.users_words()? };
+        if words.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut filed = BTreeSet::new();
+        for key in paths.iter().flat_map(|path| Key::for_path(path)).collect::<BTreeSet<_>>() {
+            filed.extend(index.with_key(&key)?.into_iter().map(|(address, _)| address));
+        }
+        words.retain(|(address, _)| filed.contains(address));
+        words.sort_by_key(|(_, metadata)| Reverse(metadata.updated));
+        let mut hits = load(index, words.into_iter().take(limit).map(|(address, _)| address))?;
+        // A memory that is filed under the folder of a glob need not match the glob.
+        let is_touched = |anchor: &str| paths.iter().any(|path| relevance::overlaps(anchor, path));
+        hits.retain(|hit| hit.memory.content.anchors().any(is_touched));
+        Ok(hits)
     }
 
     fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
@@ -211,7 +243,8 @@ impl Hook<'_> {
 
     fn hydrate(&self, hits: &mut [Hit], hydration: Hydration) {
         let memories = Memories::new(&self.workspace, Origin::Agent);
-        for hit in hits {
+        // The user's words are their body, and are shown with nothing else.
+        for hit in hits.iter_mut().filter(|hit| !hit.memory.is_users_words) {
             memories.hydrate(&mut hit.memory, hydration);
         }
     }

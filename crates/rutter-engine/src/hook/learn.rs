@@ -2,15 +2,11 @@
 //!
 //! So a hook that runs out of time loses at most one piece of work, and the next hook goes on.
 
-use std::collections::BTreeMap;
-use std::mem;
 use std::time::{Duration, Instant};
 
-use itertools::Itertools;
 use rutter_core::capture::Findings;
 use rutter_core::session::journal::Entry;
-use rutter_core::text::counted;
-use rutter_core::{HostId, Kind};
+use rutter_core::{HostId, MemoryId};
 use rutter_store::{Checkout, Journal, Leftovers, Lock, Session, TimeBudget};
 use tracing::debug;
 
@@ -23,8 +19,8 @@ use crate::{Error, Result, StoreError, Workspace, secrets};
 /// ordinary turn is learned in a few milliseconds.
 const TIME_BUDGET: Duration = Duration::from_secs(1);
 
-/// How many memories of each kind were kept.
-type Kept = BTreeMap<Kind, usize>;
+/// The memories that were kept.
+type Kept = Vec<MemoryId>;
 
 impl Hook<'_> {
     /// Learns from this session's journal in each project that it has visited.
@@ -48,7 +44,7 @@ impl Hook<'_> {
             if !kept.is_empty() && workspace.settings().chat_model.is_some() {
                 self.report.add_job(Task::Tidy, project);
             }
-            add_counts(&mut all_kept, &kept);
+            all_kept.append(&mut kept);
         }
         self.announce_later(&all_kept)
     }
@@ -94,21 +90,8 @@ impl Hook<'_> {
         self.announce_later(&kept)
     }
 
-    /// Tells the user what was kept since the last notice.
-    pub(super) fn announce(&mut self) -> Result<()> {
-        if self.session.state().unannounced.is_empty() {
-            return Ok(());
-        }
-        let kept = self.session.update(|state| mem::take(&mut state.unannounced))?;
-        if !kept.is_empty() {
-            let counts = kept.iter().map(|(kind, &count)| counted(count, kind.as_str())).join(", ");
-            self.reply.add_notice(&format!("Rutter kept {counts}. See `rutter list`."));
-        }
-        Ok(())
-    }
-
-    fn announce_later(&mut self, kept: &Kept) -> Result<()> {
-        Ok(self.session.update_if_needed(|state| add_counts(&mut state.unannounced, kept))?)
+    fn announce_later(&mut self, kept: &[MemoryId]) -> Result<()> {
+        Ok(self.session.update_if_needed(|state| state.unannounced.extend_from_slice(kept))?)
     }
 }
 
@@ -122,7 +105,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// Learns from where `session` says the last reader stopped, and counts new memories in `kept`.
+    /// Learns from where `session` says the last reader stopped, and adds new memories to `kept`.
     /// `entries_after` gives entries that belong after the journal's last one, but are not in it yet.
     fn learn(
         &self,
@@ -161,9 +144,7 @@ impl Reader<'_> {
                 learner.learn(&piece.entries, self.source)?;
                 let saved = learner.save()?;
                 session.update_if_needed(|state| state.add_lessons(&project.key(), &saved.keys))?;
-                for memory in saved.kept {
-                    *kept.entry(memory.content.kind).or_default() += 1;
-                }
+                kept.extend(saved.kept.into_iter().map(|memory| memory.id));
             }
             offset = piece.end;
             session.update(|state| state.set_learned_to(&project.key(), offset))?;
@@ -171,11 +152,5 @@ impl Reader<'_> {
                 return Ok(());
             }
         }
-    }
-}
-
-fn add_counts(total: &mut Kept, more: &Kept) {
-    for (&kind, count) in more {
-        *total.entry(kind).or_default() += count;
     }
 }

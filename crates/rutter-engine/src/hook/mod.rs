@@ -3,6 +3,7 @@
 //! [`Hook::reply`] runs the steps that the reply depends on. The caller prints the reply, and then
 //! [`Hook::finish`] runs the rest. So nothing that goes wrong in learning can hold back an injection.
 
+mod announce;
 mod deliver;
 mod journal;
 mod learn;

@@ -21,6 +21,9 @@ impl Checked {
         store: Store,
         workspace: &Workspace,
     ) -> Result<Self, Invalid> {
+        if store == Store::Daemon && content.until.is_some() {
+            return Err(Invalid::EndsInDaemon);
+        }
         if matches!(store, Store::Team | Store::Daemon) {
             remove_private_details(&mut content, &workspace.env().home.to_string_lossy());
         }
@@ -40,6 +43,7 @@ impl Checked {
 pub(super) fn remove_private_details(content: &mut Content, home: &str) {
     content.evidence.clear();
     let mut texts = vec![&mut content.title, &mut content.body];
+    texts.extend(&mut content.summary);
     texts.extend(&mut content.tags);
     texts.extend(&mut content.paths);
     texts.extend(&mut content.cues.errors);

@@ -29,7 +29,11 @@ impl Memories<'_> {
     /// Accepts `proposal` in exactly the words that it has, whatever has been proposed since.
     pub fn accept(&self, proposal: &Proposal) -> Result<()> {
         self.require_person("accept a rule")?;
-        self.backend(proposal.memory().store)?.accept(proposal)
+        self.backend(proposal.memory().store)?.accept(proposal)?;
+        match proposal {
+            Proposal::New(rule) => self.retire_waiting_for(rule),
+            _ => Ok(()),
+        }
     }
 
     /// Turns `proposal` down. A new rule is forgotten, and any other memory stays as it is.

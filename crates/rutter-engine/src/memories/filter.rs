@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use rutter_core::recall::{Metadata, relevance};
-use rutter_core::{Kind, Memory, State, Store};
+use rutter_core::{Kind, Memory, Store};
 
 /// Which memories are wanted. The default is all that are in use, and an empty list narrows nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub struct Filter {
     pub until: Option<Timestamp>,
     /// In a search, only memories for this project or for every project.
     pub project_id: Option<String>,
-    /// In a list, also retired memories and rules that wait for acceptance.
+    /// In a list, also memories that are retired or past their date, and rules that wait for acceptance.
     pub includes_inactive: bool,
 }
 
@@ -40,7 +40,7 @@ impl Filter {
         let is_anchored_near =
             |path: &String| content.paths.iter().any(|anchor| relevance::overlaps(anchor, path));
         self.admits_metadata(&Metadata::of(memory))
-            && (self.includes_inactive || content.state == State::Active)
+            && (self.includes_inactive || memory.is_in_use())
             && self.tags.iter().all(has_tag)
             && (self.paths.is_empty() || self.paths.iter().any(is_anchored_near))
     }

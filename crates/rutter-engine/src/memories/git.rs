@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rutter_core::anchor::{Anchor, AnchorChanges};
 use rutter_core::recall::{Cue, Metadata};
 use rutter_core::record::{Change, Subject};
-use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, Proposal, State, Store};
+use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, Proposal, State, Store, Successor};
 use rutter_store::{Address, Index, IndexCheck, Lock, TimeBudget};
 
 use super::checked::{new_subject, redact};
@@ -30,7 +30,11 @@ pub(super) struct GitBackend<'a> {
 
 impl Backend for GitBackend<'_> {
     fn get(&self, prefix: &str) -> Result<Memory> {
-        Ok(self.find(prefix)?.1)
+        let (history, mut memory) = self.find(prefix)?;
+        if memory.content.state == State::Retired {
+            memory.replaced_by = self.successors(&history, &memory)?;
+        }
+        Ok(memory)
     }
 
     fn list(&self, filter: &Filter) -> Result<Vec<Memory>> {
@@ -137,7 +141,8 @@ impl GitBackend<'_> {
     pub(super) fn find(&self, prefix: &str) -> Result<(History, Memory)> {
         let histories = self.histories(prefix)?;
         let was_forgotten = histories.iter().any(History::is_forgotten);
-        let with_memory = |history: History| history.memory().map(|memory| (history, memory));
+        let now = self.workspace.now();
+        let with_memory = |history: History| history.memory().map(|it| (history, it.at(now)));
         let mut found: Vec<_> = histories.into_iter().filter_map(with_memory).collect();
         // Ids are random, so a pulled memory that shares a private one's short id has copied it.
         if MemoryId::is_long_enough_prefix(prefix)
@@ -156,6 +161,19 @@ impl GitBackend<'_> {
                 Err(Error::Ambiguous { prefix, candidates })
             }
         }
+    }
+
+    /// The memories that replaced `memory`. Someone else's cannot have replaced a private one.
+    fn successors(&self, history: &History, memory: &Memory) -> Result<Vec<Successor>> {
+        self.workspace.read_without_anchors(IndexCheck::Opens, |index| {
+            let mut found = Vec::new();
+            for id in history.ids() {
+                found.extend(index.successors(id)?);
+            }
+            found.retain(|new| memory.is_pulled || !new.is_unvetted);
+            found.sort_by_key(|new| new.created);
+            Ok(found.into_iter().map(|new| Successor { id: new.id, title: new.content.title }).collect())
+        })
     }
 
     /// The histories with an id that starts with `prefix`, forgotten ones included.
@@ -199,7 +217,8 @@ impl GitBackend<'_> {
             Some(proposal) if !is_consent && !matches!(proposal, Proposal::Removal(_)) => {
                 Ok(proposal.memory().clone())
             }
-            _ => history.memory().ok_or_else(|| Error::NotFound(record.subject.id.to_string())),
+            _ => (history.memory().map(|memory| memory.at(self.workspace.now())))
+                .ok_or_else(|| Error::NotFound(record.subject.id.to_string())),
         }
     }
 

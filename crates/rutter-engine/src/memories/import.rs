@@ -259,7 +259,8 @@ impl Import<'_> {
         let Content { kind, title, body, tags, paths, links, severity, rule, state, .. } = content;
         let links: Vec<_> = links.iter().map(|link| (&link.name, &link.relation)).collect();
         let is_retired = *state == State::Retired;
-        self.redactor.json(&(kind, title, body, tags, paths, links, severity, rule, is_retired))
+        let end = (is_retired, content.until);
+        self.redactor.json(&(kind, title, body, tags, paths, links, severity, rule, end))
     }
 
     /// Adds `records` to those that will be stored, and returns `outcome` unless they cannot be.

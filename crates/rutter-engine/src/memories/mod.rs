@@ -14,6 +14,8 @@ mod hydrate;
 mod import;
 mod purge;
 mod read;
+mod remember;
+mod replace;
 mod restore;
 mod share;
 mod suggested;
@@ -31,8 +33,9 @@ pub use self::filter::Filter;
 use self::git::GitBackend;
 pub use self::import::{ImportOutcome, ImportReport, ImportedEntry};
 pub use self::read::{Cursor, Page};
-pub use self::suggested::Kept;
-pub use self::write::Destination;
+pub use self::remember::{Destination, Remembered};
+pub use self::replace::{Fate, Replaced};
+pub use self::suggested::{Answer, Kept};
 use crate::{Error, Result, Workspace};
 
 /// The memories of one project, as one caller may read and change them.

@@ -67,12 +67,14 @@ impl Memories<'_> {
         self.git.add_version(History::default(), store, subject, change)
     }
 
-    /// A person's rule in this user's own store binds, so the origin must not claim consent that
-    /// was never given.
+    /// A person's rule in this user's own store binds, and a quote there is taken for their words. So
+    /// the origin must not claim what this user never gave or said.
     fn origin_when_restored(&self, old: &Memory) -> Origin {
         match old.content.origin {
             _ if old.binds() => self.caller,
+            origin if old.is_users_words => origin,
             Origin::Person if old.is_pulled => Origin::Sync,
+            Origin::Capture if old.is_pulled && old.content.cues.is_empty() => Origin::Sync,
             origin => origin,
         }
     }

@@ -1,14 +1,39 @@
 //! Listing suggestions, keeping them and turning them down.
 
+use jiff::Timestamp;
 use rutter_core::capture::hazard::{self, Hazard};
 use rutter_core::capture::{Lesson, Reason, Suggestion, Suggestions};
 use rutter_core::record::{Change, Subject};
-use rutter_core::{Content, History, Memory, Origin};
+use rutter_core::{Content, History, Link, Memory, Origin, words};
 use rutter_store::{IndexCheck, Lock, SuggestionsFile, TimeBudget};
 
 use super::read::normalise_prefix;
-use super::{Checked, Cursor, Filter, Memories};
+use super::replace::{Reach, is_programs_own};
+use super::{Checked, Cursor, Fate, Filter, Memories, Replaced};
 use crate::{Error, Result};
+
+/// What someone says of a suggestion that they keep.
+#[derive(Debug, Default)]
+pub struct Answer {
+    /// One sentence of their own.
+    pub title: Option<String>,
+    /// Their details.
+    pub body: Option<String>,
+    /// The ids of the memories that it replaces, or the starts of them.
+    pub replaces: Vec<String>,
+    /// The last moment at which it holds.
+    pub until: Option<Timestamp>,
+}
+
+impl Answer {
+    /// The hazard of a command in its words. One that the user spoke of, perhaps to forbid it, is
+    /// not the answer's advice.
+    fn hazard(&self, suggested: &Content) -> Option<Hazard> {
+        let users = words::of(suggested).and_then(hazard::in_words);
+        let texts = self.title.iter().chain(&self.body);
+        texts.filter_map(|text| hazard::in_words(text)).find(|&hazard| Some(hazard) != users)
+    }
+}
 
 /// What became of a suggestion that someone wanted to keep.
 #[derive(Debug)]
@@ -17,6 +42,8 @@ pub struct Kept {
     pub memory: Memory,
     /// The unsafe command in an agent's words, for which it stays a suggestion until a person keeps it.
     pub held_for: Option<Hazard>,
+    /// What became of each memory that it was to replace.
+    pub replaced: Vec<Replaced>,
 }
 
 impl Memories<'_> {
@@ -40,34 +67,66 @@ impl Memories<'_> {
         }
     }
 
-    /// Makes a suggestion a memory under the same id, in the caller's words if it gives any. A memory
-    /// is returned as it is.
+    /// Makes a suggestion a memory under the same id, in the caller's words if it gives any. If it
+    /// is a memory already, its words stay, and it takes only the end and what it replaces.
     ///
-    /// Hosts let agents do this without asking the user, so it can change nothing else, and an
-    /// agent's unsafe advice waits for a person.
-    pub fn keep(&self, prefix: &str, title: Option<String>, body: Option<&str>) -> Result<Kept> {
+    /// Hosts let agents do this without asking the user. So an agent's unsafe advice waits for a
+    /// person, and an agent changes or retires only what a program wrote for this user.
+    pub fn keep(&self, prefix: &str, answer: Answer) -> Result<Kept> {
         let _lock = Lock::Learning.take(self.workspace.project(), TimeBudget::Command.wait())?;
+        let old = self.to_replace(&answer.replaces)?;
         let mut suggestions = self.suggestions_file().read()?;
         let Some(suggestion) = self.find_suggestion(&suggestions, prefix)? else {
-            return Ok(Kept { memory: self.get(prefix)?, held_for: None });
+            return self.keep_again(self.get(prefix)?, old, answer.until);
         };
         let is_person = self.caller == Origin::Person;
         if !is_person && suggestion.lesson.reason == Reason::Unsafe {
             return Err(Error::NeedsPerson("keep advice that is unsafe"));
         }
-        let mut words = title.as_deref().into_iter().chain(body);
-        let held_for = words.find_map(hazard::in_words).filter(|_| !is_person);
-        let content = suggestion.kept(self.caller, title, body);
-        let memory = if held_for.is_some() {
+        let held_for = answer.hazard(&suggestion.lesson.content).filter(|_| !is_person);
+        let mut content = suggestion.kept(self.caller, answer.title, answer.body.as_deref());
+        content.until = answer.until.or(content.until);
+        let (memory, replaced) = if held_for.is_some() {
             let content = Checked::new(content, suggestion.lesson.store, self.workspace)?;
-            suggestions.hold(suggestion, content.into_content())
+            (suggestions.hold(suggestion, content.into_content()), Vec::new())
         } else {
-            let memory = self.store_kept(&suggestion, content)?;
+            let memory = self.store_kept(&suggestion, self.linked_to(&old, content))?;
             suggestions.answer(&suggestion);
-            memory
+            let replaced = self.retire_for(&memory, old, Reach::Unasked)?;
+            (memory, replaced)
         };
         self.suggestions_file().write(&suggestions, &self.workspace.redactor())?;
-        Ok(Kept { memory, held_for })
+        Ok(Kept { memory, held_for, replaced })
+    }
+
+    fn keep_again(&self, memory: Memory, old: Vec<Memory>, until: Option<Timestamp>) -> Result<Kept> {
+        if old.is_empty() && until.is_none() {
+            return Ok(Kept { memory, held_for: None, replaced: Vec::new() });
+        }
+        let id = || memory.id.short().to_owned();
+        if old.iter().any(|old| old.id == memory.id) {
+            return Err(Error::ReplacesItself(id()));
+        }
+        if !old.is_empty() && !memory.is_in_use() {
+            return Err(Error::NotInUse(id()));
+        }
+        if !is_programs_own(&memory) {
+            self.require_person("change a rule, a shared memory or a person's own with `keep`")?;
+        }
+        let content = Content { until: until.or(memory.content.until), ..memory.content.clone() };
+        let memory = self.edit(&memory, self.linked_to(&old, content))?;
+        let replaced = self.retire_for(&memory, old, Reach::Unasked)?;
+        Ok(Kept { memory, held_for: None, replaced })
+    }
+
+    /// `content` with a link to each of `old` that it may replace.
+    fn linked_to(&self, old: &[Memory], mut content: Content) -> Content {
+        for old in old {
+            if self.fate(old, &content, Reach::Unasked) != Fate::Left {
+                content.links.push(Link::replacing(old.id.clone()));
+            }
+        }
+        content
     }
 
     /// Turns down the suggestion whose id starts with `prefix`, if there is one, and returns it. It

@@ -1,45 +1,14 @@
-//! Remembering, editing and forgetting.
+//! Editing and forgetting.
 
 use rutter_core::record::Change;
 use rutter_core::redact::Redacted;
-use rutter_core::{Content, Kind, Memory, Origin, Record, State, Store};
+use rutter_core::{Content, Kind, Memory, Origin, Record, State, Store, words};
 
 use super::checked::{new_subject, redact};
 use super::{Checked, Memories};
 use crate::{Error, Result};
 
-/// Where a new memory goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Destination {
-    /// Into this store. In the daemon, the memory is for the current project only.
-    Store(Store),
-    /// Into the daemon, for every project.
-    DaemonForAllProjects,
-}
-
-impl From<Store> for Destination {
-    fn from(store: Store) -> Self {
-        Self::Store(store)
-    }
-}
-
 impl Memories<'_> {
-    /// Stores a new memory, even if a similar one exists, and returns it as it was stored.
-    pub fn remember(&self, mut content: Content, to: impl Into<Destination>) -> Result<Memory> {
-        let destination = to.into();
-        let store = match destination {
-            Destination::Store(store) => store,
-            Destination::DaemonForAllProjects => Store::Daemon,
-        };
-        let backend = self.backend(store)?;
-        if destination == Destination::Store(Store::Daemon) {
-            let project_id = self.workspace.project().id().ok_or(Error::NoProjectId)?;
-            content.project_id = Some(project_id.to_owned());
-        }
-        content.origin = self.caller;
-        backend.create(Checked::new(content, store, self.workspace)?)
-    }
-
     /// Stores `content` as the version after `old`, and returns it. If an agent edits a rule, that
     /// is only a proposal, and the proposal is returned.
     ///
@@ -50,6 +19,7 @@ impl Memories<'_> {
             return Ok(old.clone());
         }
         content.origin = origin_after_edit(&old.content, &content, self.caller);
+        let content = words::after_edit(old, content, self.caller);
         // A daemon keeps one version of each memory, so it has no place for a proposed change.
         if old.store == Store::Daemon {
             self.require_person_for_rules(old, &content)?;
@@ -61,7 +31,10 @@ impl Memories<'_> {
     /// replaces a proposed rule also accepts it, and an agent cannot replace a rule that binds.
     pub fn replace(&self, old: &Memory, content: Content) -> Result<Memory> {
         self.require_person_for_rules(old, &content)?;
-        self.update(old, Content { origin: self.caller, ..content })
+        // The caller names its own origin, so its text must not stand as the user's words.
+        let is_same_quote = old.is_users_words && content.text() == old.content.text();
+        let said = old.content.said.filter(|_| is_same_quote);
+        self.update(old, Content { origin: self.caller, said, ..content })
     }
 
     /// The redacted record of a new memory, or of the version after `old`, for a store outside git

@@ -14,10 +14,11 @@ mod write;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use jiff::Timestamp;
 use rutter_core::anchor::Anchor;
 use rutter_core::recall::vector::Vector;
 use rutter_core::recall::{Key, Metadata};
-use rutter_core::{History, Memory};
+use rutter_core::{Content, History, Memory, MemoryId};
 use serde::{Deserialize, Serialize};
 use tantivy::columnar::Column;
 use tantivy::schema::IndexRecordOption;
@@ -63,7 +64,8 @@ pub struct Address {
     doc: DocId,
 }
 
-/// A snapshot of every store's memories. The default is empty.
+/// A snapshot of every store's memories at one time. A memory that is past its date by then does
+/// not count as active. The default is empty.
 #[derive(Default)]
 pub struct Index {
     segments: Vec<Segment>,
@@ -71,23 +73,31 @@ pub struct Index {
     model: Option<String>,
     project_id: Option<String>,
     damage: Damage,
+    now: Timestamp,
 }
 
 struct Segment {
     reader: SegmentReader,
     store: StoreReader,
     metadata: Option<Column<u64>>,
+    /// The documents of the memories that are past their date.
+    ended: BTreeSet<DocId>,
 }
 
 impl Segment {
-    fn open(segment: &tantivy::Segment) -> tantivy::Result<Self> {
+    fn open(segment: &tantivy::Segment, now: Timestamp) -> tantivy::Result<Self> {
         let reader = SegmentReader::open(segment)?;
         let metadata = reader.fast_fields().column_opt(schema::METADATA_NAME)?;
-        Ok(Self { store: reader.get_store_reader(CACHED_STORE_BLOCKS)?, metadata, reader })
+        let ended = ended_by(now, &reader)?;
+        Ok(Self { store: reader.get_store_reader(CACHED_STORE_BLOCKS)?, metadata, ended, reader })
+    }
+
+    fn is_current(&self, doc: DocId) -> bool {
+        !self.reader.is_deleted(doc) && !self.ended.contains(&doc)
     }
 
     fn metadata(&self, doc: DocId) -> Option<Metadata> {
-        if self.reader.is_deleted(doc) {
+        if !self.is_current(doc) {
             return None;
         }
         metadata::unpack(self.metadata.as_ref()?.first(doc)?)
@@ -95,23 +105,24 @@ impl Segment {
 }
 
 impl Index {
-    pub(crate) fn open(dir: &Path) -> Result<Self> {
-        Self::snapshot(&tantivy::Index::open_in_dir(dir)?)
+    pub(crate) fn open(dir: &Path, now: Timestamp) -> Result<Self> {
+        Self::snapshot(&tantivy::Index::open_in_dir(dir)?, now)
     }
 
-    fn snapshot(index: &tantivy::Index) -> Result<Self> {
+    fn snapshot(index: &tantivy::Index, now: Timestamp) -> Result<Self> {
         let metas = index.load_metas()?;
         let payload = serde_json::from_str(metas.payload.as_deref().unwrap_or_default())
             .ok()
             .filter(|payload: &CommitPayload| payload.version == schema::VERSION)
             .ok_or_else(|| TantivyError::SchemaError("another version wrote it".into()))?;
-        let segments = metas.segments.into_iter().map(|meta| Segment::open(&index.segment(meta)));
+        let segments = metas.segments.into_iter().map(|meta| Segment::open(&index.segment(meta), now));
         Ok(Self {
             segments: segments.collect::<tantivy::Result<_>>()?,
             tips: payload.tips,
             model: payload.model,
             project_id: payload.project_id,
             damage: payload.damage,
+            now,
         })
     }
 
@@ -187,7 +198,8 @@ impl Index {
     /// The binding rules that have no anchors, sorted by rank. They are read lazily.
     pub fn rules(&self) -> Result<impl Iterator<Item = Result<Memory>>> {
         let read = |key: String| -> Result<Vec<Memory>> {
-            self.find(&key)?.into_iter().filter_map(|at| self.memory(at).transpose()).collect()
+            let active = self.active_under(&key)?.into_iter();
+            active.filter_map(|(at, _)| self.memory(at).transpose()).collect()
         };
         let found = self.keys_from(schema::RULE_PREFIX, usize::MAX)?.into_iter().map(read);
         Ok(found.flat_map(|rules| match rules {
@@ -237,7 +249,8 @@ impl Index {
     /// The memory at `address`, with its vector if it has one.
     pub fn entry(&self, address: Address) -> Result<Option<(Memory, Option<Vector>)>> {
         let document = self.document(address)?;
-        Ok(schema::history(&document).memory().map(|memory| (memory, schema::vector(&document))))
+        let memory = schema::history(&document).memory();
+        Ok(memory.map(|memory| (memory.at(self.now), schema::vector(&document))))
     }
 
     fn metadata(&self, address: Address) -> Option<Metadata> {
@@ -254,8 +267,32 @@ impl Index {
 
     /// The active memories that are indexed under `key`.
     pub fn with_key(&self, key: &Key) -> Result<Vec<(Address, Metadata)>> {
-        let addresses = self.find(&schema::cue_key(key))?.into_iter();
-        Ok(addresses.filter_map(|at| Some((at, self.metadata(at)?))).collect())
+        self.active_under(&schema::cue_key(key))
+    }
+
+    /// The active memories that are the user's own words.
+    pub fn users_words(&self) -> Result<Vec<(Address, Metadata)>> {
+        self.active_under(schema::USERS_WORDS)
+    }
+
+    /// The memories, in use or not, that have the [words](Content::wording_digest) of `content`.
+    pub fn worded_like(&self, content: &Content) -> Result<Vec<Memory>> {
+        let mut found = self.memories_under(&schema::wording_key(content))?;
+        found.retain(|memory| memory.content.wording_digest() == content.wording_digest());
+        Ok(found)
+    }
+
+    /// The memories, in use or not, that say that they replace the one with this id.
+    pub fn successors(&self, id: &MemoryId) -> Result<Vec<Memory>> {
+        self.memories_under(&schema::successor_key(id))
+    }
+
+    fn active_under(&self, key: &str) -> Result<Vec<(Address, Metadata)>> {
+        Ok(self.find(key)?.into_iter().filter_map(|at| Some((at, self.metadata(at)?))).collect())
+    }
+
+    fn memories_under(&self, key: &str) -> Result<Vec<Memory>> {
+        self.find(key)?.into_iter().filter_map(|at| self.memory(at).transpose()).collect()
     }
 
     /// The histories that are indexed under `key`, whether or not their memory is active.
@@ -312,6 +349,23 @@ impl Index {
     fn document(&self, address: Address) -> Result<TantivyDocument> {
         Ok(self.segments[address.segment].store.get(address.doc)?)
     }
+}
+
+/// The documents of the memories whose end is before `now`.
+fn ended_by(now: Timestamp, reader: &SegmentReader) -> tantivy::Result<BTreeSet<DocId>> {
+    let inverted_index = reader.inverted_index(schema::KEY)?;
+    let range = inverted_index.terms().range().ge(schema::UNTIL_PREFIX).lt(schema::until_key(now));
+    let mut keys = range.into_stream()?;
+    let mut ended = BTreeSet::new();
+    while keys.advance() {
+        let mut docs =
+            inverted_index.read_postings_from_terminfo(keys.value(), IndexRecordOption::Basic)?;
+        while docs.doc() != TERMINATED {
+            ended.insert(docs.doc());
+            docs.advance();
+        }
+    }
+    Ok(ended)
 }
 
 /// How many keys start with `prefix`. Keys are numbered in order, so only two are looked at.

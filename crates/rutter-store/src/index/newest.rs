@@ -42,7 +42,7 @@ impl Segment {
                 let mut docs = inverted_index
                     .read_postings_from_terminfo(keys.value(), IndexRecordOption::Basic)?;
                 while found.len() < enough && docs.doc() != TERMINATED {
-                    if !self.reader.is_deleted(docs.doc()) {
+                    if self.is_current(docs.doc()) {
                         found.push(docs.doc());
                     }
                     docs.advance();

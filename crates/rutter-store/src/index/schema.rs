@@ -3,10 +3,11 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use rutter_core::anchor::{Anchor, AnchorChange, AnchorChanges};
 use rutter_core::recall::vector::{SIGN_WORDS, Vector};
 use rutter_core::recall::{Key, Metadata, terms};
-use rutter_core::{History, Memory, State, Store, rules};
+use rutter_core::{Content, History, Memory, MemoryId, State, Store, rules};
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
 };
@@ -19,7 +20,7 @@ use crate::project::Project;
 use crate::source::Source;
 
 /// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
-pub(super) const VERSION: u32 = 8;
+pub(super) const VERSION: u32 = 9;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -50,6 +51,10 @@ pub(super) const AGE_PREFIX: &str = "n";
 pub(super) const PROPOSED: &str = "w";
 /// The key of every memory with an edit that lost to a concurrent one.
 pub(super) const IN_CONFLICT: &str = "x";
+/// The key of every active memory that is the user's own words.
+pub(super) const USERS_WORDS: &str = "q";
+/// The key of an active memory with an end is this prefix and that time, so the keys sort by it.
+pub(super) const UNTIL_PREFIX: &str = "u";
 
 /// What documents are built from, besides records.
 pub(crate) struct DocumentInputs<'a> {
@@ -59,6 +64,8 @@ pub(crate) struct DocumentInputs<'a> {
     pub(crate) model: Option<&'a Model>,
     pub(crate) anchor_changes: BTreeMap<Anchor, AnchorChange>,
     pub(crate) progress: &'a Progress,
+    /// The time at which the new index is read. No document depends on it.
+    pub(crate) now: Timestamp,
 }
 
 /// The field that holds the records from `source`, as they are in git.
@@ -150,6 +157,12 @@ pub(super) fn document(
     if memory.as_ref().is_some_and(|memory| !memory.conflicts.is_empty()) {
         document.add_text(KEY, IN_CONFLICT);
     }
+    if let Some(Memory { content, .. }) = &memory {
+        document.add_text(KEY, wording_key(content));
+        for id in content.replaced() {
+            document.add_text(KEY, successor_key(id));
+        }
+    }
     let mut signs = [0; SIGN_WORDS];
     if let Some(mut memory) = memory.filter(|memory| memory.content.state == State::Active) {
         let mut changes = AnchorChanges::new();
@@ -172,6 +185,12 @@ pub(super) fn document(
         }
         if let Some(id) = &memory.content.project_id {
             document.add_text(KEY, project_key(id));
+        }
+        if memory.is_users_words {
+            document.add_text(KEY, USERS_WORDS);
+        }
+        if let Some(until) = memory.content.until {
+            document.add_text(KEY, until_key(until));
         }
         document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
         let metadata = pack(Metadata::of(&memory));
@@ -200,6 +219,21 @@ fn age_key(packed: u64) -> String {
     let time = packed >> UNTIMED_BITS;
     let rest = packed ^ (time << UNTIMED_BITS);
     format!("{AGE_PREFIX}{rest:x} {:016x}", u64::MAX - time)
+}
+
+pub(super) fn until_key(until: Timestamp) -> String {
+    format!("{UNTIL_PREFIX}{:016x}", until.as_second().max(0))
+}
+
+/// The key of the memories with the words of `content`. A match is checked, so part of the digest
+/// is enough, and keeps the index small.
+pub(super) fn wording_key(content: &Content) -> String {
+    format!("d{:.10}", content.wording_digest().as_str())
+}
+
+/// The key of the memories that replace the one with this id.
+pub(super) fn successor_key(id: &MemoryId) -> String {
+    format!("s{id}")
 }
 
 pub(super) fn history_key(key: &str) -> String {

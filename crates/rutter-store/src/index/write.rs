@@ -102,7 +102,7 @@ impl Index {
         Self::default().write(&builder().create_in_dir(&staging)?, batch, tips, inputs)?;
         files::remove(dir)?;
         std::fs::rename(&staging, dir).io_context("create", dir)?;
-        Self::open(dir)
+        Self::open(dir, inputs.now)
     }
 
     /// Builds an index that lasts as long as this process.
@@ -113,7 +113,7 @@ impl Index {
     ) -> Result<Self> {
         let index = builder().create_in_ram()?;
         Self::default().write(&index, batch, tips, inputs)?;
-        Self::snapshot(&index)
+        Self::snapshot(&index, inputs.now)
     }
 
     /// Adds `batch` to the index in `dir`, of which this is the latest snapshot.
@@ -135,7 +135,7 @@ impl Index {
             self.write(&index, batch, tips, inputs)?;
             overlay.save(&index.load_metas()?)?;
         }
-        Self::open(dir)
+        Self::open(dir, inputs.now)
     }
 
     /// Whether `batch` can become one more small segment. Tantivy's full writer, which takes longer

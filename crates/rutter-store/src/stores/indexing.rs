@@ -169,7 +169,7 @@ impl Stores {
         }
         // Tantivy reports most damage as an error, but panics on some.
         let open = std::panic::AssertUnwindSafe(|| {
-            Index::open(&self.index_dir).ok().filter(|index| self.passes(index, check))
+            Index::open(&self.index_dir, self.now).ok().filter(|index| self.passes(index, check))
         });
         std::panic::catch_unwind(open).ok().flatten()
     }
@@ -219,6 +219,7 @@ impl Stores {
             model: self.model(),
             anchor_changes,
             progress: &self.progress,
+            now: self.now,
         }
     }
 }

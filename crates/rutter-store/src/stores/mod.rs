@@ -37,7 +37,8 @@ pub struct Stores {
     cache_dir: PathBuf,
     model: OnceCell<Option<Model>>,
     progress: Progress,
-    /// The time at which records that are read for the first time count as having arrived.
+    /// The time at which records that are read for the first time count as having arrived, and by
+    /// which a memory has ended or not.
     now: Timestamp,
 }
 

@@ -227,7 +227,7 @@ fn of_memories(workspace: &Workspace) -> Result<Vec<Check>> {
     let stores: Vec<_> = [Store::Local, Store::Team, Store::User, Store::Machine]
         .map(|store| format!("{} {store}", count(store)))
         .into();
-    let in_use = memories.iter().filter(|memory| memory.content.state == State::Active).count();
+    let in_use = memories.iter().filter(|memory| memory.is_in_use()).count();
     let mut checks: Vec<_> =
         workspace.verify()?.into_iter().map(|damage| of_failed_store(&damage.into())).collect();
     if checks.is_empty() {

@@ -1,7 +1,8 @@
+use jiff::Timestamp;
 use rutter_core::{Content, Kind, Memory, Severity, State};
 use rutter_engine::{Error as EngineError, Memories, Workspace};
 
-use super::options::RuleArgs;
+use super::options::{self, RuleArgs};
 use super::{editor, input, remember};
 use crate::error::Result;
 use crate::system;
@@ -26,7 +27,7 @@ struct Changes {
     /// The new body; - reads it from standard input
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
     body: Option<String>,
-    /// The new kind
+    /// The new kind; rule makes the whole of what you said a rule
     #[arg(long, short)]
     kind: Option<Kind>,
     /// The new paths, in place of the old (repeatable); "" leaves none
@@ -41,8 +42,19 @@ struct Changes {
     /// retired closes a blocker or takes a memory out of use; active brings it back
     #[arg(long, value_parser = parse_state)]
     state: Option<State>,
+    /// The last day (UTC) on which it holds; also takes a time; "" leaves none
+    #[arg(long, value_name = "DATE", value_parser = parse_end)]
+    until: Option<End>,
     #[command(flatten)]
     rule: RuleArgs,
+}
+
+/// When a memory ends, if it does.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct End(Option<Timestamp>);
+
+fn parse_end(text: &str) -> Result<End, &'static str> {
+    (!text.is_empty()).then(|| options::end_of(text)).transpose().map(End)
 }
 
 fn parse_state(word: &str) -> Result<State, &'static str> {
@@ -96,6 +108,7 @@ impl Changes {
             tags: self.tags.clone().unwrap_or(old.tags),
             severity: self.severity.or(old.severity),
             state: self.state.unwrap_or(old.state),
+            until: self.until.map_or(old.until, |End(until)| until),
             ..old
         };
         self.rule.apply(&mut content);

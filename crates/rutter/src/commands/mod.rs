@@ -32,4 +32,4 @@ mod editor;
 mod explain;
 mod hosts;
 mod input;
-mod options;
+pub(crate) mod options;

@@ -26,7 +26,7 @@ pub(super) struct FilterArgs {
     #[arg(long, value_name = "DATE", value_parser = |text: &str| time(text, "00:00:00"))]
     since: Option<Timestamp>,
     /// Only written or confirmed on this day (UTC) or earlier; also takes a time
-    #[arg(long, value_name = "DATE", value_parser = |text: &str| time(text, "23:59:59"))]
+    #[arg(long, value_name = "DATE", value_parser = end_of)]
     until: Option<Timestamp>,
 }
 
@@ -37,6 +37,22 @@ impl FilterArgs {
         let paths = paths.iter().map(|path| workspace.anchor(&cwd, path)).collect();
         Ok(Filter { kinds, stores, tags, paths, since, until, ..Filter::default() })
     }
+}
+
+/// What a new memory says about its life.
+#[derive(Debug, clap::Args)]
+pub(super) struct LifeArgs {
+    /// A memory that this one replaces, which is retired (repeatable)
+    #[arg(long, value_name = "ID")]
+    pub(super) replaces: Vec<String>,
+    /// The last day (UTC) on which it holds; also takes a time
+    #[arg(long, value_name = "DATE", value_parser = end_of)]
+    pub(super) until: Option<Timestamp>,
+}
+
+/// A time, or the end of a day.
+pub(crate) fn end_of(text: &str) -> Result<Timestamp, &'static str> {
+    time(text.trim(), "23:59:59")
 }
 
 /// A time, or a date at `time_of_day`.

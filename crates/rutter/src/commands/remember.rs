@@ -1,13 +1,15 @@
 use rutter_core::redact::MASK;
 use rutter_core::{Content, Kind, Memory, Severity, State, Store};
-use rutter_engine::Destination;
+use rutter_engine::{Destination, Fate, Remembered, Replaced};
 
 use super::input;
-use super::options::RuleArgs;
+use super::options::{LifeArgs, RuleArgs};
 use crate::error::{Error, Result};
 use crate::{output, system};
 
 /// Write down a memory
+///
+/// The same words a second time give the same memory.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// One line that says it
@@ -33,6 +35,8 @@ pub(crate) struct Args {
     /// With --store daemon: for every project, and not for this one alone
     #[arg(long)]
     all_projects: bool,
+    #[command(flatten)]
+    life: LifeArgs,
     /// Print the memory as JSON
     #[arg(long)]
     json: bool,
@@ -51,6 +55,7 @@ pub(crate) fn run(args: Args) -> Result {
         tags: args.tags,
         paths: args.paths.iter().map(|path| workspace.anchor(&cwd, path)).collect(),
         severity: args.severity,
+        until: args.life.until,
         ..Content::default()
     };
     args.rule.warn_of_unknown_scopes();
@@ -62,8 +67,24 @@ pub(crate) fn run(args: Args) -> Result {
         }
         (store, _) => Destination::Store(store),
     };
-    let stored = Stored::by(content, |content| memories.remember(content, destination))?;
-    report("Remembered", &stored, args.json)
+    let masks_before = count_masks(&content);
+    let Remembered { memory, was_known, replaced } =
+        memories.remember_once(content, destination, &args.life.replaces)?;
+    let verb = if was_known { "Already remembered:" } else { "Remembered" };
+    report(verb, &Stored::of(memory, masks_before), args.json)?;
+    report_replaced(&replaced, args.json)
+}
+
+/// Says what became of the memories that were to be replaced. One that stays in use is a warning.
+pub(super) fn report_replaced(replaced: &[Replaced], json: bool) -> Result {
+    for old in replaced {
+        if old.fate != Fate::Retired {
+            output::warn(&output::fate(old));
+        } else if !json {
+            output::say(output::fate(old))?;
+        }
+    }
+    Ok(())
 }
 
 /// A memory that a command has just written.
@@ -80,8 +101,11 @@ impl Stored {
         write: impl FnOnce(Content) -> rutter_engine::Result<Memory>,
     ) -> rutter_engine::Result<Self> {
         let masks_before = count_masks(&content);
-        let memory = write(content)?;
-        Ok(Self { was_redacted: count_masks(&memory.content) > masks_before, memory })
+        Ok(Self::of(write(content)?, masks_before))
+    }
+
+    fn of(memory: Memory, masks_before: usize) -> Self {
+        Self { was_redacted: count_masks(&memory.content) > masks_before, memory }
     }
 }
 
@@ -89,6 +113,9 @@ impl Stored {
 pub(super) fn report(verb: &str, Stored { memory, was_redacted }: &Stored, json: bool) -> Result {
     if *was_redacted {
         output::warn(&format!("what looked like a secret was stored as {MASK}"));
+    }
+    if memory.ended {
+        output::warn("it is past its date, so it is neither injected nor recalled");
     }
     if json {
         return Ok(output::json(memory)?);

@@ -1,10 +1,11 @@
 use std::io::{self, BufRead, Read, Write};
 
 use rutter_core::text::{counted, printable};
-use rutter_core::{Memory, Proposal};
+use rutter_core::{Content, Kind, Memory, Proposal};
 use rutter_engine::Memories;
 use serde_json::json;
 
+use super::remember::{self, Stored};
 use super::{accept, editor};
 use crate::error::{Error, Result};
 use crate::output::{self, BOLD};
@@ -92,8 +93,10 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
         output::row(memory, memories.workspace().now()),
         output::indented(&memory.content.body).trim_end()
     ))?;
+    let rule = if memory.is_users_words { "make it a [r]ule, " } else { "" };
     loop {
-        match ask("[k]eep, [e]dit, [f]orget, [s]kip or [q]uit")?.as_str() {
+        match ask(&format!("[k]eep, {rule}[e]dit, [f]orget, [s]kip or [q]uit"))?.as_str() {
+            "r" | "rule" if memory.is_users_words => make_rule(memories, memory)?,
             "k" | "keep" => memories.mark_reviewed(memory)?,
             "e" | "edit" => match editor::edit(memories, memory) {
                 Ok(_) => memories.mark_reviewed(memory)?,
@@ -110,6 +113,12 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
         }
         return Ok(Answer::Decided);
     }
+}
+
+fn make_rule(memories: &Memories<'_>, memory: &Memory) -> Result {
+    let rule = Content { kind: Kind::Rule, ..memory.content.clone() };
+    let stored = Stored::by(rule, |rule| memories.edit(memory, rule))?;
+    remember::report("Made a rule of", &stored, false)
 }
 
 fn about_conflict(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result<Answer> {

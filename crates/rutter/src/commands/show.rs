@@ -1,7 +1,7 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
-use rutter_core::text::printable;
+use rutter_core::text::{one_line, printable};
 use rutter_core::{Content, Hydration, Memory};
 
 use crate::error::Result;
@@ -60,6 +60,9 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
         ("rule", content.rule.as_ref().map(output::rule_summary).unwrap_or_default()),
         ("severity", content.severity.map(|severity| severity.to_string()).unwrap_or_default()),
         ("state", content.state.to_string()),
+        ("said", content.said.map(output::time).unwrap_or_default()),
+        ("summary", content.summary.as_deref().map(by_agent).unwrap_or_default()),
+        (if memory.ended { "ended" } else { "until" }, content.until.map(output::time).unwrap_or_default()),
         ("stale", memory.stale_because.clone().unwrap_or_default()),
         ("tags", output::list(&content.tags)),
         ("paths", output::list(&content.paths)),
@@ -73,8 +76,13 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
     ];
     fields.extend(content.evidence.iter().map(|seen| ("evidence", seen.to_string())));
     fields.extend(content.links.iter().map(|link| ("link", link.to_string())));
+    fields.extend(memory.replaced_by.iter().map(|new| ("replaced", format!("by {} {}", new.id.short(), new.title))));
     fields.retain(|(_, value)| !value.is_empty());
     fields
+}
+
+fn by_agent(summary: &str) -> String {
+    format!("(an agent's) {}", one_line(summary))
 }
 
 fn history(versions: &[(Timestamp, Content)], json: bool) -> Result {

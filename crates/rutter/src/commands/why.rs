@@ -48,6 +48,20 @@ pub(crate) fn run(args: &Args) -> Result {
     };
     cite("seen in", &content.evidence)?;
     cite("its fix failed in", content.fix.as_ref().map_or(&[], |fix| &fix.refuted))?;
+    if let Some(said) = content.said {
+        let who = if memory.is_users_words { "You last said it" } else { "Claimed to be said" };
+        writeln!(out, "{BOLD}{who}{BOLD:#} {}", output::time(said))?;
+    }
+    for id in content.replaced() {
+        writeln!(out, "{BOLD}Replaces{BOLD:#} {}", id.short())?;
+    }
+    for new in &memory.replaced_by {
+        writeln!(out, "{BOLD}Replaced by{BOLD:#} {} {}", new.id.short(), printable(&new.title))?;
+    }
+    if let Some(until) = content.until {
+        let verb = if memory.ended { "Ended" } else { "Holds until" };
+        writeln!(out, "{BOLD}{verb}{BOLD:#} {}", output::time(until))?;
+    }
     writeln!(out, "{BOLD}Injected{BOLD:#} {}", counted(injections.len(), "time"))?;
     for injection in injections {
         let score =

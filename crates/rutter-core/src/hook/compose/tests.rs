@@ -14,6 +14,14 @@ fn rule(number: u8, body_bytes: usize) -> Entry {
     Entry { memory: memory(number, content), form: Form::Whole }
 }
 
+fn said(number: u8, padding: usize) -> Hit {
+    let mut quote = hit(number, 0.0);
+    quote.memory.is_users_words = true;
+    quote.memory.content.said = Some(jiff::Timestamp::UNIX_EPOCH);
+    quote.memory.content.body = format!("Memory {number}{}", ".".repeat(padding));
+    quote
+}
+
 fn start(page: usize, is_resumed: bool) -> Occasion {
     Occasion::Start { page, is_resumed }
 }
@@ -45,6 +53,7 @@ fn titles(
 fn rules_come_before_answers_and_answers_before_the_brief_and_nothing_comes_twice() {
     let material = Material {
         repeated: Vec::new(),
+        words: vec![said(5, 0)],
         opening_rules: vec![rule(1, 0)],
         path_rules: vec![rule(2, 0)],
         answers: vec![hit(3, 0.9)],
@@ -52,7 +61,7 @@ fn rules_come_before_answers_and_answers_before_the_brief_and_nothing_comes_twic
     };
     let context = &mut ContextState::default();
     let first = titles("api", Occasion::LateOpening, &material, context);
-    assert_eq!(first, ["Rule 1", "Rule 2", "Memory 3", "Memory 4"]);
+    assert_eq!(first, ["Rule 1", "Rule 2", "Memory 5", "Memory 3", "Memory 4"]);
     // This is what a parallel hook gets that planned the same opening.
     assert_eq!(titles("api", Occasion::LateOpening, &material, context), [""; 0]);
 }
@@ -81,6 +90,22 @@ fn pages_that_no_hook_of_the_start_carries_come_with_the_next_hooks() {
     all.sort();
     assert_eq!(all, ["Rule 1", "Rule 2", "Rule 3", "Rule 4"]);
     assert!(context.postponed_pages.is_empty());
+}
+
+#[test]
+fn words_that_do_not_fit_beside_the_rules_and_the_brief_come_once_with_the_next_hook() {
+    let words = Material { words: vec![said(2, 2000)], ..Material::default() };
+    let opening = Material {
+        opening_rules: vec![rule(1, 7000)],
+        words: words.words.clone(),
+        brief: vec![hit(3, 0.0)],
+        ..Material::default()
+    };
+    let context = &mut ContextState::default();
+    assert_eq!(titles("api", start(0, false), &opening, context), ["Rule 1", "Memory 3"]);
+    titles("api", start(1, false), &Material::default(), context);
+    assert_eq!(titles("api", Occasion::Ongoing, &words, context), ["Memory 2"]);
+    assert!(!context.awaits_words);
 }
 
 #[test]
