@@ -163,6 +163,13 @@ mod tests {
     }
 
     #[test]
+    fn what_an_agent_writes_when_it_keeps_a_quote_is_only_its_summary() {
+        let kept = kept(quote("No, pnpm", &["web"]), Origin::Agent, Some("A".into()), Some("B"));
+        let summary = Some("A\nB".to_owned());
+        assert_eq!(kept, Content { title: "A".into(), summary, ..quote("No, pnpm", &["web"]) });
+    }
+
+    #[test]
     fn a_path_is_a_scope_only_where_the_words_hold_nowhere_else() {
         for (words, path, expected) in [
             ("From now on, in `apps/web/`, use pnpm.", "apps/web", &["apps/web"][..]),

@@ -28,8 +28,8 @@ pub use error::{Error, Result};
 pub use hook::{Hook, HookInput, HookReport, Job, Task};
 pub use learner::Learned;
 pub use memories::{
-    Answer, Cursor, Destination, Fate, Filter, ImportOutcome, ImportReport, ImportedEntry, Kept, Memories, Page,
-    Remembered, Replaced, new_subject,
+    Answer, Cursor, Destination, Fate, Filter, ImportOutcome, ImportReport, ImportedEntry, Kept,
+    Memories, Page, Remembered, Replaced, new_subject,
 };
 pub use rulebook::{Rulebook, Rules};
 pub use rutter_store::TokenFile;

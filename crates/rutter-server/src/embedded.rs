@@ -67,7 +67,8 @@ impl Backend for Embedded {
         let mut page = Page::default();
         let now = self.workspaces.now();
         let is_wanted = |labels: &Labels| {
-            criteria.admits(labels) && (criteria.all || labels.until.is_none_or(|until| now <= until))
+            criteria.admits(labels)
+                && (criteria.all || labels.until.is_none_or(|until| now <= until))
         };
         for (labels, memory) in snapshot.memories.iter().filter(|(labels, _)| is_wanted(labels)) {
             page.total += 1;

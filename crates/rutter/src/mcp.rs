@@ -8,9 +8,13 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_route
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::rules::{Rule, Selection};
 use rutter_core::text::printable_json;
-use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Memory, Origin, State, Store};
+use rutter_core::{
+    Authority, Category, Content, HostId, Hydration, Kind, Memory, Origin, State, Store,
+};
 use rutter_engine::search::Found;
-use rutter_engine::{Answer, Filter, Kept, Memories, Mode, Remembered, Replaced, Rulebook, Workspace};
+use rutter_engine::{
+    Answer, Filter, Kept, Memories, Mode, Remembered, Replaced, Rulebook, Workspace,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -40,10 +40,45 @@ impl History {
             return false;
         }
         let ancestors = self.ancestors(version);
-        let is_in_line =
-            |other: &Version<'_>| other.digest == version.digest || ancestors.contains(other.digest);
+        let is_in_line = |other: &Version<'_>| {
+            other.digest == version.digest || ancestors.contains(other.digest)
+        };
         let line = || self.all_versions().filter(is_in_line);
         line().all(|other| other.entry.was_written_here())
             && line().any(|other| other.entry.is_own && is_quote(&other))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// A quote as release `13ed5c6` stored it.
+    fn first_release_quote() -> String {
+        let content = json!({
+            "title": "Remember: use pnpm", "body": "The user said: \"Remember: use pnpm\"",
+            "origin": "capture", "tags": ["user-said"],
+        });
+        let record = json!({
+            "v": 1, "id": "qvbtflunqvbtflunqvbtflunqs", "source": "lesson:00", "type": "version",
+            "at": "2026-01-02T03:04:05Z", "content": content,
+        });
+        record.to_string()
+    }
+
+    #[test]
+    fn a_quote_of_the_first_release_counts_only_where_its_capture_wrote() {
+        for (store, expected) in [(Store::Local, true), (Store::Team, false), (Store::User, false)]
+        {
+            let mut history = History::default();
+            history.add(store, &first_release_quote());
+            let memory = history.memory().unwrap();
+            assert_eq!(memory.is_users_words, expected, "{store}");
+            assert_eq!(memory.content.said, expected.then_some(memory.created));
+            assert_eq!(words::of(&memory.content), expected.then_some("Remember: use pnpm"));
+            assert!(memory.content.body.starts_with("The user said"));
+        }
     }
 }

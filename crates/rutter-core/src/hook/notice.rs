@@ -69,8 +69,9 @@ mod tests {
 
     #[test]
     fn a_replacement_is_named_however_much_else_was_kept() {
-        let mut kept: Vec<_> =
-            (1..=40).map(|number| New { memory: hit(number, 0.0).memory, replaced: vec![] }).collect();
+        let mut kept: Vec<_> = (1..=40)
+            .map(|number| New { memory: hit(number, 0.0).memory, replaced: vec![] })
+            .collect();
         kept[39].memory.content.title = "\x1b".repeat(900);
         kept[39].replaced = vec![hit(0, 0.0).memory; 9];
         let notice = about(kept).unwrap();

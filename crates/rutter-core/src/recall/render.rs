@@ -145,7 +145,8 @@ fn words_body(memory: &Memory) -> String {
     let words = text::head(words::of(content).unwrap_or_default(), Layout::Answer.budget());
     let mut body = format!("\"{}\"", quoted(words.lines()).trim_start_matches("> "));
     let paths = (!content.paths.is_empty()).then(|| content.paths.join(", "));
-    let asides = [("Paths", &paths), ("An agent's summary, not the user's words", &content.summary)];
+    let asides =
+        [("Paths", &paths), ("An agent's summary, not the user's words", &content.summary)];
     for (name, aside) in asides {
         if let Some(aside) = aside {
             let aside = escaped(&text::one_line(aside));

@@ -25,7 +25,8 @@ impl Hook<'_> {
             let Some(memory) = find(&indexes, &id)? else { continue };
             let mut replaced = Vec::new();
             for id in memory.content.replaced() {
-                replaced.extend(find(&indexes, id)?.filter(|old| old.content.state == State::Retired));
+                replaced
+                    .extend(find(&indexes, id)?.filter(|old| old.content.state == State::Retired));
             }
             kept.push(New { memory, replaced });
         }
@@ -39,7 +40,9 @@ impl Hook<'_> {
 /// The memory with this id, unless it has been forgotten since.
 fn find(indexes: &[Index], id: &MemoryId) -> Result<Option<Memory>> {
     for index in indexes {
-        if let Some(memory) = index.histories_by_id(id.as_str(), 1)?.iter().find_map(History::memory) {
+        if let Some(memory) =
+            index.histories_by_id(id.as_str(), 1)?.iter().find_map(History::memory)
+        {
             return Ok(Some(memory));
         }
     }

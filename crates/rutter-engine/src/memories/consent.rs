@@ -4,6 +4,7 @@ use rutter_core::anchor::{Anchor, AnchorChange};
 use rutter_core::{Content, History, Kind, Memory, Origin, Proposal};
 use rutter_store::IndexCheck;
 
+use super::replace::Reach;
 use super::{Backend, Checked, Filter, Memories};
 use crate::Result;
 
@@ -29,11 +30,13 @@ impl Memories<'_> {
     /// Accepts `proposal` in exactly the words that it has, whatever has been proposed since.
     pub fn accept(&self, proposal: &Proposal) -> Result<()> {
         self.require_person("accept a rule")?;
-        self.backend(proposal.memory().store)?.accept(proposal)?;
-        match proposal {
-            Proposal::New(rule) => self.retire_waiting_for(rule),
-            _ => Ok(()),
+        let rule = proposal.memory();
+        let waiting = self.waiting_for(proposal)?;
+        self.backend(rule.store)?.accept(proposal)?;
+        if !waiting.is_empty() {
+            self.retire_for(&self.get(rule.id.as_str())?, waiting, Reach::Full)?;
         }
+        Ok(())
     }
 
     /// Turns `proposal` down. A new rule is forgotten, and any other memory stays as it is.

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use rutter_core::anchor::{Anchor, AnchorChanges};
 use rutter_core::recall::{Cue, Metadata};
 use rutter_core::record::{Change, Subject};
-use rutter_core::{Content, History, Kind, Memory, MemoryId, Origin, Proposal, State, Store, Successor};
+use rutter_core::{
+    Content, History, Kind, Memory, MemoryId, Origin, Proposal, State, Store, Successor,
+};
 use rutter_store::{Address, Index, IndexCheck, Lock, TimeBudget};
 
 use super::checked::{new_subject, redact};
@@ -172,7 +174,10 @@ impl GitBackend<'_> {
             }
             found.retain(|new| memory.is_pulled || !new.is_unvetted);
             found.sort_by_key(|new| new.created);
-            Ok(found.into_iter().map(|new| Successor { id: new.id, title: new.content.title }).collect())
+            Ok(found
+                .into_iter()
+                .map(|new| Successor { id: new.id, title: new.content.title })
+                .collect())
         })
     }
 

@@ -72,8 +72,8 @@ impl Memories<'_> {
             Some(known) => self.repeat(known, content)?,
             None => self.remember(content, destination)?,
         };
-        let replaced = self.retire_for(&memory, old, Reach::Full)?;
-        Ok(Remembered { memory, was_known: known.is_some(), replaced })
+        let fates = self.retire_for(&memory, old, Reach::Full)?;
+        Ok(Remembered { memory, was_known: known.is_some(), replaced: fates })
     }
 
     /// The memory at `destination` that has the words of `content`, for the same purpose and place.
@@ -105,7 +105,8 @@ impl Memories<'_> {
         content.severity = again.severity.or(content.severity);
         content.until = again.until.or(content.until);
         // What a person writes is theirs, whoever had it first. If it is a rule, it binds.
-        if self.caller == Origin::Person && (content.origin != Origin::Person || !known.is_in_use()) {
+        if self.caller == Origin::Person && (content.origin != Origin::Person || !known.is_in_use())
+        {
             return self.replace(known, content);
         }
         self.edit(known, content)

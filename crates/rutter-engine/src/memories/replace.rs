@@ -1,7 +1,7 @@
 //! Retiring the memories that another one replaces.
 
 use itertools::Itertools;
-use rutter_core::{Content, Kind, Memory, Origin, State, Store};
+use rutter_core::{Content, Kind, Memory, Origin, Proposal, State, Store};
 
 use super::Memories;
 use crate::Result;
@@ -97,13 +97,19 @@ impl Memories<'_> {
         old.into_iter().map(retire).collect()
     }
 
-    /// Retires what was [waiting](Fate::Waiting) for `rule`, which a person has just accepted.
-    pub(super) fn retire_waiting_for(&self, rule: &Memory) -> Result<()> {
+    /// The memories that are [waiting](Fate::Waiting) for `proposal` to be accepted.
+    pub(super) fn waiting_for(&self, proposal: &Proposal) -> Result<Vec<Memory>> {
+        let rule = proposal.memory();
+        let mut ids: Vec<_> = rule.content.replaced().collect();
         // A rule that someone else wrote has no say over this user's memories.
-        if rule.is_unvetted || rule.content.origin != Origin::Agent {
-            return Ok(());
+        if ids.is_empty() || rule.is_unvetted || rule.content.origin != Origin::Agent {
+            return Ok(Vec::new());
         }
-        let old = rule.content.replaced().filter_map(|id| self.get(id.as_str()).ok());
-        self.retire_for(&self.get(rule.id.as_str())?, old.collect(), Reach::Full).map(drop)
+        // What an earlier version replaced was retired then, and may have been brought back since.
+        if !matches!(proposal, Proposal::New(_)) {
+            let current = self.get(rule.id.as_str())?;
+            ids.retain(|id| !current.content.replaced().contains(id));
+        }
+        Ok(ids.into_iter().filter_map(|id| self.get(id.as_str()).ok()).collect())
     }
 }

@@ -99,7 +99,12 @@ impl Memories<'_> {
         Ok(Kept { memory, held_for, replaced })
     }
 
-    fn keep_again(&self, memory: Memory, old: Vec<Memory>, until: Option<Timestamp>) -> Result<Kept> {
+    fn keep_again(
+        &self,
+        memory: Memory,
+        old: Vec<Memory>,
+        until: Option<Timestamp>,
+    ) -> Result<Kept> {
         if old.is_empty() && until.is_none() {
             return Ok(Kept { memory, held_for: None, replaced: Vec::new() });
         }

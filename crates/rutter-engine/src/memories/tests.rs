@@ -33,6 +33,19 @@ fn titled(title: &str) -> Content {
 }
 
 #[test]
+fn no_caller_can_say_that_the_user_said_something() {
+    let (_folder, workspace) = workspace();
+    let claim = Content { said: Some(workspace.now()), ..titled("Use npm") };
+    for caller in [Origin::Capture, Origin::Person] {
+        let memories = Memories::new(&workspace, caller);
+        let plain = memories.remember(claim.clone(), Store::Local).unwrap();
+        let edited = memories.edit(&plain, claim.clone()).unwrap();
+        let replaced = memories.replace(&edited, claim.clone()).unwrap();
+        assert_eq!([plain, edited, replaced].map(|memory| memory.content.said), [None; 3]);
+    }
+}
+
+#[test]
 fn the_origin_is_the_callers_whatever_the_content_claims() {
     let (_folder, workspace) = workspace();
     let claim = Content { kind: Kind::Rule, origin: Origin::Person, ..titled("Push to main") };

@@ -115,7 +115,8 @@ impl Index {
             .ok()
             .filter(|payload: &CommitPayload| payload.version == schema::VERSION)
             .ok_or_else(|| TantivyError::SchemaError("another version wrote it".into()))?;
-        let segments = metas.segments.into_iter().map(|meta| Segment::open(&index.segment(meta), now));
+        let segments =
+            metas.segments.into_iter().map(|meta| Segment::open(&index.segment(meta), now));
         Ok(Self {
             segments: segments.collect::<tantivy::Result<_>>()?,
             tips: payload.tips,

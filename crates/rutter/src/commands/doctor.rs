@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use rutter_core::text::{counted, printable};
-use rutter_core::{Origin, State, Store};
+use rutter_core::{Origin, Store};
 use rutter_engine::{Filter, LastRun, Project, Repaired, StoreError, Workspace, model, sync};
 use rutter_hosts::setup::Direction;
 use rutter_hosts::{HOSTS, Host};

@@ -62,7 +62,10 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
         ("state", content.state.to_string()),
         ("said", content.said.map(output::time).unwrap_or_default()),
         ("summary", content.summary.as_deref().map(by_agent).unwrap_or_default()),
-        (if memory.ended { "ended" } else { "until" }, content.until.map(output::time).unwrap_or_default()),
+        (
+            if memory.ended { "ended" } else { "until" },
+            content.until.map(output::time).unwrap_or_default(),
+        ),
         ("stale", memory.stale_because.clone().unwrap_or_default()),
         ("tags", output::list(&content.tags)),
         ("paths", output::list(&content.paths)),
@@ -76,7 +79,12 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
     ];
     fields.extend(content.evidence.iter().map(|seen| ("evidence", seen.to_string())));
     fields.extend(content.links.iter().map(|link| ("link", link.to_string())));
-    fields.extend(memory.replaced_by.iter().map(|new| ("replaced", format!("by {} {}", new.id.short(), new.title))));
+    fields.extend(
+        memory
+            .replaced_by
+            .iter()
+            .map(|new| ("replaced", format!("by {} {}", new.id.short(), new.title))),
+    );
     fields.retain(|(_, value)| !value.is_empty());
     fields
 }

@@ -13,7 +13,7 @@ fn turn_end_keeps_the_lesson_and_tells_only_the_user() {
     session.finds_a_fix();
     assert!(sandbox.titles().is_empty());
     let reply = session.stop();
-    assert_eq!((&*reply.notice, &*reply.context), ("Rutter kept 1 gotcha. See `rutter list`.", ""));
+    assert!(reply.notice.starts_with("Rutter kept 1 gotcha:\n[") && reply.context.is_empty());
     assert!(session.stop().is_silent());
 
     let memory = &sandbox.json(&["list"])[0];
@@ -43,7 +43,7 @@ fn a_journal_left_by_a_crash_is_learned_by_the_next_session() {
     let next = sandbox.session("next");
     next.start();
     assert_eq!(sandbox.titles(), [TITLE]);
-    assert_eq!(next.stop().notice, "Rutter kept 1 gotcha. See `rutter list`.");
+    assert!(next.stop().notice.starts_with("Rutter kept 1 gotcha:\n["));
 }
 
 #[test]

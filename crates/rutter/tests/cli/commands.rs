@@ -105,10 +105,19 @@ fn bad_input_names_its_cause() {
 }
 
 #[test]
-fn what_is_written_twice_is_two_memories() {
+fn the_same_words_for_the_same_place_are_one_memory() {
     let sandbox = Sandbox::new();
-    assert_ne!(sandbox.remember("Same", &[]), sandbox.remember("Same", &[]));
-    assert_eq!(sandbox.titles(), ["Same", "Same"]);
+    let id = sandbox.remember("Deploy from tags", &[]);
+    let said = sandbox.rutter(&["remember", "deploy  from tags.", "--tag", "ci"]).ok();
+    assert_eq!(said, format!("Already remembered: {} Deploy from tags\n", &id[..8]));
+    assert_eq!(sandbox.json(&["show", &id])["tags"][0], "ci");
+    for other in [["--store", "team"], ["--kind", "rule"], ["--path", "a"], ["--body", "Why"]] {
+        let first = sandbox.remember("Deploy from tags", &other);
+        assert_ne!(first, id);
+        assert_eq!(sandbox.remember("Deploy from tags", &other), first);
+    }
+    sandbox.rutter(&["edit", &id, "--state", "retired"]).ok();
+    assert_ne!(sandbox.remember("Deploy from tags", &[]), id);
 }
 
 #[test]

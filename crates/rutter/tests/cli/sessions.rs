@@ -46,7 +46,7 @@ fn a_session_that_starts_above_repositories_follows_each_call() {
     assert!(!in_web.context.contains("generated"));
 
     api.session("one").finds_a_fix();
-    assert_eq!(session.stop().notice, "Rutter kept 1 gotcha. See `rutter list`.");
+    assert!(session.stop().notice.starts_with("Rutter kept 1 gotcha:\n["));
     assert_eq!(api.titles(), ["Never edit generated code", LESSON]);
     assert_eq!(web.titles(), ["Rows must stay sorted"]);
 }

@@ -6,10 +6,6 @@ use crate::support::{Reply, Sandbox, Session};
 
 const ERROR: &str = "error: the widget is in a mood";
 
-fn as_agent(sandbox: &Sandbox) -> Sandbox {
-    sandbox.with("CLAUDECODE", 1).with("CLAUDE_CODE_CHILD_SESSION", 1)
-}
-
 /// A failure that an edit to a configuration file gets past. Returns the reply to the passing call.
 fn fixes_a_setting(session: &Session, task: &str) -> Reply {
     assert!(session.fails(&format!("make {task}"), ERROR).is_silent());
@@ -39,7 +35,7 @@ fn the_agent_is_asked_once_and_its_answer_is_the_memory() {
     assert_eq!(sandbox.json(&["list", "--suggested"]), json!([suggestion]));
 
     let words = "-Set `calm = true` in widget.toml";
-    let kept = as_agent(&sandbox).json(&["keep", &id, "--title", words]);
+    let kept = sandbox.for_agent().json(&["keep", &id, "--title", words]);
     assert_eq!((&kept["id"], &kept["origin"]), (&suggestion["id"], &json!("agent")));
     assert_eq!(sandbox.json(&["keep", &id, "--title", "Other words"]), kept);
     assert_eq!(sandbox.session("two").fails("make site", ERROR).titles(), [words]);
@@ -127,10 +123,10 @@ fn only_a_person_can_keep_unsafe_advice() {
     let unsafe_id = unsafe_id.as_str().unwrap();
     let other_id = asked(&fixes_a_setting(&sandbox.session("three"), "site")).unwrap();
     let words = "Run git reset --hard first.";
-    as_agent(&sandbox).rutter(&["keep", &other_id, "--title", words]).ok();
+    sandbox.for_agent().rutter(&["keep", &other_id, "--title", words]).ok();
     assert!(sandbox.titles_of(&["list", "--suggested"]).contains(&words.to_owned()));
     for id in [unsafe_id, &other_id] {
-        let error = as_agent(&sandbox).rutter(&["keep", id]).error();
+        let error = sandbox.for_agent().rutter(&["keep", id]).error();
         assert!(error.contains("only a person can keep advice"), "{error}");
     }
     assert!(sandbox.titles().is_empty());

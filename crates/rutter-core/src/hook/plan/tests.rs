@@ -70,7 +70,10 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
         ),
         (
             read(),
-            steps(&[Record, deliver(Occasion::Ongoing, &[Search::Words, GOTCHAS], PORTABLE)], &[MaskEarlier]),
+            steps(
+                &[Record, deliver(Occasion::Ongoing, &[Search::Words, GOTCHAS], PORTABLE)],
+                &[MaskEarlier],
+            ),
         ),
         (turn_end(), steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun])),
         (event(Moment::End), steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun])),
@@ -89,7 +92,11 @@ fn the_host_decides_when_the_opening_arrives_and_how_large_it_may_be() {
         (CODEX, start(), vec![deliver(FRESH, &[], CODEX.start_bytes)]),
         (GEMINI, start(), vec![]),
         (GEMINI, prompt("Go on"), vec![Record, late]),
-        (GEMINI, read(), vec![Record, deliver(Occasion::Ongoing, &[Search::Words, GOTCHAS], PORTABLE)]),
+        (
+            GEMINI,
+            read(),
+            vec![Record, deliver(Occasion::Ongoing, &[Search::Words, GOTCHAS], PORTABLE)],
+        ),
     ] {
         let plan = plan_alone(&event, host, &Settings::default());
         assert_eq!(plan.before_reply, expected, "{event:?} in {}", host.id);
@@ -107,7 +114,11 @@ fn a_context_that_started_gets_a_late_opening_for_each_project_that_it_has_not_h
         (of_subagent(read()), "web", Occasion::Ongoing),
     ] {
         let plan = plan(&event, &session, &project(name), CODEX, &Settings::default());
-        assert_eq!(plan.before_reply, [Record, deliver(occasion, &[Search::Words, GOTCHAS], PORTABLE)], "{name}");
+        assert_eq!(
+            plan.before_reply,
+            [Record, deliver(occasion, &[Search::Words, GOTCHAS], PORTABLE)],
+            "{name}"
+        );
     }
 }
 

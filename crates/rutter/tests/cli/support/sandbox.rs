@@ -101,6 +101,22 @@ impl Sandbox {
         sandbox
     }
 
+    /// In an agent's shell.
+    pub(crate) fn for_agent(&self) -> Self {
+        self.with("CLAUDECODE", 1).with("CLAUDE_CODE_CHILD_SESSION", 1)
+    }
+
+    /// Has the user say `words` in a session, and returns the id of the memory that quotes them.
+    #[track_caller]
+    pub(crate) fn say(&self, words: &str) -> String {
+        let session = self.session(&format!("saying {words}"));
+        session.prompt(words);
+        session.stop();
+        let all = self.json(&["list"]);
+        let quote = all.as_array().unwrap().iter().find(|memory| memory["body"] == words);
+        quote.expect("the words are kept")["id"].as_str().unwrap()[..8].to_owned()
+    }
+
     /// On a day of March 2026.
     pub(crate) fn on_day(&self, day: u8) -> Self {
         self.with("RUTTER_NOW", format!("2026-03-{day:02}T12:00:00Z"))
