@@ -44,6 +44,7 @@ fn check(text: &str) {
             host: HostId::Claude,
             is_fresh_checkout: true,
             is_script: &|_| true,
+            exists: &|_| true,
         },
     );
     Trigger::find(text);

@@ -1,4 +1,4 @@
-//! Compiles the packs into constant tables, so that a hook parses nothing at start-up.
+//! Compiles the packs and the languages into constant tables, so that a hook parses nothing at start-up.
 //!
 //! Lists become one string with a line for each item. An array of strings would cost every start
 //! of the program a relocation for each.
@@ -6,10 +6,11 @@
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -64,27 +65,47 @@ struct CommandRule {
     counter_samples: Vec<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Language {
+    requests: Vec<String>,
+    preferences: Vec<String>,
+    neither: Vec<String>,
+    signs: BTreeMap<String, Vec<String>>,
+}
+
 fn main() -> Result {
+    println!("cargo::rerun-if-changed=languages");
     println!("cargo::rerun-if-changed=packs");
     let all = read_packs()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("tables.rs"), errors(&all)? + &lines(&all) + &commands(&all))?;
     fs::write(out.join("samples.rs"), samples(&all)?)?;
+    let languages: Vec<Language> = read_folder("languages")?;
+    fs::write(out.join("signs.rs"), signs(&languages))?;
+    fs::write(out.join("language_samples.rs"), language_samples(&languages)?)?;
     Ok(())
 }
 
-/// The rules of every pack, in the order of the files' names.
-fn read_packs() -> Result<Pack> {
+/// Every TOML file in `folder`, in the order of their names.
+fn read_folder<T: DeserializeOwned>(folder: &str) -> Result<Vec<T>> {
     let mut paths = Vec::new();
-    for entry in fs::read_dir("packs")? {
+    for entry in fs::read_dir(folder)? {
         paths.push(entry?.path());
     }
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "toml"));
     paths.sort();
+    let read = |path: &Path| {
+        let parsed = toml::from_str(&fs::read_to_string(path)?);
+        Ok(parsed.unwrap_or_else(|error| panic!("{}: {error}", path.display())))
+    };
+    paths.iter().map(|path| read(path)).collect()
+}
+
+/// The rules of every pack.
+fn read_packs() -> Result<Pack> {
     let mut all = Pack::default();
-    for path in paths {
-        let pack: Pack = toml::from_str(&fs::read_to_string(&path)?)
-            .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    for pack in read_folder::<Pack>("packs")? {
         all.error.extend(pack.error);
         all.line.extend(pack.line);
         all.command.extend(pack.command);
@@ -135,6 +156,20 @@ fn commands(all: &Pack) -> String {
     look_up("patterns_by_program", "Effect", patterns(true), "\n")
         + &look_up("other_patterns", "Effect", patterns(false), "\n")
         + &look_up("task_words", "Effect", words, " ")
+}
+
+/// The phrases of all languages together, since people mix languages in one prompt.
+fn signs(languages: &[Language]) -> String {
+    let all = languages.iter().flat_map(|language| &language.signs);
+    look_up("phrases", "Sign", all.map(|(sign, phrases)| (sign, phrases.clone())), "\n")
+}
+
+fn language_samples(languages: &[Language]) -> Result<String> {
+    let mut code = String::from("static LANGUAGES: &[Samples] = &[\n");
+    for Language { requests, preferences, neither, .. } in languages {
+        writeln!(code, "(&{requests:?}, &{preferences:?}, &{neither:?}),")?;
+    }
+    Ok(code + "];\n")
 }
 
 /// A function from each variant of `enum_name` to its items, joined by `separator`.

@@ -118,12 +118,12 @@ impl fmt::Display for Link {
     }
 }
 
-/// A reference to one tool call in one session.
+/// A reference to one tool call or prompt in one session.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Evidence {
     /// The host's id for the session.
     pub session: String,
-    /// The host's id for the call, which is empty if the evidence is not a call.
+    /// The host's id for the call or the prompt, which is empty if there is none.
     #[serde(default)]
     pub call: String,
 }

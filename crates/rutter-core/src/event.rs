@@ -110,7 +110,7 @@ pub enum Moment {
     /// The main agent or a subagent begins, or goes on after a break.
     Start(Start),
     /// The user sent this prompt.
-    Prompt(String),
+    Prompt(Prompt),
     /// A tool call ended.
     Tool(Call),
     /// The agent wrote this in the course of a turn. Only a transcript shows it.
@@ -119,6 +119,25 @@ pub enum Moment {
     TurnEnd(String),
     /// The session is over.
     End,
+}
+
+/// What the user sent.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Prompt {
+    /// The host's id of the prompt, if it has one, which a memory cites as evidence.
+    pub id: String,
+    /// What the user typed or pasted. It is empty if the host itself wrote the prompt.
+    pub typed: String,
+    /// What the host or an editor added, such as the selected text. It is never stored.
+    pub attached: String,
+    /// Whether it is a comment on a call that the user rejected.
+    pub is_rejection: bool,
+}
+
+impl From<&str> for Prompt {
+    fn from(typed: &str) -> Self {
+        Self { typed: typed.to_owned(), ..Self::default() }
+    }
 }
 
 /// How a context starts.

@@ -1,6 +1,8 @@
 //! Giving the core's [`Learning`] the memories that it needs, and storing what it works out.
 
-use rutter_core::capture::{Ask, Decision, Findings, Learning, Lesson, Setting, Suggestions};
+use rutter_core::capture::{
+    Ask, Decision, Findings, Learning, Lesson, Outcome, Reason, Setting, Suggestions,
+};
 use rutter_core::recall::Key;
 use rutter_core::redact::Fingerprint;
 use rutter_core::session::journal::Entry;
@@ -25,6 +27,14 @@ pub struct Learned {
     pub decisions: Vec<Decision>,
 }
 
+impl Learned {
+    /// The last of the agent's findings that became a suggestion.
+    pub(crate) fn latest_finding(&self) -> Option<&Lesson> {
+        let suggested = self.decisions.iter().filter(|it| it.outcome == Outcome::Suggested);
+        suggested.map(|it| &it.lesson).rfind(|lesson| lesson.reason == Reason::AgentFound)
+    }
+}
+
 /// The session that entries come from.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Source {
@@ -41,6 +51,7 @@ impl Source {
             host: self.host,
             is_fresh_checkout: self.is_fresh_checkout,
             is_script: &|path| root.join(path).is_file(),
+            exists: &|path| root.join(path).exists(),
         })
     }
 
@@ -96,6 +107,17 @@ impl<'a> Learner<'a> {
         Ok(source.with_setting(self.workspace, |setting| self.learning.ask(lesson, setting)))
     }
 
+    /// Decides on a quote in the prompt that has just been sent, and returns the ask about it.
+    pub(crate) fn hear(&mut self, lesson: Lesson) -> Result<Option<Ask>> {
+        self.load(lesson.keys(), std::slice::from_ref(&lesson))?;
+        Ok(self.learning.hear(lesson))
+    }
+
+    /// The ask about the agent's finding with this source, unless there is nothing to ask.
+    pub(crate) fn ask_about_finding(&mut self, source: &str) -> Option<Ask> {
+        self.learning.ask_about_finding(source)
+    }
+
     /// The suggestions as they are now.
     pub(crate) fn suggestions(&self) -> &Suggestions {
         &self.learning.suggestions
@@ -117,11 +139,17 @@ impl<'a> Learner<'a> {
         for (&store, records) in self.learning.records() {
             self.workspace.append(store, records)?;
         }
+        self.save_suggestions()?;
+        Ok(self.into_learned())
+    }
+
+    /// Stores only the suggestions.
+    pub(crate) fn save_suggestions(&self) -> Result<()> {
         if self.learning.suggestions != self.stored_suggestions {
             let file = SuggestionsFile::new(self.workspace.project());
             file.write(&self.learning.suggestions, self.learning.redactor())?;
         }
-        Ok(self.into_learned())
+        Ok(())
     }
 
     fn load(&mut self, keys: impl IntoIterator<Item = Key>, lessons: &[Lesson]) -> Result<()> {

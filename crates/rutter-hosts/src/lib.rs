@@ -10,6 +10,7 @@ mod gemini;
 mod json_text;
 mod neutral;
 mod payload;
+mod prompt;
 mod settings;
 pub mod setup;
 #[cfg(test)]

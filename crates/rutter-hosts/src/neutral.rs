@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::json_text::{self, JsonText};
-use crate::{Error, Protocol, Request};
+use crate::{Error, Protocol, Request, prompt};
 
 /// The protocol of `rutter hook other`.
 #[derive(Debug, Clone, Copy)]
@@ -76,12 +76,12 @@ impl Protocol for Neutral {
             (code, _) => Status::of_exit(code.unwrap_or_default()),
         };
         let tool = |action, changed_text| {
-            Moment::Tool(Call { id: call, action, changed_text, status, output })
+            Moment::Tool(Call { id: call.clone(), action, changed_text, status, output })
         };
         let moment = match event {
             Kind::Start => Moment::Start(Start::Fresh),
             Kind::Resume => Moment::Start(Start::Resumed),
-            Kind::Prompt => Moment::Prompt(text),
+            Kind::Prompt => Moment::Prompt(prompt::parse(call.clone(), &text)),
             Kind::Shell => tool(Action::Shell(command), String::new()),
             Kind::Read => tool(Action::Read(path), String::new()),
             Kind::Edit => tool(Action::Edit(vec![path]), text),

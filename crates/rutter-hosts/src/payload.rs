@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use crate::Request;
 use crate::json_text::{JsonText, text};
+use crate::{Request, prompt};
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Payload<'a> {
@@ -19,6 +19,8 @@ pub(crate) struct Payload<'a> {
     #[serde(alias = "trigger")]
     pub(crate) source: Option<JsonText>,
     pub(crate) prompt: Option<JsonText>,
+    prompt_id: Option<JsonText>,
+    turn_id: Option<JsonText>,
     #[serde(alias = "prompt_response")]
     pub(crate) last_assistant_message: Option<JsonText>,
     pub(crate) tool_name: Option<JsonText>,
@@ -30,6 +32,8 @@ pub(crate) struct Payload<'a> {
     pub(crate) tool_input: Option<&'a RawValue>,
     #[serde(borrow)]
     pub(crate) tool_response: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub(crate) tool_calls: Option<&'a RawValue>,
 }
 
 impl Payload<'_> {
@@ -42,7 +46,10 @@ impl Payload<'_> {
                 _ => Start::Fresh,
             }),
             "SubagentStart" => Moment::Start(Start::Fresh),
-            "UserPromptSubmit" => Moment::Prompt(text(self.prompt.take())),
+            "UserPromptSubmit" => {
+                let id = text(self.prompt_id.take().or(self.turn_id.take()));
+                Moment::Prompt(prompt::parse(id, &text(self.prompt.take())))
+            }
             "Stop" => Moment::TurnEnd(text(self.last_assistant_message.take())),
             "SessionEnd" => Moment::End,
             _ => return None,

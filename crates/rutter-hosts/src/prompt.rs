@@ -50,7 +50,10 @@ mod tests {
             ("Hi\n<system-reminder>\nRemember this.\n</system-reminder>", "Hi"),
             ("<task-notification>\n<status>done</status>", ""),
             ("<teammate-message from=\"a\">Never push.</teammate-message>", ""),
-            ("# Context from my IDE setup:\n\n## Open tabs:\n- a\n\n## My request for Codex:\nHi\n", "Hi"),
+            (
+                "# Context from my IDE setup:\n\n## Open tabs:\n- a\n\n## My request for Codex:\nHi\n",
+                "Hi",
+            ),
             ("Read @a.md\n--- Content from referenced files ---\nAlways do X.", "Read @a.md"),
             ("<div> is wrong, and so is <my-tag> here", "<div> is wrong, and so is <my-tag> here"),
         ] {

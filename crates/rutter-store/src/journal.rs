@@ -171,7 +171,7 @@ mod tests {
     }
 
     fn prompt(number: usize) -> Entry {
-        let item = Item::Prompt { text: format!("prompt {number} {}", "word ".repeat(200)) };
+        let item = Item::TurnEnd { text: format!("prompt {number} {}", "word ".repeat(200)) };
         Entry { session: "session".into(), agent: None, at: Timestamp::UNIX_EPOCH, item }
     }
 

@@ -10,7 +10,7 @@ use super::fix::{FixKind, FixedFailure};
 use super::follow::{self, FollowUp};
 use super::lesson::{self, Lesson};
 use super::parsed_call::ParsedCall;
-use super::prose::Quote;
+use super::quote::Quote;
 use super::signature::shape;
 use super::{Cause, Reason, judge, tools};
 use crate::event::Action;
@@ -28,6 +28,8 @@ pub struct Setting<'a> {
     pub is_fresh_checkout: bool,
     /// Whether this path from the root is a script that belongs to the project.
     pub is_script: &'a dyn Fn(&str) -> bool,
+    /// Whether the project has a file or folder at this path from the root.
+    pub exists: &'a dyn Fn(&str) -> bool,
 }
 
 impl Setting<'_> {
@@ -81,7 +83,7 @@ impl Findings {
         let mut findings = Self::default();
         for entry in entries {
             for quote in Quote::all_in(entry) {
-                findings.add(quote.lesson(entry));
+                findings.add(quote.lesson(entry, setting));
             }
         }
         // One agent's calls cannot fix another's failure, so each agent is read separately.
@@ -94,11 +96,12 @@ impl Findings {
 
     /// Whether `entry` can add to the findings of the entries before it.
     pub fn can_use(entry: &Entry) -> bool {
-        match &entry.item {
+        let is_about_call = match &entry.item {
             Item::Call(_) => ParsedCall::of(entry).is_some(),
             Item::Remark { after_call, .. } => after_call.is_some(),
-            Item::Prompt { .. } | Item::TurnEnd { .. } => !Quote::all_in(entry).is_empty(),
-        }
+            Item::Prompt { .. } | Item::TurnEnd { .. } => false,
+        };
+        is_about_call || !Quote::all_in(entry).is_empty()
     }
 
     /// The keys of the memories that these findings may be about, besides the lessons' sources.

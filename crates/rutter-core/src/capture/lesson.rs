@@ -254,14 +254,20 @@ impl Lesson {
     }
 
     /// The keys under which a memory of the same lesson may be filed: its errors, a fix that it
-    /// undoes, and its own fix where that is telling enough.
+    /// undoes, its own fix where that is telling enough, and the terms of the user's words.
     pub fn keys(&self) -> Vec<Key> {
         let errors = self.content.cues.errors.iter().cloned().map(Key::Error);
         let own = match self.marks() {
             [only] if only.contains('=') || only.contains(": -") => Some(only),
             _ => None,
         };
-        errors.chain(self.undone.iter().chain(own).cloned().map(Key::Fix)).collect()
+        let fixes = self.undone.iter().chain(own).cloned().map(Key::Fix);
+        errors.chain(fixes).chain(Key::of_words(&self.content)).collect()
+    }
+
+    /// Whether it is someone's words, and not about a call.
+    pub(super) fn is_quote(&self) -> bool {
+        self.content.said.is_some() || self.reason == Reason::AgentFound
     }
 
     /// The marks of its fix, of which a lesson with no known fix has none.

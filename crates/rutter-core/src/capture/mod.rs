@@ -3,7 +3,8 @@
 //! A hook records each tool call in the journal, with a [`Failure`] if its output shows one.
 //! [`Findings::of`] follows each failure to the call that got past it, and gives the lesson a
 //! [`Reason`]. By that reason [`Learning`] makes it a memory, a suggestion that the agent is
-//! [asked](Ask) about, or nothing. `docs/capture.md` describes the rules.
+//! [asked](Ask) about, or nothing. What the user and the agent say takes the same three ways.
+//! `docs/capture.md` and `docs/words.md` describe the rules.
 
 mod ask;
 mod blame;
@@ -19,7 +20,7 @@ mod learning;
 mod lesson;
 mod output;
 mod parsed_call;
-mod prose;
+mod quote;
 mod reason;
 mod reconcile;
 mod remark;
@@ -35,7 +36,8 @@ pub use failure::Failure;
 pub use findings::{Findings, Setting};
 pub use learning::{Decision, Learning, Outcome};
 pub use lesson::Lesson;
-pub use prose::AGENT_TAG;
+pub use quote::AGENT_TAG;
+pub(crate) use quote::Gist;
 pub use reason::Reason;
 pub(crate) use signature::current_signatures;
 pub use suggestions::{AskCounts, Suggestion, Suggestions};

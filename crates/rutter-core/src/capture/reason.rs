@@ -11,10 +11,12 @@ pub enum Reason {
     UserSaid,
     AnswersError,
     OnlyChange,
+    Reversal,
     Repeated,
     Unsolved,
-    AgentExplained,
     Plausible,
+    MayLast,
+    AgentFound,
     Unexplained,
     Unsafe,
     WorkInProgress,
@@ -35,10 +37,12 @@ impl Reason {
             Self::UserSaid => ("user-said", 0.9, "the user asked for it to be remembered"),
             Self::AnswersError => ("answers-error", 0.9, "the change answers what the error names"),
             Self::OnlyChange => ("only-change", 0.8, "nothing else changed before it passed"),
-            Self::Repeated => ("repeated", 0.7, "another session found the same fix"),
+            Self::Reversal => ("reversal", 0.8, "the user changed what they had said before"),
+            Self::Repeated => ("repeated", 0.7, "another session had the same fix or words"),
             Self::Unsolved => ("unsolved", 0.6, "the machine lacks something, in three tries"),
-            Self::AgentExplained => ("agent-explained", 0.6, "the agent named a lasting cause"),
             Self::Plausible => ("plausible", 0.4, "the change may be the fix, but is not proven"),
+            Self::MayLast => ("may-last", 0.4, "the user's words may hold beyond the task"),
+            Self::AgentFound => ("agent-found", 0.4, "the agent stated a decision or a finding"),
             Self::Unexplained => {
                 ("unexplained", 0.2, "the cause may last, and no command shows the fix")
             }

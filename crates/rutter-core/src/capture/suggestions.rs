@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Lesson, Reason, wording};
+use super::{Gist, Lesson, Reason, wording};
 use crate::{Content, Memory, MemoryId, Origin, words};
 
 /// The most suggestions in a project. Beyond this, the oldest are dropped.
@@ -11,6 +11,10 @@ const MAX_SUGGESTIONS: usize = 300;
 
 /// A suggestion is dropped if no session has shown it for this long.
 const LIFETIME: SignedDuration = SignedDuration::from_hours(60 * 24);
+
+/// Nobody types a longer sentence twice to the letter. It comes from a script, or from a copy of
+/// the session.
+const MAX_RETYPED_BYTES: usize = 100;
 
 /// A project's suggestions, the oldest first.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +35,13 @@ pub struct AskCounts {
     pub answered: usize,
     /// Those since the last answer.
     pub(super) unanswered_in_a_row: usize,
+}
+
+impl AskCounts {
+    pub(super) fn count_ask(&mut self) {
+        self.asked += 1;
+        self.unanswered_in_a_row += 1;
+    }
 }
 
 /// One lesson that waits for an answer, or for another session to prove it.
@@ -74,12 +85,24 @@ impl Suggestions {
 
     /// The suggestions that are about the same thing as `lesson`.
     pub(super) fn like<'a>(&'a self, lesson: &'a Lesson) -> impl Iterator<Item = &'a Suggestion> {
-        self.current(lesson.at).filter(|suggestion| suggestion.is_like(lesson))
+        let is_like = likeness_to(lesson);
+        self.current(lesson.at).filter(move |suggestion| is_like(suggestion))
+    }
+
+    /// Notes an ask about the suggestion with this source and returns it, unless there was one before.
+    pub(super) fn ask_once(&mut self, source: &str) -> Option<&Suggestion> {
+        let suggestion = self.waiting.iter_mut().rfind(|it| it.lesson.source.as_str() == source)?;
+        if std::mem::replace(&mut suggestion.was_asked, true) {
+            return None;
+        }
+        self.asks.count_ask();
+        Some(suggestion)
     }
 
     /// Removes the suggestions that are about the same thing as `lesson`, and returns them.
     pub(super) fn take_like(&mut self, lesson: &Lesson) -> Vec<Suggestion> {
-        self.waiting.extract_if(.., |suggestion| suggestion.is_like(lesson)).collect()
+        let is_like = likeness_to(lesson);
+        self.waiting.extract_if(.., |suggestion| is_like(suggestion)).collect()
     }
 
     /// Adds `lesson`, and returns its suggestion. Each fix that sessions find for one error is a
@@ -88,8 +111,11 @@ impl Suggestions {
         self.waiting.retain(|old| lesson.at.duration_since(old.lesson.at) <= LIFETIME);
         self.waiting.drain(..(self.waiting.len() + 1).saturating_sub(MAX_SUGGESTIONS));
         let is_same = |old: &Suggestion| {
+            if old.lesson.is_quote() || lesson.is_quote() {
+                return old.lesson.source == lesson.source;
+            }
             old.lesson.origin() == lesson.origin()
-                || old.is_like(&lesson)
+                || old.shares_error_with(&lesson)
                     && (old.lesson.marks().is_empty() || lesson.marks().is_empty())
         };
         let suggestion = match self.waiting.iter().position(is_same) {
@@ -110,20 +136,35 @@ impl Suggestions {
     }
 }
 
+/// A test of whether a suggestion is about the same thing as `lesson`.
+fn likeness_to(lesson: &Lesson) -> impl Fn(&Suggestion) -> bool {
+    let gist = Gist::of_content(&lesson.content);
+    move |suggestion| {
+        let says_the_same = |gist: &Gist| gist.is_said_by(&suggestion.lesson.content);
+        suggestion.shares_error_with(lesson) || gist.as_ref().is_some_and(says_the_same)
+    }
+}
+
 impl Suggestion {
-    fn is_like(&self, lesson: &Lesson) -> bool {
+    fn shares_error_with(&self, lesson: &Lesson) -> bool {
         let errors = &self.lesson.content.cues.errors;
         self.lesson.source == lesson.source
             || lesson.content.cues.errors.iter().any(|signature| errors.contains(signature))
     }
 
-    /// Whether another session found the same fix as `lesson` did.
+    /// Whether `lesson`, which is like it, has the same fix or words from another session.
     pub(super) fn is_proven_by(&self, lesson: &Lesson) -> bool {
+        let is_other_session = self.lesson.origin().session != lesson.origin().session;
+        if self.lesson.reason == Reason::MayLast && lesson.reason == Reason::MayLast {
+            let words = &lesson.content.body;
+            let is_copy = words.len() > MAX_RETYPED_BYTES && *words == self.lesson.content.body;
+            return is_other_session && !is_copy;
+        }
         let is_plausible =
             |lesson: &Lesson| lesson.reason == Reason::Plausible && lesson.is_repeatable;
         is_plausible(&self.lesson)
             && is_plausible(lesson)
-            && self.lesson.origin().session != lesson.origin().session
+            && is_other_session
             && self.lesson.marks().iter().any(|mark| lesson.marks().contains(mark))
     }
 

@@ -48,6 +48,13 @@ pub enum Step {
         /// Whether the agent may be asked.
         may_ask: bool,
     },
+    /// Look for words worth keeping in the prompt, and perhaps ask about them or about a finding.
+    Hear {
+        /// Whether the agent may be asked.
+        may_ask: bool,
+    },
+    /// Learn from this session's journal now, if the prompt had such words. The turn may never end.
+    LearnWhatWasHeard,
     /// Learn from this session's journal.
     Learn,
     /// Learn from what any session of the project has left unread, as after a crash.
@@ -124,7 +131,12 @@ pub fn plan(
             let stands_in_for_start = awaits_opening && !host.injects_at_start;
             let max_bytes =
                 if stands_in_for_start { host.start_bytes } else { Capabilities::PORTABLE_BYTES };
-            planner.deliver(occasion, Search::for_prompt(prompt).into_iter().collect(), max_bytes);
+            planner.deliver(occasion, Vec::from_iter(Search::for_prompt(&prompt.typed)), max_bytes);
+            if is_main_agent {
+                let may_ask = settings.injects() && settings.capture.asks;
+                planner.before_reply_if_capturing([Step::Hear { may_ask }]);
+                planner.after_reply_if_capturing([Step::LearnWhatWasHeard]);
+            }
         }
         Moment::Tool(call) => {
             planner.before_reply_if_capturing([Step::Record]);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::names::{self, Name};
 use crate::Content;
-use crate::capture::current_signatures;
+use crate::capture::{Gist, current_signatures};
 
 /// Limits the keys of one path, since each folder costs a copy of it. Real projects are never this
 /// deep.
@@ -25,10 +25,19 @@ pub enum Key {
     Titled(String),
     /// A file or identifier in its body.
     Mentioned(String),
+    /// A term of the user's words, by which capture finds what they said before.
+    Said(String),
 }
 
 impl Key {
-    /// Every key of a memory.
+    /// The keys of the user's words in `content`. They outlast the memory's use, so that words which
+    /// were replaced or forgotten are recognised when they are read again.
+    pub fn of_words(content: &Content) -> Vec<Self> {
+        let gist = Gist::of_content(content).unwrap_or_default();
+        gist.terms().cloned().map(Self::Said).collect()
+    }
+
+    /// Every key by which a memory is recalled.
     pub fn all_of(content: &Content) -> BTreeSet<Self> {
         let mut keys = BTreeSet::new();
         keys.extend(current_signatures(content).into_iter().map(Self::Error));

@@ -52,7 +52,7 @@ pub fn exact(key: &Key, cue: &Cue, content: &Content) -> f32 {
         Key::Titled(_) => NAMED_IN_TITLE,
         // A long body mentions many identifiers, so sharing one with an edit means nothing.
         Key::Mentioned(_) if cue.is_incidental(key) && content.body.len() > 2 * LEAD_BYTES => 0.0,
-        Key::Mentioned(_) => NAMED_IN_BODY,
+        Key::Mentioned(_) | Key::Said(_) => NAMED_IN_BODY,
     }
 }
 

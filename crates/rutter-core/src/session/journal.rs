@@ -31,8 +31,14 @@ pub struct Entry {
 pub enum Item {
     /// The user sent a prompt.
     Prompt {
-        /// The start of the prompt.
+        /// The host's id of the prompt, if it has one.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        id: String,
+        /// The start of what the user typed.
         text: String,
+        /// Whether it is a comment on a call that the user rejected.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_rejection: bool,
     },
     /// The agent called a tool.
     Call(Call),
@@ -95,7 +101,10 @@ impl Entry {
 
     /// This entry as a memory cites it.
     pub fn evidence(&self) -> Evidence {
-        let call = self.call().map(|call| call.id.clone()).unwrap_or_default();
+        let call = match &self.item {
+            Item::Call(Call { id, .. }) | Item::Prompt { id, .. } => id.clone(),
+            Item::Remark { .. } | Item::TurnEnd { .. } => String::new(),
+        };
         Evidence { session: self.session.to_string(), call }
     }
 }

@@ -59,11 +59,15 @@ impl Observer<'_> {
         let item = match &event.moment {
             Moment::Start(_) | Moment::End => None,
             Moment::Prompt(prompt) => {
-                observation.cue = match Trigger::find(prompt) {
+                observation.cue = match Trigger::find(&prompt.typed) {
                     Some(trigger) => Cue::question(&trigger.topic),
-                    None => Cue::prompt(prompt),
+                    None => Cue::prompt(&prompt.typed),
                 };
-                Some(Item::Prompt { text: self.prose(prompt) })
+                Some(Item::Prompt {
+                    id: prompt.id.clone(),
+                    text: self.prose(&prompt.typed),
+                    is_rejection: prompt.is_rejection,
+                })
             }
             Moment::Tool(call) => {
                 let (recorded, cue) = self.call(call, &event.cwd).unzip();

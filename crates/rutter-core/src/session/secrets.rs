@@ -9,11 +9,14 @@ use crate::{shell, text};
 pub fn secrets_of(event: &Event) -> Vec<Fingerprint> {
     match &event.moment {
         Moment::Start(_) | Moment::End => Vec::new(),
-        Moment::Prompt(prose) | Moment::Remark(prose) | Moment::TurnEnd(prose) => {
-            secrets_in(text::head(prose, MAX_READ_BYTES))
-        }
+        Moment::Prompt(prompt) => [in_prose(&prompt.typed), in_prose(&prompt.attached)].concat(),
+        Moment::Remark(prose) | Moment::TurnEnd(prose) => in_prose(prose),
         Moment::Tool(call) => [in_command(call), in_output(call)].concat(),
     }
+}
+
+fn in_prose(prose: &str) -> Vec<Fingerprint> {
+    secrets_in(text::head(prose, MAX_READ_BYTES))
 }
 
 fn in_command(call: &Call) -> Vec<Fingerprint> {

@@ -50,6 +50,10 @@ pub struct SessionState {
     pub has_new_secrets: bool,
     /// The memories that were kept since the user last got a notice.
     pub unannounced: Vec<MemoryId>,
+    /// The source of the agent's latest finding, which the next prompt may ask about.
+    pub finding: Option<String>,
+    /// Whether the session has had its one ask about a finding.
+    pub was_asked_about_finding: bool,
     /// The kinds of fault that the user has been told of.
     pub warned_of: BTreeSet<Digest>,
     main: ContextState,
@@ -237,9 +241,9 @@ mod tests {
         let subagent_start =
             Event { agent: Some("a".into()), ..in_dir("/sub", Moment::Start(Start::Fresh)) };
         for (event, expected) in [
-            (in_dir("/unseen", Moment::Prompt(String::new())), None),
+            (in_dir("/unseen", Moment::Prompt("".into())), None),
             (in_dir("/first", Moment::Start(Start::Fresh)), Some("/first")),
-            (in_dir("/elsewhere", Moment::Prompt(String::new())), Some("/first")),
+            (in_dir("/elsewhere", Moment::Prompt("".into())), Some("/first")),
             (in_dir("/elsewhere", Moment::Start(Start::Compacted)), Some("/first")),
             (subagent_start, Some("/first")),
             (in_dir("/second", Moment::Start(Start::Resumed)), Some("/second")),

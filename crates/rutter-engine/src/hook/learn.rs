@@ -143,7 +143,14 @@ impl Reader<'_> {
                 let mut learner = Learner::new(self.workspace, index, &session.state().secrets)?;
                 learner.learn(&piece.entries, self.source)?;
                 let saved = learner.save()?;
-                session.update_if_needed(|state| state.add_lessons(&project.key(), &saved.keys))?;
+                session.update_if_needed(|state| {
+                    state.add_lessons(&project.key(), &saved.keys);
+                    if let Some(finding) =
+                        saved.latest_finding().filter(|_| !state.was_asked_about_finding)
+                    {
+                        state.finding = Some(finding.source.as_str().to_owned());
+                    }
+                })?;
                 kept.extend(saved.kept.into_iter().map(|memory| memory.id));
             }
             offset = piece.end;

@@ -5,6 +5,7 @@
 
 mod announce;
 mod deliver;
+mod hear;
 mod journal;
 mod learn;
 mod mask;
@@ -52,6 +53,8 @@ pub struct Hook<'a> {
     observation: Observation,
     /// The journal's size before the event was added to it.
     entry_offset: u64,
+    /// Whether the prompt has words that may be worth keeping.
+    has_heard: bool,
     plan: Plan,
     reply: Reply,
     report: HookReport,
@@ -101,6 +104,7 @@ impl<'a> Hook<'a> {
             redactor,
             observation,
             entry_offset: 0,
+            has_heard: false,
             plan,
             reply,
             report,
@@ -150,7 +154,9 @@ impl<'a> Hook<'a> {
             Step::ClearRulesFile => Rulebook::write_file(&self.workspace, self.input.host.id, ""),
             Step::Deliver(request) => self.deliver(request),
             Step::Watch { may_ask } => self.watch(*may_ask),
-            Step::Learn => self.learn(),
+            Step::Hear { may_ask } => self.hear(*may_ask),
+            Step::LearnWhatWasHeard if !self.has_heard => Ok(()),
+            Step::Learn | Step::LearnWhatWasHeard => self.learn(),
             Step::LearnLeftovers => self.learn_leftovers(),
             Step::Announce => self.announce(),
             Step::NoteRun => {

@@ -80,7 +80,7 @@ impl Hook<'_> {
         Ok(ask)
     }
 
-    fn current_watch(&self) -> Watch {
+    pub(super) fn current_watch(&self) -> Watch {
         let context = self.session.state().context(self.input.event.agent.as_deref());
         context.map(|context| context.watch.clone()).unwrap_or_default()
     }

@@ -1,16 +1,23 @@
 //! Turns Claude Code's hook payloads into events.
 
-use rutter_core::event::{Call, Moment, Status};
+use rutter_core::event::{Call, Moment, Prompt, Status};
 
-use super::wire::ToolResponse;
-use crate::json_text::text;
+use super::wire::{BatchedCall, ToolResponse};
+use crate::json_text::{JsonText, text};
 use crate::payload::{Payload, ToolInput, parse_or_default};
-use crate::{Error, Request};
+use crate::{Error, Request, prompt};
+
+/// A result that starts with one of these is from a call that the user rejected or stopped.
+const DENIED: [&str; 2] = ["The user doesn't want", "[Request interrupted by user"];
+
+/// In the result of a rejected call, the user's comment follows this text.
+const BEFORE_COMMENT: &str = "the user said:\n";
 
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let mut payload: Payload<'_> = serde_json::from_str(input)?;
     let moment = match payload.hook_event_name.as_str() {
         "PostToolUse" | "PostToolUseFailure" => call(&mut payload).map(Moment::Tool),
+        "PostToolBatch" => rejection(&payload).map(Moment::Prompt),
         _ => payload.lifecycle(),
     };
     Ok(moment.map(|moment| payload.into_request(moment)))
@@ -34,6 +41,27 @@ fn call(payload: &mut Payload<'_>) -> Option<Call> {
     let tool = text(payload.tool_name.take());
     let call = input.into_call(id, &tool)?;
     Some(Call { status, output, ..call })
+}
+
+/// The user's comment on a call of this batch that they rejected. No other hook reports it.
+fn rejection(payload: &Payload<'_>) -> Option<Prompt> {
+    let calls: Vec<BatchedCall<'_>> = parse_or_default(payload.tool_calls);
+    calls.into_iter().find_map(|call| {
+        let result = parse_or_default::<JsonText>(call.tool_response).0;
+        let comment =
+            Some(comment_in(&result)).filter(|it| is_denial(&result) && !it.is_empty())?;
+        Some(Prompt { is_rejection: true, ..prompt::parse(text(call.tool_use_id), comment) })
+    })
+}
+
+/// Whether a call with this `result` was rejected or stopped by the user.
+pub(super) fn is_denial(result: &str) -> bool {
+    DENIED.iter().any(|opening| result.starts_with(opening))
+}
+
+/// The user's comment in the `result` of a rejected call.
+pub(super) fn comment_in(result: &str) -> &str {
+    result.split_once(BEFORE_COMMENT).map_or("", |(_, comment)| comment.trim())
 }
 
 /// Splits an error into a status and the output. A command's error starts with "Exit code N".

@@ -94,6 +94,7 @@ impl Host for Claude {
                 hook("UserPromptSubmit"),
                 Hook { matcher: Some(TOOLS), ..hook("PostToolUse") },
                 Hook { matcher: Some(TOOLS), ..hook("PostToolUseFailure") },
+                hook("PostToolBatch"),
                 hook("Stop"),
                 hook("SessionEnd"),
             ],

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transcript};
 use serde_json::value::RawValue;
 
-use super::event::failure;
+use super::event::{comment_in, failure, is_denial};
 use super::wire::{Block, Line};
-use crate::Error;
 use crate::json_text::{JsonText, text};
 use crate::payload::{ToolInput, parse_or_default};
 use crate::transcript::{self, Range};
+use crate::{Error, prompt};
 
 /// A result that starts with one of these is from a call that was not run or was left running.
 const UNFINISHED: &[&str] = &[
@@ -21,12 +21,6 @@ const UNFINISHED: &[&str] = &[
     "Permission to use",
     "[Request interrupted",
 ];
-
-/// A result that starts with one of these is from a call that the user rejected or stopped.
-const DENIED: [&str; 2] = ["The user doesn't want", "[Request interrupted by user"];
-
-/// In the result of a rejected call, the user's comment follows this text.
-const BEFORE_COMMENT: &str = "the user said:\n";
 
 /// The transcripts of sessions that started in `root` or below it. A folder of transcripts is named
 /// after the path with dashes for punctuation, so those of `root-2` are included too.
@@ -72,12 +66,14 @@ impl Reader {
         let is_subagent = line.is_sidechain == Some(true);
         let agent = is_subagent.then(|| text(line.agent_id));
         let session = text(line.session_id);
+        let prompt_id = text(line.prompt_id);
         let cwd = PathBuf::from(text(line.cwd));
         for block in blocks(message.content) {
             let found = match (line.kind.as_str(), block.kind.as_str()) {
                 // A subagent's prompt is written by its parent, not by the user.
                 ("user", "text") if !is_subagent => {
-                    Some((Moment::Prompt(text(block.text)), cwd.clone()))
+                    let prompt = prompt::parse(prompt_id.clone(), &text(block.text));
+                    Some((Moment::Prompt(prompt), cwd.clone()))
                 }
                 ("user", "tool_result") => {
                     let finished = self.finish(block, is_rejected, &feedback);
@@ -117,10 +113,9 @@ impl Reader {
         let parts: Vec<_> = blocks(block.content).into_iter().map(|part| text(part.text)).collect();
         let output = parts.join("\n");
         let is_error = block.is_error == Some(true);
-        let is_denied = is_rejected || DENIED.iter().any(|opening| output.starts_with(opening));
+        let is_denied = is_rejected || is_denial(&output);
         let (status, output) = if is_denied {
-            let quoted = output.split_once(BEFORE_COMMENT).map_or("", |(_, comment)| comment);
-            let comment = if feedback.is_empty() { quoted } else { feedback };
+            let comment = if feedback.is_empty() { comment_in(&output) } else { feedback };
             (Status::Denied, comment.trim().to_owned())
         } else if UNFINISHED.iter().any(|opening| output.starts_with(opening)) {
             (Status::Unknown, output)

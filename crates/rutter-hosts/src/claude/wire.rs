@@ -20,6 +20,14 @@ pub(super) struct ReadFile {
     pub(super) content: Option<JsonText>,
 }
 
+/// One of the calls that the model made together.
+#[derive(Debug, Deserialize)]
+pub(super) struct BatchedCall<'a> {
+    pub(super) tool_use_id: Option<JsonText>,
+    #[serde(borrow)]
+    pub(super) tool_response: Option<&'a RawValue>,
+}
+
 /// One line of a transcript.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,6 +36,7 @@ pub(super) struct Line<'a> {
     pub(super) kind: String,
     pub(super) timestamp: jiff::Timestamp,
     pub(super) session_id: Option<JsonText>,
+    pub(super) prompt_id: Option<JsonText>,
     pub(super) agent_id: Option<JsonText>,
     pub(super) cwd: Option<JsonText>,
     pub(super) is_sidechain: Option<bool>,

@@ -14,8 +14,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::patch;
-use crate::Error;
 use crate::transcript::{self, Range};
+use crate::{Error, prompt};
 
 /// How much of a transcript's end is searched for a command that has just finished. The small size
 /// is tried first, because it is nearly always enough.
@@ -129,7 +129,12 @@ impl Reader {
         let id = text(&payload["call_id"]);
         let message = || text(&payload["message"]);
         let started = match (payload["type"].as_str()?, payload["name"].as_str()) {
-            ("user_message", _) => return Some((Moment::Prompt(message()), PathBuf::new())),
+            ("user_message", _) => {
+                return Some((
+                    Moment::Prompt(prompt::parse(String::new(), &message())),
+                    PathBuf::new(),
+                ));
+            }
             ("agent_message", _) => return Some((Moment::Remark(message()), PathBuf::new())),
             ("function_call_output" | "custom_tool_call_output", _) => {
                 let (call, dir) = self.pending.remove(&id)?;
@@ -181,7 +186,7 @@ fn item_moment(item: &Value) -> Option<MomentInDir> {
         Moment::Tool(Call { id: text(&item["id"]), action, changed_text, status, output })
     };
     let moment = match item["type"].as_str()? {
-        "UserMessage" => Moment::Prompt(message()),
+        "UserMessage" => Moment::Prompt(prompt::parse(String::new(), &message())),
         "AgentMessage" => Moment::Remark(message()),
         "CommandExecution" => {
             // The array holds the shell, its flag and then the command line.

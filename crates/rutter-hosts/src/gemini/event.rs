@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::json_text::{JsonText, text};
 use crate::payload::{Payload, ToolInput, parse_or_default};
-use crate::{Error, Request};
+use crate::{Error, Request, prompt};
 
 /// The starts of the lines that follow a command's output in its report, in order. Older clients
 /// print all of them every time.
@@ -49,7 +49,10 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let tool = text(payload.tool_name.take());
     let mut dir = None;
     let moment = match payload.hook_event_name.as_str() {
-        "BeforeAgent" => Some(Moment::Prompt(without_injections(&text(payload.prompt.take())))),
+        "BeforeAgent" => {
+            let sent = without_injections(&text(payload.prompt.take()));
+            Some(Moment::Prompt(prompt::parse(String::new(), &sent)))
+        }
         "AfterAgent" => Some(Moment::TurnEnd(text(payload.last_assistant_message.take()))),
         // The automatic `PreCompress` fires before every request, whether or not anything is compressed.
         "PreCompress" => {

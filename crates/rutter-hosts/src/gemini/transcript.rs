@@ -15,8 +15,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::event::{call, content, dir_of, without_injections};
-use crate::Error;
 use crate::transcript::{self, Range};
+use crate::{Error, prompt};
 
 /// How far before the unread part a read looks for earlier states of the messages in it. Only the
 /// latest messages still change, so this need not be far.
@@ -151,7 +151,9 @@ fn moments(message: &Message, is_subagent: bool) -> Vec<(Moment, Option<PathBuf>
     if !text.is_empty() {
         match message.kind.as_str() {
             // A subagent's prompt is written by its parent, not by the user.
-            "user" if !is_subagent => moments.push((Moment::Prompt(text), None)),
+            "user" if !is_subagent => {
+                moments.push((Moment::Prompt(prompt::parse(String::new(), &text)), None));
+            }
             "gemini" => moments.push((Moment::Remark(text), None)),
             _ => {}
         }

@@ -151,6 +151,10 @@ pub(super) fn document(
     for signature in history.signatures() {
         document.add_text(KEY, cue_key(&Key::Error(signature)));
     }
+    let forgotten = memory.is_none().then(|| history.before_forgetting()).flatten();
+    for key in memory.iter().chain(&forgotten).flat_map(|it| Key::of_words(&it.content)) {
+        document.add_text(KEY, cue_key(&key));
+    }
     if history.proposal().is_some() {
         document.add_text(KEY, PROPOSED);
     }
@@ -258,6 +262,7 @@ pub(super) fn cue_key(key: &Key) -> String {
         Key::Path(path) => format!("p{path}"),
         Key::Titled(name) => format!("t{name}"),
         Key::Mentioned(name) => format!("m{name}"),
+        Key::Said(term) => format!("y{term}"),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Comparing what sessions teach with the memories there are, and working out what to store.
 
+mod quotes;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
@@ -131,8 +133,7 @@ impl Learning {
         let suggestion = self.suggestions.add(lesson.clone());
         suggestion.was_asked = true;
         ask.id = suggestion.id.clone();
-        self.suggestions.asks.asked += 1;
-        self.suggestions.asks.unanswered_in_a_row += 1;
+        self.suggestions.asks.count_ask();
         Some(ask)
     }
 
@@ -165,20 +166,17 @@ impl Learning {
         self.changed.values().filter(|is_new| !**is_new).count()
     }
 
-    fn decide(&mut self, mut lesson: Lesson, setting: &Setting<'_>) -> Decision {
+    fn decide(&mut self, lesson: Lesson, setting: &Setting<'_>) -> Decision {
         if !lesson.reason.is_suggested() {
             // An earlier reading of the journal may have taken it for more.
             self.suggestions
                 .remove_where(|it| !it.was_asked && it.lesson.origin() == lesson.origin());
             return Decision { lesson, outcome: Outcome::Dropped };
         }
-        let proof = self.suggestions.like(&lesson).find(|it| it.is_proven_by(&lesson)).cloned();
-        if let Some(earlier) = proof {
-            let mut first = earlier.lesson.because(Reason::Repeated);
-            first.content.evidence.append(&mut lesson.content.evidence);
-            first.content.cues.absorb(&lesson.content.cues);
-            lesson = Lesson { at: lesson.at, ..first };
+        if lesson.content.said.is_some() {
+            return self.decide_quote(lesson);
         }
+        let lesson = self.with_proof(lesson);
         let is_proven = lesson.reason.is_kept_at(self.threshold);
         let outcome = match self.key_of(&lesson, setting) {
             Some(key) => {
@@ -194,6 +192,20 @@ impl Learning {
             }
         };
         Decision { lesson, outcome }
+    }
+
+    /// The first account of `lesson`, now proven, if another session has suggested the same.
+    fn with_proof(&self, mut lesson: Lesson) -> Lesson {
+        let Some(earlier) =
+            self.suggestions.like(&lesson).find(|it| it.is_proven_by(&lesson)).cloned()
+        else {
+            return lesson;
+        };
+        let mut first = earlier.lesson.because(Reason::Repeated);
+        first.content.evidence.append(&mut lesson.content.evidence);
+        first.content.cues.absorb(&lesson.content.cues);
+        first.content.said = first.content.said.max(lesson.content.said);
+        Lesson { at: lesson.at, ..first }
     }
 
     fn create(&mut self, lesson: &Lesson) -> Outcome {
@@ -251,6 +263,8 @@ impl Learning {
         if memory.is_none() {
             cues.extend(history.signatures().into_iter().map(Key::Error));
         }
+        let last = memory.clone().or_else(|| history.before_forgetting());
+        cues.extend(last.iter().flat_map(|it| Key::of_words(&it.content)));
         for cue in cues {
             self.filed.entry(cue).or_default().insert(key.to_owned());
         }

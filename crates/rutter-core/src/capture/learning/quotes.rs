@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::{Decision, Learning, Outcome};
+use crate::capture::quote::{Gist, Relation};
 use crate::capture::reconcile::Update;
-use crate::capture::words::{Gist, Relation};
 use crate::capture::{Ask, Lesson, Reason};
 use crate::recall::Key;
 use crate::{Content, Kind, Link, Memory, Origin, SourceKey, State, Store};
@@ -15,14 +15,11 @@ struct Earlier {
     key: String,
     memory: Memory,
     is_forgotten: bool,
+    is_in_use: bool,
     relation: Relation,
 }
 
 impl Earlier {
-    fn is_in_use(&self) -> bool {
-        !self.is_forgotten && self.memory.content.state == State::Active
-    }
-
     fn is_same(&self) -> bool {
         matches!(self.relation, Relation::Restates | Relation::Repeats)
     }
@@ -39,44 +36,65 @@ impl Earlier {
 
 impl Learning {
     /// Decides on the quote in a prompt that has just been sent, and returns the ask about it if
-    /// the agent has to judge it.
-    pub fn hear(&mut self, lesson: Lesson, may_ask: bool) -> Option<Ask> {
+    /// the agent has to judge it. The caller stores only the suggestions.
+    pub fn hear(&mut self, lesson: Lesson) -> Option<Ask> {
         let earlier = self.earlier_quotes(&lesson);
+        let suggestions = self.suggestions.clone();
         let Decision { lesson, outcome } = self.decide_quote(lesson);
+        if outcome == Outcome::Kept {
+            // They are the proof, and are needed again when the memory is stored.
+            self.suggestions = suggestions;
+        }
         // What is still in use now was not replaced.
         let rival = earlier.into_iter().find(|it| {
-            matches!(it.relation, Relation::Replaces | Relation::Unclear)
-                && self.known[&it.key].1.as_ref().is_some_and(|now| now.content.state == State::Active)
+            it.is_in_use
+                && matches!(it.relation, Relation::Replaces | Relation::Unclear)
+                && self.known[&it.key]
+                    .1
+                    .as_ref()
+                    .is_some_and(|now| now.content.state == State::Active)
         });
         let rival = rival.map(|it| it.memory);
         match outcome {
-            _ if !may_ask => None,
             Outcome::Kept => {
                 let kept = self.known.get(lesson.source.as_str())?.1.as_ref()?;
                 Some(Ask::whether_replaced(kept.id.clone(), &rival?))
             }
             Outcome::Suggested => {
-                let id = self.suggestions.ask_once(&lesson)?;
+                let id = self.suggestions.ask_once(lesson.source.as_str())?.id.clone();
                 Some(Ask::about_words(id, &lesson.content, rival.as_ref()))
             }
             Outcome::Known | Outcome::Dropped => None,
         }
     }
 
+    /// The ask about the agent's finding with this source, if that is still a suggestion.
+    pub fn ask_about_finding(&mut self, source: &str) -> Option<Ask> {
+        let suggestion = self.suggestions.ask_once(source)?;
+        Some(Ask::about_finding(suggestion.id.clone(), &suggestion.lesson.content))
+    }
+
     pub(super) fn decide_quote(&mut self, lesson: Lesson) -> Decision {
         let earlier = self.earlier_quotes(&lesson);
-        if let Some(same) = earlier.iter().find(|it| it.is_same() && it.is_in_use()) {
+        if let Some(same) = earlier.iter().find(|it| it.is_same() && it.is_in_use) {
             self.update(&same.key, lesson.at, |memory| said_again(memory, &lesson, same.relation));
             return Decision { lesson, outcome: Outcome::Known };
         }
         // A journal or a transcript may be read again, and must not bring back what has ended since.
         let has_ended = |it: &Earlier| {
             let is_old = it.memory.content.said >= lesson.content.said
-                && it.memory.content.evidence.iter().any(|seen| seen.session == lesson.origin().session);
+                && it
+                    .memory
+                    .content
+                    .evidence
+                    .iter()
+                    .any(|seen| seen.session == lesson.origin().session);
             it.is_same() && (is_old || it.is_forgotten && lesson.reason != Reason::UserSaid)
         };
         let is_outdated = |it: &Earlier| {
-            it.relation == Relation::Replaces && it.is_in_use() && it.memory.content.said > lesson.content.said
+            it.relation == Relation::Replaces
+                && it.is_in_use
+                && it.memory.content.said > lesson.content.said
         };
         // The history of a purged quote has no words left to compare.
         let is_purged = self.known.contains_key(lesson.source.as_str())
@@ -87,7 +105,7 @@ impl Learning {
 
         let replaced: Vec<_> = earlier
             .iter()
-            .filter(|it| it.relation == Relation::Replaces && it.is_in_use() && it.can_be_replaced())
+            .filter(|it| it.relation == Relation::Replaces && it.is_in_use && it.can_be_replaced())
             .collect();
         let mut lesson = self.with_proof(lesson);
         let is_change = Gist::of_content(&lesson.content).is_some_and(|gist| gist.is_change());
@@ -104,7 +122,10 @@ impl Learning {
             return Decision { lesson, outcome: Outcome::Suggested };
         }
 
-        lesson.content.links.extend(replaced.iter().map(|it| Link::replacing(&it.memory)));
+        lesson
+            .content
+            .links
+            .extend(replaced.iter().map(|it| Link::replacing(it.memory.id.clone())));
         let outcome = self.create(&lesson);
         for old in replaced.iter().filter(|_| outcome == Outcome::Kept) {
             self.update(&old.key, lesson.at, |memory| {
@@ -118,13 +139,17 @@ impl Learning {
     /// This user's quotes that share a term with `lesson`, the latest first.
     fn earlier_quotes(&self, lesson: &Lesson) -> Vec<Earlier> {
         let Some(gist) = Gist::of_content(&lesson.content) else { return Vec::new() };
-        let cues = gist.terms().map(|term| Key::Said(term.clone()));
+        let cues = Key::of_words(&lesson.content).into_iter();
         let keys: BTreeSet<_> = cues.filter_map(|cue| self.filed.get(&cue)).flatten().collect();
         let compare = |key: &String| {
             let (history, current) = &self.known[key];
             let memory = current.clone().or_else(|| history.before_forgetting())?;
             let relation = gist.relation_to(&Gist::of_content(&memory.content)?);
-            let earlier = Earlier { key: key.clone(), is_forgotten: current.is_none(), relation, memory };
+            let is_in_use = current.is_some()
+                && memory.content.state == State::Active
+                && !memory.content.has_ended(lesson.at);
+            let is_forgotten = current.is_none();
+            let earlier = Earlier { key: key.clone(), memory, is_forgotten, is_in_use, relation };
             (!earlier.memory.is_unvetted).then_some(earlier)
         };
         let mut earlier: Vec<_> = keys.into_iter().filter_map(compare).collect();
@@ -138,7 +163,8 @@ impl Learning {
 fn said_again(memory: &Memory, lesson: &Lesson, relation: Relation) -> Option<Update> {
     let known = &memory.content;
     let new = &lesson.content;
-    if new.said <= known.said || known.evidence.contains(lesson.origin()) && new.body == known.body {
+    if new.said <= known.said || known.evidence.contains(lesson.origin()) && new.body == known.body
+    {
         return None;
     }
     if memory.store != Store::Local {

@@ -3,7 +3,6 @@
 mod folders;
 mod lessons;
 mod non_lessons;
-mod prose;
 mod wording;
 
 use jiff::Timestamp;
@@ -14,8 +13,13 @@ use crate::event::{Action, Status};
 use crate::session::journal::{Call, Entry, Item, Outcome};
 use crate::shell::Script;
 
-const SETTING: Setting<'_> =
-    Setting { root: "/repo", host: HostId::Claude, is_fresh_checkout: true, is_script: &|_| true };
+const SETTING: Setting<'_> = Setting {
+    root: "/repo",
+    host: HostId::Claude,
+    is_fresh_checkout: true,
+    is_script: &|_| true,
+    exists: &|path| path == "db/schema",
+};
 
 /// A call, and what the agent wrote after it.
 #[derive(Clone)]

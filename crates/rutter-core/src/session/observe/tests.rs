@@ -72,8 +72,8 @@ fn a_call_of_rutter_is_not_recorded_but_still_touches_paths() {
 fn prose_is_redacted_before_it_is_cut() {
     let token = ["ghp", "_", &"Zq7x".repeat(9)].concat();
     let prompt = format!("{} {token} and more", "a".repeat(MAX_PROSE_BYTES - 15));
-    let item = observe("/p", Moment::Prompt(prompt)).entry.unwrap().item;
-    let Item::Prompt { text } = item else { panic!("{item:?}") };
+    let item = observe("/p", Moment::Prompt(prompt.as_str().into())).entry.unwrap().item;
+    let Item::Prompt { text, .. } = item else { panic!("{item:?}") };
     assert_eq!(text.len(), MAX_PROSE_BYTES);
     assert!(text.ends_with(" [REDACTED] and"));
 }

@@ -19,11 +19,10 @@ pub(super) use gist::Relation;
 
 use super::{Lesson, Reason, Setting};
 use crate::session::journal::{Entry, Item, Outcome};
-use crate::{Content, Kind, text};
+use crate::{Content, Kind, text, words};
 
 /// The tag of a memory that quotes the agent.
 pub const AGENT_TAG: &str = "agent-said";
-const USER_TAG: &str = "user-said";
 
 const MAX_TITLE_BYTES: usize = 160;
 
@@ -47,7 +46,9 @@ impl<'a> Quote<'a> {
             // A subagent gets its prompt from its parent, and reports to it.
             _ if entry.agent.is_some() => Vec::new(),
             Item::Prompt { text, .. } => user::in_prompt(text),
-            Item::Remark { text, .. } | Item::TurnEnd { text } => Vec::from_iter(agent::finding(text)),
+            Item::Remark { text, .. } | Item::TurnEnd { text } => {
+                Vec::from_iter(agent::finding(text))
+            }
         }
     }
 
@@ -62,7 +63,7 @@ impl<'a> Quote<'a> {
             } else {
                 format!("The agent said: \"{line}\"")
             },
-            tags: vec![if is_from_user { USER_TAG } else { AGENT_TAG }.to_owned()],
+            tags: vec![if is_from_user { words::TAG } else { AGENT_TAG }.to_owned()],
             paths: paths::named_in(self.words, setting.exists),
             said: is_from_user.then_some(entry.at),
             ..Content::default()

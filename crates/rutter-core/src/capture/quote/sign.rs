@@ -162,7 +162,9 @@ impl<'a> Sentence<'a> {
     }
 
     fn find_phrase(&self, phrase: &str) -> Option<Range<usize>> {
-        let is_at = |words: &str, at: usize| is_phrase_at(&self.lower, words, at).then(|| at..at + words.len());
+        let is_at = |words: &str, at: usize| {
+            is_phrase_at(&self.lower, words, at).then(|| at..at + words.len())
+        };
         if let Some(words) = phrase.strip_prefix('^') {
             self.clause_starts.iter().find_map(|&at| is_at(words, at))
         } else if let Some(words) = phrase.strip_suffix('$') {

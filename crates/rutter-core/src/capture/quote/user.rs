@@ -5,7 +5,7 @@ use super::prose::{self, span};
 use super::sign::{Sentence, Sign};
 use super::{Gist, Quote, Reason, points};
 use crate::Kind;
-use crate::heading::HEADING;
+use crate::heading::before_own_output;
 
 /// A longer prompt is mostly a pasted log, review or plan, so only its first paragraph is heard.
 const MAX_TYPED_BYTES: usize = 3000;
@@ -38,7 +38,7 @@ pub(super) fn in_rejection(comment: &str) -> Vec<Quote<'_>> {
 
 impl<'a> Typed<'a> {
     fn of(prompt: &'a str) -> Self {
-        let text = prompt.split(HEADING).next().unwrap_or_default().trim();
+        let text = before_own_output(prompt).trim();
         let paragraphs = prose::paragraphs(text);
         let heard = if text.len() > MAX_TYPED_BYTES { 1 } else { paragraphs.len() };
         let mut said = Vec::new();
@@ -77,7 +77,11 @@ impl<'a> Typed<'a> {
                 continue;
             };
             if !Gist::of(words).is_empty() {
-                quotes.push(Quote { words, kind: kind_of(&said.sentence), reason: Reason::UserSaid });
+                quotes.push(Quote {
+                    words,
+                    kind: kind_of(&said.sentence),
+                    reason: Reason::UserSaid,
+                });
             }
         }
         let others: Vec<_> = self.said.iter().filter(|said| !is_quoted(&quotes, said)).collect();
@@ -94,13 +98,16 @@ impl<'a> Typed<'a> {
         let has_colon = words.ends_with([':', '：']);
         // "We deploy from tags. Remember that."
         if let Some(previous) = self.said[..number].last().filter(|_| is_bare && !has_colon) {
-            let is_part = |other: &&Said<'_>| other.paragraph == previous.paragraph && !other.turns_to_work();
+            let is_part =
+                |other: &&Said<'_>| other.paragraph == previous.paragraph && !other.turns_to_work();
             let first = self.said[..number].iter().rev().take_while(is_part).last();
             return span(self.text, first.unwrap_or(previous).sentence.text, words);
         }
         let rest = self.said[number + 1..].iter().take_while(is_near);
         let last = match rest.clone().find(|other| other.turns_to_work() && !has_colon) {
-            Some(_) => rest.take_while(|other| !other.turns_to_work()).last().map(|it| it.sentence.text),
+            Some(_) => {
+                rest.take_while(|other| !other.turns_to_work()).last().map(|it| it.sentence.text)
+            }
             None if is_bare || has_colon || self.paragraphs[request.paragraph].ends_with(':') => {
                 Some(self.end_of_list(request.paragraph, is_bare))
             }
@@ -157,7 +164,9 @@ impl Said<'_> {
     /// Whether it is no longer part of a request before it.
     fn turns_to_work(&self) -> bool {
         let sentence = &self.sentence;
-        let is_task = sentence.has(Sign::NextTask) || sentence.has(Sign::Polite) || sentence.has(Sign::Passing);
+        let is_task = sentence.has(Sign::NextTask)
+            || sentence.has(Sign::Polite)
+            || sentence.has(Sign::Passing);
         sentence.has_question_mark() || is_task && !sentence.has(Sign::Standing)
     }
 }
@@ -201,6 +210,7 @@ fn is_reasoned_decision(sentence: &Sentence<'_>) -> bool {
 }
 
 fn kind_of(sentence: &Sentence<'_>) -> Kind {
-    let is_choice = sentence.has(Sign::Decision) || sentence.has(Sign::Choice) && sentence.has(Sign::Reason);
+    let is_choice =
+        sentence.has(Sign::Decision) || sentence.has(Sign::Choice) && sentence.has(Sign::Reason);
     if is_choice { Kind::Decision } else { Kind::Learning }
 }

@@ -71,7 +71,8 @@ fn is_typed(line: &str) -> bool {
     let is_indented = line.starts_with("  ") || line.starts_with('\t');
     let words = line.split('`').step_by(2).flat_map(|prose| prose.split_inclusive(' '));
     let characters = || words.clone().filter(|word| !word.contains('/')).flat_map(str::chars);
-    let letters = characters().filter(|it| it.is_ascii_alphabetic() || *it == ' ' || !it.is_ascii());
+    let letters =
+        characters().filter(|it| it.is_ascii_alphabetic() || *it == ' ' || !it.is_ascii());
     !is_marked && !is_indented && 100 * letters.count() >= MIN_LETTER_PERCENT * characters().count()
 }
 
@@ -127,5 +128,7 @@ pub(super) fn names_source(text: &str) -> bool {
             });
         is_camel_case || word.contains("()") || text::listed(SOURCE_EXTENSIONS, extension)
     };
-    text.split([' ', '\n', '`', '[', ']', ':', ',']).filter(|it| !it.starts_with("//")).any(is_source)
+    text.split([' ', '\n', '`', '[', ']', ':', ','])
+        .filter(|it| !it.starts_with("//"))
+        .any(is_source)
 }

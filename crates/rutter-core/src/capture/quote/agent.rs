@@ -4,14 +4,14 @@ use super::prose;
 use super::sign::{Sentence, Sign};
 use super::{Quote, Reason};
 use crate::Kind;
-use crate::heading::HEADING;
+use crate::heading::before_own_output;
 
 /// A shorter sentence is too vague to keep, and a longer one is a report.
 const SENTENCE_BYTES: std::ops::RangeInclusive<usize> = 40..=400;
 
 /// The first finding in `message` that is specific and makes sense alone.
 pub(super) fn finding(message: &str) -> Option<Quote<'_>> {
-    let own = message.split(HEADING).next().unwrap_or_default();
+    let own = before_own_output(message);
     let sentences = prose::paragraphs(own).into_iter().flat_map(prose::own_sentences);
     sentences.filter(|words| is_specific(words)).find_map(|words| {
         let sentence = Sentence::new(words);

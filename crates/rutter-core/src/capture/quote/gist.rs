@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::sign::{CLAUSE_ENDS, Sentence, Sign};
 use crate::recall::terms;
-use crate::{Content, text};
+use crate::{Content, Kind, text, words};
 
 /// Only this much of a long request is compared.
 const MAX_BYTES: usize = 2000;
@@ -39,9 +39,12 @@ pub(in crate::capture) enum Relation {
 }
 
 impl Gist {
-    /// The gist of the user's words in `content`, if it has any.
+    /// The gist of the user's words in `content`, if it has any or is a rule that was made of them.
     pub(crate) fn of_content(content: &Content) -> Option<Self> {
-        content.said.map(|_| Self::of(&content.body))
+        if content.kind == Kind::Rule && content.tags.iter().any(|tag| tag == words::TAG) {
+            return Some(Self::of(&content.text()));
+        }
+        words::of(content).map(Self::of)
     }
 
     pub(super) fn of(words: &str) -> Self {
@@ -79,7 +82,8 @@ impl Gist {
         };
         // "Switch from Redis to Postgres" wants what comes last.
         let is_from = lower[..lower.len() - unwanted.len()].ends_with("from");
-        let (unwanted, instead) = unwanted.split_once(" to ").filter(|_| is_from).unwrap_or((unwanted, ""));
+        let (unwanted, instead) =
+            unwanted.split_once(" to ").filter(|_| is_from).unwrap_or((unwanted, ""));
         for (part, is_wanted) in [(wanted, true), (unwanted, false), (instead, true)] {
             for term in terms_of(part) {
                 self.terms.entry(term).or_insert(is_wanted);
@@ -96,7 +100,8 @@ impl Gist {
 
     /// Whether `sentence`, of which this is the gist, says enough to be understood later.
     pub(super) fn can_stand_alone(&self, sentence: &Sentence<'_>) -> bool {
-        let names_its_object = self.is_choice || sentence.has(Sign::Means) || sentence.has(Sign::Preference);
+        let names_its_object =
+            self.is_choice || sentence.has(Sign::Means) || sentence.has(Sign::Preference);
         self.terms.len() > usize::from(!names_its_object)
     }
 
@@ -110,12 +115,18 @@ impl Gist {
         self.is_change
     }
 
-    /// Whether one of the two says what the other says, and at most as much again. That is enough
-    /// to show that the user had to say it twice.
-    pub(in crate::capture) fn agrees_with(&self, other: &Self) -> bool {
+    /// Whether the user's words in `content` say what these do, give or take as much again. That is
+    /// enough to show that the user had to say it twice.
+    pub(in crate::capture) fn is_said_by(&self, content: &Content) -> bool {
+        // Most quotes lack even the start of any term, which is much quicker to find than their gist.
+        let lower = words::of(content).unwrap_or_default().to_lowercase();
+        let may_share_term = self.terms().any(|term| lower.contains(text::head(term, 3)));
+        let Some(other) = may_share_term.then(|| Self::of_content(content)).flatten() else {
+            return false;
+        };
         let fewer = self.terms.len().min(other.terms.len());
         let more = self.terms.len().max(other.terms.len());
-        fewer > 0 && self.agreeing(other) == fewer && 2 * fewer >= more
+        fewer > 0 && self.agreeing(&other) == fewer && 2 * fewer >= more
     }
 
     pub(in crate::capture) fn relation_to(&self, earlier: &Self) -> Relation {
@@ -130,7 +141,9 @@ impl Gist {
             Relation::Repeats
         } else if self.reverses(earlier) || self.chooses_anew(earlier, agreeing) {
             Relation::Replaces
-        } else if agreeing < shared && 3 * shared >= most || 2 * shared >= most && (shared > 1 || self.is_change) {
+        } else if agreeing < shared && 3 * shared >= most
+            || 2 * shared >= most && (shared > 1 || self.is_change)
+        {
             Relation::Unclear
         } else {
             Relation::Unrelated
@@ -139,16 +152,22 @@ impl Gist {
 
     /// How many terms both want, or both do not want.
     fn agreeing(&self, other: &Self) -> usize {
-        self.terms.iter().filter(|(term, is_wanted)| other.terms.get(*term) == Some(is_wanted)).count()
+        self.terms
+            .iter()
+            .filter(|(term, is_wanted)| other.terms.get(*term) == Some(is_wanted))
+            .count()
     }
 
     /// Whether it turns all that `earlier` asks for around. With more terms than that takes, it may
     /// only be an exception: "never use tabs in YAML" after "use tabs".
     fn reverses(&self, earlier: &Self) -> bool {
         let wants_something = earlier.terms.values().any(|is_wanted| *is_wanted);
-        let mut asked = earlier.terms.iter().filter(|(_, is_wanted)| **is_wanted == wants_something);
-        let is_turned = asked.clone().any(|(term, was_wanted)| self.terms.get(term) == Some(&!was_wanted));
-        let new: Vec<_> = self.terms.iter().filter(|(term, _)| !earlier.terms.contains_key(*term)).collect();
+        let mut asked =
+            earlier.terms.iter().filter(|(_, is_wanted)| **is_wanted == wants_something);
+        let is_turned =
+            asked.clone().any(|(term, was_wanted)| self.terms.get(term) == Some(&!was_wanted));
+        let new: Vec<_> =
+            self.terms.iter().filter(|(term, _)| !earlier.terms.contains_key(*term)).collect();
         let is_only_successor = match new[..] {
             [] => true,
             [(_, is_wanted)] => *is_wanted && wants_something,
@@ -164,7 +183,10 @@ impl Gist {
         }
         let differs_in = |gist: &Self| gist.terms.len() - agreeing;
         if self.subject.is_empty() {
-            return self.is_change && agreeing > 1 && differs_in(self) == 1 && differs_in(earlier) == 1;
+            return self.is_change
+                && agreeing > 1
+                && differs_in(self) == 1
+                && differs_in(earlier) == 1;
         }
         let are_choices = earlier.is_choice && (self.is_choice || self.is_change);
         are_choices && (1..=2).contains(&differs_in(self)) && (1..=2).contains(&differs_in(earlier))
@@ -173,7 +195,9 @@ impl Gist {
 
 fn terms_of(lower: &str) -> impl Iterator<Item = String> {
     let words = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let words = words.filter(|word| !word.is_empty() && !Sign::Filler.lists(word) && !Sign::Negation.lists(word));
+    let words = words.filter(|word| {
+        !word.is_empty() && !Sign::Filler.lists(word) && !Sign::Negation.lists(word)
+    });
     words.flat_map(|word| {
         if text::listed(TELLING_STOP_WORDS, word) { vec![word.to_owned()] } else { terms::of(word) }
     })
