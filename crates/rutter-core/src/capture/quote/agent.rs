@@ -15,9 +15,11 @@ pub(super) fn finding(message: &str) -> Option<Quote<'_>> {
     let sentences = prose::paragraphs(own).into_iter().flat_map(prose::own_sentences);
     sentences.filter(|words| is_specific(words)).find_map(|words| {
         let sentence = Sentence::new(words);
-        let kind = if sentence.has(Sign::AgentDecision) && sentence.has(Sign::Reason) {
+        let has_reason = sentence.has(Sign::Reason);
+        let is_workaround = sentence.has(Sign::Workaround) || sentence.has(Sign::Substitute) && has_reason;
+        let kind = if sentence.has(Sign::AgentDecision) && has_reason {
             Kind::Decision
-        } else if sentence.has(Sign::Workaround) || sentence.has(Sign::Discovery) {
+        } else if is_workaround || sentence.has(Sign::Discovery) {
             Kind::Learning
         } else {
             return None;

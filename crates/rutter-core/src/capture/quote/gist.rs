@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::points;
 use super::sign::{CLAUSE_ENDS, Sentence, Sign};
 use crate::recall::terms;
 use crate::{Content, Kind, text, words};
@@ -14,6 +15,7 @@ const TELLING_STOP_WORDS: &str = "after before";
 
 /// The terms of a quote, without those of its reason.
 #[derive(Debug, Default, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct Gist {
     /// Each term with whether it is wanted. In "pnpm, not npm", only the first is.
     terms: BTreeMap<String, bool>,
@@ -22,6 +24,7 @@ pub(crate) struct Gist {
     is_choice: bool,
     is_change: bool,
     is_addition: bool,
+    is_view: bool,
 }
 
 /// How a later quote relates to an earlier one.
@@ -29,7 +32,7 @@ pub(crate) struct Gist {
 pub(in crate::capture) enum Relation {
     /// It says all that the earlier says, and at most a little more.
     Restates,
-    /// It says a little less.
+    /// It says the same with less detail, or in passing.
     Repeats,
     /// It is on the same subject, and the two cannot both hold.
     Replaces,
@@ -51,9 +54,10 @@ impl Gist {
         let words = text::head(words, MAX_BYTES);
         let whole = Sentence::new(words);
         let mut gist = Self {
-            is_choice: [Sign::Decision, Sign::Choice].into_iter().any(|sign| whole.has(sign)),
+            is_choice: [Sign::Decision, Sign::Choice, Sign::Means].into_iter().any(|sign| whole.has(sign)),
             is_change: whole.has(Sign::Change),
             is_addition: whole.has(Sign::Addition),
+            is_view: points::states_a_view(&whole) || whole.has(Sign::Request),
             ..Self::default()
         };
         let sentences = words.split('\n').flat_map(|line| line.split(". "));
@@ -101,7 +105,7 @@ impl Gist {
     /// Whether `sentence`, of which this is the gist, says enough to be understood later.
     pub(super) fn can_stand_alone(&self, sentence: &Sentence<'_>) -> bool {
         let names_its_object =
-            self.is_choice || sentence.has(Sign::Means) || sentence.has(Sign::Preference);
+            self.is_choice || sentence.has(Sign::Preference);
         self.terms.len() > usize::from(!names_its_object)
     }
 
@@ -141,6 +145,10 @@ impl Gist {
             Relation::Repeats
         } else if self.reverses(earlier) || self.chooses_anew(earlier, agreeing) {
             Relation::Replaces
+        } else if !self.is_view && !self.is_change {
+            // One more task in the same words shows a habit, and ends nothing.
+            let is_habit = agreeing == earlier.terms.len() && 2 * agreeing >= most;
+            if is_habit { Relation::Repeats } else { Relation::Unrelated }
         } else if agreeing < shared && 3 * shared >= most
             || 2 * shared >= most && (shared > 1 || self.is_change)
         {

@@ -7,7 +7,7 @@ use super::prose;
 use super::sign::{Sentence, Sign};
 
 /// A sentence with this many points is a suggestion.
-pub(super) const SUGGESTION: i32 = 14;
+pub(super) const SUGGESTION: i32 = 13;
 
 const OF_SENTENCE: [(Sign, i32); 25] = [
     // It is worded as a standing instruction: "never …", "every time", "don't …".
@@ -63,6 +63,15 @@ pub(super) fn of_prompt(prompt: &str) -> i32 {
         (prompt.len() > LONG_PROMPT_BYTES, LONG_PROMPT),
     ];
     conditions.into_iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum()
+}
+
+/// Whether `sentence` says what the user thinks, and does not just set tasks.
+pub(super) fn states_a_view(sentence: &Sentence<'_>) -> bool {
+    const VIEWS: [Sign; 13] = [
+        Sign::Command, Sign::Standing, Sign::Prohibition, Sign::Obligation, Sign::Correction, Sign::Preference,
+        Sign::Wish, Sign::Practice, Sign::Decision, Sign::Needless, Sign::Reason, Sign::Negation, Sign::Hedge,
+    ];
+    VIEWS.into_iter().any(|sign| sentence.has(sign))
 }
 
 /// The points of the signs in `sentence`.

@@ -122,13 +122,16 @@ pub(super) fn names_source(text: &str) -> bool {
     const SOURCE_EXTENSIONS: &str = "c cc cpp cs go h java js jsx kt php py rb rs swift ts tsx";
     let is_source = |word: &str| {
         let extension = word.trim_end_matches('.').rsplit_once('.').map_or("", |(_, it)| it);
-        let is_camel_case = word.starts_with(char::is_lowercase)
-            && word.as_bytes().array_windows().any(|[a, b, c]| {
-                a.is_ascii_lowercase() && b.is_ascii_uppercase() && c.is_ascii_lowercase()
-            });
-        is_camel_case || word.contains("()") || text::listed(SOURCE_EXTENSIONS, extension)
+        word.contains("()") || text::listed(SOURCE_EXTENSIONS, extension)
     };
-    text.split([' ', '\n', '`', '[', ']', ':', ','])
-        .filter(|it| !it.starts_with("//"))
-        .any(is_source)
+    let is_camel_case = |code: &str| {
+        let is_hump = |[a, b, c]: &[u8; 3]| {
+            a.is_ascii_lowercase() && b.is_ascii_uppercase() && c.is_ascii_lowercase()
+        };
+        code.as_bytes().array_windows().any(is_hump)
+    };
+    let mut words = text.split([' ', '\n', '`', '[', ']', ':', ',']).filter(|it| !it.starts_with("//"));
+    // Outside backticks, a word with a capital at its start and in its middle is a name: "GitHub".
+    text.split('`').skip(1).step_by(2).any(is_camel_case)
+        || words.any(|word| is_source(word) || word.starts_with(char::is_lowercase) && is_camel_case(word))
 }

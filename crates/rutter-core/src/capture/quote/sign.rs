@@ -44,6 +44,8 @@ pub(super) enum Sign {
     Question,
     /// The speaker turns from a request to the work.
     NextTask,
+    /// It opens one step in a chain of tasks.
+    Step,
     /// It opens a prompt that a program wrote.
     Program,
     /// If a colon follows, so does someone else's text.
@@ -86,6 +88,8 @@ pub(super) enum Sign {
     AgentDecision,
     /// The agent got around something.
     Workaround,
+    /// The agent did one thing in place of another. With a reason, that is a workaround.
+    Substitute,
     /// The agent found something out.
     Discovery,
     /// The agent is unsure, or addresses the user.

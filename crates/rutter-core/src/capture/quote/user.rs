@@ -152,11 +152,13 @@ impl<'a> Typed<'a> {
         };
         let first = (0..best).rev().take_while(belongs).last().unwrap_or(best);
         let last = (best..candidates.len()).take_while(belongs).last().unwrap_or(best);
-        Some(Quote {
-            words: span(self.text, candidates[first].sentence.text, candidates[last].sentence.text),
-            kind: kind_of(&candidates[best].sentence),
-            reason: Reason::MayLast,
-        })
+        let best = &candidates[best].sentence;
+        let words = if first == last && min_points > 0 {
+            habit_in(best).unwrap_or(best.text)
+        } else {
+            span(self.text, candidates[first].sentence.text, candidates[last].sentence.text)
+        };
+        Some(Quote { words, kind: kind_of(best), reason: Reason::MayLast })
     }
 }
 
@@ -169,6 +171,24 @@ impl Said<'_> {
             || sentence.has(Sign::Passing);
         sentence.has_question_mark() || is_task && !sentence.has(Sign::Standing)
     }
+}
+
+/// The one step of a chain of tasks that says how the user likes things done. Of "commit, push and
+/// open a draft PR", only the last part may pass for a standing instruction.
+fn habit_in<'a>(sentence: &Sentence<'a>) -> Option<&'a str> {
+    if points::states_a_view(sentence) {
+        return None;
+    }
+    let mut steps: Vec<&str> = Vec::new();
+    for part in sentence.text.split(", ").flat_map(|part| part.split(" and ")) {
+        match steps.last_mut().filter(|_| !Sentence::new(part).has(Sign::Step)) {
+            Some(step) => *step = span(sentence.text, step, part),
+            None => steps.push(part),
+        }
+    }
+    let steps = steps.into_iter().map(Sentence::new).filter(|step| Gist::of(step.text).can_stand_alone(step));
+    let best = steps.max_by_key(points::of_sentence)?;
+    (points::of_sentence(&best) >= points::SUGGESTION).then_some(best.text.trim())
 }
 
 fn introduces_pasted_text(sentence: &Sentence<'_>) -> bool {

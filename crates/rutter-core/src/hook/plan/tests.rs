@@ -66,7 +66,10 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
         ),
         (
             prompt("Go on"),
-            steps(&[Record, deliver(Occasion::Ongoing, &[UNASKED], PORTABLE)], &[MaskEarlier]),
+            steps(
+                &[Record, deliver(Occasion::Ongoing, &[UNASKED], PORTABLE), Step::Hear { may_ask: true }],
+                &[MaskEarlier, Step::LearnWhatWasHeard],
+            ),
         ),
         (
             read(),
@@ -91,7 +94,7 @@ fn the_host_decides_when_the_opening_arrives_and_how_large_it_may_be() {
     for (host, event, expected) in [
         (CODEX, start(), vec![deliver(FRESH, &[], CODEX.start_bytes)]),
         (GEMINI, start(), vec![]),
-        (GEMINI, prompt("Go on"), vec![Record, late]),
+        (GEMINI, prompt("Go on"), vec![Record, late, Step::Hear { may_ask: true }]),
         (
             GEMINI,
             read(),
