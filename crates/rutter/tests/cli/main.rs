@@ -20,6 +20,7 @@ mod doctor;
 mod downloads;
 mod editing;
 mod faults;
+mod hearing;
 mod hosts;
 mod hydration;
 mod import;

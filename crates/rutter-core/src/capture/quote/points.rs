@@ -7,7 +7,7 @@ use super::prose;
 use super::sign::{Sentence, Sign};
 
 /// A sentence with this many points is a suggestion.
-pub(super) const SUGGESTION: i32 = 13;
+pub(super) const SUGGESTION: i32 = 10;
 
 const OF_SENTENCE: [(Sign, i32); 25] = [
     // It is worded as a standing instruction: "never …", "every time", "don't …".

@@ -217,7 +217,7 @@ fn is_request(sentence: &Sentence<'_>) -> bool {
 
 /// Whether it announces the choice of a named thing, and gives a reason.
 fn is_reasoned_decision(sentence: &Sentence<'_>) -> bool {
-    let Some(phrase) = sentence.find(Sign::Decision) else { return false };
+    let Some(phrase) = sentence.find(Sign::Decision).or_else(|| sentence.find(Sign::Choice)) else { return false };
     let chosen = sentence.lower()[phrase.end..].split_whitespace().next().unwrap_or_default();
     let is_named = !Gist::of(chosen).is_empty() || prose::names_something(sentence.text);
     is_named
