@@ -119,6 +119,9 @@ impl Memories<'_> {
             self.require_person("change a rule, a shared memory or a person's own with `keep`")?;
         }
         let content = Content { until: until.or(memory.content.until), ..memory.content.clone() };
+        if memory.is_users_words && content.has_ended(self.workspace.now()) {
+            self.require_person("end the user's words at once with `keep`")?;
+        }
         let memory = self.edit(&memory, self.linked_to(&old, content))?;
         let replaced = self.retire_for(&memory, old, Reach::Unasked)?;
         Ok(Kept { memory, held_for: None, replaced })

@@ -23,7 +23,7 @@ fn words_arrive_once_dated_and_first_however_old_and_beside_a_full_brief() {
     let later = sandbox.with("RUTTER_NOW", "2029-01-01T00:00:00Z");
     later.import((0..30).map(|n| json!({ "title": format!("Trap {n}"), "kind": "gotcha" })));
     let reply = later.session("next").start();
-    let expected = format!("{WORDS_HEADING}\n[{id}] said 2026-03-02: \"{PNPM}\"\n{HEADING}\n");
+    let expected = format!("{WORDS_HEADING}\n[{id}] said 2026-03-02: \"{PNPM}\"\n\n{HEADING}\n");
     assert!(reply.context.starts_with(&expected), "{}", reply.context);
     assert_eq!(reply.context.matches("pnpm").count(), 1);
     assert_eq!(reply.context.matches("Trap").count(), 10);
@@ -81,6 +81,25 @@ fn an_agent_can_sum_the_words_up_but_its_rewrite_is_not_the_users() {
     sandbox.for_agent().rutter(&["edit", &id, "--body", "Use npm."]).ok();
     assert_eq!(words_at_start(&sandbox, "two"), "");
     assert!(sandbox.json(&["show", &id])["said"].is_null());
+}
+
+#[test]
+fn a_suggestion_that_an_agent_keeps_is_still_in_the_users_words() {
+    let sandbox = Sandbox::new().with("CS_CAPTURE_THRESHOLD", "0.99");
+    let old = sandbox.for_agent().remember("Rebase and force", &[]);
+    let words = "From now on, never run `git push --force` here.";
+    let session = sandbox.session("one");
+    session.prompt(words);
+    session.stop();
+    let id = sandbox.json(&["list", "--suggested"])[0]["id"].clone();
+    let answer = json!({ "id": id, "title": "No `git push --force`", "replaces": [old] });
+    let mut mcp = sandbox.mcp("claude");
+    mcp.call("keep", &answer).unwrap();
+    assert_eq!(sandbox.titles(), ["No `git push --force`"]);
+    let ending = json!({ "id": id, "until": "2020-01-01" });
+    assert!(mcp.call("keep", &ending).unwrap_err().contains("only a person"));
+    let summary = "An agent's summary, not the user's words: No `git push --force`";
+    assert!(words_at_start(&sandbox, "two").ends_with(&format!("\"{words}\"\n  {summary}")));
 }
 
 #[test]
