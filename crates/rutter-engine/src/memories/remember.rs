@@ -104,6 +104,10 @@ impl Memories<'_> {
         content.links.extend(again.links);
         content.severity = again.severity.or(content.severity);
         content.until = again.until.or(content.until);
+        // Saying it again speaks of the files as they are now, so a stale memory is fresh again.
+        if !content.paths.is_empty() && content.rule.is_none() {
+            content.commit = self.workspace.project().commit();
+        }
         // What a person writes is theirs, whoever had it first. If it is a rule, it binds.
         if self.caller == Origin::Person && (content.origin != Origin::Person || !known.is_in_use())
         {

@@ -105,6 +105,19 @@ fn bad_input_names_its_cause() {
 }
 
 #[test]
+fn remembering_a_stale_memory_again_anchors_it_anew() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "1\n2\n3\n4\n");
+    sandbox.commit("Add");
+    let id = sandbox.remember("Sorted", &["--path", "a.txt"]);
+    sandbox.write("a.txt", "5\n6\n7\n8\n");
+    sandbox.commit("Rewrite");
+    assert_eq!(sandbox.json(&["show", &id])["stale"], true);
+    assert_eq!(sandbox.remember("Sorted", &["--path", "a.txt"]), id);
+    assert_eq!(sandbox.json(&["show", &id])["stale"], false);
+}
+
+#[test]
 fn the_same_words_for_the_same_place_are_one_memory() {
     let sandbox = Sandbox::new();
     let id = sandbox.remember("Deploy from tags", &[]);

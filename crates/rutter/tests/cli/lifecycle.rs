@@ -145,5 +145,5 @@ fn what_the_user_asks_to_have_remembered_reaches_the_next_session() {
         run_session(&sandbox, day, |session| drop(session.prompt(words)));
     }
     assert_eq!(only_memory(&sandbox)["evidence"][0]["session"], "day 1");
-    assert_eq!(sandbox.session("new").start().titles(), [words]);
+    assert_eq!(sandbox.session("new").start().titles(), [format!("\"{words}\"")]);
 }

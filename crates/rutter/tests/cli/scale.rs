@@ -173,7 +173,10 @@ fn many_writes_leave_few_segments_and_an_index_that_needs_no_rebuild() {
 #[test]
 fn a_memory_names_the_commit_that_is_checked_out_wherever_git_keeps_it() {
     let sandbox = Sandbox::new();
-    let named = |sandbox: &Sandbox| sandbox.json(&["remember", "Here"])["commit"].clone();
+    let named = |sandbox: &Sandbox| {
+        let title = format!("Note {}", sandbox.titles().len());
+        sandbox.json(&["remember", &title])["commit"].clone()
+    };
     let check =
         |sandbox: &Sandbox| assert_eq!(named(sandbox), sandbox.git(&["rev-parse", "HEAD"]).trim());
     check(&sandbox);
