@@ -137,7 +137,8 @@ fn forgotten_words_come_back_only_when_the_user_asks_again() {
 fn the_agents_finding_is_a_suggestion_that_the_next_prompt_asks_about_once() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("one");
-    let closes_with = |words: &str| session.hook("Stop", json!({ "last_assistant_message": words }));
+    let closes_with =
+        |words: &str| session.hook("Stop", json!({ "last_assistant_message": words }));
     let decision = "I chose SQLite over Redis because the tests must run offline.";
     assert!(closes_with(decision).is_silent());
     assert_eq!(sandbox.titles(), [""; 0]);

@@ -150,7 +150,8 @@ impl Learning {
                 && !memory.content.has_ended(lesson.at);
             let is_forgotten = current.is_none();
             let earlier = Earlier { key: key.clone(), memory, is_forgotten, is_in_use, relation };
-            (!earlier.memory.is_unvetted).then_some(earlier)
+            // What a teammate pushed is not this user's word, whatever it claims.
+            (!earlier.memory.is_pulled || earlier.memory.is_users_words).then_some(earlier)
         };
         let mut earlier: Vec<_> = keys.into_iter().filter_map(compare).collect();
         earlier.sort_by_key(|it| std::cmp::Reverse(it.memory.content.said));

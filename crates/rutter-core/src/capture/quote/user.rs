@@ -4,11 +4,14 @@
 use super::prose::{self, span};
 use super::sign::{Sentence, Sign};
 use super::{Gist, Quote, Reason, points};
-use crate::Kind;
 use crate::heading::before_own_output;
+use crate::{Kind, text};
 
 /// A longer prompt is mostly a pasted log, review or plan, so only its first paragraph is heard.
 const MAX_TYPED_BYTES: usize = 3000;
+
+/// Later sentences are not heard, which bounds the time that a prompt takes.
+const MAX_SENTENCES: usize = 60;
 
 /// A longer sentence was rarely typed, and makes a poor quote. A request can be of any length.
 const MAX_SENTENCE_BYTES: usize = 400;
@@ -47,7 +50,8 @@ impl<'a> Typed<'a> {
         'prompt: for (number, paragraph) in before_heading.enumerate() {
             for sentence in prose::own_sentences(paragraph).into_iter().map(Sentence::new) {
                 let is_by_program = said.is_empty() && sentence.has(Sign::Program);
-                if !is_request(&sentence) && (is_by_program || introduces_pasted_text(&sentence)) {
+                let ends_own_words = is_by_program || introduces_pasted_text(&sentence);
+                if said.len() == MAX_SENTENCES || ends_own_words && !is_request(&sentence) {
                     break 'prompt;
                 }
                 if sentence.has(Sign::Supposition) {
@@ -186,7 +190,10 @@ fn habit_in<'a>(sentence: &Sentence<'a>) -> Option<&'a str> {
             None => steps.push(part),
         }
     }
-    let steps = steps.into_iter().map(Sentence::new).filter(|step| Gist::of(step.text).can_stand_alone(step));
+    let steps = steps
+        .into_iter()
+        .map(Sentence::new)
+        .filter(|step| Gist::of(step.text).can_stand_alone(step));
     let best = steps.max_by_key(points::of_sentence)?;
     (points::of_sentence(&best) >= points::SUGGESTION).then_some(best.text.trim())
 }
@@ -217,9 +224,12 @@ fn is_request(sentence: &Sentence<'_>) -> bool {
 
 /// Whether it announces the choice of a named thing, and gives a reason.
 fn is_reasoned_decision(sentence: &Sentence<'_>) -> bool {
-    let Some(phrase) = sentence.find(Sign::Decision).or_else(|| sentence.find(Sign::Choice)) else { return false };
+    let Some(phrase) = sentence.find(Sign::Decision).or_else(|| sentence.find(Sign::Choice)) else {
+        return false;
+    };
     let chosen = sentence.lower()[phrase.end..].split_whitespace().next().unwrap_or_default();
-    let is_named = !Gist::of(chosen).is_empty() || prose::names_something(sentence.text);
+    let is_named =
+        !text::listed("a an it that the", chosen) || prose::names_something(sentence.text);
     is_named
         && sentence.find(Sign::Reason).is_some_and(|reason| reason.start > phrase.end)
         && sentence.text.len() <= MAX_SENTENCE_BYTES
