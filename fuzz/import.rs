@@ -14,16 +14,17 @@ fn check(text: &str) {
     let dir = folder.path();
     let project = Project::of_daemon(dir);
     fs::create_dir(dir.join("permanent")).unwrap();
-    for name in ["permanent/a.md", "MEMORY.md", "graph.json"] {
+    for name in ["permanent/a.md", "MEMORY.md", "CLAUDE.md", "graph.json"] {
         fs::write(dir.join(name), text).unwrap();
     }
     let places = Places {
         project: &project,
         name: None,
         claude_dir: dir.join("none"),
+        claude_memory_dir: dir.join("none"),
         claude_mem_dir: dir.join("none"),
     };
-    let files = [Source::MemoryPlugin, Source::ClaudeMemory]
+    let files = [Source::MemoryPlugin, Source::ClaudeMemory, Source::Instructions]
         .into_iter()
         .flat_map(|source| source.read(&places, Some(dir)).unwrap());
     let items = files

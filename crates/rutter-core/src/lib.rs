@@ -15,6 +15,7 @@ mod heading;
 mod history;
 pub mod hook;
 mod id;
+pub mod instructions;
 pub mod limits;
 mod memory;
 mod pack;

@@ -125,6 +125,11 @@ impl Memory {
         self.content.kind == Kind::Rule && self.content.state != State::Pending
     }
 
+    /// Whether it holds in every project, and not only in this one.
+    pub fn is_for_all_projects(&self) -> bool {
+        matches!(self.store, Store::User | Store::Daemon) && self.content.project_id.is_none()
+    }
+
     /// The word that marks it as not this user's own, wherever it is shown.
     pub fn pulled_mark(&self) -> Option<&'static str> {
         match self.store {

@@ -25,7 +25,7 @@ mod workspace;
 
 pub use environment::Environment;
 pub use error::{Error, Result};
-pub use hook::{Hook, HookInput, HookReport, Job, Task};
+pub use hook::{FindFiles, Hook, HookInput, HookReport, Job, Task};
 pub use learner::Learned;
 pub use memories::{
     Cursor, Destination, Filter, ImportOutcome, ImportReport, ImportedEntry, Kept, Memories, Page,

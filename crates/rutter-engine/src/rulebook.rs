@@ -8,9 +8,10 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rutter_core::recall::{Key, relevance};
-use rutter_core::rules::{self, Allocation, Selection, Selector};
+use rutter_core::rules::{self, Allocation, Omission, Selection, Selector};
 use rutter_core::settings::Delivery;
 use rutter_core::{HostId, Kind, Memory, Method, State};
+use rutter_import::Loaded;
 use rutter_store::{Index, IndexCheck};
 
 use crate::daemon_rules::DaemonRules;
@@ -66,7 +67,7 @@ impl<'a> Rulebook<'a> {
     }
 
     /// The rules for `selection`, with the reason for leaving out each other rule that binds.
-    pub fn explain(&self, selection: &Selection) -> Result<Rules> {
+    pub fn explain(&self, selection: &Selection, loaded: &Loaded<'_>) -> Result<Rules> {
         let mut own = self.workspace.read(IndexCheck::Full, all_rules)?;
         let mut daemon_error = None;
         if let Some(daemon) = DaemonRules::of(self.workspace) {
@@ -87,6 +88,7 @@ impl<'a> Rulebook<'a> {
             let selector = self.selector(&selection);
             for rule in rules.into_iter().filter(|rule| seen.insert(rule.id.clone())) {
                 match selector.omission(&rule) {
+                    None if loaded.has(&rule) => omitted.push((rule, Omission::Loaded)),
                     None => applying.push(rule),
                     Some(omission) => omitted.push((rule, omission)),
                 }
@@ -119,7 +121,7 @@ impl<'a> Rulebook<'a> {
             let delivery = workspace.settings().context_injection.delivery(host);
             let path = delivery.injection_path.as_deref();
             if path.is_some_and(|path| workspace.project().has_context(path)) {
-                let rules = Rulebook::open(workspace).0.explain(&Selection::of(host))?;
+                let rules = Rulebook::open(workspace).0.explain(&Selection::of(host), &Loaded::nothing())?;
                 Self::write_file(workspace, host, &rules.text)?;
             }
         }
@@ -127,7 +129,7 @@ impl<'a> Rulebook<'a> {
     }
 
     /// The rules of an opening, which wait for no path. Rules past `max_rules` are not even read.
-    pub(crate) fn for_opening(&self, index: &Index, selection: &Selection) -> Result<Allocation> {
+    pub(crate) fn for_opening(&self, index: &Index, selection: &Selection, is_loaded: impl Fn(&Memory) -> bool) -> Result<Allocation> {
         let mut sources: Vec<Box<dyn Iterator<Item = rutter_store::Result<Memory>>>> =
             vec![Box::new(index.rules()?)];
         if let Some(daemon) = DaemonRules::of(self.workspace) {
@@ -145,12 +147,12 @@ impl<'a> Rulebook<'a> {
             // The `user` store is seen through each project, and through a daemon on this machine.
             let distinct = rules.unique_by(|rule| rule.id.clone());
             let applying = distinct.filter(|rule| selector.omission(rule).is_none());
-            self.allocate(applying, selection.host, false)
+            self.allocate(applying.filter(|rule| !is_loaded(rule)), selection.host, false)
         })?)
     }
 
     /// The rules that are anchored at the paths of `selection`.
-    pub(crate) fn for_paths(&self, index: &Index, selection: &Selection) -> Result<Allocation> {
+    pub(crate) fn for_paths(&self, index: &Index, selection: &Selection, is_loaded: impl Fn(&Memory) -> bool) -> Result<Allocation> {
         let mut own = rules_at(index, &selection.paths)?;
         if let Some(daemon) = DaemonRules::of(self.workspace) {
             let is_touched =
@@ -167,7 +169,7 @@ impl<'a> Rulebook<'a> {
         // rest would trickle in, a few with each call.
         let ranked =
             applying.into_iter().unique_by(|rule| rule.id.clone()).sorted_by_key(rules::rank);
-        Ok(self.allocate(ranked, selection.host, false))
+        Ok(self.allocate(ranked.filter(|rule| !is_loaded(rule)), selection.host, false))
     }
 
     fn keep_applying(&self, mut rules: Vec<Memory>, selection: &Selection) -> Vec<Memory> {

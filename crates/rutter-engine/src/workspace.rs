@@ -239,7 +239,7 @@ impl Workspace {
         }
     }
 
-    fn time_budget(&self, for_a_hook: TimeBudget) -> TimeBudget {
+    pub(crate) fn time_budget(&self, for_a_hook: TimeBudget) -> TimeBudget {
         if self.is_hook { for_a_hook } else { TimeBudget::Command }
     }
 }

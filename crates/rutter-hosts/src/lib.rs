@@ -12,6 +12,7 @@ mod neutral;
 mod payload;
 mod settings;
 pub mod setup;
+mod situation;
 #[cfg(test)]
 mod test_support;
 pub mod transcript;
@@ -20,10 +21,13 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Event, Reply, Transcript};
+use rutter_core::instructions::HostFiles;
 
+pub use claude::folders::memory_folder as claude_memory_folder;
 pub use error::Error;
 pub use neutral::Neutral;
 use setup::Setup;
+pub use situation::Situation;
 use transcript::Range;
 
 /// Claude Code, whose folder also holds memories that can be imported.
@@ -107,6 +111,10 @@ pub trait Host: Protocol {
 
     /// What keeps the host from running installed hooks in the project at `root`, if anything.
     fn obstacle(&self, user: &User<'_>, root: &Path) -> Option<Obstacle>;
+
+    /// The instruction files that it has loaded in `situation`. Rutter does not repeat what they say,
+    /// so a file belongs here only if the host is known to load it.
+    fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles;
 
     /// The transcripts of sessions that started in `root` or below it. Some others may be included.
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf>;

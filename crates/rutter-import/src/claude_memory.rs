@@ -1,47 +1,102 @@
 //! Claude Code's own memory: a Markdown file for each topic, and `MEMORY.md` as their index.
 
+use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use rutter_core::{Content, Link};
+use rutter_core::instructions::{self, Instruction, Wording};
+use rutter_core::redact::Redactor;
+use rutter_core::{Content, Digest, Kind, Link, SourceKey};
 
 use crate::markdown::{self, Document};
 use crate::{Audience, Entry, Error, Item, Places, Source};
 
-/// The memory folder at `path`, or else the one that Claude Code keeps for the project.
-pub(crate) fn folder(places: &Places<'_>, path: Option<&Path>) -> PathBuf {
-    if let Some(path) = path {
-        // If `path` is Claude Code's folder for a project, skip the transcripts beside `memory`.
-        let inner = path.join("memory");
-        return if inner.is_dir() { inner } else { path.to_owned() };
+/// Hooks list the folder, and a setting can point it at any tree. One with more files and subfolders
+/// than this is read only on request.
+const MAX_LISTED_ENTRIES: usize = 2000;
+
+/// The files of a memory folder, as they were when it was listed.
+#[derive(Debug)]
+pub struct ClaudeMemory {
+    folder: PathBuf,
+    /// Each file's path from the folder, in order.
+    files: Vec<(String, Metadata)>,
+}
+
+impl ClaudeMemory {
+    /// Lists `folder` without opening its files. Returns `None` if it is missing, cannot be read or
+    /// is too large for a hook.
+    pub fn list(folder: &Path) -> Option<Self> {
+        Self::list_up_to(folder, MAX_LISTED_ENTRIES).ok()
     }
-    let root = places.project.main_root().unwrap_or(places.project.root()).to_string_lossy();
-    let folder_named = |slug: String| places.claude_dir.join("projects").join(slug).join("memory");
-    let usual = folder_named(root.replace(|c: char| !c.is_ascii_alphanumeric(), "-"));
-    let fallback = folder_named(root.replace('/', "-"));
-    if fallback.is_dir() && !usual.is_dir() { fallback } else { usual }
+
+    fn list_up_to(folder: &Path, max_entries: usize) -> io::Result<Self> {
+        let folder = folder.canonicalize()?;
+        let mut files = Vec::new();
+        for file in markdown::files_among(&folder, max_entries)? {
+            let place = file.strip_prefix(&folder).unwrap_or(&file).to_string_lossy().into_owned();
+            files.push((place, fs::symlink_metadata(file)?));
+        }
+        Ok(Self { folder, files })
+    }
+
+    /// The folder's real path.
+    pub fn path(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Whether it has no files.
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    /// The size of all its files.
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().map(|(_, metadata)| metadata.len()).sum()
+    }
+
+    /// A digest that changes whenever a file is added, written or removed.
+    pub fn stamp(&self) -> Digest {
+        let files = self.files.iter().map(|(place, file)| (place, file.len(), file.modified().ok()));
+        Digest::of(format!("{:?}", (&self.folder, files.collect::<Vec<_>>())))
+    }
+
+    /// The source of the memory that each topic file becomes.
+    pub fn topics(&self) -> BTreeSet<SourceKey> {
+        self.files.iter().map(|(place, _)| Entry::key(Source::ClaudeMemory, place)).collect()
+    }
+
+    /// Reads each topic, and each note in the index.
+    pub fn read(&self) -> Vec<Item> {
+        let mut items = Vec::new();
+        for (place, _) in &self.files {
+            let file = self.folder.join(place);
+            let entries = if markdown::stem(&file).eq_ignore_ascii_case("memory") {
+                notes_in_index(&file).unwrap_or_else(|reason| vec![Err(reason)])
+            } else {
+                vec![topic(&file, place)]
+            };
+            items.extend(entries.into_iter().map(|entry| Item { place: place.clone(), entry }));
+        }
+        items
+    }
 }
 
 pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>, Error> {
-    let folder = folder(places, path);
+    // If `path` is Claude Code's folder for a project, skip the transcripts beside `memory`.
+    let inner = path.map(|path| path.join("memory")).filter(|inner| inner.is_dir());
+    let folder = inner.as_deref().or(path).unwrap_or(&places.claude_memory_dir);
     if !folder.is_dir() {
-        return Err(Source::ClaudeMemory.absent(&folder));
+        return Err(Source::ClaudeMemory.absent(folder));
     }
-    let unreadable = |error| Error::Io(folder.clone(), error);
-    let real_folder = folder.canonicalize().map_err(unreadable)?;
-    let files = markdown::files_in(&real_folder).map_err(unreadable)?;
-    let item = |file: PathBuf| {
-        let place = file.strip_prefix(&real_folder).unwrap_or(&file).to_string_lossy().into_owned();
-        Item { entry: entry(&file, &place), place }
-    };
-    Ok(files.into_iter().map(item).collect())
+    let listed = ClaudeMemory::list_up_to(folder, usize::MAX);
+    Ok(listed.map_err(|error| Error::Io(folder.to_owned(), error))?.read())
 }
 
-fn entry(file: &Path, place: &str) -> Result<Entry, String> {
-    let mut document = Document::read(file)?;
+fn topic(file: &Path, place: &str) -> Result<Entry, String> {
+    let document = Document::read(file)?;
     let stem = markdown::stem(file);
-    if stem.eq_ignore_ascii_case("memory") {
-        document.body = notes_in_index(&document.body).ok_or("it is the index of the others")?;
-    }
     let heading = document.heading();
     let Document { mut fields, body } = document;
     let name = fields.text("name");
@@ -67,6 +122,10 @@ fn entry(file: &Path, place: &str) -> Result<Entry, String> {
         fields.lenient("metadata", |metadata| Some(metadata["type"].as_str()?.to_owned()));
     let kind = fields.text("type").or(nested_type).unwrap_or_default();
     entry.set_type(&kind);
+    // Feedback is what the user has told Claude to do or to stop doing.
+    if kind.trim().eq_ignore_ascii_case("feedback") {
+        entry.content.kind = Kind::Rule;
+    }
     if kind.eq_ignore_ascii_case("user") {
         entry.audience = Audience::Private;
     }
@@ -76,15 +135,26 @@ fn entry(file: &Path, place: &str) -> Result<Entry, String> {
     entry.checked()
 }
 
-/// The text of `MEMORY.md` without its links to other files, or `None` if only headings remain.
-/// Earlier versions of Claude Code wrote their notes into the index itself.
-fn notes_in_index(index: &str) -> Option<String> {
+/// An entry for each paragraph or list item of `MEMORY.md` that is not a link to a topic. Earlier
+/// versions of Claude Code wrote their notes into the index itself.
+fn notes_in_index(file: &Path) -> Result<Vec<Result<Entry, String>>, String> {
     let is_link = |line: &str| {
-        line.trim_start_matches(['-', '*', ' ']).starts_with('[') && line.contains(".md)")
+        line.trim_start_matches(['-', '*', '+', ' ']).starts_with('[') && line.contains(".md)")
     };
+    let index = Document::read(file)?.body;
     let lines: Vec<_> = index.lines().filter(|line| !is_link(line)).collect();
-    let has_notes = lines.iter().any(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    has_notes.then(|| lines.join("\n"))
+    let notes = instructions::split(&lines.join("\n"));
+    if notes.is_empty() {
+        return Err("it is the index of the others".into());
+    }
+    let updated = markdown::modified(file);
+    let entry = |note: &Instruction| {
+        // A note has no name, so it is known by its words.
+        let words = Wording::of(&Redactor::default().unasked(&note.text())).to_line();
+        let entry = Entry::new(Source::ClaudeMemory, &format!("note\n{words}"), note.content());
+        Entry { updated, ..entry }.checked()
+    };
+    Ok(notes.iter().map(entry).collect())
 }
 
 /// The links of the form `[[name]]` in `body`.

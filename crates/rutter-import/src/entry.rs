@@ -69,9 +69,12 @@ impl Audience {
 impl Entry {
     /// Creates an entry. Entries from the same `tool` with the same `identity` count as one memory.
     pub(crate) fn new(tool: Source, identity: &str, content: Content) -> Self {
+        Self::with_key(Self::key(tool, identity), content)
+    }
+
+    pub(crate) fn key(tool: Source, identity: &str) -> SourceKey {
         // Redact by pattern only. With the project's known secrets, the key would change with its `.env`.
-        let identity = Redactor::default().text(identity).into_owned();
-        Self::with_key(SourceKey::new(tool.name(), &identity), content)
+        SourceKey::new(tool.name(), &Redactor::default().text(identity))
     }
 
     pub(crate) fn with_key(source: SourceKey, content: Content) -> Self {

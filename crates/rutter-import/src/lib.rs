@@ -6,6 +6,7 @@ mod claude_memory;
 pub mod cs_memory;
 mod entry;
 mod fields;
+mod instructions;
 pub mod jsonl;
 mod markdown;
 mod memory_plugin;
@@ -13,21 +14,28 @@ mod memory_plugin;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rutter_core::SourceKey;
 use rutter_store::Project;
 
+pub use claude_memory::ClaudeMemory;
 pub use entry::{Audience, Entry, Item};
+pub use instructions::Loaded;
 
-/// Another memory tool that Rutter can import from.
+/// Another memory tool, or a kind of file, that Rutter can import from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Source {
     /// claude-memory-plugin's Markdown files.
     MemoryPlugin,
     /// The git notes of cs-memory and git-notes-memory.
     CsMemory,
+    /// The folder of Claude Code's own memory of the project.
+    pub claude_memory_dir: PathBuf,
     /// claude-mem's database.
     ClaudeMem,
     /// Claude Code's own memory.
     ClaudeMemory,
+    /// Instruction files such as `CLAUDE.md` and `AGENTS.md`.
+    Instructions,
 }
 
 /// Where other tools keep a project's memories.
@@ -76,8 +84,8 @@ pub enum Error {
 
 impl Source {
     /// All the tools that Rutter can import from.
-    pub const ALL: [Self; 4] =
-        [Self::MemoryPlugin, Self::CsMemory, Self::ClaudeMem, Self::ClaudeMemory];
+    pub const ALL: [Self; 5] =
+        [Self::MemoryPlugin, Self::CsMemory, Self::ClaudeMem, Self::ClaudeMemory, Self::Instructions];
 
     /// The tool's name, as `rutter import --from` takes it.
     pub fn name(self) -> &'static str {
@@ -86,6 +94,7 @@ impl Source {
             Self::CsMemory => "cs-memory",
             Self::ClaudeMem => "claude-mem",
             Self::ClaudeMemory => "claude-memory",
+            Self::Instructions => "instructions",
         }
     }
 
@@ -97,8 +106,8 @@ impl Source {
                 places.project.note_refs(cs_memory::REFS).is_ok_and(|refs| !refs.is_empty())
             }
             Self::ClaudeMem => claude_mem::database(places, None).is_file(),
-            Self::ClaudeMemory => markdown::files_in(&claude_memory::folder(places, None))
-                .is_ok_and(|files| !files.is_empty()),
+            Self::ClaudeMemory => ClaudeMemory::list(&places.claude_memory_dir).is_some_and(|it| !it.is_empty()),
+            Self::Instructions => !instructions::in_folder(places.project.root()).is_empty(),
         }
     }
 
@@ -109,7 +118,13 @@ impl Source {
             Self::CsMemory => cs_memory::read(places, path),
             Self::ClaudeMem => claude_mem::read(places, path),
             Self::ClaudeMemory => claude_memory::read(places, path),
+            Self::Instructions => instructions::read(places, path),
         }
+    }
+
+    /// Whether the memory with this `key` was imported from here.
+    pub fn made(self, key: &SourceKey) -> bool {
+        key.as_str().split_once(':').is_some_and(|(namespace, _)| namespace == self.name())
     }
 
     fn absent(self, path: &Path) -> Error {

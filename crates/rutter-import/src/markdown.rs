@@ -93,14 +93,24 @@ pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String, String> {
 
 /// The Markdown files in `folder` and its subfolders, sorted by path.
 pub(crate) fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    files_among(folder, usize::MAX)
+}
+
+/// Like [`files_in`], but fails once it has seen more than `max_entries` files and folders.
+pub(crate) fn files_among(folder: &Path, max_entries: usize) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let path = entry.path();
-        if entry.file_type()?.is_dir() {
-            files.append(&mut files_in(&path)?);
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
-            files.push(path);
+    let mut folders = vec![folder.to_owned()];
+    let mut room = max_entries;
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder)? {
+            room = room.checked_sub(1).ok_or_else(|| io::Error::other("it has too many files"))?;
+            let entry = entry?;
+            let path = entry.path();
+            if entry.file_type()?.is_dir() {
+                folders.push(path);
+            } else if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("md")) {
+                files.push(path);
+            }
         }
     }
     files.sort();

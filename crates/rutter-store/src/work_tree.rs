@@ -1,7 +1,9 @@
 //! What git knows of a project's files.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use rutter_core::anchor::Anchor;
 
@@ -30,6 +32,14 @@ impl Project {
             Err(error) if error.kind() == ErrorKind::NotFound && is_unpacked() => None,
             _ => ask_git(),
         }
+    }
+
+    /// The folders that git ignores. Those inside them may be left out.
+    pub fn ignored_folders(&self) -> BTreeSet<PathBuf> {
+        let options = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let listing = self.git().and_then(|git| git.text(&options).ok()).unwrap_or_default();
+        let folders = listing.split('\0').filter_map(|path| path.strip_suffix('/'));
+        folders.map(|folder| self.root().join(folder)).collect()
     }
 
     /// The id of the file or folder at each commit and path, if that commit has one.

@@ -30,6 +30,8 @@ pub struct Material {
     pub repeated: Vec<MemoryId>,
     /// The memories of the brief.
     pub brief: Vec<Hit>,
+    /// The rules for paths and the answers that were left out, because the host has loaded them.
+    pub loaded: Vec<Memory>,
 }
 
 /// What one hook injects.
@@ -75,6 +77,7 @@ impl Composer<'_> {
         self.request.occasion != Occasion::Ongoing
             || !material.answers.is_empty()
             || !material.path_rules.is_empty()
+            || !material.loaded.is_empty()
             || !context.postponed_pages.is_empty()
     }
 
@@ -88,6 +91,10 @@ impl Composer<'_> {
             Occasion::LateOpening => context.opened_for.insert(self.project.clone()),
             Occasion::Start { .. } | Occasion::Ongoing => false,
         };
+
+        for memory in &material.loaded {
+            context.add_loaded(memory);
+        }
 
         let mut reply = Reply::default();
         if self.request.wants_rules {

@@ -1,7 +1,7 @@
 //! Deciding what a hook does at each moment of a session.
 
 use super::Search;
-use crate::Store;
+use crate::{HostId, Store};
 use crate::event::{Action, Capabilities, Event, Moment, Start};
 use crate::session::{ProjectKey, SessionState};
 use crate::settings::Settings;
@@ -52,6 +52,8 @@ pub enum Step {
     Learn,
     /// Learn from what any session of the project has left unread, as after a crash.
     LearnLeftovers,
+    /// Import what has changed in Claude Code's own memory folder.
+    FollowClaudeMemory,
     /// Tell the user what was kept since the last notice.
     Announce,
     /// Note that the host ran a hook, for `rutter doctor`.
@@ -163,6 +165,7 @@ pub fn plan(
         }
         Moment::End => {}
     }
+    planner.follow_claude_memory(event);
     planner.plan
 }
 
@@ -237,6 +240,19 @@ impl Planner<'_> {
                 searches: if wants_memories { searches } else { Vec::new() },
                 max_bytes,
             }));
+        }
+    }
+
+    /// Claude Code's memory is read where Claude stops working, so that the next host's opening has
+    /// it. Any host's start catches up with what changed in other ways.
+    fn follow_claude_memory(&mut self, event: &Event) {
+        let is_due = match event.moment {
+            Moment::Start(_) => true,
+            Moment::TurnEnd(_) | Moment::End => self.host.id == HostId::Claude,
+            _ => false,
+        };
+        if is_due && event.agent.is_none() && self.settings.capture.claude_memory {
+            self.after_reply_if_capturing([Step::FollowClaudeMemory]);
         }
     }
 

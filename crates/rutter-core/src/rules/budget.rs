@@ -34,6 +34,8 @@ pub enum Omission {
     Path,
     /// The settings or the caller leave its store, category or authority out.
     Selection,
+    /// A file that the host loads says it already.
+    Loaded,
     /// The rule with this id says nearly the same.
     MergedInto(MemoryId),
     /// `max_rules` other rules rank above it.
@@ -55,7 +57,7 @@ pub struct Allocation {
 
 impl Allocation {
     /// Fits `rules`, which must be sorted by [rank](super::rank), into `budget` tokens. Unless
-    /// `is_exhaustive`, the rules past `max_rules` are not taken from the iterator.
+    /// `is_exhaustive`, only the first rule past `max_rules` is taken from the iterator.
     pub fn of(
         rules: impl Iterator<Item = Memory>,
         settings: &ContextInjection,
@@ -73,12 +75,12 @@ impl Allocation {
             let entry = Entry { memory, form: Form::Whole };
             let is_full = allocation.entries.len() >= settings.rule_selection.max_rules
                 && !is_protected(&entry);
-            if is_full && !is_exhaustive {
-                break;
-            }
             if is_full {
                 allocation.omitted.push((entry.memory, Omission::MaxRules));
-                continue;
+                if is_exhaustive {
+                    continue;
+                }
+                break;
             }
             let own = Words::of(&entry.memory);
             let may_merge = management.compression == Compression::Intelligent
@@ -117,7 +119,8 @@ impl Allocation {
         allocation.entries.sort_by_cached_key(|Entry { memory, .. }| {
             let is_first =
                 settings.rule_selection.authority_precedence && rule(memory).is_absolute();
-            (!is_first, u8::MAX - rule(memory).priority, memory.id.clone())
+            let priority = u8::MAX - rule(memory).priority;
+            (!is_first, priority, memory.is_for_all_projects(), memory.id.clone())
         });
         let overhead = if allocation.entries.is_empty() { 0 } else { style.overhead() };
         allocation.tokens =

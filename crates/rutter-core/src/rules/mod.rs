@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 pub use budget::{Allocation, Omission};
 pub use entry::{Entry, Form};
 pub use format::{HEADING, Style};
-pub use scope::{ScopeContext, is_known_scope, language_of, scope_key};
-pub use selection::{Selection, Selector, excess_warning};
+pub use scope::{ScopeContext, is_known_scope, language_of, path_scope, scope_key};
+pub use selection::{Selection, Selector, excess_warning, shortfall_warning};
 
 use crate::{Authority, Category};
 
@@ -63,13 +63,14 @@ impl Rule {
     }
 }
 
-/// The sort key of a rule, which orders by authority, then priority, then id. The most important
-/// rule has the lowest key.
+/// The sort key of a rule, which orders by authority, then priority, then the project's own before
+/// those for all projects, then id. The most important rule has the lowest key.
 pub fn rank(memory: &crate::Memory) -> Option<u64> {
     let rule = memory.content.rule.as_ref()?;
-    let id = memory.id.short_number();
-    // The id takes the low 40 bits, and the priority the 8 above them.
+    // Qdrant stores these keys, so the authority and the priority must stay in their bits.
+    let id = memory.id.short_number() >> 1;
+    let breadth = u64::from(memory.is_for_all_projects()) << 39;
     let authority = u64::from(!rule.is_absolute()) << 48;
     let priority = u64::from(u8::MAX - rule.priority) << 40;
-    Some(authority | priority | id)
+    Some(authority | priority | breadth | id)
 }

@@ -84,6 +84,11 @@ pub(super) fn as_path(scope: &str) -> Option<&str> {
         .map(|path| path.trim_start_matches("./"))
 }
 
+/// The scope that names `path`.
+pub fn path_scope(path: &str) -> String {
+    if as_path(path) == Some(path) { path.to_owned() } else { format!("path:{path}") }
+}
+
 fn canonical(topic: &str) -> String {
     let known = LANGUAGES.iter().find(|(_, aliases, _)| listed(aliases, topic));
     known.map_or(topic, |(language, ..)| language).to_owned()

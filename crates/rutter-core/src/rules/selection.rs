@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Allocation, Omission, ScopeContext, language_of};
 use crate::recall::relevance;
 use crate::settings::Settings;
-use crate::{Authority, Category, HostId, Memory, Store, text};
+use crate::{Authority, Category, HostId, Memory, text};
 
 /// Whose rules are wanted, and which of them.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -80,8 +80,7 @@ impl<'a> Selector<'a> {
         let Some(rule) = &memory.content.rule else { return false };
         let Selection { host, categories, authority, .. } = self.selection;
         let included = &self.settings.context_injection.rule_selection;
-        let is_global = matches!(memory.store, Store::User | Store::Daemon)
-            && memory.content.project_id.is_none();
+        let is_global = memory.is_for_all_projects();
         let is_included =
             if is_global { included.include_global } else { included.include_project };
         self.settings.gives_rules(*host)
@@ -113,12 +112,24 @@ pub fn excess_warning(
     ))
 }
 
+/// A warning for the user if a rule that applies was left out for lack of room.
+pub fn shortfall_warning(allocation: &Allocation, host: HostId) -> Option<String> {
+    let limit = allocation.omitted.iter().find_map(|(_, omission)| match omission {
+        Omission::MaxRules => Some("`max_rules`"),
+        Omission::Budget => Some("the token budget"),
+        _ => None,
+    })?;
+    Some(format!(
+        "Rutter left out some rules, because of {limit}. `rutter context --tool {host} --explain` names them."
+    ))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::hook::examples::memory;
     use crate::rules::Rule;
-    use crate::{Content, Kind};
+    use crate::{Content, Kind, Store};
 
     fn rule(store: Store, scope: &str) -> Memory {
         let rule = Rule { scopes: vec![scope.into()], ..Rule::default() };

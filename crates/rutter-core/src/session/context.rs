@@ -23,6 +23,8 @@ pub struct ContextState {
     pub(crate) previews: BTreeSet<MemoryId>,
     /// The digest of each rule that it holds, with its wording, so that an edited rule comes again.
     rules: BTreeSet<Digest>,
+    /// The digest of each rule or memory that a call would have brought, had its host not loaded it.
+    loaded: BTreeSet<Digest>,
     /// The digest of each page of rules at its last start, by page number. The hooks of a start run
     /// side by side, so each of them reads and writes only the numbers of its own pages.
     pub(crate) start_pages: BTreeMap<usize, Digest>,
@@ -42,7 +44,21 @@ impl ContextState {
 
     /// Records that the context holds `rule`, and returns whether it did not hold it before.
     pub(crate) fn add_rule(&mut self, rule: &Memory) -> bool {
-        self.rules.insert(Digest::of(format!("{}{}", rule.id, rule.content.text())))
+        self.rules.insert(digest(rule))
+    }
+
+    /// Whether Rutter has given it `memory`.
+    pub fn holds(&self, memory: &Memory) -> bool {
+        self.memories.contains(&memory.id) || self.rules.contains(&digest(memory))
+    }
+
+    /// Whether its host is known to have loaded the words of `memory` from a file.
+    pub fn has_loaded(&self, memory: &Memory) -> bool {
+        self.loaded.contains(&digest(memory))
+    }
+
+    pub(crate) fn add_loaded(&mut self, memory: &Memory) {
+        self.loaded.insert(digest(memory));
     }
 
     /// Forgets what was injected. The page digests stay, because the other hooks of this start may
@@ -51,4 +67,8 @@ impl ContextState {
         let start_pages = std::mem::take(&mut self.start_pages);
         *self = Self { start_pages, ..Self::default() };
     }
+}
+
+fn digest(memory: &Memory) -> Digest {
+    Digest::of(format!("{}{}", memory.id, memory.content.text()))
 }

@@ -55,6 +55,7 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
     tools: "claude_code" "github_codex" "google_gemini" "other";
     "enabled": ValueType::Bool,
     "capture.asks": ValueType::Bool,
+    "capture.claude_memory": ValueType::Bool,
     "capture.enabled": ValueType::Bool,
     "capture.threshold": ValueType::Threshold,
     "injection.enabled": ValueType::Bool,

@@ -59,6 +59,8 @@ pub struct Capture {
     pub enabled: bool,
     /// Whether the agent is asked about suggestions.
     pub asks: bool,
+    /// Whether what Claude Code writes into its own memory folder is imported as it changes.
+    pub claude_memory: bool,
     /// The minimum score at which a lesson becomes a memory.
     #[cfg_attr(test, schemars(range(min = 0, max = 1)))]
     pub threshold: f64,
@@ -182,7 +184,7 @@ impl Default for Settings {
 
 impl Default for Capture {
     fn default() -> Self {
-        Self { enabled: true, asks: true, threshold: 0.6 }
+        Self { enabled: true, asks: true, claude_memory: true, threshold: 0.6 }
     }
 }
 

@@ -4,6 +4,7 @@
 //! [`Hook::finish`] runs the rest. So nothing that goes wrong in learning can hold back an injection.
 
 mod deliver;
+mod follow;
 mod journal;
 mod learn;
 mod mask;
@@ -14,10 +15,12 @@ mod watch;
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 
 use rutter_core::Store;
 use rutter_core::event::{Capabilities, Event, Reply, Transcript};
 use rutter_core::hook::{self, Plan, Step};
+use rutter_core::instructions::HostFiles;
 use rutter_core::redact::Redactor;
 use rutter_core::session::{Observation, Observer, TranscriptState};
 use rutter_store::{Checkout, FetchOutcome, Journal, LastRun, Project, Session, Sessions};
@@ -38,6 +41,24 @@ pub struct HookInput<'a> {
     pub page: usize,
     /// Reads a transcript on from where the last read stopped.
     pub read_transcript: &'a dyn Fn(&TranscriptState) -> Option<Transcript>,
+    /// Finds the hosts' own files.
+    pub files: &'a dyn FindFiles,
+}
+
+/// Where the hosts keep their own files, which the engine does not know.
+pub trait FindFiles {
+    /// The files that the hook's host has loaded by the time of `event`, in a session that started in
+    /// `start_dir`. `touched_paths` are those of the event's call.
+    fn loaded(
+        &self,
+        project: &Project,
+        start_dir: &Path,
+        event: &Event,
+        touched_paths: &[String],
+    ) -> HostFiles;
+
+    /// The folder of Claude Code's own memory of `project`.
+    fn claude_memory(&self, project: &Project) -> Option<PathBuf>;
 }
 
 /// One run of a hook.
@@ -151,6 +172,7 @@ impl<'a> Hook<'a> {
             Step::Watch { may_ask } => self.watch(*may_ask),
             Step::Learn => self.learn(),
             Step::LearnLeftovers => self.learn_leftovers(),
+            Step::FollowClaudeMemory => self.follow_claude_memory(),
             Step::Announce => self.announce(),
             Step::NoteRun => {
                 let last_run = LastRun::new(&self.workspace.env().data_dir, self.input.host.id);

@@ -37,6 +37,8 @@ pub enum Task {
     Tidy,
     /// Exchange this store with its remote.
     Sync(Store),
+    /// Import what has changed in Claude Code's memory folder.
+    FollowClaudeMemory,
     /// Purge this memory.
     Purge(MemoryId),
 }

@@ -38,7 +38,7 @@ impl Filter {
             content.tags.iter().any(|tag| tag.to_lowercase() == wanted.to_lowercase())
         };
         let is_anchored_near =
-            |path: &String| content.paths.iter().any(|anchor| relevance::overlaps(anchor, path));
+            |path: &String| content.anchors().any(|anchor| relevance::overlaps(anchor, path));
         self.admits_metadata(&Metadata::of(memory))
             && (self.includes_inactive || content.state == State::Active)
             && self.tags.iter().all(has_tag)

@@ -9,6 +9,7 @@ mod checked;
 mod consent;
 mod daemon;
 mod filter;
+mod follow;
 mod git;
 mod hydrate;
 mod import;

@@ -1,6 +1,8 @@
 //! Claude Code.
 
 mod event;
+pub(crate) mod folders;
+mod instructions;
 mod transcript;
 mod wire;
 
@@ -8,12 +10,13 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Transcript};
+use rutter_core::instructions::HostFiles;
 use serde_json::Value;
 
 use crate::settings::read_or_default;
 use crate::setup::{AllowList, Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
 use crate::transcript::Range;
-use crate::{Error, Host, Obstacle, Protocol, Request, User};
+use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User};
 
 const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
 
@@ -139,6 +142,10 @@ impl Host for Claude {
             problem: "this folder is not trusted, so interactive sessions run no hooks".into(),
             remedy: "run `claude` here and trust the folder".into(),
         })
+    }
+
+    fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
+        instructions::files(user, situation)
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

@@ -8,6 +8,7 @@ use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transc
 use serde_json::value::RawValue;
 
 use super::event::failure;
+use super::folders;
 use super::wire::{Block, Line};
 use crate::Error;
 use crate::json_text::{JsonText, text};
@@ -31,15 +32,9 @@ const BEFORE_COMMENT: &str = "the user said:\n";
 /// The transcripts of sessions that started in `root` or below it. A folder of transcripts is named
 /// after the path with dashes for punctuation, so those of `root-2` are included too.
 pub(super) fn find(config_dir: &Path, root: &Path) -> Vec<PathBuf> {
-    let slug = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let root_slug = slug(&root.to_string_lossy());
     let mut transcripts = Vec::new();
     for folder in fs::read_dir(config_dir.join("projects")).into_iter().flatten().flatten() {
-        let name = slug(&folder.file_name().to_string_lossy());
-        if name
-            .strip_prefix(&root_slug)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-        {
+        if folders::may_be_within(&folder.file_name().to_string_lossy(), root) {
             transcripts.extend(transcript::files_in(&folder.path()));
         }
     }

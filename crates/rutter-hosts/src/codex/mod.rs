@@ -1,6 +1,7 @@
 //! Codex CLI.
 
 mod event;
+mod instructions;
 mod patch;
 mod transcript;
 
@@ -8,11 +9,12 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Transcript};
+use rutter_core::instructions::HostFiles;
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use crate::setup::{Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
 use crate::transcript::Range;
-use crate::{Error, Host, Obstacle, Protocol, Request, User};
+use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User};
 
 /// The limit that Rutter sets on the context of a start hook. Codex counts four bytes as a token.
 const START_TOKENS: u32 = 100_000;
@@ -134,6 +136,10 @@ impl Host for Codex {
             problem: "its hooks are not trusted, and Codex skips those without a word".into(),
             remedy: HOW_TO_TRUST.into(),
         })
+    }
+
+    fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
+        instructions::files(user, situation)
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

@@ -1,18 +1,20 @@
 //! Gemini CLI.
 
 mod event;
+mod instructions;
 mod transcript;
 
 use std::path::{Path, PathBuf};
 
 use rutter_core::event::{Capabilities, Transcript};
+use rutter_core::instructions::HostFiles;
 use rutter_core::{Digest, HostId};
 use serde_json::Value;
 
 use crate::settings::read_or_default;
 use crate::setup::{ALLOWED_TOOLS, Hook, JsonFile, MARK, Registry, Setup, Shortcut};
 use crate::transcript::Range;
-use crate::{Error, Host, Obstacle, Protocol, Request, User};
+use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User};
 
 const HOOK_TIMEOUT_MILLISECONDS: u32 = 5000;
 
@@ -114,6 +116,10 @@ impl Host for Gemini {
             problem: "all hooks are switched off".into(),
             remedy: format!("set \"hooksConfig.enabled\" to true in {}", file.display()),
         })
+    }
+
+    fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
+        instructions::files(user, situation)
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

@@ -19,7 +19,7 @@ use crate::project::Project;
 use crate::source::Source;
 
 /// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
-pub(super) const VERSION: u32 = 8;
+pub(super) const VERSION: u32 = 9;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);

@@ -53,7 +53,7 @@ fn plan_alone(event: &Event, host: Capabilities, settings: &Settings) -> Plan {
 #[test]
 fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
     let resumed = Occasion::Start { page: 0, is_resumed: true };
-    let after_start = [LearnLeftovers, NoteRun];
+    let after_start = [LearnLeftovers, NoteRun, FollowClaudeMemory];
     for (event, expected) in [
         (start(), steps(&[deliver(FRESH, &[], PORTABLE)], &after_start)),
         (
@@ -72,8 +72,8 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
             read(),
             steps(&[Record, deliver(Occasion::Ongoing, &[GOTCHAS], PORTABLE)], &[MaskEarlier]),
         ),
-        (turn_end(), steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun])),
-        (event(Moment::End), steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun])),
+        (turn_end(), steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun, FollowClaudeMemory])),
+        (event(Moment::End), steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun, FollowClaudeMemory])),
         (of_subagent(start()), steps(&[deliver(FRESH, &[], PORTABLE)], &[])),
         (of_subagent(turn_end()), steps(&[Record], &[MaskEarlier])),
         (of_subagent(event(Moment::End)), Plan::default()),

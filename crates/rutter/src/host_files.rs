@@ -1,0 +1,46 @@
+//! Where the hosts keep their own files on this machine.
+
+use std::path::{Path, PathBuf};
+
+use rutter_core::HostId;
+use rutter_core::event::{Event, Moment};
+use rutter_core::instructions::HostFiles;
+use rutter_engine::{FindFiles, Project};
+use rutter_hosts::Situation;
+
+use crate::system;
+
+/// Finds the files of one host, as this user has set it up.
+pub(crate) struct Finder(pub(crate) HostId);
+
+impl Finder {
+    /// The files that the host has loaded in `situation`.
+    pub(crate) fn in_situation(&self, situation: &Situation<'_>) -> HostFiles {
+        let (Some(host), Ok(user)) = (rutter_hosts::host(self.0), system::user()) else {
+            return HostFiles::default();
+        };
+        host.instruction_files(&user, situation)
+    }
+}
+
+impl FindFiles for Finder {
+    fn loaded(
+        &self,
+        project: &Project,
+        start_dir: &Path,
+        event: &Event,
+        touched_paths: &[String],
+    ) -> HostFiles {
+        let action = match &event.moment {
+            Moment::Tool(call) => Some(&call.action),
+            _ => None,
+        };
+        let start_dir = &start_dir.canonicalize().unwrap_or_else(|_| start_dir.to_owned());
+        let subagent = event.agent_type.as_deref();
+        self.in_situation(&Situation { project, start_dir, subagent, action, touched_paths })
+    }
+
+    fn claude_memory(&self, project: &Project) -> Option<PathBuf> {
+        Some(rutter_hosts::claude_memory_folder(&system::user().ok()?, project))
+    }
+}
