@@ -67,7 +67,7 @@ impl<'a> Rulebook<'a> {
     }
 
     /// The rules for `selection`, with the reason for leaving out each other rule that binds.
-    pub fn explain(&self, selection: &Selection, loaded: &Loaded<'_>) -> Result<Rules> {
+    pub fn explain(&self, selection: &Selection, loaded: &Loaded) -> Result<Rules> {
         let mut own = self.workspace.read(IndexCheck::Full, all_rules)?;
         let mut daemon_error = None;
         if let Some(daemon) = DaemonRules::of(self.workspace) {
@@ -121,7 +121,9 @@ impl<'a> Rulebook<'a> {
             let delivery = workspace.settings().context_injection.delivery(host);
             let path = delivery.injection_path.as_deref();
             if path.is_some_and(|path| workspace.project().has_context(path)) {
-                let rules = Rulebook::open(workspace).0.explain(&Selection::of(host), &Loaded::nothing())?;
+                let rules = Rulebook::open(workspace)
+                    .0
+                    .explain(&Selection::of(host), &Loaded::default())?;
                 Self::write_file(workspace, host, &rules.text)?;
             }
         }
@@ -129,7 +131,13 @@ impl<'a> Rulebook<'a> {
     }
 
     /// The rules of an opening, which wait for no path. Rules past `max_rules` are not even read.
-    pub(crate) fn for_opening(&self, index: &Index, selection: &Selection, is_loaded: impl Fn(&Memory) -> bool) -> Result<Allocation> {
+    /// A rule that `is_loaded` by the host is left out, and takes no room.
+    pub(crate) fn for_opening(
+        &self,
+        index: &Index,
+        selection: &Selection,
+        mut is_loaded: impl FnMut(&Memory) -> bool,
+    ) -> Result<Allocation> {
         let mut sources: Vec<Box<dyn Iterator<Item = rutter_store::Result<Memory>>>> =
             vec![Box::new(index.rules()?)];
         if let Some(daemon) = DaemonRules::of(self.workspace) {
@@ -151,8 +159,13 @@ impl<'a> Rulebook<'a> {
         })?)
     }
 
-    /// The rules that are anchored at the paths of `selection`.
-    pub(crate) fn for_paths(&self, index: &Index, selection: &Selection, is_loaded: impl Fn(&Memory) -> bool) -> Result<Allocation> {
+    /// The rules that are anchored at the paths of `selection`, and are not loaded by the host.
+    pub(crate) fn for_paths(
+        &self,
+        index: &Index,
+        selection: &Selection,
+        mut is_loaded: impl FnMut(&Memory) -> bool,
+    ) -> Result<Allocation> {
         let mut own = rules_at(index, &selection.paths)?;
         if let Some(daemon) = DaemonRules::of(self.workspace) {
             let is_touched =
@@ -195,7 +208,7 @@ impl<'a> Rulebook<'a> {
 }
 
 /// Every rule in `index` that binds and is in use.
-fn all_rules(index: &Index) -> Result<Vec<Memory>> {
+pub(crate) fn all_rules(index: &Index) -> Result<Vec<Memory>> {
     let mut rules = Vec::new();
     for (address, _) in index.active().filter(|(_, metadata)| metadata.kind == Kind::Rule) {
         rules.extend(index.memory(address)?.filter(|rule| rule.content.state == State::Active));

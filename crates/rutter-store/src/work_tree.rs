@@ -36,7 +36,8 @@ impl Project {
 
     /// The folders that git ignores. Those inside them may be left out.
     pub fn ignored_folders(&self) -> BTreeSet<PathBuf> {
-        let options = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let options =
+            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         let listing = self.git().and_then(|git| git.text(&options).ok()).unwrap_or_default();
         let folders = listing.split('\0').filter_map(|path| path.strip_suffix('/'));
         folders.map(|folder| self.root().join(folder)).collect()

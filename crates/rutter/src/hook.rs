@@ -16,6 +16,7 @@ use rutter_hosts::{Protocol, Request};
 use tracing::debug;
 
 use crate::error::{Error, Result};
+use crate::host_files::Finder;
 use crate::{logs, system};
 
 /// Hosts are told to wait five seconds.
@@ -85,8 +86,9 @@ fn answer(arguments: &[&str]) -> Result {
     }
     event.started_in = reported_start_dir(protocol);
 
+    let files = &Finder(host);
     let host = protocol.capabilities();
-    let input = HookInput { event, host, page, read_transcript: &read_transcript };
+    let input = HookInput { event, host, page, read_transcript: &read_transcript, files };
     let mut hook = Hook::new(input, system::environment()?);
     let reply = hook.reply();
     debug!(bytes = reply.context.as_ref().map_or(0, String::len), notice = reply.notice, "reply");
@@ -137,6 +139,7 @@ fn start_in_background(job: &Job) -> Result {
         Task::Reindex => &["reindex"],
         Task::Tidy => &["tidy"],
         Task::Sync(store) => &["sync", "--unattended", "--store", store.as_str()],
+        Task::FollowClaudeMemory => &["import", "--from", "claude-memory", "--unattended"],
         Task::Purge(id) => &["forget", "--purge", "--unattended", id.as_str()],
     };
     let mut command = Command::new(system::program()?);

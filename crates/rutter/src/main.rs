@@ -5,6 +5,7 @@ mod commands;
 mod dashed_text;
 mod error;
 mod hook;
+mod host_files;
 mod line_limit;
 mod logs;
 mod mcp;

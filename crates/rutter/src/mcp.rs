@@ -10,6 +10,7 @@ use rutter_core::text::printable_json;
 use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Origin, State, Store};
 use rutter_engine::search::Found;
 use rutter_engine::{Filter, Kept, Memories, Mode, Rulebook, Workspace};
+use rutter_import::Loaded;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -230,7 +231,7 @@ impl Server {
                 ..Selection::of(host.unwrap_or(HostId::Other))
             };
             let (rulebook, _) = Rulebook::open(memories.workspace());
-            let text = rulebook.explain(&selection)?.text;
+            let text = rulebook.explain(&selection, &Loaded::default())?.text;
             Ok(if text.is_empty() { "No rule applies here.".to_owned() } else { text })
         })
     }

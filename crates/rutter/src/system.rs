@@ -58,7 +58,8 @@ pub(crate) fn places<'a>(project: &'a Project, name: Option<&'a str>) -> Result<
     let user = user()?;
     let claude_dir = rutter_hosts::CLAUDE.dir(&user);
     let claude_mem_dir = user.dir("CLAUDE_MEM_DATA_DIR", ".claude-mem");
-    Ok(Places { project, name, claude_dir, claude_mem_dir })
+    let claude_memory_dir = rutter_hosts::claude_memory_folder(&user, project);
+    Ok(Places { project, name, claude_dir, claude_memory_dir, claude_mem_dir })
 }
 
 /// Whether `host` has settings on this machine, or its program is on the `PATH`.

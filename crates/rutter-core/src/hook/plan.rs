@@ -1,10 +1,10 @@
 //! Deciding what a hook does at each moment of a session.
 
 use super::Search;
-use crate::{HostId, Store};
 use crate::event::{Action, Capabilities, Event, Moment, Start};
 use crate::session::{ProjectKey, SessionState};
 use crate::settings::Settings;
+use crate::{HostId, Store};
 
 /// The steps of one hook, in order.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -77,7 +77,8 @@ impl Statements {
     pub fn include(&self, content: &Content) -> bool {
         let has = |wording: Wording| {
             let is_at = |&start: &usize| {
-                wording.opens(&self.words[start..]) && self.ends.contains(&(start + wording.0.len()))
+                wording.opens(&self.words[start..])
+                    && self.ends.contains(&(start + wording.0.len()))
             };
             !wording.is_empty() && self.starts.iter().any(is_at)
         };

@@ -12,4 +12,4 @@ pub use export::markdown;
 pub use file::InstructionFile;
 pub use loaded::{HostFiles, Statements};
 pub use split::{Instruction, split};
-pub use wording::Wording;
+pub use wording::{ByWording, Wording};

@@ -95,7 +95,11 @@ enum Block {
     Heading(HeadingLevel, String),
     Paragraph(String),
     /// A list, with the lead and the details of each item.
-    List { is_ordered: bool, text: String, items: Vec<(String, String)> },
+    List {
+        is_ordered: bool,
+        text: String,
+        items: Vec<(String, String)>,
+    },
     /// Code or a table, which needs the text before it.
     Example(String),
 }

@@ -22,10 +22,16 @@ fn content(title: &str, body: &str) -> Content {
 #[test]
 fn each_instruction_keeps_what_it_needs_to_be_understood() {
     let cases: &[(&str, &[&str])] = &[
-        ("# CLAUDE.md\n\nUse pnpm,\nnot npm.\n\n---\nBe brief.", &["Use pnpm, not npm.", "Be brief."]),
+        (
+            "# CLAUDE.md\n\nUse pnpm,\nnot npm.\n\n---\nBe brief.",
+            &["Use pnpm, not npm.", "Be brief."],
+        ),
         ("* **One**\n  more\n  - a\n    - b\n* `Two`\n*\n", &["**One** more\n- a\n  - b", "`Two`"]),
         ("1. One\n\n   More.\n\n2. Two\n\t- a", &["One\nMore.", "Two\n- a"]),
-        ("# Shop\n## Web\n### Don't\n- Use `any`\n## API\n- Log", &["Web: Don't: Use `any`", "API: Log"]),
+        (
+            "# Shop\n## Web\n### Don't\n- Use `any`\n## API\n- Log",
+            &["Web: Don't: Use `any`", "API: Log"],
+        ),
         ("Testing\n=======\nMock the clock.", &["Testing: Mock the clock."]),
         ("**Never:**\n- push\n- amend\n\nAsk.", &["Never: push", "Never: amend", "Ask."]),
         ("To release:\n1. Tag\n2. Push", &["To release:\n1. Tag\n2. Push"]),
@@ -94,8 +100,20 @@ fn a_file_says_a_memory_only_in_whole_sentences_with_the_same_words() {
 #[test]
 fn a_document_says_each_of_its_own_instructions_and_so_does_their_export() {
     let pieces = [
-        "# Shop", "## Never", "### Tests", "- Use é語", "  - and this", "1. First", "Run this:",
-        "\tindented", "```", "> Quoted. Twice.", "**Label**", "<b>", "", "",
+        "# Shop",
+        "## Never",
+        "### Tests",
+        "- Use é語",
+        "  - and this",
+        "1. First",
+        "Run this:",
+        "\tindented",
+        "```",
+        "> Quoted. Twice.",
+        "**Label**",
+        "<b>",
+        "",
+        "",
     ];
     let mut random = fastrand::Rng::with_seed(14);
     for _ in 0..2000 {

@@ -1,7 +1,9 @@
 //! When two texts have the same words.
 
-use crate::Content;
+use std::collections::HashMap;
+
 use crate::redact::MASK;
+use crate::{Content, Memory};
 
 /// The words of a text, without regard to letter case, line breaks, closing punctuation and
 /// Markdown's marks. Other symbols count, because `C++` is not `C#`.
@@ -48,6 +50,36 @@ impl Wording {
     pub(super) fn opens(&self, words: &[String]) -> bool {
         let is_same = |(own, other): (&String, &String)| own == other || own == MASK;
         self.0.len() <= words.len() && self.0.iter().zip(words).all(is_same)
+    }
+}
+
+/// Rules, which can be looked up by their words.
+#[derive(Debug)]
+pub struct ByWording(HashMap<Wording, Vec<Content>>);
+
+impl ByWording {
+    /// Files each of `rules` under its words, both with its heading and without.
+    pub fn new(rules: Vec<Memory>) -> Self {
+        let mut filed = HashMap::<_, Vec<_>>::new();
+        for Memory { content, .. } in rules {
+            filed.entry(Wording::of(&content.text())).or_default().push(content.clone());
+            filed.entry(Wording::of_content(&content)).or_default().push(content);
+        }
+        Self(filed)
+    }
+
+    /// Whether one of the rules has the words of `instruction`, and applies wherever that does. An
+    /// [export](super::markdown) names the places of a rule in the heading above it.
+    pub fn include(&self, instruction: &Content) -> bool {
+        let covers = |rule: &Content| {
+            let scopes = rule.rule.iter().flat_map(|rule| &rule.scopes);
+            let mut places = rule.paths.iter().chain(scopes);
+            let is_named =
+                |place: &String| instruction.title.contains(place.trim_start_matches("path:"));
+            rule.anchors().eq(instruction.anchors()) && rule.anchors().next().is_some()
+                || places.all(is_named)
+        };
+        self.0.get(&Wording::of_content(instruction)).is_some_and(|rules| rules.iter().any(covers))
     }
 }
 

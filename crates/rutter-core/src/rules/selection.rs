@@ -113,15 +113,15 @@ pub fn excess_warning(
 }
 
 /// A warning for the user if a rule that applies was left out for lack of room.
-pub fn shortfall_warning(allocation: &Allocation, host: HostId) -> Option<String> {
+pub fn shortfall_warning(allocation: &Allocation, selection: &Selection) -> Option<String> {
     let limit = allocation.omitted.iter().find_map(|(_, omission)| match omission {
         Omission::MaxRules => Some("`max_rules`"),
         Omission::Budget => Some("the token budget"),
         _ => None,
     })?;
-    Some(format!(
-        "Rutter left out some rules, because of {limit}. `rutter context --tool {host} --explain` names them."
-    ))
+    let path = if selection.paths.is_empty() { "" } else { " --path PATH" };
+    let command = format!("rutter context --tool {}{path} --explain", selection.host);
+    Some(format!("Rutter left out some rules, because of {limit}. `{command}` names them."))
 }
 
 #[cfg(test)]

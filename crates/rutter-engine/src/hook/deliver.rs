@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use itertools::Itertools;
 use rutter_core::activity::{Activity, Recurred};
@@ -11,7 +12,7 @@ use rutter_core::recall::{Cue, Hit, Metadata, brief};
 use rutter_core::rules::{self, Allocation, Selection};
 use rutter_core::session::ContextState;
 use rutter_core::text::{self, counted};
-use rutter_core::{Hydration, Origin};
+use rutter_core::{Hydration, Memory, Origin};
 use rutter_store::{Address, Index, IndexCheck, TimeBudget};
 use tracing::debug;
 
@@ -21,6 +22,9 @@ use crate::{Error, Memories, Result, Rulebook, StoreError, report};
 
 /// How much of a cue the logs keep.
 const MAX_CUE_BYTES: usize = 160;
+
+/// How far back a brief looks among memories of one sort, when the host has the newer ones already.
+const MAX_BRIEF_DEPTH: usize = 50;
 
 impl Hook<'_> {
     /// Adds what `request` asks for to the reply. If there is no index yet, the context goes on
@@ -41,7 +45,7 @@ impl Hook<'_> {
         if request.wants_rules {
             opening = self.find_rules(&index, request.occasion, &mut material);
         }
-        let choice = self.find_answers(&index, &request.searches);
+        let choice = self.find_answers(&index, &request.searches, &mut material.loaded);
         let choice = self.note(choice).unwrap_or_default();
         material.answers = choice.hits;
         material.repeated = choice.repeated;
@@ -125,19 +129,34 @@ impl Hook<'_> {
         let selection = Selection { subagent, ..Selection::of(self.input.host.id) };
         if !paths.is_empty() {
             let selection = Selection { paths: paths.clone(), ..selection.clone() };
-            let found = self.report.note(rulebook.for_paths(index, &selection), project);
-            material.path_rules = found.unwrap_or_default().entries;
+            let is_loaded = |rule: &Memory| self.is_loaded_by_now(rule, &mut material.loaded);
+            let found = rulebook.for_paths(index, &selection, is_loaded);
+            let found = self.report.note(found, project).unwrap_or_default();
+            // The warning comes with the rules that did fit, and so not with every call.
+            if found.entries.iter().any(|entry| !self.context().holds(&entry.memory))
+                && let Some(warning) = rules::shortfall_warning(&found, &selection)
+            {
+                self.reply.add_notice(&warning);
+            }
+            material.path_rules = found.entries;
         }
         if occasion == Occasion::Ongoing {
             return None;
         }
-        let opening = self.report.note(rulebook.for_opening(index, &selection), project)?;
+        let opening = rulebook.for_opening(index, &selection, |rule| self.is_loaded(rule));
+        let opening = self.report.note(opening, project)?;
         debug!(rules = opening.entries.len(), left_out = opening.omitted.len(), "opening");
         material.opening_rules.clone_from(&opening.entries);
         Some(opening)
     }
 
-    fn find_answers(&self, index: &Index, searches: &[Search]) -> Result<hook::Choice> {
+    /// Adds to `loaded` the answers that are left out because the host has them.
+    fn find_answers(
+        &self,
+        index: &Index,
+        searches: &[Search],
+        loaded: &mut Vec<Memory>,
+    ) -> Result<hook::Choice> {
         let cue = &self.observation.cue;
         let mut results = Vec::new();
         for &search in searches {
@@ -152,7 +171,10 @@ impl Hook<'_> {
             } else {
                 self.best_matches(index, search)?
             };
-            let hits = self.still_sound(hits);
+            let mut hits = self.still_sound(hits);
+            hits.retain(|hit| {
+                !search.is_met_by(hit) || !self.is_loaded_by_now(&hit.memory, loaded)
+            });
             debug!(?search, cue = self.cue_for_logs(cue), results = hits.len());
             results.push((search, hits));
         }
@@ -179,16 +201,38 @@ impl Hook<'_> {
     }
 
     fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
-        let source = self.source(&self.workspace);
-        let due = index.newest_of_each_sort(brief::MAX_MEMORIES)?.filter(|(_, metadata)| {
-            metadata.holds_in(source.host) && (source.is_fresh_checkout || !metadata.is_once)
-        });
-        let mut hits = self.still_sound(load(index, brief::select(due, self.workspace.now()))?);
+        let mut hits = self.still_sound(self.select_brief(index)?);
         // A brief has no room for files.
         if self.workspace.settings().injection.hydration == Hydration::Summary {
             self.hydrate(&mut hits, Hydration::Summary);
         }
         Ok(hits)
+    }
+
+    /// The memories of the brief. One that the host has loaded gives its place to the next.
+    fn select_brief(&self, index: &Index) -> Result<Vec<Hit>> {
+        let source = self.source(&self.workspace);
+        // Each memory that was read, or `None` if it is left out.
+        let mut read = BTreeMap::<Address, Option<Hit>>::new();
+        loop {
+            let left_out = read.values().filter(|hit| hit.is_none()).count();
+            let depth = MAX_BRIEF_DEPTH.min(brief::MAX_MEMORIES + left_out);
+            let due = index.newest_of_each_sort(depth)?.filter(|(address, metadata)| {
+                metadata.holds_in(source.host)
+                    && (source.is_fresh_checkout || !metadata.is_once)
+                    && read.get(address).is_none_or(Option::is_some)
+            });
+            let chosen = brief::select(due, self.workspace.now());
+            for &address in &chosen {
+                if let Entry::Vacant(place) = read.entry(address) {
+                    let hit = load(index, [address])?.pop();
+                    place.insert(hit.filter(|hit| !self.is_loaded(&hit.memory)));
+                }
+            }
+            if chosen.iter().all(|address| read[address].is_some()) {
+                return Ok(chosen.iter().filter_map(|address| read.remove(address)?).collect());
+            }
+        }
     }
 
     /// Leaves out the lessons that are unsafe, are about another host, or run a script that is gone.
@@ -244,7 +288,7 @@ impl Hook<'_> {
         }
     }
 
-    fn context(&self) -> Cow<'_, ContextState> {
+    pub(super) fn context(&self) -> Cow<'_, ContextState> {
         let context = self.session.state().context(self.input.event.agent.as_deref());
         context.map_or_else(Cow::default, Cow::Borrowed)
     }
@@ -258,7 +302,8 @@ impl Hook<'_> {
     ) -> Result<()> {
         let host = self.input.host.id;
         let settings = self.workspace.settings();
-        if let Some(warning) = rules::excess_warning(opening, host, settings) {
+        let shortfall = || rules::shortfall_warning(opening, &Selection::of(host));
+        if let Some(warning) = rules::excess_warning(opening, host, settings).or_else(shortfall) {
             self.reply.add_notice(&warning);
         }
         if pages_left > 0 {

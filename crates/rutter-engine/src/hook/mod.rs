@@ -7,12 +7,14 @@ mod deliver;
 mod follow;
 mod journal;
 mod learn;
+mod loaded;
 mod mask;
 mod project;
 mod report;
 mod warn;
 mod watch;
 
+use std::cell::OnceCell;
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -23,6 +25,7 @@ use rutter_core::hook::{self, Plan, Step};
 use rutter_core::instructions::HostFiles;
 use rutter_core::redact::Redactor;
 use rutter_core::session::{Observation, Observer, TranscriptState};
+use rutter_import::Loaded;
 use rutter_store::{Checkout, FetchOutcome, Journal, LastRun, Project, Session, Sessions};
 use tracing::debug;
 
@@ -70,6 +73,8 @@ pub struct Hook<'a> {
     /// Knows every secret that the session had shown when it was made.
     redactor: Redactor,
     observation: Observation,
+    /// What the host has from its own files. Most hooks have nothing to inject, and never ask.
+    loaded: OnceCell<Loaded>,
     /// The journal's size before the event was added to it.
     entry_offset: u64,
     plan: Plan,
@@ -120,6 +125,7 @@ impl<'a> Hook<'a> {
             session,
             redactor,
             observation,
+            loaded: OnceCell::new(),
             entry_offset: 0,
             plan,
             reply,

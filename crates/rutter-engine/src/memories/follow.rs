@@ -6,8 +6,8 @@ use rutter_core::{Digest, SourceKey};
 use rutter_import::ClaudeMemory;
 use rutter_store::{Followed, Lock, TimeBudget};
 
-use super::import::Import;
 use super::Memories;
+use super::import::Import;
 use crate::Result;
 
 impl Memories<'_> {

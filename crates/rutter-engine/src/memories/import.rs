@@ -3,16 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
+use rutter_core::instructions::ByWording;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
-use rutter_core::{Content, History, Memory, MemoryId, Record, State, Store};
-use rutter_import::{Entry, Item};
+use rutter_core::{Content, History, Memory, MemoryId, Record, SourceKey, State, Store};
+use rutter_import::{Entry, Item, Source};
 use rutter_store::{Index, IndexCheck, Lock, TimeBudget};
 use serde::Serialize;
 
 use super::checked::{new_subject, redact};
 use super::{Checked, Memories};
-use crate::{Result, Workspace};
+use crate::{Result, Workspace, rulebook};
 
 /// What became of everything in a source.
 #[derive(Debug, Default)]
@@ -79,64 +80,130 @@ impl Memories<'_> {
         } else {
             Some(Lock::Importing.take(workspace.project(), TimeBudget::Command.wait())?)
         };
-        let redactor = workspace.redactor();
-        let mut import = Import {
-            workspace,
-            index: workspace.index(IndexCheck::Full)?,
-            redactor: &redactor,
-            chosen_store: store,
-            ids: HashMap::new(),
-            seen: HashSet::new(),
-            records: BTreeMap::new(),
-        };
-
-        // A link can point to a later entry, so every entry gets its id first.
-        let mut identified = Vec::new();
-        for Item { place, entry } in items {
-            identified.push(match entry {
-                Ok(entry) => (place, Ok((import.identify(&entry)?, entry))),
-                Err(reason) => (place, Err(reason)),
-            });
-        }
-
-        let masked = |text: &str| redactor.text(text).into_owned();
-        let total = identified.len();
-        let mut report = ImportReport::default();
-        for (place, entry) in identified {
-            let title = entry.as_ref().ok().map(|(_, entry)| masked(&entry.content.title));
-            let outcome = match entry {
-                Ok((subject, entry)) => {
-                    report.ignored_fields.extend(entry.ignored.iter().map(|name| masked(name)));
-                    import.take(&subject, entry)?
-                }
-                Err(reason) => ImportOutcome::skipped(masked(&reason)),
-            };
-            report.entries.push(ImportedEntry { entry: masked(&place), outcome, title });
-            workspace.stores().report("Redacting", report.entries.len(), total);
-        }
+        let mut import = Import::new(workspace, workspace.index(IndexCheck::Full)?);
+        import.chosen_store = store;
+        let report = import.take_all(items)?;
         if !is_dry_run {
-            for (store, records) in import.records {
-                workspace.append(store, &records)?;
-            }
+            import.store()?;
         }
         Ok(report)
     }
 }
 
+/// Marks a memory that was retired because its source lost it, and that returns if the source does.
+const DELETED_TAG: &str = "deleted-at-source";
+
 /// An import that is under way.
-struct Import<'a> {
+pub(super) struct Import<'a> {
     workspace: &'a Workspace,
     index: Index,
-    redactor: &'a Redactor,
+    redactor: Redactor,
+    /// Whether nobody asked for it, so that it is redacted more strictly.
+    is_unasked: bool,
     chosen_store: Option<Store>,
     /// The memory that each name in the source stands for.
     ids: HashMap<String, MemoryId>,
     /// The keys of the memories that the source has had so far.
     seen: HashSet<String>,
+    /// The rules that bind, which are read once an instruction is new.
+    rules: Option<ByWording>,
     records: BTreeMap<Store, Vec<Redacted>>,
+    /// The sources of `records`.
+    written: Vec<SourceKey>,
 }
 
-impl Import<'_> {
+impl<'a> Import<'a> {
+    fn new(workspace: &'a Workspace, index: Index) -> Self {
+        Self {
+            workspace,
+            index,
+            redactor: workspace.redactor(),
+            is_unasked: false,
+            chosen_store: None,
+            ids: HashMap::new(),
+            seen: HashSet::new(),
+            rules: None,
+            records: BTreeMap::new(),
+            written: Vec::new(),
+        }
+    }
+
+    /// An import that Rutter makes by itself.
+    pub(super) fn unasked(workspace: &'a Workspace) -> Result<Self> {
+        Ok(Self { is_unasked: true, ..Self::new(workspace, workspace.current_index()?) })
+    }
+
+    /// Works out what becomes of each of `items`.
+    pub(super) fn take_all(&mut self, items: Vec<Item>) -> Result<ImportReport> {
+        // A link can point to a later entry, so every entry gets its id first.
+        let mut identified = Vec::new();
+        for Item { place, entry } in items {
+            identified.push(match entry {
+                Ok(entry) => (place, Ok((self.identify(&entry)?, entry))),
+                Err(reason) => (place, Err(reason)),
+            });
+        }
+
+        let total = identified.len();
+        let mut report = ImportReport::default();
+        for (place, entry) in identified {
+            let title = entry.as_ref().ok().map(|(_, entry)| self.masked(&entry.content.title));
+            let outcome = match entry {
+                Ok((subject, entry)) => {
+                    report
+                        .ignored_fields
+                        .extend(entry.ignored.iter().map(|name| self.masked(name)));
+                    self.take(&subject, entry)?
+                }
+                Err(reason) => ImportOutcome::skipped(self.masked(&reason)),
+            };
+            report.entries.push(ImportedEntry { entry: self.masked(&place), outcome, title });
+            self.workspace.stores().report("Redacting", report.entries.len(), total);
+        }
+        Ok(report)
+    }
+
+    /// Retires the memory that the source no longer has, unless it was edited or shared here. For a
+    /// rule that binds, this is a proposal.
+    pub(super) fn retire(&mut self, source: &SourceKey) -> Result<()> {
+        let history = self.index.history(source.as_str())?;
+        let is_copy = |known: &Memory| {
+            known.store == Store::Local
+                && known.content.state != State::Retired
+                && !history.was_edited_since_import()
+        };
+        let Some(known) = history.memory().filter(is_copy) else { return Ok(()) };
+        let mut content = Content { state: State::Retired, ..known.content.clone() };
+        content.tags.push(DELETED_TAG.to_owned());
+        let record = self.record(known.store, &known.subject(), None, history.revise(content));
+        self.queue(known.store, &[record], ImportOutcome::Updated { store: known.store });
+        Ok(())
+    }
+
+    /// Stores what was worked out, and returns the sources that were written to.
+    pub(super) fn store(self) -> Result<Vec<SourceKey>> {
+        for (store, records) in self.records {
+            self.workspace.append(store, &records)?;
+        }
+        Ok(self.written)
+    }
+
+    fn masked(&self, text: &str) -> String {
+        self.redactor.text(text).into_owned()
+    }
+
+    /// Masks what merely looks like a secret, if the import is unasked.
+    fn mask_if_unasked(&self, content: &mut Content) {
+        if !self.is_unasked {
+            return;
+        }
+        let links = content.links.iter_mut().map(|link| &mut link.name);
+        let texts = [&mut content.title, &mut content.body].into_iter().chain(&mut content.tags);
+        for text in texts.chain(links) {
+            *text = self.redactor.unasked(text).into_owned();
+        }
+    }
+
     /// The memory that `entry` is about: one that is already here, or a new one.
     fn identify(&mut self, entry: &Entry) -> Result<Subject> {
         let known = match (&entry.id, &entry.source) {
@@ -166,7 +233,11 @@ impl Import<'_> {
         for link in entry.content.links.iter_mut().filter(|link| link.id.is_none()) {
             link.id = self.ids.get(&link.name).cloned();
         }
+        self.mask_if_unasked(&mut entry.content);
         let known = history.memory();
+        if known.is_none() && self.repeats_rule(&entry)? {
+            return Ok(ImportOutcome::Duplicate);
+        }
         let store = known.as_ref().map_or_else(|| self.store_for(&entry), |known| known.store);
         entry.content = match Checked::new(entry.content, store, self.workspace) {
             Ok(checked) => checked.into_content(),
@@ -176,6 +247,18 @@ impl Import<'_> {
             None => self.create(subject, entry, store),
             Some(known) => self.update(&history, &known, entry),
         })
+    }
+
+    /// Whether `entry` is an instruction that a rule has already, as after an export was pasted.
+    fn repeats_rule(&mut self, entry: &Entry) -> Result<bool> {
+        if !entry.source.as_ref().is_some_and(|key| Source::Instructions.made(key)) {
+            return Ok(false);
+        }
+        let rules = match &mut self.rules {
+            Some(rules) => rules,
+            unread => unread.insert(ByWording::new(rulebook::all_rules(&self.index)?)),
+        };
+        Ok(rules.include(&entry.content))
     }
 
     fn store_for(&self, entry: &Entry) -> Store {
@@ -205,6 +288,19 @@ impl Import<'_> {
     fn update(&mut self, history: &History, known: &Memory, mut entry: Entry) -> ImportOutcome {
         let is_export = entry.id.is_some();
         let is_edited_here = history.was_edited_since_import();
+        let versions = history.versions();
+        let was_deleted = versions.last().is_some_and(|(_, latest)| {
+            latest.state == State::Retired && latest.tags.iter().any(|tag| tag == DELETED_TAG)
+        });
+        if was_deleted && !is_export && !is_edited_here {
+            let record =
+                self.record(known.store, &known.subject(), None, history.revise(entry.content));
+            return self.queue(
+                known.store,
+                &[record],
+                ImportOutcome::Updated { store: known.store },
+            );
+        }
         // Earlier words may return in a dated export, or under a later date. Otherwise they are a
         // repeat. A date in the future would be later than every edit, so it does not count.
         let date = entry.updated.filter(|date| *date <= self.workspace.now());
@@ -213,7 +309,6 @@ impl Import<'_> {
             None => !is_edited_here && entry.updated.is_some(),
         };
         // The latest version is not the memory's own if it is a proposed change to a rule.
-        let versions = history.versions();
         let compared = versions.iter().rev().take(if may_revert { 1 } else { usize::MAX });
         let gist = self.gist(&entry.content);
         let mut contents = compared.map(|(_, content)| *content).chain([&known.content]);
@@ -256,7 +351,9 @@ impl Import<'_> {
 
     /// What `content` says, as it would be stored, without the fields that Rutter fills in itself.
     fn gist(&self, content: &Content) -> Redacted {
-        let Content { kind, title, body, tags, paths, links, severity, rule, state, .. } = content;
+        let mut content = content.clone();
+        self.mask_if_unasked(&mut content);
+        let Content { kind, title, body, tags, paths, links, severity, rule, state, .. } = &content;
         let links: Vec<_> = links.iter().map(|link| (&link.name, &link.relation)).collect();
         let is_retired = *state == State::Retired;
         self.redactor.json(&(kind, title, body, tags, paths, links, severity, rule, is_retired))
@@ -265,9 +362,10 @@ impl Import<'_> {
     /// Adds `records` to those that will be stored, and returns `outcome` unless they cannot be.
     fn queue(&mut self, store: Store, records: &[Record], outcome: ImportOutcome) -> ImportOutcome {
         let redacted: Result<Vec<_>, _> =
-            records.iter().map(|record| redact(record, self.redactor)).collect();
+            records.iter().map(|record| redact(record, &self.redactor)).collect();
         match redacted {
             Ok(redacted) => {
+                self.written.extend(records.first().and_then(|it| it.subject.source.clone()));
                 self.records.entry(store).or_default().extend(redacted);
                 outcome
             }

@@ -19,7 +19,8 @@ pub(super) fn files(user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
             list => serde_json::from_value::<Vec<String>>(list).ok(),
         }
     };
-    let configured = [situation.start_dir.join(".gemini"), own_dir.clone()].iter().find_map(names_in);
+    let configured =
+        [situation.start_dir.join(".gemini"), own_dir.clone()].iter().find_map(names_in);
     let names = configured.unwrap_or_else(|| vec!["GEMINI.md".to_owned()]);
 
     let opened = situation.opened(|action| matches!(action, Action::Read(_)));

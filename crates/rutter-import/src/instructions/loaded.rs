@@ -12,34 +12,24 @@ use super::{find, read};
 use crate::{ClaudeMemory, Source};
 
 /// What a host knows from its own files, as they are now. Nothing is read until it is asked about,
-/// and a file that cannot be read says nothing.
-pub struct Loaded<'a> {
-    find_files: Box<dyn Fn() -> HostFiles + 'a>,
-    files: OnceCell<HostFiles>,
+/// and a file that cannot be read says nothing. The default has no files.
+#[derive(Debug, Default)]
+pub struct Loaded {
+    files: HostFiles,
     statements: OnceCell<Statements>,
     topics: OnceCell<BTreeSet<SourceKey>>,
 }
 
-impl<'a> Loaded<'a> {
-    /// What the files that `find_files` names say.
-    pub fn new(find_files: impl Fn() -> HostFiles + 'a) -> Self {
-        Self {
-            find_files: Box::new(find_files),
-            files: OnceCell::new(),
-            statements: OnceCell::new(),
-            topics: OnceCell::new(),
-        }
-    }
-
-    /// What a reader that loads no files knows.
-    pub fn nothing() -> Self {
-        Self::new(HostFiles::default)
+impl Loaded {
+    /// What `files` say.
+    pub fn new(files: HostFiles) -> Self {
+        Self { files, ..Self::default() }
     }
 
     /// Whether the host has `memory` without being told.
     pub fn has(&self, memory: &Memory) -> bool {
         self.is_own_topic(memory)
-            || self.statements.get_or_init(|| statements(self.files())).include(&memory.content)
+            || self.statements.get_or_init(|| statements(&self.files)).include(&memory.content)
     }
 
     /// Whether `memory` is a copy of a topic in the host's own memory. The host only looks a topic up
@@ -47,16 +37,12 @@ impl<'a> Loaded<'a> {
     fn is_own_topic(&self, memory: &Memory) -> bool {
         let is_copy = memory.content.origin == Origin::Import && memory.content.kind != Kind::Rule;
         let topics = || {
-            let folder = self.files().memory_folder.as_deref().and_then(ClaudeMemory::list);
+            let folder = self.files.memory_folder.as_deref().and_then(ClaudeMemory::list);
             folder.map(|folder| folder.topics()).unwrap_or_default()
         };
         memory.source.as_ref().is_some_and(|source| {
             is_copy && Source::ClaudeMemory.made(source) && self.topics.get_or_init(topics).contains(source)
         })
-    }
-
-    fn files(&self) -> &HostFiles {
-        self.files.get_or_init(&self.find_files)
     }
 }
 

@@ -1,12 +1,17 @@
 use std::io::{self, Write};
+use std::path::Path;
 
+use rutter_core::event::Action;
 use rutter_core::rules::{Form, Omission, Selection};
 use rutter_core::text::{counted, printable};
 use rutter_core::{Authority, Category, Format, HostId, MemoryId, Method};
-use rutter_engine::{Rulebook, Rules};
+use rutter_engine::{Project, Rulebook, Rules};
+use rutter_hosts::Situation;
+use rutter_import::Loaded;
 use serde_json::json;
 
 use crate::error::Result;
+use crate::host_files::Finder;
 use crate::{output, system};
 
 /// Print the standing rules that a host would get here
@@ -57,7 +62,16 @@ pub(crate) fn run(args: Args) -> Result {
     let paths = paths.iter().map(|path| workspace.anchor(&cwd, path)).collect();
     let selection = Selection { host, subagent: agent, scopes, paths, categories, authority };
     let (rulebook, unreadable) = Rulebook::open(&workspace);
-    let rules = rulebook.explain(&selection)?;
+    let delivery = workspace.settings().context_injection.delivery(host);
+    let is_for_api =
+        delivery.injection_method == Method::Api && delivery.format == Format::SystemInstruction;
+    // A program that calls the API itself loads none of the host's files.
+    let loaded = if is_for_api && !json && !explain {
+        Loaded::default()
+    } else {
+        loaded_by_host(workspace.project(), &cwd, &selection)
+    };
+    let rules = rulebook.explain(&selection, &loaded)?;
     let Rules { allocation, text, delivery, excess, daemon_error } = &rules;
     if let Some(error) = daemon_error {
         output::warn(&format!("using the cached rules of {error}"));
@@ -88,7 +102,7 @@ pub(crate) fn run(args: Args) -> Result {
             "warning": excess,
         }))?);
     }
-    if delivery.injection_method == Method::Api && delivery.format == Format::SystemInstruction {
+    if is_for_api {
         output::json(&json!({ "systemInstruction": { "parts": [{ "text": text }] } }))?;
     } else {
         io::stdout().write_all(text.as_bytes())?;
@@ -97,6 +111,17 @@ pub(crate) fn run(args: Args) -> Result {
         print_explanation(&rules)?;
     }
     Ok(())
+}
+
+/// What the host would have loaded in a session that starts in `cwd` and reads the selected paths.
+fn loaded_by_host(project: &Project, cwd: &Path, selection: &Selection) -> Loaded {
+    Loaded::new(Finder(selection.host).in_situation(&Situation {
+        project,
+        start_dir: cwd,
+        subagent: selection.subagent.as_deref(),
+        action: Some(&Action::Read(cwd.to_owned())),
+        touched_paths: &selection.paths,
+    }))
 }
 
 fn print_explanation(Rules { allocation, delivery, .. }: &Rules) -> io::Result<()> {
@@ -123,6 +148,7 @@ fn reason(omission: &Omission) -> String {
         Omission::Scope => "its scopes do not hold here".into(),
         Omission::Path => "it arrives when its path is touched".into(),
         Omission::Selection => "the settings or the options leave it out".into(),
+        Omission::Loaded => "a file that the host loads says it".into(),
         Omission::MergedInto(id) => format!("{} says the same", id.short()),
         Omission::MaxRules => "max_rules is reached".into(),
         Omission::Budget => "there is no room in the token budget".into(),

@@ -1,7 +1,8 @@
 use std::io::{self, Write};
 
+use rutter_core::capture::hazard;
 use rutter_core::text::printable;
-use rutter_core::{Memory, Store};
+use rutter_core::{Kind, Memory, Store, instructions};
 use rutter_engine::Filter;
 
 use super::options::FilterArgs;
@@ -16,7 +17,8 @@ use crate::{output, system};
 pub(crate) struct Args {
     #[command(flatten)]
     filter: FilterArgs,
-    /// jsonl is one object a line, which `import` reads back; markdown is for people
+    /// jsonl is one object a line, which `import` reads back; markdown is for people;
+    /// instructions is what is in use, to paste into a file such as AGENTS.md
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Accepted for symmetry with the other commands
@@ -29,11 +31,13 @@ enum Format {
     #[default]
     Jsonl,
     Markdown,
+    Instructions,
 }
 
 pub(crate) fn run(args: Args) -> Result {
     let workspace = system::workspace()?;
-    let filter = Filter { includes_inactive: true, ..args.filter.resolve(&workspace)? };
+    let includes_inactive = !matches!(args.format, Format::Instructions);
+    let filter = Filter { includes_inactive, ..args.filter.resolve(&workspace)? };
     let mut memories = system::memories(&workspace).list(&filter)?;
     // An export is a way to another machine, where these would be wrong.
     if filter.stores.is_empty() {
@@ -42,8 +46,21 @@ pub(crate) fn run(args: Args) -> Result {
     match args.format {
         Format::Jsonl => output::json_lines(memories.iter().rev()),
         Format::Markdown => markdown(memories.iter().rev()),
+        Format::Instructions => {
+            memories.retain(|memory| is_fit_to_instruct(memory, &filter));
+            memories.reverse();
+            io::stdout().write_all(instructions::markdown(&memories).as_bytes())
+        }
     }?;
     list::fail_if_damaged(&workspace)
+}
+
+/// An agent obeys an instruction file, so this leaves out what is unsafe, out of date or only someone
+/// else's word. A blocker soon ends, so it has to be asked for.
+fn is_fit_to_instruct(memory: &Memory, filter: &Filter) -> bool {
+    let is_wanted = memory.content.kind != Kind::Blocker || filter.kinds.contains(&Kind::Blocker);
+    let is_doubtful = memory.is_unvetted || memory.stale || hazard::is_withheld(memory);
+    memory.binds() || is_wanted && !is_doubtful
 }
 
 fn markdown<'a>(memories: impl Iterator<Item = &'a Memory>) -> io::Result<()> {

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rutter_core::Store;
 use rutter_core::text::{counted, printable};
-use rutter_engine::{ImportOutcome as Outcome, ImportReport, ImportedEntry};
-use rutter_import::{Source, jsonl};
+use rutter_engine::{ImportOutcome as Outcome, ImportReport, ImportedEntry, Memories};
+use rutter_import::{ClaudeMemory, Source, jsonl};
 use serde_json::json;
 
 use super::input;
-use crate::error::Result;
-use crate::{output, system};
+use crate::error::{Error, Result};
+use crate::{logs, output, system};
 
 /// How many of the entries that are skipped for one reason are named.
 const EXAMPLES: usize = 3;
 
-/// Import memories from another tool, or from a file with one JSON object a line
+/// Import memories from another tool, from instruction files, or from a file with one JSON object a line
 ///
 /// The source is only read, and importing it twice is the same as once. Rules wait for `accept`.
 ///
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// The file, or - for standard input; with --from, the tool's store if not in its usual place
     #[arg(required_unless_present = "from")]
     path: Option<PathBuf>,
-    /// The tool whose memories to import
+    /// The tool whose memories to import, or instructions for CLAUDE.md, AGENTS.md and the like
     #[arg(long, value_name = "TOOL", value_parser = sources())]
     from: Option<Source>,
     /// What claude-mem calls this project, if not by the name of its folder
@@ -43,6 +43,9 @@ pub(crate) struct Args {
     /// Print the counts, and what became of each entry, as JSON
     #[arg(long)]
     json: bool,
+    /// Follow Claude Code's memory folder as a hook does, and write errors to the hooks' log
+    #[arg(long, hide = true, requires = "from", conflicts_with_all = ["path", "store", "dry_run"])]
+    unattended: bool,
 }
 
 fn sources() -> impl TypedValueParser<Value = Source> {
@@ -58,6 +61,10 @@ fn sources() -> impl TypedValueParser<Value = Source> {
 pub(crate) fn run(args: &Args) -> Result {
     let workspace = system::workspace()?;
     let memories = system::memories(&workspace);
+    if args.unattended {
+        return follow(&memories, args.from)
+            .inspect_err(|error| logs::error(&format!("import: {}", error.message())));
+    }
     let cwd = system::cwd()?;
     let items = match (args.from, &args.path) {
         (Some(source), path) => {
@@ -125,6 +132,17 @@ pub(crate) fn run(args: &Args) -> Result {
     }
     reasons(&mut out, &entries)?;
     Ok(out.flush()?)
+}
+
+fn follow(memories: &Memories<'_>, source: Option<Source>) -> Result {
+    if source != Some(Source::ClaudeMemory) {
+        return Err(Error::Usage("only claude-memory can be imported unattended"));
+    }
+    let places = system::places(memories.workspace().project(), None)?;
+    if let Some(folder) = ClaudeMemory::list(&places.claude_memory_dir) {
+        memories.follow(&folder)?;
+    }
+    Ok(())
 }
 
 fn preview(out: &mut impl Write, entries: &[ImportedEntry]) -> io::Result<()> {

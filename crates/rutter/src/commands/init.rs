@@ -53,10 +53,17 @@ pub(crate) fn run(args: &Args) -> Result {
     output::say("To learn from a project's past sessions too, run `rutter backfill` in it.")?;
     let project = system::project()?;
     let places = system::places(&project, None)?;
-    for tool in Source::ALL.into_iter().filter(|tool| tool.is_present(&places)).map(Source::name) {
-        output::say(format_args!(
-            "Found memories of {tool}: `rutter import --from {tool}` brings them in."
-        ))?;
+    let capture = system::config()?.settings.capture;
+    for source in Source::ALL.into_iter().filter(|source| source.is_present(&places)) {
+        let name = source.name();
+        let command = format!("`rutter import --from {name}`");
+        match source {
+            Source::ClaudeMemory if capture.enabled && capture.claude_memory => {}
+            Source::Instructions => output::say(format_args!(
+                "Found instruction files: {command} offers them as rules for every host."
+            ))?,
+            _ => output::say(format_args!("Found memories of {name}: {command} brings them in."))?,
+        }
     }
     Ok(())
 }

@@ -72,8 +72,17 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
             read(),
             steps(&[Record, deliver(Occasion::Ongoing, &[GOTCHAS], PORTABLE)], &[MaskEarlier]),
         ),
-        (turn_end(), steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun, FollowClaudeMemory])),
-        (event(Moment::End), steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun, FollowClaudeMemory])),
+        (
+            turn_end(),
+            steps(
+                &[CopyTranscript, Record, MaskEarlier, Learn, Announce],
+                &[NoteRun, FollowClaudeMemory],
+            ),
+        ),
+        (
+            event(Moment::End),
+            steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun, FollowClaudeMemory]),
+        ),
         (of_subagent(start()), steps(&[deliver(FRESH, &[], PORTABLE)], &[])),
         (of_subagent(turn_end()), steps(&[Record], &[MaskEarlier])),
         (of_subagent(event(Moment::End)), Plan::default()),
