@@ -58,7 +58,8 @@ impl ClaudeMemory {
 
     /// A digest that changes whenever a file is added, written or removed.
     pub fn stamp(&self) -> Digest {
-        let files = self.files.iter().map(|(place, file)| (place, file.len(), file.modified().ok()));
+        let files =
+            self.files.iter().map(|(place, file)| (place, file.len(), file.modified().ok()));
         Digest::of(format!("{:?}", (&self.folder, files.collect::<Vec<_>>())))
     }
 

@@ -28,8 +28,6 @@ pub enum Source {
     MemoryPlugin,
     /// The git notes of cs-memory and git-notes-memory.
     CsMemory,
-    /// The folder of Claude Code's own memory of the project.
-    pub claude_memory_dir: PathBuf,
     /// claude-mem's database.
     ClaudeMem,
     /// Claude Code's own memory.
@@ -47,6 +45,8 @@ pub struct Places<'a> {
     pub name: Option<&'a str>,
     /// Claude Code's configuration folder, usually `~/.claude`.
     pub claude_dir: PathBuf,
+    /// The folder of Claude Code's own memory of the project.
+    pub claude_memory_dir: PathBuf,
     /// claude-mem's data folder, usually `~/.claude-mem`.
     pub claude_mem_dir: PathBuf,
 }
@@ -84,8 +84,13 @@ pub enum Error {
 
 impl Source {
     /// All the tools that Rutter can import from.
-    pub const ALL: [Self; 5] =
-        [Self::MemoryPlugin, Self::CsMemory, Self::ClaudeMem, Self::ClaudeMemory, Self::Instructions];
+    pub const ALL: [Self; 5] = [
+        Self::MemoryPlugin,
+        Self::CsMemory,
+        Self::ClaudeMem,
+        Self::ClaudeMemory,
+        Self::Instructions,
+    ];
 
     /// The tool's name, as `rutter import --from` takes it.
     pub fn name(self) -> &'static str {
@@ -106,7 +111,9 @@ impl Source {
                 places.project.note_refs(cs_memory::REFS).is_ok_and(|refs| !refs.is_empty())
             }
             Self::ClaudeMem => claude_mem::database(places, None).is_file(),
-            Self::ClaudeMemory => ClaudeMemory::list(&places.claude_memory_dir).is_some_and(|it| !it.is_empty()),
+            Self::ClaudeMemory => {
+                ClaudeMemory::list(&places.claude_memory_dir).is_some_and(|it| !it.is_empty())
+            }
             Self::Instructions => !instructions::in_folder(places.project.root()).is_empty(),
         }
     }

@@ -154,7 +154,8 @@ impl Splitter {
     /// Adds `text` to what introduces it: the last instruction, or else the heading.
     fn attach(&mut self, text: &str) {
         if let Some(last) = self.instructions.last_mut().filter(|_| self.is_open) {
-            last.details = [&last.details, text].join("\n\n").trim_start_matches('\n').to_owned();
+            let gap = if last.details.is_empty() { "" } else { "\n\n" };
+            last.details.extend([gap, text]);
             return;
         }
         let mut context = self.context();

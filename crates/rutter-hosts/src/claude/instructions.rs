@@ -1,6 +1,8 @@
 //! The instruction files that Claude Code loads.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use rutter_core::event::Action;
 use rutter_core::instructions::HostFiles;
@@ -15,8 +17,9 @@ const NAMES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 /// The subagents that get neither instruction files nor memory.
 const BARE_SUBAGENTS: [&str; 2] = ["Explore", "Plan"];
 
-/// How much of its memory's index the client loads.
-const MAX_INDEX_BYTES: usize = 25_000;
+/// How much of its memory's index every version of the client loads. Later ones load a little more.
+const MAX_INDEX_LINES: usize = 200;
+const MAX_INDEX_BYTES: u64 = 25_000;
 
 pub(super) fn files(user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
     let is_set = |name| (user.variable)(name).is_some_and(|it| !matches!(&*it, "0" | "false"));
@@ -55,10 +58,22 @@ pub(super) fn files(user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
     let switch = settings.iter().find_map(|settings| settings["autoMemoryEnabled"].as_bool());
     let has_memory = switch != Some(false) && !is_set("CLAUDE_CODE_DISABLE_AUTO_MEMORY");
     let memory_folder = has_memory.then(|| folders::memory_folder(user, situation.project));
-    files.extend(memory_folder.iter().map(|folder| (folder.join("MEMORY.md"), MAX_INDEX_BYTES)));
+    files.extend(memory_folder.iter().map(|folder| memory_index(folder)));
 
     let lists = settings.iter().filter_map(|settings| settings["claudeMdExcludes"].as_array());
     let excluded = lists.flatten().filter_map(Value::as_str).map(str::to_owned).collect();
     let import_roots = vec![situation.start_dir.to_owned(), own_dir];
     HostFiles { files, rule_folders, opened, import_roots, excluded, memory_folder }
+}
+
+/// The index in the memory `folder`, and how many of its bytes are loaded.
+fn memory_index(folder: &Path) -> (PathBuf, usize) {
+    let path = folder.join("MEMORY.md");
+    let mut start = Vec::new();
+    if path.is_file() {
+        // Of an index that cannot be read, nothing is loaded.
+        let _ = File::open(&path).and_then(|file| file.take(MAX_INDEX_BYTES).read_to_end(&mut start));
+    }
+    let lines = start.split_inclusive(|byte| *byte == b'\n').take(MAX_INDEX_LINES);
+    (path, lines.map(<[u8]>::len).sum())
 }

@@ -72,9 +72,8 @@ pub(super) fn rule_files(folder: &Path) -> Vec<PathBuf> {
 pub(super) fn base_of(path: &Path) -> &Path {
     let is_host_folder = |folder: &&Path| HOST_FOLDERS.iter().any(|name| folder.ends_with(name));
     // A whole work tree can lie in `.claude/worktrees`, so not every such ancestor counts.
-    let holds_it = |folder: &&Path| {
-        path.parent() == Some(folder) || path.starts_with(folder.join("rules"))
-    };
+    let holds_it =
+        |folder: &&Path| path.parent() == Some(folder) || path.starts_with(folder.join("rules"));
     let host_folder = path.ancestors().filter(is_host_folder).find(holds_it);
     host_folder.unwrap_or(path).parent().unwrap_or(path)
 }

@@ -41,22 +41,26 @@ impl Loaded {
             folder.map(|folder| folder.topics()).unwrap_or_default()
         };
         memory.source.as_ref().is_some_and(|source| {
-            is_copy && Source::ClaudeMemory.made(source) && self.topics.get_or_init(topics).contains(source)
+            is_copy
+                && Source::ClaudeMemory.made(source)
+                && self.topics.get_or_init(topics).contains(source)
         })
     }
 }
 
 fn statements(host: &HostFiles) -> Statements {
     let is_loaded = |file: &Path| !host.excludes(file);
-    let is_imported =
-        |file: &Path| is_loaded(file) && host.import_roots.iter().any(|root| file.starts_with(root));
+    let is_imported = |file: &Path| {
+        is_loaded(file) && host.import_roots.iter().any(|root| file.starts_with(root))
+    };
     let read = |path: &Path, max_bytes| -> Vec<InstructionFile> {
         let files = read::with_imports(path, max_bytes, &is_loaded, &is_imported);
         files.into_iter().filter_map(|(_, file)| file.ok()).collect()
     };
 
     let mut files = Vec::new();
-    for (path, max_bytes) in host.files.iter().filter(|(path, _)| path.is_file() && is_loaded(path)) {
+    for (path, max_bytes) in host.files.iter().filter(|(path, _)| path.is_file() && is_loaded(path))
+    {
         files.extend(read(path, *max_bytes));
     }
     for (folder, base) in &host.rule_folders {

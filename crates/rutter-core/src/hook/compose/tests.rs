@@ -44,6 +44,7 @@ fn titles(
 #[test]
 fn rules_come_before_answers_and_answers_before_the_brief_and_nothing_comes_twice() {
     let material = Material {
+        loaded: Vec::new(),
         repeated: Vec::new(),
         opening_rules: vec![rule(1, 0)],
         path_rules: vec![rule(2, 0)],
