@@ -72,7 +72,8 @@ fn memory_index(folder: &Path) -> (PathBuf, usize) {
     let mut start = Vec::new();
     if path.is_file() {
         // Of an index that cannot be read, nothing is loaded.
-        let _ = File::open(&path).and_then(|file| file.take(MAX_INDEX_BYTES).read_to_end(&mut start));
+        let _ =
+            File::open(&path).and_then(|file| file.take(MAX_INDEX_BYTES).read_to_end(&mut start));
     }
     let lines = start.split_inclusive(|byte| *byte == b'\n').take(MAX_INDEX_LINES);
     (path, lines.map(<[u8]>::len).sum())

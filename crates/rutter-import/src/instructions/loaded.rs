@@ -73,7 +73,9 @@ fn statements(host: &HostFiles) -> Statements {
         for path in find::rule_files(folder) {
             if find::has_extension(&path, &["md"]) && is_loaded(&path) {
                 let rule = read(&path, usize::MAX);
-                files.extend(rule.first().is_some_and(applies).then_some(rule).unwrap_or_default());
+                if rule.first().is_some_and(applies) {
+                    files.extend(rule);
+                }
             }
         }
     }

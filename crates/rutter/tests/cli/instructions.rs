@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 
 use crate::support::{Client, Sandbox};
 
+/// Each file's path and text.
+type Files<'a> = &'a [(&'a str, &'a str)];
+
 fn import(sandbox: &Sandbox) -> Value {
     sandbox.json(&["import", "--from", "instructions"])
 }
@@ -98,7 +101,7 @@ fn a_host_is_not_told_what_its_files_say_now_and_the_others_are() {
     let line = "## Git\n\n- **Never** push\n  to `main`.\n";
     let imports = "See @notes.md";
     sandbox.write("notes.md", line);
-    let cases: &[(&[(&str, &str)], &[&str])] = &[
+    let cases: &[(Files<'_>, &[&str])] = &[
         (&[("CLAUDE.md", line)], &["codex", "gemini"]),
         (&[(".claude/rules/git.md", line)], &["codex", "gemini"]),
         (&[("AGENTS.md", line)], &["gemini"]),
