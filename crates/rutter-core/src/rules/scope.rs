@@ -84,8 +84,8 @@ pub(super) fn as_path(scope: &str) -> Option<&str> {
         .map(|path| path.trim_start_matches("./"))
 }
 
-/// The scope that names `path`.
-pub fn path_scope(path: &str) -> String {
+/// The scope that holds at `path`.
+pub fn scope_for_path(path: &str) -> String {
     if as_path(path) == Some(path) { path.to_owned() } else { format!("path:{path}") }
 }
 

@@ -3,8 +3,10 @@
 //! [`Hook::reply`] runs the steps that the reply depends on. The caller prints the reply, and then
 //! [`Hook::finish`] runs the rest. So nothing that goes wrong in learning can hold back an injection.
 
+mod announce;
 mod deliver;
 mod follow;
+mod hear;
 mod journal;
 mod learn;
 mod loaded;
@@ -77,6 +79,8 @@ pub struct Hook<'a> {
     loaded: OnceCell<Loaded>,
     /// The journal's size before the event was added to it.
     entry_offset: u64,
+    /// Whether the prompt has words that may be worth keeping.
+    has_heard: bool,
     plan: Plan,
     reply: Reply,
     report: HookReport,
@@ -127,6 +131,7 @@ impl<'a> Hook<'a> {
             observation,
             loaded: OnceCell::new(),
             entry_offset: 0,
+            has_heard: false,
             plan,
             reply,
             report,
@@ -176,7 +181,9 @@ impl<'a> Hook<'a> {
             Step::ClearRulesFile => Rulebook::write_file(&self.workspace, self.input.host.id, ""),
             Step::Deliver(request) => self.deliver(request),
             Step::Watch { may_ask } => self.watch(*may_ask),
-            Step::Learn => self.learn(),
+            Step::Hear { may_ask } => self.hear(*may_ask),
+            Step::LearnWhatWasHeard if !self.has_heard => Ok(()),
+            Step::Learn | Step::LearnWhatWasHeard => self.learn(),
             Step::LearnLeftovers => self.learn_leftovers(),
             Step::FollowClaudeMemory => self.follow_claude_memory(),
             Step::Announce => self.announce(),

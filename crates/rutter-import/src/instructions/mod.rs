@@ -70,7 +70,12 @@ fn scopes_of(base: &str, globs: &[String]) -> Vec<String> {
         _ => format!("{base}/**/{glob}"),
     };
     let whole_folder = (globs.is_empty() && !base.is_empty()).then(|| format!("{base}/"));
-    globs.iter().map(from_root).chain(whole_folder).map(|path| rules::path_scope(&path)).collect()
+    globs
+        .iter()
+        .map(from_root)
+        .chain(whole_folder)
+        .map(|path| rules::scope_for_path(&path))
+        .collect()
 }
 
 /// An instruction, and where it applies.

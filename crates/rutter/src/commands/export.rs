@@ -56,11 +56,12 @@ pub(crate) fn run(args: Args) -> Result {
 }
 
 /// An agent obeys an instruction file, so this leaves out what is unsafe, out of date or only someone
-/// else's word. A blocker soon ends, so it has to be asked for.
+/// else's word. A file cannot end a memory on its date, and a blocker ends so soon that it has to be
+/// asked for.
 fn is_fit_to_instruct(memory: &Memory, filter: &Filter) -> bool {
     let is_wanted = memory.content.kind != Kind::Blocker || filter.kinds.contains(&Kind::Blocker);
     let is_doubtful = memory.is_unvetted || memory.stale || hazard::is_withheld(memory);
-    memory.binds() || is_wanted && !is_doubtful
+    memory.content.until.is_none() && (memory.binds() || is_wanted && !is_doubtful)
 }
 
 fn markdown<'a>(memories: impl Iterator<Item = &'a Memory>) -> io::Result<()> {
