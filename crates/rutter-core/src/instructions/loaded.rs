@@ -18,6 +18,8 @@ pub struct HostFiles {
     pub opened: Vec<PathBuf>,
     /// The folders in which the host follows an `@path` import without asking the user.
     pub import_roots: Vec<PathBuf>,
+    /// The folder that `~` stands for in an import.
+    pub home: Option<PathBuf>,
     /// Globs for the absolute paths of the files that the user keeps the host from loading.
     pub excluded: Vec<String>,
     /// The folder of the host's own memory, whose index it loads and whose topics it looks up.

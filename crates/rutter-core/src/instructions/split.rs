@@ -11,6 +11,12 @@ use crate::text::{self, listed};
 /// A longer paragraph gives only its first sentence to the title.
 const MAX_TITLE_BYTES: usize = 300;
 
+/// A longer paragraph keeps the list that it introduces, instead of being the context of each item.
+const MAX_INTRODUCTION_BYTES: usize = 100;
+
+/// A shorter heading is only the name of a section.
+const MIN_HEADING_WORDS: usize = 3;
+
 /// A longer context is no use as a tag.
 const MAX_TAG_BYTES: usize = 200;
 
@@ -79,13 +85,18 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 /// the block that Rutter writes into a rules file.
 pub fn split(markdown: &str) -> Vec<Instruction> {
     let blocks = blocks(markdown);
-    // The only top heading is the document's title, which the headings below it do not need.
-    let is_top = |block: &&Block| matches!(block, Block::Heading(HeadingLevel::H1, _));
-    let has_title = blocks.iter().filter(is_top).count() == 1;
-    let mut splitter = Splitter { has_title, ..Splitter::default() };
+    let levels = blocks.iter().filter_map(|block| match block {
+        Block::Heading(level, _) => Some(*level),
+        _ => None,
+    });
+    // The only top heading of a document with sections is its title, and not a subject.
+    let (top, lower): (Vec<_>, Vec<_>) = levels.partition(|level| *level == HeadingLevel::H1);
+    let mut splitter =
+        Splitter { has_title: top.len() == 1 && !lower.is_empty(), ..Splitter::default() };
     for block in blocks {
         splitter.take(block);
     }
+    splitter.end_section();
     splitter.instructions.retain(|instruction| !Wording::of(&instruction.lead).is_empty());
     splitter.instructions
 }
@@ -122,6 +133,9 @@ impl Splitter {
         let follows_colon = is_introduced && ends_in_colon(last_lead);
         match block {
             Block::Heading(level, text) => {
+                if self.headings.last().is_some_and(|(last, _)| *last >= level) {
+                    self.end_section();
+                }
                 self.headings.retain(|(above, _)| *above < level);
                 self.headings.push((level, text));
                 self.is_open = false;
@@ -131,8 +145,12 @@ impl Splitter {
                 self.is_introduced = introduces(&text);
                 self.add(self.context(), &text, String::new());
             }
-            // Steps make sense only together.
-            Block::List { is_ordered: true, text, .. } if is_introduced => self.attach(&text),
+            // Steps make sense only together, and a long introduction is too much to repeat.
+            Block::List { is_ordered, text, .. }
+                if is_introduced && (is_ordered || last_lead.len() > MAX_INTRODUCTION_BYTES) =>
+            {
+                self.attach(&text)
+            }
             Block::List { items, .. } => {
                 let mut context = self.context();
                 let introduction = self.instructions.pop_if(|_| is_introduced);
@@ -142,6 +160,17 @@ impl Splitter {
                 }
             }
             Block::Example(text) => self.attach(&text),
+        }
+    }
+
+    /// Takes a heading that has nothing below it for an instruction, if it is more than a name.
+    fn end_section(&mut self) {
+        let Some((_, heading)) = self.headings.last().filter(|_| !self.is_open) else { return };
+        let mut context = self.context();
+        if words(heading).count() >= MIN_HEADING_WORDS
+            && let Some(lead) = context.pop_if(|last| last == heading)
+        {
+            self.add(context, &lead, String::new());
         }
     }
 
@@ -165,7 +194,7 @@ impl Splitter {
 
     fn context(&self) -> Vec<String> {
         let is_needless = |(level, text): &&(HeadingLevel, String)| {
-            let is_title = self.has_title && *level == HeadingLevel::H1 && self.headings.len() > 1;
+            let is_title = self.has_title && *level == HeadingLevel::H1;
             is_title && !negates(text)
                 || words(&text.to_lowercase()).all(|word| listed(GENERIC_WORDS, word))
         };

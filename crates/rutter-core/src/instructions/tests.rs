@@ -32,6 +32,10 @@ fn each_instruction_keeps_what_it_needs_to_be_understood() {
             "# Shop\n## Web\n### Don't\n- Use `any`\n## API\n- Log",
             &["Web: Don't: Use `any`", "API: Log"],
         ),
+        (
+            "# Shop\nHi.\n## Never use npm\n## Empty\n## Always use pnpm",
+            &["Hi.", "Never use npm", "Always use pnpm"],
+        ),
         ("Testing\n=======\nMock the clock.", &["Testing: Mock the clock."]),
         ("**Never:**\n- push\n- amend\n\nAsk.", &["Never: push", "Never: amend", "Ask."]),
         ("To release:\n1. Tag\n2. Push", &["To release:\n1. Tag\n2. Push"]),

@@ -63,7 +63,8 @@ pub(super) fn files(user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
     let lists = settings.iter().filter_map(|settings| settings["claudeMdExcludes"].as_array());
     let excluded = lists.flatten().filter_map(Value::as_str).map(str::to_owned).collect();
     let import_roots = vec![situation.start_dir.to_owned(), own_dir];
-    HostFiles { files, rule_folders, opened, import_roots, excluded, memory_folder }
+    let home = Some(user.home.clone());
+    HostFiles { files, rule_folders, opened, import_roots, home, excluded, memory_folder }
 }
 
 /// The index in the memory `folder`, and how many of its bytes are loaded.

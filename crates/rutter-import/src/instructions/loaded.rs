@@ -49,12 +49,14 @@ impl Loaded {
 }
 
 fn statements(host: &HostFiles) -> Statements {
+    let roots: Vec<_> =
+        host.import_roots.iter().filter_map(|root| root.canonicalize().ok()).collect();
     let is_loaded = |file: &Path| !host.excludes(file);
-    let is_imported = |file: &Path| {
-        is_loaded(file) && host.import_roots.iter().any(|root| file.starts_with(root))
-    };
+    let is_imported =
+        |file: &Path| is_loaded(file) && roots.iter().any(|root| file.starts_with(root));
     let read = |path: &Path, max_bytes| -> Vec<InstructionFile> {
-        let files = read::with_imports(path, max_bytes, &is_loaded, &is_imported);
+        let files =
+            read::with_imports(path, max_bytes, host.home.as_deref(), &is_loaded, &is_imported);
         files.into_iter().filter_map(|(_, file)| file.ok()).collect()
     };
 

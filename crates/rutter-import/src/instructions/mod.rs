@@ -38,7 +38,9 @@ pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>
         let base = if Path::new(&base).is_absolute() { "" } else { &base };
         let audience = if find::is_private(&path) { Audience::Private } else { Audience::Project };
         let mut scopes = None;
-        for (real_path, file) in read::with_imports(&path, usize::MAX, &is_allowed, &is_allowed) {
+        for (real_path, file) in
+            read::with_imports(&path, usize::MAX, None, &is_allowed, &is_allowed)
+        {
             let place = project.relative(&real_path);
             let file = match file {
                 Ok(file) => file,

@@ -29,6 +29,7 @@ type Allows<'a> = &'a dyn Fn(&Path) -> bool;
 pub(super) fn with_imports(
     path: &Path,
     max_bytes: usize,
+    home: Option<&Path>,
     allows_file: Allows<'_>,
     allows_import: Allows<'_>,
 ) -> Vec<(PathBuf, Result<InstructionFile, String>)> {
@@ -44,7 +45,10 @@ pub(super) fn with_imports(
         let file = read(&path, max_bytes);
         let folder = path.parent().unwrap_or(&path);
         let imports = file.iter().filter(|_| depth < MAX_IMPORT_DEPTH).flat_map(|it| it.imports());
-        let imports = imports.map(|import| folder.join(import));
+        let imports = imports.filter_map(|import| match import.strip_prefix("~/") {
+            Some(from_home) => Some(home?.join(from_home)),
+            None => Some(folder.join(import)),
+        });
         let imports = imports.filter(|import| has_extension(import, &PROSE_EXTENSIONS));
         for import in imports.filter_map(|import| import.canonicalize().ok()) {
             if seen.len() <= MAX_IMPORTS && allows_import(&import) && seen.insert(import.clone()) {

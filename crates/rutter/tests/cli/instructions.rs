@@ -104,6 +104,10 @@ fn a_host_is_not_told_what_its_files_say_now_and_the_others_are() {
     let cases: &[(Files<'_>, &[&str])] = &[
         (&[("CLAUDE.md", line)], &["codex", "gemini"]),
         (&[(".claude/rules/git.md", line)], &["codex", "gemini"]),
+        (
+            &[("../home/.claude/CLAUDE.md", "@~/.claude/git.md"), ("../home/.claude/git.md", line)],
+            &["codex", "gemini"],
+        ),
         (&[("AGENTS.md", line)], &["gemini"]),
         (&[("AGENTS.md", line), ("CLAUDE.md", "Hi")], &["claude", "gemini"]),
         (&[("AGENTS.md", line), ("AGENTS.override.md", "Hi")], &["codex", "gemini"]),

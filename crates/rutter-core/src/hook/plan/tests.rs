@@ -67,7 +67,11 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
         (
             prompt("Go on"),
             steps(
-                &[Record, deliver(Occasion::Ongoing, &[UNASKED], PORTABLE), Step::Hear { may_ask: true }],
+                &[
+                    Record,
+                    deliver(Occasion::Ongoing, &[UNASKED], PORTABLE),
+                    Step::Hear { may_ask: true },
+                ],
                 &[MaskEarlier, Step::LearnWhatWasHeard],
             ),
         ),
@@ -153,7 +157,7 @@ fn settings_add_and_remove_steps() {
     let opening = request(FRESH, &[], PORTABLE);
     let only_rules = Request { wants_brief: false, ..opening.clone() };
     let only_brief = Request { wants_rules: false, ..opening.clone() };
-    let after_start = [LearnLeftovers, NoteRun];
+    let after_start = [LearnLeftovers, NoteRun, FollowClaudeMemory];
     let cases: [(Change, Event, Plan); 8] = [
         (|it| it.capture.enabled = false, turn_end(), steps(&[], &[NoteRun])),
         (|it| it.capture.enabled = false, event(Moment::End), steps(&[], &[CleanUp, NoteRun])),
@@ -176,12 +180,18 @@ fn settings_add_and_remove_steps() {
         (
             |it| it.auto_sync = true,
             start(),
-            steps(&[Deliver(opening)], &[LearnLeftovers, NoteRun, Sync(Store::Team)]),
+            steps(
+                &[Deliver(opening)],
+                &[LearnLeftovers, NoteRun, Sync(Store::Team), FollowClaudeMemory],
+            ),
         ),
         (
             |it| it.auto_sync = true,
             turn_end(),
-            steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun]),
+            steps(
+                &[CopyTranscript, Record, MaskEarlier, Learn, Announce],
+                &[NoteRun, FollowClaudeMemory],
+            ),
         ),
     ];
     for (number, (change, event, expected)) in cases.into_iter().enumerate() {
