@@ -149,7 +149,7 @@ impl Splitter {
             Block::List { is_ordered, text, .. }
                 if is_introduced && (is_ordered || last_lead.len() > MAX_INTRODUCTION_BYTES) =>
             {
-                self.attach(&text)
+                self.attach(&text);
             }
             Block::List { items, .. } => {
                 let mut context = self.context();
