@@ -15,6 +15,7 @@ use rutter_engine::search::Found;
 use rutter_engine::{
     Answer, Filter, Kept, Memories, Mode, Remembered, Replaced, Rulebook, Workspace,
 };
+use rutter_import::Loaded;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -267,7 +268,7 @@ impl Server {
                 ..Selection::of(host.unwrap_or(HostId::Other))
             };
             let (rulebook, _) = Rulebook::open(memories.workspace());
-            let text = rulebook.explain(&selection)?.text;
+            let text = rulebook.explain(&selection, &Loaded::default())?.text;
             Ok(if text.is_empty() { "No rule applies here.".to_owned() } else { text })
         })
     }

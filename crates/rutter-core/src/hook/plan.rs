@@ -1,10 +1,10 @@
 //! Deciding what a hook does at each moment of a session.
 
 use super::Search;
-use crate::Store;
 use crate::event::{Action, Capabilities, Event, Moment, Start};
 use crate::session::{ProjectKey, SessionState};
 use crate::settings::Settings;
+use crate::{HostId, Store};
 
 /// The steps of one hook, in order.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -59,6 +59,8 @@ pub enum Step {
     Learn,
     /// Learn from what any session of the project has left unread, as after a crash.
     LearnLeftovers,
+    /// Import what has changed in Claude Code's own memory folder.
+    FollowClaudeMemory,
     /// Tell the user what was kept since the last notice.
     Announce,
     /// Note that the host ran a hook, for `rutter doctor`.
@@ -175,6 +177,7 @@ pub fn plan(
         }
         Moment::End => {}
     }
+    planner.follow_claude_memory(event);
     planner.plan
 }
 
@@ -249,6 +252,19 @@ impl Planner<'_> {
                 searches: if wants_memories { searches } else { Vec::new() },
                 max_bytes,
             }));
+        }
+    }
+
+    /// Claude Code's memory is read where Claude stops working, so that the next host's opening has
+    /// it. Any host's start catches up with what changed in other ways.
+    fn follow_claude_memory(&mut self, event: &Event) {
+        let is_due = match event.moment {
+            Moment::Start(_) => true,
+            Moment::TurnEnd(_) | Moment::End => self.host.id == HostId::Claude,
+            _ => false,
+        };
+        if is_due && event.agent.is_none() && self.settings.capture.claude_memory {
+            self.after_reply_if_capturing([Step::FollowClaudeMemory]);
         }
     }
 

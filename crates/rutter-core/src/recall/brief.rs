@@ -54,12 +54,12 @@ pub fn select<T>(memories: impl Iterator<Item = (T, Metadata)>, now: Timestamp) 
     chosen
 }
 
-/// Chooses and orders the user's words for an opening: the latest, and those said most often. Age
+/// Orders the user's words for an opening: first the latest, and those said most often. Age
 /// only decides among them.
-pub fn select_words<T>(mut words: Vec<(T, Metadata)>, now: Timestamp) -> Vec<T> {
+pub fn rank_words<T>(mut words: Vec<(T, Metadata)>, now: Timestamp) -> Vec<T> {
     let weight = |metadata: &Metadata| metadata.freshness(now) * importance(metadata).max(1.0);
     words.sort_by(|(_, a), (_, b)| weight(b).total_cmp(&weight(a)).then(b.updated.cmp(&a.updated)));
-    words.into_iter().take(MAX_WORDS).map(|(memory, _)| memory).collect()
+    words.into_iter().map(|(memory, _)| memory).collect()
 }
 
 /// The best memories of each section in order, with their ranks.

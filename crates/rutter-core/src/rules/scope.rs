@@ -85,7 +85,7 @@ pub(super) fn as_path(scope: &str) -> Option<&str> {
 }
 
 /// The scope that holds at `path`.
-pub(crate) fn scope_for_path(path: &str) -> String {
+pub fn scope_for_path(path: &str) -> String {
     if as_path(path) == Some(path) { path.to_owned() } else { format!("path:{path}") }
 }
 

@@ -5,23 +5,29 @@
 
 mod announce;
 mod deliver;
+mod follow;
 mod hear;
 mod journal;
 mod learn;
+mod loaded;
 mod mask;
 mod project;
 mod report;
 mod warn;
 mod watch;
 
+use std::cell::OnceCell;
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 
 use rutter_core::Store;
 use rutter_core::event::{Capabilities, Event, Reply, Transcript};
 use rutter_core::hook::{self, Plan, Step};
+use rutter_core::instructions::HostFiles;
 use rutter_core::redact::Redactor;
 use rutter_core::session::{Observation, Observer, TranscriptState};
+use rutter_import::Loaded;
 use rutter_store::{Checkout, FetchOutcome, Journal, LastRun, Project, Session, Sessions};
 use tracing::debug;
 
@@ -40,6 +46,24 @@ pub struct HookInput<'a> {
     pub page: usize,
     /// Reads a transcript on from where the last read stopped.
     pub read_transcript: &'a dyn Fn(&TranscriptState) -> Option<Transcript>,
+    /// Finds the hosts' own files.
+    pub files: &'a dyn FindFiles,
+}
+
+/// Where the hosts keep their own files, which the engine does not know.
+pub trait FindFiles {
+    /// The files that the hook's host has loaded by the time of `event`, in a session that started in
+    /// `start_dir`. `touched_paths` are those of the event's call.
+    fn loaded(
+        &self,
+        project: &Project,
+        start_dir: &Path,
+        event: &Event,
+        touched_paths: &[String],
+    ) -> HostFiles;
+
+    /// The folder of Claude Code's own memory of `project`.
+    fn claude_memory(&self, project: &Project) -> Option<PathBuf>;
 }
 
 /// One run of a hook.
@@ -51,6 +75,8 @@ pub struct Hook<'a> {
     /// Knows every secret that the session had shown when it was made.
     redactor: Redactor,
     observation: Observation,
+    /// What the host has from its own files. Most hooks have nothing to inject, and never ask.
+    loaded: OnceCell<Loaded>,
     /// The journal's size before the event was added to it.
     entry_offset: u64,
     /// Whether the prompt has words that may be worth keeping.
@@ -103,6 +129,7 @@ impl<'a> Hook<'a> {
             session,
             redactor,
             observation,
+            loaded: OnceCell::new(),
             entry_offset: 0,
             has_heard: false,
             plan,
@@ -158,6 +185,7 @@ impl<'a> Hook<'a> {
             Step::LearnWhatWasHeard if !self.has_heard => Ok(()),
             Step::Learn | Step::LearnWhatWasHeard => self.learn(),
             Step::LearnLeftovers => self.learn_leftovers(),
+            Step::FollowClaudeMemory => self.follow_claude_memory(),
             Step::Announce => self.announce(),
             Step::NoteRun => {
                 let last_run = LastRun::new(&self.workspace.env().data_dir, self.input.host.id);

@@ -53,7 +53,7 @@ fn plan_alone(event: &Event, host: Capabilities, settings: &Settings) -> Plan {
 #[test]
 fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
     let resumed = Occasion::Start { page: 0, is_resumed: true };
-    let after_start = [LearnLeftovers, NoteRun];
+    let after_start = [LearnLeftovers, NoteRun, FollowClaudeMemory];
     for (event, expected) in [
         (start(), steps(&[deliver(FRESH, &[], PORTABLE)], &after_start)),
         (
@@ -82,8 +82,17 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
                 &[MaskEarlier],
             ),
         ),
-        (turn_end(), steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun])),
-        (event(Moment::End), steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun])),
+        (
+            turn_end(),
+            steps(
+                &[CopyTranscript, Record, MaskEarlier, Learn, Announce],
+                &[NoteRun, FollowClaudeMemory],
+            ),
+        ),
+        (
+            event(Moment::End),
+            steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun, FollowClaudeMemory]),
+        ),
         (of_subagent(start()), steps(&[deliver(FRESH, &[], PORTABLE)], &[])),
         (of_subagent(turn_end()), steps(&[Record], &[MaskEarlier])),
         (of_subagent(event(Moment::End)), Plan::default()),
@@ -148,7 +157,7 @@ fn settings_add_and_remove_steps() {
     let opening = request(FRESH, &[], PORTABLE);
     let only_rules = Request { wants_brief: false, ..opening.clone() };
     let only_brief = Request { wants_rules: false, ..opening.clone() };
-    let after_start = [LearnLeftovers, NoteRun];
+    let after_start = [LearnLeftovers, NoteRun, FollowClaudeMemory];
     let cases: [(Change, Event, Plan); 8] = [
         (|it| it.capture.enabled = false, turn_end(), steps(&[], &[NoteRun])),
         (|it| it.capture.enabled = false, event(Moment::End), steps(&[], &[CleanUp, NoteRun])),
@@ -171,12 +180,18 @@ fn settings_add_and_remove_steps() {
         (
             |it| it.auto_sync = true,
             start(),
-            steps(&[Deliver(opening)], &[LearnLeftovers, NoteRun, Sync(Store::Team)]),
+            steps(
+                &[Deliver(opening)],
+                &[LearnLeftovers, NoteRun, Sync(Store::Team), FollowClaudeMemory],
+            ),
         ),
         (
             |it| it.auto_sync = true,
             turn_end(),
-            steps(&[CopyTranscript, Record, MaskEarlier, Learn, Announce], &[NoteRun]),
+            steps(
+                &[CopyTranscript, Record, MaskEarlier, Learn, Announce],
+                &[NoteRun, FollowClaudeMemory],
+            ),
         ),
     ];
     for (number, (change, event, expected)) in cases.into_iter().enumerate() {
