@@ -19,6 +19,7 @@ struct Pack {
     error: Vec<ErrorRule>,
     line: Vec<LineRule>,
     command: Vec<CommandRule>,
+    syntax: Vec<SyntaxRule>,
 }
 
 #[derive(Deserialize)]
@@ -64,11 +65,28 @@ struct CommandRule {
     counter_samples: Vec<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SyntaxRule {
+    id: String,
+    commands: Vec<String>,
+    flags: Vec<String>,
+    #[serde(default)]
+    aliases: Vec<String>,
+    #[serde(default)]
+    word_flags: bool,
+    #[serde(default)]
+    no_subcommands: bool,
+    samples: Vec<(String, String)>,
+    counter_samples: Vec<(String, String)>,
+}
+
 fn main() -> Result {
     println!("cargo::rerun-if-changed=packs");
     let all = read_packs()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::write(out.join("tables.rs"), errors(&all)? + &lines(&all) + &commands(&all))?;
+    let tables = [errors(&all)?, lines(&all), commands(&all), syntaxes(&all)?];
+    fs::write(out.join("tables.rs"), tables.concat())?;
     fs::write(out.join("samples.rs"), samples(&all)?)?;
     Ok(())
 }
@@ -88,6 +106,7 @@ fn read_packs() -> Result<Pack> {
         all.error.extend(pack.error);
         all.line.extend(pack.line);
         all.command.extend(pack.command);
+        all.syntax.extend(pack.syntax);
     }
     Ok(all)
 }
@@ -137,6 +156,21 @@ fn commands(all: &Pack) -> String {
         + &look_up("task_words", "Effect", words, " ")
 }
 
+fn syntaxes(all: &Pack) -> Result<String> {
+    let mut code = String::from("static SYNTAXES: &[Syntax] = &[\n");
+    for SyntaxRule { commands, flags, aliases, word_flags, no_subcommands, .. } in &all.syntax {
+        for command in commands {
+            writeln!(
+                code,
+                "Syntax {{ command: {command:?}, flags: {:?}, aliases: {:?}, has_word_flags: {word_flags}, has_no_subcommands: {no_subcommands} }},",
+                flags.join("\n"),
+                aliases.join("\n"),
+            )?;
+        }
+    }
+    Ok(code + "];\n")
+}
+
 /// A function from each variant of `enum_name` to its items, joined by `separator`.
 fn look_up<'a>(
     name: &str,
@@ -160,8 +194,12 @@ fn look_up<'a>(
 
 /// Each rule's samples, for the test that runs them.
 fn samples(all: &Pack) -> Result<String> {
-    let mut code = String::from("static ERROR_SAMPLES: &[ErrorSamples] = &[\n");
+    let mut code = String::from("static ERROR_SAMPLES: &[PairSamples] = &[\n");
     for ErrorRule { id, samples, counter_samples, .. } in &all.error {
+        writeln!(code, "({id:?}, &{samples:?}, &{counter_samples:?}),")?;
+    }
+    code += "];\nstatic SYNTAX_SAMPLES: &[PairSamples] = &[\n";
+    for SyntaxRule { id, samples, counter_samples, .. } in &all.syntax {
         writeln!(code, "({id:?}, &{samples:?}, &{counter_samples:?}),")?;
     }
     code += "];\nstatic LINE_SAMPLES: &[Samples<LineRole>] = &[\n";

@@ -1,4 +1,4 @@
-//! The log of what Rutter injected, and of the known failures that happened again.
+//! The log of what Rutter injected and stopped, and of the known failures that happened again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,6 +26,18 @@ pub struct Activity {
     /// The memory whose failure happened again, if the cue was such a failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recurred: Option<Recurred>,
+    /// The rules whose guards stopped a call.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stopped: Vec<Stopped>,
+}
+
+/// A rule whose guard stopped a call.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stopped {
+    /// The rule's id.
+    pub id: MemoryId,
+    /// What the guard forbids. Nothing of the call itself is kept.
+    pub offence: String,
 }
 
 /// A memory that was injected.
@@ -61,6 +73,8 @@ pub struct Totals {
     pub recurred_with_warning: usize,
     /// The known failures that happened in a session before their memory was injected.
     pub recurred_without_warning: usize,
+    /// The number of calls that guards stopped.
+    pub stops: usize,
 }
 
 impl Totals {
@@ -84,6 +98,7 @@ impl Totals {
             tokens: log.iter().map(|line| line.tokens).sum(),
             recurred_with_warning: warned,
             recurred_without_warning: recurrences.len() - warned,
+            stops: log.iter().filter(|line| !line.stopped.is_empty()).count(),
         }
     }
 }

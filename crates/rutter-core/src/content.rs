@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::guard::{Guard, InvalidGuard};
 use crate::rules::Rule;
 use crate::{Kind, MemoryId, Origin, Severity, State, limits, text};
 
@@ -51,6 +52,9 @@ pub struct Content {
     /// The fields that only a rule has.
     #[serde(flatten)]
     pub rule: Option<Rule>,
+    /// The calls that a rule forbids.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<Guard>,
     /// What is known of a captured lesson's fix.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
@@ -200,8 +204,11 @@ pub enum Invalid {
     #[error("the priority is {0}, and must be from 0 to 100")]
     Priority(u8),
     /// A memory that is not a rule has fields that only a rule can have.
-    #[error("only a rule has a category, an authority, a priority and scopes, and this is a {0}")]
+    #[error("only a rule has a category, an authority, a priority, scopes and a guard, and this is a {0}")]
     NotARule(Kind),
+    /// A rule's guard could not do its job.
+    #[error(transparent)]
+    Guard(#[from] InvalidGuard),
     /// Its record would not parse.
     #[error("a value that could not be read back, such as a huge number or very deep nesting")]
     Unreadable,
@@ -244,7 +251,13 @@ impl Content {
                 }
             }
             (kind, Some(_)) => return Err(Invalid::NotARule(kind)),
-            (_, None) => {}
+            // An earlier release leaves the guard in place when it makes a rule another kind of memory.
+            (_, None) => self.guard = None,
+        }
+        if let Some(guard) = &mut self.guard {
+            guard.commands = distinct(&guard.commands);
+            guard.paths = distinct(&guard.paths);
+            guard.check()?;
         }
         // Whether a rule is pending follows from its records, and is never stored.
         if self.state == State::Pending {

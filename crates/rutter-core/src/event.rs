@@ -77,6 +77,7 @@ impl Event {
     pub fn is_within_limits(&self) -> bool {
         let files = match &self.moment {
             Moment::Tool(call) => call.action.files(),
+            Moment::Attempt(action) => action.files(),
             _ => &[],
         };
         let is_short = |path: &Path| path.as_os_str().len() <= Self::MAX_PATH_BYTES;
@@ -111,6 +112,8 @@ pub enum Moment {
     Start(Start),
     /// The user sent this prompt.
     Prompt(String),
+    /// The agent is about to make a tool call, which a guard can still stop.
+    Attempt(Action),
     /// A tool call ended.
     Tool(Call),
     /// The agent wrote this in the course of a turn. Only a transcript shows it.
@@ -242,6 +245,8 @@ pub struct Reply {
     pub context: Option<String>,
     /// Text for the user.
     pub notice: Option<String>,
+    /// Why the call that is about to be made must not be, for the model.
+    pub denial: Option<String>,
 }
 
 impl Reply {

@@ -11,6 +11,7 @@ pub mod capture;
 mod content;
 pub mod event;
 pub mod front_matter;
+pub mod guard;
 mod heading;
 mod history;
 pub mod hook;
@@ -42,6 +43,6 @@ pub use receipt::Receipt;
 pub use record::Record;
 pub use traces::Traces;
 pub use vocabulary::{
-    Adapter, Authority, Category, Compression, Format, HostId, Hydration, Kind, Method, Origin,
+    Adapter, Authority, Category, Compression, Format, GuardMode, HostId, Hydration, Kind, Method, Origin,
     Severity, State, Store, Strategy, UnknownWord,
 };

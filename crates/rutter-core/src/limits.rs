@@ -3,6 +3,7 @@
 //! Format 1 was released with limits on only some fields. The others are limited where content
 //! first comes in, and not where a stored record is read, edited or shared.
 
+use crate::guard::Guard;
 use crate::record::Change;
 use crate::{Content, Evidence, Invalid, Link, Record, SourceKey};
 
@@ -25,6 +26,7 @@ const MAX_UNKNOWN_BYTES: usize = 1 << 20;
 pub(crate) fn check_stored(content: &Content) -> Result<(), Invalid> {
     let Content { title, body, tags, paths, links, project_id, evidence, rule, .. } = content;
     let scopes = rule.as_ref().map_or(&[][..], |rule| &rule.scopes);
+    let patterns: Vec<_> = content.guard.iter().flat_map(Guard::patterns).collect();
     check([
         ("characters in the title", title.chars().count(), Content::MAX_TITLE),
         ("bytes in the body", body.len(), MAX_BODY_BYTES),
@@ -34,6 +36,8 @@ pub(crate) fn check_stored(content: &Content) -> Result<(), Invalid> {
         ("bytes in a path", longest(paths), MAX_ITEM_BYTES),
         ("scopes", scopes.len(), Content::MAX_ITEMS),
         ("bytes in a scope", longest(scopes), MAX_ITEM_BYTES),
+        ("commands and paths in the guard", patterns.len(), Content::MAX_ITEMS),
+        ("bytes in a forbidden command or path", longest(patterns), MAX_ITEM_BYTES),
         ("bytes in the project's id", longest(project_id), MAX_ITEM_BYTES),
         ("links", links.len(), MAX_LINKS),
         ("bytes in a link", longest(links.iter().map(Link::to_string)), MAX_ITEM_BYTES),

@@ -10,6 +10,7 @@ mod daemon_client;
 mod daemon_rules;
 mod environment;
 mod error;
+mod guards;
 mod hook;
 mod http;
 mod learner;
@@ -25,7 +26,8 @@ mod workspace;
 
 pub use environment::Environment;
 pub use error::{Error, Result};
-pub use hook::{Hook, HookInput, HookReport, Job, Task};
+pub use guards::Attempt;
+pub use hook::{Hook, HookInput, HookReport, Job, Task, answer_attempt};
 pub use learner::Learned;
 pub use memories::{
     Cursor, Destination, Filter, ImportOutcome, ImportReport, ImportedEntry, Kept, Memories, Page,

@@ -20,6 +20,19 @@ pub struct Why {
     pub memory: Memory,
     /// The injections that the log still holds, the oldest first.
     pub injections: Vec<Injection>,
+    /// The calls that its guard stopped, as far as the log still holds them, the oldest first.
+    pub stops: Vec<StoppedCall>,
+}
+
+/// One call that a rule's guard stopped.
+#[derive(Debug, Serialize)]
+pub struct StoppedCall {
+    /// When it was tried.
+    pub at: Timestamp,
+    /// The session that tried it.
+    pub session: String,
+    /// What the guard forbids.
+    pub offence: String,
 }
 
 /// One injection of one memory.
@@ -61,11 +74,16 @@ pub fn why(memories: &Memories<'_>, prefix: &str) -> Result<Why> {
     let memory = memories.get(prefix)?;
     let ids = memories.all_ids(&memory)?;
     let log: Vec<Activity> = activity_log(memories.workspace().project()).read()?;
+    let stop_in = |line: &Activity| {
+        let offence = line.stopped.iter().find(|stopped| ids.contains(&stopped.id))?.offence.clone();
+        Some(StoppedCall { at: line.at, session: line.session.clone(), offence })
+    };
+    let stops = log.iter().filter_map(stop_in).collect();
     let injections = log.into_iter().filter_map(|line| {
         let score = line.injected.iter().find(|injected| ids.contains(&injected.id))?.score;
         Some(Injection { at: line.at, session: line.session, cue: line.cue, score })
     });
-    Ok(Why { injections: injections.collect(), memory })
+    Ok(Why { injections: injections.collect(), stops, memory })
 }
 
 /// The project's figures.

@@ -134,6 +134,23 @@ impl Workspace {
         if anchor.is_empty() { "**".to_owned() } else { anchor }
     }
 
+    /// A path or glob that someone in `cwd` forbids, as a guard stores it. It is taken from the root,
+    /// unless it is absolute or names something that exists from `cwd` alone.
+    pub fn forbidden_path(&self, cwd: &Path, written: &str) -> String {
+        let fixed_start = written.split(['*', '?', '[', '{']).next().unwrap_or(written);
+        let is_from_cwd = written.starts_with("../")
+            || cwd.join(fixed_start).exists() && !self.project.root().join(fixed_start).exists();
+        if !is_from_cwd && !Path::new(written).is_absolute() {
+            return written.to_owned();
+        }
+        match self.project.relative(&cwd.join(written)) {
+            path if path.is_empty() => "**".to_owned(),
+            // Without a folder, it would match in every folder.
+            path if !path.contains('/') => format!("./{path}"),
+            path => path,
+        }
+    }
+
     /// The redactor for text that is written on request. An agent may be asking, so it knows the
     /// secrets that any current session has read.
     pub fn redactor(&self) -> Redactor {
@@ -226,7 +243,7 @@ impl Workspace {
         self.recover_hidden_records();
         self.stores.append(store, records, self.now(), self.time_budget(TimeBudget::HookWrite))?;
         // The records are safe now. If indexing fails, the next reader tries again.
-        let _ = self.index(IndexCheck::Opens);
+        let _ = self.index(IndexCheck::Opens).map(|index| self.stores.cache_guards(&index));
         Ok(())
     }
 

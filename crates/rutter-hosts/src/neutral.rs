@@ -35,6 +35,9 @@ enum Kind {
     Start,
     Resume,
     Prompt,
+    BeforeShell,
+    BeforeEdit,
+    BeforeWrite,
     Shell,
     Read,
     Edit,
@@ -82,6 +85,9 @@ impl Protocol for Neutral {
             Kind::Start => Moment::Start(Start::Fresh),
             Kind::Resume => Moment::Start(Start::Resumed),
             Kind::Prompt => Moment::Prompt(text),
+            Kind::BeforeShell => Moment::Attempt(Action::Shell(command)),
+            Kind::BeforeEdit => Moment::Attempt(Action::Edit(vec![path])),
+            Kind::BeforeWrite => Moment::Attempt(Action::Write(path)),
             Kind::Shell => tool(Action::Shell(command), String::new()),
             Kind::Read => tool(Action::Read(path), String::new()),
             Kind::Edit => tool(Action::Edit(vec![path]), text),
@@ -96,6 +102,10 @@ impl Protocol for Neutral {
     }
 
     fn answer(&self, _event_name: &str, reply: &Reply) -> String {
-        json!({ "context": reply.context, "notice": reply.notice }).to_string()
+        let mut answer = json!({ "context": reply.context, "notice": reply.notice });
+        if let Some(reason) = &reply.denial {
+            answer["deny"] = json!(reason);
+        }
+        answer.to_string()
     }
 }

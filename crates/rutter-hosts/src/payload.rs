@@ -80,6 +80,11 @@ pub(crate) struct ToolInput {
 }
 
 impl ToolInput {
+    /// The moment before a call of the tool that Claude Code names `tool`.
+    pub(crate) fn into_attempt(self, tool: &str) -> Option<Moment> {
+        Some(Moment::Attempt(self.into_call(String::new(), tool)?.action))
+    }
+
     /// The call of the tool that Claude Code names `tool`, still without its result.
     pub(crate) fn into_call(self, id: String, tool: &str) -> Option<Call> {
         let (action, changed_text) = match tool {
@@ -109,6 +114,13 @@ pub(crate) fn answer(event_name: &str, reply: &Reply) -> String {
     if let Some(context) = &reply.context {
         answer["hookSpecificOutput"] =
             json!({ "hookEventName": event_name, "additionalContext": context });
+    }
+    if let Some(reason) = &reply.denial {
+        answer["hookSpecificOutput"] = json!({
+            "hookEventName": event_name,
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        });
     }
     if let Some(notice) = &reply.notice {
         answer["systemMessage"] = json!(notice);

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rutter_core::redact::Redactor;
 use rutter_core::rules::Rule;
-use rutter_core::{Content, Kind, SourceKey, limits, text};
+use rutter_core::{Content, Invalid, Kind, SourceKey, limits, text};
 use serde_json::Value;
 
 use crate::fields::{self, Fields};
@@ -90,6 +90,10 @@ fn content(fields: &mut Fields) -> Result<Content, String> {
             priority: fields.take("priority")?.unwrap_or(Rule::default().priority),
             scopes: fields.take("scopes")?.unwrap_or_default(),
         });
+    }
+    content.guard = fields.take("guard")?;
+    if content.guard.is_some() && content.kind != Kind::Rule {
+        return Err(Invalid::NotARule(content.kind).to_string());
     }
     content.checked().map_err(|invalid| invalid.to_string())
 }

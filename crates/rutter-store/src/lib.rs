@@ -45,7 +45,7 @@ mod work_tree;
 
 pub use atomic::{Fsync, write_atomically};
 pub use checkout::Checkout;
-pub use discovery::Refusal;
+pub use discovery::{Refusal, resolve_links};
 pub use error::{Error, Result};
 pub use foreign_notes::Note;
 pub use index::{Address, Index, Ranking, Tips};

@@ -4,7 +4,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use rutter_core::HostId;
 
 use crate::commands::{
-    accept, backfill, completions, config, context, doctor, edit, export, forget, import, init,
+    accept, backfill, completions, config, context, doctor, edit, export, forget, guard, import, init,
     keep, list, man, recall, reindex, remember, restore, review, serve, share, show, stats, sync,
     tidy, uninstall, why,
 };
@@ -33,6 +33,7 @@ enum Command {
     Restore(restore::Args),
     Accept(accept::Args),
     Review(review::Args),
+    Guard(guard::Args),
     Why(why::Args),
     Stats(stats::Args),
     Share(share::Args),
@@ -72,6 +73,7 @@ impl Cli {
         match self.command {
             Command::Init(args) => init::run(&args),
             Command::Backfill(args) => backfill::run(&args),
+            Command::Guard(args) => guard::run(&args),
             Command::Why(args) => why::run(&args),
             Command::Stats(args) => stats::run(&args),
             Command::Remember(args) => remember::run(args),

@@ -8,9 +8,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rutter_core::HostId;
-use rutter_core::event::{Reply, Transcript};
+use rutter_core::event::{Moment, Reply, Transcript};
 use rutter_core::session::TranscriptState;
-use rutter_engine::{Hook, HookInput, Job, Task};
+use rutter_engine::{Hook, HookInput, Job, Task, answer_attempt};
 use rutter_hosts::transcript::Range;
 use rutter_hosts::{Protocol, Request};
 use tracing::debug;
@@ -86,15 +86,16 @@ fn answer(arguments: &[&str]) -> Result {
     event.started_in = reported_start_dir(protocol);
 
     let host = protocol.capabilities();
+    if let Moment::Attempt(action) = &event.moment {
+        let reply = answer_attempt(&event, action, host.id, &system::environment()?)?;
+        print(&reply, protocol, &event_name);
+        return Ok(());
+    }
     let input = HookInput { event, host, page, read_transcript: &read_transcript };
     let mut hook = Hook::new(input, system::environment()?);
     let reply = hook.reply();
     debug!(bytes = reply.context.as_ref().map_or(0, String::len), notice = reply.notice, "reply");
-    if reply != Reply::default()
-        && let Err(error) = writeln!(io::stdout(), "{}", protocol.answer(&event_name, &reply))
-    {
-        logs::error(&Error::from(error).message());
-    }
+    print(&reply, protocol, &event_name);
 
     let report = hook.finish();
     for warning in &report.warnings {
@@ -104,6 +105,14 @@ fn answer(arguments: &[&str]) -> Result {
         logs::error(&Error::from(error).message());
     }
     report.jobs.iter().try_for_each(start_in_background)
+}
+
+fn print(reply: &Reply, protocol: &dyn Protocol, event_name: &str) {
+    if *reply != Reply::default()
+        && let Err(error) = writeln!(io::stdout(), "{}", protocol.answer(event_name, reply))
+    {
+        logs::error(&Error::from(error).message());
+    }
 }
 
 fn read_input() -> Result<Vec<u8>> {

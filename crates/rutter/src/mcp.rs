@@ -4,10 +4,11 @@ use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rutter_core::guard::Guard;
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::rules::{Rule, Selection};
 use rutter_core::text::printable_json;
-use rutter_core::{Authority, Category, Content, HostId, Hydration, Kind, Origin, State, Store};
+use rutter_core::{Authority, Category, Content, GuardMode, HostId, Hydration, Kind, Origin, State, Store};
 use rutter_engine::search::Found;
 use rutter_engine::{Filter, Kept, Memories, Mode, Rulebook, Workspace};
 use schemars::JsonSchema;
@@ -89,6 +90,15 @@ struct Remember {
     /// For a rule: the languages, hosts or paths where it holds.
     #[serde(default)]
     scopes: Vec<String>,
+    /// For a rule: commands to stop before they run, each a program with arguments, like "git push --force".
+    #[serde(default)]
+    forbid_commands: Vec<String>,
+    /// For a rule: files, folders or globs that must not be written, from the project's root.
+    #[serde(default)]
+    forbid_paths: Vec<String>,
+    /// For what a rule forbids: block (the default), or remind to stop only the first try.
+    #[schemars(with = "Option<String>")]
+    guard: Option<GuardMode>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -159,13 +169,22 @@ impl Server {
                 priority: args.priority.unwrap_or(default.priority),
                 scopes: args.scopes,
             };
+            let workspace = memories.workspace();
+            let from_root = |path: &String| workspace.forbidden_path(workspace.project().root(), path);
+            let guard = Guard {
+                mode: args.guard.unwrap_or_default(),
+                commands: args.forbid_commands,
+                paths: args.forbid_paths.iter().map(from_root).collect(),
+            };
+            let has_guard = args.guard.is_some() || !guard.is_empty();
             let content = Content {
                 kind: args.kind.unwrap_or_default(),
                 title: args.title,
                 body: args.body,
                 tags: args.tags,
                 paths: anchors(memories.workspace(), &args.paths),
-                rule: (rule != default).then_some(rule),
+                rule: (rule != default || has_guard).then_some(rule),
+                guard: has_guard.then_some(guard),
                 ..Content::default()
             };
             let memory = memories.remember(content, args.store.unwrap_or_default())?;

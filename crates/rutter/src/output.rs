@@ -8,6 +8,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 use rutter_core::capture::hazard::Hazard;
+use rutter_core::guard::Guard;
 use rutter_core::rules::Rule;
 use rutter_core::text::{counted, printable, printable_json};
 use rutter_core::{Content, LostEdit, Memory, State, Store};
@@ -108,7 +109,14 @@ pub(crate) fn wording(content: &Content) -> String {
     ];
     let note_line = |note: String| format!("{DIM}({}){DIM:#}\n", printable(&note));
     let notes: String = notes.into_iter().flatten().map(note_line).collect();
-    format!("{BOLD}{}{BOLD:#}\n{}{notes}", printable(&content.title), indented(&content.body))
+    let guard = guard(content);
+    format!("{BOLD}{}{BOLD:#}\n{}{notes}{guard}", printable(&content.title), indented(&content.body))
+}
+
+/// What a rule's guard stops, with a line for each command and path.
+pub(crate) fn guard(content: &Content) -> String {
+    let phrases = content.guard.iter().flat_map(Guard::describe);
+    phrases.map(|phrase| format!("Guard: {}\n", printable(&phrase))).collect::<Vec<_>>().concat()
 }
 
 /// An edit that lost to a concurrent one, under a line that says whose it is.

@@ -233,6 +233,7 @@ impl History {
             content.rule.get_or_insert_with(Rule::default);
         } else {
             content.rule = None;
+            content.guard = None;
         }
         content.unknown.retain(|name, _| !listed(Memory::OWN_FIELDS, name));
         if is_pending {

@@ -161,7 +161,8 @@ pub fn plan(
             planner.plan.after_reply.extend([Step::CleanUp, Step::NoteRun]);
             planner.sync();
         }
-        Moment::End => {}
+        // An attempt goes to the guards, and never has a plan.
+        Moment::End | Moment::Attempt(_) => {}
     }
     planner.plan
 }

@@ -6,13 +6,15 @@
 mod command;
 mod error;
 mod line;
+mod syntax;
 #[cfg(test)]
 mod tests;
-mod wildcard;
+pub(crate) mod wildcard;
 
 pub(crate) use command::Effect;
 pub use error::Cause;
 pub(crate) use error::{Cure, ErrorRule, Recognised};
 pub(crate) use line::LineRole;
+pub(crate) use syntax::{Syntax, Takes};
 
 include!(concat!(env!("OUT_DIR"), "/tables.rs"));

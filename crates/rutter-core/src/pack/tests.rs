@@ -10,7 +10,7 @@ use crate::text::one_line;
 
 type Texts = &'static [&'static str];
 type Runs = &'static [(&'static str, &'static str)];
-type ErrorSamples = (&'static str, Runs, Runs);
+type PairSamples = (&'static str, Runs, Runs);
 type Samples<Key> = (&'static str, Key, Texts, Texts, Texts);
 
 include!(concat!(env!("OUT_DIR"), "/samples.rs"));
@@ -78,6 +78,13 @@ fn every_rule_matches_its_samples_and_not_its_counter_samples() {
             },
         ));
     }
+    for &(id, samples, counter_samples) in SYNTAX_SAMPLES {
+        all.extend(faults(
+            (id, &[], samples, counter_samples),
+            |(pattern, line)| crate::guard::is_stopped(pattern, line),
+            |_, _| true,
+        ));
+    }
     assert!(all.is_empty(), "{}", all.join("\n"));
 }
 
@@ -86,9 +93,10 @@ fn ids_are_distinct() {
     let errors = ERROR_SAMPLES.iter().map(|rule| rule.0);
     let lines = LINE_SAMPLES.iter().map(|rule| rule.0);
     let commands = COMMAND_SAMPLES.iter().map(|rule| rule.0);
+    let syntaxes = SYNTAX_SAMPLES.iter().map(|rule| rule.0);
     let mut seen = BTreeSet::new();
     let repeated: Vec<_> =
-        errors.chain(lines).chain(commands).filter(|id| !seen.insert(*id)).collect();
+        errors.chain(lines).chain(commands).chain(syntaxes).filter(|id| !seen.insert(*id)).collect();
     assert_eq!(repeated, [""; 0]);
 }
 

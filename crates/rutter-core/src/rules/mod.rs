@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use budget::{Allocation, Omission};
 pub use entry::{Entry, Form};
 pub use format::{HEADING, Style};
+pub(crate) use scope::as_path;
 pub use scope::{ScopeContext, is_known_scope, language_of, scope_key};
 pub use selection::{Selection, Selector, excess_warning};
 

@@ -73,7 +73,7 @@ impl Scope {
 
 /// The path that `scope` names, if it starts with `path:` or looks like a path. An alias such as
 /// `node.js` is not one.
-pub(super) fn as_path(scope: &str) -> Option<&str> {
+pub(crate) fn as_path(scope: &str) -> Option<&str> {
     let looks_like_one = scope != "*"
         && scope.contains(['/', '*', '.'])
         && !scope.contains(':')
@@ -139,8 +139,11 @@ impl<'a> ScopeContext<'a> {
     /// Whether the rule applies, ignoring its paths. For each sort of scope that it has, at least
     /// one scope must hold.
     pub fn admits(&self, content: &Content) -> bool {
-        let scopes =
-            content.rule.iter().flat_map(|rule| &rule.scopes).map(|scope| Scope::of(scope));
+        content.rule.as_ref().is_none_or(|rule| self.admits_scopes(&rule.scopes))
+    }
+
+    pub(crate) fn admits_scopes(&self, scopes: &[String]) -> bool {
+        let scopes = scopes.iter().map(|scope| Scope::of(scope));
         let results: Vec<_> =
             scopes.map(|scope| (std::mem::discriminant(&scope), self.holds(&scope))).collect();
         results.iter().all(|(sort, _)| results.contains(&(*sort, true)))

@@ -6,7 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::ProjectKey;
 use crate::capture::Watch;
+use crate::event::Action;
+use crate::guard::Stop;
 use crate::{Digest, Memory, MemoryId};
+
+/// Every hook reads the whole state, so only the latest reminders are kept.
+const MAX_REMINDERS: usize = 256;
 
 /// The state of the main agent's context, or of one subagent's.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +35,8 @@ pub struct ContextState {
     pub(crate) postponed_pages: VecDeque<String>,
     /// The latest failures, and the asks about them.
     pub watch: Watch,
+    /// The digest of each call that a guard has stopped as a reminder, with its rule, the oldest first.
+    reminders: Vec<Digest>,
     /// The folder that the host last reported for the agent's shell.
     pub(super) shell_dir: Option<String>,
 }
@@ -43,6 +50,17 @@ impl ContextState {
     /// Records that the context holds `rule`, and returns whether it did not hold it before.
     pub(crate) fn add_rule(&mut self, rule: &Memory) -> bool {
         self.rules.insert(Digest::of(format!("{}{}", rule.id, rule.content.text())))
+    }
+
+    /// Returns those of `stops` that have not stopped `action` in this context yet, and records them.
+    pub fn remind(&mut self, stops: &[Stop], action: &Action) -> Vec<Stop> {
+        let is_new = |stop: &&Stop| !self.reminders.contains(&stop.reminder(action));
+        let new: Vec<_> = stops.iter().filter(is_new).cloned().collect();
+        if !new.is_empty() {
+            self.reminders.drain(..self.reminders.len().saturating_sub(MAX_REMINDERS));
+        }
+        self.reminders.extend(new.iter().map(|stop| stop.reminder(action)));
+        new
     }
 
     /// Forgets what was injected. The page digests stay, because the other hooks of this start may

@@ -57,7 +57,7 @@ impl Observer<'_> {
     pub fn observe(&self, event: &Event, at: Timestamp) -> Observation {
         let mut observation = Observation::default();
         let item = match &event.moment {
-            Moment::Start(_) | Moment::End => None,
+            Moment::Start(_) | Moment::Attempt(_) | Moment::End => None,
             Moment::Prompt(prompt) => {
                 observation.cue = match Trigger::find(prompt) {
                     Some(trigger) => Cue::question(&trigger.topic),

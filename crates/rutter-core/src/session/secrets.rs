@@ -8,7 +8,7 @@ use crate::{shell, text};
 /// Fingerprints of the values in `event` that are to be masked in its whole session.
 pub fn secrets_of(event: &Event) -> Vec<Fingerprint> {
     match &event.moment {
-        Moment::Start(_) | Moment::End => Vec::new(),
+        Moment::Start(_) | Moment::Attempt(_) | Moment::End => Vec::new(),
         Moment::Prompt(prose) | Moment::Remark(prose) | Moment::TurnEnd(prose) => {
             secrets_in(text::head(prose, MAX_READ_BYTES))
         }

@@ -1,7 +1,9 @@
 //! What a shell command line does, as far as that can be known without running it.
 
 mod abridge;
+mod arguments;
 mod command;
+mod forecast;
 mod parse;
 mod programs;
 #[cfg(test)]
@@ -10,7 +12,10 @@ mod word;
 
 pub use abridge::abridged;
 pub(crate) use abridge::has_writing_script;
+pub(crate) use arguments::{Arguments, Flag, Operand};
 pub use command::Command;
+pub(crate) use forecast::{Extent, Forecast, Invocation, Write, normalised};
+pub(crate) use programs::is_assignment;
 pub use programs::Role;
 pub use word::Word;
 

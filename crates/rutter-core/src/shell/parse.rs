@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::{Command, Script, Word};
 
@@ -15,6 +15,12 @@ pub(super) fn script(text: &str) -> Script {
     Script { source: text.to_owned(), ..reader.script }
 }
 
+pub(super) fn syntax_tree(text: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("a compatible grammar");
+    parser.parse(as_ascii(text), None)
+}
+
 #[derive(Default)]
 struct Reader {
     script: Script,
@@ -22,9 +28,7 @@ struct Reader {
 
 impl Reader {
     fn read(&mut self, text: &str, nesting: usize) {
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("a compatible grammar");
-        let Some(tree) = parser.parse(as_ascii(text), None) else { return };
+        let Some(tree) = syntax_tree(text) else { return };
         if nesting < MAX_NESTING && text.contains(['(', '`']) {
             self.read_substitutions(tree.root_node(), text, nesting);
         }
@@ -202,7 +206,7 @@ fn assignments(node: Node<'_>, text: &str) -> Vec<String> {
         .collect()
 }
 
-fn source<'a>(node: Node<'_>, text: &'a str) -> &'a str {
+pub(super) fn source<'a>(node: Node<'_>, text: &'a str) -> &'a str {
     text.get(node.byte_range()).unwrap_or_default()
 }
 

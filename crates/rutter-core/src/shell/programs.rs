@@ -32,9 +32,11 @@ const INTERPRETERS: &str = "java node perl php pwsh python ruby Rscript ts-node 
 const TOOLS: &str = "bun cargo cat deno docker dotnet find gh git go gradle grep kubectl ls make \
     mvn node npm npx pip pnpm pytest python python3 tsc yarn";
 
-/// Wrappers, which run the command after them. Each row has the wrapper's words, its flags that
-/// take a value, and the number of its own operands.
-const WRAPPERS: &[(&str, &str, usize)] = &[
+/// A program that runs the command after it: its words, its flags that take a value, and the number
+/// of its own operands.
+pub(super) type Wrapper = (&'static str, &'static str, usize);
+
+const WRAPPERS: &[Wrapper] = &[
     ("bun x", "", 0),
     ("bundle exec", "", 0),
     ("bunx", "", 0),
@@ -84,7 +86,7 @@ pub(super) fn is_interpreter(name: &str) -> bool {
     is_shell(name) || listed(INTERPRETERS, unversioned)
 }
 
-pub(super) fn is_assignment(word: &str) -> bool {
+pub(crate) fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(name, _)| {
         !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
     })
@@ -99,17 +101,7 @@ pub(super) fn wrapper_length(words: &[Word]) -> Option<usize> {
     if name == "corepack" && listed("disable enable install prepare use", verb) {
         return None;
     }
-    let known = WRAPPERS.iter().find_map(|&(wrapper, valued_flags, operands)| {
-        let mut length = match wrapper.split_once(' ') {
-            Some(pair) if pair == (name, verb) => 2,
-            None if wrapper == name => 1,
-            _ => return None,
-        };
-        while let Some(word) = words.get(length).filter(|w| w.is_flag() || is_assignment(&w.text)) {
-            length += 1 + usize::from(listed(valued_flags, &word.text));
-        }
-        Some(length + operands)
-    });
+    let known = length_of_known(WRAPPERS, words);
     // `mise exec node@20 -- node` and `op run -- make` are wrappers, but `npm run test -- x` only
     // passes arguments on.
     let delimited = || {
@@ -123,6 +115,24 @@ pub(super) fn wrapper_length(words: &[Word]) -> Option<usize> {
         (is_bare && words.len() > 2 && verb != "pip" && listed(TOOLS, verb)).then_some(1)
     };
     known.or_else(delimited).or_else(unknown).filter(|&length| length < words.len())
+}
+
+/// How many words the one of `wrappers` that starts `words` takes for itself. That can be more than
+/// there are.
+pub(super) fn length_of_known(wrappers: &[Wrapper], words: &[Word]) -> Option<usize> {
+    let [first, second, ..] = words else { return None };
+    let name = file_name(&first.text);
+    wrappers.iter().find_map(|&(wrapper, valued_flags, operands)| {
+        let mut length = match wrapper.split_once(' ') {
+            Some(pair) if pair == (name, &second.text) => 2,
+            None if wrapper == name => 1,
+            _ => return None,
+        };
+        while let Some(word) = words.get(length).filter(|w| w.is_flag() || is_assignment(&w.text)) {
+            length += 1 + usize::from(listed(valued_flags, &word.text));
+        }
+        Some(length + operands)
+    })
 }
 
 /// The arguments from the first that is not a global flag, up to the next flag.

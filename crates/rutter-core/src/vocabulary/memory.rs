@@ -122,3 +122,15 @@ vocabulary! {
         Default = "default",
     }
 }
+
+vocabulary! {
+    /// How a guard treats a call that it forbids, the strictest first.
+    #[derive(Default)]
+    GuardMode as "guard" {
+        /// The call is stopped every time.
+        #[default]
+        Block = "block",
+        /// The call is stopped at its first try in a context, and runs after that.
+        Remind = "remind",
+    }
+}

@@ -81,7 +81,7 @@ macro_rules! vocabulary {
 mod memory;
 mod settings;
 
-pub use memory::{Authority, Category, Kind, Origin, Severity, State, Store};
+pub use memory::{Authority, Category, GuardMode, Kind, Origin, Severity, State, Store};
 pub use settings::{Adapter, Compression, Format, HostId, Hydration, Method, Strategy};
 
 #[cfg(test)]

@@ -317,6 +317,7 @@ impl Hook<'_> {
             injected: injection.memories,
             tokens: injection.tokens,
             recurred,
+            stopped: Vec::new(),
         };
         // The injection matters more than its record, so a failure here is ignored.
         let log = report::activity_log(self.workspace.project());

@@ -4,6 +4,7 @@
 //! [`Hook::finish`] runs the rest. So nothing that goes wrong in learning can hold back an injection.
 
 mod deliver;
+mod guard;
 mod journal;
 mod learn;
 mod mask;
@@ -23,6 +24,7 @@ use rutter_core::session::{Observation, Observer, TranscriptState};
 use rutter_store::{Checkout, FetchOutcome, Journal, LastRun, Project, Session, Sessions};
 use tracing::debug;
 
+pub use self::guard::answer_attempt;
 pub use self::report::{HookReport, Job, Task};
 use crate::daemon_rules::DaemonRules;
 use crate::learner::Source;

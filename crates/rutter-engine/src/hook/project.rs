@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::event::{Action, Event, Moment};
+use rutter_core::event::{Action, Call, Event, Moment};
 use rutter_core::session::folder_after;
 use rutter_store::Project;
 
@@ -32,12 +32,14 @@ pub(super) fn of_event(
 
 /// The folder that `event` works in.
 fn work_dir(event: &Event, start_dir: &Path) -> PathBuf {
-    let Moment::Tool(call) = &event.moment else { return event.cwd.clone() };
-    if let Action::Shell(line) = &call.action {
+    let (Moment::Tool(Call { action, .. }) | Moment::Attempt(action)) = &event.moment else {
+        return event.cwd.clone();
+    };
+    if let Action::Shell(line) = action {
         return folder_after(line, &event.cwd);
     }
     // A file elsewhere, such as the source of a dependency, is only being consulted.
-    let file = call.action.files().first().map(|file| event.cwd.join(file));
+    let file = action.files().first().map(|file| event.cwd.join(file));
     let folder = file.as_deref().and_then(Path::parent).filter(|dir| dir.starts_with(start_dir));
     folder.unwrap_or(&event.cwd).to_owned()
 }

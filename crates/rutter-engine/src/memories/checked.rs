@@ -1,5 +1,6 @@
 //! Making content fit to be stored.
 
+use rutter_core::guard::InvalidGuard;
 use rutter_core::record::Subject;
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::text::without_homes;
@@ -21,6 +22,9 @@ impl Checked {
         store: Store,
         workspace: &Workspace,
     ) -> Result<Self, Invalid> {
+        if store == Store::Daemon && content.guard.is_some() {
+            return Err(InvalidGuard::InDaemon.into());
+        }
         if matches!(store, Store::Team | Store::Daemon) {
             remove_private_details(&mut content, &workspace.env().home.to_string_lossy());
         }
@@ -49,6 +53,9 @@ pub(super) fn remove_private_details(content: &mut Content, home: &str) {
     }
     if let Some(rule) = &mut content.rule {
         texts.extend(&mut rule.scopes);
+    }
+    if let Some(guard) = &mut content.guard {
+        texts.extend(guard.commands.iter_mut().chain(&mut guard.paths));
     }
     if let Some(fix) = &mut content.fix {
         fix.refuted.clear();

@@ -10,6 +10,10 @@ use crate::{Error, Request};
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let mut payload: Payload<'_> = serde_json::from_str(input)?;
     let moment = match payload.hook_event_name.as_str() {
+        "PreToolUse" => {
+            let input: ToolInput = parse_or_default(payload.tool_input);
+            input.into_attempt(&text(payload.tool_name.take()))
+        }
         "PostToolUse" | "PostToolUseFailure" => call(&mut payload).map(Moment::Tool),
         _ => payload.lifecycle(),
     };

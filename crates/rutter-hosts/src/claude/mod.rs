@@ -17,6 +17,9 @@ use crate::{Error, Host, Obstacle, Protocol, Request, User};
 
 const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
 
+/// The tools that a guard can stop.
+const GUARDED_TOOLS: &str = "Bash|Edit|MultiEdit|NotebookEdit|Write";
+
 /// Claude Code limits the context of each hook separately. Four more hooks at a start therefore
 /// make room for 8,000 tokens of rules.
 const EXTRA_PAGES: usize = 4;
@@ -96,6 +99,7 @@ impl Host for Claude {
                 Hook { matcher: Some(TOOLS), ..hook("PostToolUseFailure") },
                 hook("Stop"),
                 hook("SessionEnd"),
+                Hook { matcher: Some(GUARDED_TOOLS), ..hook("PreToolUse") },
             ],
             allow_list: Some(AllowList {
                 section: "permissions",

@@ -12,10 +12,20 @@ use crate::{Error, Request};
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let mut payload: Payload<'_> = serde_json::from_str(input)?;
     let moment = match payload.hook_event_name.as_str() {
+        "PreToolUse" => attempt(&mut payload).map(Moment::Attempt),
         "PostToolUse" => call(&mut payload).map(Moment::Tool),
         _ => payload.lifecycle(),
     };
     Ok(moment.map(|moment| payload.into_request(moment)))
+}
+
+fn attempt(payload: &mut Payload<'_>) -> Option<Action> {
+    let command = parse_or_default::<ToolInput>(payload.tool_input).command?.0;
+    match text(payload.tool_name.take()).as_str() {
+        "Bash" => Some(Action::Shell(command)),
+        "apply_patch" => Some(patch::call(String::new(), &command)?.action),
+        _ => None,
+    }
 }
 
 fn call(payload: &mut Payload<'_>) -> Option<Call> {

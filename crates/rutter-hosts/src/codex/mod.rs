@@ -20,6 +20,8 @@ const START_TOKENS: u32 = 100_000;
 /// Counting fewer bytes to a token than Codex does keeps the context well under the limit.
 const START_BYTES: usize = 3 * START_TOKENS as usize;
 
+const TOOLS: &str = "Bash|apply_patch";
+
 const HOOK_TIMEOUT_SECONDS: u32 = 5;
 
 /// Codex does not allow a longer timeout for `SessionEnd`.
@@ -87,9 +89,10 @@ impl Host for Codex {
                 Hook { context_limit: Some(START_TOKENS), ..hook("SessionStart") },
                 Hook { context_limit: Some(START_TOKENS), ..hook("SubagentStart") },
                 hook("UserPromptSubmit"),
-                Hook { matcher: Some("Bash|apply_patch"), ..hook("PostToolUse") },
+                Hook { matcher: Some(TOOLS), ..hook("PostToolUse") },
                 hook("Stop"),
                 Hook::new("SessionEnd", END_TIMEOUT_SECONDS),
+                Hook { matcher: Some(TOOLS), ..hook("PreToolUse") },
             ],
             allow_list: None,
             registry: Registry::Toml(dir.join("config.toml")),

@@ -59,6 +59,11 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
         // was therefore recorded for the parent, which never saw it. Treating this as a compaction
         // lets those memories be injected again.
         "AfterTool" if tool == "invoke_agent" => Some(Moment::Start(Start::Compacted)),
+        "BeforeTool" => {
+            let input: ToolInput = parse_or_default(payload.tool_input);
+            dir = dir_of(payload.tool_input);
+            claude_name(&tool).and_then(|tool| input.into_attempt(tool))
+        }
         "AfterTool" => {
             let response: ToolResponse<'_> = parse_or_default(payload.tool_response);
             let result = match response.error {
@@ -91,15 +96,8 @@ pub(super) fn call(
 ) -> Option<Call> {
     let input: ToolInput = parse_or_default(arguments);
     let is_background = input.run_in_background == Some(true);
-    let claude_name = match tool {
-        "run_shell_command" => "Bash",
-        "read_file" => "Read",
-        "replace" => "Edit",
-        "write_file" => "Write",
-        _ => return None,
-    };
     let id = call_id(tool, &input, &result);
-    let call = input.into_call(id, claude_name)?;
+    let call = input.into_call(id, claude_name(tool)?)?;
     let (status, output) = match (&call.action, result) {
         // An error of the shell tool itself means that the command was not run.
         (Action::Shell(_), Err(error)) => (Status::Unknown, error),
@@ -109,6 +107,17 @@ pub(super) fn call(
     };
     let status = if is_background { Status::Unknown } else { status };
     Some(Call { status, output, ..call })
+}
+
+/// Claude Code's name for the tool that does the same as `tool`.
+fn claude_name(tool: &str) -> Option<&'static str> {
+    match tool {
+        "run_shell_command" => Some("Bash"),
+        "read_file" => Some("Read"),
+        "replace" => Some("Edit"),
+        "write_file" => Some("Write"),
+        _ => None,
+    }
 }
 
 /// Makes an id for a call from what both the payload and the transcript have, because hooks get

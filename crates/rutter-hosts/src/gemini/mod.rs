@@ -5,19 +5,22 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::event::{Capabilities, Transcript};
+use rutter_core::event::{Capabilities, Reply, Transcript};
 use rutter_core::{Digest, HostId};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::settings::read_or_default;
 use crate::setup::{ALLOWED_TOOLS, Hook, JsonFile, MARK, Registry, Setup, Shortcut};
 use crate::transcript::Range;
-use crate::{Error, Host, Obstacle, Protocol, Request, User};
+use crate::{Error, Host, Obstacle, Protocol, Request, User, payload};
 
 const HOOK_TIMEOUT_MILLISECONDS: u32 = 5000;
 
 /// Gemini does not anchor a tool matcher, so this one has its own anchors.
 const TOOLS: &str = "^(run_shell_command|read_file|replace|write_file|invoke_agent)$";
+
+/// The tools that a guard can stop.
+const GUARDED_TOOLS: &str = "^(run_shell_command|replace|write_file)$";
 
 pub(crate) struct Gemini;
 
@@ -40,6 +43,11 @@ impl Protocol for Gemini {
 
     fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
         event::parse(input)
+    }
+
+    fn answer(&self, event_name: &str, reply: &Reply) -> String {
+        let Some(reason) = &reply.denial else { return payload::answer(event_name, reply) };
+        json!({ "decision": "deny", "reason": reason, "systemMessage": reply.notice }).to_string()
     }
 
     fn read_transcript(&self, path: &Path, range: Range) -> Result<Transcript, Error> {
@@ -95,6 +103,7 @@ impl Host for Gemini {
                 // The automatic `PreCompress` fires before every request, whether or not it compresses.
                 Hook { matcher: Some("manual"), ..hook("PreCompress") },
                 hook("SessionEnd"),
+                Hook { matcher: Some(GUARDED_TOOLS), ..hook("BeforeTool") },
             ],
             allow_list: None,
             registry: Registry::Json(settings),

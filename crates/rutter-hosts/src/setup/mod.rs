@@ -104,6 +104,13 @@ impl Setup {
         hooks::positions(&settings, &self.hooks, &self.any_rutter())
     }
 
+    /// Whether some of Rutter's hooks are installed and others are not, as after an upgrade.
+    pub fn is_incomplete(&self) -> bool {
+        let installed = self.positions();
+        let is_missing = |hook: &Hook| installed.iter().all(|(event, ..)| *event != hook.event);
+        !installed.is_empty() && self.hooks.iter().any(is_missing)
+    }
+
     /// A command that matches a binary named `rutter` in any folder.
     fn any_rutter(&self) -> HookCommand {
         HookCommand::new(Path::new("rutter"), self.host).expect("the name is valid UTF-8")

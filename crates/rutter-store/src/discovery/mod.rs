@@ -96,7 +96,7 @@ fn device(_: &Path) -> Option<u64> {
 }
 
 /// `path` with the symbolic links resolved in the part of it that exists.
-pub(crate) fn resolve_links(path: &Path) -> PathBuf {
+pub fn resolve_links(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|base| {
         let mut real = base.canonicalize().ok()?;
         real.extend(path.strip_prefix(base).ok()?);

@@ -196,6 +196,11 @@ impl Index {
         }))
     }
 
+    /// The binding rules that have a guard.
+    pub(crate) fn guarded_rules(&self) -> Result<Vec<Memory>> {
+        Ok(self.histories(self.find(schema::GUARDED)?)?.iter().filter_map(History::memory).collect())
+    }
+
     /// The histories with a [proposal](History::proposal).
     pub fn with_proposals(&self) -> Result<Vec<History>> {
         self.histories(self.find(schema::PROPOSED)?)

@@ -19,7 +19,7 @@ use crate::project::Project;
 use crate::source::Source;
 
 /// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
-pub(super) const VERSION: u32 = 8;
+pub(super) const VERSION: u32 = 9;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -46,6 +46,8 @@ pub(super) const ANCHOR_PREFIX: &str = "a";
 pub(super) const RULE_PREFIX: &str = "r";
 /// The key of an active memory is this prefix, its metadata without the time, and its age.
 pub(super) const AGE_PREFIX: &str = "n";
+/// The key of every rule that binds and has a guard.
+pub(super) const GUARDED: &str = "g";
 /// The key of every history with a proposal.
 pub(super) const PROPOSED: &str = "w";
 /// The key of every memory with an edit that lost to a concurrent one.
@@ -169,6 +171,9 @@ pub(super) fn document(
         }
         if let Some(rank) = rules::rank(&memory).filter(|_| memory.content.anchors().count() == 0) {
             document.add_text(KEY, format!("{RULE_PREFIX}{rank:016x}"));
+        }
+        if memory.content.guard.is_some() {
+            document.add_text(KEY, GUARDED);
         }
         if let Some(id) = &memory.content.project_id {
             document.add_text(KEY, project_key(id));

@@ -83,9 +83,10 @@ impl Stores {
         Index::build_in_memory(batch, tips, &alone.document_inputs(BTreeMap::new()))
     }
 
-    /// Makes sure that no file of the index has a record that has left the stores.
+    /// Makes sure that no file of the index, and no cache of it, has a record that has left the stores.
     pub(super) fn clear_index(&self) -> Result<()> {
         let _lock = self.lock(TimeBudget::Command.wait())?;
+        files::remove(&self.guard_cache())?;
         // The index may have the only copy of what a damaged store has lost, and a rebuild keeps that.
         if self.last_index().is_some() && !self.verify()?.is_empty() {
             return self.catch_up(None, TimeBudget::Command).map(drop);

@@ -1,6 +1,7 @@
 //! One interface to the stores in git and their index.
 
 mod backing_up;
+mod guards;
 mod indexing;
 mod linking;
 mod purge;

@@ -50,7 +50,7 @@ enum Place {
     Stores,
     /// The backups of `local` stores.
     Backups,
-    /// The search index.
+    /// The search index, and the cache of guards.
     Index,
 }
 

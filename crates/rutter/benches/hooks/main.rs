@@ -6,6 +6,7 @@
 mod chart;
 mod corpus;
 mod files;
+mod guards;
 #[path = "../../tests/cli/support/hostile.rs"]
 mod hostile;
 mod machine;
@@ -20,9 +21,10 @@ use scenarios::Scenario;
 
 const SIZES: [usize; 3] = [1000, 10_000, 100_000];
 
-const PARTS: [(&str, fn()); 5] = [
+const PARTS: [(&str, fn()); 6] = [
     ("memories", report_memories),
     ("rules", rules::report),
+    ("guards", guards::report),
     ("hostile", report_hostile_input),
     ("files", files::report),
     ("sync", sync::report),

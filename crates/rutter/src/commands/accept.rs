@@ -1,3 +1,5 @@
+use rutter_core::guard::Guard;
+use rutter_core::text::printable;
 use rutter_core::{Memory, Proposal};
 use rutter_engine::{Error, Memories};
 
@@ -20,12 +22,16 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result {
     let workspace = system::workspace()?;
     let memories = system::memories(&workspace);
-    let Some(id) = &args.id else { return list(&all_proposals(&memories)?, args.json) };
+    let Some(id) = &args.id else { return list(&memories, &all_proposals(&memories)?, args.json) };
     let proposal = memories.proposal_about(id)?;
     let proposal = proposal.ok_or_else(|| Error::NothingToAccept(id.clone()))?;
+    let description = describe(&memories, &proposal);
     memories.accept(&proposal)?;
+    if proposal.memory().content.guard.is_some() {
+        super::hosts::warn_of_missing_hooks()?;
+    }
     if !args.json {
-        return Ok(output::say(format_args!("Accepted {}", describe(&proposal).trim_end()))?);
+        return Ok(output::say(format_args!("Accepted {}", description.trim_end()))?);
     }
     let memory = match proposal {
         Proposal::Removal(removed) => removed,
@@ -44,12 +50,12 @@ pub(super) fn all_proposals(memories: &Memories<'_>) -> Result<Vec<Proposal>> {
     Ok(proposals)
 }
 
-fn list(all: &[Proposal], json: bool) -> Result {
+fn list(memories: &Memories<'_>, all: &[Proposal], json: bool) -> Result {
     if json {
         return Ok(output::json(&all)?);
     }
     for proposal in all {
-        output::say(format_args!("Proposed: {}", describe(proposal)))?;
+        output::say(format_args!("Proposed: {}", describe(memories, proposal)))?;
     }
     Ok(output::say(if all.is_empty() {
         "Nothing waits for acceptance."
@@ -59,7 +65,7 @@ fn list(all: &[Proposal], json: bool) -> Result {
 }
 
 /// What is proposed, in full.
-pub(super) fn describe(proposal: &Proposal) -> String {
+pub(super) fn describe(memories: &Memories<'_>, proposal: &Proposal) -> String {
     let Memory { id, content, .. } = proposal.memory();
     let id = id.short();
     let what = match proposal {
@@ -70,5 +76,16 @@ pub(super) fn describe(proposal: &Proposal) -> String {
         Proposal::Demotion(_) => format!("the end of rule {id}, which becomes a {}", content.kind),
         Proposal::Removal(_) => format!("the removal of rule {id}"),
     };
-    format!("{what}\n{}", output::wording(content))
+    format!("{what}\n{}{}", output::wording(content), lifted_guard(memories, proposal))
+}
+
+/// What the rule's guard stops now, and would no longer stop in the same way.
+fn lifted_guard(memories: &Memories<'_>, proposal: &Proposal) -> String {
+    let (Proposal::Change(proposed) | Proposal::Demotion(proposed)) = proposal else {
+        return String::new();
+    };
+    let current = memories.get(proposed.id.as_str()).ok().and_then(|rule| rule.content.guard);
+    let kept: Vec<_> = proposed.content.guard.iter().flat_map(Guard::describe).collect();
+    let lifted = current.iter().flat_map(Guard::describe).filter(|phrase| !kept.contains(phrase));
+    lifted.map(|phrase| format!("Guard: no longer {}\n", printable(&phrase))).collect::<Vec<_>>().concat()
 }

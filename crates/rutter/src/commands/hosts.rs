@@ -44,3 +44,13 @@ pub(super) fn apply(edits: Vec<Edit>, direction: Direction) -> Result<bool> {
     setup::apply(edits, direction, &system::dirs()?.data.join("setup.json"))?;
     Ok(is_change)
 }
+
+/// Warns of each host in which an earlier release's hooks would leave a guard without effect.
+pub(super) fn warn_of_missing_hooks() -> Result {
+    let user = system::user()?;
+    for host in rutter_hosts::HOSTS.into_iter().filter(|host| host.setup(&user).is_incomplete()) {
+        let title = host.title();
+        output::warn(&format!("{title} lacks a hook that guards may need; run `rutter init` again"));
+    }
+    Ok(())
+}

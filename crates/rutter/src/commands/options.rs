@@ -1,8 +1,9 @@
 //! Options that several commands take.
 
 use jiff::Timestamp;
+use rutter_core::guard::Guard;
 use rutter_core::rules::{self, Rule};
-use rutter_core::{Authority, Category, Content, Kind, Store};
+use rutter_core::{Authority, Category, Content, GuardMode, Kind, Store};
 use rutter_engine::{Filter, Workspace};
 
 use crate::error::Result;
@@ -60,9 +61,27 @@ pub(super) struct RuleArgs {
     /// Where it holds: a language, a host, agent:TYPE, or a path or glob (repeatable)
     #[arg(long = "scope", value_name = "SCOPE")]
     scopes: Option<Vec<String>>,
+    /// A command that agents are kept from running, such as "git push --force" (repeatable); in an edit, "" leaves none
+    #[arg(long = "forbid-command", value_name = "COMMAND", allow_hyphen_values = true)]
+    forbidden_commands: Option<Vec<String>>,
+    /// A file, folder or glob that agents are kept from writing (repeatable); in an edit, "" leaves none
+    #[arg(long = "forbid-path", value_name = "GLOB")]
+    forbidden_paths: Option<Vec<String>>,
+    /// block (the default) stops every try; remind stops the first, and lets the same call through after that
+    #[arg(long, value_name = "MODE")]
+    guard: Option<GuardMode>,
 }
 
 impl RuleArgs {
+    /// Makes the forbidden paths relative to the project's root.
+    pub(super) fn resolve(mut self, workspace: &Workspace) -> Result<Self> {
+        let cwd = system::cwd()?;
+        for path in self.forbidden_paths.iter_mut().flatten() {
+            *path = workspace.forbidden_path(&cwd, path);
+        }
+        Ok(self)
+    }
+
     pub(super) fn warn_of_unknown_scopes(&self) {
         for scope in self.scopes.iter().flatten() {
             if !scope.is_empty() && !rules::is_known_scope(scope) {
@@ -87,5 +106,22 @@ impl RuleArgs {
             priority: self.priority.unwrap_or(old.priority),
             scopes: self.scopes.clone().unwrap_or(old.scopes),
         });
+        content.guard = self.guard_after(content.guard.take());
+    }
+
+    /// An edit that leaves nothing forbidden ends the guard. A new guard without anything is invalid.
+    fn guard_after(&self, old: Option<Guard>) -> Option<Guard> {
+        if self.forbidden_commands.is_none() && self.forbidden_paths.is_none() && self.guard.is_none() {
+            return old;
+        }
+        let had_guard = old.is_some();
+        let old = old.unwrap_or_default();
+        let guard = Guard {
+            mode: self.guard.unwrap_or(old.mode),
+            commands: self.forbidden_commands.clone().unwrap_or(old.commands),
+            paths: self.forbidden_paths.clone().unwrap_or(old.paths),
+        };
+        let is_ended = had_guard && guard.patterns().all(|pattern| pattern.trim().is_empty());
+        (!is_ended).then_some(guard)
     }
 }

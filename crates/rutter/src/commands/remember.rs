@@ -2,7 +2,7 @@ use rutter_core::redact::MASK;
 use rutter_core::{Content, Kind, Memory, Severity, State, Store};
 use rutter_engine::Destination;
 
-use super::input;
+use super::{hosts, input};
 use super::options::RuleArgs;
 use crate::error::{Error, Result};
 use crate::{output, system};
@@ -54,7 +54,7 @@ pub(crate) fn run(args: Args) -> Result {
         ..Content::default()
     };
     args.rule.warn_of_unknown_scopes();
-    args.rule.apply(&mut content);
+    args.rule.resolve(&workspace)?.apply(&mut content);
     let destination = match (args.store, args.all_projects) {
         (Store::Daemon, true) => Destination::DaemonForAllProjects,
         (Store::Local | Store::Team, true) => {
@@ -90,17 +90,21 @@ pub(super) fn report(verb: &str, Stored { memory, was_redacted }: &Stored, json:
     if *was_redacted {
         output::warn(&format!("what looked like a secret was stored as {MASK}"));
     }
+    if memory.content.guard.is_some() {
+        hosts::warn_of_missing_hooks()?;
+    }
     if json {
         return Ok(output::json(memory)?);
     }
+    let guard = output::guard(&memory.content);
     if memory.content.state == State::Pending {
         let mention = output::mention(memory);
         let id = memory.id.short();
         return Ok(output::say(format_args!(
-            "Proposed {mention}\nIt binds once the user runs `rutter accept {id}` in their own terminal."
+            "Proposed {mention}\n{guard}It binds once the user runs `rutter accept {id}` in their own terminal."
         ))?);
     }
-    Ok(output::say(format_args!("{verb} {}", output::mention(memory)))?)
+    Ok(output::say(format!("{verb} {}\n{guard}", output::mention(memory)).trim_end())?)
 }
 
 fn count_masks(content: &Content) -> usize {

@@ -1,6 +1,7 @@
 use std::io::{self, Write};
 
 use jiff::Timestamp;
+use rutter_core::guard::Guard;
 use rutter_core::text::printable;
 use rutter_core::{Content, Hydration, Memory};
 
@@ -71,6 +72,7 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
         ("created", output::time(memory.created)),
         ("updated", output::time(memory.updated)),
     ];
+    fields.extend(content.guard.iter().flat_map(Guard::describe).map(|phrase| ("guard", phrase)));
     fields.extend(content.evidence.iter().map(|seen| ("evidence", seen.to_string())));
     fields.extend(content.links.iter().map(|link| ("link", link.to_string())));
     fields.retain(|(_, value)| !value.is_empty());

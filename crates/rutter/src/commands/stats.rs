@@ -40,6 +40,7 @@ pub(crate) fn run(args: &Args) -> Result {
         ),
         ("tokens", format!("about {}", activity.tokens)),
         ("recurred", format!("{warned} with a warning, {unwarned} without")),
+        ("stopped", format!("{} by guards", counted(activity.stops, "call"))),
     ];
     Ok(rows
         .iter()

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::output::{self, BOLD};
 use crate::system;
 
-/// Show where a memory came from, and each time that it was injected
+/// Show where a memory came from, and each time that it was injected or stopped a call
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Its id, or the start of it
@@ -23,7 +23,7 @@ pub(crate) fn run(args: &Args) -> Result {
     if args.json {
         return Ok(output::json(&why)?);
     }
-    let Why { memory, injections } = &why;
+    let Why { memory, injections, stops } = &why;
     let mut out = output::stdout();
     let content = &memory.content;
     let how = match content.origin {
@@ -54,6 +54,13 @@ pub(crate) fn run(args: &Args) -> Result {
             injection.score.map_or_else(|| "    ".to_owned(), |score| format!("{score:.2}"));
         let cue = format!("{} (session {})", injection.cue, injection.session);
         writeln!(out, "  {}  {score}  {}", output::time(injection.at), printable(&cue))?;
+    }
+    if content.guard.is_some() || !stops.is_empty() {
+        writeln!(out, "{BOLD}Stopped{BOLD:#} {}", counted(stops.len(), "call"))?;
+    }
+    for stop in stops {
+        let call = format!("{} (session {})", stop.offence, stop.session);
+        writeln!(out, "  {}  {}", output::time(stop.at), printable(&call))?;
     }
     Ok(out.flush()?)
 }
