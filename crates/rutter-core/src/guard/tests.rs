@@ -138,6 +138,7 @@ fn arguments_match_by_their_meaning() {
             &["git push 2>/dev/null --force", "F=-f; git push $F", "git push \\\n  --force"][..],
             &["git stash push -f", "git push; rm --force a", "git push -- --force"][..],
         ),
+        ("git push --force*", &["git push -f", "git push --force-with-lease"], &["git push"]),
         ("git push * main", &["git push -u origin main"], &["git push origin maintenance"]),
         ("rm -rf dist", &["rm -fr a ./dist/"], &["rm -rf distant"]),
         ("rm -rf ~", &["rm -rf $HOME", "rm -rf /home/ada/"], &["rm -rf ~/tmp"]),

@@ -259,6 +259,7 @@ impl Import<'_> {
         let Content { kind, title, body, tags, paths, links, severity, rule, state, .. } = content;
         let links: Vec<_> = links.iter().map(|link| (&link.name, &link.relation)).collect();
         let is_retired = *state == State::Retired;
+        let rule = (rule, &content.guard);
         self.redactor.json(&(kind, title, body, tags, paths, links, severity, rule, is_retired))
     }
 

@@ -4,7 +4,7 @@ use rutter_hosts::setup::{self, Direction, Edit};
 use rutter_hosts::{HOSTS, Host};
 
 use crate::error::Result;
-use crate::system;
+use crate::{output, system};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct HostArgs {
@@ -48,7 +48,7 @@ pub(super) fn apply(edits: Vec<Edit>, direction: Direction) -> Result<bool> {
 /// Warns of each host in which an earlier release's hooks would leave a guard without effect.
 pub(super) fn warn_of_missing_hooks() -> Result {
     let user = system::user()?;
-    for host in rutter_hosts::HOSTS.into_iter().filter(|host| host.setup(&user).is_incomplete()) {
+    for host in HOSTS.into_iter().filter(|host| host.setup(&user).is_incomplete()) {
         let title = host.title();
         output::warn(&format!("{title} lacks a hook that guards may need; run `rutter init` again"));
     }
