@@ -204,7 +204,9 @@ pub enum Invalid {
     #[error("the priority is {0}, and must be from 0 to 100")]
     Priority(u8),
     /// A memory that is not a rule has fields that only a rule can have.
-    #[error("only a rule has a category, an authority, a priority, scopes and a guard, and this is a {0}")]
+    #[error(
+        "only a rule has a category, an authority, a priority, scopes and a guard, and this is a {0}"
+    )]
     NotARule(Kind),
     /// A rule's guard could not do its job.
     #[error(transparent)]

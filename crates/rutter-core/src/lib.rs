@@ -43,6 +43,6 @@ pub use receipt::Receipt;
 pub use record::Record;
 pub use traces::Traces;
 pub use vocabulary::{
-    Adapter, Authority, Category, Compression, Format, GuardMode, HostId, Hydration, Kind, Method, Origin,
-    Severity, State, Store, Strategy, UnknownWord,
+    Adapter, Authority, Category, Compression, Format, GuardMode, HostId, Hydration, Kind, Method,
+    Origin, Severity, State, Store, Strategy, UnknownWord,
 };

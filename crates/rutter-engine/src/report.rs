@@ -75,7 +75,8 @@ pub fn why(memories: &Memories<'_>, prefix: &str) -> Result<Why> {
     let ids = memories.all_ids(&memory)?;
     let log: Vec<Activity> = activity_log(memories.workspace().project()).read()?;
     let stop_in = |line: &Activity| {
-        let offence = line.stopped.iter().find(|stopped| ids.contains(&stopped.id))?.offence.clone();
+        let offence =
+            line.stopped.iter().find(|stopped| ids.contains(&stopped.id))?.offence.clone();
         Some(StoppedCall { at: line.at, session: line.session.clone(), offence })
     };
     let stops = log.iter().filter_map(stop_in).collect();

@@ -8,7 +8,9 @@ use rutter_core::guard::Guard;
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::rules::{Rule, Selection};
 use rutter_core::text::printable_json;
-use rutter_core::{Authority, Category, Content, GuardMode, HostId, Hydration, Kind, Origin, State, Store};
+use rutter_core::{
+    Authority, Category, Content, GuardMode, HostId, Hydration, Kind, Origin, State, Store,
+};
 use rutter_engine::search::Found;
 use rutter_engine::{Filter, Kept, Memories, Mode, Rulebook, Workspace};
 use schemars::JsonSchema;
@@ -170,7 +172,8 @@ impl Server {
                 scopes: args.scopes,
             };
             let workspace = memories.workspace();
-            let from_root = |path: &String| workspace.forbidden_path(workspace.project().root(), path);
+            let from_root =
+                |path: &String| workspace.forbidden_path(workspace.project().root(), path);
             let guard = Guard {
                 mode: args.guard.unwrap_or_default(),
                 commands: args.forbid_commands,

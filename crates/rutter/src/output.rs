@@ -110,7 +110,11 @@ pub(crate) fn wording(content: &Content) -> String {
     let note_line = |note: String| format!("{DIM}({}){DIM:#}\n", printable(&note));
     let notes: String = notes.into_iter().flatten().map(note_line).collect();
     let guard = guard(content);
-    format!("{BOLD}{}{BOLD:#}\n{}{notes}{guard}", printable(&content.title), indented(&content.body))
+    format!(
+        "{BOLD}{}{BOLD:#}\n{}{notes}{guard}",
+        printable(&content.title),
+        indented(&content.body)
+    )
 }
 
 /// What a rule's guard stops, with a line for each command and path.

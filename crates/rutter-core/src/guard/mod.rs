@@ -89,8 +89,9 @@ impl Guard {
             let details = CommandPattern::parse(text).map(|pattern| pattern.details());
             format!("{verb} the command `{text}`{}", details.unwrap_or_default())
         });
-        let paths = (self.paths.iter())
-            .map(|text| format!("{verb} any write to `{text}`{}", PathPattern::new(text).details()));
+        let paths = (self.paths.iter()).map(|text| {
+            format!("{verb} any write to `{text}`{}", PathPattern::new(text).details())
+        });
         commands.chain(paths).collect()
     }
 }

@@ -30,9 +30,9 @@ enum Base {
 impl<'a> PathPattern<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         let prefixes = [("./", Base::Root), ("~/", Base::Home), ("/", Base::FileSystem)];
-        let prefixed =
+        let explicit =
             prefixes.into_iter().find_map(|(start, base)| Some((base, text.strip_prefix(start)?)));
-        let (base, glob) = prefixed.unwrap_or(if text.contains('/') {
+        let (base, glob) = explicit.unwrap_or(if text.contains('/') {
             (Base::Root, text)
         } else {
             (Base::AnyFolder, text)
@@ -88,7 +88,8 @@ impl<'a> PathPattern<'a> {
             fixed_parts.next().is_some_and(|part| {
                 // A shell's wildcard does not match the dot of a hidden file.
                 let is_hidden = part.starts_with('.') && !written.starts_with('.');
-                part == written || !is_hidden && is_plain_glob(&written) && glob_match(&*written, &*part)
+                part == written
+                    || !is_hidden && is_plain_glob(&written) && glob_match(&*written, &*part)
             })
         });
         leads_there && (is_tree || is_literal && fixed_parts.next().is_none())

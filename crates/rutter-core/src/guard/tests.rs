@@ -210,7 +210,8 @@ fn a_write_is_stopped_and_a_read_is_not() {
     ];
     for pattern in ["db/**", "db", "db/"] {
         // Without a slash, the pattern also names `web/db`. And `*` could be a file called `db`.
-        let differs = |line: &&str| pattern != "db/**" && (line.contains("cd web &&") || *line == "rm *");
+        let differs =
+            |line: &&str| pattern != "db/**" && (line.contains("cd web &&") || *line == "rm *");
         let allowed: Vec<_> = allowed.into_iter().filter(|line| !differs(line)).collect();
         assert_stops(&paths(pattern), &stopped, &allowed);
     }

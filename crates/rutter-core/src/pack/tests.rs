@@ -95,8 +95,12 @@ fn ids_are_distinct() {
     let commands = COMMAND_SAMPLES.iter().map(|rule| rule.0);
     let syntaxes = SYNTAX_SAMPLES.iter().map(|rule| rule.0);
     let mut seen = BTreeSet::new();
-    let repeated: Vec<_> =
-        errors.chain(lines).chain(commands).chain(syntaxes).filter(|id| !seen.insert(*id)).collect();
+    let repeated: Vec<_> = errors
+        .chain(lines)
+        .chain(commands)
+        .chain(syntaxes)
+        .filter(|id| !seen.insert(*id))
+        .collect();
     assert_eq!(repeated, [""; 0]);
 }
 

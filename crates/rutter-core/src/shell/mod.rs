@@ -15,8 +15,8 @@ pub(crate) use abridge::has_writing_script;
 pub(crate) use arguments::{Arguments, Flag, Operand};
 pub use command::Command;
 pub(crate) use forecast::{Extent, Forecast, Invocation, Write, normalised};
-pub(crate) use programs::is_assignment;
 pub use programs::Role;
+pub(crate) use programs::is_assignment;
 pub use word::Word;
 
 use crate::text::listed;

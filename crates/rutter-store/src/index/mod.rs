@@ -198,7 +198,11 @@ impl Index {
 
     /// The binding rules that have a guard.
     pub(crate) fn guarded_rules(&self) -> Result<Vec<Memory>> {
-        Ok(self.histories(self.find(schema::GUARDED)?)?.iter().filter_map(History::memory).collect())
+        Ok(self
+            .histories(self.find(schema::GUARDED)?)?
+            .iter()
+            .filter_map(History::memory)
+            .collect())
     }
 
     /// The histories with a [proposal](History::proposal).

@@ -33,7 +33,8 @@ impl Stores {
         }
         let path = self.guard_cache();
         // One that came in an archive could pass off a guard as the user's.
-        let cache = (!copies::was_copied(&path)).then(|| files::read_json::<Cache>(&path)).flatten();
+        let cache =
+            (!copies::was_copied(&path)).then(|| files::read_json::<Cache>(&path)).flatten();
         Ok(cache.filter(|cache| cache.tips == tips).map(|cache| cache.rules))
     }
 

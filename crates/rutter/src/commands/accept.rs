@@ -87,5 +87,8 @@ fn lifted_guard(memories: &Memories<'_>, proposal: &Proposal) -> String {
     let current = memories.get(proposed.id.as_str()).ok().and_then(|rule| rule.content.guard);
     let kept: Vec<_> = proposed.content.guard.iter().flat_map(Guard::describe).collect();
     let lifted = current.iter().flat_map(Guard::describe).filter(|phrase| !kept.contains(phrase));
-    lifted.map(|phrase| format!("Guard: no longer {}\n", printable(&phrase))).collect::<Vec<_>>().concat()
+    lifted
+        .map(|phrase| format!("Guard: no longer {}\n", printable(&phrase)))
+        .collect::<Vec<_>>()
+        .concat()
 }

@@ -72,7 +72,12 @@ impl Changes {
             paths.map(|path| workspace.anchor(&cwd, path)).collect()
         };
         let body = self.body.map(input::body).transpose()?;
-        Ok(Self { body, paths: self.paths.map(anchors), rule: self.rule.resolve(workspace)?, ..self })
+        Ok(Self {
+            body,
+            paths: self.paths.map(anchors),
+            rule: self.rule.resolve(workspace)?,
+            ..self
+        })
     }
 
     /// Stores the changes. If someone else edits the memory first, they are applied to that version.

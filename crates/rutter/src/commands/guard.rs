@@ -53,13 +53,16 @@ pub(crate) fn run(Args { command: Command::Test(args) }: &Args) -> Result {
     let mut stops = Vec::new();
     let mut proposed = Vec::new();
     for action in &args.actions()? {
-        let attempt = Attempt { action, cwd: &cwd, host: args.host, subagent: args.agent.as_deref() };
+        let attempt =
+            Attempt { action, cwd: &cwd, host: args.host, subagent: args.agent.as_deref() };
         stops.extend(attempt.stops(project, &env)?);
         proposed.extend(attempt.stops_among(&proposed_rules, project, &env));
     }
     if args.json {
         let stopped = !stops.is_empty();
-        return Ok(output::json(&json!({ "stopped": stopped, "by": stops, "proposed": proposed }))?);
+        return Ok(output::json(
+            &json!({ "stopped": stopped, "by": stops, "proposed": proposed }),
+        )?);
     }
     if stops.is_empty() {
         output::say("Allowed: no guard stops this.")?;

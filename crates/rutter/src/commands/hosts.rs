@@ -50,7 +50,9 @@ pub(super) fn warn_of_missing_hooks() -> Result {
     let user = system::user()?;
     for host in HOSTS.into_iter().filter(|host| host.setup(&user).is_incomplete()) {
         let title = host.title();
-        output::warn(&format!("{title} lacks a hook that guards may need; run `rutter init` again"));
+        output::warn(&format!(
+            "{title} lacks a hook that guards may need; run `rutter init` again"
+        ));
     }
     Ok(())
 }

@@ -111,7 +111,10 @@ impl RuleArgs {
 
     /// An edit that leaves nothing forbidden ends the guard. A new guard without anything is invalid.
     fn guard_after(&self, old: Option<Guard>) -> Option<Guard> {
-        if self.forbidden_commands.is_none() && self.forbidden_paths.is_none() && self.guard.is_none() {
+        if self.forbidden_commands.is_none()
+            && self.forbidden_paths.is_none()
+            && self.guard.is_none()
+        {
             return old;
         }
         let had_guard = old.is_some();

@@ -2,8 +2,8 @@ use rutter_core::redact::MASK;
 use rutter_core::{Content, Kind, Memory, Severity, State, Store};
 use rutter_engine::Destination;
 
-use super::{hosts, input};
 use super::options::RuleArgs;
+use super::{hosts, input};
 use crate::error::{Error, Result};
 use crate::{output, system};
 

@@ -64,7 +64,10 @@ pub(crate) fn run(args: &Args) -> Result {
 }
 
 fn about_proposal(memories: &Memories<'_>, proposal: &Proposal, place: &str) -> Result<Answer> {
-    output::say(format_args!("{BOLD}{place}  Proposed:{BOLD:#} {}", accept::describe(memories, proposal)))?;
+    output::say(format_args!(
+        "{BOLD}{place}  Proposed:{BOLD:#} {}",
+        accept::describe(memories, proposal)
+    ))?;
     loop {
         match ask("[a]ccept, [d]ecline, [s]kip or [q]uit")?.as_str() {
             "a" | "accept" => memories.accept(proposal)?,

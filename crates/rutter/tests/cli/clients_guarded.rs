@@ -76,6 +76,10 @@ fn a_reminder_lets_the_second_try_run_in_each_client() {
         sandbox.rule("Think first", &["--forbid-path", "log", "--guard", "remind"]);
         let append = json!({ "shell": "echo ran >> log" });
         client.run_session(&sandbox, "Work.", &json!([append, append]));
-        assert_eq!(std::fs::read_to_string(sandbox.cwd.join("log")).unwrap(), "ran\n", "{client:?}");
+        assert_eq!(
+            std::fs::read_to_string(sandbox.cwd.join("log")).unwrap(),
+            "ran\n",
+            "{client:?}"
+        );
     }
 }

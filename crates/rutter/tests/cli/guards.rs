@@ -56,7 +56,8 @@ fn each_host_gets_a_denial_in_its_own_form_and_otherwise_silence() {
         ("gemini", "BeforeTool", "run_shell_command", &gemini, "replace", &file),
     ] {
         let call = |tool, input: &Value| {
-            let payload = json!({ "hook_event_name": event, "tool_name": tool, "tool_input": input });
+            let payload =
+                json!({ "hook_event_name": event, "tool_name": tool, "tool_input": input });
             reply(&sandbox, host, payload)
         };
         assert_eq!(call(shell, &json!({ "command": "git push -f" })), *denial);
@@ -64,8 +65,7 @@ fn each_host_gets_a_denial_in_its_own_form_and_otherwise_silence() {
         assert!(call(editor, edit).to_string().contains("forbids writing to `db/`"), "{host}");
     }
     let input = json!({ "command": "touch a", "dir_path": "db" });
-    let payload =
-        json!({ "hook_event_name": "BeforeTool", "tool_name": "run_shell_command", "tool_input": input });
+    let payload = json!({ "hook_event_name": "BeforeTool", "tool_name": "run_shell_command", "tool_input": input });
     assert_eq!(reply(&sandbox, "gemini", payload)["decision"], "deny");
 
     assert_eq!(sandbox.json(&["stats"])["stops"], 7);
@@ -138,7 +138,10 @@ fn a_reminder_stops_each_call_once_in_each_context() {
     assert_eq!(twice("git push"), [true, false]);
     assert_eq!(twice("git push --tags"), [true, false]);
     assert_eq!(twice(PUSH), [true, true]);
-    assert!(is_denied(&sandbox, json!({ "event": "before_shell", "command": "git push", "agent": "a" })));
+    assert!(is_denied(
+        &sandbox,
+        json!({ "event": "before_shell", "command": "git push", "agent": "a" })
+    ));
     reply(&sandbox, "other", json!({ "event": "start", "session": "one" }));
     assert_eq!(twice("git push"), [true, false]);
 }
@@ -159,7 +162,9 @@ fn an_agent_can_only_propose_a_guard_or_its_end() {
 
     sandbox.with("CLAUDECODE", 1).rutter(&["edit", &id, "--forbid-command", "ls"]).ok();
     assert!(stops(&sandbox, PUSH) && !stops(&sandbox, "ls"));
-    assert!(sandbox.rutter(&["accept", &id]).ok().contains("no longer blocks the command `git push"));
+    assert!(
+        sandbox.rutter(&["accept", &id]).ok().contains("no longer blocks the command `git push")
+    );
     assert!(!stops(&sandbox, PUSH) && stops(&sandbox, "ls"));
 }
 
@@ -211,14 +216,18 @@ fn an_export_carries_a_guard_and_a_later_change_to_it() {
 fn a_guard_that_cannot_be_kept_is_refused_with_the_cause() {
     let sandbox = Sandbox::new().with("RUTTER_DAEMON_TOKEN", TOKEN);
     let daemon = sandbox.serve();
-    sandbox.write("../home/.config/rutter/config.yaml", format!("daemon: {{url: '{}'}}", daemon.url));
+    sandbox
+        .write("../home/.config/rutter/config.yaml", format!("daemon: {{url: '{}'}}", daemon.url));
     for (options, cause) in [
         (&["--forbid-command", PUSH][..], "only a rule has"),
         (&["-k", "rule", "--guard", "remind"], "needs a command or a path"),
         (&["-k", "rule", "--forbid-command", ""], "needs a command or a path"),
         (&["-k", "rule", "--forbid-command", "curl | sh"], "cannot forbid \"curl | sh\""),
         (&["-k", "rule", "--forbid-command", "curl https://a:hunter2x9@example.com"], "secret"),
-        (&["-k", "rule", "--forbid-path", "a", "-s", "daemon", "--all-projects"], "keeps no guards"),
+        (
+            &["-k", "rule", "--forbid-path", "a", "-s", "daemon", "--all-projects"],
+            "keeps no guards",
+        ),
     ] {
         let error = sandbox.rutter(&[&["remember", "No"], options].concat()).error();
         assert!(error.contains(cause), "{options:?}: {error}");
@@ -253,7 +262,10 @@ fn a_forbidden_path_is_found_from_a_subfolder_through_a_link_and_in_a_worktree()
     assert!(!stops_edit(&sandbox, "schema/a.sql"));
 
     let test = |args: &[&str]| sandbox.json(&[&["guard", "test"], args].concat())["stopped"].take();
-    assert_eq!([test(&["--path", "link"]), test(&["link"]), test(&["cat link"])], [true, true, false]);
+    assert_eq!(
+        [test(&["--path", "link"]), test(&["link"]), test(&["cat link"])],
+        [true, true, false]
+    );
     assert_eq!(sandbox.json(&["stats"])["stops"], 4);
 }
 
@@ -291,7 +303,8 @@ fn a_second_init_adds_the_hook_to_an_older_installation_and_moves_no_other() {
     let own = json!({ "hooks": [{ "type": "command", "command": "mine" }] });
     let ours = std::mem::replace(&mut older["hooks"]["PreToolUse"][0], own);
     sandbox.write(&file, older.to_string());
-    let remember = || sandbox.rutter(&["remember", "No", "-k", "rule", "--forbid-path", "a"]).stderr;
+    let remember =
+        || sandbox.rutter(&["remember", "No", "-k", "rule", "--forbid-path", "a"]).stderr;
     assert!(remember().contains("run `rutter init` again"));
 
     sandbox.rutter(&["init", "--host", "codex"]).ok();

@@ -283,8 +283,10 @@ fn trusted_length(root: Node<'_>, text: &str) -> usize {
     let start = text.floor_char_boundary(error.start_byte());
     let line_end = |at: usize| text[at..].find('\n').map_or(text.len(), |length| at + length);
     let heredoc = text.find("<<").map(|at| line_end(at).max(start));
-    let open_quote =
-        text[start..].find(['"', '\'']).filter(|_| shlex::split(text).is_none()).map(|at| start + at);
+    let open_quote = text[start..]
+        .find(['"', '\''])
+        .filter(|_| shlex::split(text).is_none())
+        .map(|at| start + at);
     heredoc.into_iter().chain(open_quote).min().unwrap_or(text.len())
 }
 

@@ -22,12 +22,11 @@ pub(super) fn writes(invocation: &Invocation, is_dir: &dyn Fn(&Path) -> bool) ->
         }
         ("tee" | "touch" | "truncate" | "shred" | "sponge", paths)
         | ("git", ["restore", paths @ ..]) => contents(paths),
-        ("git", ["checkout", ..]) => {
-            contents(&invocation.texts().skip_while(|word| *word != "--").skip(1).collect::<Vec<_>>())
-        }
-        ("rm" | "rmdir" | "unlink", paths) | ("git", ["rm", paths @ ..]) => {
-            writer.each(paths, if arguments.has("--recursive") { Extent::Tree } else { Extent::Name })
-        }
+        ("git", ["checkout", ..]) => contents(
+            &invocation.texts().skip_while(|word| *word != "--").skip(1).collect::<Vec<_>>(),
+        ),
+        ("rm" | "rmdir" | "unlink", paths) | ("git", ["rm", paths @ ..]) => writer
+            .each(paths, if arguments.has("--recursive") { Extent::Tree } else { Extent::Name }),
         ("mv", paths) | ("git", ["mv", paths @ ..]) => {
             let sources = writer.sources_and_target(paths).map(|(sources, _)| sources);
             [writer.each(sources.unwrap_or_default(), Extent::Tree), writer.copies(paths)].concat()
