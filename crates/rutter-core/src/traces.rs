@@ -26,12 +26,16 @@ const FIELDS_WITHOUT_TEXT: &[&str] = &[
     "commit",
     "id",
     "kind",
+    "mode",
     "origin",
+    "relation",
+    "said",
     "session",
     "severity",
     "source",
     "state",
     "type",
+    "until",
 ];
 
 /// The words by which a memory's text is recognised.

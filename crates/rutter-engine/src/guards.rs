@@ -51,6 +51,7 @@ impl Attempt<'_> {
             cwd: self.cwd,
             root: project.root(),
             home: &env.home,
+            now: env.now,
             scopes: ScopeContext::new(self.host, self.subagent, &[], || project.languages()),
             is_dir: &Path::is_dir,
             resolve: &|path| in_own_worktree(path, project),

@@ -3,11 +3,13 @@
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Guard;
 use super::command::CommandPattern;
 use super::path::PathPattern;
+use crate::content::has_ended;
 use crate::event::{Action, Reply};
 use crate::rules::{self, ScopeContext};
 use crate::shell::{Extent, Forecast, Invocation, Write, normalised};
@@ -30,6 +32,7 @@ pub struct GuardedRule {
     title: String,
     body: String,
     scopes: Vec<String>,
+    until: Option<Timestamp>,
     guard: Guard,
 }
 
@@ -41,6 +44,8 @@ pub struct Site<'a> {
     pub root: &'a Path,
     /// The user's home folder.
     pub home: &'a Path,
+    /// The time, since a rule can have an end.
+    pub now: Timestamp,
     /// The host, the agent and the languages, for the rules' scopes.
     pub scopes: ScopeContext<'a>,
     /// Whether a path is a folder.
@@ -71,6 +76,7 @@ impl GuardedRule {
         Some(Self {
             guard: content.guard.clone()?,
             scopes: content.rule.as_ref()?.scopes.clone(),
+            until: content.until,
             id: memory.id.clone(),
             title: content.title.clone(),
             body: clip(&content.body, MAX_BODY_BYTES).into_owned(),
@@ -138,7 +144,7 @@ pub fn stops(rules: &[GuardedRule], action: &Action, site: &Site<'_>) -> Vec<Sto
             offence,
         })
     };
-    rules.iter().filter_map(stop).collect()
+    rules.iter().filter(|rule| !has_ended(rule.until, site.now)).filter_map(stop).collect()
 }
 
 /// What `action` writes, both by the names that it uses and by those that they lead to.

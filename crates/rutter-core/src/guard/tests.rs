@@ -27,6 +27,7 @@ fn stops_in_scope(guard: &Guard, scopes: &[&str], action: &Action) -> bool {
         cwd: Path::new("/p"),
         root: Path::new("/p"),
         home: Path::new("/home/ada"),
+        now: jiff::Timestamp::UNIX_EPOCH,
         scopes: ScopeContext::new(HostId::Claude, None, &[], || BTreeSet::from(["rust"])),
         is_dir: &|path| path.ends_with("db") || path.ends_with("web"),
         resolve: &Path::to_owned,
@@ -186,7 +187,7 @@ fn a_write_is_stopped_and_a_read_is_not() {
         "dd if=a of=db/a.sql",
         "curl -so db/a.sql https://example.com",
         "bash -c 'cd db; touch a.sql'",
-        "pushd web; popd; truncate -s 0 db/a.sql",
+        "pushd web; cd src; popd; truncate -s 0 db/a.sql",
     ];
     let allowed = [
         "cat db/a.sql > a.sql",

@@ -97,6 +97,7 @@ impl Host for Claude {
                 hook("UserPromptSubmit"),
                 Hook { matcher: Some(TOOLS), ..hook("PostToolUse") },
                 Hook { matcher: Some(TOOLS), ..hook("PostToolUseFailure") },
+                hook("PostToolBatch"),
                 hook("Stop"),
                 hook("SessionEnd"),
                 Hook { matcher: Some(GUARDED_TOOLS), ..hook("PreToolUse") },

@@ -12,6 +12,7 @@ use crate::{output, system};
 
 /// Try the guards of your rules
 #[derive(Debug, clap::Args)]
+#[command(flatten_help = true, disable_help_subcommand = true)]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,

@@ -27,6 +27,10 @@ fn attempts(who: &str) -> Vec<Value> {
 fn assert_only_the_allowed_call_ran(sandbox: &Sandbox, client: Client) {
     assert_eq!(sandbox.git(&["status", "--porcelain"]).trim(), "?? allowed", "{client:?}");
     assert_eq!(sandbox.json(&["stats"])["stops"], 3, "{client:?}");
+    // A denial is Rutter's own output, and no lesson.
+    sandbox.rutter(&["backfill"]).ok();
+    assert_eq!(sandbox.titles(), ["Leave these"], "{client:?}");
+    assert_eq!(sandbox.json(&["list", "--suggested"]), json!([]), "{client:?}");
 }
 
 #[test]

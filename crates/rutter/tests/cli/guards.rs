@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use rutter_rpc::v1::MemoryRule;
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, TOKEN, files_under, team};
@@ -238,6 +239,25 @@ fn a_guard_that_cannot_be_kept_is_refused_with_the_cause() {
 }
 
 #[test]
+fn a_daemons_client_cannot_accept_a_guard_in_the_store_that_it_serves() {
+    let sandbox = Sandbox::new().with("RUTTER_DAEMON_TOKEN", TOKEN);
+    let id = sandbox.with("CLAUDECODE", 1).rule("No", &["--forbid-command", PUSH, "-s", "user"]);
+    let daemon = sandbox.serve();
+    let as_a_person = MemoryRule { origin: 0, state: 0, ..daemon.get(&id).unwrap() };
+    assert!(daemon.update(as_a_person).unwrap_err().message().contains("has a guard"));
+    assert!(!stops(&sandbox, PUSH));
+}
+
+#[test]
+fn a_guard_ends_on_its_rules_date() {
+    let at = |sandbox: &Sandbox, time| sandbox.with("RUTTER_NOW", time);
+    let sandbox = at(&Sandbox::new(), "2026-03-01T12:00:00Z");
+    sandbox.rule("Freeze", &["--forbid-command", PUSH, "--until", "2026-03-02"]);
+    assert!(stops(&at(&sandbox, "2026-03-02T23:00:00Z"), PUSH));
+    assert!(!stops(&at(&sandbox, "2026-03-03T01:00:00Z"), PUSH));
+}
+
+#[test]
 fn no_configuration_switches_a_guard_off() {
     let sandbox = Sandbox::new();
     sandbox.rule("Keep history", &FORBID_PUSH);
@@ -261,7 +281,10 @@ fn a_forbidden_path_is_found_from_a_subfolder_through_a_link_and_in_a_worktree()
     assert!(stops_edit(&sandbox.in_dir("trees/one"), "../../db/schema/a.sql"));
     assert!(!stops_edit(&sandbox, "schema/a.sql"));
 
-    let test = |args: &[&str]| sandbox.json(&[&["guard", "test"], args].concat())["stopped"].take();
+    let test = |args: &[&str]| {
+        let output = sandbox.rutter(&[&["guard", "test", "--json"], args].concat()).ok();
+        output.parse::<Value>().unwrap()["stopped"].take()
+    };
     assert_eq!(
         [test(&["--path", "link"]), test(&["link"]), test(&["cat link"])],
         [true, true, false]

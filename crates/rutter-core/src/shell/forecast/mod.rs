@@ -60,12 +60,9 @@ pub(crate) enum Extent {
 }
 
 impl Forecast {
-    /// A longer line is not read. Cutting it could turn the text of a heredoc into commands.
-    const MAX_BYTES: usize = 256 << 10;
-
     /// Reads `line`, which starts in `cwd`.
     pub(crate) fn of(line: &str, cwd: &Path, home: &Path) -> Self {
-        if line.len() > Self::MAX_BYTES { Self::default() } else { walk::read(line, cwd, home) }
+        walk::read(line, cwd, home)
     }
 
     /// What its redirections and its well-known programs write.

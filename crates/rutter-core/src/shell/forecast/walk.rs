@@ -12,11 +12,17 @@ use crate::shell::parse::{source, syntax_tree};
 use crate::shell::programs::is_assignment;
 use crate::text::file_name;
 
+/// A longer script is not read. Cutting it could turn the text of a heredoc into commands.
+const MAX_BYTES: usize = 256 << 10;
+
+/// In a longer word, variables stay as they are written.
+const MAX_EXPANDED_BYTES: usize = 1024;
+
 /// How deep the walk goes. Each `&&` of a chain is one level.
 const MAX_DEPTH: usize = 400;
 
-/// How many scripts within the line are read: those of `bash -c`, `eval`, functions and their like.
-const MAX_INNER_SCRIPTS: usize = 64;
+/// How many scripts are read: the line, and those of `bash -c`, `eval`, functions and their like.
+const MAX_SCRIPTS: usize = 64;
 
 /// How many wrappers may stand before a program.
 const MAX_WRAPPERS: usize = 16;
@@ -30,7 +36,8 @@ const MAX_EXPORTS: usize = 64;
 pub(super) fn read(line: &str, cwd: &Path, home: &Path) -> Forecast {
     let shell = Shell {
         folder: Folder::Known(cwd.to_owned()),
-        earlier_folders: Vec::new(),
+        previous_folder: Folder::Unknown,
+        pushed_folders: Vec::new(),
         values: BTreeMap::from([("HOME".to_owned(), home.to_string_lossy().into_owned())]),
         exports: Vec::new(),
     };
@@ -49,8 +56,10 @@ pub(super) fn read(line: &str, cwd: &Path, home: &Path) -> Forecast {
 #[derive(Clone)]
 struct Shell {
     folder: Folder,
-    /// Where `cd -` and `popd` lead, the latest last.
-    earlier_folders: Vec<Folder>,
+    /// Where `cd -` leads.
+    previous_folder: Folder,
+    /// Where `popd` leads, the latest last.
+    pushed_folders: Vec<Folder>,
     /// The variables whose values the line shows.
     values: BTreeMap<String, String>,
     exports: Vec<String>,
@@ -68,7 +77,8 @@ struct Walk {
 impl Walk {
     fn script(&mut self, text: &str) {
         self.scripts += 1;
-        if self.scripts <= MAX_INNER_SCRIPTS
+        if self.scripts <= MAX_SCRIPTS
+            && text.len() <= MAX_BYTES
             && let Some(tree) = syntax_tree(text)
         {
             let root = tree.root_node();
@@ -211,6 +221,8 @@ impl Walk {
                 self.in_subshell(|walk| {
                     if launch::runs_elsewhere(invocation.name()) {
                         walk.shell.folder = Folder::Elsewhere;
+                        walk.shell.previous_folder = Folder::Elsewhere;
+                        walk.shell.pushed_folders.clear();
                     }
                     start(walk);
                 });
@@ -220,19 +232,20 @@ impl Walk {
     }
 
     fn change_folder(&mut self, words: &[Word]) {
-        let Shell { folder, earlier_folders, values, .. } = &mut self.shell;
+        let Shell { folder, previous_folder, pushed_folders, values, .. } = &mut self.shell;
         let target = words[1..].iter().find(|word| !word.is_flag()).map(|word| word.text.as_str());
-        match (file_name(&words[0].text), target) {
-            ("popd", _) | ("cd", Some("-")) => {
-                *folder = earlier_folders.pop().unwrap_or_else(|| folder.entering(""));
+        let next = match (file_name(&words[0].text), target) {
+            ("cd", Some("-")) => previous_folder.clone(),
+            ("cd", None) => folder.entering(values.get("HOME").map_or("", String::as_str)),
+            ("cd", Some(target)) => folder.entering(target),
+            ("pushd", Some(target)) => {
+                pushed_folders.push(folder.clone());
+                folder.entering(target)
             }
-            ("cd" | "pushd", _) => {
-                let target = target.or(values.get("HOME").map(String::as_str));
-                earlier_folders.push(folder.clone());
-                *folder = folder.entering(target.unwrap_or_default());
-            }
-            _ => {}
-        }
+            ("popd", _) => pushed_folders.pop().unwrap_or_else(|| folder.clone()),
+            _ => return,
+        };
+        *previous_folder = std::mem::replace(folder, next);
     }
 
     /// `written` without its quotes, and with the values that are known in place of variables.
@@ -241,7 +254,7 @@ impl Walk {
         if written == "~" || written.starts_with("~/") {
             word.text = word.text.replacen('~', self.value_of("HOME").unwrap_or("~"), 1);
         }
-        if written.contains('$') && !written.contains(['\'', '\\']) {
+        if written.len() <= MAX_EXPANDED_BYTES && !written.contains(['\'', '\\']) {
             word.text = self.expanded(&word.text);
         }
         word
