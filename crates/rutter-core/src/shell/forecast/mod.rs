@@ -12,6 +12,9 @@ use std::path::{Component, Path, PathBuf};
 use super::{Arguments, Word};
 use crate::text::file_name;
 
+/// No file has a longer path, and resolving one costs a system call for each of its parts.
+const MAX_PATH_BYTES: usize = 4096;
+
 /// What a command line would do, if every branch of it were taken.
 #[derive(Debug, Default)]
 pub(crate) struct Forecast {
@@ -101,11 +104,12 @@ impl Folder {
         if path.is_empty() || path.starts_with(['$', '`', '~']) {
             return None;
         }
-        match self {
-            Self::Known(folder) => Some(normalised(&folder.join(path))),
-            Self::Unknown if path.starts_with('/') => Some(normalised(Path::new(path))),
-            Self::Unknown | Self::Elsewhere => None,
-        }
+        let located = match self {
+            Self::Known(folder) => normalised(&folder.join(path)),
+            Self::Unknown if path.starts_with('/') => normalised(Path::new(path)),
+            Self::Unknown | Self::Elsewhere => return None,
+        };
+        (located.as_os_str().len() <= MAX_PATH_BYTES).then_some(located)
     }
 
     fn entering(&self, target: &str) -> Self {

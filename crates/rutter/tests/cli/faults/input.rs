@@ -27,12 +27,14 @@ fn bad_arguments_are_logged() {
 fn input_that_makes_no_sense_is_survived_in_little_memory() {
     let sandbox = Sandbox::new();
     sandbox.remember("Something to find", &[]);
+    sandbox.rule("Something to stop", &["--forbid-command", "rm -rf", "--forbid-path", "db"]);
     sandbox.expect_log("the hook's input is not understood");
     sandbox.expect_log("the input is larger than 8388608 bytes");
     sandbox.expect_log("the event's paths are too long or too many");
     let capped = sandbox.through(r#"ulimit -d 131072 && exec "$@""#);
     for (host, event, tool) in [
         ("claude", "PostToolUse", "Bash"),
+        ("claude", "PreToolUse", "Bash"),
         ("codex", "PostToolUse", "Bash"),
         ("gemini", "AfterTool", "run_shell_command"),
     ] {

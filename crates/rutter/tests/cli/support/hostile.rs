@@ -22,6 +22,8 @@ pub(crate) fn inputs(event: &str, tool: &str) -> Vec<Vec<u8>> {
         command("$(".repeat(50_000)),
         command(["$(".repeat(50_000), ")".repeat(50_000)].concat()),
         command(format!("cat {}", "a/".repeat(50_000))),
+        command(format!("touch {}", "a/".repeat(50_000))),
+        command("f() { f; f; }; f".to_owned()),
         json!({ "hook_event_name": event, "tool_name": "Read", "tool_input": { "file_path": "a/".repeat(50_000) } }).to_string().into(),
         json!({ "hook_event_name": "UserPromptSubmit", "prompt": "a/".repeat(8000) + "a.rs" }).to_string().into(),
         json!({ "hook_event_name": "SessionStart", "cwd": "/a".repeat(2 << 20) }).to_string().into(),
