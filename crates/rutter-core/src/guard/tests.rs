@@ -80,6 +80,7 @@ const RUNS: &[&str] = &[
     "cat <<EOF && CMD\ntext\nEOF",
     "git commit -m \"$(cat <<'EOF'\nIt's done (nearly\nEOF\n)\" && CMD",
     "ssh -p 22 host 'CMD'",
+    "wsl -e sh -c 'CMD'",
     "docker exec -u root box CMD",
     "git rebase --exec 'CMD' main",
     "echo 'é' && CMD",

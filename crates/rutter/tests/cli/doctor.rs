@@ -31,7 +31,7 @@ fn codex_hooks_count_once_each_is_trusted() {
     assert!(check(&sandbox, "Codex").starts_with("problem | its hooks are not trusted"));
     let (dir, events) = (
         sandbox.home().join(".codex"),
-        "session_start subagent_start user_prompt_submit post_tool_use stop session_end",
+        "session_start subagent_start user_prompt_submit post_tool_use stop session_end pre_tool_use",
     );
     let trust = |event| {
         format!(

@@ -16,7 +16,8 @@ pub(super) fn finding(message: &str) -> Option<Quote<'_>> {
     sentences.filter(|words| is_specific(words)).find_map(|words| {
         let sentence = Sentence::new(words);
         let has_reason = sentence.has(Sign::Reason);
-        let is_workaround = sentence.has(Sign::Workaround) || sentence.has(Sign::Substitute) && has_reason;
+        let is_workaround =
+            sentence.has(Sign::Workaround) || sentence.has(Sign::Substitute) && has_reason;
         let kind = if sentence.has(Sign::AgentDecision) && has_reason {
             Kind::Decision
         } else if is_workaround || sentence.has(Sign::Discovery) {

@@ -54,7 +54,9 @@ impl Gist {
         let words = text::head(words, MAX_BYTES);
         let whole = Sentence::new(words);
         let mut gist = Self {
-            is_choice: [Sign::Decision, Sign::Choice, Sign::Means].into_iter().any(|sign| whole.has(sign)),
+            is_choice: [Sign::Decision, Sign::Choice, Sign::Means]
+                .into_iter()
+                .any(|sign| whole.has(sign)),
             is_change: whole.has(Sign::Change),
             is_addition: whole.has(Sign::Addition),
             is_view: points::states_a_view(&whole) || whole.has(Sign::Request),
@@ -104,8 +106,7 @@ impl Gist {
 
     /// Whether `sentence`, of which this is the gist, says enough to be understood later.
     pub(super) fn can_stand_alone(&self, sentence: &Sentence<'_>) -> bool {
-        let names_its_object =
-            self.is_choice || sentence.has(Sign::Preference);
+        let names_its_object = self.is_choice || sentence.has(Sign::Preference);
         self.terms.len() > usize::from(!names_its_object)
     }
 

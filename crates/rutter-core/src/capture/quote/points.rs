@@ -68,8 +68,19 @@ pub(super) fn of_prompt(prompt: &str) -> i32 {
 /// Whether `sentence` says what the user thinks, and does not just set tasks.
 pub(super) fn states_a_view(sentence: &Sentence<'_>) -> bool {
     const VIEWS: [Sign; 13] = [
-        Sign::Command, Sign::Standing, Sign::Prohibition, Sign::Obligation, Sign::Correction, Sign::Preference,
-        Sign::Wish, Sign::Practice, Sign::Decision, Sign::Needless, Sign::Reason, Sign::Negation, Sign::Hedge,
+        Sign::Command,
+        Sign::Standing,
+        Sign::Prohibition,
+        Sign::Obligation,
+        Sign::Correction,
+        Sign::Preference,
+        Sign::Wish,
+        Sign::Practice,
+        Sign::Decision,
+        Sign::Needless,
+        Sign::Reason,
+        Sign::Negation,
+        Sign::Hedge,
     ];
     VIEWS.into_iter().any(|sign| sentence.has(sign))
 }

@@ -130,8 +130,11 @@ pub(super) fn names_source(text: &str) -> bool {
         };
         code.as_bytes().array_windows().any(is_hump)
     };
-    let mut words = text.split([' ', '\n', '`', '[', ']', ':', ',']).filter(|it| !it.starts_with("//"));
+    let mut words =
+        text.split([' ', '\n', '`', '[', ']', ':', ',']).filter(|it| !it.starts_with("//"));
     // Outside backticks, a word with a capital at its start and in its middle is a name: "GitHub".
     text.split('`').skip(1).step_by(2).any(is_camel_case)
-        || words.any(|word| is_source(word) || word.starts_with(char::is_lowercase) && is_camel_case(word))
+        || words.any(|word| {
+            is_source(word) || word.starts_with(char::is_lowercase) && is_camel_case(word)
+        })
 }

@@ -77,7 +77,10 @@ fn what_the_user_did_not_write_or_mean_is_not_heard() {
 #[test]
 fn only_the_habit_is_quoted_of_a_chain_of_tasks() {
     assert_eq!(heard("commit, push and open a draft PR"), [(Reason::MayLast, "open a draft PR")]);
-    assert_eq!(heard("Use the short and plain style"), [(Reason::MayLast, "Use the short and plain style")]);
+    assert_eq!(
+        heard("Use the short and plain style"),
+        [(Reason::MayLast, "Use the short and plain style")]
+    );
 }
 
 #[test]
@@ -147,7 +150,7 @@ fn later_words_restate_replace_or_leave_the_earlier() {
         (queue, "We'll use Redis for sessions because it is there.", Unrelated),
         ("Staging is wiped every Monday.", "Staging is now wiped every Friday.", Replaces),
         ("Staging is wiped every Monday.", "Staging is wiped every Friday.", Unclear),
-("create a draft PR", "launch a draft PR please", Repeats),
+        ("create a draft PR", "launch a draft PR please", Repeats),
     ] {
         assert_eq!(
             Gist::of(later).relation_to(&Gist::of(earlier)),

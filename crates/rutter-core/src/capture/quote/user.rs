@@ -186,7 +186,10 @@ fn habit_in<'a>(sentence: &Sentence<'a>) -> Option<&'a str> {
             None => steps.push(part),
         }
     }
-    let steps = steps.into_iter().map(Sentence::new).filter(|step| Gist::of(step.text).can_stand_alone(step));
+    let steps = steps
+        .into_iter()
+        .map(Sentence::new)
+        .filter(|step| Gist::of(step.text).can_stand_alone(step));
     let best = steps.max_by_key(points::of_sentence)?;
     (points::of_sentence(&best) >= points::SUGGESTION).then_some(best.text.trim())
 }

@@ -67,7 +67,11 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
         (
             prompt("Go on"),
             steps(
-                &[Record, deliver(Occasion::Ongoing, &[UNASKED], PORTABLE), Step::Hear { may_ask: true }],
+                &[
+                    Record,
+                    deliver(Occasion::Ongoing, &[UNASKED], PORTABLE),
+                    Step::Hear { may_ask: true },
+                ],
                 &[MaskEarlier, Step::LearnWhatWasHeard],
             ),
         ),

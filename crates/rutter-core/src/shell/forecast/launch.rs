@@ -21,6 +21,7 @@ const WRAPPERS: &[Wrapper] = &[
     ("sudo", "-C -D -g -h -p -u --chdir --group --user", 0),
     ("time", "-f -o --format --output", 0),
     ("timeout", "-k -s --kill-after --signal", 1),
+    ("wsl", "-d -u --cd --distribution --user", 0),
     ("xargs", "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs", 0),
 ];
 
@@ -73,7 +74,7 @@ pub(super) fn shares_shell(name: &str) -> bool {
 
 /// Whether the paths of what the program starts are not this machine's.
 pub(super) fn runs_elsewhere(name: &str) -> bool {
-    listed("docker kubectl podman ssh", name)
+    listed("docker kubectl podman ssh wsl", name)
 }
 
 fn joined(words: &[Word]) -> Launch {

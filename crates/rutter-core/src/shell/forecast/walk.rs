@@ -21,6 +21,9 @@ const MAX_EXPANDED_BYTES: usize = 1024;
 /// How deep the walk goes. Each `&&` of a chain is one level.
 const MAX_DEPTH: usize = 400;
 
+/// How deep subshells and substitutions are followed. Each level reads its whole text again.
+const MAX_NESTING: usize = 8;
+
 /// How many scripts are read: the line, and those of `bash -c`, `eval`, functions and their like.
 const MAX_SCRIPTS: usize = 64;
 
@@ -40,6 +43,7 @@ pub(super) fn read(line: &str, cwd: &Path, home: &Path) -> Forecast {
         pushed_folders: Vec::new(),
         values: BTreeMap::from([("HOME".to_owned(), home.to_string_lossy().into_owned())]),
         exports: Vec::new(),
+        nesting: 0,
     };
     let mut walk = Walk {
         shell,
@@ -63,6 +67,8 @@ struct Shell {
     /// The variables whose values the line shows.
     values: BTreeMap<String, String>,
     exports: Vec<String>,
+    /// How many subshells and substitutions are around it.
+    nesting: usize,
 }
 
 struct Walk {
@@ -95,7 +101,12 @@ impl Walk {
         let field = |name| node.child_by_field_name(name).map(|child| source(child, text));
         match node.kind() {
             "subshell" | "command_substitution" | "process_substitution" => {
-                self.in_subshell(|walk| walk.children(node, text));
+                self.in_subshell(|walk| {
+                    walk.shell.nesting += 1;
+                    if walk.shell.nesting <= MAX_NESTING {
+                        walk.children(node, text);
+                    }
+                });
             }
             "function_definition" => {
                 if let (Some(name), Some(body)) = (field("name"), field("body")) {
