@@ -6,7 +6,7 @@ use std::path::Path;
 use tree_sitter::Node;
 
 use super::launch::{self, Launch};
-use super::{Folder, Forecast, Invocation};
+use super::{Folder, Forecast, Invocation, MAX_PATH_BYTES};
 use crate::shell::Word;
 use crate::shell::parse::{source, syntax_tree};
 use crate::shell::programs::is_assignment;
@@ -189,7 +189,10 @@ impl Walk {
     }
 
     fn command(&mut self, node: Node<'_>, text: &str) {
-        let Some(name) = node.child_by_field_name("name") else { return };
+        let name = node.child_by_field_name("name");
+        let Some(name) = name.filter(|name| name.byte_range().len() <= MAX_PATH_BYTES) else {
+            return;
+        };
         let mut nodes = vec![name];
         nodes.extend(node.children_by_field_name("argument", &mut node.walk()));
         let mut input = None;
