@@ -22,6 +22,7 @@ mod downloads;
 mod editing;
 mod faults;
 mod guards;
+mod hearing;
 mod hosts;
 mod hydration;
 mod import;
