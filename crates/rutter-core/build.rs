@@ -20,6 +20,7 @@ struct Pack {
     error: Vec<ErrorRule>,
     line: Vec<LineRule>,
     command: Vec<CommandRule>,
+    syntax: Vec<SyntaxRule>,
 }
 
 #[derive(Deserialize)]
@@ -67,6 +68,22 @@ struct CommandRule {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+struct SyntaxRule {
+    id: String,
+    commands: Vec<String>,
+    flags: Vec<String>,
+    #[serde(default)]
+    aliases: Vec<String>,
+    #[serde(default)]
+    word_flags: bool,
+    #[serde(default)]
+    no_subcommands: bool,
+    samples: Vec<(String, String)>,
+    counter_samples: Vec<(String, String)>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Language {
     requests: Vec<String>,
     preferences: Vec<String>,
@@ -79,7 +96,8 @@ fn main() -> Result {
     println!("cargo::rerun-if-changed=packs");
     let all = read_packs()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::write(out.join("tables.rs"), errors(&all)? + &lines(&all) + &commands(&all))?;
+    let tables = [errors(&all)?, lines(&all), commands(&all), syntaxes(&all)?];
+    fs::write(out.join("tables.rs"), tables.concat())?;
     fs::write(out.join("samples.rs"), samples(&all)?)?;
     let languages: Vec<Language> = read_folder("languages")?;
     fs::write(out.join("signs.rs"), signs(&languages))?;
@@ -109,6 +127,7 @@ fn read_packs() -> Result<Pack> {
         all.error.extend(pack.error);
         all.line.extend(pack.line);
         all.command.extend(pack.command);
+        all.syntax.extend(pack.syntax);
     }
     Ok(all)
 }
@@ -158,6 +177,21 @@ fn commands(all: &Pack) -> String {
         + &look_up("task_words", "Effect", words, " ")
 }
 
+fn syntaxes(all: &Pack) -> Result<String> {
+    let mut code = String::from("static SYNTAXES: &[Syntax] = &[\n");
+    for SyntaxRule { commands, flags, aliases, word_flags, no_subcommands, .. } in &all.syntax {
+        for command in commands {
+            writeln!(
+                code,
+                "Syntax {{ command: {command:?}, flags: {:?}, aliases: {:?}, has_word_flags: {word_flags}, has_no_subcommands: {no_subcommands} }},",
+                flags.join("\n"),
+                aliases.join("\n"),
+            )?;
+        }
+    }
+    Ok(code + "];\n")
+}
+
 /// The phrases of all languages together, since people mix languages in one prompt.
 fn signs(languages: &[Language]) -> String {
     let all = languages.iter().flat_map(|language| &language.signs);
@@ -195,8 +229,12 @@ fn look_up<'a>(
 
 /// Each rule's samples, for the test that runs them.
 fn samples(all: &Pack) -> Result<String> {
-    let mut code = String::from("static ERROR_SAMPLES: &[ErrorSamples] = &[\n");
+    let mut code = String::from("static ERROR_SAMPLES: &[PairSamples] = &[\n");
     for ErrorRule { id, samples, counter_samples, .. } in &all.error {
+        writeln!(code, "({id:?}, &{samples:?}, &{counter_samples:?}),")?;
+    }
+    code += "];\nstatic SYNTAX_SAMPLES: &[PairSamples] = &[\n";
+    for SyntaxRule { id, samples, counter_samples, .. } in &all.syntax {
         writeln!(code, "({id:?}, &{samples:?}, &{counter_samples:?}),")?;
     }
     code += "];\nstatic LINE_SAMPLES: &[Samples<LineRole>] = &[\n";

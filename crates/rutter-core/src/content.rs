@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::guard::{Guard, InvalidGuard};
 use crate::rules::Rule;
 use crate::{Digest, Kind, MemoryId, Origin, Severity, State, limits, text};
 
@@ -51,6 +52,9 @@ pub struct Content {
     /// The fields that only a rule has.
     #[serde(flatten)]
     pub rule: Option<Rule>,
+    /// The calls that a rule forbids.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<Guard>,
     /// What is known of a captured lesson's fix.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
@@ -213,8 +217,13 @@ pub enum Invalid {
     #[error("the priority is {0}, and must be from 0 to 100")]
     Priority(u8),
     /// A memory that is not a rule has fields that only a rule can have.
-    #[error("only a rule has a category, an authority, a priority and scopes, and this is a {0}")]
+    #[error(
+        "only a rule has a category, an authority, a priority, scopes and a guard, and this is a {0}"
+    )]
     NotARule(Kind),
+    /// A rule's guard could not do its job.
+    #[error(transparent)]
+    Guard(#[from] InvalidGuard),
     /// It has an end, which the daemon's protocol has no field for.
     #[error("a daemon's memory cannot have a date on which it ends")]
     EndsInDaemon,
@@ -260,7 +269,13 @@ impl Content {
                 }
             }
             (kind, Some(_)) => return Err(Invalid::NotARule(kind)),
-            (_, None) => {}
+            // An earlier release leaves the guard in place when it makes a rule another kind of memory.
+            (_, None) => self.guard = None,
+        }
+        if let Some(guard) = &mut self.guard {
+            guard.commands = distinct(&guard.commands);
+            guard.paths = distinct(&guard.paths);
+            guard.check()?;
         }
         // Whether a rule is pending follows from its records, and is never stored.
         if self.state == State::Pending {
@@ -288,7 +303,7 @@ impl Content {
 
     /// Whether it is past its date.
     pub fn has_ended(&self, now: Timestamp) -> bool {
-        self.until.is_some_and(|until| until.as_second() < now.as_second())
+        has_ended(self.until, now)
     }
 
     /// The title and the body as one text.
@@ -306,6 +321,11 @@ impl Content {
     pub fn sessions(&self) -> usize {
         self.evidence.iter().map(|evidence| &evidence.session).collect::<BTreeSet<_>>().len()
     }
+}
+
+/// Whether something that holds up to the second `until` is over.
+pub(crate) fn has_ended(until: Option<Timestamp>, now: Timestamp) -> bool {
+    until.is_some_and(|until| until.as_second() < now.as_second())
 }
 
 fn distinct(items: &[String]) -> Vec<String> {

@@ -26,6 +26,7 @@ const FIELDS_WITHOUT_TEXT: &[&str] = &[
     "commit",
     "id",
     "kind",
+    "mode",
     "origin",
     "relation",
     "said",

@@ -80,6 +80,12 @@ impl memory_server::Memory for Service {
         if old.version != message.version {
             return Err(status(&Error::Changed(old.version)));
         }
+        // The caller cannot see the guard, and so must not accept it or change where it holds.
+        if old.content.guard.is_some() {
+            return Err(Status::permission_denied(
+                "the rule has a guard, so it can be changed only with `rutter` on the daemon's machine",
+            ));
+        }
         let content = message.into_content(old.content.clone())?;
         Ok(MemoryRule::from(&self.0.update(old, content).await?).into())
     }

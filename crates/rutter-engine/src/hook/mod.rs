@@ -6,6 +6,7 @@
 mod announce;
 mod deliver;
 mod follow;
+mod guard;
 mod hear;
 mod journal;
 mod learn;
@@ -31,6 +32,7 @@ use rutter_import::Loaded;
 use rutter_store::{Checkout, FetchOutcome, Journal, LastRun, Project, Session, Sessions};
 use tracing::debug;
 
+pub use self::guard::answer_attempt;
 pub use self::report::{HookReport, Job, Task};
 use crate::daemon_rules::DaemonRules;
 use crate::learner::Source;

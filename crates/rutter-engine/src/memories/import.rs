@@ -356,6 +356,7 @@ impl<'a> Import<'a> {
         let Content { kind, title, body, tags, paths, links, severity, rule, state, .. } = &content;
         let links: Vec<_> = links.iter().map(|link| (&link.name, &link.relation)).collect();
         let is_retired = *state == State::Retired;
+        let rule = (rule, &content.guard);
         let end = (is_retired, content.until);
         self.redactor.json(&(kind, title, body, tags, paths, links, severity, rule, end))
     }

@@ -16,6 +16,10 @@ const BEFORE_COMMENT: &str = "the user said:\n";
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let mut payload: Payload<'_> = serde_json::from_str(input)?;
     let moment = match payload.hook_event_name.as_str() {
+        "PreToolUse" => {
+            let input: ToolInput = parse_or_default(payload.tool_input);
+            input.into_attempt(&text(payload.tool_name.take()))
+        }
         "PostToolUse" | "PostToolUseFailure" => call(&mut payload).map(Moment::Tool),
         "PostToolBatch" => rejection(&payload).map(Moment::Prompt),
         _ => payload.lifecycle(),
