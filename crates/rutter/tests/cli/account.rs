@@ -39,6 +39,7 @@ fn every_injection_and_recurrence_is_accounted_for() {
     injections  3 in 2 sessions, since 2026-03-02 12:00 UTC
     tokens      about N
     recurred    1 with a warning, 1 without
+    stopped     0 calls by guards
     ");
     assert_eq!(sandbox.json(&["why", &id])["injections"][2]["score"], json!(0.9932));
 }
