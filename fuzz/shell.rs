@@ -18,6 +18,7 @@ fn check(text: &str) {
     let observer = Observer {
         root: Path::new("/repo"),
         redactor: &Redactor::default(),
+        private_paths: rutter_core::session::PrivatePaths::none(),
         relative: &|path| path.to_string_lossy().into_owned(),
     };
     let parts: Vec<_> = text.split('\0').collect();

@@ -3,7 +3,6 @@
 use rutter_core::HostId;
 use rutter_core::event::TimedEvent;
 use rutter_core::redact::Fingerprint;
-use rutter_core::session::Observer;
 use rutter_core::session::journal::Entry;
 use rutter_store::{Lock, TimeBudget};
 
@@ -36,12 +35,7 @@ impl PastSession {
                 *entry = masked;
             }
         }
-        let observer = Observer {
-            root: project.root(),
-            redactor: &redactor,
-            relative: &|path| project.relative(path),
-        };
-        self.entries.extend(observer.entries(events, |_| true));
+        self.entries.extend(workspace.with_observer(&redactor, |it| it.entries(events, |_| true)));
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::session::{Observer, PrivatePaths};
 use rutter_core::settings::Settings;
 use rutter_core::{Record, Store};
 use rutter_store::{Index, IndexCheck, Progress, Project, Repaired, Sessions, Stores, TimeBudget};
@@ -149,6 +150,23 @@ impl Workspace {
             path if !path.contains('/') => format!("./{path}"),
             path => path,
         }
+    }
+
+    /// The paths about which nothing is stored.
+    pub(crate) fn private_paths(&self) -> PrivatePaths<'_> {
+        let globs = &self.settings().private_paths;
+        PrivatePaths { globs, root: self.project().root(), home: &self.env().home }
+    }
+
+    /// Calls `observe` with an observer of this project.
+    pub(crate) fn with_observer<T>(&self, redactor: &Redactor, observe: impl FnOnce(&Observer<'_>) -> T) -> T {
+        let project = self.project();
+        observe(&Observer {
+            root: project.root(),
+            redactor,
+            private_paths: self.private_paths(),
+            relative: &|path| project.relative(path),
+        })
     }
 
     /// The redactor for text that is written on request. An agent may be asking, so it knows the

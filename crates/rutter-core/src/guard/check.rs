@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Guard;
 use super::command::CommandPattern;
-use super::path::PathPattern;
+use crate::path_pattern::PathPattern;
 use crate::content::has_ended;
 use crate::event::{Action, Reply};
 use crate::rules::{self, ScopeContext};

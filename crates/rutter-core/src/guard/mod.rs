@@ -5,7 +5,6 @@
 
 mod check;
 mod command;
-mod path;
 #[cfg(test)]
 mod tests;
 
@@ -16,7 +15,7 @@ pub use check::{GuardedRule, Site, Stop, reply, stops};
 pub(crate) use tests::is_stopped;
 
 use self::command::CommandPattern;
-use self::path::PathPattern;
+use crate::path_pattern::PathPattern;
 use crate::GuardMode;
 use crate::redact::MASK;
 

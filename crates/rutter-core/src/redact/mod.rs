@@ -1,7 +1,8 @@
 //! Keeps secrets off the disk.
 //!
 //! A secret is recognised by its form or its surroundings (`pattern`), or because it was seen in a
-//! file of secrets or masked earlier in the session (`secret_file`, `spread`, `fingerprint`).
+//! file of secrets or masked earlier in the session (`secret_file`, `spread`, `fingerprint`). What the
+//! user has marked is masked too (`private`).
 //!
 //! That is all for text that someone asked Rutter to keep, where a random id is often the point. In
 //! text that Rutter takes unasked, looking random is enough (`literal`). To store such text:
@@ -21,6 +22,7 @@ mod label;
 mod literal;
 mod looks;
 mod pattern;
+mod private;
 mod secret_file;
 mod spread;
 #[cfg(test)]
@@ -33,6 +35,7 @@ use std::ops::Range;
 pub use fingerprint::Fingerprint;
 use fingerprint::Known;
 pub use json::Redacted;
+pub use private::without_private;
 pub use secret_file::{fingerprints, is_secret_file, likely_fingerprints};
 pub use spread::{likely_secrets_in, secrets_in};
 
@@ -65,13 +68,16 @@ impl Redactor {
 
     /// Replaces each secret with [`MASK`]. Redacting the result again changes nothing.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.masked(text, |_, _| {})
+        self.masked(text, private::find)
     }
 
     /// Like [`Self::text`], for a command, an output or prose that nobody asked Rutter to keep. It
     /// also masks each literal that looks random or like a password, unless that is plainly harmless.
     pub fn unasked<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.masked(text, literal::find)
+        self.masked(text, |text, found| {
+            literal::find(text, found);
+            private::find_unclosed_too(text, found);
+        })
     }
 
     fn masked<'a>(&self, text: &'a str, find_more: fn(&[u8], &mut Vec<Span>)) -> Cow<'a, str> {

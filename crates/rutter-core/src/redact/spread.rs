@@ -2,7 +2,7 @@
 
 use super::bytes::{ends_with_any, is_name};
 use super::secret_file::is_ordinary;
-use super::{Fingerprint, MASK, Span, literal, looks, pattern};
+use super::{Fingerprint, MASK, Span, literal, looks, pattern, private};
 
 /// A text with more is data, such as a list of hashes. Those are still masked where they stand.
 const MAX_VALUES: usize = 64;
@@ -16,7 +16,9 @@ const MIN_PASSPHRASE_LEN: usize = 12;
 pub fn secrets_in(text: &str) -> Vec<Fingerprint> {
     let mut found = pattern::find(text.as_bytes());
     literal::find(text.as_bytes(), &mut found);
-    fingerprints(text.as_bytes(), found)
+    let mut values = fingerprints(text.as_bytes(), found);
+    values.extend(private::fingerprints(text));
+    values
 }
 
 /// Like [`secrets_in`], but for text that is not stored, such as a file that a command printed. That

@@ -7,11 +7,13 @@ mod context;
 mod folder;
 pub mod journal;
 mod observe;
+mod privacy;
 mod secrets;
 mod state;
 
 pub use context::ContextState;
 pub use folder::folder_after;
 pub use observe::{Observation, Observer};
+pub use privacy::{PrivatePaths, PrivateTurn};
 pub use secrets::secrets_of;
 pub use state::{JournalState, ProjectKey, SessionState, TranscriptState};

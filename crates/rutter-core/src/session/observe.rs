@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
+use super::{PrivatePaths, PrivateTurn};
 use super::folder::is_cd;
 use super::journal::{self, Entry, Item, Outcome};
 use crate::capture::Failure;
 use crate::event::{Action, Call, Event, Moment, Status, TimedEvent};
 use crate::recall::{Cue, Trigger};
-use crate::redact::Redactor;
+use crate::redact::{Redactor, without_private};
 use crate::shell::{self, Script};
 use crate::text;
 
@@ -38,6 +39,8 @@ pub struct Observation {
     pub cue: Cue,
     /// The paths whose rules are now due, relative to the project's root.
     pub touched_paths: Vec<String>,
+    /// Whether the event touches or names a private path.
+    pub is_private: bool,
 }
 
 /// Observes events in one project.
@@ -48,6 +51,8 @@ pub struct Observer<'a> {
     pub root: &'a Path,
     /// The redactor, which should know the session's secrets.
     pub redactor: &'a Redactor,
+    /// The paths of which nothing is kept.
+    pub private_paths: PrivatePaths<'a>,
     /// Makes an absolute path relative to the root, or leaves it whole if it lies outside.
     pub relative: &'a dyn Fn(&Path) -> String,
 }
@@ -59,9 +64,17 @@ impl Observer<'_> {
         let item = match &event.moment {
             Moment::Start(_) | Moment::Attempt(_) | Moment::End => None,
             Moment::Prompt(prompt) => {
-                observation.cue = match Trigger::find(&prompt.typed) {
+                let typed = text::head(&prompt.typed, MAX_READ_BYTES);
+                // A host attaches a file that a prompt mentions, with no call that would show it.
+                observation.is_private = [typed, text::head(&prompt.attached, MAX_READ_BYTES)]
+                    .iter()
+                    .any(|text| self.private_paths.is_named_in(text, &event.cwd));
+                // The activity log keeps the start of a cue.
+                let typed = without_private(typed);
+                let typed = self.private_paths.masked(&typed, self.root);
+                observation.cue = match Trigger::find(&typed) {
                     Some(trigger) => Cue::question(&trigger.topic),
-                    None => Cue::prompt(&prompt.typed),
+                    None => Cue::prompt(&typed),
                 };
                 Some(Item::Prompt {
                     id: prompt.id.clone(),
@@ -78,6 +91,11 @@ impl Observer<'_> {
             Moment::Remark(text) => Some(Item::Remark { after_call: None, text: self.prose(text) }),
             Moment::TurnEnd(text) => Some(Item::TurnEnd { text: self.prose(text) }),
         };
+        if self.private_paths.covers(event) {
+            // Rules for the path are still due, since injecting one stores nothing about it.
+            let touched_paths = observation.touched_paths;
+            return Observation { touched_paths, is_private: true, ..Observation::default() };
+        }
         observation.entry = item.map(|item| Entry {
             session: event.session.clone(),
             agent: event.agent.clone(),
@@ -91,10 +109,17 @@ impl Observer<'_> {
     pub fn entries(&self, events: &[TimedEvent], is_wanted: fn(&Moment) -> bool) -> Vec<Entry> {
         let mut entries = Vec::new();
         let mut previous_call = None;
+        let mut turn = PrivateTurn::default();
         for TimedEvent { at, event } in events {
-            if is_wanted(&event.moment)
-                && let Some(mut entry) = self.observe(event, *at).entry
-            {
+            let is_wanted = is_wanted(&event.moment);
+            // Any event may make its turn private.
+            let mut observation = if is_wanted || !self.private_paths.globs.is_empty() {
+                self.observe(event, *at)
+            } else {
+                Observation::default()
+            };
+            turn.screen(event, &mut observation);
+            if let Some(mut entry) = observation.entry.filter(|_| is_wanted) {
                 if let Item::Remark { after_call, .. } = &mut entry.item {
                     after_call.clone_from(&previous_call);
                 }
@@ -109,7 +134,8 @@ impl Observer<'_> {
     }
 
     fn prose(&self, prose: &str) -> String {
-        let redacted = self.redactor.unasked(text::head(prose, MAX_READ_BYTES));
+        let prose = self.private_paths.masked(text::head(prose, MAX_READ_BYTES), self.root);
+        let redacted = self.redactor.unasked(&prose);
         text::head(&redacted, MAX_PROSE_BYTES).to_owned()
     }
 
@@ -197,7 +223,9 @@ impl Observer<'_> {
     }
 
     fn output(&self, call: &Call) -> String {
-        self.without_root(&self.redactor.unasked(&without_middle(&call.output)))
+        let output = without_middle(&call.output);
+        let output = self.private_paths.masked(&output, self.root);
+        self.without_root(&self.redactor.unasked(&output))
     }
 
     /// `text` with `.` in place of the project's root, so that it holds in every clone and names

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::ContextState;
+use super::{ContextState, PrivateTurn};
 use super::folder::folder_before;
 use crate::event::{Action, Call, Capabilities, Event, Moment, Start};
 use crate::redact::Fingerprint;
@@ -54,6 +54,8 @@ pub struct SessionState {
     pub finding: Option<String>,
     /// Whether the session has had its one ask about a finding.
     pub was_asked_about_finding: bool,
+    /// Whether the current turn has touched a private path.
+    pub private_turn: PrivateTurn,
     /// The kinds of fault that the user has been told of.
     pub warned_of: BTreeSet<Digest>,
     main: ContextState,

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::trust::{Trust, is_loopback};
+use crate::path_pattern::PathPattern;
 use crate::redact::{MASK, Redactor};
 use crate::{Adapter, Compression, Format, Hydration, Method, Strategy};
 
@@ -25,6 +26,8 @@ pub(super) enum ValueType {
     Url,
     /// The path of a file that Rutter writes.
     Path,
+    /// A list of globs, or one. It adds to the earlier layers' list, so that no file can shorten that.
+    Globs,
 }
 
 /// Builds the table of keys. It repeats the same group of keys for each kind of memory and each host.
@@ -72,6 +75,7 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
     "context_injection.token_management.strategy": ValueType::OneOf(Strategy::WORDS),
     "context_injection.token_management.compression": ValueType::OneOf(Compression::WORDS),
     "context_injection.token_management.absolute_rules_protected": ValueType::Bool,
+    "private_paths": ValueType::Globs,
     "auto_sync": ValueType::Bool,
     "user_remote": ValueType::Text,
     "project_id": ValueType::Text,
@@ -113,6 +117,20 @@ impl Validated {
     }
 }
 
+/// `current` with the globs in `given`. One that cannot be read costs only itself.
+fn added_globs(given: &Value, current: &Value) -> Validated {
+    let mut globs = current.as_array().cloned().unwrap_or_default();
+    let mut problem = None;
+    for item in given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice) {
+        match item.as_str().map_or(Some("it is not text"), PathPattern::problem) {
+            None if globs.contains(item) => {}
+            None => globs.push(item.clone()),
+            Some(cause) => problem = Some(format!("has {item}, and that is no glob: {cause}")),
+        }
+    }
+    Validated { value: Some(globs.into()), problem }
+}
+
 impl ValueType {
     /// Validates the value that a layer gives for `key`. `current` is the value from the earlier layers.
     pub(super) fn validate(
@@ -125,7 +143,7 @@ impl ValueType {
         if trust != Trust::Own && USER_ONLY.iter().any(|section| key.starts_with(section)) {
             return Validated::rejected("only your own config.yaml or a variable may set");
         }
-        let validated = self.coerce(given);
+        let validated = self.coerce(given, current);
         if trust == Trust::Cloned
             && let Some(new) = &validated.value
             && new != current
@@ -150,7 +168,7 @@ impl ValueType {
     }
 
     /// Brings `given` into the range of this type, or rejects it if it is of another type.
-    fn coerce(self, given: &Value) -> Validated {
+    fn coerce(self, given: &Value, current: &Value) -> Validated {
         match self {
             Self::Bool => match given.as_bool() {
                 Some(value) => Validated::accepted(value),
@@ -191,6 +209,7 @@ impl ValueType {
                     None => Validated::rejected(&format!("is not one of {}", words.join(", "))),
                 }
             }
+            Self::Globs => added_globs(given, current),
             Self::Text | Self::Secret | Self::Url | Self::Path => match given.as_str() {
                 Some("") => Validated::accepted(Value::Null),
                 Some(text) => Validated::accepted(text),

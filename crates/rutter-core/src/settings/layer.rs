@@ -128,6 +128,7 @@ fn parse_variable(text: &str, value_type: ValueType) -> Value {
                 _ => text.into(),
             }
         }
+        ValueType::Globs => text.split(':').filter(|glob| !glob.is_empty()).collect(),
         _ => text.into(),
     }
 }

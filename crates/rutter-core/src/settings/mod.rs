@@ -32,6 +32,8 @@ pub struct Settings {
     pub injection: Injection,
     /// How standing rules are injected into an agent's context.
     pub context_injection: ContextInjection,
+    /// Globs of the files and folders about which hooks store nothing. The lists of all files add up.
+    pub private_paths: Vec<String>,
     /// Whether the stores that have a remote are synced in the background when a session starts or ends.
     pub auto_sync: bool,
     /// The git URL that the `user` store is synced with.
@@ -170,6 +172,7 @@ impl Default for Settings {
             capture: Capture::default(),
             injection: Injection::default(),
             context_injection: ContextInjection::default(),
+            private_paths: Vec::new(),
             auto_sync: false,
             user_remote: None,
             project_id: None,

@@ -7,7 +7,7 @@ use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::session::journal::Entry;
 use rutter_store::{Journal, Project, Session};
 
-use super::{Hook, with_observer};
+use super::Hook;
 use crate::{Result, Workspace, secrets};
 
 impl Hook<'_> {
@@ -32,7 +32,7 @@ impl Hook<'_> {
             // A remark is of use only beside the calls that it is about.
             if journal.size() > 0 {
                 let session = &self.input.event.session;
-                let entries = missing_entries(&transcript, session, project, &self.redactor);
+                let entries = missing_entries(&transcript, session, workspace, &self.redactor);
                 let lines: Vec<_> = entries.iter().map(|entry| self.redactor.json(entry)).collect();
                 append(&journal, &lines, project, &mut self.session)?;
             }
@@ -100,10 +100,10 @@ pub(super) fn append(
 pub(super) fn missing_entries(
     transcript: &Transcript,
     session: &SessionId,
-    project: &Project,
+    workspace: &Workspace,
     redactor: &Redactor,
 ) -> Vec<Entry> {
-    let mut entries = with_observer(project, redactor, |observer| {
+    let mut entries = workspace.with_observer(redactor, |observer| {
         observer.entries(&transcript.events, is_unreported)
     });
     // Some hosts name the session only on the transcript's first line, which was read earlier.

@@ -68,7 +68,7 @@ impl Hook<'_> {
                     return Vec::new();
                 };
                 let redactor = secrets::redactor(project.root(), &state.secrets);
-                missing_entries(&transcript, &last.session, project, &redactor)
+                missing_entries(&transcript, &last.session, &self.workspace, &redactor)
             };
             // That session may have been in another work tree, so nothing shows that it was not fresh.
             let source =

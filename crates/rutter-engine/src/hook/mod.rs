@@ -27,7 +27,7 @@ use rutter_core::event::{Capabilities, Event, Reply, Transcript};
 use rutter_core::hook::{self, Plan, Step};
 use rutter_core::instructions::HostFiles;
 use rutter_core::redact::Redactor;
-use rutter_core::session::{Observation, Observer, TranscriptState};
+use rutter_core::session::{Observation, TranscriptState};
 use rutter_import::Loaded;
 use rutter_store::{Checkout, FetchOutcome, Journal, LastRun, Project, Session, Sessions};
 use tracing::debug;
@@ -121,8 +121,17 @@ impl<'a> Hook<'a> {
         debug!(?plan);
 
         let redactor = secrets::redactor(project.root(), &session.state().secrets);
-        let observation =
-            with_observer(project, &redactor, |observer| observer.observe(event, workspace.now()));
+        let mut observation =
+            workspace.with_observer(&redactor, |observer| observer.observe(event, workspace.now()));
+        if *page == 0 && !workspace.settings().private_paths.is_empty() {
+            let mut turn = session.state().private_turn;
+            turn.screen(event, &mut observation);
+            // The state is written only if this event changed it, so a parallel call cannot undo that.
+            if turn != session.state().private_turn {
+                let updated = session.update(|state| state.private_turn = turn);
+                report.errors.extend(updated.err().map(Into::into));
+            }
+        }
         let reply = Reply::default();
         Self {
             input,
@@ -250,10 +259,3 @@ impl<'a> Hook<'a> {
     }
 }
 
-fn with_observer<T>(
-    project: &Project,
-    redactor: &Redactor,
-    observe: impl FnOnce(&Observer<'_>) -> T,
-) -> T {
-    observe(&Observer { root: project.root(), redactor, relative: &|path| project.relative(path) })
-}

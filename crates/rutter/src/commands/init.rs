@@ -50,6 +50,10 @@ pub(crate) fn run(args: &Args) -> Result {
         "Search: by keywords alone; run `rutter init` again when you are online to add meaning"
     })?;
     output::say("Rutter learns from your next session on. `rutter list` shows what it keeps.")?;
+    output::say(
+        "It also keeps a hand-off and a history of your sessions, redacted and on this machine only; \
+         `handoff.enabled` and `history.enabled` turn them off.",
+    )?;
     output::say("To learn from a project's past sessions too, run `rutter backfill` in it.")?;
     let project = system::project()?;
     let places = system::places(&project, None)?;

@@ -38,6 +38,7 @@ mod ollama;
 mod ownership;
 mod plain_fetch;
 mod plugins;
+mod privacy;
 mod projects;
 mod purge;
 mod redaction;

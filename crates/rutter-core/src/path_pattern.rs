@@ -1,4 +1,4 @@
-//! A forbidden path, and the writes that it covers.
+//! A glob that the user wrote for a guard or for `private_paths`, and the paths that it covers.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ const MAX_BRACES: usize = 4;
 
 /// A glob that is read much as a line of `.gitignore` is.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct PathPattern<'a> {
+pub(crate) struct PathPattern<'a> {
     base: Base,
     glob: &'a str,
 }
@@ -28,7 +28,7 @@ enum Base {
 }
 
 impl<'a> PathPattern<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    pub(crate) fn new(text: &'a str) -> Self {
         let prefixes = [("./", Base::Root), ("~/", Base::Home), ("/", Base::FileSystem)];
         let explicit =
             prefixes.into_iter().find_map(|(start, base)| Some((base, text.strip_prefix(start)?)));
@@ -41,7 +41,7 @@ impl<'a> PathPattern<'a> {
     }
 
     /// Why `text` cannot be a pattern, if it cannot.
-    pub(super) fn problem(text: &str) -> Option<&'static str> {
+    pub(crate) fn problem(text: &str) -> Option<&'static str> {
         let count = |character| text.matches(character).count();
         let glob = PathPattern::new(text).glob;
         Some(if text.starts_with('!') {
@@ -60,7 +60,7 @@ impl<'a> PathPattern<'a> {
     }
 
     /// Whether `path`, or a folder that it is in, matches.
-    pub(super) fn contains(self, path: &Path, root: &Path, home: &Path) -> bool {
+    pub(crate) fn contains(self, path: &Path, root: &Path, home: &Path) -> bool {
         let Ok(relative) = path.strip_prefix(self.start(root, home)) else { return false };
         let matches = |glob: &str, path: &Path| glob_match(glob, &*path.to_string_lossy());
         if self.base == Base::AnyFolder {
@@ -73,7 +73,7 @@ impl<'a> PathPattern<'a> {
     }
 
     /// Whether `write` touches something that matches.
-    pub(super) fn covers(self, write: &Write, root: &Path, home: &Path) -> bool {
+    pub(crate) fn covers(self, write: &Write, root: &Path, home: &Path) -> bool {
         self.contains(&write.path, root, home) || self.is_reached_by(write, root, home)
     }
 
@@ -104,7 +104,7 @@ impl<'a> PathPattern<'a> {
     }
 
     /// Where it holds, to follow the pattern in a sentence.
-    pub(super) fn details(self) -> &'static str {
+    pub(crate) fn details(self) -> &'static str {
         match self.base {
             Base::AnyFolder => ", in any folder of the project",
             Base::Root => ", from the project's root",
