@@ -64,7 +64,9 @@ impl<'a> PathPattern<'a> {
         let Ok(relative) = path.strip_prefix(self.start(root, home)) else { return false };
         let matches = |glob: &str, path: &Path| glob_match(glob, &*path.to_string_lossy());
         if self.base == Base::AnyFolder {
-            return relative.iter().any(|name| matches(self.glob, name.as_ref()));
+            // As in `.gitignore`, `*.lock` is not about git's own files.
+            let is_gits = relative.starts_with(".git") && self.glob != ".git";
+            return !is_gits && relative.iter().any(|name| matches(self.glob, name.as_ref()));
         }
         // All that is in a folder is as good as the folder.
         let glob = self.glob.strip_suffix("/**").unwrap_or(self.glob);

@@ -159,7 +159,11 @@ impl Workspace {
     }
 
     /// Calls `observe` with an observer of this project.
-    pub(crate) fn with_observer<T>(&self, redactor: &Redactor, observe: impl FnOnce(&Observer<'_>) -> T) -> T {
+    pub(crate) fn with_observer<T>(
+        &self,
+        redactor: &Redactor,
+        observe: impl FnOnce(&Observer<'_>) -> T,
+    ) -> T {
         let project = self.project();
         observe(&Observer {
             root: project.root(),

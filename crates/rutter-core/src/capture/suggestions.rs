@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::quote::can_be_proven;
 use super::{Gist, Lesson, Reason, wording};
 use crate::{Content, Memory, MemoryId, Origin, words};
 
@@ -158,7 +159,7 @@ impl Suggestion {
         if self.lesson.reason == Reason::MayLast && lesson.reason == Reason::MayLast {
             let words = &lesson.content.body;
             let is_copy = words.len() > MAX_RETYPED_BYTES && *words == self.lesson.content.body;
-            return is_other_session && !is_copy;
+            return is_other_session && !is_copy && can_be_proven(&self.lesson.content.body);
         }
         let is_plausible =
             |lesson: &Lesson| lesson.reason == Reason::Plausible && lesson.is_repeatable;

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Guard;
 use super::command::CommandPattern;
-use crate::path_pattern::PathPattern;
 use crate::content::has_ended;
 use crate::event::{Action, Reply};
+use crate::path_pattern::PathPattern;
 use crate::rules::{self, ScopeContext};
 use crate::shell::{Extent, Forecast, Invocation, Write, normalised};
 use crate::text::{clip, printable};

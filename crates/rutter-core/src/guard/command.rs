@@ -43,12 +43,13 @@ impl CommandPattern {
 
     /// Whether the pattern in `text` could be about `program`. This spares most from being parsed.
     pub(super) fn may_concern(text: &str, program: &str) -> bool {
-        text.contains(program) || text.contains(['*', '"', '\'', '\\'])
+        text.contains(without_version(program)) || text.contains(['*', '"', '\'', '\\'])
     }
 
     /// Whether `invocation` has all that the pattern has. `home` is what `~` stands for.
     pub(super) fn matches(&self, invocation: &Invocation, home: &str) -> bool {
-        if !wildcard::matches(&self.program, invocation.name()) {
+        let names = [invocation.name(), without_version(invocation.name())];
+        if !names.iter().any(|name| wildcard::matches(&self.program, name)) {
             return false;
         }
         let given = invocation.arguments();
@@ -64,6 +65,8 @@ impl CommandPattern {
     /// Subcommands must stand in their places. Other operands only have to come in the same order.
     fn has_operands(&self, given: &Arguments, home: &str) -> bool {
         let (subcommands, others) = self.arguments.operands.split_at(self.arguments.subcommands);
+        let is_push =
+            self.program == "git" && subcommands.first().is_some_and(|it| it.text == "push");
         let mut operands = given.operands.iter();
         let has_subcommands = subcommands.iter().all(|wanted| {
             // A word that may be a flag's value does not take a subcommand's place.
@@ -77,8 +80,11 @@ impl CommandPattern {
         has_subcommands
             && others.iter().all(|wanted| {
                 let pattern = plain_path(&wanted.text, home);
+                let is_wanted = |word: &str| wildcard::matches(&pattern, &plain_path(word, home));
                 is_joined_value(wanted)
-                    || operands.any(|it| wildcard::matches(&pattern, &plain_path(&it.text, home)))
+                    || operands.any(|it| {
+                        is_wanted(&it.text) || is_push && is_wanted(pushed_branch(&it.text))
+                    })
             })
     }
 
@@ -106,6 +112,18 @@ fn has_flag(given: &Arguments, wanted: &Flag) -> bool {
     given.flags.iter().any(|flag| is_same(flag) && is_wanted(flag.value.as_deref()))
         || (given.operands.iter())
             .any(|it| it.follows.as_deref().is_some_and(is_named) && is_wanted(Some(&it.text)))
+}
+
+/// `pip` for `pip3`, and `python` for `python3.12`.
+fn without_version(program: &str) -> &str {
+    let name = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if name.is_empty() { program } else { name }
+}
+
+/// The branch that a refspec such as `+HEAD:refs/heads/main` writes to.
+fn pushed_branch(refspec: &str) -> &str {
+    let destination = refspec.rsplit(':').next().unwrap_or(refspec).trim_start_matches('+');
+    destination.strip_prefix("refs/heads/").unwrap_or(destination)
 }
 
 /// One spelling for `dist`, `./dist` and `dist/`, and one for `~/a` and the path that it stands for.

@@ -15,8 +15,8 @@ pub use check::{GuardedRule, Site, Stop, reply, stops};
 pub(crate) use tests::is_stopped;
 
 use self::command::CommandPattern;
-use crate::path_pattern::PathPattern;
 use crate::GuardMode;
+use crate::path_pattern::PathPattern;
 use crate::redact::MASK;
 
 /// What a rule forbids.

@@ -300,3 +300,15 @@ proptest! {
         stops(text);
     }
 }
+
+#[test]
+fn other_names_for_a_branch_or_a_program_are_stopped_too() {
+    let pushes = ["git push origin HEAD:main", "git push origin +fix:refs/heads/main"];
+    assert_stops(&commands("git push origin main"), &pushes, &["git push origin main:fix"]);
+    assert_stops(
+        &commands("pip install"),
+        &["pip3 install x", "pip3.12 install x"],
+        &["pipx install x"],
+    );
+    assert_stops(&paths("*.lock"), &["rm web/yarn.lock"], &["rm .git/index.lock"]);
+}

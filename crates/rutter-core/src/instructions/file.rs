@@ -40,7 +40,9 @@ impl InstructionFile {
             globs.clear();
         }
         let description = unquoted(description.trim_start_matches(['>', '|', '-']));
-        let condition = (is_on_request && !description.is_empty()).then(|| description.to_owned());
+        let condition =
+            if description.is_empty() { "Only when the user asks" } else { description };
+        let condition = is_on_request.then(|| condition.to_owned());
         Self { globs, condition, markdown: body.to_owned() }
     }
 

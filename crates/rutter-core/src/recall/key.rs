@@ -34,7 +34,7 @@ impl Key {
     /// were replaced or forgotten are recognised when they are read again.
     pub fn of_words(content: &Content) -> Vec<Self> {
         let gist = Gist::of_content(content).unwrap_or_default();
-        gist.terms().cloned().map(Self::Said).collect()
+        gist.keys().map(|key| Self::Said(key.to_owned())).collect()
     }
 
     /// Every key by which a memory is recalled.

@@ -136,8 +136,14 @@ fn fair_share(blocks: &[Block<'_>], mut budget: usize) -> usize {
 fn words_label(memory: &Memory, said: Timestamp) -> String {
     let until = memory.content.until.map(|until| format!(", until {}", until.strftime("%F")));
     // The code may still follow the earlier words, so the agent should know that this is a change.
-    let change = if memory.content.replaced().next().is_some() { ", replaced earlier words" } else { "" };
-    format!("[{}] said {}{}{change}: ", memory.id.short(), said.strftime("%F"), until.unwrap_or_default())
+    let change =
+        if memory.content.replaced().next().is_some() { ", replaced earlier words" } else { "" };
+    format!(
+        "[{}] said {}{}{change}: ",
+        memory.id.short(),
+        said.strftime("%F"),
+        until.unwrap_or_default()
+    )
 }
 
 /// The user's words in quotation marks. What is not theirs follows on indented lines, which no

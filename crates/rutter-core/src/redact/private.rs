@@ -32,8 +32,12 @@ pub fn without_private(text: &str) -> Cow<'_, str> {
 pub(super) fn fingerprints(text: &str) -> impl Iterator<Item = Fingerprint> {
     let mut found = Vec::new();
     find(text.as_bytes(), &mut found);
-    let inner = found.into_iter().map(|span| &text[span.start + OPEN.len()..span.end - CLOSE.len()]);
-    inner.flat_map(str::lines).filter_map(|line| Fingerprint::of(line.trim().as_bytes())).take(MAX_LINES)
+    let inner =
+        found.into_iter().map(|span| &text[span.start + OPEN.len()..span.end - CLOSE.len()]);
+    inner
+        .flat_map(str::lines)
+        .filter_map(|line| Fingerprint::of(line.trim().as_bytes()))
+        .take(MAX_LINES)
 }
 
 /// Adds the closed pairs to `found`, and returns the offset of a tag that stays open.
@@ -76,12 +80,16 @@ mod tests {
     #[test]
     fn text_that_was_given_to_keep_loses_only_a_closed_pair() {
         let text = "Logs show <private>x</private>, or just <private> on iOS";
-        assert_eq!(Redactor::default().text(text), "Logs show [REDACTED], or just <private> on iOS");
+        assert_eq!(
+            Redactor::default().text(text),
+            "Logs show [REDACTED], or just <private> on iOS"
+        );
     }
 
     #[test]
     fn a_private_line_is_masked_where_it_is_repeated() {
-        let redactor = Redactor::with_fingerprints(secrets_in("For <private> Falcon Ltd </private>"));
+        let redactor =
+            Redactor::with_fingerprints(secrets_in("For <private> Falcon Ltd </private>"));
         assert_eq!(redactor.text("I billed Falcon Ltd."), "I billed [REDACTED].");
     }
 }

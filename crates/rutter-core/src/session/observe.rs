@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{PrivatePaths, PrivateTurn};
 use super::folder::is_cd;
 use super::journal::{self, Entry, Item, Outcome};
+use super::{PrivatePaths, PrivateTurn};
 use crate::capture::Failure;
 use crate::event::{Action, Call, Event, Moment, Status, TimedEvent};
 use crate::recall::{Cue, Trigger};

@@ -58,7 +58,8 @@ impl PrivatePaths<'_> {
             Action::Shell(line) => self.is_in_command(line, &event.cwd),
             _ => action.files().iter().any(|file| self.contains_from(&event.cwd, file)),
         };
-        self.contains(&event.cwd) || matches!(&event.moment, Moment::Tool(call) if touches(&call.action))
+        self.contains(&event.cwd)
+            || matches!(&event.moment, Moment::Tool(call) if touches(&call.action))
     }
 
     /// Whether prose names a private path.
@@ -69,7 +70,8 @@ impl PrivatePaths<'_> {
     /// In prose, a word with no slash or dot in it is just a word.
     fn is_named_by(self, word: &str, dir: &Path) -> bool {
         let word = word.trim_end_matches('.');
-        word.contains(['/', '.']) && [dir, self.root].iter().any(|dir| self.contains_from(dir, word.as_ref()))
+        word.contains(['/', '.'])
+            && [dir, self.root].iter().any(|dir| self.contains_from(dir, word.as_ref()))
     }
 
     /// Any word of a command may be a path, from any folder that the command has changed to.
@@ -95,7 +97,8 @@ impl PrivatePaths<'_> {
     fn resolved(self, dir: &Path, path: &Path) -> PathBuf {
         let in_home = ["~", "$HOME"].iter().find_map(|home| path.strip_prefix(home).ok());
         let mut resolved = PathBuf::new();
-        for part in in_home.map_or_else(|| dir.join(path), |rest| self.home.join(rest)).components() {
+        for part in in_home.map_or_else(|| dir.join(path), |rest| self.home.join(rest)).components()
+        {
             match part {
                 Component::ParentDir => drop(resolved.pop()),
                 _ => resolved.push(part),

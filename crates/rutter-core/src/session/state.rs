@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ContextState, PrivateTurn};
 use super::folder::folder_before;
+use super::{ContextState, PrivateTurn};
 use crate::event::{Action, Call, Capabilities, Event, Moment, Start};
 use crate::redact::Fingerprint;
 use crate::{Digest, HostId, MemoryId, Traces};

@@ -103,9 +103,8 @@ pub(super) fn missing_entries(
     workspace: &Workspace,
     redactor: &Redactor,
 ) -> Vec<Entry> {
-    let mut entries = workspace.with_observer(redactor, |observer| {
-        observer.entries(&transcript.events, is_unreported)
-    });
+    let mut entries = workspace
+        .with_observer(redactor, |observer| observer.entries(&transcript.events, is_unreported));
     // Some hosts name the session only on the transcript's first line, which was read earlier.
     for entry in &mut entries {
         entry.session = session.clone();

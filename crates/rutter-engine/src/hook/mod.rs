@@ -258,4 +258,3 @@ impl<'a> Hook<'a> {
         self.report.add_job(task, self.workspace.project());
     }
 }
-

@@ -30,7 +30,8 @@ fn nothing_about_a_private_path_is_stored_and_a_clone_cannot_shorten_the_list() 
     sandbox.write(".claude/memory.local.md", "---\nprivate_paths: []\n---\n");
     sandbox.rule("Ask before changing customers", &["--scope", "customers/"]);
     let session = sandbox.session("one");
-    let closes_with = |words: &str| session.hook("Stop", json!({ "last_assistant_message": words }));
+    let closes_with =
+        |words: &str| session.hook("Stop", json!({ "last_assistant_message": words }));
 
     session.prompt("Tidy the kangaroo");
     assert!(session.reads("customers/quokka.csv", "").context.contains("Ask before"));

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::{Decision, Learning, Outcome};
-use crate::capture::quote::{Gist, Relation};
+use crate::capture::quote::{Gist, Relation, is_lasting_change};
 use crate::capture::reconcile::Update;
 use crate::capture::{Ask, Lesson, Reason};
 use crate::recall::Key;
@@ -108,7 +108,7 @@ impl Learning {
             .filter(|it| it.relation == Relation::Replaces && it.is_in_use && it.can_be_replaced())
             .collect();
         let mut lesson = self.with_proof(lesson);
-        let is_change = Gist::of_content(&lesson.content).is_some_and(|gist| gist.is_change());
+        let is_change = is_lasting_change(&lesson.content.body);
         if lesson.reason == Reason::MayLast && is_change && !replaced.is_empty() {
             lesson = lesson.because(Reason::Reversal);
         }

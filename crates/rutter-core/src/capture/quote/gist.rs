@@ -13,16 +13,24 @@ const MAX_BYTES: usize = 2000;
 /// Search ignores these words, but they change what an instruction means.
 const TELLING_STOP_WORDS: &str = "after before";
 
-/// The terms of a quote, without those of its reason.
+/// The key of the choices that have one term, which may be rivals although they share none.
+const BARE_CHOICE: &str = "";
+
+/// What a quote asks for.
 #[derive(Debug, Default, PartialEq, Eq)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct Gist {
     /// Each term with whether it is wanted. In "pnpm, not npm", only the first is.
     terms: BTreeMap<String, bool>,
-    /// The terms that say what a choice is for.
+    /// The first of them, which is usually what a statement is about.
+    first: Option<String>,
+    /// Those of them that say what a choice is for.
     subject: BTreeSet<String>,
+    /// The terms of its reasons, which are not among the others.
+    reason: BTreeSet<String>,
     is_choice: bool,
-    is_change: bool,
+    /// Whether it says that something earlier does not hold.
+    is_turn: bool,
     is_addition: bool,
     is_view: bool,
 }
@@ -54,10 +62,8 @@ impl Gist {
         let words = text::head(words, MAX_BYTES);
         let whole = Sentence::new(words);
         let mut gist = Self {
-            is_choice: [Sign::Decision, Sign::Choice, Sign::Means]
-                .into_iter()
-                .any(|sign| whole.has(sign)),
-            is_change: whole.has(Sign::Change),
+            is_choice: whole.has_any(&[Sign::Decision, Sign::Choice, Sign::Means]),
+            is_turn: whole.has_any(&[Sign::Change, Sign::Turn]),
             is_addition: whole.has(Sign::Addition),
             is_view: points::states_a_view(&whole) || whole.has(Sign::Request),
             ..Self::default()
@@ -65,15 +71,16 @@ impl Gist {
         let sentences = words.split('\n').flat_map(|line| line.split(". "));
         for sentence in sentences.map(Sentence::with_quotes) {
             let mut lower = sentence.lower().to_owned();
-            // A reason that opens the sentence is followed by what it is the reason for.
-            if let Some(reason) = sentence.find(Sign::Reason).filter(|it| it.start > 0) {
-                lower.truncate(reason.start);
-            }
-            if let Some(request) = sentence.find(Sign::Request).filter(|it| it.end <= lower.len()) {
+            if let Some(request) = sentence.find(Sign::Request) {
                 lower.replace_range(request, ",");
             }
             for clause in lower.split(CLAUSE_ENDS).flat_map(|clause| clause.split(" but ")) {
-                gist.add_clause(&Sentence::with_quotes(clause));
+                let clause = Sentence::with_quotes(clause);
+                let end =
+                    clause.find(Sign::Reason).map_or(clause.lower().len(), |reason| reason.start);
+                let (statement, reason) = clause.lower().split_at(end);
+                gist.add_clause(&Sentence::with_quotes(statement));
+                gist.reason.extend(terms_of(reason));
             }
         }
         gist
@@ -81,8 +88,12 @@ impl Gist {
 
     fn add_clause(&mut self, clause: &Sentence<'_>) {
         let lower = clause.lower();
-        let negation = clause.find(Sign::Negation).filter(|_| !clause.has(Sign::NotNegation));
-        let (wanted, unwanted) = match negation {
+        let rejected = || {
+            clause
+                .find(Sign::Rejected)
+                .filter(|_| clause.has_any(&[Sign::Preference, Sign::Decision]))
+        };
+        let (wanted, unwanted) = match clause.find(Sign::Negation).or_else(rejected) {
             Some(negation) => (&lower[..negation.start], &lower[negation.end..]),
             None => (lower, ""),
         };
@@ -92,6 +103,7 @@ impl Gist {
             unwanted.split_once(" to ").filter(|_| is_from).unwrap_or((unwanted, ""));
         for (part, is_wanted) in [(wanted, true), (unwanted, false), (instead, true)] {
             for term in terms_of(part) {
+                self.first.get_or_insert_with(|| term.clone());
                 self.terms.entry(term).or_insert(is_wanted);
             }
         }
@@ -110,14 +122,19 @@ impl Gist {
         self.terms.len() > usize::from(!names_its_object)
     }
 
-    /// Its terms, under which a quote is filed.
-    pub(crate) fn terms(&self) -> impl Iterator<Item = &String> {
-        self.terms.keys()
+    /// The keys under which a quote is filed.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.terms.keys().map(String::as_str).chain(self.is_bare_choice().then_some(BARE_CHOICE))
     }
 
-    /// Whether it says something earlier no longer holds.
-    pub(in crate::capture) fn is_change(&self) -> bool {
-        self.is_change
+    /// Whether it has a term that an instruction about any one task might not have.
+    pub(super) fn is_particular(&self) -> bool {
+        let routine = terms::of(Sign::Routine.phrases());
+        self.terms.keys().any(|term| !terms::is_common(term) && !routine.contains(term))
+    }
+
+    fn is_bare_choice(&self) -> bool {
+        self.is_choice && self.terms.len() == 1
     }
 
     /// Whether the user's words in `content` say what these do, give or take as much again. That is
@@ -125,7 +142,7 @@ impl Gist {
     pub(in crate::capture) fn is_said_by(&self, content: &Content) -> bool {
         // Most quotes lack even the start of any term, which is much quicker to find than their gist.
         let lower = words::of(content).unwrap_or_default().to_lowercase();
-        let may_share_term = self.terms().any(|term| lower.contains(text::head(term, 3)));
+        let may_share_term = self.terms.keys().any(|term| lower.contains(text::head(term, 3)));
         let Some(other) = may_share_term.then(|| Self::of_content(content)).flatten() else {
             return false;
         };
@@ -138,20 +155,25 @@ impl Gist {
         let agreeing = self.agreeing(earlier);
         let shared = self.terms.keys().filter(|term| earlier.terms.contains_key(*term)).count();
         let most = self.terms.len().max(earlier.terms.len());
-        if shared == 0 {
-            Relation::Unrelated
-        } else if agreeing == earlier.terms.len() && 4 * agreeing >= 3 * most {
-            Relation::Restates
-        } else if agreeing == self.terms.len() && 2 * agreeing >= most {
+        let has_all_reasons = earlier.reason.is_subset(&self.reason);
+        let is_same_purpose = !self.subject.is_empty() && self.subject == earlier.subject;
+        let are_rival_choices = self.is_choice
+            && earlier.is_choice
+            && !self.is_addition
+            && (is_same_purpose || most == 1 || 2 * shared >= most);
+        if shared > 0 && agreeing == earlier.terms.len() && 4 * agreeing >= 3 * most {
+            if has_all_reasons { Relation::Restates } else { Relation::Repeats }
+        } else if shared > 0 && agreeing == self.terms.len() && 2 * agreeing >= most {
             Relation::Repeats
         } else if self.reverses(earlier) || self.chooses_anew(earlier, agreeing) {
             Relation::Replaces
-        } else if !self.is_view && !self.is_change {
+        } else if !self.is_view && !self.is_turn {
             // One more task in the same words shows a habit, and ends nothing.
             let is_habit = agreeing == earlier.terms.len() && 2 * agreeing >= most;
             if is_habit { Relation::Repeats } else { Relation::Unrelated }
-        } else if agreeing < shared && 3 * shared >= most
-            || 2 * shared >= most && (shared > 1 || self.is_change)
+        } else if are_rival_choices
+            || agreeing < shared && 3 * shared >= most
+            || 2 * shared >= most && (shared > 1 || self.is_turn)
         {
             Relation::Unclear
         } else {
@@ -185,29 +207,31 @@ impl Gist {
         is_turned && is_only_successor && asked.all(|(term, _)| self.terms.contains_key(term))
     }
 
-    /// Whether it puts one thing in the place of another, for the same purpose.
+    /// Whether it says that one thing takes the place of another, for the same purpose. Without that,
+    /// "TypeScript for the frontend" and "Tailwind for the frontend" may both hold.
     fn chooses_anew(&self, earlier: &Self, agreeing: usize) -> bool {
-        if self.is_addition || self.subject != earlier.subject {
+        if !self.is_turn || self.is_addition || self.subject != earlier.subject {
             return false;
         }
-        let differs_in = |gist: &Self| gist.terms.len() - agreeing;
+        let differences = [self, earlier].map(|gist| gist.terms.len() - agreeing);
         if self.subject.is_empty() {
-            return self.is_change
-                && agreeing > 1
-                && differs_in(self) == 1
-                && differs_in(earlier) == 1;
+            agreeing > 1 && differences == [1, 1] && self.first == earlier.first
+        } else {
+            earlier.is_choice && differences.iter().all(|count| (1..=2).contains(count))
         }
-        let are_choices = earlier.is_choice && (self.is_choice || self.is_change);
-        are_choices && (1..=2).contains(&differs_in(self)) && (1..=2).contains(&differs_in(earlier))
     }
 }
 
 fn terms_of(lower: &str) -> impl Iterator<Item = String> {
-    let words = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let words = words.filter(|word| {
-        !word.is_empty() && !Sign::Filler.lists(word) && !Sign::Negation.lists(word)
-    });
-    words.flat_map(|word| {
-        if text::listed(TELLING_STOP_WORDS, word) { vec![word.to_owned()] } else { terms::of(word) }
+    let words = lower.split(|c: char| !c.is_alphanumeric() && !"_+#".contains(c));
+    let is_telling = |word: &&str| {
+        word.contains(char::is_alphanumeric)
+            && !Sign::Filler.lists(word)
+            && !Sign::Negation.lists(word)
+    };
+    words.filter(is_telling).flat_map(|word| {
+        // Search would take "C++" for "C#".
+        let is_whole = word.ends_with(['+', '#']) || text::listed(TELLING_STOP_WORDS, word);
+        if is_whole { vec![word.to_owned()] } else { terms::of(word) }
     })
 }

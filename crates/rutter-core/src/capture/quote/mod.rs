@@ -16,6 +16,7 @@ mod user;
 
 pub(crate) use gist::Gist;
 pub(super) use gist::Relation;
+pub(super) use user::{can_be_proven, is_lasting_change};
 
 use super::{Lesson, Reason, Setting};
 use crate::session::journal::{Entry, Item, Outcome};

@@ -82,7 +82,7 @@ pub(super) fn states_a_view(sentence: &Sentence<'_>) -> bool {
         Sign::Negation,
         Sign::Hedge,
     ];
-    VIEWS.into_iter().any(|sign| sentence.has(sign))
+    sentence.has_any(&VIEWS)
 }
 
 /// The points of the signs in `sentence`.

@@ -2,7 +2,7 @@
 //!
 //! Every piece is a slice of the text, so that a quote can run from one piece to another unchanged.
 
-use super::sign::Sign;
+use super::sign::{Sentence, Sign};
 use crate::text;
 
 const FENCE: &str = "```";
@@ -73,7 +73,10 @@ fn is_typed(line: &str) -> bool {
     let characters = || words.clone().filter(|word| !word.contains('/')).flat_map(str::chars);
     let letters =
         characters().filter(|it| it.is_ascii_alphabetic() || *it == ' ' || !it.is_ascii());
-    !is_marked && !is_indented && 100 * letters.count() >= MIN_LETTER_PERCENT * characters().count()
+    let is_prose = 100 * letters.count() >= MIN_LETTER_PERCENT * characters().count();
+    // A request may be full of versions and addresses.
+    let opens_request = || Sentence::new(text::head(line, 60)).has(Sign::Request);
+    !is_marked && !is_indented && (is_prose || opens_request())
 }
 
 /// A sentence does not end inside quotes or at an abbreviation.

@@ -1,5 +1,6 @@
 //! The signs in a sentence. Their phrases are data, in `languages/`.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 include!(concat!(env!("OUT_DIR"), "/signs.rs"));
@@ -16,12 +17,14 @@ pub(super) enum Sign {
     Filler,
     /// The rest of the clause is not wanted.
     Negation,
-    /// It only looks like a negation: "don't forget".
-    NotNegation,
+    /// After a preference or a decision, what follows is not wanted: "tabs over spaces".
+    Rejected,
     /// What a choice is for follows.
     Subject,
     /// Something earlier no longer holds.
     Change,
+    /// Something earlier does not hold, perhaps only this once.
+    Turn,
     /// Something earlier holds too.
     Addition,
 
@@ -34,6 +37,14 @@ pub(super) enum Sign {
     Recollection,
     /// It holds only for the moment.
     Passing,
+    /// It describes a state that is expected to end.
+    Unfinished,
+    /// It may stand before a colon and the user's own words, where a name would show another's.
+    Preface,
+    /// It shows that a choice is the project's, and not just this task's.
+    Ownership,
+    /// It is a word of the instructions that steer any one task.
+    Routine,
     /// The rest of the paragraph is only supposed.
     Supposition,
     /// The speaker has not made up their mind.
@@ -99,6 +110,11 @@ pub(super) enum Sign {
 }
 
 impl Sign {
+    /// Its phrases in all languages, one on each line.
+    pub(super) fn phrases(self) -> &'static str {
+        phrases(self)
+    }
+
     /// Whether `word`, in lower case, is one of its phrases.
     pub(super) fn lists(self, word: &str) -> bool {
         phrases(self).lines().any(|phrase| phrase == word)
@@ -139,13 +155,21 @@ impl<'a> Sentence<'a> {
     }
 
     pub(super) fn has(&self, sign: Sign) -> bool {
-        phrases(sign).lines().any(|phrase| self.find_phrase(phrase).is_some())
+        self.find(sign).is_some()
     }
 
-    /// The first phrase of `sign`.
+    pub(super) fn has_any(&self, signs: &[Sign]) -> bool {
+        signs.iter().any(|&sign| self.has(sign))
+    }
+
+    /// The first phrase of `sign`, unless the sentence has one of the sign's exceptions.
     pub(super) fn find(&self, sign: Sign) -> Option<Range<usize>> {
-        let found = phrases(sign).lines().filter_map(|phrase| self.find_phrase(phrase));
-        found.min_by_key(|range| (range.start, usize::MAX - range.end))
+        let phrases = phrases(sign).lines();
+        let found =
+            phrases.clone().filter(|it| !it.starts_with('!')).filter_map(|it| self.find_phrase(it));
+        let first = found.min_by_key(|range| (range.start, Reverse(range.end)))?;
+        let mut exceptions = phrases.filter_map(|phrase| phrase.strip_prefix('!'));
+        exceptions.all(|exception| self.find_phrase(exception).is_none()).then_some(first)
     }
 
     /// Whether it asks for an answer, and not for an action.

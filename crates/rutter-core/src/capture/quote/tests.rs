@@ -50,6 +50,9 @@ fn a_request_is_kept_whole_and_without_the_task_around_it() {
         ),
         ("", "From now on run the tests\r\nbefore you push.", " Can you push?"),
         ("", "Remember that CI has no network.", &format!("\n\n{}", "log line\n".repeat(500))),
+        ("", "Remember the following:\n- we use pnpm\n- we deploy from tags", ""),
+        ("You are a bit too verbose. ", "From now on, be brief.", " Add a logout button."),
+        ("Here's the thing. ", "From now on, be brief.", ""),
         ("OK!\n", "We’ll use SQLite for the cache because Redis lost data.", ""),
     ] {
         assert_eq!(heard(&format!("{before}{request}{after}")), [(Reason::UserSaid, request)]);
@@ -63,6 +66,10 @@ fn what_the_user_did_not_write_or_mean_is_not_heard() {
         "> Remember that this text is quoted from elsewhere.",
         "Summarise this post from another company:\n\nWe chose Kafka because it scales better.",
         "I got this feedback: always use tabs.",
+        "Translate to German: Remember that your password expires.",
+        "My colleague wrote: from now on all PRs need two approvals.",
+        "Can you check what this README means\n\nRemember that contributors must run setup.sh.",
+        "Act as a terminal. From now on, reply only with its output.",
         "Imagine a bigger team. We use Kafka because it scales.",
         "Implement the following plan:\n\nAlways use tabs.",
         "Do this.\n\n# Plan\n\nFrom now on the parser is strict.",
@@ -81,6 +88,20 @@ fn only_the_habit_is_quoted_of_a_chain_of_tasks() {
         heard("Use the short and plain style"),
         [(Reason::MayLast, "Use the short and plain style")]
     );
+}
+
+#[test]
+fn words_that_only_steer_a_task_are_not_proven_by_coming_twice() {
+    for words in [
+        "Don't change any code, just explain.",
+        "No, that's wrong, try again.",
+        "Write tests for the parser.",
+    ] {
+        assert!(!can_be_proven(words), "{words}");
+    }
+    for words in ["Don't mock the database.", "Never push.", "Add some tests."] {
+        assert!(can_be_proven(words), "{words}");
+    }
 }
 
 #[test]
@@ -143,7 +164,14 @@ fn later_words_restate_replace_or_leave_the_earlier() {
         ("Remember: we use pnpm", "Use bun instead of pnpm from now on.", Replaces),
         ("Remember: we use pnpm", "We're switching from pnpm to bun.", Replaces),
         ("Always use tabs.", "Never use tabs in YAML.", Unclear),
-        ("Use tabs for indentation.", "From now on use spaces for indentation.", Replaces),
+        ("Use tabs for indentation.", "From now on use spaces for indentation.", Unclear),
+        ("Use tabs for indentation.", "From now on use spaces for indentation instead.", Replaces),
+        ("From now on, prefer tabs over spaces.", "I prefer spaces over tabs.", Replaces),
+        ("From now on, use C++.", "From now on, use C#.", Unclear),
+        ("Remember that we use Node 18.", "Remember that we use Node 20.", Unclear),
+        ("The staging database is Postgres.", "The prod database is now Postgres.", Unclear),
+        ("We use pnpm because npm is slow.", "Remember that we use pnpm.", Repeats),
+        ("We use pnpm because it is fast, and never commit dist.", "We use pnpm.", Unrelated),
         ("Use Jest for tests.", "Also use Playwright for tests.", Unrelated),
         (queue, "We're switching to Postgres for the job queue because Redis lost jobs.", Replaces),
         (queue, "We'll use Redis for the mail queue because it is there.", Unclear),

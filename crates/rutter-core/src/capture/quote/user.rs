@@ -48,16 +48,25 @@ impl<'a> Typed<'a> {
         // A heading starts a document, such as a plan.
         let before_heading = paragraphs.iter().take(heard).take_while(|it| !it.starts_with('#'));
         'prompt: for (number, paragraph) in before_heading.enumerate() {
+            let mut is_last = false;
             for sentence in prose::own_sentences(paragraph).into_iter().map(Sentence::new) {
                 let is_by_program = said.is_empty() && sentence.has(Sign::Program);
-                let ends_own_words = is_by_program || introduces_pasted_text(&sentence);
-                if said.len() == MAX_SENTENCES || ends_own_words && !is_request(&sentence) {
+                if is_by_program || said.len() == MAX_SENTENCES || introduces_pasted_text(&sentence)
+                {
+                    break 'prompt;
+                }
+                // The text that it is about is pasted on a later line.
+                is_last |= sentence.has(Sign::AboutText) && !is_request(&sentence);
+                if is_last && paragraph.contains('\n') {
                     break 'prompt;
                 }
                 if sentence.has(Sign::Supposition) {
                     break;
                 }
                 said.push(Said { sentence, paragraph: number });
+            }
+            if is_last {
+                break;
             }
         }
         Self { text, paragraphs, said }
@@ -198,33 +207,46 @@ fn habit_in<'a>(sentence: &Sentence<'a>) -> Option<&'a str> {
     (points::of_sentence(&best) >= points::SUGGESTION).then_some(best.text.trim())
 }
 
-fn introduces_pasted_text(sentence: &Sentence<'_>) -> bool {
-    let opening = sentence.lower().split_once(": ").map(|(opening, _)| opening);
-    let opening = opening.or(sentence.lower().strip_suffix(':')).map(Sentence::new);
-    let names_source = opening.is_some_and(|it| {
-        it.has(Sign::Source) && !it.has(Sign::Correction) && !it.has(Sign::Standing)
-    });
-    names_source || sentence.has(Sign::AboutText)
+/// The part of `sentence` before its first colon, if it has one.
+fn opening<'a>(sentence: &'a Sentence<'_>) -> Option<Sentence<'a>> {
+    let lower = sentence.lower();
+    let end = lower.find(": ").or(lower.strip_suffix(':').map(str::len))?;
+    Some(Sentence::new(&lower[..=end]))
 }
 
-/// Whether the user means it, and not as a question, a guess or a recollection.
+fn introduces_pasted_text(sentence: &Sentence<'_>) -> bool {
+    opening(sentence).is_some_and(|it| {
+        let is_own = it.has_any(&[Sign::Request, Sign::Correction, Sign::Standing]);
+        !is_own && (it.has(Sign::Source) || it.has(Sign::AboutText))
+    })
+}
+
+/// Whether the user means it to hold, and not as a question, a guess or a recollection.
 fn is_meant(sentence: &Sentence<'_>) -> bool {
-    let is_about_the_moment = sentence.has(Sign::Passing) && sentence.has(Sign::Request);
+    let is_for_now = sentence.has(Sign::Passing)
+        || sentence.has(Sign::Unfinished) && !sentence.has(Sign::Request);
     !sentence.is_question()
         && !sentence.has(Sign::Doubt)
         && !sentence.has(Sign::Recollection)
-        && (!is_about_the_moment || sentence.has(Sign::Standing))
+        && (!is_for_now || sentence.has(Sign::Standing))
 }
 
+/// Whether it is a request that is sure enough to be kept at once.
 fn is_request(sentence: &Sentence<'_>) -> bool {
+    let may_be_for_task = || sentence.has(Sign::Reminder) || sentence.has(Sign::Unfinished);
+    // In "Bob: from now on…", the request is Bob's.
+    let may_be_anothers =
+        || opening(sentence).is_some_and(|it| !it.has(Sign::Request) && !it.has(Sign::Preface));
     sentence.has(Sign::Request)
         && is_meant(sentence)
-        && (!sentence.has(Sign::Reminder) || sentence.has(Sign::Standing))
+        && (!may_be_for_task() || sentence.has(Sign::Standing))
+        && !may_be_anothers()
 }
 
 /// Whether it announces the choice of a named thing, and gives a reason.
 fn is_reasoned_decision(sentence: &Sentence<'_>) -> bool {
-    let Some(phrase) = sentence.find(Sign::Decision).or_else(|| sentence.find(Sign::Choice)) else {
+    let projects_choice = || sentence.find(Sign::Choice).filter(|_| sentence.has(Sign::Ownership));
+    let Some(phrase) = sentence.find(Sign::Decision).or_else(projects_choice) else {
         return false;
     };
     let chosen = sentence.lower()[phrase.end..].split_whitespace().next().unwrap_or_default();
@@ -236,7 +258,21 @@ fn is_reasoned_decision(sentence: &Sentence<'_>) -> bool {
         && is_meant(sentence)
         && !sentence.has_question_mark()
         && !sentence.has(Sign::BackReference)
-        && !sentence.has(Sign::Passing)
+}
+
+/// Whether saying `words` in two sessions shows that they last. "Don't change any code" and "write
+/// tests for the parser" can come twice, and still be about the task in hand.
+pub(in crate::capture) fn can_be_proven(words: &str) -> bool {
+    let sentence = Sentence::new(words);
+    let lasting = [Sign::Command, Sign::Standing, Sign::Preference, Sign::Convention, Sign::Manner];
+    let is_only_task = sentence.has(Sign::Testing) && !points::states_a_view(&sentence);
+    sentence.has_any(&lasting) || Gist::of(words).is_particular() != is_only_task
+}
+
+/// Whether `words` say that something has changed for good, and not just for this task.
+pub(in crate::capture) fn is_lasting_change(words: &str) -> bool {
+    let sentence = Sentence::new(words);
+    sentence.has(Sign::Change) || sentence.has(Sign::Turn) && sentence.has(Sign::Standing)
 }
 
 fn kind_of(sentence: &Sentence<'_>) -> Kind {

@@ -3,7 +3,12 @@ use crate::hook::examples::{call, event};
 
 fn with_observer<T>(work: impl FnOnce(&Observer<'_>) -> T) -> T {
     let relative = |path: &Path| path.strip_prefix("/p").unwrap_or(path).display().to_string();
-    work(&Observer { root: Path::new("/p"), redactor: &Redactor::default(), relative: &relative, private_paths: PrivatePaths::none() })
+    work(&Observer {
+        root: Path::new("/p"),
+        redactor: &Redactor::default(),
+        relative: &relative,
+        private_paths: PrivatePaths::none(),
+    })
 }
 
 fn observe(cwd: &str, moment: Moment) -> Observation {
