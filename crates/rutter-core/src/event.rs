@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::todo::TodoChange;
 use crate::{Digest, HostId};
 
 /// The id that a host gave to a session.
@@ -118,6 +119,8 @@ pub enum Moment {
     Tool(Call),
     /// The agent wrote this in the course of a turn. Only a transcript shows it.
     Remark(String),
+    /// The agent changed its plan or its to-do list. Only a transcript shows it.
+    Todos(TodoChange),
     /// The agent finished its turn with these closing words.
     TurnEnd(String),
     /// The session is over.

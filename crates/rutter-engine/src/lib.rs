@@ -11,6 +11,7 @@ mod daemon_rules;
 mod environment;
 mod error;
 mod guards;
+mod handoffs;
 mod hook;
 mod http;
 mod learner;
@@ -27,6 +28,7 @@ mod workspace;
 pub use environment::Environment;
 pub use error::{Error, Result};
 pub use guards::Attempt;
+pub use handoffs::HandoffReader;
 pub use hook::{FindFiles, Hook, HookInput, HookReport, Job, Task, answer_attempt};
 pub use learner::Learned;
 pub use memories::{

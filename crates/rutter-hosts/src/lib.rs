@@ -16,6 +16,7 @@ pub mod setup;
 mod situation;
 #[cfg(test)]
 mod test_support;
+mod todos;
 pub mod transcript;
 
 use std::path::{Path, PathBuf};

@@ -65,6 +65,16 @@ impl Journal {
         paths.filter_map(|path| Some(Self { session: session_of(&path)?, path })).collect()
     }
 
+    /// The `count` journals of `project` that were written last, the latest first.
+    pub fn latest(project: &Project, count: usize) -> Vec<Self> {
+        let paths = files::list(&folder(project));
+        let mut journals: Vec<_> =
+            paths.filter_map(|path| Some(Self { session: session_of(&path)?, path })).collect();
+        journals.sort_by_cached_key(|journal| files::age(&journal.path));
+        journals.truncate(count);
+        journals
+    }
+
     /// Removes the folder in which release 0.1 queued commands. Nothing reads or prunes it any more.
     pub fn remove_old_queue(project: &Project) -> Result<()> {
         files::remove(&project.state_dir().join("queue"))
@@ -108,6 +118,11 @@ impl Journal {
     /// The entries of one piece from `offset` on, without any that come before it.
     pub fn entries_from(&self, offset: u64) -> Result<Vec<Entry>> {
         Ok(self.read_piece(offset, 0).io_context("read", &self.path)?.entries)
+    }
+
+    /// Like [`Self::read_from`], but the piece repeats nothing.
+    pub fn only_from(&self, offset: u64) -> Result<Piece> {
+        self.read_piece(offset, 0).io_context("read", &self.path)
     }
 
     /// Whether a reader that stopped at `offset` has anything left to read.

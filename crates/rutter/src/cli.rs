@@ -4,7 +4,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use rutter_core::HostId;
 
 use crate::commands::{
-    accept, backfill, completions, config, context, doctor, edit, export, forget, guard, import,
+    accept, backfill, completions, config, context, doctor, edit, export, forget, guard, handoff, import,
     init, keep, list, man, recall, reindex, remember, restore, review, serve, share, show, stats,
     sync, tidy, uninstall, why,
 };
@@ -25,6 +25,7 @@ enum Command {
     Backfill(backfill::Args),
     Remember(remember::Args),
     Recall(recall::Args),
+    Handoff(handoff::Args),
     List(list::Args),
     Show(show::Args),
     Keep(keep::Args),
@@ -78,6 +79,7 @@ impl Cli {
             Command::Stats(args) => stats::run(&args),
             Command::Remember(args) => remember::run(args),
             Command::Recall(args) => recall::run(args),
+            Command::Handoff(args) => handoff::run(&args),
             Command::List(args) => list::run(args),
             Command::Show(args) => show::run(&args),
             Command::Keep(args) => keep::run(args),

@@ -135,7 +135,7 @@ fn reported_start_dir(protocol: &dyn Protocol) -> Option<PathBuf> {
 }
 
 /// A transcript only adds to what hooks report, so one that cannot be read is not an error.
-fn read_transcript(state: &TranscriptState) -> Option<Transcript> {
+pub(crate) fn read_transcript(state: &TranscriptState) -> Option<Transcript> {
     let range = Range { from: state.copied_to, max_bytes: MAX_TRANSCRIPT_BYTES };
     let read = rutter_hosts::protocol(state.host).read_transcript(state.path.as_ref(), range);
     read.inspect_err(|error| debug!(%error, "no transcript")).ok()

@@ -15,5 +15,5 @@ mod search;
 
 pub use choose::{Choice, choose};
 pub use compose::{Composed, Composer, Injection, Material};
-pub use plan::{Occasion, Plan, Request, Step, plan, plan_extra_page};
+pub use plan::{Occasion, Offer, Plan, Request, Step, plan, plan_extra_page};
 pub use search::Search;

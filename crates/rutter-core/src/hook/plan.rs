@@ -2,6 +2,7 @@
 
 use super::Search;
 use crate::event::{Action, Capabilities, Event, Moment, Start};
+use crate::handoff::{Due, Wish};
 use crate::session::{ProjectKey, SessionState};
 use crate::settings::Settings;
 use crate::{HostId, Store};
@@ -43,6 +44,10 @@ pub enum Step {
     ClearRulesFile,
     /// Inject rules and memories.
     Deliver(Request),
+    /// Inject a hand-off, or say that there is one.
+    GiveHandoff(Offer),
+    /// Read the journal on into the session's hand-offs.
+    WriteHandoff,
     /// Note the command line among the context's latest failures, and perhaps ask about one of those.
     Watch {
         /// Whether the agent may be asked.
@@ -86,6 +91,15 @@ pub struct Request {
     pub max_bytes: usize,
 }
 
+/// What the main agent's context may be given of hand-offs.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Offer {
+    /// What has been due since its start.
+    pub due: Option<Due>,
+    /// What the prompt says about going on with earlier work.
+    pub wish: Option<Wish>,
+}
+
 /// Where a context stands. Its *opening* is the standing rules and the brief.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Occasion {
@@ -122,6 +136,7 @@ pub fn plan(
         Moment::Start(start) if is_main_agent => {
             planner.prepare_rules();
             planner.deliver_at_start(*start);
+            planner.give_handoff(event, session);
             planner.after_reply_if_capturing([Step::LearnLeftovers]);
             planner.plan.after_reply.push(Step::NoteRun);
             planner.sync();
@@ -135,6 +150,7 @@ pub fn plan(
                 if stands_in_for_start { host.start_bytes } else { Capabilities::PORTABLE_BYTES };
             planner.deliver(occasion, Vec::from_iter(Search::for_prompt(&prompt.typed)), max_bytes);
             if is_main_agent {
+                planner.give_handoff(event, session);
                 let may_ask = settings.injects() && settings.capture.asks;
                 planner.before_reply_if_capturing([Step::Hear { may_ask }]);
                 planner.after_reply_if_capturing([Step::LearnWhatWasHeard]);
@@ -145,6 +161,7 @@ pub fn plan(
             planner.after_reply_if_capturing([Step::MaskEarlier]);
             let searches = Search::for_call(&call.action, &settings.injection);
             planner.deliver(occasion, searches, Capabilities::PORTABLE_BYTES);
+            planner.give_handoff(event, session);
             if matches!(call.action, Action::Shell(_)) && settings.injects() {
                 let may_ask = settings.captures() && settings.capture.asks;
                 planner.plan.before_reply.push(Step::Watch { may_ask });
@@ -160,9 +177,10 @@ pub fn plan(
                 Step::Announce,
             ];
             planner.before_reply_if_capturing(steps);
+            planner.write_handoff();
             planner.plan.after_reply.push(Step::NoteRun);
         }
-        Moment::TurnEnd(_) | Moment::Remark(_) => {
+        Moment::TurnEnd(_) | Moment::Remark(_) | Moment::Todos(_) => {
             planner.before_reply_if_capturing([Step::Record]);
             planner.after_reply_if_capturing([Step::MaskEarlier]);
         }
@@ -172,6 +190,7 @@ pub fn plan(
                 Step::MaskEarlier,
                 Step::Learn,
             ]);
+            planner.write_handoff();
             planner.plan.after_reply.extend([Step::CleanUp, Step::NoteRun]);
             planner.sync();
         }
@@ -253,6 +272,29 @@ impl Planner<'_> {
                 searches: if wants_memories { searches } else { Vec::new() },
                 max_bytes,
             }));
+        }
+    }
+
+    /// Reading hand-offs takes time, so a context that is at work gets them only if its prompt points elsewhere.
+    fn give_handoff(&mut self, event: &Event, session: &SessionState) {
+        if event.agent.is_some() || !self.settings.hands_off() || !self.settings.injects() {
+            return;
+        }
+        let wish = match &event.moment {
+            Moment::Prompt(prompt) if !prompt.is_rejection => Some(Wish::of(&prompt.typed)),
+            _ => None,
+        };
+        let can_inject = self.host.injects_at_start || wish.is_some();
+        let due = session.context(None).and_then(|context| context.due).filter(|_| can_inject);
+        let wish = wish.filter(|wish| !session.has_worked || wish.looks_elsewhere());
+        if due.is_some() || wish.is_some() {
+            self.plan.before_reply.push(Step::GiveHandoff(Offer { due, wish }));
+        }
+    }
+
+    fn write_handoff(&mut self) {
+        if self.settings.hands_off() {
+            self.plan.after_reply.push(Step::WriteHandoff);
         }
     }
 

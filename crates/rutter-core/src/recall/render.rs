@@ -203,7 +203,7 @@ fn quoted<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 
 /// Escapes closing tags. Hosts wrap injected text in tags, which stored text must not be able to
 /// close.
-fn escaped(line: &str) -> String {
+pub(crate) fn escaped(line: &str) -> String {
     text::printable(line).replace("</", "<\\/")
 }
 

@@ -71,7 +71,7 @@ pub fn of_content(content: &Content) -> Vec<String> {
 }
 
 /// Whether a term is too common to be evidence by itself.
-pub(super) fn is_common(term: &str) -> bool {
+pub(crate) fn is_common(term: &str) -> bool {
     listed(COMMON_STEMS, term) || term.len() <= 2 && term.bytes().all(|b| b.is_ascii_digit())
 }
 

@@ -8,6 +8,7 @@ use super::ProjectKey;
 use crate::capture::Watch;
 use crate::event::Action;
 use crate::guard::Stop;
+use crate::handoff::Due;
 use crate::{Digest, Memory, MemoryId};
 
 /// Every hook reads the whole state, so only the latest reminders are kept.
@@ -37,6 +38,10 @@ pub struct ContextState {
     pub(crate) postponed_pages: VecDeque<String>,
     /// Whether the user's words did not fit beside the rules of the opening, and are still due.
     pub awaits_words: bool,
+    /// The digest of each hand-off that it holds.
+    pub handoffs: BTreeSet<Digest>,
+    /// What it is still to be given of hand-offs since its start.
+    pub due: Option<Due>,
     /// The latest failures, and the asks about them.
     pub watch: Watch,
     /// The digest of each call that a guard has stopped as a reminder, with its rule, the oldest first.

@@ -6,9 +6,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Head;
 use crate::Evidence;
 use crate::capture::Failure;
 use crate::event::{Action, SessionId};
+use crate::todo::TodoChange;
 
 /// One line of a journal.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -51,6 +53,13 @@ pub enum Item {
         /// The start of what the agent wrote.
         text: String,
     },
+    /// The agent changed its plan or its to-do list. This too is copied from the transcript.
+    Todos {
+        /// What it changed.
+        change: TodoChange,
+    },
+    /// The entries from here on happened with this checked out.
+    Head(Head),
     /// The agent finished its turn.
     TurnEnd {
         /// The start of its closing words.
@@ -103,7 +112,7 @@ impl Entry {
     pub fn evidence(&self) -> Evidence {
         let call = match &self.item {
             Item::Call(Call { id, .. }) | Item::Prompt { id, .. } => id.clone(),
-            Item::Remark { .. } | Item::TurnEnd { .. } => String::new(),
+            Item::Remark { .. } | Item::Todos { .. } | Item::Head(_) | Item::TurnEnd { .. } => String::new(),
         };
         Evidence { session: self.session.to_string(), call }
     }

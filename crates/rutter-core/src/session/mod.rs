@@ -5,6 +5,7 @@
 
 mod context;
 mod folder;
+mod head;
 pub mod journal;
 mod observe;
 mod privacy;
@@ -13,6 +14,7 @@ mod state;
 
 pub use context::ContextState;
 pub use folder::folder_after;
+pub use head::Head;
 pub use observe::{Observation, Observer};
 pub use privacy::{PrivatePaths, PrivateTurn};
 pub use secrets::secrets_of;

@@ -121,8 +121,10 @@ impl PrivateTurn {
             && matches!(&event.moment, Moment::Prompt(prompt) if !prompt.is_rejection && !prompt.typed.is_empty());
         self.0 = observation.is_private || self.0 && !is_new_turn;
         let item = observation.entry.as_mut().map(|entry| &mut entry.item).filter(|_| self.0);
-        if let Some(Item::Remark { text, .. } | Item::TurnEnd { text }) = item {
-            text.clear();
+        match item {
+            Some(Item::Remark { text, .. } | Item::TurnEnd { text }) => text.clear(),
+            Some(Item::Todos { change }) => *change = change.map_texts(|_| String::new()),
+            _ => {}
         }
     }
 }

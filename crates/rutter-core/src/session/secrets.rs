@@ -11,6 +11,7 @@ pub fn secrets_of(event: &Event) -> Vec<Fingerprint> {
         Moment::Start(_) | Moment::Attempt(_) | Moment::End => Vec::new(),
         Moment::Prompt(prompt) => [in_prose(&prompt.typed), in_prose(&prompt.attached)].concat(),
         Moment::Remark(prose) | Moment::TurnEnd(prose) => in_prose(prose),
+        Moment::Todos(change) => change.texts().into_iter().flat_map(in_prose).collect(),
         Moment::Tool(call) => [in_command(call), in_output(call)].concat(),
     }
 }

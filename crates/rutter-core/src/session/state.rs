@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{ContextState, PrivateTurn};
 use super::folder::folder_before;
 use crate::event::{Action, Call, Capabilities, Event, Moment, Start};
+use crate::handoff::Due;
 use crate::redact::Fingerprint;
 use crate::{Digest, HostId, MemoryId, Traces};
 
@@ -18,6 +19,9 @@ const MAX_SUBAGENTS: usize = 50;
 /// For the same reason, only the latest secrets and lessons are kept.
 const MAX_SECRETS: usize = 1024;
 const MAX_LESSONS: usize = 256;
+
+/// Closing words of this length answer more than a greeting, so "continue" may be about them.
+const MIN_ANSWER_BYTES: usize = 200;
 
 /// Identifies a project on this machine. All worktrees of one repository have the same key.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,6 +60,8 @@ pub struct SessionState {
     pub was_asked_about_finding: bool,
     /// Whether the current turn has touched a private path.
     pub private_turn: PrivateTurn,
+    /// Whether the main agent has work of its own, which a bare "continue" is then about.
+    pub has_worked: bool,
     /// The kinds of fault that the user has been told of.
     pub warned_of: BTreeSet<Digest>,
     main: ContextState,
@@ -71,6 +77,8 @@ pub struct JournalState {
     pub root: String,
     /// The byte offset up to which lessons have been learned and stored.
     pub learned_to: u64,
+    /// The digest of what the journal last says is checked out.
+    pub head: Option<Digest>,
     /// The keys of the memories that were written from it, the oldest first.
     lessons: Vec<String>,
 }
@@ -122,6 +130,14 @@ impl SessionState {
             self.follow_transcript(host.id, path_text(path));
         }
 
+        let is_main_agent = event.agent.is_none();
+        match &event.moment {
+            Moment::Start(start) if is_main_agent => self.has_worked = *start != Start::Fresh,
+            Moment::Tool(_) => self.has_worked = true,
+            Moment::TurnEnd(words) => self.has_worked |= words.len() >= MIN_ANSWER_BYTES,
+            _ => {}
+        }
+
         let context = self.context_mut(event.agent.as_deref());
         match event.moment {
             Moment::Start(start) => {
@@ -130,6 +146,11 @@ impl SessionState {
                     context.clear();
                 }
                 context.opened_for.clear();
+                context.due = match start {
+                    Start::Fresh if is_main_agent => Some(Due::Mention),
+                    Start::Compacted if is_main_agent => Some(Due::OwnWork),
+                    _ => None,
+                };
                 context.expects_opening = host.injects_at_start;
             }
             Moment::Prompt(_) if !host.injects_at_start => context.expects_opening = true,

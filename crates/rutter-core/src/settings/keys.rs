@@ -61,6 +61,7 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
     "capture.claude_memory": ValueType::Bool,
     "capture.enabled": ValueType::Bool,
     "capture.threshold": ValueType::Threshold,
+    "handoff.enabled": ValueType::Bool,
     "injection.enabled": ValueType::Bool,
     "injection.hydration": ValueType::OneOf(Hydration::WORDS),
     "injection.hook_multipliers.Read": ValueType::Multiplier,
@@ -94,6 +95,9 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
 
 /// The top-level keys that decide where memories and tokens are sent. No file in a project may set them.
 const USER_ONLY: [&str; 3] = ["daemon", "qdrant", "user_remote"];
+
+/// The keys that have the text of sessions stored.
+const STORING: &[&str] = &["enabled", "capture.enabled", "handoff.enabled"];
 
 /// The result of validating one value.
 pub(super) struct Validated {
@@ -233,6 +237,7 @@ impl ValueType {
             Self::Text if key == "project_id" => Some("choose whose memories you get"),
             Self::Url if !text.is_empty() && !is_loopback(text) => Some("name another machine"),
             Self::Bool if key == "auto_sync" && *new == true => Some("have memories sent"),
+            Self::Bool if STORING.contains(&key) && *new == true => Some("store what you turned off"),
             Self::Path => Some("choose the file that your rules are written to"),
             Self::OneOf(_)
                 if key.ends_with("injection_method") && text == Method::File.as_str() =>

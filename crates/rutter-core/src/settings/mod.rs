@@ -28,6 +28,8 @@ pub struct Settings {
     pub enabled: bool,
     /// How lessons are learned from what agents do.
     pub capture: Capture,
+    /// Whether a session leaves a hand-off for the next.
+    pub handoff: Handoff,
     /// How memories are injected into an agent's context.
     pub injection: Injection,
     /// How standing rules are injected into an agent's context.
@@ -66,6 +68,21 @@ pub struct Capture {
     /// The minimum score at which a lesson becomes a memory.
     #[cfg_attr(test, schemars(range(min = 0, max = 1)))]
     pub threshold: f64,
+}
+
+/// Whether a session leaves a hand-off for the next.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Handoff {
+    /// `false` stops hand-offs from being written and given.
+    pub enabled: bool,
+}
+
+impl Default for Handoff {
+    fn default() -> Self {
+        Self { enabled: true }
+    }
 }
 
 /// How memories are injected into an agent's context.
@@ -131,6 +148,11 @@ impl Settings {
         self.enabled && self.capture.enabled
     }
 
+    /// Whether hand-offs are written and given. They are made from the journal, so they need capture.
+    pub fn hands_off(&self) -> bool {
+        self.captures() && self.handoff.enabled
+    }
+
     /// Whether hooks inject memories, given both the global switch and the one for injection.
     pub fn injects(&self) -> bool {
         self.enabled && self.injection.enabled
@@ -170,6 +192,7 @@ impl Default for Settings {
         Self {
             enabled: true,
             capture: Capture::default(),
+            handoff: Handoff::default(),
             injection: Injection::default(),
             context_injection: ContextInjection::default(),
             private_paths: Vec::new(),

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rutter_core::event::{Moment, SessionId, Status, Transcript};
 use rutter_core::redact::{Redacted, Redactor};
-use rutter_core::session::journal::Entry;
-use rutter_store::{Journal, Project, Session};
+use rutter_core::session::journal::{Entry, Item};
+use rutter_store::{Handoffs, Journal, Project, Session};
 
 use super::Hook;
 use crate::{Result, Workspace, secrets};
@@ -57,10 +57,12 @@ impl Hook<'_> {
                     let learned_to = session.state().learned_to(&project.key());
                     if !workspace.settings().captures() || !journal.has_lines_after(learned_to)? {
                         journal.remove()?;
+                        Handoffs::new(project).rewind(journal.session())?;
                     }
                 }
             }
             Journal::remove_old_queue(project)?;
+            Handoffs::new(project).prune(workspace.now())?;
         }
         Ok(self.sessions.prune()?)
     }
@@ -96,8 +98,29 @@ pub(super) fn append(
     Ok(())
 }
 
-/// The entries for what no hook reports: the agent's remarks, and the calls that the user denied.
-pub(super) fn missing_entries(
+/// Adds to `journal` what is checked out at the time of `next`, unless it says so already.
+pub(super) fn note_head(
+    journal: &Journal,
+    next: &Entry,
+    project: &Project,
+    session: &mut Session,
+) -> Result<()> {
+    let key = project.key();
+    let head = project.head();
+    let noted = session.state().journals.get(&key).and_then(|journal| journal.head.as_ref());
+    if noted == Some(&head.digest()) && journal.size() > 0 {
+        return Ok(());
+    }
+    let digest = head.digest();
+    let entry = Entry { session: next.session.clone(), agent: None, at: next.at, item: Item::Head(head) };
+    append(journal, &[Redactor::default().json(&entry)], project, session)?;
+    Ok(session.update_if_needed(|state| {
+        state.journals.entry(key.clone()).or_default().head = Some(digest.clone());
+    })?)
+}
+
+/// The entries for what no hook reports: the agent's remarks and plans, and the calls that the user denied.
+pub(crate) fn missing_entries(
     transcript: &Transcript,
     session: &SessionId,
     workspace: &Workspace,
@@ -115,7 +138,7 @@ pub(super) fn missing_entries(
 
 fn is_unreported(moment: &Moment) -> bool {
     match moment {
-        Moment::Remark(_) => true,
+        Moment::Remark(_) | Moment::Todos(_) => true,
         Moment::Tool(call) => call.status == Status::Denied,
         _ => false,
     }

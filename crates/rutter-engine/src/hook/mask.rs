@@ -4,7 +4,7 @@ use rutter_core::activity::Activity;
 use rutter_core::record::Change;
 use rutter_core::redact::{MASK, Redactor};
 use rutter_core::{History, Kind, MemoryId, Record, SourceKey, Store};
-use rutter_store::{Lock, SuggestionsFile, TimeBudget};
+use rutter_store::{Handoffs, Lock, SuggestionsFile, TimeBudget};
 use tracing::debug;
 
 use super::{Hook, Job, Task};
@@ -54,6 +54,7 @@ impl Hook<'_> {
                 is_own.then(|| redactor.json(&Activity { cue: MASK.to_owned(), ..activity }))
             })?;
         }
+        Handoffs::new(project).mask_again(&redactor)?;
         SuggestionsFile::new(project).mask_again(&redactor)?;
 
         for history in histories(workspace, session.state().lessons(&project.key()))? {

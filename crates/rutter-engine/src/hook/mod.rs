@@ -7,6 +7,7 @@ mod announce;
 mod deliver;
 mod follow;
 mod guard;
+mod handoff;
 mod hear;
 mod journal;
 mod learn;
@@ -33,6 +34,7 @@ use rutter_store::{Checkout, FetchOutcome, Journal, LastRun, Project, Session, S
 use tracing::debug;
 
 pub use self::guard::answer_attempt;
+pub(crate) use self::journal::missing_entries;
 pub use self::report::{HookReport, Job, Task};
 use crate::daemon_rules::DaemonRules;
 use crate::learner::Source;
@@ -191,6 +193,8 @@ impl<'a> Hook<'a> {
             Step::FetchDaemonRules => self.fetch_daemon_rules(),
             Step::ClearRulesFile => Rulebook::write_file(&self.workspace, self.input.host.id, ""),
             Step::Deliver(request) => self.deliver(request),
+            Step::GiveHandoff(offer) => self.give_handoff(offer),
+            Step::WriteHandoff => self.write_handoff(),
             Step::Watch { may_ask } => self.watch(*may_ask),
             Step::Hear { may_ask } => self.hear(*may_ask),
             Step::LearnWhatWasHeard if !self.has_heard => Ok(()),
@@ -215,8 +219,9 @@ impl<'a> Hook<'a> {
         let line = self.redactor.json(entry);
         let project = self.workspace.project();
         let journal = self.journal_in(project);
+        let noted = journal::note_head(&journal, entry, project, &mut self.session);
         self.entry_offset = journal.size();
-        journal::append(&journal, &[line], project, &mut self.session)
+        journal::append(&journal, &[line], project, &mut self.session).and(noted)
     }
 
     fn fetch_daemon_rules(&mut self) -> Result<()> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transcript};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::event::{comment_in, failure, is_denial};
@@ -13,7 +14,7 @@ use super::wire::{Block, Line};
 use crate::json_text::{JsonText, text};
 use crate::payload::{ToolInput, parse_or_default};
 use crate::transcript::{self, Range};
-use crate::{Error, prompt};
+use crate::{Error, prompt, todos};
 
 /// A result that starts with one of these is from a call that was not run or was left running.
 const UNFINISHED: &[&str] = &[
@@ -50,11 +51,13 @@ struct Reader {
     events: Vec<TimedEvent>,
     /// The calls whose result has not come yet, by id, each with the folder that it started in.
     pending: HashMap<String, (Call, PathBuf)>,
+    /// The same for the calls that change the plan, each as its tool and its input.
+    pending_todos: HashMap<String, (String, Value)>,
 }
 
 impl Reader {
     fn line(&mut self, line: Line<'_>) {
-        let is_injected = line.is_meta == Some(true) || line.is_compact_summary == Some(true);
+        let is_injected = [line.is_meta, line.is_compact_summary, line.is_api_error_message].contains(&Some(true));
         let Some(message) = line.message.filter(|_| !is_injected) else { return };
         let is_rejected = parse_or_default::<JsonText>(line.tool_denial_kind).0 == "user-rejected";
         let feedback = parse_or_default::<JsonText>(line.user_feedback).0;
@@ -69,6 +72,11 @@ impl Reader {
                 ("user", "text") if !is_subagent => {
                     let prompt = prompt::parse(prompt_id.clone(), &text(block.text));
                     Some((Moment::Prompt(prompt), cwd.clone()))
+                }
+                ("user", "tool_result") if let Some((tool, input)) = self.take_todos(&block) => {
+                    let has_passed = block.is_error != Some(true);
+                    let moment = todos::moment(&tool, &input, &result_text(block.content));
+                    moment.filter(|_| has_passed).map(|moment| (moment, cwd.clone()))
                 }
                 ("user", "tool_result") => {
                     let finished = self.finish(block, is_rejected, &feedback);
@@ -90,10 +98,19 @@ impl Reader {
     }
 
     fn begin(&mut self, block: Block<'_>, cwd: &Path) {
+        let tool = text(block.name);
+        if todos::is_tool(&tool) {
+            self.pending_todos.insert(text(block.id), (tool, parse_or_default(block.input)));
+            return;
+        }
         let input: ToolInput = parse_or_default(block.input);
-        if let Some(call) = input.into_call(text(block.id), &text(block.name)) {
+        if let Some(call) = input.into_call(text(block.id), &tool) {
             self.pending.insert(call.id.clone(), (call, cwd.to_owned()));
         }
+    }
+
+    fn take_todos(&mut self, result: &Block<'_>) -> Option<(String, Value)> {
+        self.pending_todos.remove(&result.tool_use_id.as_ref()?.0)
     }
 
     /// Completes the pending call whose result is `block`. Newer clients mark the line of a call
@@ -105,8 +122,7 @@ impl Reader {
         feedback: &str,
     ) -> Option<(Call, PathBuf)> {
         let (call, cwd) = self.pending.remove(&text(block.tool_use_id))?;
-        let parts: Vec<_> = blocks(block.content).into_iter().map(|part| text(part.text)).collect();
-        let output = parts.join("\n");
+        let output = result_text(block.content);
         let is_error = block.is_error == Some(true);
         let is_denied = is_rejected || is_denial(&output);
         let (status, output) = if is_denied {
@@ -124,6 +140,10 @@ impl Reader {
         let status = if is_refused { Status::Unknown } else { status };
         Some((Call { status, output, ..call }, cwd))
     }
+}
+
+fn result_text(content: Option<&RawValue>) -> String {
+    blocks(content).into_iter().map(|part| text(part.text)).collect::<Vec<_>>().join("\n")
 }
 
 /// Content is a list of blocks, or a string that stands for one block of text.

@@ -42,6 +42,8 @@ pub(super) struct Line<'a> {
     pub(super) is_sidechain: Option<bool>,
     pub(super) is_meta: Option<bool>,
     pub(super) is_compact_summary: Option<bool>,
+    /// Whether the client wrote the message in place of the model, as at a usage limit.
+    pub(super) is_api_error_message: Option<bool>,
     /// Who refused the call whose result is in this line, if anyone did.
     #[serde(borrow)]
     pub(super) tool_denial_kind: Option<&'a RawValue>,

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::patch;
 use crate::transcript::{self, Range};
-use crate::{Error, prompt};
+use crate::{Error, prompt, todos};
 
 /// How much of a transcript's end is searched for a command that has just finished. The small size
 /// is tried first, because it is nearly always enough.
@@ -73,7 +73,8 @@ pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
     // Some clients write both formats, so only one of them is used.
     let items_have_calls =
         reader.items.iter().any(|item| matches!(item.event.moment, Moment::Tool(_)));
-    let use_items = items_have_calls || reader.legacy.is_empty();
+    let is_todos = |it: &TimedEvent| matches!(it.event.moment, Moment::Todos(_));
+    let use_items = items_have_calls || reader.legacy.iter().all(is_todos);
     let events = if use_items { reader.items } else { reader.legacy };
     Ok(Transcript { events: transcript::with_turn_ends(events), end })
 }
@@ -120,8 +121,13 @@ impl Reader {
         }
         let event = Event::new(self.session.as_str().into(), self.cwd.join(dir), moment);
         let event = Event { agent: self.agent.clone(), ..event };
+        let timed = TimedEvent { at: line.timestamp, event };
+        // No item records a change of the plan, so both formats have it from the model's call.
+        if matches!(timed.event.moment, Moment::Todos(_)) {
+            self.items.push(timed.clone());
+        }
         let events = if is_item { &mut self.items } else { &mut self.legacy };
-        events.push(TimedEvent { at: line.timestamp, event });
+        events.push(timed);
     }
 
     /// The moment in a line of the legacy format. A call has none until its output arrives.
@@ -139,6 +145,13 @@ impl Reader {
             ("function_call_output" | "custom_tool_call_output", _) => {
                 let (call, dir) = self.pending.remove(&id)?;
                 return Some((Moment::Tool(with_report(call, &text(&payload["output"]))), dir));
+            }
+            ("function_call", Some(tool)) if todos::is_tool(tool) => {
+                let arguments = payload["arguments"].as_str()?.parse().ok()?;
+                return Some((todos::moment(tool, &arguments, "")?, PathBuf::new()));
+            }
+            ("custom_tool_call", Some("exec")) => {
+                return Some((todos::in_script(payload["input"].as_str()?)?, PathBuf::new()));
             }
             ("custom_tool_call", Some("apply_patch")) => {
                 (patch::call(id.clone(), payload["input"].as_str()?)?, PathBuf::new())

@@ -15,8 +15,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::event::{call, content, dir_of, without_injections};
+use crate::payload::parse_or_default;
 use crate::transcript::{self, Range};
-use crate::{Error, prompt};
+use crate::{Error, prompt, todos};
 
 /// How far before the unread part a read looks for earlier states of the messages in it. Only the
 /// latest messages still change, so this need not be far.
@@ -161,6 +162,9 @@ fn moments(message: &Message, is_subagent: bool) -> Vec<(Moment, Option<PathBuf>
     for tool_call in &message.tool_calls {
         if let Some(call) = finished(tool_call) {
             moments.push((Moment::Tool(call), dir_of(tool_call.args.as_deref())));
+        } else if todos::is_tool(&tool_call.name) && tool_call.status.as_deref() == Some("success") {
+            let input = parse_or_default(tool_call.args.as_deref());
+            moments.extend(todos::moment(&tool_call.name, &input, "").map(|moment| (moment, None)));
         }
     }
     moments

@@ -15,6 +15,7 @@ use crate::backup::Backup;
 use crate::clones::KnownClone;
 use crate::error::Result;
 use crate::files;
+use crate::handoffs::Handoffs;
 use crate::journal::Journal;
 use crate::lock::Lock;
 use crate::project::Project;
@@ -38,6 +39,8 @@ pub enum PurgeScope {
 enum Place {
     /// The prompts, remarks and calls of sessions.
     Journals,
+    /// Where sessions left their work.
+    Handoffs,
     /// The lessons that are not proven.
     Suggestions,
     /// The activity log, with the cues of injections, and the logs in the data folder.
@@ -57,8 +60,9 @@ enum Place {
 impl Place {
     /// The stores come after the places that are searched by the memory's words. If a purge is
     /// interrupted before them, those words are still known when it is run again.
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Journals,
+        Self::Handoffs,
         Self::Suggestions,
         Self::Logs,
         Self::SessionState,
@@ -204,6 +208,7 @@ impl<'a> Purge<'a> {
                 Journal::remove_old_queue(project)?;
                 Journal::all(project).iter().try_for_each(|journal| journal.erase(&self.traces))
             }),
+            Place::Handoffs => self.in_each_state(|project| Handoffs::new(project).erase(&self.traces)),
             Place::Suggestions => self.in_each_state(|project| {
                 let _lock = Lock::Learning.take(project, wait)?;
                 SuggestionsFile::new(project).erase(&self.traces)

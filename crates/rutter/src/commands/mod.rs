@@ -10,6 +10,7 @@ pub(crate) mod edit;
 pub(crate) mod export;
 pub(crate) mod forget;
 pub(crate) mod guard;
+pub(crate) mod handoff;
 pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod keep;

@@ -45,6 +45,7 @@ impl<'a> Quote<'a> {
             },
             // A subagent gets its prompt from its parent, and reports to it.
             _ if entry.agent.is_some() => Vec::new(),
+            Item::Todos { .. } | Item::Head(_) => Vec::new(),
             Item::Prompt { text, .. } => user::in_prompt(text),
             Item::Remark { text, .. } | Item::TurnEnd { text } => {
                 Vec::from_iter(agent::finding(text))
