@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rutter_core::event::{SessionId, Transcript};
-use rutter_core::handoff::{Account, Handoff, Shelf, Work};
+use rutter_core::handoff::{Account, Handoff, Shelf, Weight, Work};
 use rutter_core::redact::Redactor;
 use rutter_core::session::journal::Entry;
 use rutter_core::session::{Head, SessionState, TranscriptState};
@@ -43,7 +43,8 @@ impl<'a> HandoffReader<'a> {
     }
 
     /// The project's hand-offs, up to the last call of any session that crashed or is still running.
-    /// The journal of `asking` is not read, so that a prompt cannot be its own answer.
+    /// Of the session that is `asking`, the journal and mere talk are left out, so that a prompt
+    /// cannot be its own answer.
     pub fn shelf(&self, asking: Option<&Digest>) -> Shelf {
         let project = self.workspace.project();
         let mut all: BTreeMap<_, _> = self.files.all().collect();
@@ -58,6 +59,9 @@ impl<'a> HandoffReader<'a> {
                 // A sandbox may let a command read the project's state and not write it.
                 Err(_) => drop(self.read_on(work, journal, true)),
             }
+        }
+        if let Some(own) = asking.and_then(|session| all.get_mut(session)) {
+            own.handoffs.retain(|handoff| handoff.weight() > Weight::Talk);
         }
         let handoffs = all.into_values().flat_map(|work| work.handoffs).collect();
         Shelf::new(handoffs, project.head(), self.workspace.now())

@@ -1,5 +1,7 @@
 //! What a prompt says about going on with earlier work.
 
+use std::fmt;
+
 use crate::recall::{Trigger, terms};
 use crate::text::{self, listed};
 
@@ -121,7 +123,7 @@ pub enum Urge {
 }
 
 /// What a prompt says about going on with earlier work.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Wish {
     /// How strongly it asks.
     pub urge: Urge,
@@ -129,6 +131,13 @@ pub struct Wish {
     pub(super) subject: String,
     /// The start of the prompt, in which a branch may be named.
     pub(super) start: String,
+}
+
+/// The words are not redacted, and plans are logged.
+impl fmt::Debug for Wish {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Wish").field("urge", &self.urge).finish_non_exhaustive()
+    }
 }
 
 impl Wish {

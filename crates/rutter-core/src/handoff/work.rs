@@ -33,6 +33,9 @@ const MAX_LINE_BYTES: usize = 300;
 /// Words in the name of a program or a task that show it to build something.
 const BUILD_WORDS: &str = "build cmake compile gradle gradlew make mvn ninja xcodebuild";
 
+/// The packs count these among checks, because they prepare nothing. They test nothing either.
+const IDLE_WORDS: &str = "commit list ls push stash view watch";
+
 /// Programs whose use nobody needs to be reminded of.
 const CHORES: &str = "chmod cp gh git kill ln mkdir mv pkill rm rmdir sleep touch";
 
@@ -321,8 +324,9 @@ fn run_of(call: &Call) -> Option<Run> {
 }
 
 fn is_check(command: &Command) -> bool {
-    Effect::Checks.is_of(command)
-        || command.job().split([' ', ':', '-', '_', '.']).any(|word| listed(BUILD_WORDS, word))
+    let job = command.job();
+    let has_any = |words| job.split([' ', ':', '-', '_', '.']).any(|word| listed(words, word));
+    has_any(BUILD_WORDS) || Effect::Checks.is_of(command) && !has_any(IDLE_WORDS)
 }
 
 /// `text` in at most `bytes` bytes. It is not cut inside a word of ASCII, because half of a value

@@ -2,6 +2,7 @@ use super::Step::*;
 use super::*;
 use crate::Kind;
 use crate::event::Action;
+use crate::handoff::{Due, Wish};
 use crate::hook::examples::{CLAUDE, CODEX, GEMINI, call, event, project};
 
 const PORTABLE: usize = Capabilities::PORTABLE_BYTES;
@@ -43,11 +44,41 @@ fn steps(before_reply: &[Step], after_reply: &[Step]) -> Plan {
     Plan { before_reply: before_reply.into(), after_reply: after_reply.into() }
 }
 
-/// The plan for `event` in a session of which nothing is known.
+/// The plan for `event` in a session of which nothing is known. Hand-offs have a table of their own.
 fn plan_alone(event: &Event, host: Capabilities, settings: &Settings) -> Plan {
+    let mut settings = settings.clone();
+    settings.handoff.enabled = false;
     let mut session = SessionState::default();
     session.advance(event, host, &event.cwd);
-    plan(event, &session, &project("api"), host, settings)
+    plan(event, &session, &project("api"), host, &settings)
+}
+
+#[test]
+fn a_hand_off_is_written_where_a_turn_ends_and_offered_where_a_context_may_lack_one() {
+    let offer = |due, text: Option<&str>| Some(GiveHandoff(Offer { due, wish: text.map(Wish::of) }));
+    let compacted = event(Moment::Start(Start::Compacted));
+    for (host, events, expected) in [
+        (CLAUDE, vec![start()], offer(Some(Due::Mention), None)),
+        (CLAUDE, vec![compacted], offer(Some(Due::OwnWork), None)),
+        (CLAUDE, vec![event(Moment::Start(Start::Resumed))], None),
+        (CLAUDE, vec![of_subagent(start())], None),
+        (CLAUDE, vec![prompt("Go on")], offer(None, Some("Go on"))),
+        (CLAUDE, vec![read()], None),
+        (CLAUDE, vec![read(), prompt("Go on")], None),
+        (CLAUDE, vec![read(), prompt("Where were we?")], offer(None, Some("Where were we?"))),
+        (GEMINI, vec![start()], None),
+        (GEMINI, vec![start(), prompt("Hi")], offer(Some(Due::Mention), Some("Hi"))),
+        (CLAUDE, vec![turn_end()], Some(WriteHandoff)),
+        (CLAUDE, vec![event(Moment::End)], Some(WriteHandoff)),
+    ] {
+        let mut session = SessionState::default();
+        for event in &events {
+            session.advance(event, host, &event.cwd);
+        }
+        let plan = plan(events.last().unwrap(), &session, &project("api"), host, &Settings::default());
+        let mut steps = plan.before_reply.into_iter().chain(plan.after_reply);
+        assert_eq!(steps.find(|step| matches!(step, GiveHandoff(_) | WriteHandoff)), expected, "{events:?}");
+    }
 }
 
 #[test]
@@ -123,6 +154,7 @@ fn the_host_decides_when_the_opening_arrives_and_how_large_it_may_be() {
 fn a_context_that_started_gets_a_late_opening_for_each_project_that_it_has_not_had_one_for() {
     let mut session = SessionState::default();
     session.advance(&start(), CODEX, &start().cwd);
+    session.context_mut(None).due = None;
     session.context_mut(None).opened_for.insert(project("api"));
     for (event, name, occasion) in [
         (read(), "api", Occasion::Ongoing),
