@@ -263,4 +263,3 @@ impl<'a> Hook<'a> {
         self.report.add_job(task, self.workspace.project());
     }
 }
-
