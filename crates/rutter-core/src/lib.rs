@@ -9,6 +9,7 @@ pub mod activity;
 pub mod anchor;
 pub mod capture;
 mod content;
+pub mod conversation;
 pub mod event;
 pub mod front_matter;
 pub mod guard;

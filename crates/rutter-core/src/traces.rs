@@ -74,6 +74,16 @@ impl Traces {
             || text.as_bytes().windows(START_BYTES).any(|window| self.starts.contains(window))
     }
 
+    /// The short words and the starts of the long ones.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &[u8]> {
+        self.short_words.iter().map(String::as_bytes).chain(self.starts.iter().map(Vec::as_slice))
+    }
+
+    /// The parts of `word`, which is in lower case, that may be among the [keys](Self::keys).
+    pub(crate) fn keys_in(word: &str) -> impl Iterator<Item = &[u8]> {
+        word.as_bytes().windows(word.len().clamp(MIN_WORD_BYTES, START_BYTES))
+    }
+
     /// A line of JSON with each text that has traces emptied, or `None` if there is no such text.
     /// Of a line that is not JSON, nothing is left.
     pub fn removed_from(&self, line: &str) -> Option<String> {

@@ -88,6 +88,12 @@ pub enum Error {
     /// Someone else changed a memory first.
     #[error("the memory has changed, and is at version {0} now")]
     Changed(u64),
+    /// The history was to be searched, and is turned off.
+    #[error("the history is turned off by `history.enabled`")]
+    HistoryOff,
+    /// Nothing is stored of the session with this id.
+    #[error("nothing is stored of a session with the id {0:?}")]
+    UnknownSession(String),
     /// The system gave no random bytes for an id.
     #[error("could not make an id: {0}")]
     Random(getrandom::Error),

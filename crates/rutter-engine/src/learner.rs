@@ -94,7 +94,11 @@ impl<'a> Learner<'a> {
 
     /// Learns from entries of one session's journal.
     pub(crate) fn learn(&mut self, entries: &[Entry], source: Source) -> Result<()> {
-        let findings = source.findings(entries, self.workspace);
+        self.learn_from(source.findings(entries, self.workspace), source)
+    }
+
+    /// Learns from what entries of one session's journal have shown.
+    pub(crate) fn learn_from(&mut self, findings: Findings, source: Source) -> Result<()> {
         debug!(lessons = findings.lessons.len(), "read the journal");
         self.load(findings.keys(), &findings.lessons)?;
         source.with_setting(self.workspace, |setting| self.learning.learn(findings, setting));

@@ -6,6 +6,7 @@
 
 pub mod backfill;
 mod config;
+pub mod conversations;
 mod daemon_client;
 mod daemon_rules;
 mod environment;

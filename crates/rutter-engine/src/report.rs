@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use rutter_core::activity::{Activity, Totals};
+use rutter_core::conversation::Passage;
 use rutter_core::{Kind, Memory, Origin, State};
 use rutter_store::{Log, Project, SuggestionsFile};
 use serde::Serialize;
 
-use crate::{Filter, Memories, Result};
+use crate::{Filter, Memories, Result, conversations};
 
 const MAX_LOG_BYTES: u64 = 1 << 20;
 
@@ -18,6 +19,8 @@ pub struct Why {
     /// The memory, with its origin and evidence.
     #[serde(flatten)]
     pub memory: Memory,
+    /// The turn that it came from, if the history has it.
+    pub turn: Option<Passage>,
     /// The injections that the log still holds, the oldest first.
     pub injections: Vec<Injection>,
     /// The calls that its guard stopped, as far as the log still holds them, the oldest first.
@@ -84,7 +87,8 @@ pub fn why(memories: &Memories<'_>, prefix: &str) -> Result<Why> {
         let score = line.injected.iter().find(|injected| ids.contains(&injected.id))?.score;
         Some(Injection { at: line.at, session: line.session, cue: line.cue, score })
     });
-    Ok(Why { injections: injections.collect(), stops, memory })
+    let turn = conversations::source_of(memories.workspace(), &memory.content)?;
+    Ok(Why { turn, injections: injections.collect(), stops, memory })
 }
 
 /// The project's figures.

@@ -10,7 +10,7 @@ use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::session::{Observer, PrivatePaths};
 use rutter_core::settings::Settings;
 use rutter_core::{Record, Store};
-use rutter_store::{Index, IndexCheck, Progress, Project, Repaired, Sessions, Stores, TimeBudget};
+use rutter_store::{Conversations, Index, IndexCheck, Progress, Project, Repaired, Sessions, Stores, TimeBudget};
 
 use crate::{Environment, Error, Result, StoreError, secrets};
 
@@ -103,6 +103,10 @@ impl Workspace {
     /// The stores in git, with their index and the model.
     pub fn stores(&self) -> &Stores {
         &self.stores
+    }
+
+    pub(crate) fn conversations(&self) -> Conversations {
+        Conversations::new(&self.project, self.time_budget(TimeBudget::HookWrite))
     }
 
     pub(crate) fn env(&self) -> &Environment {

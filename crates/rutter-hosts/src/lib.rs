@@ -30,7 +30,7 @@ pub use error::Error;
 pub use neutral::Neutral;
 use setup::Setup;
 pub use situation::Situation;
-use transcript::Range;
+use transcript::{Pieces, Range};
 
 /// Claude Code, whose folder also holds memories that can be imported.
 pub const CLAUDE: &dyn Host = &claude::Claude;
@@ -41,6 +41,12 @@ pub const HOSTS: [&dyn Host; 3] = [CLAUDE, &codex::Codex, &gemini::Gemini];
 /// The host with this id, if Rutter knows its settings.
 pub fn host(id: HostId) -> Option<&'static dyn Host> {
     HOSTS.into_iter().find(|host| host.capabilities().id == id)
+}
+
+/// The command line that reopens `session` in the host `id`, if Rutter knows one.
+pub fn resume_command(id: HostId, session: &str) -> Option<String> {
+    let session = shlex::try_quote(session).ok().filter(|_| session.starts_with(char::is_alphanumeric))?;
+    Some(format!("{} {session}", host(id)?.resume_command()))
 }
 
 /// The hook protocol of the host `id`. A host that Rutter does not know uses the neutral one.
@@ -117,6 +123,15 @@ pub trait Host: Protocol {
     /// The instruction files that it has loaded in `situation`. Rutter does not repeat what they say,
     /// so a file belongs here only if the host is known to load it.
     fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles;
+
+    /// Reads a whole transcript in pieces, so that memory does not grow with its size.
+    fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error>;
+
+    /// The command that reopens a session, without the session's id.
+    fn resume_command(&self) -> &'static str;
+
+    /// The variable in which the agent's shell has the session's id.
+    fn session_variable(&self) -> &'static str;
 
     /// The transcripts of sessions that started in `root` or below it. Some others may be included.
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf>;

@@ -28,6 +28,16 @@ pub(crate) fn create_dir(path: &Path) -> Result<()> {
     builder.recursive(true).create(path).io_context("create", path)
 }
 
+/// Makes the files in `dir`, which a library has created, private to their owner.
+pub(crate) fn make_private(dir: &Path) -> Result<()> {
+    #[cfg(unix)]
+    for path in list(dir) {
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+        fs::set_permissions(&path, private).io_context("protect", &path)?;
+    }
+    Ok(())
+}
+
 /// Opens a file for reading and appending, and creates it and its folder if need be.
 pub(crate) fn open(path: &Path) -> Result<File> {
     let mut options = OpenOptions::new();
@@ -184,7 +194,7 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
     }
 }
 
-fn is_absent(error: &io::Error) -> bool {
+pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 

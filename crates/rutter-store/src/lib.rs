@@ -12,6 +12,7 @@ mod backup;
 mod checkout;
 mod clones;
 mod context_file;
+mod conversations;
 mod discovery;
 mod error;
 mod files;
@@ -48,6 +49,7 @@ mod work_tree;
 
 pub use atomic::{Fsync, write_atomically};
 pub use checkout::Checkout;
+pub use conversations::{Conversations, Label, TurnIndex};
 pub use discovery::{Refusal, resolve_links};
 pub use error::{Error, Result};
 pub use followed::Followed;

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use rutter_core::remote;
 use rutter_core::session::ProjectKey;
 
+use crate::clones::KnownClone;
 use crate::discovery::{self, LOCAL_STORE, Refusal, Repository, copies, resolve_links};
 use crate::error::Result;
 use crate::files;
@@ -57,6 +58,11 @@ impl Project {
     /// The same user's project at another folder, such as the main work tree.
     pub fn discover_other(&self, dir: &Path) -> Self {
         Self::discover(dir, &self.data_dir)
+    }
+
+    /// The other clones and plain folders in which this user has run Rutter, and perhaps this one.
+    pub fn known_clones(&self) -> Vec<Self> {
+        KnownClone::all(self).into_iter().map(|(project, _)| project).collect()
     }
 
     /// The daemon's project, which has only the `user` store and sees all of it.
@@ -223,7 +229,7 @@ impl Project {
         inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
-    /// The folder of the index, the journals and session state. All of it can be deleted.
+    /// The folder of the index, the journals, session state and the history. No memory is lost with it.
     pub fn state_dir(&self) -> PathBuf {
         self.state_dir.clone()
     }

@@ -4,7 +4,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use rutter_core::HostId;
 
 use crate::commands::{
-    accept, backfill, completions, config, context, doctor, edit, export, forget, guard, handoff, import,
+    accept, backfill, completions, config, context, doctor, edit, export, forget, guard, handoff, history, import,
     init, keep, list, man, recall, reindex, remember, restore, review, serve, share, show, stats,
     sync, tidy, uninstall, why,
 };
@@ -26,6 +26,7 @@ enum Command {
     Remember(remember::Args),
     Recall(recall::Args),
     Handoff(handoff::Args),
+    History(history::Args),
     List(list::Args),
     Show(show::Args),
     Keep(keep::Args),
@@ -80,6 +81,7 @@ impl Cli {
             Command::Remember(args) => remember::run(args),
             Command::Recall(args) => recall::run(args),
             Command::Handoff(args) => handoff::run(&args),
+            Command::History(args) => history::run(args),
             Command::List(args) => list::run(args),
             Command::Show(args) => show::run(&args),
             Command::Keep(args) => keep::run(args),

@@ -146,6 +146,7 @@ fn start_in_background(job: &Job) -> Result {
     debug!(?job, "starting");
     let arguments: &[&str] = match &job.task {
         Task::Reindex => &["reindex"],
+        Task::UpdateHistory => &["history", "--update"],
         Task::Tidy => &["tidy"],
         Task::Sync(store) => &["sync", "--unattended", "--store", store.as_str()],
         Task::FollowClaudeMemory => &["import", "--from", "claude-memory", "--unattended"],

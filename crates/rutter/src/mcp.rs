@@ -5,6 +5,7 @@ use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rutter_core::conversation;
 use rutter_core::guard::Guard;
 use rutter_core::recall::render::{self, Layout};
 use rutter_core::rules::{Rule, Selection};
@@ -12,6 +13,7 @@ use rutter_core::text::printable_json;
 use rutter_core::{
     Authority, Category, Content, GuardMode, HostId, Hydration, Kind, Memory, Origin, State, Store,
 };
+use rutter_engine::conversations::TurnFilter;
 use rutter_engine::search::Found;
 use rutter_engine::{
     Answer, Filter, Kept, Memories, Mode, Remembered, Replaced, Rulebook, Workspace,
@@ -20,7 +22,7 @@ use rutter_import::Loaded;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::commands::options;
+use crate::commands::{history, options};
 use crate::error::{Error, Result};
 use crate::line_limit::LineLimit;
 use crate::{output, system};
@@ -28,11 +30,16 @@ use crate::{output, system};
 const INSTRUCTIONS: &str = "Rutter is this project's memory across sessions. When you and the \
     user settle a design or tooling choice, call `remember` with kind `decision`, and give the reason \
     and what was rejected. Also remember traps that cost you time. Call `recall` before you reopen a \
-    past choice, or when a failure looks familiar. Do not store what the code already shows, or secrets.";
+    past choice, or when a failure looks familiar, and `history` for what was said or done in earlier \
+    sessions. Do not store what the code already shows, or secrets.";
 
 /// How many memories one recall gives by default, and at most.
 const DEFAULT_LIMIT: usize = 5;
 const MAX_LIMIT: usize = 25;
+
+/// The most turns on either side of a passage, and the most bytes, in an answer from the history.
+const MAX_AROUND: usize = 3;
+const MAX_HISTORY_BYTES: usize = 16_000;
 
 /// Serves until the client closes the input.
 pub(crate) fn run(plugin_of: Option<HostId>) -> Result {
@@ -63,6 +70,32 @@ struct Recall {
     /// Only this kind: gotcha, decision, learning, blocker or rule.
     #[schemars(with = "Option<String>")]
     kind: Option<Kind>,
+}
+
+// Unknown fields are refused, because a filter that was dropped would give the wrong turns.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct History {
+    /// A question, or words that were used. Without it, the latest turns are given.
+    #[serde(default)]
+    query: String,
+    /// The most passages to give. The default is 5.
+    limit: Option<usize>,
+    /// Also give up to 3 turns before and after each passage.
+    around: Option<usize>,
+    /// Only on this day or later, like 2026-01-31.
+    since: Option<String>,
+    /// Only on this day or earlier.
+    until: Option<String>,
+    /// Only in this host: claude, codex or gemini.
+    #[schemars(with = "Option<String>")]
+    host: Option<HostId>,
+    /// Only on this branch.
+    branch: Option<String>,
+    /// Only turns that touched this file, folder or glob, from the project's root.
+    path: Option<String>,
+    /// Only in the session with this id.
+    session: Option<String>,
 }
 
 // Unknown fields are refused, because one that was dropped could hold the reason or a rule's scope.
@@ -186,6 +219,38 @@ impl Server {
             }];
             lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
             Ok(lines.join("\n"))
+        })
+    }
+
+    /// Search earlier conversations in this project, with any agent: what was asked, answered and run.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    fn history(&self, Parameters(args): Parameters<History>) -> CallToolResult {
+        answer(move |memories| {
+            let workspace = memories.workspace();
+            // Models often fill a field that they do not need with an empty string.
+            let given = |text: Option<String>| text.filter(|text| !text.is_empty());
+            let since = given(args.since).as_deref().map(options::start_of).transpose();
+            let filter = TurnFilter {
+                since: since.map_err(|_| Error::Usage("`since` must be a date like 2026-01-31"))?,
+                until: end(args.until.as_deref())?,
+                host: args.host,
+                branch: given(args.branch),
+                paths: anchors(workspace, given(args.path).as_slice()),
+                session: given(args.session).map(Into::into),
+                asking: system::asking_session(),
+            };
+            let limit = args.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
+            let around = args.around.unwrap_or_default().min(MAX_AROUND);
+            let found = history::search(workspace, &args.query, &filter, limit, around)?;
+            let in_order = |it: history::Shown| it.before.into_iter().chain([it.passage]).chain(it.after);
+            let passages: Vec<_> = found.into_iter().flat_map(in_order).collect();
+            Ok(match conversation::quoted(&passages, MAX_HISTORY_BYTES) {
+                Some((text, count)) if count < passages.len() => {
+                    format!("{text}\n{} more did not fit; narrow the search.", passages.len() - count)
+                }
+                Some((text, _)) => text,
+                None => "No past conversation matches.".to_owned(),
+            })
         })
     }
 

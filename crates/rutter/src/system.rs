@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use etcetera::BaseStrategy;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
+use rutter_core::event::SessionId;
 use rutter_core::settings::Config;
 use rutter_core::{HostId, Origin};
 use rutter_engine::{Environment, Memories, Mode, Project, Workspace};
@@ -98,6 +99,11 @@ pub(crate) fn caller() -> Origin {
         is_any_set(host.shell_variables()) || is_any_set(host.ide_variables()) && !has_terminal()
     };
     if HOSTS.into_iter().any(is_agent_of) { Origin::Agent } else { Origin::Person }
+}
+
+/// The session whose agent is at the command line, if its host says.
+pub(crate) fn asking_session() -> Option<SessionId> {
+    HOSTS.into_iter().find_map(|host| variable(host.session_variable())).map(SessionId::from)
 }
 
 /// All that the engine is told about this process.

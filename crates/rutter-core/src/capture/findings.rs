@@ -261,7 +261,7 @@ impl Occurrence {
 fn calls_by_agent(entries: &[Entry]) -> BTreeMap<Option<&str>, Vec<ParsedCall<'_>>> {
     let mut remarks = HashMap::new();
     for entry in entries {
-        if let Item::Remark { after_call: Some(call), text } = &entry.item {
+        if let Item::Remark { after_call: Some(call), text, .. } = &entry.item {
             // A retry can reuse the id of the failed call. Keep the first remark, which is about
             // the failure.
             remarks.entry(call.as_str()).or_insert(text.as_str());

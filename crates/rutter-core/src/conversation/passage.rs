@@ -20,8 +20,7 @@ const WINDOW_CHARS: usize = Passage::MAX_CHARS - CONTINUED_LABEL_CHARS;
 const CLUSTER_CHARS: usize = 400;
 
 /// How soon the repeats of a term stop counting, in a cluster and in a passage.
-const CLUSTER_SATURATION: f32 = 0.5;
-const WINDOW_SATURATION: f32 = 1.2;
+const SATURATION: f32 = 1.2;
 
 /// What two terms that stand together add, as a share of the lesser one's weight.
 const PAIR_SHARE: f32 = 0.5;
@@ -128,7 +127,7 @@ impl Query {
     fn best_cluster(&self, lines: &[Line<'_>]) -> f32 {
         let starts = (0..lines.len()).filter(|&start| !lines[start].hits.is_empty());
         let clusters = starts.map(|start| &lines[window(lines, start, CLUSTER_CHARS)]);
-        clusters.map(|lines| self.weight_in(lines, CLUSTER_SATURATION, 0.0)).fold(0.0, f32::max)
+        clusters.map(|lines| self.weight_in(lines, 0.0)).fold(0.0, f32::max)
     }
 
     fn pairs(&self, lines: &[Line<'_>]) -> f32 {
@@ -144,7 +143,7 @@ impl Query {
         let is_short = whole.end == lines.len();
         let scored = |start: usize| {
             let window = window(lines, start, WINDOW_CHARS);
-            let weight = self.weight_in(&lines[window.clone()], WINDOW_SATURATION, TAIL_DISCOUNT);
+            let weight = self.weight_in(&lines[window.clone()], TAIL_DISCOUNT);
             (weight * preference(&lines[start]), window)
         };
         let mut windows: Vec<_> = (0..lines.len()).map(scored).collect();
@@ -167,7 +166,7 @@ impl Query {
         best
     }
 
-    fn weight_in(&self, lines: &[Line<'_>], saturation: f32, tail_discount: f32) -> f32 {
+    fn weight_in(&self, lines: &[Line<'_>], tail_discount: f32) -> f32 {
         if lines.iter().all(|line| line.hits.is_empty()) {
             return 0.0;
         }
@@ -180,7 +179,7 @@ impl Query {
             offset += line.width;
         }
         let terms = self.terms.iter().zip(counts);
-        terms.map(|(term, count)| term.weight * bm25(count, 1.0, saturation)).sum()
+        terms.map(|(term, count)| term.weight * bm25(count, 1.0, SATURATION)).sum()
     }
 
     fn passage(&self, turn: &Turn, lines: &[Line<'_>], window: Range<usize>) -> Passage {

@@ -22,6 +22,7 @@ const MAX_IDS: usize = 100;
 #[derive(Debug)]
 pub struct Turns {
     host: HostId,
+    branch: Option<String>,
     turns: VecDeque<Turn>,
     /// The size of all but the last turn.
     bytes: usize,
@@ -32,13 +33,20 @@ pub struct Turns {
 impl Turns {
     /// No turns yet, of a session in `host`.
     pub fn new(host: HostId) -> Self {
-        Self { host, turns: VecDeque::new(), bytes: 0, is_closed: true }
+        Self { host, branch: None, turns: VecDeque::new(), bytes: 0, is_closed: true }
+    }
+
+    /// Notes the branch of the turns that begin from here on.
+    pub fn set_branch(&mut self, branch: Option<String>) {
+        self.branch = branch;
     }
 
     /// Takes in the next entry.
     pub fn add(&mut self, entry: &Entry) {
         match &entry.item {
             Item::Call(call) => add_call(self.current(entry), call),
+            Item::Head(head) => self.set_branch(head.branch.clone()),
+            Item::Todos { .. } => {}
             // What a subagent writes goes to its parent, who reports what matters of it.
             _ if entry.agent.is_some() => {}
             Item::Prompt { text, is_rejection: true, .. } => add_comment(self.current(entry), text),
@@ -86,7 +94,7 @@ impl Turns {
                 session: entry.session.clone(),
                 host: self.host,
                 at: entry.at,
-                branch: None,
+                branch: self.branch.clone(),
                 prompt: String::new(),
                 comments: Vec::new(),
                 replies: Vec::new(),
@@ -97,6 +105,22 @@ impl Turns {
             });
         }
         self.turns.back_mut().expect("an open turn is in the list")
+    }
+}
+
+impl Turn {
+    /// Takes in the commands and files of `subagent`, whose transcript is a file of its own.
+    pub fn add_work_of(&mut self, subagent: &Self) {
+        let lists = [
+            (&mut self.commands, &subagent.commands, MAX_COMMANDS),
+            (&mut self.files, &subagent.files, MAX_FILES),
+            (&mut self.ids, &subagent.ids, MAX_IDS),
+        ];
+        for (list, items, max) in lists {
+            for item in items {
+                add_new(list, item, max);
+            }
+        }
     }
 }
 

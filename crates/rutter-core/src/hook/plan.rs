@@ -1,6 +1,7 @@
 //! Deciding what a hook does at each moment of a session.
 
 use super::Search;
+use crate::conversation::Question;
 use crate::event::{Action, Capabilities, Event, Moment, Start};
 use crate::handoff::{Due, Wish};
 use crate::session::{ProjectKey, SessionState};
@@ -48,6 +49,11 @@ pub enum Step {
     GiveHandoff(Offer),
     /// Read the journal on into the session's hand-offs.
     WriteHandoff,
+    /// Inject the passages of the history that answer the prompt, unless something else has.
+    GivePassages(Question),
+    /// Read the journal on into the history. If that is turned off, the entries are passed over, so
+    /// that turning it on again does not store them.
+    KeepTurns,
     /// Note the command line among the context's latest failures, and perhaps ask about one of those.
     Watch {
         /// Whether the agent may be asked.
@@ -151,6 +157,7 @@ pub fn plan(
             planner.deliver(occasion, Vec::from_iter(Search::for_prompt(&prompt.typed)), max_bytes);
             if is_main_agent {
                 planner.give_handoff(event, session);
+                planner.give_passages(&prompt.typed);
                 let may_ask = settings.injects() && settings.capture.asks;
                 planner.before_reply_if_capturing([Step::Hear { may_ask }]);
                 planner.after_reply_if_capturing([Step::LearnWhatWasHeard]);
@@ -178,6 +185,7 @@ pub fn plan(
             ];
             planner.before_reply_if_capturing(steps);
             planner.write_handoff();
+            planner.after_reply_if_capturing([Step::KeepTurns]);
             planner.plan.after_reply.push(Step::NoteRun);
         }
         Moment::TurnEnd(_) | Moment::Remark(_) | Moment::Todos(_) => {
@@ -191,6 +199,7 @@ pub fn plan(
                 Step::Learn,
             ]);
             planner.write_handoff();
+            planner.after_reply_if_capturing([Step::KeepTurns]);
             planner.plan.after_reply.extend([Step::CleanUp, Step::NoteRun]);
             planner.sync();
         }
@@ -289,6 +298,12 @@ impl Planner<'_> {
         let wish = wish.filter(|wish| !session.has_worked || wish.looks_elsewhere());
         if due.is_some() || wish.is_some() {
             self.plan.before_reply.push(Step::GiveHandoff(Offer { due, wish }));
+        }
+    }
+
+    fn give_passages(&mut self, prompt: &str) {
+        if self.settings.history.enabled && self.settings.injects() {
+            self.plan.before_reply.extend(Question::in_prompt(prompt).map(Step::GivePassages));
         }
     }
 

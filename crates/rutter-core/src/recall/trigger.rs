@@ -69,6 +69,11 @@ impl Trigger {
         })
     }
 
+    /// Whether the prompt certainly asks about the past.
+    pub fn is_certain(&self) -> bool {
+        self.threshold < UNCERTAIN_THRESHOLD
+    }
+
     /// Whether the prompt names a topic. "What was the blocker?" does not.
     pub fn has_topic(&self) -> bool {
         super::terms::of(&self.topic).iter().any(|term| !super::terms::is_common(term))

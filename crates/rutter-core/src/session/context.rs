@@ -42,6 +42,8 @@ pub struct ContextState {
     pub handoffs: BTreeSet<Digest>,
     /// What it is still to be given of hand-offs since its start.
     pub due: Option<Due>,
+    /// The digest of each passage of the history that it holds.
+    pub passages: BTreeSet<Digest>,
     /// The latest failures, and the asks about them.
     pub watch: Watch,
     /// The digest of each call that a guard has stopped as a reminder, with its rule, the oldest first.

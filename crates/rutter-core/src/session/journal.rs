@@ -52,6 +52,9 @@ pub enum Item {
         after_call: Option<String>,
         /// The start of what the agent wrote.
         text: String,
+        /// Whether the next prompt stands before it in the journal, as after an interrupted turn.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_late: bool,
     },
     /// The agent changed its plan or its to-do list. This too is copied from the transcript.
     Todos {

@@ -18,8 +18,9 @@ use crate::text;
 /// How much of a text, or of each end of an output, is redacted and read.
 pub(super) const MAX_READ_BYTES: usize = 32 * 1024;
 
-/// How much of a prompt, a remark or a comment the journal keeps.
-const MAX_PROSE_BYTES: usize = 8 * 1024;
+/// How much of a prompt, a remark or a comment the journal keeps. It is well short of what is read,
+/// so that a secret which reading cut in two is not kept.
+const MAX_PROSE_BYTES: usize = 24 * 1024;
 
 /// How many files of one patch are recorded and searched by.
 const MAX_EDITED_FILES: usize = 32;
@@ -88,7 +89,7 @@ impl Observer<'_> {
                 observation.touched_paths = self.touched_paths(call, &event.cwd, &observation.cue);
                 recorded.map(Item::Call)
             }
-            Moment::Remark(text) => Some(Item::Remark { after_call: None, text: self.prose(text) }),
+            Moment::Remark(text) => Some(Item::Remark { after_call: None, text: self.prose(text), is_late: false }),
             Moment::Todos(change) => Some(Item::Todos { change: change.map_texts(|text| self.prose(text)) }),
             Moment::TurnEnd(text) => Some(Item::TurnEnd { text: self.prose(text) }),
         };
@@ -108,9 +109,14 @@ impl Observer<'_> {
 
     /// The journal entries for those events of a transcript whose moment `is_wanted`.
     pub fn entries(&self, events: &[TimedEvent], is_wanted: fn(&Moment) -> bool) -> Vec<Entry> {
+        self.entries_in(&mut PrivateTurn::default(), events, is_wanted)
+    }
+
+    /// Like [`Self::entries`], for a piece of a transcript that begins in the course of `turn`.
+    pub fn entries_in(&self, turn: &mut PrivateTurn, events: &[TimedEvent], is_wanted: fn(&Moment) -> bool) -> Vec<Entry> {
         let mut entries = Vec::new();
         let mut previous_call = None;
-        let mut turn = PrivateTurn::default();
+        let mut before_last_prompt = 0;
         for TimedEvent { at, event } in events {
             let is_wanted = is_wanted(&event.moment);
             // Any event may make its turn private.
@@ -130,6 +136,14 @@ impl Observer<'_> {
                 Moment::Tool(call) => Some(call.id.clone()),
                 _ => None,
             };
+            if !is_wanted && matches!(event.moment, Moment::Prompt(_)) {
+                before_last_prompt = entries.len();
+            }
+        }
+        for entry in &mut entries[..before_last_prompt] {
+            if let Item::Remark { is_late, .. } = &mut entry.item {
+                *is_late = true;
+            }
         }
         entries
     }

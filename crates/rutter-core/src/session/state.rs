@@ -77,6 +77,8 @@ pub struct JournalState {
     pub root: String,
     /// The byte offset up to which lessons have been learned and stored.
     pub learned_to: u64,
+    /// The byte offset up to which its turns are in the history.
+    pub kept_to: u64,
     /// The digest of what the journal last says is checked out.
     pub head: Option<Digest>,
     /// The keys of the memories that were written from it, the oldest first.
@@ -190,6 +192,16 @@ impl SessionState {
     /// Records that lessons have been learned from the journal in `project` up to `offset`.
     pub fn set_learned_to(&mut self, project: &ProjectKey, offset: u64) {
         self.journals.entry(project.clone()).or_default().learned_to = offset;
+    }
+
+    /// The offset up to which the turns of the journal in `project` are in the history.
+    pub fn kept_to(&self, project: &ProjectKey) -> u64 {
+        self.journals.get(project).map_or(0, |journal| journal.kept_to)
+    }
+
+    /// Records that the turns of the journal in `project` are in the history up to `offset`.
+    pub fn set_kept_to(&mut self, project: &ProjectKey, offset: u64) {
+        self.journals.entry(project.clone()).or_default().kept_to = offset;
     }
 
     /// The context of a subagent, if it is known, or with `None` that of the main agent.

@@ -62,6 +62,9 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
     "capture.enabled": ValueType::Bool,
     "capture.threshold": ValueType::Threshold,
     "handoff.enabled": ValueType::Bool,
+    "history.enabled": ValueType::Bool,
+    "history.max_days": ValueType::Limit,
+    "history.max_megabytes": ValueType::Limit,
     "injection.enabled": ValueType::Bool,
     "injection.hydration": ValueType::OneOf(Hydration::WORDS),
     "injection.hook_multipliers.Read": ValueType::Multiplier,
@@ -97,7 +100,7 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
 const USER_ONLY: [&str; 3] = ["daemon", "qdrant", "user_remote"];
 
 /// The keys that have the text of sessions stored.
-const STORING: &[&str] = &["enabled", "capture.enabled", "handoff.enabled"];
+const STORING: &[&str] = &["enabled", "capture.enabled", "handoff.enabled", "history.enabled"];
 
 /// The result of validating one value.
 pub(super) struct Validated {
@@ -238,6 +241,7 @@ impl ValueType {
             Self::Url if !text.is_empty() && !is_loopback(text) => Some("name another machine"),
             Self::Bool if key == "auto_sync" && *new == true => Some("have memories sent"),
             Self::Bool if STORING.contains(&key) && *new == true => Some("store what you turned off"),
+            Self::Limit if key.starts_with("history.") => Some("change how much of your history is kept"),
             Self::Path => Some("choose the file that your rules are written to"),
             Self::OneOf(_)
                 if key.ends_with("injection_method") && text == Method::File.as_str() =>

@@ -78,6 +78,11 @@ impl Layer {
             || ollama_host.is_some_and(|url| !is_loopback(url))
     }
 
+    /// Whether it sets any key of the history.
+    pub fn configures_history(&self) -> bool {
+        self.get("history").is_some()
+    }
+
     /// Whether it sets any key for the injection of rules.
     pub fn configures_rules(&self) -> bool {
         self.get("context_injection").is_some()

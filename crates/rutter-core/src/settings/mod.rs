@@ -1,6 +1,7 @@
 //! The settings that users can change, and how files and environment variables are merged into them.
 
 mod context;
+mod history;
 mod keys;
 mod layer;
 mod resolve;
@@ -12,6 +13,7 @@ mod trust;
 use serde::{Deserialize, Serialize};
 
 pub use context::{ContextInjection, Delivery, RuleSelection, TokenManagement, Tools};
+pub use history::HistorySettings;
 pub use layer::Layer;
 pub use resolve::Config;
 pub use services::{Daemon, Qdrant};
@@ -30,6 +32,8 @@ pub struct Settings {
     pub capture: Capture,
     /// Whether a session leaves a hand-off for the next.
     pub handoff: Handoff,
+    /// Whether past conversations are kept on this machine, and how much of them.
+    pub history: HistorySettings,
     /// How memories are injected into an agent's context.
     pub injection: Injection,
     /// How standing rules are injected into an agent's context.
@@ -193,6 +197,7 @@ impl Default for Settings {
             enabled: true,
             capture: Capture::default(),
             handoff: Handoff::default(),
+            history: HistorySettings::default(),
             injection: Injection::default(),
             context_injection: ContextInjection::default(),
             private_paths: Vec::new(),

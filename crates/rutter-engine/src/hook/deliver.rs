@@ -61,6 +61,7 @@ impl Hook<'_> {
 
         let composed = self.compose(request, material)?;
         self.reply.context = composed.reply.context;
+        self.is_answered = !composed.answers.memories.is_empty();
         self.log_activity(&self.observation.cue, composed.answers, choice.recurred);
         self.log_activity(&Cue::default(), composed.brief, None);
         if let Some(opening) = opening.filter(|_| composed.has_opened)

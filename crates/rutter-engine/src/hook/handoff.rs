@@ -30,6 +30,7 @@ impl Hook<'_> {
             Some(wish) => self.answer_wish(wish)?,
             None => false,
         };
+        self.is_answered |= has_answered;
         let Some(due) = offer.due else { return Ok(()) };
         let reader = HandoffReader::new(&self.workspace, self.input.read_transcript);
         let text = match due {

@@ -53,9 +53,10 @@ impl Hook<'_> {
             let project = workspace.project();
             for journal in Journal::all(project) {
                 if *journal.session() == own || journal.is_abandoned() {
-                    let session = self.sessions.open(journal.session());
+                    let mut session = self.sessions.open(journal.session());
                     let learned_to = session.state().learned_to(&project.key());
                     if !workspace.settings().captures() || !journal.has_lines_after(learned_to)? {
+                        self.keep_last_turn(workspace, &journal, &mut session)?;
                         journal.remove()?;
                         Handoffs::new(project).rewind(journal.session())?;
                     }
@@ -90,10 +91,14 @@ pub(super) fn append(
 ) -> Result<()> {
     // A resumed session starts a new journal, to which the old offset does not apply.
     let key = project.key();
-    let was_removed = journal.size() < session.state().learned_to(&key);
+    let state = session.state();
+    let was_removed = journal.size() < state.learned_to(&key).max(state.kept_to(&key));
     journal.append(lines)?;
     if was_removed {
-        session.update(|state| state.set_learned_to(&key, 0))?;
+        session.update(|state| {
+            state.set_learned_to(&key, 0);
+            state.set_kept_to(&key, 0);
+        })?;
     }
     Ok(())
 }

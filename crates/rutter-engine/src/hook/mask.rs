@@ -25,10 +25,10 @@ impl Hook<'_> {
         // The mark is cleared first, so that work which outlasts a hook does not stall every later one.
         self.session.update(|state| state.has_new_secrets = false)?;
         let visited = self.other_visited_projects();
-        let mut purges = Vec::new();
+        let mut jobs = Vec::new();
         let mut workspaces = [&self.workspace].into_iter().chain(&visited);
-        let masked = workspaces.try_for_each(|workspace| self.mask_in(workspace, &mut purges));
-        self.report.jobs.extend(purges);
+        let masked = workspaces.try_for_each(|workspace| self.mask_in(workspace, &mut jobs));
+        self.report.jobs.extend(jobs);
         if masked.is_err() {
             self.session.update(|state| state.has_new_secrets = true)?;
         }
@@ -38,8 +38,9 @@ impl Hook<'_> {
         }
     }
 
-    /// Adds a job to `purges` for each lesson that held a secret, since a purge is too slow for a hook.
-    fn mask_in(&self, workspace: &Workspace, purges: &mut Vec<Job>) -> Result<()> {
+    /// Adds to `jobs` what is too slow for a hook: purging a lesson that held a secret, and indexing
+    /// the history anew.
+    fn mask_in(&self, workspace: &Workspace, jobs: &mut Vec<Job>) -> Result<()> {
         let project = workspace.project();
         // No lesson may be made from a line while it is being written over.
         let _lock = Lock::Learning.take(project, TimeBudget::HookWrite.wait())?;
@@ -55,11 +56,14 @@ impl Hook<'_> {
             })?;
         }
         Handoffs::new(project).mask_again(&redactor)?;
+        if workspace.conversations().mask_again(session_id, &redactor)? {
+            jobs.push(Job { task: Task::UpdateHistory, root: project.root().to_owned() });
+        }
         SuggestionsFile::new(project).mask_again(&redactor)?;
 
         for history in histories(workspace, session.state().lessons(&project.key()))? {
             if let Some((original, copy)) = replace_if_leaking(workspace, &history, &redactor)? {
-                purges.push(Job { task: Task::Purge(original), root: project.root().to_owned() });
+                jobs.push(Job { task: Task::Purge(original), root: project.root().to_owned() });
                 let copy = [copy.as_str().to_owned()];
                 session.update(|state| state.add_lessons(&project.key(), &copy))?;
             }

@@ -4,6 +4,7 @@
 //! [`Hook::finish`] runs the rest. So nothing that goes wrong in learning can hold back an injection.
 
 mod announce;
+mod conversations;
 mod deliver;
 mod follow;
 mod guard;
@@ -85,6 +86,8 @@ pub struct Hook<'a> {
     entry_offset: u64,
     /// Whether the prompt has words that may be worth keeping.
     has_heard: bool,
+    /// Whether a memory or a hand-off has answered the prompt.
+    is_answered: bool,
     plan: Plan,
     reply: Reply,
     report: HookReport,
@@ -145,6 +148,7 @@ impl<'a> Hook<'a> {
             loaded: OnceCell::new(),
             entry_offset: 0,
             has_heard: false,
+            is_answered: false,
             plan,
             reply,
             report,
@@ -195,6 +199,8 @@ impl<'a> Hook<'a> {
             Step::Deliver(request) => self.deliver(request),
             Step::GiveHandoff(offer) => self.give_handoff(offer),
             Step::WriteHandoff => self.write_handoff(),
+            Step::GivePassages(question) => self.give_passages(question),
+            Step::KeepTurns => self.keep_turns(),
             Step::Watch { may_ask } => self.watch(*may_ask),
             Step::Hear { may_ask } => self.hear(*may_ask),
             Step::LearnWhatWasHeard if !self.has_heard => Ok(()),

@@ -33,6 +33,8 @@ pub struct Job {
 pub enum Task {
     /// Rebuild the index.
     Reindex,
+    /// Bring the history's index up to date, and apply its limits.
+    UpdateHistory,
     /// Have a model reword the titles of new lessons.
     Tidy,
     /// Exchange this store with its remote.

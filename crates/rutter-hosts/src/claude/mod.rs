@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::settings::read_or_default;
 use crate::setup::{AllowList, Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
-use crate::transcript::Range;
+use crate::transcript::{Pieces, Range};
 use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User};
 
 const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
@@ -151,6 +151,18 @@ impl Host for Claude {
 
     fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
         instructions::files(user, situation)
+    }
+
+    fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
+        transcript::read_pieces(path, pieces)
+    }
+
+    fn resume_command(&self) -> &'static str {
+        "claude --resume"
+    }
+
+    fn session_variable(&self) -> &'static str {
+        "CLAUDE_CODE_SESSION_ID"
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

@@ -1,9 +1,10 @@
 //! Claude Code's transcripts, as the events that its hooks would have reported.
 
 use std::collections::HashMap;
-use std::fs;
+use std::{fs, mem};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transcript};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -13,7 +14,7 @@ use super::folders;
 use super::wire::{Block, Line};
 use crate::json_text::{JsonText, text};
 use crate::payload::{ToolInput, parse_or_default};
-use crate::transcript::{self, Range};
+use crate::transcript::{self, LineReader, Piece, Pieces, Range};
 use crate::{Error, prompt, todos};
 
 /// A result that starts with one of these is from a call that was not run or was left running.
@@ -38,21 +39,34 @@ pub(super) fn find(config_dir: &Path, root: &Path) -> Vec<PathBuf> {
 
 pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
     let mut reader = Reader::default();
-    let end = transcript::for_each_line(path, range, |line, _| {
-        if let Ok(line) = serde_json::from_str(line) {
-            reader.line(line);
-        }
-    })?;
+    let end = transcript::for_each_line(path, range, |line, _| reader.read_line(line))?;
     Ok(Transcript { events: transcript::with_turn_ends(reader.events), end })
+}
+
+pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
+    pieces.read(path, Reader::default())
 }
 
 #[derive(Default)]
 struct Reader {
+    branches: Vec<(Timestamp, Option<String>)>,
     events: Vec<TimedEvent>,
     /// The calls whose result has not come yet, by id, each with the folder that it started in.
     pending: HashMap<String, (Call, PathBuf)>,
     /// The same for the calls that change the plan, each as its tool and its input.
     pending_todos: HashMap<String, (String, Value)>,
+}
+
+impl LineReader for Reader {
+    fn read_line(&mut self, line: &str) {
+        if let Ok(line) = serde_json::from_str(line) {
+            self.line(line);
+        }
+    }
+
+    fn take(&mut self) -> Piece {
+        Piece { events: mem::take(&mut self.events), branches: mem::take(&mut self.branches) }
+    }
 }
 
 impl Reader {
@@ -66,6 +80,10 @@ impl Reader {
         let session = text(line.session_id);
         let prompt_id = text(line.prompt_id);
         let cwd = PathBuf::from(text(line.cwd));
+        let branch = Some(text(line.git_branch)).filter(|name| !name.is_empty() && name != "HEAD");
+        if self.branches.last().is_none_or(|(_, last)| *last != branch) {
+            self.branches.push((line.timestamp, branch));
+        }
         for block in blocks(message.content) {
             let found = match (line.kind.as_str(), block.kind.as_str()) {
                 // A subagent's prompt is written by its parent, not by the user.

@@ -39,6 +39,7 @@ pub(super) struct Line<'a> {
     pub(super) prompt_id: Option<JsonText>,
     pub(super) agent_id: Option<JsonText>,
     pub(super) cwd: Option<JsonText>,
+    pub(super) git_branch: Option<JsonText>,
     pub(super) is_sidechain: Option<bool>,
     pub(super) is_meta: Option<bool>,
     pub(super) is_compact_summary: Option<bool>,

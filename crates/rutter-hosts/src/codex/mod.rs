@@ -13,7 +13,7 @@ use rutter_core::instructions::HostFiles;
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use crate::setup::{Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
-use crate::transcript::Range;
+use crate::transcript::{Pieces, Range};
 use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User};
 
 /// The limit that Rutter sets on the context of a start hook. Codex counts four bytes as a token.
@@ -143,6 +143,18 @@ impl Host for Codex {
 
     fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
         instructions::files(user, situation)
+    }
+
+    fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
+        transcript::read_pieces(path, pieces)
+    }
+
+    fn resume_command(&self) -> &'static str {
+        "codex resume"
+    }
+
+    fn session_variable(&self) -> &'static str {
+        "CODEX_THREAD_ID"
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

@@ -5,6 +5,7 @@
 //! read with certainty.
 
 use std::collections::HashMap;
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -14,7 +15,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::patch;
-use crate::transcript::{self, Range};
+use crate::transcript::{self, LineReader, Piece, Pieces, Range};
 use crate::{Error, prompt, todos};
 
 /// How much of a transcript's end is searched for a command that has just finished. The small size
@@ -65,18 +66,12 @@ pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
     if let Some(header) = header(path) {
         reader.note_session(&header);
     }
-    let end = transcript::for_each_line(path, range, |line, _| {
-        if let Ok(line) = serde_json::from_str(line) {
-            reader.line(&line);
-        }
-    })?;
-    // Some clients write both formats, so only one of them is used.
-    let items_have_calls =
-        reader.items.iter().any(|item| matches!(item.event.moment, Moment::Tool(_)));
-    let is_todos = |it: &TimedEvent| matches!(it.event.moment, Moment::Todos(_));
-    let use_items = items_have_calls || reader.legacy.iter().all(is_todos);
-    let events = if use_items { reader.items } else { reader.legacy };
-    Ok(Transcript { events: transcript::with_turn_ends(events), end })
+    let end = transcript::for_each_line(path, range, |line, _| reader.read_line(line))?;
+    Ok(Transcript { events: transcript::with_turn_ends(reader.take().events), end })
+}
+
+pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
+    pieces.read(path, Reader::default())
 }
 
 /// A moment and the folder that it happened in, which is empty for the session's own folder.
@@ -88,12 +83,35 @@ struct Reader {
     agent: Option<String>,
     /// The folder that the session started in.
     cwd: PathBuf,
+    /// The branch that it started on.
+    branch: Option<String>,
+    /// Whether a call has come in the newer format.
+    items_have_calls: bool,
     /// The events in the newer format.
     items: Vec<TimedEvent>,
     /// The events in the legacy format.
     legacy: Vec<TimedEvent>,
     /// The calls in the legacy format whose output has not come yet, by id, each with its folder.
     pending: HashMap<String, (Call, PathBuf)>,
+}
+
+impl LineReader for Reader {
+    fn read_line(&mut self, line: &str) {
+        if let Ok(line) = serde_json::from_str(line) {
+            self.line(&line);
+        }
+    }
+
+    /// Some clients write both formats, so only one of them is used.
+    fn take(&mut self) -> Piece {
+        let items = mem::take(&mut self.items);
+        let legacy = mem::take(&mut self.legacy);
+        self.items_have_calls |= items.iter().any(|it| matches!(it.event.moment, Moment::Tool(_)));
+        let is_todos = |it: &TimedEvent| matches!(it.event.moment, Moment::Todos(_));
+        let use_items = self.items_have_calls || legacy.iter().all(is_todos);
+        let branches = vec![(Timestamp::MIN, self.branch.clone())];
+        Piece { events: if use_items { items } else { legacy }, branches }
+    }
 }
 
 impl Reader {
@@ -105,6 +123,7 @@ impl Reader {
             payload["session_id"].as_str().unwrap_or(&thread).clone_into(&mut self.session);
             self.agent = (self.session != thread).then_some(thread);
             self.cwd = text(&payload["cwd"]).into();
+            self.branch = payload["git"]["branch"].as_str().map(str::to_owned);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod document;
 mod event;
 mod instructions;
 mod transcript;
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::settings::read_or_default;
 use crate::setup::{ALLOWED_TOOLS, Hook, JsonFile, MARK, Registry, Setup, Shortcut};
-use crate::transcript::Range;
+use crate::transcript::{Pieces, Range};
 use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User, payload};
 
 const HOOK_TIMEOUT_MILLISECONDS: u32 = 5000;
@@ -129,6 +130,18 @@ impl Host for Gemini {
 
     fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
         instructions::files(user, situation)
+    }
+
+    fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
+        transcript::read_pieces(path, pieces)
+    }
+
+    fn resume_command(&self) -> &'static str {
+        "gemini --resume"
+    }
+
+    fn session_variable(&self) -> &'static str {
+        "GEMINI_SESSION_ID"
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

@@ -14,9 +14,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::document::Document;
 use super::event::{call, content, dir_of, without_injections};
 use crate::payload::parse_or_default;
-use crate::transcript::{self, Range};
+use crate::transcript::{self, LineReader, Piece, Pieces, Range};
 use crate::{Error, prompt, todos};
 
 /// How far before the unread part a read looks for earlier states of the messages in it. Only the
@@ -91,25 +92,72 @@ pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
         Err(_) => header_line.unwrap_or_default(),
     };
 
-    let mut folders = path.ancestors().take(PROJECT_FOLDER_ANCESTORS);
-    let project = folders.find_map(project_of).unwrap_or_default();
-    let is_subagent = header.kind.is_some_and(|kind| kind != "main");
-    let mut events = Vec::new();
-    for message in &states.unread {
-        let earlier = states.already_read.get(&message.id);
-        let reported = earlier.map(|earlier| moments(earlier, is_subagent)).unwrap_or_default();
-        for found in moments(message, is_subagent) {
-            if reported.contains(&found) {
-                continue;
-            }
-            let (moment, dir) = found;
-            let cwd = dir.map_or_else(|| project.clone(), |dir| project.join(dir));
-            let mut event = Event::new(header.session_id.as_str().into(), cwd, moment);
-            event.agent = is_subagent.then(|| header.session_id.clone());
-            events.push(TimedEvent { at: message.timestamp, event });
-        }
-    }
+    let events = Reader::new(path, header, states).take().events;
     Ok(Transcript { events: transcript::with_turn_ends(events), end })
+}
+
+pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
+    let first_line = transcript::first_line(path).unwrap_or_default();
+    let header_line = serde_json::from_str::<Header<'_>>(&first_line).ok();
+    if let Some(header) = header_line.filter(|header| header.messages.is_empty()) {
+        return pieces.read(path, Reader::new(path, header, MessageStates::default()));
+    }
+    // A pipe has no size, and opening it would block.
+    if transcript::size(path)? == 0 {
+        return Ok(());
+    }
+    let read = || {
+        let Some(document) = Document::open(path)? else { return Ok(()) };
+        let Ok(header) = serde_json::from_str(&document.header) else { return Ok(()) };
+        let reader = Reader::new(path, header, MessageStates::default());
+        pieces.read_lines(document.messages(), reader)
+    };
+    read().map_err(|source| transcript::read_error(path, source))
+}
+
+struct Reader {
+    session: String,
+    is_subagent: bool,
+    project: PathBuf,
+    states: MessageStates,
+}
+
+impl Reader {
+    fn new(path: &Path, header: Header<'_>, states: MessageStates) -> Self {
+        let mut folders = path.ancestors().take(PROJECT_FOLDER_ANCESTORS);
+        let project = folders.find_map(project_of).unwrap_or_default();
+        let is_subagent = header.kind.is_some_and(|kind| kind != "main");
+        Self { session: header.session_id, is_subagent, project, states }
+    }
+}
+
+impl LineReader for Reader {
+    fn read_line(&mut self, line: &str) {
+        self.states.add(line, u64::MAX);
+    }
+
+    fn take(&mut self) -> Piece {
+        let Self { session, is_subagent, project, states } = self;
+        let mut events = Vec::new();
+        for message in &states.unread {
+            let earlier = states.already_read.get(&message.id);
+            let reported = earlier.map(|it| moments(it, *is_subagent)).unwrap_or_default();
+            for found in moments(message, *is_subagent) {
+                if reported.contains(&found) {
+                    continue;
+                }
+                let (moment, dir) = found;
+                let cwd = dir.map_or_else(|| project.clone(), |dir| project.join(dir));
+                let mut event = Event::new(session.as_str().into(), cwd, moment);
+                event.agent = is_subagent.then(|| session.clone());
+                events.push(TimedEvent { at: message.timestamp, event });
+            }
+        }
+        // Only the latest messages still change, so those of earlier pieces can go.
+        states.already_read = states.unread.drain(..).map(|it| (it.id.clone(), it)).collect();
+        states.positions.clear();
+        Piece { events, branches: Vec::new() }
+    }
 }
 
 /// The offset at which `part` ends in `whole`, of which it is a slice.

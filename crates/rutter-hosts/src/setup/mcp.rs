@@ -15,7 +15,7 @@ const SERVER: &str = "rutter";
 const KEEP: &str = "keep";
 
 /// The MCP tools that run without a prompt.
-pub const ALLOWED_TOOLS: [&str; 4] = ["recall", "show", "rules", KEEP];
+pub const ALLOWED_TOOLS: [&str; 5] = ["recall", "history", "show", "rules", KEEP];
 
 /// Where a host lists its MCP servers.
 #[derive(Debug)]

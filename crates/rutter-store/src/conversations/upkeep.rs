@@ -1,6 +1,7 @@
 //! Bringing the index up to date, and keeping the history within its limits.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
@@ -21,8 +22,8 @@ use crate::time_budget::TimeBudget;
 const MAX_PENDING_BYTES: u64 = 32 << 10;
 const MAX_PENDING_CONVERSATIONS: usize = 16;
 
-/// A hook does not search while more than this is pending.
-const MAX_PENDING_BYTES_FOR_A_HOOK: u64 = 1 << 20;
+/// While more than this is pending, a command updates the index first and a hook does not search.
+const MAX_BYTES_IN_MEMORY: u64 = 256 << 10;
 
 /// The limits are applied at least this often, as long as the project is in use.
 const UPDATE_INTERVAL: Duration = Duration::from_hours(24);
@@ -34,7 +35,7 @@ impl Conversations {
         let changes = notes.changes();
         Ok(notes.ask_for_rebuild()
             || changes.len() > MAX_PENDING_CONVERSATIONS
-            || self.size_of(changes) > MAX_PENDING_BYTES
+            || self.size_of(&changes) > MAX_PENDING_BYTES
             || files::age(&self.lock_file()) > UPDATE_INTERVAL)
     }
 
@@ -59,23 +60,29 @@ impl Conversations {
         self.may_have_index() && matches!(self.lock_index(Duration::ZERO), Err(Error::Busy(_)))
     }
 
+    /// Whether so much is missing from the index that an update is quicker than reading it in memory.
+    pub fn is_far_behind(&self) -> Result<bool> {
+        let (_, changes) = self.parts(false)?;
+        Ok(self.size_of(&changes) > MAX_BYTES_IN_MEMORY)
+    }
+
     /// The index, with what is pending added in memory. `without_disk` reads all turns that way.
     pub fn index(&self, without_disk: bool) -> Result<TurnIndex<'_>> {
-        // The notes come first: an update removes them only after it has committed their turns.
-        let mut changes = self.pending().read()?.changes();
-        let dir = Some(self.index_dir()).filter(|dir| !without_disk && dir.is_dir());
-        if dir.is_none() {
-            changes = self.all().iter().map(|conversation| (conversation.id(), 0)).collect();
-        }
-        if self.budget != TimeBudget::Command && self.size_of(changes.clone()) > MAX_PENDING_BYTES_FOR_A_HOOK {
+        let (dir, changes) = self.parts(without_disk)?;
+        if self.budget != TimeBudget::Command && self.size_of(&changes) > MAX_BYTES_IN_MEMORY {
             return Err(Error::TooMuchForAHook);
         }
         TurnIndex::open(self, dir.as_deref(), &changes)
     }
 
-    /// Whether the index has been deleted since it was made.
-    pub fn has_lost_index(&self) -> bool {
-        self.may_have_index() && !self.index_dir().is_dir()
+    /// The folder of the index, if there is one, and the offset from which it lacks each conversation.
+    fn parts(&self, without_disk: bool) -> Result<(Option<PathBuf>, BTreeMap<u64, u64>)> {
+        // The notes come first: an update removes them only after it has committed their turns.
+        let changes = self.pending().read()?.changes();
+        if without_disk || !self.index_dir().is_dir() {
+            return Ok((None, self.all().iter().map(|conversation| (conversation.id(), 0)).collect()));
+        }
+        Ok((Some(self.index_dir()), changes))
     }
 
     /// Whether an index exists or is being made.
@@ -136,8 +143,8 @@ impl Conversations {
         self.replace(conversation, &latest, &Redactor::default())
     }
 
-    fn size_of(&self, changes: impl IntoIterator<Item = (u64, u64)>) -> u64 {
-        changes.into_iter().map(|(id, from)| self.with_id(id).size().saturating_sub(from)).sum()
+    fn size_of(&self, changes: &BTreeMap<u64, u64>) -> u64 {
+        changes.iter().map(|(&id, &from)| self.with_id(id).size().saturating_sub(from)).sum()
     }
 
     fn lock_index(&self, wait: Duration) -> Result<File> {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use jiff::Timestamp;
+use rutter_core::conversation::PurgedWords;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redactor;
 use rutter_core::{Digest, History, MemoryId, Record, Store, Traces};
@@ -13,6 +14,7 @@ use rutter_core::{Digest, History, MemoryId, Record, Store, Traces};
 use super::Stores;
 use crate::backup::Backup;
 use crate::clones::KnownClone;
+use crate::conversations::Conversations;
 use crate::error::Result;
 use crate::files;
 use crate::handoffs::Handoffs;
@@ -41,6 +43,8 @@ enum Place {
     Journals,
     /// Where sessions left their work.
     Handoffs,
+    /// The history with its index, and what a later backfill would add to it.
+    Conversations,
     /// The lessons that are not proven.
     Suggestions,
     /// The activity log, with the cues of injections, and the logs in the data folder.
@@ -60,9 +64,10 @@ enum Place {
 impl Place {
     /// The stores come after the places that are searched by the memory's words. If a purge is
     /// interrupted before them, those words are still known when it is run again.
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Journals,
         Self::Handoffs,
+        Self::Conversations,
         Self::Suggestions,
         Self::Logs,
         Self::SessionState,
@@ -209,6 +214,10 @@ impl<'a> Purge<'a> {
                 Journal::all(project).iter().try_for_each(|journal| journal.erase(&self.traces))
             }),
             Place::Handoffs => self.in_each_state(|project| Handoffs::new(project).erase(&self.traces)),
+            Place::Conversations => self.in_each_state(|project| {
+                let words = PurgedWords::new(&self.traces, self.at);
+                Conversations::new(project, TimeBudget::Command).purge(&words)
+            }),
             Place::Suggestions => self.in_each_state(|project| {
                 let _lock = Lock::Learning.take(project, wait)?;
                 SuggestionsFile::new(project).erase(&self.traces)

@@ -1,20 +1,27 @@
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use rutter_core::HostId;
+use jiff::Timestamp;
 use rutter_core::event::{SessionId, TimedEvent};
 use rutter_core::text::counted;
-use rutter_engine::backfill::{self, PastSession};
-use rutter_engine::{Learned, Project, Workspace};
-use rutter_hosts::transcript::{self, Range};
+use rutter_engine::backfill::{Backfill, PastSession, TakePiece};
+use rutter_engine::{Learned, Project};
+use rutter_hosts::transcript::{self, Piece, Pieces};
 use rutter_hosts::{HOSTS, Host};
 use serde::Serialize;
 
 use super::explain::Candidate;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{output, system};
 
-/// Learn from this project's past sessions
+/// How many bytes of a transcript are in memory at a time.
+const PIECE_BYTES: usize = 4 << 20;
+
+/// A transcript, and the host that can read it.
+type Transcript = (PathBuf, &'static dyn Host);
+
+/// Learn from this project's past sessions, and add them to the history
 ///
 /// The transcripts are only read, and reading them twice is the same as once.
 #[derive(Debug, clap::Args)]
@@ -37,24 +44,38 @@ pub(crate) struct Args {
 struct Report<'a> {
     #[serde(flatten)]
     learned: &'a Learned,
+    /// How many turns were new to the history.
+    turns: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     candidates: Option<Vec<Candidate<'a>>>,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
     let workspace = system::workspace()?;
-    let journals = journals(&workspace, &args.paths)?;
-    let read = counted(journals.len(), "session");
-    let learned = backfill::learn(&workspace, journals, args.dry_run)?;
+    let sessions = sessions(workspace.project(), &args.paths)?;
+    let mut backfill = Backfill::new(&workspace, args.dry_run);
+    for session in output::progress("Reading", sessions.len()).wrap_iter(sessions.iter()) {
+        match backfill.add(session, read_pieces) {
+            // The host may have removed the transcript meanwhile.
+            Err(error @ Error::Host(_)) if args.paths.is_empty() => output::warn(&error.message()),
+            added => added?,
+        }
+    }
+    let turns = backfill.new_turns;
+    let learned = backfill.finish()?;
+    let read = counted(sessions.len(), "session");
     let candidates = args.explain.then(|| learned.decisions.iter().map(Candidate::of).collect());
     if args.json {
-        return Ok(output::json(&Report { learned: &learned, candidates })?);
+        return Ok(output::json(&Report { learned: &learned, turns, candidates })?);
     }
     for candidate in candidates.iter().flatten() {
         output::say(candidate)?;
     }
     for memory in &learned.kept {
         output::say(output::row(memory, workspace.now()))?;
+    }
+    if turns > 0 {
+        output::say(format_args!("Added {} to the history.", counted(turns, "turn")))?;
     }
     let kept = counted(learned.kept.len(), "new memory");
     let updated = learned.updated;
@@ -65,9 +86,8 @@ pub(crate) fn run(args: &Args) -> Result {
     })?)
 }
 
-/// The journal of each session in the `given` transcripts, or else in those that the hosts keep.
-fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<PastSession>> {
-    let project = workspace.project();
+/// The sessions in the `given` transcripts, or else in those that the hosts keep, the oldest first.
+fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Transcript>>> {
     let were_given = !given.is_empty();
     let files = if were_given {
         let files = given.iter().flat_map(|path| transcript::files_in(path));
@@ -76,24 +96,28 @@ fn journals(workspace: &Workspace, given: &[PathBuf]) -> Result<Vec<PastSession>
         past_transcripts(project)?
     };
     // A subagent has a file of its own, but belongs to its parent's session.
-    let mut journals = BTreeMap::<SessionId, PastSession>::new();
-    for (file, hosts) in output::progress("Reading", files.len()).wrap_iter(files.iter()) {
-        let (host, events) = match read(file, hosts) {
-            Ok(read) => read,
+    let mut sessions = BTreeMap::<SessionId, (Timestamp, PastSession<Transcript>)>::new();
+    for (file, hosts) in files {
+        let (host, TimedEvent { at, event }) = match first_event(&file, hosts) {
+            Ok(Some(first)) => first,
+            Ok(None) => continue,
             Err(error) if were_given => return Err(error),
             Err(error) => {
                 output::warn(&error.message());
                 continue;
             }
         };
-        if let Some(TimedEvent { event, .. }) = events.first()
-            && (were_given || is_in(project, &event.cwd))
-        {
-            let journal = journals.entry(event.session.clone()).or_insert(PastSession::new(host));
-            journal.add(workspace, &events);
+        if were_given || is_in(project, &event.cwd) {
+            let id = event.session;
+            let new = PastSession { id: id.clone(), host: host.capabilities().id, transcripts: Vec::new() };
+            let (start, session) = sessions.entry(id).or_insert((at, new));
+            *start = at.min(*start);
+            session.transcripts.push((file, host));
         }
     }
-    Ok(journals.into_values().collect())
+    let mut sessions: Vec<_> = sessions.into_values().collect();
+    sessions.sort_by_key(|(start, _)| *start);
+    Ok(sessions.into_iter().map(|(_, session)| session).collect())
 }
 
 /// Whether a session that ran in `cwd` was one of `project`. Hosts name their folders after paths,
@@ -104,15 +128,28 @@ fn is_in(project: &Project, cwd: &Path) -> bool {
         || project.discover_other(cwd).shares_memories_with(project)
 }
 
-/// The events of a transcript, as read by the first of `hosts` that finds any in it.
-fn read(file: &Path, hosts: &[&dyn Host]) -> Result<(HostId, Vec<TimedEvent>)> {
-    for host in hosts {
-        let events = host.read_transcript(file, Range::WHOLE)?.events;
-        if !events.is_empty() {
-            return Ok((host.capabilities().id, events));
+/// The first event of a transcript, with the first of `hosts` that finds any in it.
+fn first_event(file: &Path, hosts: &[&'static dyn Host]) -> Result<Option<(&'static dyn Host, TimedEvent)>> {
+    for &host in hosts {
+        let mut first = None;
+        let each = &mut |piece: Piece| {
+            first = piece.events.into_iter().next();
+            ControlFlow::Break(())
+        };
+        host.read_pieces(file, Pieces { bytes: 0, each })?;
+        if let Some(first) = first {
+            return Ok(Some((host, first)));
         }
     }
-    Ok((HostId::Other, Vec::new()))
+    Ok(None)
+}
+
+fn read_pieces((file, host): &Transcript, take: TakePiece<'_>) -> Result {
+    let each = &mut |piece: Piece| {
+        take(&piece.events, &piece.branches);
+        ControlFlow::Continue(())
+    };
+    Ok(host.read_pieces(file, Pieces { bytes: PIECE_BYTES, each })?)
 }
 
 /// The transcripts that the hosts keep of this project and its worktrees, each with its host.

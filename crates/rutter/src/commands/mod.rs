@@ -11,6 +11,7 @@ pub(crate) mod export;
 pub(crate) mod forget;
 pub(crate) mod guard;
 pub(crate) mod handoff;
+pub(crate) mod history;
 pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod keep;

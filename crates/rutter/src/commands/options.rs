@@ -24,7 +24,7 @@ pub(super) struct FilterArgs {
     #[arg(long = "path", short, value_name = "PATH")]
     paths: Vec<String>,
     /// Only written or confirmed on this day (UTC) or later; also takes a time
-    #[arg(long, value_name = "DATE", value_parser = |text: &str| time(text, "00:00:00"))]
+    #[arg(long, value_name = "DATE", value_parser = start_of)]
     since: Option<Timestamp>,
     /// Only written or confirmed on this day (UTC) or earlier; also takes a time
     #[arg(long, value_name = "DATE", value_parser = end_of)]
@@ -49,6 +49,11 @@ pub(super) struct LifeArgs {
     /// The last day (UTC) on which it holds; also takes a time
     #[arg(long, value_name = "DATE", value_parser = end_of)]
     pub(super) until: Option<Timestamp>,
+}
+
+/// A time, or the start of a day.
+pub(crate) fn start_of(text: &str) -> Result<Timestamp, &'static str> {
+    time(text.trim(), "00:00:00")
 }
 
 /// A time, or the end of a day.

@@ -23,7 +23,7 @@ pub(crate) fn run(args: &Args) -> Result {
     if args.json {
         return Ok(output::json(&why)?);
     }
-    let Why { memory, injections, stops } = &why;
+    let Why { memory, turn, injections, stops } = &why;
     let mut out = output::stdout();
     let content = &memory.content;
     let how = match content.origin {
@@ -48,6 +48,10 @@ pub(crate) fn run(args: &Args) -> Result {
     };
     cite("seen in", &content.evidence)?;
     cite("its fix failed in", content.fix.as_ref().map_or(&[], |fix| &fix.refuted))?;
+    if let Some(turn) = turn {
+        writeln!(out, "{BOLD}In the turn of{BOLD:#} {}", turn.source())?;
+        write!(out, "{}", output::indented(&turn.text))?;
+    }
     if let Some(said) = content.said {
         let who = if memory.is_users_words { "You last said it" } else { "Claimed to be said" };
         writeln!(out, "{BOLD}{who}{BOLD:#} {}", output::time(said))?;

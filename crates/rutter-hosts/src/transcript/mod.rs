@@ -1,11 +1,15 @@
 //! What the transcripts of all hosts have in common: files of JSON lines, in folders.
 
+mod pieces;
+
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use rutter_core::event::{Event, Moment, TimedEvent};
 
+pub(crate) use self::pieces::LineReader;
+pub use self::pieces::{Piece, Pieces};
 use crate::Error;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -101,7 +105,7 @@ pub(crate) fn for_each_line(
     read().map_err(|source| read_error(path, source))
 }
 
-fn read_error(path: &Path, source: io::Error) -> Error {
+pub(crate) fn read_error(path: &Path, source: io::Error) -> Error {
     Error::Io { action: "read", path: path.to_owned(), source }
 }
 

@@ -1,0 +1,103 @@
+//! Reading a transcript of any size in pieces.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use jiff::Timestamp;
+use rutter_core::event::{Moment, TimedEvent};
+
+use super::{BYTE_ORDER_MARK, read_error, size, with_turn_ends};
+use crate::Error;
+
+/// A longer line is skipped. Only a pasted file or an image is that long.
+const MAX_LINE_BYTES: u64 = 16 << 20;
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// A run of a transcript's events.
+#[derive(Debug, Default)]
+pub struct Piece {
+    /// The events, the oldest first. There is at least one.
+    pub events: Vec<TimedEvent>,
+    /// Each branch that the transcript names here, with the time from which it was checked out.
+    pub branches: Vec<(Timestamp, Option<String>)>,
+}
+
+/// Turns the lines of one host's transcripts into events.
+pub(crate) trait LineReader {
+    fn read_line(&mut self, line: &str);
+
+    /// The events since the last call, without turn ends. A call whose result has not come yet is
+    /// left for a later piece.
+    fn take(&mut self) -> Piece;
+}
+
+/// Where the pieces of a transcript go.
+pub struct Pieces<'a> {
+    /// How many bytes of the file make one piece.
+    pub bytes: usize,
+    /// Takes each piece, and says whether to read on.
+    pub each: &'a mut dyn FnMut(Piece) -> ControlFlow<()>,
+}
+
+impl Pieces<'_> {
+    /// Reads the file of JSON lines at `path`.
+    pub(crate) fn read(self, path: &Path, reader: impl LineReader) -> Result<(), Error> {
+        // A pipe has no size, and opening it would block.
+        if size(path)? == 0 {
+            return Ok(());
+        }
+        let file = File::open(path).map_err(|source| read_error(path, source))?;
+        let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
+        let lines = std::iter::from_fn(|| next_line(&mut file).transpose());
+        self.read_lines(lines, reader).map_err(|source| read_error(path, source))
+    }
+
+    pub(crate) fn read_lines(
+        self,
+        lines: impl Iterator<Item = io::Result<String>>,
+        mut reader: impl LineReader,
+    ) -> io::Result<()> {
+        let mut lines = lines.peekable();
+        let mut piece = Piece::default();
+        let mut bytes = 0;
+        while let Some(line) = lines.next().transpose()? {
+            reader.read_line(line.trim_start_matches(BYTE_ORDER_MARK));
+            bytes += line.len();
+            drop(line);
+            let is_last = lines.peek().is_none();
+            if bytes < self.bytes && !is_last {
+                continue;
+            }
+            bytes = 0;
+            let mut new = reader.take();
+            piece.events.append(&mut new.events);
+            piece.branches.append(&mut new.branches);
+            let mut events = with_turn_ends(std::mem::take(&mut piece.events));
+            // Only the next event shows whether a remark ended its turn.
+            if !is_last && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some() {
+                piece.events.extend(events.pop());
+            }
+            if !events.is_empty() {
+                let branches = std::mem::take(&mut piece.branches);
+                if (self.each)(Piece { events, branches }).is_break() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn next_line(file: &mut impl BufRead) -> io::Result<Option<String>> {
+    let mut line = Vec::new();
+    let length = file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)?;
+    if length as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
+        file.skip_until(b'\n')?;
+        line = Vec::new();
+    }
+    let lossy = |error: std::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into_owned();
+    Ok((length > 0).then(|| String::from_utf8(line).unwrap_or_else(lossy)))
+}
