@@ -23,7 +23,7 @@ const MAX_IDS: usize = 100;
 pub struct Turns {
     host: HostId,
     branch: Option<String>,
-    turns: VecDeque<Turn>,
+    list: VecDeque<Turn>,
     /// The size of all but the last turn.
     bytes: usize,
     /// Whether the last turn has had its closing words.
@@ -33,7 +33,7 @@ pub struct Turns {
 impl Turns {
     /// No turns yet, of a session in `host`.
     pub fn new(host: HostId) -> Self {
-        Self { host, branch: None, turns: VecDeque::new(), bytes: 0, is_closed: true }
+        Self { host, branch: None, list: VecDeque::new(), bytes: 0, is_closed: true }
     }
 
     /// Notes the branch of the turns that begin from here on.
@@ -58,7 +58,7 @@ impl Turns {
             }
             Item::Remark { text, is_late: true, .. } => {
                 // The turn was interrupted. If it is not here, it was stored with its closing words.
-                if let Some(turn) = self.turns.iter_mut().rfind(|turn| turn.at <= entry.at) {
+                if let Some(turn) = self.list.iter_mut().rfind(|turn| turn.at <= entry.at) {
                     add_reply(turn, text);
                 }
             }
@@ -78,19 +78,19 @@ impl Turns {
             let lists = [&turn.comments, &turn.replies, &turn.commands, &turn.files];
             !turn.prompt.is_empty() || lists.iter().any(|list| !list.is_empty())
         };
-        self.turns.into_iter().filter(has_content).collect()
+        self.list.into_iter().filter(has_content).collect()
     }
 
     /// The turn that is going on, which `entry` begins if none is.
     fn current(&mut self, entry: &Entry) -> &mut Turn {
         if std::mem::take(&mut self.is_closed) {
-            self.bytes += self.turns.back().map_or(0, Turn::size);
+            self.bytes += self.list.back().map_or(0, Turn::size);
             while self.bytes > MAX_CONVERSATION_BYTES
-                && let Some(oldest) = self.turns.pop_front()
+                && let Some(oldest) = self.list.pop_front()
             {
                 self.bytes = self.bytes.saturating_sub(oldest.size());
             }
-            self.turns.push_back(Turn {
+            self.list.push_back(Turn {
                 session: entry.session.clone(),
                 host: self.host,
                 at: entry.at,
@@ -104,7 +104,7 @@ impl Turns {
                 is_backfilled: false,
             });
         }
-        self.turns.back_mut().expect("an open turn is in the list")
+        self.list.back_mut().expect("an open turn is in the list")
     }
 }
 

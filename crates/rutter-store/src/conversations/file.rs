@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use jiff::Timestamp;
 use rutter_core::conversation::Turn;
@@ -50,7 +51,8 @@ impl Conversation {
 
     /// When its latest turn began.
     pub(super) fn time(&self) -> Option<Timestamp> {
-        fs::metadata(&self.path).ok()?.modified().ok()?.try_into().ok()
+        let modified = fs::metadata(&self.path).ok()?.modified().ok()?;
+        Timestamp::from_second(modified.duration_since(UNIX_EPOCH).ok()?.as_secs().cast_signed()).ok()
     }
 
     pub(super) fn turns(&self) -> Result<Vec<Turn>> {
@@ -104,7 +106,8 @@ impl Conversation {
     /// The limits go by the file's time, so that applying them reads no file.
     fn date(&self, turns: &[Turn]) -> Result<()> {
         let Some(latest) = turns.iter().map(|turn| turn.at).max() else { return Ok(()) };
-        files::open(&self.path)?.set_modified(latest.into()).io_context("write", &self.path)
+        let time = UNIX_EPOCH + Duration::from_secs(latest.as_second().try_into().unwrap_or_default());
+        files::open(&self.path)?.set_modified(time).io_context("write", &self.path)
     }
 }
 

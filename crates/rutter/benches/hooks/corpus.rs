@@ -32,7 +32,7 @@ pub(crate) fn title(number: usize) -> String {
     words(&mut Rng::with_seed(number as u64), 8)
 }
 
-fn words(random: &mut Rng, count: usize) -> String {
+pub(crate) fn words(random: &mut Rng, count: usize) -> String {
     (0..count).map(|_| word(random)).collect::<Vec<_>>().join(" ")
 }
 

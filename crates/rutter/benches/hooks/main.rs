@@ -7,6 +7,7 @@ mod chart;
 mod corpus;
 mod files;
 mod guards;
+mod history;
 #[path = "../../tests/cli/support/hostile.rs"]
 mod hostile;
 mod machine;
@@ -21,10 +22,11 @@ use scenarios::Scenario;
 
 const SIZES: [usize; 3] = [1000, 10_000, 100_000];
 
-const PARTS: [(&str, fn()); 6] = [
+const PARTS: [(&str, fn()); 7] = [
     ("memories", report_memories),
     ("rules", rules::report),
     ("guards", guards::report),
+    ("history", history::report),
     ("hostile", report_hostile_input),
     ("files", files::report),
     ("sync", sync::report),

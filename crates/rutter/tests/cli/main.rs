@@ -26,6 +26,7 @@ mod faults;
 mod guards;
 mod handoff;
 mod hearing;
+mod history;
 mod hosts;
 mod hydration;
 mod import;
