@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rutter_core::event::{SessionId, Transcript};
-use rutter_core::handoff::{Account, Handoff, Shelf, Weight, Work};
+use rutter_core::handoff::{Account, Candidates, Handoff, Weight, Work};
 use rutter_core::redact::Redactor;
 use rutter_core::session::journal::Entry;
 use rutter_core::session::{Head, SessionState, TranscriptState};
@@ -45,7 +45,7 @@ impl<'a> HandoffReader<'a> {
     /// The project's hand-offs, up to the last call of any session that crashed or is still running.
     /// Of the session that is `asking`, the journal and mere talk are left out, so that a prompt
     /// cannot be its own answer.
-    pub fn shelf(&self, asking: Option<&Digest>) -> Shelf {
+    pub fn candidates(&self, asking: Option<&Digest>) -> Candidates {
         let project = self.workspace.project();
         let mut all: BTreeMap<_, _> = self.files.all().collect();
         let journals = Journal::latest(project, MAX_JOURNALS);
@@ -64,14 +64,20 @@ impl<'a> HandoffReader<'a> {
             own.handoffs.retain(|handoff| handoff.weight() > Weight::Talk);
         }
         let handoffs = all.into_values().flat_map(|work| work.handoffs).collect();
-        Shelf::new(handoffs, project.head(), self.workspace.now())
+        Candidates::new(handoffs, project.head(), self.workspace.now())
     }
 
-    /// `handoff` with what has changed since, and the others on `shelf` that belong with it.
-    pub fn account(&self, shelf: &Shelf, handoff: &Handoff, own: Option<&SessionId>) -> Account {
+    /// `handoff` with what has changed since, and the other `candidates` that belong with it.
+    pub fn account(
+        &self,
+        candidates: &Candidates,
+        handoff: &Handoff,
+        own: Option<&SessionId>,
+    ) -> Account {
         let project = self.workspace.project();
         let checkout = checkout_of(project, &handoff.head);
-        let mut since = checkout.as_ref().unwrap_or(project).commits_since(&handoff.head, handoff.at);
+        let mut since =
+            checkout.as_ref().unwrap_or(project).commits_since(&handoff.head, handoff.at);
         let mut handoff = handoff.clone();
         let mut changed = checkout.as_ref().unwrap_or(project).files_committed_since(&handoff.head);
         let is_shown = |path: &String| !self.workspace.private_paths().contains(Path::new(path));
@@ -98,7 +104,7 @@ impl<'a> HandoffReader<'a> {
         for commit in &mut since.commits {
             *commit = redactor.text(commit).into_owned();
         }
-        Account { others: shelf.beside(&handoff, own), handoff, since }
+        Account { others: candidates.beside(&handoff, own), handoff, since }
     }
 
     /// Brings the hand-offs of the session that runs this hook up to date. If `is_mid_turn`, its

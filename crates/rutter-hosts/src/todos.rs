@@ -49,7 +49,8 @@ pub(crate) fn in_script(script: &str) -> Option<Moment> {
     let (_, rest) = script.rsplit_once("tools.update_plan(")?;
     let ends = rest.match_indices(')').map(|(at, _)| rest[..at].trim_end());
     let input = ends.filter(|it| it.ends_with('}')).take(MAX_TRIES).find_map(|literal| {
-        let root = jsonc_parser::cst::CstRootNode::parse(literal, &jsonc_parser::ParseOptions::default());
+        let root =
+            jsonc_parser::cst::CstRootNode::parse(literal, &jsonc_parser::ParseOptions::default());
         root.ok()?.to_serde_value()
     })?;
     moment("update_plan", &input, "")
@@ -78,19 +79,45 @@ mod tests {
     fn each_hosts_tool_gives_its_change() {
         let begun = Todo { id: String::new(), text: "a (b)".into(), state: TodoState::Begun };
         let list = TodoChange::List(vec![begun]);
-        let item = |text: &str, state| TodoChange::Item { id: "7".into(), text: text.into(), state };
+        let item =
+            |text: &str, state| TodoChange::Item { id: "7".into(), text: text.into(), state };
         let plan = TodoChange::Plan("Do a".into());
         for (tool, input, result, expected) in [
-            ("TodoWrite", json!({"todos": [{"content": "a (b)", "status": "in_progress"}]}), "", &list),
-            ("write_todos", json!({"todos": [{"description": "a (b)", "status": "in_progress"}]}), "", &list),
-            ("TaskCreate", json!({"subject": "a"}), "Task #7 created successfully: a", &item("a", None)),
-            ("TaskUpdate", json!({"taskId": "7", "status": "deleted"}), "", &item("", Some(TodoState::Dropped))),
+            (
+                "TodoWrite",
+                json!({"todos": [{"content": "a (b)", "status": "in_progress"}]}),
+                "",
+                &list,
+            ),
+            (
+                "write_todos",
+                json!({"todos": [{"description": "a (b)", "status": "in_progress"}]}),
+                "",
+                &list,
+            ),
+            (
+                "TaskCreate",
+                json!({"subject": "a"}),
+                "Task #7 created successfully: a",
+                &item("a", None),
+            ),
+            (
+                "TaskUpdate",
+                json!({"taskId": "7", "status": "deleted"}),
+                "",
+                &item("", Some(TodoState::Dropped)),
+            ),
             ("ExitPlanMode", json!({"plan": "Do a"}), "", &plan),
             ("ExitPlanMode", json!({}), "Approved.\n\n## Approved Plan:\nDo a", &plan),
         ] {
-            assert_eq!(moment(tool, &input, result), Some(Moment::Todos(expected.clone())), "{tool}");
+            assert_eq!(
+                moment(tool, &input, result),
+                Some(Moment::Todos(expected.clone())),
+                "{tool}"
+            );
         }
-        let script = "text(await tools.update_plan({plan:[{step:'a (b)', status:\"in_progress\"},]}));";
+        let script =
+            "text(await tools.update_plan({plan:[{step:'a (b)', status:\"in_progress\"},]}));";
         assert_eq!(in_script(script), Some(Moment::Todos(list)));
         assert_eq!(in_script("await tools.update_plan(steps)"), None);
     }

@@ -104,7 +104,9 @@ impl Handoffs {
             }
         }
         kept.sort();
-        kept.iter().skip(MAX_SESSIONS).try_for_each(|(_, session)| files::remove(&self.path(session)))
+        kept.iter()
+            .skip(MAX_SESSIONS)
+            .try_for_each(|(_, session)| files::remove(&self.path(session)))
     }
 
     /// Replaces the work of each session for which `revised` gives another.

@@ -74,7 +74,8 @@ impl Project {
     pub fn files_differing_from(&self, commit: Option<&str>) -> BTreeSet<String> {
         let commit = commit.and_then(ObjectId::parse);
         let base = commit.as_ref().map_or("HEAD", |commit| commit.as_str());
-        let mut files = paths_in(self.diff_work_tree("diff-index", &["--name-only", "-z", base, "--"]));
+        let mut files =
+            paths_in(self.diff_work_tree("diff-index", &["--name-only", "-z", base, "--"]));
         let untracked = ["ls-files", "-z", "--others", "--exclude-standard"];
         files.extend(paths_in(self.git().and_then(|git| git.text(&untracked).ok())));
         files

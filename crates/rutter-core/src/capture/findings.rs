@@ -99,7 +99,9 @@ impl Findings {
         let is_about_call = match &entry.item {
             Item::Call(_) => ParsedCall::of(entry).is_some(),
             Item::Remark { after_call, .. } => after_call.is_some(),
-            Item::Prompt { .. } | Item::Todos { .. } | Item::Head(_) | Item::TurnEnd { .. } => false,
+            Item::Prompt { .. } | Item::Todos { .. } | Item::Head(_) | Item::TurnEnd { .. } => {
+                false
+            }
         };
         is_about_call || !Quote::all_in(entry).is_empty()
     }

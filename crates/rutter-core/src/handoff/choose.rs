@@ -28,14 +28,14 @@ const TRUNKS: &str = "dev develop main master trunk";
 
 /// A project's hand-offs, as seen from one work tree.
 #[derive(Debug)]
-pub struct Shelf {
+pub struct Candidates {
     /// The latest first.
     handoffs: Vec<Handoff>,
     head: Head,
     now: Timestamp,
 }
 
-impl Shelf {
+impl Candidates {
     /// Those of `handoffs` that have not expired, seen from where `head` is checked out.
     pub fn new(mut handoffs: Vec<Handoff>, head: Head, now: Timestamp) -> Self {
         handoffs.retain(|it| {

@@ -1,7 +1,7 @@
 //! Hand-offs: where a session left its work on a branch, so that another session can go on with it.
 //!
 //! [`Work`] reads a session's journal into one [`Handoff`] for each branch. [`Wish`] is what a prompt
-//! says about going on, [`Shelf`] picks the hand-offs that answer it, and [`render`] writes them out.
+//! says about going on, [`Candidates`] picks the hand-offs that answer it, and [`render`] writes them out.
 
 mod choose;
 pub mod render;
@@ -13,7 +13,7 @@ mod work;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-pub use choose::Shelf;
+pub use choose::Candidates;
 pub use wish::{Urge, Wish};
 pub use work::Work;
 

@@ -56,15 +56,23 @@ pub fn mention(handoff: &Handoff, now: Timestamp) -> String {
 }
 
 /// A hand-off for another session, in at most `room` bytes.
-pub fn account(Account { handoff, since, others }: &Account, now: Timestamp, room: usize) -> String {
-    let words = if handoff.is_mid_turn { "The agent's last words" } else { "The agent's closing words" };
+pub fn account(
+    Account { handoff, since, others }: &Account,
+    now: Timestamp,
+    room: usize,
+) -> String {
+    let words =
+        if handoff.is_mid_turn { "The agent's last words" } else { "The agent's closing words" };
     let unfinished = "Its last turn did not end: it was cut off, or is still running.";
     let mut sections = vec![
         Some(Section::line(format!("From {}.", origin(handoff, now)))),
         Section::of("Branch", &handoff.head.branch),
         handoff.is_mid_turn.then(|| Section::line(unfinished.to_owned())),
         Section::of("The task, in the user's words", [&handoff.task]),
-        Section::of("The user then said", handoff.later_prompts.iter().map(|it| text::one_line(it))),
+        Section::of(
+            "The user then said",
+            handoff.later_prompts.iter().map(|it| text::one_line(it)),
+        ),
         Section::of("The approved plan", [&handoff.plan]),
         todos(handoff),
         Section::of(words, [&handoff.closing_words]),
@@ -154,9 +162,10 @@ fn aside(other: &Handoff, now: Timestamp) -> Option<Section> {
         ("last words", other.closing_words.clone()),
         ("files", other.files.join(", ")),
     ];
-    let lines = parts.iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| {
-        format!("{name}: {}", text::clip(&text::one_line(text), ASIDE_BYTES))
-    });
+    let lines = parts
+        .iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(name, text)| format!("{name}: {}", text::clip(&text::one_line(text), ASIDE_BYTES)));
     Section::of(&format!("Also on this branch, {}", origin(other, now)), lines)
 }
 

@@ -53,25 +53,31 @@ fn read(session: &str, at: i64, items: impl IntoIterator<Item = Item>) -> Vec<Ha
 #[test]
 fn a_prompt_asks_to_go_on_only_where_it_means_it() {
     for (urge, prompts) in [
-        (Urge::TakeOver, &[
-            "Continue where we left off",
-            "ok, where were we?",
-            "Pick up where Claude left off.",
-            "Take over from previous session's end-state",
-            "okay, so we were working on ENT-109 on this branch",
-            "please resume yesterday's work",
-            "Continue what Codex was doing",
-        ][..]),
+        (
+            Urge::TakeOver,
+            &[
+                "Continue where we left off",
+                "ok, where were we?",
+                "Pick up where Claude left off.",
+                "Take over from previous session's end-state",
+                "okay, so we were working on ENT-109 on this branch",
+                "please resume yesterday's work",
+                "Continue what Codex was doing",
+            ][..],
+        ),
         (Urge::GoOn, &["continue", "Let's keep going!", "go on", "继续", "Continue the importer"]),
         (Urge::AboutThePast, &["What happened with the importer?"]),
-        (Urge::None, &[
-            "Use continue instead of break here",
-            "`continue` skips the last item",
-            "Why is this slow?\n```\nif skip:\n    continue\n```",
-            "continue;",
-            "I think we have a bug in entire resume",
-            "The button says \"Pick up where you left off\" twice",
-        ]),
+        (
+            Urge::None,
+            &[
+                "Use continue instead of break here",
+                "`continue` skips the last item",
+                "Why is this slow?\n```\nif skip:\n    continue\n```",
+                "continue;",
+                "I think we have a bug in entire resume",
+                "The button says \"Pick up where you left off\" twice",
+            ],
+        ),
     ] {
         for prompt in prompts {
             assert_eq!(Wish::of(prompt).urge, urge, "{prompt}");
@@ -101,15 +107,28 @@ fn the_task_is_the_first_prompt_that_says_what_to_do_and_talk_buries_nothing() {
 
 #[test]
 fn commands_give_files_and_runs() {
-    let lines = ["cargo test", "ls", "git status", "sed -i s/a/b/ src/a.rs", "echo x > /tmp/x", "cd web && echo 1 > b.txt", "./serve.sh", "make | tail"];
+    let lines = [
+        "cargo test",
+        "ls",
+        "git status",
+        "sed -i s/a/b/ src/a.rs",
+        "echo x > /tmp/x",
+        "cd web && echo 1 > b.txt",
+        "./serve.sh",
+        "make | tail",
+    ];
     let it = read("s", 0, [on("main", "a")].into_iter().chain(lines.map(shell))).remove(0);
     assert_eq!(it.files, ["src/a.rs", "web/b.txt"]);
-    let runs: Vec<_> = it.runs.iter().map(|it| (&*it.command, it.is_check, it.state, it.is_outdated)).collect();
-    assert_eq!(runs, [
-        ("cargo test", true, RunState::Passed, true),
-        ("./serve.sh", false, RunState::Passed, false),
-        ("make | tail", true, RunState::NoFailureShown, false),
-    ]);
+    let runs: Vec<_> =
+        it.runs.iter().map(|it| (&*it.command, it.is_check, it.state, it.is_outdated)).collect();
+    assert_eq!(
+        runs,
+        [
+            ("cargo test", true, RunState::Passed, true),
+            ("./serve.sh", false, RunState::Passed, false),
+            ("make | tail", true, RunState::NoFailureShown, false),
+        ]
+    );
     assert!(it.is_mid_turn);
 }
 
@@ -129,24 +148,36 @@ fn work_follows_a_switch_in_its_middle_and_a_new_task_stays_off_the_old_branch()
     ];
     let found: Vec<_> = read("s", 0, items)
         .iter()
-        .map(|it| format!("{:?} {:?} {:?}", it.head.branch.as_ref().unwrap(), it.prompts().collect::<Vec<_>>(), it.files))
+        .map(|it| {
+            format!(
+                "{:?} {:?} {:?}",
+                it.head.branch.as_ref().unwrap(),
+                it.prompts().collect::<Vec<_>>(),
+                it.files
+            )
+        })
         .collect();
-    assert_eq!(found[1..], [
-        r#""retries" ["Add retries"] ["retry.rs"]"#,
-        r#""login" ["Now fix the login"] ["login.rs"]"#,
-    ]);
+    assert_eq!(
+        found[1..],
+        [
+            r#""retries" ["Add retries"] ["retry.rs"]"#,
+            r#""login" ["Now fix the login"] ["login.rs"]"#,
+        ]
+    );
 }
 
 #[test]
 fn a_prompt_gets_the_hand_off_that_it_means() {
-    let worked = |name, at, branch, task| read(name, at, [on(branch, "a"), prompt(task), edit("a.rs"), end("")]);
+    let worked = |name, at, branch, task| {
+        read(name, at, [on(branch, "a"), prompt(task), edit("a.rs"), end("")])
+    };
     let all = [
         worked("old", 1, "main", "Add retries to the upload client"),
         worked("new", 2, "main", "Port the invoice exporter to CSV"),
         worked("side", 3, "feat/login", "Add OAuth to the sign-in page"),
         read("chat", 4, [on("main", "a"), prompt("What is a monad?"), end("A monoid.")]),
     ];
-    let shelf = Shelf::new(all.concat(), head("main", "a"), hour(5));
+    let candidates = Candidates::new(all.concat(), head("main", "a"), hour(5));
     let busy = SessionId::from("busy");
     for (text, own, expected) in [
         ("continue", None, Some("new")),
@@ -160,13 +191,13 @@ fn a_prompt_gets_the_hand_off_that_it_means() {
         ("Merge main and fix the docs", None, None),
         ("Add a client for the weather service", None, None),
     ] {
-        let answer = shelf.answer(&Wish::of(text), own).map(|it| it.session.as_str());
+        let answer = candidates.answer(&Wish::of(text), own).map(|it| it.session.as_str());
         assert_eq!(answer, expected, "{text}");
     }
-    let others = shelf.beside(shelf.here().unwrap(), None);
+    let others = candidates.beside(candidates.here().unwrap(), None);
     assert_eq!(others.iter().map(|it| it.session.as_str()).collect::<Vec<_>>(), ["old", "chat"]);
-    assert!(Shelf::new(all.concat(), head("main", "a"), hour(200)).recent().is_none());
-    assert!(Shelf::new(all.concat(), head("main", "a"), hour(800)).here().is_none());
+    assert!(Candidates::new(all.concat(), head("main", "a"), hour(200)).recent().is_none());
+    assert!(Candidates::new(all.concat(), head("main", "a"), hour(800)).here().is_none());
 }
 
 #[test]

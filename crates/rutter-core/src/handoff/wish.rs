@@ -187,7 +187,9 @@ pub(super) fn subject_terms(text: &str) -> Vec<String> {
 
 /// The clauses of the prose in `prompt`, each as words in lower case with one space between them.
 fn clauses(prompt: &str) -> impl Iterator<Item = String> {
-    let is_code = |line: &str| line.trim_end().ends_with([';', '{', '}']) || line.starts_with(['\t', ' ', '>']);
+    let is_code = |line: &str| {
+        line.trim_end().ends_with([';', '{', '}']) || line.starts_with(['\t', ' ', '>'])
+    };
     let outside_fences = prompt.trim_start().split("```").step_by(2);
     let lines = outside_fences.flat_map(str::lines).filter(move |line| !is_code(line));
     lines.flat_map(|line| {

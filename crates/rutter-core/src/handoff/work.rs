@@ -164,7 +164,9 @@ impl Work {
             it.later_prompts.retain(|prompt| !traces.are_in(prompt));
             it.files.retain(|file| !traces.are_in(file));
             it.todos.retain(|todo| !traces.are_in(&todo.text));
-            it.runs.retain(|run| ![&run.command, &run.dir, &run.error].iter().any(|it| traces.are_in(it)));
+            it.runs.retain(|run| {
+                ![&run.command, &run.dir, &run.error].iter().any(|it| traces.are_in(it))
+            });
         }
     }
 
@@ -283,9 +285,8 @@ fn changed_files(call: &Call, root: &Path) -> Vec<String> {
         _ => Vec::new(),
     };
     let inside = paths.iter().filter_map(|path| path.strip_prefix(root).ok()?.to_str());
-    let is_plain = |path: &&str| {
-        (1..=MAX_LINE_BYTES).contains(&path.len()) && !path.starts_with(".git/")
-    };
+    let is_plain =
+        |path: &&str| (1..=MAX_LINE_BYTES).contains(&path.len()) && !path.starts_with(".git/");
     inside.filter(is_plain).map(str::to_owned).collect()
 }
 

@@ -112,7 +112,9 @@ impl Entry {
     pub fn evidence(&self) -> Evidence {
         let call = match &self.item {
             Item::Call(Call { id, .. }) | Item::Prompt { id, .. } => id.clone(),
-            Item::Remark { .. } | Item::Todos { .. } | Item::Head(_) | Item::TurnEnd { .. } => String::new(),
+            Item::Remark { .. } | Item::Todos { .. } | Item::Head(_) | Item::TurnEnd { .. } => {
+                String::new()
+            }
         };
         Evidence { session: self.session.to_string(), call }
     }

@@ -89,7 +89,9 @@ impl Observer<'_> {
                 recorded.map(Item::Call)
             }
             Moment::Remark(text) => Some(Item::Remark { after_call: None, text: self.prose(text) }),
-            Moment::Todos(change) => Some(Item::Todos { change: change.map_texts(|text| self.prose(text)) }),
+            Moment::Todos(change) => {
+                Some(Item::Todos { change: change.map_texts(|text| self.prose(text)) })
+            }
             Moment::TurnEnd(text) => Some(Item::TurnEnd { text: self.prose(text) }),
         };
         if self.private_paths.covers(event) {

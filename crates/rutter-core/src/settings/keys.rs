@@ -237,7 +237,9 @@ impl ValueType {
             Self::Text if key == "project_id" => Some("choose whose memories you get"),
             Self::Url if !text.is_empty() && !is_loopback(text) => Some("name another machine"),
             Self::Bool if key == "auto_sync" && *new == true => Some("have memories sent"),
-            Self::Bool if STORING.contains(&key) && *new == true => Some("store what you turned off"),
+            Self::Bool if STORING.contains(&key) && *new == true => {
+                Some("store what you turned off")
+            }
             Self::Path => Some("choose the file that your rules are written to"),
             Self::OneOf(_)
                 if key.ends_with("injection_method") && text == Method::File.as_str() =>

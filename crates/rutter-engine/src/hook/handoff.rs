@@ -35,8 +35,8 @@ impl Hook<'_> {
         let text = match due {
             Due::Mention if has_answered => None,
             Due::Mention => {
-                let shelf = reader.shelf(Some(&self.input.event.session.digest()));
-                shelf.recent().map(|handoff| render::mention(handoff, self.workspace.now()))
+                let candidates = reader.candidates(Some(&self.input.event.session.digest()));
+                candidates.recent().map(|handoff| render::mention(handoff, self.workspace.now()))
             }
             Due::OwnWork => {
                 let work = reader.update_own(&self.journal_in(self.workspace.project()), true)?;
@@ -61,19 +61,21 @@ impl Hook<'_> {
         let session = &self.input.event.session;
         let own = self.session.state().has_worked.then_some(session);
         let reader = HandoffReader::new(&self.workspace, self.input.read_transcript);
-        let shelf = reader.shelf(Some(&session.digest()));
+        let candidates = reader.candidates(Some(&session.digest()));
         let is_new = |digest| !self.context().handoffs.contains(&digest);
-        let Some(handoff) = shelf.answer(wish, own).filter(|it| is_new(it.digest())) else {
+        let Some(handoff) = candidates.answer(wish, own).filter(|it| is_new(it.digest())) else {
             return Ok(false);
         };
         let now = self.workspace.now();
         let room = self.room_for_handoff();
         debug!(urge = ?wish.urge, session = %handoff.session, room, "hand-off");
         if room >= render::MIN_BYTES {
-            let text = render::account(&reader.account(&shelf, handoff, own), now, room);
+            let text = render::account(&reader.account(&candidates, handoff, own), now, room);
             self.reply.add_context(text.trim_end());
-            self.session.update(|state| state.context_mut(None).handoffs.insert(handoff.digest()))?;
-        } else if let Some(line) = Some(render::mention(handoff, now)).filter(|it| it.len() <= room) {
+            self.session
+                .update(|state| state.context_mut(None).handoffs.insert(handoff.digest()))?;
+        } else if let Some(line) = Some(render::mention(handoff, now)).filter(|it| it.len() <= room)
+        {
             self.reply.add_context(&line);
         }
         if wish.urge >= Urge::GoOn && handoff.session != *session {
@@ -89,7 +91,8 @@ impl Hook<'_> {
         let used = self.reply.context.as_ref().map_or(0, |text| text.len() + 1);
         // A reply that is already past the portable size is one of a host that takes more.
         let is_large = used > Capabilities::PORTABLE_BYTES;
-        let limit = if is_large { self.input.host.start_bytes } else { Capabilities::PORTABLE_BYTES };
+        let limit =
+            if is_large { self.input.host.start_bytes } else { Capabilities::PORTABLE_BYTES };
         limit.saturating_sub(used + ASK_RESERVE).min(render::MAX_BYTES)
     }
 }

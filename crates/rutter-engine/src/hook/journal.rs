@@ -112,7 +112,8 @@ pub(super) fn note_head(
         return Ok(());
     }
     let digest = head.digest();
-    let entry = Entry { session: next.session.clone(), agent: None, at: next.at, item: Item::Head(head) };
+    let entry =
+        Entry { session: next.session.clone(), agent: None, at: next.at, item: Item::Head(head) };
     append(journal, &[Redactor::default().json(&entry)], project, session)?;
     Ok(session.update_if_needed(|state| {
         state.journals.entry(key.clone()).or_default().head = Some(digest.clone());

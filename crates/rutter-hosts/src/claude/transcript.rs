@@ -57,7 +57,8 @@ struct Reader {
 
 impl Reader {
     fn line(&mut self, line: Line<'_>) {
-        let is_injected = [line.is_meta, line.is_compact_summary, line.is_api_error_message].contains(&Some(true));
+        let is_injected = [line.is_meta, line.is_compact_summary, line.is_api_error_message]
+            .contains(&Some(true));
         let Some(message) = line.message.filter(|_| !is_injected) else { return };
         let is_rejected = parse_or_default::<JsonText>(line.tool_denial_kind).0 == "user-rejected";
         let feedback = parse_or_default::<JsonText>(line.user_feedback).0;

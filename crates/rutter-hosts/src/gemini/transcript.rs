@@ -162,7 +162,8 @@ fn moments(message: &Message, is_subagent: bool) -> Vec<(Moment, Option<PathBuf>
     for tool_call in &message.tool_calls {
         if let Some(call) = finished(tool_call) {
             moments.push((Moment::Tool(call), dir_of(tool_call.args.as_deref())));
-        } else if todos::is_tool(&tool_call.name) && tool_call.status.as_deref() == Some("success") {
+        } else if todos::is_tool(&tool_call.name) && tool_call.status.as_deref() == Some("success")
+        {
             let input = parse_or_default(tool_call.args.as_deref());
             moments.extend(todos::moment(&tool_call.name, &input, "").map(|moment| (moment, None)));
         }

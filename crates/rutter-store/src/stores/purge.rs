@@ -208,7 +208,9 @@ impl<'a> Purge<'a> {
                 Journal::remove_old_queue(project)?;
                 Journal::all(project).iter().try_for_each(|journal| journal.erase(&self.traces))
             }),
-            Place::Handoffs => self.in_each_state(|project| Handoffs::new(project).erase(&self.traces)),
+            Place::Handoffs => {
+                self.in_each_state(|project| Handoffs::new(project).erase(&self.traces))
+            }
             Place::Suggestions => self.in_each_state(|project| {
                 let _lock = Lock::Learning.take(project, wait)?;
                 SuggestionsFile::new(project).erase(&self.traces)

@@ -19,15 +19,20 @@ pub(crate) fn run(args: &Args) -> Result {
     let workspace = system::workspace()?;
     let is_on = workspace.settings().hands_off();
     let reader = HandoffReader::new(&workspace, &hook::read_transcript);
-    let account = is_on.then(|| reader.shelf(None)).and_then(|shelf| {
-        let handoff = args.branch.as_ref().map_or_else(|| shelf.here(), |name| shelf.of_branch(name));
-        Some(reader.account(&shelf, handoff?, None))
+    let account = is_on.then(|| reader.candidates(None)).and_then(|candidates| {
+        let handoff = args
+            .branch
+            .as_ref()
+            .map_or_else(|| candidates.here(), |name| candidates.of_branch(name));
+        Some(reader.account(&candidates, handoff?, None))
     });
     if args.json {
         return Ok(output::json(&account)?);
     }
     Ok(match account {
-        Some(account) => output::say(render::account(&account, workspace.now(), usize::MAX).trim_end()),
+        Some(account) => {
+            output::say(render::account(&account, workspace.now(), usize::MAX).trim_end())
+        }
         None if is_on => output::say("No session has left work on that branch."),
         None => output::say("Hand-offs are off. They need `handoff.enabled` and capture."),
     }?)

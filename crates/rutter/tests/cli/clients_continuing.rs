@@ -12,7 +12,8 @@ fn todo_step(sandbox: &Sandbox, client: Client) -> Value {
     let home = sandbox.home();
     match client {
         Client::Claude => {
-            let env = json!({ "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_ENABLE_TASKS": "1" });
+            let env =
+                json!({ "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_ENABLE_TASKS": "1" });
             sandbox.write(home.join(".claude/settings.json"), json!({ "env": env }).to_string());
             json!({ "tool": "TaskCreate", "input": { "subject": TODO, "description": "Later" } })
         }

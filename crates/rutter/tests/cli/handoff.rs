@@ -75,10 +75,17 @@ fn a_crash_loses_nothing_up_to_the_last_call_and_the_last_to_do() {
     };
     let todos = json!({"todos": [{"content": "Cap the delay", "status": "pending"}]});
     let transcript = sandbox.root.join("transcript.jsonl");
-    sandbox.write(&transcript, [
-        line("assistant", json!({"type": "tool_use", "id": "t", "name": "TodoWrite", "input": todos})),
-        line("user", json!({"type": "tool_result", "tool_use_id": "t", "content": "ok"})),
-    ].concat());
+    sandbox.write(
+        &transcript,
+        [
+            line(
+                "assistant",
+                json!({"type": "tool_use", "id": "t", "name": "TodoWrite", "input": todos}),
+            ),
+            line("user", json!({"type": "tool_result", "tool_use_id": "t", "content": "ok"})),
+        ]
+        .concat(),
+    );
     let last = json!({"tool_name": "Bash", "tool_input": {"command": "cargo build"}, "transcript_path": transcript});
     crashed.hook("PostToolUse", last);
 

@@ -83,7 +83,7 @@ fn the_json_fields_and_the_configuration_keys() {
     let tree = remote.git(&["mktree"]);
     remote.git(&["notes", "--ref", "rutter/memories", "add", "-m", "no record", tree.trim()]);
     sandbox.rutter(&["init", "--host", "claude"]).ok();
-    let lines = "import in.jsonl|remember Fact|list --all|recall pool --explain|show ID|show ID --history|edit ID --body Soon|why ID|stats|\
+    let lines = "import in.jsonl|remember Fact|list --all|recall pool --explain|show ID|show ID --history|edit ID --body Soon|why ID|stats|handoff|\
         accept|accept RULE|review|context|config|doctor|backfill|share ID|sync|forget ID|forget ID --purge";
     let facts = lines.split('|').flat_map(|line| {
         let words = line.split(' ').map(|word| match word {

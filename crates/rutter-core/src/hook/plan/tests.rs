@@ -55,7 +55,8 @@ fn plan_alone(event: &Event, host: Capabilities, settings: &Settings) -> Plan {
 
 #[test]
 fn a_hand_off_is_written_where_a_turn_ends_and_offered_where_a_context_may_lack_one() {
-    let offer = |due, text: Option<&str>| Some(GiveHandoff(Offer { due, wish: text.map(Wish::of) }));
+    let offer =
+        |due, text: Option<&str>| Some(GiveHandoff(Offer { due, wish: text.map(Wish::of) }));
     let compacted = event(Moment::Start(Start::Compacted));
     for (host, events, expected) in [
         (CLAUDE, vec![start()], offer(Some(Due::Mention), None)),
@@ -75,9 +76,14 @@ fn a_hand_off_is_written_where_a_turn_ends_and_offered_where_a_context_may_lack_
         for event in &events {
             session.advance(event, host, &event.cwd);
         }
-        let plan = plan(events.last().unwrap(), &session, &project("api"), host, &Settings::default());
+        let plan =
+            plan(events.last().unwrap(), &session, &project("api"), host, &Settings::default());
         let mut steps = plan.before_reply.into_iter().chain(plan.after_reply);
-        assert_eq!(steps.find(|step| matches!(step, GiveHandoff(_) | WriteHandoff)), expected, "{events:?}");
+        assert_eq!(
+            steps.find(|step| matches!(step, GiveHandoff(_) | WriteHandoff)),
+            expected,
+            "{events:?}"
+        );
     }
 }
 
