@@ -96,7 +96,7 @@ fn rewordings_fold_into_one_memory_with_the_latest_date() {
 #[test]
 fn a_later_word_replaces_the_earlier_and_can_itself_be_replaced() {
     let sandbox = Sandbox::new();
-    let redis = "We'll use Redis for the job queue because it is already deployed.";
+    let redis = "We're switching to Redis for the job queue because it is already deployed.";
     let postgres = "We're switching to Postgres for the job queue.";
     for (day, prompt) in [(1, redis), (2, postgres), (3, redis)] {
         assert!(!says(&sandbox, day, prompt).context.contains("Rutter asks"));
