@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use rutter_core::capture::{Ask, Lesson};
 use rutter_store::{IndexCheck, Lock};
-use tracing::debug;
 
 use super::Hook;
+use crate::Result;
 use crate::learner::Learner;
-use crate::{Error, Result, StoreError};
 
 /// Another session may be learning. A prompt waits only this long for it, and then goes without an ask.
 const LOCK_WAIT: Duration = Duration::from_millis(100);
@@ -23,16 +22,8 @@ impl Hook<'_> {
         if !may_ask || !self.has_heard && !has_finding {
             return Ok(());
         }
-        match self.ask_at_prompt(lessons) {
-            Err(Error::Store(StoreError::Busy(_))) => {}
-            ask => {
-                if let Some(ask) = ask? {
-                    debug!(id = ask.id.short(), "asked the agent");
-                    self.reply.add_context(&ask.to_string());
-                }
-            }
-        }
-        Ok(())
+        let ask = self.ask_at_prompt(lessons);
+        self.put_to_agent(ask)
     }
 
     /// Only suggestions are stored here. A write to git could hold back the reply, so the memories

@@ -28,8 +28,14 @@ impl Hook<'_> {
         if due.is_empty() {
             return Ok(());
         }
-        match self.ask_about(&due) {
-            // Another process is learning. The failure stays open, so the next call tries again.
+        // If the lock is taken, the failure stays open and the next call tries again.
+        let ask = self.ask_about(&due);
+        self.put_to_agent(ask)
+    }
+
+    /// Adds `ask` to the reply. There is none while another process is learning.
+    pub(super) fn put_to_agent(&mut self, ask: Result<Option<Ask>>) -> Result<()> {
+        match ask {
             Err(Error::Store(StoreError::Busy(_))) => {}
             ask => {
                 if let Some(ask) = ask? {

@@ -1,11 +1,13 @@
 //! Finding what the user and the agent said that is worth keeping word for word.
 //!
 //! `prose` cuts a text into the sentences that its speaker wrote, and `sign` finds the phrases of
-//! `languages/` in them. From those, `user` and `agent` decide what to quote. A [`Gist`] then tells
+//! `languages/` in them. `meaning` and `points` judge a sentence by its signs, and
+//! `user` and `agent` decide what to quote. A [`Gist`] then tells
 //! whether a quote repeats or reverses an earlier one.
 
 mod agent;
 mod gist;
+mod meaning;
 mod paths;
 mod points;
 mod prose;
@@ -16,7 +18,7 @@ mod user;
 
 pub(crate) use gist::Gist;
 pub(super) use gist::Relation;
-pub(super) use user::{can_be_proven, is_lasting_change};
+pub(super) use meaning::{can_be_proven, is_lasting_change};
 
 use super::{Lesson, Reason, Setting};
 use crate::session::journal::{Entry, Item, Outcome};
