@@ -23,6 +23,9 @@ const MAX_OTHERS: usize = 2;
 /// How much of each prompt of a hand-off counts as its subject.
 const SUBJECT_BYTES: usize = 300;
 
+/// A term that more tasks than this have is just a word of the project.
+const MAX_TASKS_WITH_TERM: usize = 2;
+
 /// Prompts name these branches in passing.
 const TRUNKS: &str = "dev develop main master trunk";
 
@@ -57,8 +60,7 @@ impl Candidates {
 
     /// The latest hand-off on this branch that a fresh start should hear of.
     pub fn recent(&self) -> Option<&Handoff> {
-        let is_recent = |handoff: &&Handoff| self.now.duration_since(handoff.at) <= RECENT;
-        heaviest(self.on_this_branch().filter(is_recent)).filter(|it| it.weight() > Weight::Talk)
+        heaviest(self.on_this_branch().filter(|handoff| self.is_recent_work(handoff)))
     }
 
     /// The hand-off that answers `wish`. `own` is the asking session, if its context has work of its own.
@@ -75,12 +77,10 @@ impl Candidates {
 
         let subject = subject_terms(&wish.subject);
         let own_work = || self.handoffs.iter().filter(|it| Some(&it.session) == own);
-        let is_own_subject = own_work().any(|it| overlap(&subject, wish.urge, it).is_some());
-        if !is_own_subject {
-            let matches = others().filter_map(|it| Some((overlap(&subject, wish.urge, it)?, it)));
-            let best = matches.min_by_key(|(shared, it)| Reverse((*shared, it.weight())));
-            if let Some((_, handoff)) = best {
-                return Some(handoff);
+        if wish.urge > Urge::None || own.is_none() {
+            let about = self.about(&subject, wish.urge);
+            if about.iter().all(|it| Some(&it.session) != own) && !about.is_empty() {
+                return about.first().copied();
             }
         }
 
@@ -112,6 +112,36 @@ impl Candidates {
         others.into_iter().take(MAX_OTHERS).cloned().collect()
     }
 
+    /// The hand-offs that `subject` names, the best first. They have half of its terms. If the prompt
+    /// does not ask, they are also recent, and have two of its terms in a row that few tasks have.
+    fn about(&self, subject: &[String], urge: Urge) -> Vec<&Handoff> {
+        let asks = urge > Urge::None;
+        let is_eligible = |it: &&Handoff| asks || self.is_recent_work(it);
+        let eligible = self.handoffs.iter().filter(is_eligible).filter(|_| !subject.is_empty());
+        let known: Vec<_> = eligible.map(|handoff| (handoff, terms_of(handoff))).collect();
+        let is_rare = |term: &String| {
+            let having = known.iter().filter(|(_, terms)| terms.contains(term));
+            having.map(|(it, _)| &it.task).collect::<BTreeSet<_>>().len() <= MAX_TASKS_WITH_TERM
+        };
+        let wanted: BTreeSet<_> = subject.iter().collect();
+        let mut named = Vec::new();
+        for (handoff, terms) in &known {
+            let shared = wanted.iter().filter(|term| terms.contains(term)).count();
+            let is_telling = |pair: &[String]| {
+                terms.windows(2).any(|other| other == pair) && pair.iter().all(is_rare)
+            };
+            if 2 * shared >= wanted.len() && (asks || subject.windows(2).any(is_telling)) {
+                named.push((Reverse((shared, handoff.weight())), *handoff));
+            }
+        }
+        named.sort_by_key(|(rank, _)| *rank);
+        named.into_iter().map(|(_, handoff)| handoff).collect()
+    }
+
+    fn is_recent_work(&self, handoff: &Handoff) -> bool {
+        handoff.weight() > Weight::Talk && self.now.duration_since(handoff.at) <= RECENT
+    }
+
     fn on_this_branch(&self) -> impl Iterator<Item = &Handoff> {
         self.handoffs.iter().filter(|handoff| handoff.head.is_same_branch(&self.head))
     }
@@ -140,20 +170,9 @@ fn names_branch(wish: &Wish, handoff: &Handoff) -> bool {
     }
 }
 
-/// How many of the terms of `subject` are about `handoff`, if they are enough to name it. Half of
-/// them must be. A prompt that does not ask must also have two in a row as the hand-off has them.
-fn overlap(subject: &[String], urge: Urge, handoff: &Handoff) -> Option<usize> {
-    let asks = urge > Urge::None;
-    if subject.is_empty() || !asks && handoff.weight() == Weight::Talk {
-        return None;
-    }
+/// The terms that say what `handoff` is about, in order.
+fn terms_of(handoff: &Handoff) -> Vec<String> {
     let prompts = handoff.prompts().map(|prompt| text::head(prompt, SUBJECT_BYTES));
     let todos = handoff.todos.iter().filter(|todo| todo.is_open()).map(|todo| todo.text.as_str());
-    let texts = prompts.chain(todos).chain(handoff.head.branch.as_deref());
-    let known: Vec<_> = texts.flat_map(subject_terms).collect();
-
-    let wanted: BTreeSet<_> = subject.iter().collect();
-    let shared = wanted.iter().filter(|term| known.contains(term)).count();
-    let has_pair = || subject.windows(2).any(|pair| known.windows(2).any(|other| other == pair));
-    (2 * shared >= wanted.len() && (asks || has_pair())).then_some(shared)
+    prompts.chain(todos).chain(handoff.head.branch.as_deref()).flat_map(subject_terms).collect()
 }

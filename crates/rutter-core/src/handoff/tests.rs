@@ -188,6 +188,8 @@ fn a_prompt_gets_the_hand_off_that_it_means() {
         ("The upload client still hangs", None, Some("old")),
         ("Is feat/login ready?", None, Some("side")),
         ("What happened with OAuth?", Some(&busy), Some("side")),
+        ("See https://example.org/upload/client/7", None, None),
+        ("The upload client is on this branch", Some(&busy), None),
         ("Merge main and fix the docs", None, None),
         ("Add a client for the weather service", None, None),
     ] {

@@ -176,7 +176,10 @@ pub(super) fn says_what_to_do(prompt: &str) -> bool {
 
 /// The terms of `text` that can tell one subject from another, in order.
 pub(super) fn subject_terms(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    // The links of one project are all alike up to their last part.
+    let parts =
+        text.split_whitespace().map(|it| if it.contains("://") { text::file_name(it) } else { it });
+    let words = parts.flat_map(|part| part.split(|c: char| !c.is_alphanumeric() && c != '_'));
     let is_filler = |word: &str| {
         let word = word.to_lowercase();
         listed(FILLERS, &word) || listed(POINTERS, &word)
@@ -218,7 +221,8 @@ fn ask_in(clause: &str) -> Option<(Urge, String)> {
         let found = phrases.iter().find(|phrase| text::find_phrase(text, phrase).is_some())?;
         Some(text.replace(found, " "))
     };
-    if let Some(subject) = without(after_verb.unwrap_or(rest), PHRASES) {
+    let after_phrase = after_verb.and_then(|object| without(object, PHRASES));
+    if let Some(subject) = after_phrase.or_else(|| without(clause, PHRASES)) {
         return Some((Urge::TakeOver, subject));
     }
     // What follows "until" or "and" says how to go on, and not with what.

@@ -97,7 +97,7 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
 const USER_ONLY: [&str; 3] = ["daemon", "qdrant", "user_remote"];
 
 /// The keys that have the text of sessions stored.
-const STORING: &[&str] = &["enabled", "capture.enabled", "handoff.enabled"];
+pub(super) const STORING: &[&str] = &["enabled", "capture.enabled", "handoff.enabled"];
 
 /// The result of validating one value.
 pub(super) struct Validated {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::keys::{KEYS, ValueType};
+use super::keys::{KEYS, STORING, ValueType};
 use super::trust::{Trust, is_loopback};
 use crate::front_matter::FrontMatter;
 use crate::{text, yaml};
@@ -70,12 +70,18 @@ impl Layer {
     }
 
     /// Whether it sets a key that can make memories travel to or from another machine.
-    /// The [`Trust`] of a layer only matters if this or [`Self::configures_rules`] is true.
     pub fn configures_sharing(&self) -> bool {
         let ollama_host = self.get("ollama_host").and_then(Value::as_str);
         self.get("auto_sync").is_some()
             || self.get("project_id").is_some()
             || ollama_host.is_some_and(|url| !is_loopback(url))
+    }
+
+    /// Whether it turns on a key that has the text of sessions stored.
+    pub fn turns_storing_on(&self) -> bool {
+        let Ok(values) = &self.values else { return false };
+        let is_on = |key: &&str| key.split('.').try_fold(values, field) == Some(&Value::Bool(true));
+        STORING.iter().any(is_on)
     }
 
     /// Whether it sets any key for the injection of rules.

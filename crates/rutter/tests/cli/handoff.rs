@@ -40,7 +40,8 @@ fn stored(sandbox: &Sandbox) -> String {
 
 #[test]
 fn a_start_hears_of_it_in_a_line_and_a_prompt_gets_it_once_with_what_changed_since() {
-    let sandbox = set_up();
+    // Files carry the real time.
+    let sandbox = set_up().with("RUTTER_NOW", "");
     let first = at_work(&sandbox, "first", TASK);
     sandbox.write("generated.rs", "made by a script");
     finish(&first, "The backoff is still wrong.");
