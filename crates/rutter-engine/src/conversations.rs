@@ -59,7 +59,7 @@ impl Found {
 }
 
 /// The best `limit` passages for `query`. Without one, the outlines of the latest turns, the latest first.
-pub fn search(workspace: &Workspace, query: Option<Query>, filter: &TurnFilter, limit: usize) -> Result<Vec<Found>> {
+pub fn search(workspace: &Workspace, query: Option<&Query>, filter: &TurnFilter, limit: usize) -> Result<Vec<Found>> {
     if !workspace.settings().history.enabled {
         return Err(Error::HistoryOff);
     }
@@ -69,7 +69,7 @@ pub fn search(workspace: &Workspace, query: Option<Query>, filter: &TurnFilter, 
         let searched = panic::catch_unwind(AssertUnwindSafe(|| {
             let index = conversations.index(without_disk)?;
             let is_admitted = filter.admitted(&index, workspace)?;
-            match query.clone() {
+            match query.cloned() {
                 Some(query) => best(&index, query, is_admitted, limit),
                 None => latest(&index, is_admitted, limit),
             }

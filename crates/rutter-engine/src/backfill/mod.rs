@@ -140,10 +140,10 @@ impl<'a> Backfill<'a> {
         if is_dry_run {
             return Ok(learner.into_learned());
         }
-        let learned = learner.save()?;
+        let saved = learner.save()?;
         drop(lock);
         conversations::update(workspace)?;
-        Ok(learned)
+        Ok(saved)
     }
 }
 

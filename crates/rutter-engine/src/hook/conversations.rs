@@ -60,7 +60,7 @@ impl Hook<'_> {
             return Ok(());
         }
         let filter = TurnFilter { asking: Some(self.input.event.session.clone()), ..TurnFilter::default() };
-        let found = match conversations::search(&self.workspace, Some(question.query()), &filter, CANDIDATES) {
+        let found = match conversations::search(&self.workspace, Some(&question.query()), &filter, CANDIDATES) {
             Err(Error::Store(error @ (StoreError::TooMuchForAHook | StoreError::Index(_)))) => {
                 debug!(%error, "the history's index has to be updated first");
                 self.start_job(Task::UpdateHistory);

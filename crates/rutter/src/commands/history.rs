@@ -129,7 +129,7 @@ pub(crate) fn run(args: Args) -> Result {
 pub(crate) fn search(workspace: &Workspace, words: &str, filter: &TurnFilter, limit: usize, around: usize) -> Result<Vec<Shown>> {
     let query = (!words.trim().is_empty()).then(|| Query::new(words));
     let mut shown = Vec::new();
-    for found in conversations::search(workspace, query, filter, limit)? {
+    for found in conversations::search(workspace, query.as_ref(), filter, limit)? {
         let [before, after] = found.neighbours(workspace, around)?;
         let passage = found.passage;
         let resume = rutter_hosts::resume_command(passage.host, passage.session.as_str());

@@ -40,7 +40,8 @@ fn stored(sandbox: &Sandbox) -> String {
 
 #[test]
 fn a_start_hears_of_it_in_a_line_and_a_prompt_gets_it_once_with_what_changed_since() {
-    let sandbox = set_up();
+    // Files carry the real time.
+    let sandbox = set_up().with("RUTTER_NOW", "");
     let first = at_work(&sandbox, "first", TASK);
     sandbox.write("generated.rs", "made by a script");
     finish(&first, "The backoff is still wrong.");
@@ -75,10 +76,17 @@ fn a_crash_loses_nothing_up_to_the_last_call_and_the_last_to_do() {
     };
     let todos = json!({"todos": [{"content": "Cap the delay", "status": "pending"}]});
     let transcript = sandbox.root.join("transcript.jsonl");
-    sandbox.write(&transcript, [
-        line("assistant", json!({"type": "tool_use", "id": "t", "name": "TodoWrite", "input": todos})),
-        line("user", json!({"type": "tool_result", "tool_use_id": "t", "content": "ok"})),
-    ].concat());
+    sandbox.write(
+        &transcript,
+        [
+            line(
+                "assistant",
+                json!({"type": "tool_use", "id": "t", "name": "TodoWrite", "input": todos}),
+            ),
+            line("user", json!({"type": "tool_result", "tool_use_id": "t", "content": "ok"})),
+        ]
+        .concat(),
+    );
     let last = json!({"tool_name": "Bash", "tool_input": {"command": "cargo build"}, "transcript_path": transcript});
     crashed.hook("PostToolUse", last);
 

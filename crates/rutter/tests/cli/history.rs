@@ -256,8 +256,8 @@ fn the_user_turns_it_off_and_a_clone_can_neither_turn_it_on_nor_change_its_limit
     let sandbox = Sandbox::new();
     let own = sandbox.home().join(".config/rutter/config.yaml");
     sandbox.write(&own, "history:\n  enabled: false\n");
-    sandbox.write(".rutter.yaml", "history:\n  enabled: true\n  max_days: 1\n");
-    sandbox.git(&["add", ".rutter.yaml"]);
+    sandbox.write(".rutter/config.yaml", "history:\n  enabled: true\n  max_days: 1\n");
+    sandbox.git(&["add", ".rutter/config.yaml"]);
     sandbox.expect_log("came with a clone");
     talk(&sandbox, "one", ASKED, ANSWER);
     assert_eq!(backfill(&sandbox, &transcript("two", &[ASKED, ANSWER])), 0);
