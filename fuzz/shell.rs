@@ -33,7 +33,11 @@ fn check(text: &str) {
         let observation = observer.observe(&event, "2026-01-01T00:00:00Z".parse().unwrap());
         observation.cue.keys();
         if let Some(entry) = observation.entry {
-            let item = Item::Remark { after_call: Some(number.to_string()), text: output.into(), is_late: false };
+            let item = Item::Remark {
+                after_call: Some(number.to_string()),
+                text: output.into(),
+                is_late: false,
+            };
             let remark = Entry { item, ..entry.clone() };
             entries.extend([entry, remark]);
         }

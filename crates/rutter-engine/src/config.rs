@@ -56,8 +56,10 @@ fn in_checkout(
     parse: fn(String, &str) -> Layer,
 ) -> Option<Layer> {
     let layer = layer(&root.join(name), name, parse)?;
-    let matters =
-        layer.configures_sharing() || layer.configures_rules() || layer.turns_storing_on() || layer.limits_history();
+    let matters = layer.configures_sharing()
+        || layer.configures_rules()
+        || layer.turns_storing_on()
+        || layer.limits_history();
     let is_cloned = matters && came_with_the_clone(&project.discover_other(root), root, name);
     Some(layer.with_trust(if is_cloned { Trust::Cloned } else { Trust::Untracked }))
 }

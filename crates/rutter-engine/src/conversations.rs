@@ -51,15 +51,26 @@ pub struct Found {
 impl Found {
     /// The outlines of up to `count` turns before its own, and of as many after it.
     pub fn neighbours(&self, workspace: &Workspace, count: usize) -> Result<[Vec<Passage>; 2]> {
-        let turns = if count == 0 { Vec::new() } else { workspace.conversations().turns(&self.turn.session)? };
-        let Some(own) = turns.iter().position(|turn| *turn == self.turn) else { return Ok(Default::default()) };
+        let turns = if count == 0 {
+            Vec::new()
+        } else {
+            workspace.conversations().turns(&self.turn.session)?
+        };
+        let Some(own) = turns.iter().position(|turn| *turn == self.turn) else {
+            return Ok(Default::default());
+        };
         let sides = [&turns[own.saturating_sub(count)..own], &turns[own + 1..]];
         Ok(sides.map(|turns| turns.iter().take(count).map(Passage::outline).collect()))
     }
 }
 
 /// The best `limit` passages for `query`. Without one, the outlines of the latest turns, the latest first.
-pub fn search(workspace: &Workspace, query: Option<&Query>, filter: &TurnFilter, limit: usize) -> Result<Vec<Found>> {
+pub fn search(
+    workspace: &Workspace,
+    query: Option<&Query>,
+    filter: &TurnFilter,
+    limit: usize,
+) -> Result<Vec<Found>> {
     if !workspace.settings().history.enabled {
         return Err(Error::HistoryOff);
     }
@@ -83,10 +94,17 @@ pub fn search(workspace: &Workspace, query: Option<&Query>, filter: &TurnFilter,
     if conversations.is_far_behind()? {
         let _ = update(workspace);
     }
-    attempt(false).or_else(|_| update(workspace).and_then(|()| attempt(false))).or_else(|_| attempt(true))
+    attempt(false)
+        .or_else(|_| update(workspace).and_then(|()| attempt(false)))
+        .or_else(|_| attempt(true))
 }
 
-fn best(index: &TurnIndex<'_>, mut query: Query, is_admitted: impl Fn(usize) -> bool, limit: usize) -> Result<Vec<Found>> {
+fn best(
+    index: &TurnIndex<'_>,
+    mut query: Query,
+    is_admitted: impl Fn(usize) -> bool,
+    limit: usize,
+) -> Result<Vec<Found>> {
     let postings = query.terms().map(|term| index.postings(term)).collect::<Result<Vec<_>, _>>()?;
     let mut ranked = query.rank(index.listings(), &postings);
     ranked.retain(|ranked| is_admitted(ranked.turn));
@@ -106,19 +124,30 @@ fn best(index: &TurnIndex<'_>, mut query: Query, is_admitted: impl Fn(usize) -> 
     Ok(passages.map(|(turn, passage)| Found { passage, turn: turns[turn].0.clone() }).collect())
 }
 
-fn latest(index: &TurnIndex<'_>, is_admitted: impl Fn(usize) -> bool, limit: usize) -> Result<Vec<Found>> {
-    let mut positions: Vec<_> = (0..index.listings().len()).filter(|&turn| is_admitted(turn)).collect();
+fn latest(
+    index: &TurnIndex<'_>,
+    is_admitted: impl Fn(usize) -> bool,
+    limit: usize,
+) -> Result<Vec<Found>> {
+    let mut positions: Vec<_> =
+        (0..index.listings().len()).filter(|&turn| is_admitted(turn)).collect();
     positions.sort_by_key(|&turn| Reverse((index.listings()[turn].at, turn)));
     let mut found = Vec::new();
     for position in positions.into_iter().take(limit) {
-        found.extend(index.turn(position)?.map(|turn| Found { passage: Passage::outline(&turn), turn }));
+        found.extend(
+            index.turn(position)?.map(|turn| Found { passage: Passage::outline(&turn), turn }),
+        );
     }
     Ok(found)
 }
 
 impl TurnFilter {
     /// A test of whether the turn at a position in `index` is admitted.
-    fn admitted(&self, index: &TurnIndex<'_>, workspace: &Workspace) -> Result<impl Fn(usize) -> bool> {
+    fn admitted(
+        &self,
+        index: &TurnIndex<'_>,
+        workspace: &Workspace,
+    ) -> Result<impl Fn(usize) -> bool> {
         let mut labelled = Vec::new();
         if let Some(host) = self.host {
             labelled.push(index.with_label(Label::Host, |name| name == host.as_str())?);
@@ -127,17 +156,20 @@ impl TurnFilter {
             labelled.push(index.with_label(Label::Branch, |name| name == branch)?);
         }
         if !self.paths.is_empty() {
-            let is_wanted = |file: &str| self.paths.iter().any(|path| relevance::overlaps(path, file));
+            let is_wanted =
+                |file: &str| self.paths.iter().any(|path| relevance::overlaps(path, file));
             labelled.push(index.with_label(Label::File, is_wanted)?);
         }
         let start = workspace.settings().history.start(workspace.now());
-        let times = self.since.map_or(start, |since| since.max(start))..=self.until.unwrap_or(Timestamp::MAX);
+        let times = self.since.map_or(start, |since| since.max(start))
+            ..=self.until.unwrap_or(Timestamp::MAX);
         let wanted = self.session.as_ref().map(TurnIndex::id_of);
         let asking = self.asking.as_ref().map(TurnIndex::id_of);
         Ok(move |turn: usize| {
             let listing = index.listings()[turn];
             times.contains(&listing.at)
-                && wanted.map_or(asking != Some(listing.conversation), |id| id == listing.conversation)
+                && wanted
+                    .map_or(asking != Some(listing.conversation), |id| id == listing.conversation)
                 && labelled.iter().all(|has_label| has_label[turn])
         })
     }
@@ -180,7 +212,8 @@ pub fn erase(workspace: &Workspace, session: &SessionId) -> Result<()> {
     let state = Sessions::new(here).open(&session.digest());
     let visited = state.state().journals.values();
     let visited = visited.map(|journal| here.discover_other(Path::new(&journal.root)));
-    let projects: Vec<_> = [here.clone()].into_iter().chain(visited).chain(here.known_clones()).collect();
+    let projects: Vec<_> =
+        [here.clone()].into_iter().chain(visited).chain(here.known_clones()).collect();
     let conversations = |project| Conversations::new(project, TimeBudget::Command);
 
     let is_known = !state.state().journals.is_empty()
@@ -196,7 +229,9 @@ pub fn erase(workspace: &Workspace, session: &SessionId) -> Result<()> {
             Handoffs::new(project).erase_session(session)?;
             report::activity_log(project).overwrite(|activity: Activity| {
                 let has_cue = activity.session == session.as_str() && !activity.cue.is_empty();
-                has_cue.then(|| Redactor::default().json(&Activity { cue: MASK.to_owned(), ..activity }))
+                has_cue.then(|| {
+                    Redactor::default().json(&Activity { cue: MASK.to_owned(), ..activity })
+                })
             })?;
         }
     }

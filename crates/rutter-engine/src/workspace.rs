@@ -10,7 +10,9 @@ use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::session::{Observer, PrivatePaths};
 use rutter_core::settings::Settings;
 use rutter_core::{Record, Store};
-use rutter_store::{Conversations, Index, IndexCheck, Progress, Project, Repaired, Sessions, Stores, TimeBudget};
+use rutter_store::{
+    Conversations, Index, IndexCheck, Progress, Project, Repaired, Sessions, Stores, TimeBudget,
+};
 
 use crate::{Environment, Error, Result, StoreError, secrets};
 

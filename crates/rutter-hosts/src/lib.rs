@@ -45,7 +45,8 @@ pub fn host(id: HostId) -> Option<&'static dyn Host> {
 
 /// The command line that reopens `session` in the host `id`, if Rutter knows one.
 pub fn resume_command(id: HostId, session: &str) -> Option<String> {
-    let session = shlex::try_quote(session).ok().filter(|_| session.starts_with(char::is_alphanumeric))?;
+    let session =
+        shlex::try_quote(session).ok().filter(|_| session.starts_with(char::is_alphanumeric))?;
     Some(format!("{} {session}", host(id)?.resume_command()))
 }
 

@@ -4,9 +4,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use rutter_core::HostId;
 
 use crate::commands::{
-    accept, backfill, completions, config, context, doctor, edit, export, forget, guard, handoff, history, import,
-    init, keep, list, man, recall, reindex, remember, restore, review, serve, share, show, stats,
-    sync, tidy, uninstall, why,
+    accept, backfill, completions, config, context, doctor, edit, export, forget, guard, handoff,
+    history, import, init, keep, list, man, recall, reindex, remember, restore, review, serve,
+    share, show, stats, sync, tidy, uninstall, why,
 };
 use crate::error::Result;
 use crate::{hook, mcp};

@@ -242,11 +242,15 @@ impl Server {
             let limit = args.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
             let around = args.around.unwrap_or_default().min(MAX_AROUND);
             let found = history::search(workspace, &args.query, &filter, limit, around)?;
-            let in_order = |it: history::Shown| it.before.into_iter().chain([it.passage]).chain(it.after);
+            let in_order =
+                |it: history::Shown| it.before.into_iter().chain([it.passage]).chain(it.after);
             let passages: Vec<_> = found.into_iter().flat_map(in_order).collect();
             Ok(match conversation::quoted(&passages, MAX_HISTORY_BYTES) {
                 Some((text, count)) if count < passages.len() => {
-                    format!("{text}\n{} more did not fit; narrow the search.", passages.len() - count)
+                    format!(
+                        "{text}\n{} more did not fit; narrow the search.",
+                        passages.len() - count
+                    )
                 }
                 Some((text, _)) => text,
                 None => "No past conversation matches.".to_owned(),

@@ -32,9 +32,10 @@ impl Question {
         let trigger = Trigger::find(prompt).filter(Trigger::has_topic)?;
         let is_certain = trigger.is_certain();
         let asks = |sentence: &str| sentence.ends_with('?') && Trigger::find(sentence).is_some();
-        let is_asked = is_certain || prompt.split_inclusive(['?', '!', '\n']).any(|text| {
-            asks(text.rsplit(". ").next().unwrap_or(text))
-        });
+        let is_asked = is_certain
+            || prompt
+                .split_inclusive(['?', '!', '\n'])
+                .any(|text| asks(text.rsplit(". ").next().unwrap_or(text)));
         is_asked.then_some(Self { topic: trigger.topic, is_certain })
     }
 
@@ -46,7 +47,8 @@ impl Question {
     /// Whether `passage`, which was found by [`Self::query`], is relevant enough to inject.
     pub fn is_answered_by(&self, passage: &Passage) -> bool {
         if !self.is_certain {
-            return passage.score >= UNCERTAIN_THRESHOLD && passage.telling_terms >= MIN_TELLING_TERMS;
+            return passage.score >= UNCERTAIN_THRESHOLD
+                && passage.telling_terms >= MIN_TELLING_TERMS;
         }
         let asked = self.query().terms.iter().filter(|term| term.is_telling).count();
         passage.score >= CERTAIN_THRESHOLD && passage.telling_terms >= asked.min(MIN_TELLING_TERMS)
@@ -71,7 +73,8 @@ pub fn quoted(passages: &[Passage], room: usize) -> Option<(String, usize)> {
 impl Passage {
     /// Its date, host, branch and session, on one line.
     pub fn source(&self) -> String {
-        let branch = self.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
+        let branch =
+            self.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
         let time = self.at.strftime("%F %R UTC");
         let source = format!("{time}, {}{branch}, session {}", self.host, self.session);
         text::printable(&source).into_owned()

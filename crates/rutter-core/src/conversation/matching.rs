@@ -64,7 +64,8 @@ pub(super) fn lines<'a>(turn: &'a Turn, query: &Query) -> Vec<Line<'a>> {
             let is_first = number == 0;
             let label = if is_first { 1 + part.label().len() } else { 0 };
             let width = label + text.chars().count();
-            let mut line = Line { part, is_first, text, width, hits: Vec::new(), pairs: Vec::new() };
+            let mut line =
+                Line { part, is_first, text, width, hits: Vec::new(), pairs: Vec::new() };
             line.find(query);
             lines.push(line);
         }

@@ -80,7 +80,9 @@ impl Passage {
             (Part::Command, &turn.commands),
             (Part::File, &turn.files),
         ];
-        if let Some((part, last)) = outcomes.iter().find_map(|(part, all)| Some((part, all.last()?))) {
+        if let Some((part, last)) =
+            outcomes.iter().find_map(|(part, all)| Some((part, all.last()?)))
+        {
             text.extend([part.label(), last]);
         }
         Self::of(turn, text::clip(text.trim_end(), Self::MAX_CHARS).into_owned())
@@ -158,8 +160,10 @@ impl Query {
 
         let mut best = Vec::<(f32, Range<usize>)>::new();
         for (score, window) in windows {
-            let is_apart = |other: &Range<usize>| window.end <= other.start || other.end <= window.start;
-            if best.len() < MAX_PASSAGES_OF_A_TURN && best.iter().all(|(_, other)| is_apart(other)) {
+            let is_apart =
+                |other: &Range<usize>| window.end <= other.start || other.end <= window.start;
+            if best.len() < MAX_PASSAGES_OF_A_TURN && best.iter().all(|(_, other)| is_apart(other))
+            {
                 best.push((score, window));
             }
         }
@@ -197,7 +201,8 @@ impl Query {
         // A reply need not repeat the words of the question that it answers.
         let start = &lines[self::window(lines, 0, CLUSTER_CHARS)];
         let question = start.iter().filter(|line| line.part == Part::User);
-        let found: BTreeSet<_> = question.chain(&lines[window]).flat_map(|line| &line.hits).collect();
+        let found: BTreeSet<_> =
+            question.chain(&lines[window]).flat_map(|line| &line.hits).collect();
         let found = || found.iter().map(|&&term| &self.terms[term]);
         let total: f32 = self.terms.iter().map(|term| term.rarity).sum();
         Passage {
@@ -237,10 +242,14 @@ fn spread(mut candidates: Vec<Candidate>, limit: usize) -> Vec<(usize, Passage)>
             a.rank.total_cmp(&b.rank).then(a.passage.at.cmp(&b.passage.at))
         };
         let best = (0..candidates.len()).max_by(|&a, &b| order(&candidates[a], &candidates[b]));
-        let Some(Candidate { turn, passage, .. }) = best.map(|at| candidates.remove(at)) else { break };
+        let Some(Candidate { turn, passage, .. }) = best.map(|at| candidates.remove(at)) else {
+            break;
+        };
         // A forked session has copies of its parent's turns.
-        candidates.retain(|other| (other.passage.at, &other.passage.text) != (passage.at, &passage.text));
-        for other in candidates.iter_mut().filter(|other| other.passage.session == passage.session) {
+        candidates
+            .retain(|other| (other.passage.at, &other.passage.text) != (passage.at, &passage.text));
+        for other in candidates.iter_mut().filter(|other| other.passage.session == passage.session)
+        {
             other.rank *= SAME_SESSION_FACTOR;
         }
         chosen.push((turn, passage));

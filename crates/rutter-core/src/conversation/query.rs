@@ -121,8 +121,9 @@ impl Query {
         let mut session_scores = vec![0.0; session_lengths.len()];
         for (term, postings) in self.terms.iter_mut().zip(postings) {
             term.weight = inverse_frequency(postings.len(), listings.len());
-            term.rarity = inverse_frequency(postings.len(), listings.len().max(MIN_TURNS_FOR_RARITY))
-                * if term.is_telling { 1.0 } else { COMMON_TERM_SHARE };
+            term.rarity =
+                inverse_frequency(postings.len(), listings.len().max(MIN_TURNS_FOR_RARITY))
+                    * if term.is_telling { 1.0 } else { COMMON_TERM_SHARE };
             let mut session_counts = vec![0.0; session_lengths.len()];
             for &Posting { turn, count } in postings {
                 let length = listings[turn].length as f32 / mean_turn;

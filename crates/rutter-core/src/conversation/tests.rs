@@ -60,7 +60,8 @@ fn the_oldest_turns_of_a_huge_session_go() {
 
 #[test]
 fn a_transcript_adds_only_the_turns_that_are_missing() {
-    let stored = vec![turn(31, "yes", "two"), turn(41, "use [REDACTED] now", ""), turn(51, "/go", "gone")];
+    let stored =
+        vec![turn(31, "yes", "two"), turn(41, "use [REDACTED] now", ""), turn(51, "/go", "gone")];
     let found = vec![
         backfilled(20, "yes", "one"),
         backfilled(30, "yes", "two"),
@@ -82,7 +83,8 @@ fn a_hook_replaces_the_beginning_of_its_turn_and_not_an_earlier_turn() {
 
 #[test]
 fn purged_words_are_masked_only_in_earlier_turns() {
-    let content = Content { title: "Quokkamerger [REDACTED] PIN 4711".into(), ..Content::default() };
+    let content =
+        Content { title: "Quokkamerger [REDACTED] PIN 4711".into(), ..Content::default() };
     let words = PurgedWords::new(&Traces::of([&content]), Timestamp::from_second(5).unwrap());
     let said = "-pQUOKKAMERGER, 4711, 47110, [REDACTED]";
     for (second, expected) in [(5, "-[REDACTED], [REDACTED], 47110, [REDACTED]"), (6, said)] {
@@ -110,9 +112,12 @@ fn a_passage_has_the_match_and_fits_whatever_the_text() {
 
 #[test]
 fn the_month_that_a_query_names_comes_first() {
-    let listing = |conversation, at: &str| Listing { conversation, at: at.parse().unwrap(), length: 9 };
+    let listing =
+        |conversation, at: &str| Listing { conversation, at: at.parse().unwrap(), length: 9 };
     let listings = [listing(0, "2026-05-02T00:00Z"), listing(1, "2026-06-02T00:00Z")];
-    for (text, order) in [("cache in May", 1), ("cache in june", -1), ("cache may fail", 0), ("cache May 2025", 0)] {
+    for (text, order) in
+        [("cache in May", 1), ("cache in june", -1), ("cache may fail", 0), ("cache May 2025", 0)]
+    {
         let postings = [vec![Posting { turn: 0, count: 1 }, Posting { turn: 1, count: 1 }]];
         let ranked = Query::new(text).rank(&listings, &postings);
         assert_eq!(ranked[0].score.total_cmp(&ranked[1].score) as i8, order, "{text}");

@@ -89,8 +89,12 @@ impl Observer<'_> {
                 observation.touched_paths = self.touched_paths(call, &event.cwd, &observation.cue);
                 recorded.map(Item::Call)
             }
-            Moment::Remark(text) => Some(Item::Remark { after_call: None, text: self.prose(text), is_late: false }),
-            Moment::Todos(change) => Some(Item::Todos { change: change.map_texts(|text| self.prose(text)) }),
+            Moment::Remark(text) => {
+                Some(Item::Remark { after_call: None, text: self.prose(text), is_late: false })
+            }
+            Moment::Todos(change) => {
+                Some(Item::Todos { change: change.map_texts(|text| self.prose(text)) })
+            }
             Moment::TurnEnd(text) => Some(Item::TurnEnd { text: self.prose(text) }),
         };
         if self.private_paths.covers(event) {
@@ -113,7 +117,12 @@ impl Observer<'_> {
     }
 
     /// Like [`Self::entries`], for a piece of a transcript that begins in the course of `turn`.
-    pub fn entries_in(&self, turn: &mut PrivateTurn, events: &[TimedEvent], is_wanted: fn(&Moment) -> bool) -> Vec<Entry> {
+    pub fn entries_in(
+        &self,
+        turn: &mut PrivateTurn,
+        events: &[TimedEvent],
+        is_wanted: fn(&Moment) -> bool,
+    ) -> Vec<Entry> {
         let mut entries = Vec::new();
         let mut previous_call = None;
         let mut before_last_prompt = 0;

@@ -100,7 +100,8 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
 const USER_ONLY: [&str; 3] = ["daemon", "qdrant", "user_remote"];
 
 /// The keys that have the text of sessions stored.
-pub(super) const STORING: &[&str] = &["enabled", "capture.enabled", "handoff.enabled", "history.enabled"];
+pub(super) const STORING: &[&str] =
+    &["enabled", "capture.enabled", "handoff.enabled", "history.enabled"];
 
 /// The result of validating one value.
 pub(super) struct Validated {
@@ -240,8 +241,12 @@ impl ValueType {
             Self::Text if key == "project_id" => Some("choose whose memories you get"),
             Self::Url if !text.is_empty() && !is_loopback(text) => Some("name another machine"),
             Self::Bool if key == "auto_sync" && *new == true => Some("have memories sent"),
-            Self::Bool if STORING.contains(&key) && *new == true => Some("store what you turned off"),
-            Self::Limit if key.starts_with("history.") => Some("change how much of your history is kept"),
+            Self::Bool if STORING.contains(&key) && *new == true => {
+                Some("store what you turned off")
+            }
+            Self::Limit if key.starts_with("history.") => {
+                Some("change how much of your history is kept")
+            }
             Self::Path => Some("choose the file that your rules are written to"),
             Self::OneOf(_)
                 if key.ends_with("injection_method") && text == Method::File.as_str() =>

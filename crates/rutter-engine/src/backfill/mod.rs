@@ -85,8 +85,9 @@ impl<'a> Backfill<'a> {
             read(transcript, &mut |events, branches| {
                 let redactor = secrets::redactor(project.root(), &known.around(piece));
                 piece += 1;
-                let entries = workspace
-                    .with_observer(&redactor, |it| it.entries_in(&mut private_turn, events, |_| true));
+                let entries = workspace.with_observer(&redactor, |it| {
+                    it.entries_in(&mut private_turn, events, |_| true)
+                });
                 for entry in entries {
                     let branch = branches.iter().rfind(|(since, _)| *since <= entry.at);
                     if let Some((_, branch)) = branch {
@@ -149,7 +150,10 @@ impl<'a> Backfill<'a> {
 
 /// A transcript that was forked from another may name that one's session in its first lines or its last.
 fn backfilled(turns: Vec<Turn>, session: &SessionId) -> Vec<Turn> {
-    turns.into_iter().map(|turn| Turn { session: session.clone(), is_backfilled: true, ..turn }).collect()
+    turns
+        .into_iter()
+        .map(|turn| Turn { session: session.clone(), is_backfilled: true, ..turn })
+        .collect()
 }
 
 /// About how much memory `entry` takes while findings are drawn from it.

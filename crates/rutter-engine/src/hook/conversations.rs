@@ -48,7 +48,8 @@ impl Hook<'_> {
         keep(workspace, journal, session, None, |last| {
             let transcript = state.transcript.as_ref().and_then(self.input.read_transcript);
             let Some(transcript) = transcript else { return Vec::new() };
-            let known = [state.secrets.clone(), secrets::exposed_by_all(&transcript.events)].concat();
+            let known =
+                [state.secrets.clone(), secrets::exposed_by_all(&transcript.events)].concat();
             let redactor = secrets::redactor(workspace.project().root(), &known);
             missing_entries(&transcript, &last.session, workspace, &redactor)
         })
@@ -59,8 +60,14 @@ impl Hook<'_> {
         if self.is_answered {
             return Ok(());
         }
-        let filter = TurnFilter { asking: Some(self.input.event.session.clone()), ..TurnFilter::default() };
-        let found = match conversations::search(&self.workspace, Some(&question.query()), &filter, CANDIDATES) {
+        let filter =
+            TurnFilter { asking: Some(self.input.event.session.clone()), ..TurnFilter::default() };
+        let found = match conversations::search(
+            &self.workspace,
+            Some(&question.query()),
+            &filter,
+            CANDIDATES,
+        ) {
             Err(Error::Store(error @ (StoreError::TooMuchForAHook | StoreError::Index(_)))) => {
                 debug!(%error, "the history's index has to be updated first");
                 self.start_job(Task::UpdateHistory);
@@ -80,7 +87,9 @@ impl Hook<'_> {
         debug!(count, bytes = text.len(), "injected passages");
         self.reply.add_context(&text);
         let given = &passages[..count];
-        Ok(self.session.update(|state| state.context_mut(None).passages.extend(given.iter().map(digest)))?)
+        Ok(self
+            .session
+            .update(|state| state.context_mut(None).passages.extend(given.iter().map(digest)))?)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Claude Code's transcripts, as the events that its hooks would have reported.
 
 use std::collections::HashMap;
-use std::{fs, mem};
 use std::path::{Path, PathBuf};
+use std::{fs, mem};
 
 use jiff::Timestamp;
 use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transcript};

@@ -27,7 +27,8 @@ impl Document {
         let mut start = Vec::new();
         file.by_ref().take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
         let field = start.windows(MESSAGES.len()).position(|bytes| bytes == MESSAGES);
-        let list = field.and_then(|at| Some(at + start[at..].iter().position(|&byte| byte == b'[')?));
+        let list =
+            field.and_then(|at| Some(at + start[at..].iter().position(|&byte| byte == b'[')?));
         let Some(list) = list else { return Ok(None) };
         file.seek(SeekFrom::Start(list as u64 + 1))?;
         let header = String::from_utf8_lossy(&start[..=list]);
@@ -37,7 +38,8 @@ impl Document {
     /// The JSON of each message, up to the end of the list or the first that is broken.
     pub(super) fn messages(mut self) -> impl Iterator<Item = io::Result<String>> {
         std::iter::from_fn(move || {
-            let message = Box::<RawValue>::deserialize(&mut Deserializer::from_reader(&mut self.file));
+            let message =
+                Box::<RawValue>::deserialize(&mut Deserializer::from_reader(&mut self.file));
             match message {
                 Ok(message) => Some(self.file.skip_until(b',').map(|_| message.get().to_owned())),
                 Err(error) => error.is_io().then(|| Err(error.into())),

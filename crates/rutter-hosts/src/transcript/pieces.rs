@@ -77,7 +77,9 @@ impl Pieces<'_> {
             piece.branches.append(&mut new.branches);
             let mut events = with_turn_ends(std::mem::take(&mut piece.events));
             // Only the next event shows whether a remark ended its turn.
-            if !is_last && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some() {
+            if !is_last
+                && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some()
+            {
                 piece.events.extend(events.pop());
             }
             if !events.is_empty() {
@@ -98,6 +100,7 @@ fn next_line(file: &mut impl BufRead) -> io::Result<Option<String>> {
         file.skip_until(b'\n')?;
         line = Vec::new();
     }
-    let lossy = |error: std::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into_owned();
+    let lossy =
+        |error: std::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into_owned();
     Ok((length > 0).then(|| String::from_utf8(line).unwrap_or_else(lossy)))
 }

@@ -101,7 +101,9 @@ impl Conversations {
     /// A writer that was killed while it replaced a file has left a copy of its turns.
     fn remove_unfinished_files(&self) -> Result<()> {
         let is_unfinished = |path: &PathBuf| path.extension().is_none();
-        files::list(&self.dir.join("turns")).filter(is_unfinished).try_for_each(|path| files::remove(&path))
+        files::list(&self.dir.join("turns"))
+            .filter(is_unfinished)
+            .try_for_each(|path| files::remove(&path))
     }
 
     fn erased_file(&self, session: &SessionId) -> PathBuf {

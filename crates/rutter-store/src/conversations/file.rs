@@ -36,7 +36,8 @@ impl Conversation {
 
     pub(super) fn all(dir: &Path) -> Vec<Self> {
         let paths = files::list(dir).filter(|path| path.extension() == Some(EXTENSION.as_ref()));
-        let mut all: Vec<_> = paths.filter_map(|path| Some(Self { id: id_in(&path)?, path })).collect();
+        let mut all: Vec<_> =
+            paths.filter_map(|path| Some(Self { id: id_in(&path)?, path })).collect();
         all.sort_by_key(Self::id);
         all
     }
@@ -52,7 +53,8 @@ impl Conversation {
     /// When its latest turn began.
     pub(super) fn time(&self) -> Option<Timestamp> {
         let modified = fs::metadata(&self.path).ok()?.modified().ok()?;
-        Timestamp::from_second(modified.duration_since(UNIX_EPOCH).ok()?.as_secs().cast_signed()).ok()
+        Timestamp::from_second(modified.duration_since(UNIX_EPOCH).ok()?.as_secs().cast_signed())
+            .ok()
     }
 
     pub(super) fn turns(&self) -> Result<Vec<Turn>> {
@@ -106,7 +108,8 @@ impl Conversation {
     /// The limits go by the file's time, so that applying them reads no file.
     fn date(&self, turns: &[Turn]) -> Result<()> {
         let Some(latest) = turns.iter().map(|turn| turn.at).max() else { return Ok(()) };
-        let time = UNIX_EPOCH + Duration::from_secs(latest.as_second().try_into().unwrap_or_default());
+        let time =
+            UNIX_EPOCH + Duration::from_secs(latest.as_second().try_into().unwrap_or_default());
         files::open(&self.path)?.set_modified(time).io_context("write", &self.path)
     }
 }

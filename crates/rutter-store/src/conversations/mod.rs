@@ -87,7 +87,12 @@ impl Conversations {
     }
 
     /// The caller holds the lock.
-    fn replace(&self, conversation: &Conversation, turns: &[Turn], redactor: &Redactor) -> Result<()> {
+    fn replace(
+        &self,
+        conversation: &Conversation,
+        turns: &[Turn],
+        redactor: &Redactor,
+    ) -> Result<()> {
         self.pending().add(conversation.id(), 0)?;
         conversation.replace(turns, redactor)
     }

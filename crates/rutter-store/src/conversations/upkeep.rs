@@ -80,7 +80,10 @@ impl Conversations {
         // The notes come first: an update removes them only after it has committed their turns.
         let changes = self.pending().read()?.changes();
         if without_disk || !self.index_dir().is_dir() {
-            return Ok((None, self.all().iter().map(|conversation| (conversation.id(), 0)).collect()));
+            return Ok((
+                None,
+                self.all().iter().map(|conversation| (conversation.id(), 0)).collect(),
+            ));
         }
         Ok((Some(self.index_dir()), changes))
     }

@@ -213,7 +213,9 @@ impl<'a> Purge<'a> {
                 Journal::remove_old_queue(project)?;
                 Journal::all(project).iter().try_for_each(|journal| journal.erase(&self.traces))
             }),
-            Place::Handoffs => self.in_each_state(|project| Handoffs::new(project).erase(&self.traces)),
+            Place::Handoffs => {
+                self.in_each_state(|project| Handoffs::new(project).erase(&self.traces))
+            }
             Place::Conversations => self.in_each_state(|project| {
                 let words = PurgedWords::new(&self.traces, self.at);
                 Conversations::new(project, TimeBudget::Command).purge(&words)

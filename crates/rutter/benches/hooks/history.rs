@@ -33,7 +33,8 @@ pub(crate) fn report() {
         let mut transcript = Transcript::create(&full, number);
         (0..TURNS).for_each(|turn| transcript.turn(number * TURNS + turn, 10));
     }
-    full.rutter(&["backfill", "../past"]).expect_output(&format!("Added {} turns", SESSIONS * TURNS));
+    full.rutter(&["backfill", "../past"])
+        .expect_output(&format!("Added {} turns", SESSIONS * TURNS));
     let heading = format!("{SESSIONS} sessions");
     let searches = SEARCHES.iter().map(|scenario| measure(&full, scenario)).collect();
     print_table(SEARCHES, std::slice::from_ref(&heading), &[searches]);
@@ -52,7 +53,10 @@ fn report_backfill(name: &str, file_bytes: usize) {
     }
     let cost = machine.rutter(&["backfill", "../past"]).expect_output("to the history");
     let peak = cost.peak_bytes >> 20;
-    assert!(machine.empty_program().peak_bytes < cost.peak_bytes, "the peak is the benchmark's own");
+    assert!(
+        machine.empty_program().peak_bytes < cost.peak_bytes,
+        "the peak is the benchmark's own"
+    );
     println!("Backfill of 1 GB in {name}: {:.1} s, {peak} MiB", cost.wall.as_secs_f64());
 }
 
@@ -92,7 +96,10 @@ impl Transcript {
             let lines = (0..output_words / 10).map(|_| corpus::words(&mut random, 10) + "\n");
             let output = status.to_owned() + &lines.collect::<String>();
             self.line("assistant", &json!(corpus::words(&mut random, 20)));
-            self.line("assistant", &json!([{ "type": "tool_use", "id": id, "name": name, "input": input }]));
+            self.line(
+                "assistant",
+                &json!([{ "type": "tool_use", "id": id, "name": name, "input": input }]),
+            );
             let result = json!({ "type": "tool_result", "tool_use_id": id, "content": output, "is_error": is_error });
             self.line("user", &json!([result]));
         }
@@ -116,7 +123,9 @@ fn search(machine: &Machine, round: usize) -> Cost {
 fn question(machine: &Machine, round: usize) -> Cost {
     let prompt = format!("Remind me about {}", corpus::title(round * 97));
     let session = format!("asking-{round}");
-    machine.hook(&session, "UserPromptSubmit", json!({ "prompt": prompt })).expect_output("passages")
+    machine
+        .hook(&session, "UserPromptSubmit", json!({ "prompt": prompt }))
+        .expect_output("passages")
 }
 
 fn turn_end(machine: &Machine, round: usize) -> Cost {

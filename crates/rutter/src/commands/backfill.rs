@@ -109,7 +109,11 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
         };
         if were_given || is_in(project, &event.cwd) {
             let id = event.session;
-            let new = PastSession { id: id.clone(), host: host.capabilities().id, transcripts: Vec::new() };
+            let new = PastSession {
+                id: id.clone(),
+                host: host.capabilities().id,
+                transcripts: Vec::new(),
+            };
             let (start, session) = sessions.entry(id).or_insert((at, new));
             *start = at.min(*start);
             session.transcripts.push((file, host));
@@ -129,7 +133,10 @@ fn is_in(project: &Project, cwd: &Path) -> bool {
 }
 
 /// The first event of a transcript, with the first of `hosts` that finds any in it.
-fn first_event(file: &Path, hosts: &[&'static dyn Host]) -> Result<Option<(&'static dyn Host, TimedEvent)>> {
+fn first_event(
+    file: &Path,
+    hosts: &[&'static dyn Host],
+) -> Result<Option<(&'static dyn Host, TimedEvent)>> {
     for &host in hosts {
         let mut first = None;
         let each = &mut |piece: Piece| {

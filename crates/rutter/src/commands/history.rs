@@ -79,8 +79,13 @@ pub(crate) fn run(args: Args) -> Result {
     }
     if let Some(id) = &args.erase {
         conversations::erase(&workspace, &SessionId::from(id))?;
-        output::say(format_args!("Erased session {} from the history and the hand-offs.", printable(id)))?;
-        return Ok(output::say("Its memories and suggestions, and your agent's own transcript, are not changed.")?);
+        output::say(format_args!(
+            "Erased session {} from the history and the hand-offs.",
+            printable(id)
+        ))?;
+        return Ok(output::say(
+            "Its memories and suggestions, and your agent's own transcript, are not changed.",
+        )?);
     }
 
     let cwd = system::cwd()?;
@@ -98,7 +103,9 @@ pub(crate) fn run(args: Args) -> Result {
         return Ok(output::json(&found)?);
     }
     if found.is_empty() {
-        return Ok(output::say("No past conversation matches. `rutter backfill` adds those from before Rutter.")?);
+        return Ok(output::say(
+            "No past conversation matches. `rutter backfill` adds those from before Rutter.",
+        )?);
     }
     let mut out = output::stdout();
     for (number, Shown { passage, resume, before, after }) in found.iter().enumerate() {
@@ -126,7 +133,13 @@ pub(crate) fn run(args: Args) -> Result {
 }
 
 /// The best `limit` passages for `words`, each with `around` turns on either side.
-pub(crate) fn search(workspace: &Workspace, words: &str, filter: &TurnFilter, limit: usize, around: usize) -> Result<Vec<Shown>> {
+pub(crate) fn search(
+    workspace: &Workspace,
+    words: &str,
+    filter: &TurnFilter,
+    limit: usize,
+    around: usize,
+) -> Result<Vec<Shown>> {
     let query = (!words.trim().is_empty()).then(|| Query::new(words));
     let mut shown = Vec::new();
     for found in conversations::search(workspace, query.as_ref(), filter, limit)? {

@@ -51,7 +51,9 @@ fn texts(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
 /// Rutter's files that have `word`. An index shares the first letters of a term with its neighbour.
 fn files_with(sandbox: &Sandbox, word: &str) -> Vec<PathBuf> {
     let mut files = [files_under(&sandbox.state_dir()), files_under(&sandbox.data_dir())].concat();
-    let text = |path: &PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).to_lowercase();
+    let text = |path: &PathBuf| {
+        String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).to_lowercase()
+    };
     files.retain(|path| text(path).contains(&word[1..]));
     files
 }
@@ -116,7 +118,10 @@ fn hooks_and_backfills_give_each_turn_once() {
 #[test]
 fn filters_narrow_a_search_and_neighbours_widen_it() {
     let sandbox = Sandbox::new().on_day(9);
-    backfill(&sandbox, &transcript("old", &["Hello", "Hi.", ASKED, ANSWER, "Thanks", "Bye.", "Wait"]));
+    backfill(
+        &sandbox,
+        &transcript("old", &["Hello", "Hi.", ASKED, ANSWER, "Thanks", "Bye.", "Wait"]),
+    );
     sandbox.git(&["checkout", "-qb", "cache"]);
     sandbox.session("new").prompt("Tune Redis");
     sandbox.session("new").edits("src/cache/pool.rs", "size = 8");
@@ -131,17 +136,28 @@ fn filters_narrow_a_search_and_neighbours_widen_it() {
         (["--path", "src/cach"], &[]),
         (["--host", "codex"], &[]),
     ] {
-        assert_eq!(found(&sandbox, &[&["redis"][..], &filter].concat(), "session"), expected, "{filter:?}");
+        assert_eq!(
+            found(&sandbox, &[&["redis"][..], &filter].concat(), "session"),
+            expected,
+            "{filter:?}"
+        );
     }
-    assert_eq!(found(&sandbox.with("CLAUDE_CODE_SESSION_ID", "new"), &["redis"], "session"), ["old"]);
+    assert_eq!(
+        found(&sandbox.with("CLAUDE_CODE_SESSION_ID", "new"), &["redis"], "session"),
+        ["old"]
+    );
 
     let hit = &sandbox.json(&["history", "eviction", "--around", "1"])[0];
     assert_eq!(hit["before"][0]["text"], "User: Hello\nAgent: Hi.");
     assert_eq!(hit["after"].as_array().unwrap().len(), 1);
 
     let mut mcp = sandbox.mcp("claude");
-    let answer = mcp.call("history", &json!({ "query": "eviction", "around": 1, "branch": "" })).unwrap();
-    assert!(answer.contains(&format!("> Agent: {ANSWER}")) && answer.contains("> User: Thanks"), "{answer}");
+    let answer =
+        mcp.call("history", &json!({ "query": "eviction", "around": 1, "branch": "" })).unwrap();
+    assert!(
+        answer.contains(&format!("> Agent: {ANSWER}")) && answer.contains("> User: Thanks"),
+        "{answer}"
+    );
     assert!(mcp.call("history", &json!({ "since": "last week" })).unwrap_err().contains("`since`"));
 }
 
@@ -153,11 +169,18 @@ fn a_question_that_no_memory_answers_draws_passages_once_and_only_if_they_are_re
     assert_eq!(sandbox.session("one").prompt(question).context, "");
 
     let session = sandbox.session("two");
-    for unrelated in ["Remind me why the Redis license changed owners", "The earlier Redis cache was flaky", ASKED] {
+    for unrelated in [
+        "Remind me why the Redis license changed owners",
+        "The earlier Redis cache was flaky",
+        ASKED,
+    ] {
         assert_eq!(session.prompt(unrelated).context, "", "{unrelated}");
     }
     let context = session.prompt(question).context;
-    assert!(context.contains("From 2026-03-03") && context.contains(&format!("> Agent: {ANSWER}")), "{context}");
+    assert!(
+        context.contains("From 2026-03-03") && context.contains(&format!("> Agent: {ANSWER}")),
+        "{context}"
+    );
     assert_eq!(session.prompt(question).context, "");
 
     talk(&sandbox, "three", &format!("Look:\n{context}"), "Seen.");
@@ -222,16 +245,19 @@ fn a_transcript_of_many_pieces_reads_as_one() {
         line("one", "assistant", "Logged in."),
     ];
     assert_eq!(backfill(&sandbox, &parts.join(&padding)), 1);
-    let expected = "User: Log in with [REDACTED]\nAgent: Trying.\nAgent: Logged in.\nFile: /gone/.env";
+    let expected =
+        "User: Log in with [REDACTED]\nAgent: Trying.\nAgent: Logged in.\nFile: /gone/.env";
     assert_eq!(texts(&sandbox, &["log"]), [expected]);
 }
 
 #[test]
 fn the_transcripts_of_every_host_are_read() {
     let at = "2026-02-01T10:00:00Z";
-    let codex = |kind: &str, payload: Value| json!({ "timestamp": at, "type": kind, "payload": payload });
-    let messages = [("1", "user", ASKED), ("2", "gemini", ANSWER)]
-        .map(|(id, kind, text)| json!({ "id": id, "timestamp": at, "type": kind, "content": text }));
+    let codex =
+        |kind: &str, payload: Value| json!({ "timestamp": at, "type": kind, "payload": payload });
+    let messages = [("1", "user", ASKED), ("2", "gemini", ANSWER)].map(
+        |(id, kind, text)| json!({ "id": id, "timestamp": at, "type": kind, "content": text }),
+    );
     let [asked, answered] = &messages;
     let document = format!("{{\n\"sessionId\": \"s\",\n\"messages\": {:#}\n}}", json!(messages));
     let rollout = [
@@ -279,7 +305,10 @@ fn the_oldest_sessions_go_at_the_limits_of_age_and_size() {
     sandbox.with("RUTTER_HISTORY_MAX_DAYS", 5).rutter(&["reindex"]).ok();
     assert_eq!(found(&sandbox, &[], "session"), ["second"]);
 
-    backfill(&sandbox.with("RUTTER_HISTORY_MAX_MEGABYTES", 1), &transcript("large", &[long.as_str(); 60]));
+    backfill(
+        &sandbox.with("RUTTER_HISTORY_MAX_MEGABYTES", 1),
+        &transcript("large", &[long.as_str(); 60]),
+    );
     assert_eq!(found(&sandbox, &[], "session"), ["second"]);
 }
 

@@ -60,7 +60,9 @@ fn lessons(steps: impl IntoIterator<Item = Step>) -> Vec<Lesson> {
     for (number, Step { call, remark }) in steps.into_iter().enumerate() {
         let id = number.to_string();
         entries.push(entry(Item::Call(Call { id: id.clone(), ..call })));
-        entries.extend(remark.map(|text| entry(Item::Remark { after_call: Some(id), text, is_late: false })));
+        entries.extend(
+            remark.map(|text| entry(Item::Remark { after_call: Some(id), text, is_late: false })),
+        );
     }
     Findings::of(&entries, &SETTING).lessons
 }

@@ -92,8 +92,12 @@ fn a_remark_names_the_call_that_came_directly_before_it() {
     let is_remark = |moment: &Moment| matches!(moment, Moment::Remark(_));
     let entries = with_observer(|observer| observer.entries(&events, is_remark));
     let items: Vec<_> = entries.into_iter().map(|entry| entry.item).collect();
-    let first = Item::Remark { after_call: Some("call-1".into()), text: "first".into(), is_late: false };
-    assert_eq!(items, [first, Item::Remark { after_call: None, text: "second".into(), is_late: false }]);
+    let first =
+        Item::Remark { after_call: Some("call-1".into()), text: "first".into(), is_late: false };
+    assert_eq!(
+        items,
+        [first, Item::Remark { after_call: None, text: "second".into(), is_late: false }]
+    );
 }
 
 #[test]

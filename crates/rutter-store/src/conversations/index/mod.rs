@@ -48,13 +48,15 @@ impl<'a> TurnIndex<'a> {
         dir: Option<&Path>,
         changes: &BTreeMap<u64, u64>,
     ) -> Result<Self> {
-        let mut index = Self { conversations, segments: Vec::new(), listings: Vec::new(), offsets: Vec::new() };
+        let mut index =
+            Self { conversations, segments: Vec::new(), listings: Vec::new(), offsets: Vec::new() };
         if let Some(dir) = dir {
             index.add_segments(&open_dir(dir)?, changes)?;
         }
         if !changes.is_empty() {
             let builder = schema::builder();
-            let mut writer = builder.single_segment_index_writer(RamDirectory::create(), PENDING_WRITER_BYTES)?;
+            let mut writer = builder
+                .single_segment_index_writer(RamDirectory::create(), PENDING_WRITER_BYTES)?;
             for (&id, &from) in changes {
                 for (offset, turn) in conversations.with_id(id).read(from, usize::MAX)? {
                     writer.add_document(schema::document(id, offset, &turn))?;
@@ -74,14 +76,21 @@ impl<'a> TurnIndex<'a> {
             }
             let mut positions = Vec::with_capacity(reader.max_doc() as usize);
             for doc in 0..reader.max_doc() {
-                let [conversation, offset, second, length] = columns.each_ref().map(|it| it[doc as usize]);
-                if reader.is_deleted(doc) || changes.get(&conversation).is_some_and(|&from| offset >= from) {
+                let [conversation, offset, second, length] =
+                    columns.each_ref().map(|it| it[doc as usize]);
+                if reader.is_deleted(doc)
+                    || changes.get(&conversation).is_some_and(|&from| offset >= from)
+                {
                     positions.push(None);
                     continue;
                 }
                 positions.push(self.listings.len().try_into().ok());
                 let at = Timestamp::from_second(second.cast_signed()).unwrap_or_default();
-                self.listings.push(Listing { conversation, at, length: length.try_into().unwrap_or(u32::MAX) });
+                self.listings.push(Listing {
+                    conversation,
+                    at,
+                    length: length.try_into().unwrap_or(u32::MAX),
+                });
                 self.offsets.push(offset);
             }
             self.segments.push(Segment { reader, positions });
@@ -124,7 +133,8 @@ impl<'a> TurnIndex<'a> {
                     && let Some(value) = term.strip_prefix(label.prefix().as_bytes())
                 {
                     if is_wanted(&String::from_utf8_lossy(value)) {
-                        let blocks = labels.read_block_postings_from_terminfo(info, IndexRecordOption::Basic)?;
+                        let blocks = labels
+                            .read_block_postings_from_terminfo(info, IndexRecordOption::Basic)?;
                         segment.for_each(blocks, |posting| has_label[posting.turn] = true);
                     }
                 }

@@ -40,7 +40,8 @@ impl Label {
 pub(super) fn builder() -> IndexBuilder {
     let indexed = |tokenizer, option| {
         let indexing = TextFieldIndexing::default().set_tokenizer(tokenizer);
-        TextOptions::default().set_indexing_options(indexing.set_index_option(option).set_fieldnorms(false))
+        TextOptions::default()
+            .set_indexing_options(indexing.set_index_option(option).set_fieldnorms(false))
     };
     let mut schema = Schema::builder();
     schema.add_text_field("text", indexed("whitespace", IndexRecordOption::WithFreqs));
@@ -49,7 +50,8 @@ pub(super) fn builder() -> IndexBuilder {
     for name in &COLUMNS[1..] {
         schema.add_u64_field(name, FAST);
     }
-    let settings = IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() };
+    let settings =
+        IndexSettings { docstore_compress_dedicated_thread: false, ..IndexSettings::default() };
     IndexBuilder::new().schema(schema.build()).settings(settings)
 }
 
@@ -60,7 +62,8 @@ pub(super) fn document(conversation: u64, offset: u64, turn: &Turn) -> TantivyDo
 
     let branch = turn.branch.iter().map(|branch| (Label::Branch, branch.as_str()));
     let files = turn.files.iter().map(|file| (Label::File, file.as_str()));
-    for (label, value) in [(Label::Host, turn.host.as_str())].into_iter().chain(branch).chain(files) {
+    for (label, value) in [(Label::Host, turn.host.as_str())].into_iter().chain(branch).chain(files)
+    {
         document.add_text(LABELS, [label.prefix(), value].concat());
     }
 

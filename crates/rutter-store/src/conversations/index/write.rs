@@ -46,7 +46,8 @@ pub(in crate::conversations) fn extend(dir: &Path, changed: &[Conversation]) -> 
 }
 
 fn write(index: &Index, added: &[Conversation], removed: &[Conversation]) -> Result<()> {
-    let options = IndexWriterOptions::builder().memory_budget_per_thread(WRITER_BYTES).num_merge_threads(1);
+    let options =
+        IndexWriterOptions::builder().memory_budget_per_thread(WRITER_BYTES).num_merge_threads(1);
     let mut writer: IndexWriter = index.writer_with_options(options.build())?;
     let mut policy = LogMergePolicy::default();
     policy.set_min_num_segments(SEGMENTS_TO_MERGE);
