@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use rutter_core::event::SessionId;
-use rutter_core::handoff::{Weight, Work};
+use rutter_core::handoff::{KEPT_FOR, Weight, Work};
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::{Digest, Traces};
 
@@ -100,6 +100,10 @@ impl Handoffs {
             let has_worked = work.handoffs.iter().any(|handoff| handoff.weight() > Weight::Talk);
             match work.handoffs.last() {
                 Some(latest) if latest.has_expired(now) => files::remove(&self.path(&session))?,
+                // Such a file can hold a task that was carried over and never begun.
+                None if files::age(&self.path(&session)) > KEPT_FOR.unsigned_abs() => {
+                    files::remove(&self.path(&session))?;
+                }
                 latest => kept.push((Reverse((has_worked, latest.map(|it| it.at))), session)),
             }
         }
@@ -145,4 +149,45 @@ fn changed(work: &Work, change: impl FnOnce(&mut Work)) -> Option<Redacted> {
     let mut new = work.clone();
     change(&mut new);
     (new != *work).then(|| Redactor::default().json(&new))
+}
+
+#[cfg(test)]
+mod tests {
+    use rutter_core::HostId;
+    use rutter_core::session::journal::{Entry, Item};
+
+    use super::*;
+
+    #[test]
+    fn an_erased_session_leaves_its_task_nowhere() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::discover(folder.path(), &folder.path().join("data"));
+        let handoffs = Handoffs::new(&project);
+        let mut earlier = None;
+        for (name, text) in
+            [("first", "Bill Quokka"), ("second", "Add logs"), ("third", "continue")]
+        {
+            let session = SessionId::from(name);
+            let prompt = Item::Prompt { id: String::new(), text: text.into(), is_rejection: false };
+            let work = handoffs.update(&session.digest(), |work| {
+                if let Some(earlier) = &earlier {
+                    work.carry_on(earlier);
+                }
+                for item in
+                    [Item::Head(project.head()), prompt, Item::TurnEnd { text: "Ok".into() }]
+                {
+                    let at = Timestamp::UNIX_EPOCH;
+                    let entry = Entry { session: session.clone(), agent: None, at, item };
+                    work.read(&entry, HostId::Claude, project.root());
+                }
+                Ok(Redactor::default())
+            });
+            earlier = work.unwrap().handoffs.pop();
+        }
+        assert_eq!(earlier.unwrap().task, "Bill Quokka");
+
+        handoffs.erase_session(&"first".into()).unwrap();
+        let left = format!("{:?}", handoffs.all().collect::<Vec<_>>());
+        assert!(!left.contains("Quokka") && left.contains("Add logs"), "{left}");
+    }
 }

@@ -118,14 +118,19 @@ impl Candidates {
         let asks = urge > Urge::None;
         let is_eligible = |it: &&Handoff| asks || self.is_recent_work(it);
         let eligible = self.handoffs.iter().filter(is_eligible).filter(|_| !subject.is_empty());
-        let known: Vec<_> = eligible.map(|handoff| (handoff, terms_of(handoff))).collect();
+        let known: Vec<_> = eligible.map(|handoff| (handoff, outline(handoff))).collect();
         let is_rare = |term: &String| {
-            let having = known.iter().filter(|(_, terms)| terms.contains(term));
+            let having = known.iter().filter(|(_, outline)| may_have(outline, term));
             having.map(|(it, _)| &it.task).collect::<BTreeSet<_>>().len() <= MAX_TASKS_WITH_TERM
         };
         let wanted: BTreeSet<_> = subject.iter().collect();
         let mut named = Vec::new();
-        for (handoff, terms) in &known {
+        for (handoff, outline) in &known {
+            // Stemming every hand-off would keep the prompt waiting.
+            if 2 * wanted.iter().filter(|term| may_have(outline, term)).count() < wanted.len() {
+                continue;
+            }
+            let terms: Vec<_> = subject_texts(handoff).flat_map(subject_terms).collect();
             let shared = wanted.iter().filter(|term| terms.contains(term)).count();
             let is_telling = |pair: &[String]| {
                 terms.windows(2).any(|other| other == pair) && pair.iter().all(is_rare)
@@ -170,9 +175,19 @@ fn names_branch(wish: &Wish, handoff: &Handoff) -> bool {
     }
 }
 
-/// The terms that say what `handoff` is about, in order.
-fn terms_of(handoff: &Handoff) -> Vec<String> {
+/// The texts that say what `handoff` is about.
+fn subject_texts(handoff: &Handoff) -> impl Iterator<Item = &str> {
     let prompts = handoff.prompts().map(|prompt| text::head(prompt, SUBJECT_BYTES));
     let todos = handoff.todos.iter().filter(|todo| todo.is_open()).map(|todo| todo.text.as_str());
-    prompts.chain(todos).chain(handoff.head.branch.as_deref()).flat_map(subject_terms).collect()
+    prompts.chain(todos).chain(handoff.head.branch.as_deref())
+}
+
+/// Those texts as one, spelled as terms are.
+fn outline(handoff: &Handoff) -> String {
+    subject_texts(handoff).collect::<Vec<_>>().join(" ").to_lowercase().replace('_', "")
+}
+
+/// Whether a word of `outline` may have `term` as its stem, whose last letter can differ from the word's.
+fn may_have(outline: &str, term: &str) -> bool {
+    outline.contains(term.strip_suffix(['e', 'i']).unwrap_or(term))
 }

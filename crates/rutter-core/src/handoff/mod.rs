@@ -23,7 +23,7 @@ use crate::todo::Todo;
 use crate::{Digest, HostId};
 
 /// How long a hand-off is kept after its last change.
-const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
+pub const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// Where one session left its work on one branch.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -78,7 +78,8 @@ impl Hook<'_> {
         {
             self.reply.add_context(&line);
         }
-        if wish.urge >= Urge::GoOn && handoff.session != *session {
+        let takes_over = wish.urge == Urge::TakeOver || wish.urge == Urge::GoOn && own.is_none();
+        if takes_over && handoff.session != *session {
             Handoffs::new(self.workspace.project()).update(&session.digest(), |work| {
                 work.carry_on(handoff);
                 Ok(self.redactor.clone())

@@ -61,7 +61,7 @@ fn a_fix_that_fails_again_is_retired_and_returns_when_it_works() {
     assert_eq!(sandbox.titles(), [TITLE]);
     run_session(&sandbox, 4, fails_anyway);
     assert_eq!(only_memory(&sandbox)["state"], "retired");
-    assert!(sandbox.session("new").start().is_silent());
+    assert!(sandbox.session("new").start().titles().is_empty());
     run_session(&sandbox, 5, Session::finds_a_fix);
     assert_eq!(only_memory(&sandbox)["state"], "active");
 }

@@ -29,7 +29,7 @@ fn the_agent_is_asked_once_and_its_answer_is_the_memory() {
     assert!(session.stop().is_silent());
 
     assert_eq!(sandbox.json(&["list", "--all"]), json!([]));
-    assert!(sandbox.session("other").start().is_silent());
+    assert!(sandbox.session("other").start().titles().is_empty());
     let suggestion = sandbox.json(&["show", &id]);
     assert_eq!(suggestion["evidence"][0], json!({ "session": "one", "call": "call_0" }));
     assert_eq!(sandbox.json(&["list", "--suggested"]), json!([suggestion]));
