@@ -1,7 +1,8 @@
 //! Adding a session's turns to the history, and answering a prompt from the history.
 
-use rutter_core::conversation::{self, Passage, Question, Turns};
+use rutter_core::conversation::{self, Passage, Question, Turn, Turns};
 use rutter_core::event::Capabilities;
+use rutter_core::redact::Redactor;
 use rutter_core::session::journal::Entry;
 use rutter_core::{Digest, HostId};
 use rutter_store::{Journal, Session};
@@ -136,9 +137,19 @@ fn keep(
         return Ok(());
     }
     let redactor = secrets::redactor(project.root(), &session.state().secrets);
-    if let Err(error) = workspace.conversations().add(turns.finish(), &redactor) {
+    let added = add(workspace, turns.finish(), kept_to == 0, &redactor);
+    if added.is_err() {
         session.update(|state| state.set_kept_to(&project.key(), kept_to))?;
-        return Err(error.into());
     }
-    Ok(())
+    added
+}
+
+/// A journal that `is_from_start` may have been read before, by a session whose state has been lost.
+fn add(workspace: &Workspace, mut turns: Vec<Turn>, is_from_start: bool, redactor: &Redactor) -> Result<()> {
+    let conversations = workspace.conversations();
+    if let Some(first) = turns.first().filter(|_| is_from_start) {
+        let stored = conversations.turns(&first.session)?;
+        turns.retain(|turn| !stored.iter().any(|old| old.at == turn.at && old.prompt == turn.prompt));
+    }
+    Ok(conversations.add(turns, redactor)?)
 }

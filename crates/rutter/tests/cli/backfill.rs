@@ -77,7 +77,7 @@ fn twice_is_the_same_as_once_and_a_dry_run_stores_nothing() {
         (&json!(TITLE), &json!("2026-02-01T10:00:00.5Z"))
     );
     assert_eq!(once[0]["evidence"].as_array().unwrap().len(), 3);
-    assert_eq!(sandbox.json(&["backfill"]), json!({ "kept": [], "updated": 0 }));
+    assert_eq!(sandbox.json(&["backfill"]), json!({ "kept": [], "updated": 0, "turns": 0 }));
     assert_eq!(sandbox.json(&["list"]), once);
 }
 
@@ -110,7 +110,7 @@ fn a_hook_reads_the_agents_words_and_backfill_then_finds_nothing_new() {
         body.as_str().unwrap().ends_with("The agent said: \"The script needs the SDK's folder.\""),
         "{body}"
     );
-    assert_eq!(sandbox.json(&["backfill", "../live.jsonl"]), json!({ "kept": [], "updated": 0 }));
+    assert_eq!(sandbox.json(&["backfill", "../live.jsonl"]), json!({ "kept": [], "updated": 0, "turns": 0 }));
 }
 
 #[test]

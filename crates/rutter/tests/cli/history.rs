@@ -48,13 +48,14 @@ fn texts(sandbox: &Sandbox, arguments: &[&str]) -> Vec<String> {
     found(sandbox, arguments, "text")
 }
 
-/// Rutter's files that have `word`. An index shares the first letters of a term with its neighbour.
+/// Rutter's files that have `word`. An index has its terms backwards, and without their first letter.
 fn files_with(sandbox: &Sandbox, word: &str) -> Vec<PathBuf> {
     let mut files = [files_under(&sandbox.state_dir()), files_under(&sandbox.data_dir())].concat();
     let text = |path: &PathBuf| {
         String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).to_lowercase()
     };
-    files.retain(|path| text(path).contains(&word[1..]));
+    let backwards: String = word[1..].chars().rev().collect();
+    files.retain(|path| text(path).contains(word) || text(path).contains(&backwards));
     files
 }
 
@@ -116,6 +117,15 @@ fn hooks_and_backfills_give_each_turn_once() {
 }
 
 #[test]
+fn a_journal_that_is_read_again_adds_nothing() {
+    let sandbox = Sandbox::new();
+    talk(&sandbox, "one", ASKED, ANSWER);
+    fs::remove_dir_all(sandbox.data_dir().join("sessions")).unwrap();
+    talk(&sandbox, "one", "Thanks", "Bye.");
+    assert_eq!(texts(&sandbox, &[]).len(), 2);
+}
+
+#[test]
 fn filters_narrow_a_search_and_neighbours_widen_it() {
     let sandbox = Sandbox::new().on_day(9);
     backfill(
@@ -163,7 +173,7 @@ fn filters_narrow_a_search_and_neighbours_widen_it() {
 
 #[test]
 fn a_question_that_no_memory_answers_draws_passages_once_and_only_if_they_are_relevant() {
-    let sandbox = Sandbox::new().on_day(3);
+    let sandbox = Sandbox::new().on_day(3).with("RUTTER_HANDOFF_ENABLED", false);
     let question = "Remind me why the Redis cache was flaky";
     talk(&sandbox, "one", ASKED, ANSWER);
     assert_eq!(sandbox.session("one").prompt(question).context, "");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{RUTTER, Sandbox, rule, workspace};
 
-const TOOLS: [&str; 6] = ["forget", "keep", "recall", "remember", "rules", "show"];
+const TOOLS: [&str; 7] = ["forget", "history", "keep", "recall", "remember", "rules", "show"];
 
 #[test]
 fn the_server_offers_exactly_the_tools_that_are_tested_here() {

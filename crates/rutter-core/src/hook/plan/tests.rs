@@ -123,12 +123,12 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
             turn_end(),
             steps(
                 &[CopyTranscript, Record, MaskEarlier, Learn, Announce],
-                &[NoteRun, FollowClaudeMemory],
+                &[KeepTurns, NoteRun, FollowClaudeMemory],
             ),
         ),
         (
             event(Moment::End),
-            steps(&[], &[CopyTranscript, MaskEarlier, Learn, CleanUp, NoteRun, FollowClaudeMemory]),
+            steps(&[], &[CopyTranscript, MaskEarlier, Learn, KeepTurns, CleanUp, NoteRun, FollowClaudeMemory]),
         ),
         (of_subagent(start()), steps(&[deliver(FRESH, &[], PORTABLE)], &[])),
         (of_subagent(turn_end()), steps(&[Record], &[MaskEarlier])),
@@ -228,7 +228,7 @@ fn settings_add_and_remove_steps() {
             turn_end(),
             steps(
                 &[CopyTranscript, Record, MaskEarlier, Learn, Announce],
-                &[NoteRun, FollowClaudeMemory],
+                &[KeepTurns, NoteRun, FollowClaudeMemory],
             ),
         ),
     ];
