@@ -145,11 +145,18 @@ fn keep(
 }
 
 /// A journal that `is_from_start` may have been read before, by a session whose state has been lost.
-fn add(workspace: &Workspace, mut turns: Vec<Turn>, is_from_start: bool, redactor: &Redactor) -> Result<()> {
+fn add(
+    workspace: &Workspace,
+    mut turns: Vec<Turn>,
+    is_from_start: bool,
+    redactor: &Redactor,
+) -> Result<()> {
     let conversations = workspace.conversations();
     if let Some(first) = turns.first().filter(|_| is_from_start) {
         let stored = conversations.turns(&first.session)?;
-        turns.retain(|turn| !stored.iter().any(|old| old.at == turn.at && old.prompt == turn.prompt));
+        turns.retain(|turn| {
+            !stored.iter().any(|old| old.at == turn.at && old.prompt == turn.prompt)
+        });
     }
     Ok(conversations.add(turns, redactor)?)
 }

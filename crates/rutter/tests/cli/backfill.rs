@@ -110,7 +110,10 @@ fn a_hook_reads_the_agents_words_and_backfill_then_finds_nothing_new() {
         body.as_str().unwrap().ends_with("The agent said: \"The script needs the SDK's folder.\""),
         "{body}"
     );
-    assert_eq!(sandbox.json(&["backfill", "../live.jsonl"]), json!({ "kept": [], "updated": 0, "turns": 0 }));
+    assert_eq!(
+        sandbox.json(&["backfill", "../live.jsonl"]),
+        json!({ "kept": [], "updated": 0, "turns": 0 })
+    );
 }
 
 #[test]

@@ -128,7 +128,18 @@ fn each_moment_has_its_steps_and_learning_never_comes_before_delivery() {
         ),
         (
             event(Moment::End),
-            steps(&[], &[CopyTranscript, MaskEarlier, Learn, KeepTurns, CleanUp, NoteRun, FollowClaudeMemory]),
+            steps(
+                &[],
+                &[
+                    CopyTranscript,
+                    MaskEarlier,
+                    Learn,
+                    KeepTurns,
+                    CleanUp,
+                    NoteRun,
+                    FollowClaudeMemory,
+                ],
+            ),
         ),
         (of_subagent(start()), steps(&[deliver(FRESH, &[], PORTABLE)], &[])),
         (of_subagent(turn_end()), steps(&[Record], &[MaskEarlier])),
