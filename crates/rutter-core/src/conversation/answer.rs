@@ -7,10 +7,13 @@ use crate::heading::PASSAGES_HEADING;
 use crate::recall::Trigger;
 use crate::text;
 
-/// The least score of a passage when the user is certainly asking about the past, and when they only
-/// may be.
-const CERTAIN_THRESHOLD: f32 = 0.6;
-const UNCERTAIN_THRESHOLD: f32 = 0.75;
+/// The least score of a passage that is relevant.
+const THRESHOLD: f32 = 0.75;
+
+/// When the user is certainly asking about the past, a lower score is enough if the terms that were
+/// found would hardly stand together by chance. That takes fewer of them in a small history.
+const LOWER_THRESHOLD: f32 = 0.55;
+const MIN_SURPRISE: f32 = 5.0;
 
 /// One shared word can be chance, unless it is all that the user asks about.
 const MIN_TELLING_TERMS: usize = 2;
@@ -47,11 +50,11 @@ impl Question {
     /// Whether `passage`, which was found by [`Self::query`], is relevant enough to inject.
     pub fn is_answered_by(&self, passage: &Passage) -> bool {
         if !self.is_certain {
-            return passage.score >= UNCERTAIN_THRESHOLD
-                && passage.telling_terms >= MIN_TELLING_TERMS;
+            return passage.score >= THRESHOLD && passage.telling_terms >= MIN_TELLING_TERMS;
         }
         let asked = self.query().terms.iter().filter(|term| term.is_telling).count();
-        passage.score >= CERTAIN_THRESHOLD && passage.telling_terms >= asked.min(MIN_TELLING_TERMS)
+        let threshold = if passage.surprise >= MIN_SURPRISE { LOWER_THRESHOLD } else { THRESHOLD };
+        passage.score >= threshold && passage.telling_terms >= asked.min(MIN_TELLING_TERMS)
     }
 }
 

@@ -36,7 +36,7 @@ const REPLY_START_FACTOR: f32 = 1.3;
 
 /// Each further passage of one turn, and of one session, counts this much of the one before.
 const SAME_TURN_FACTOR: f32 = 0.85;
-const SAME_SESSION_FACTOR: f32 = 0.9;
+const SAME_SESSION_FACTOR: f32 = 0.8;
 
 const MAX_PASSAGES_OF_A_TURN: usize = 3;
 
@@ -62,6 +62,9 @@ pub struct Passage {
     /// How many of the query's telling terms it has.
     #[serde(skip)]
     pub(super) telling_terms: usize,
+    /// How unlikely it is that any turn has those terms by chance, as a natural logarithm.
+    #[serde(skip)]
+    pub(super) surprise: f32,
 }
 
 impl Passage {
@@ -97,6 +100,7 @@ impl Passage {
             text,
             score: 0.0,
             telling_terms: 0,
+            surprise: 0.0,
         }
     }
 }
@@ -205,8 +209,10 @@ impl Query {
             question.chain(&lines[window]).flat_map(|line| &line.hits).collect();
         let found = || found.iter().map(|&&term| &self.terms[term]);
         let total: f32 = self.terms.iter().map(|term| term.rarity).sum();
+        let rarity = found().fold(0.0, |sum, term| sum + term.rarity);
         Passage {
-            score: found().fold(0.0, |sum, term| sum + term.rarity) / total.max(f32::EPSILON),
+            surprise: rarity - (self.turns as f32).ln_1p(),
+            score: rarity / total.max(f32::EPSILON),
             telling_terms: found().filter(|term| term.is_telling).count(),
             ..Passage::of(turn, text)
         }

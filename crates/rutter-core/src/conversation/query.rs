@@ -64,6 +64,8 @@ pub struct Ranked {
 #[derive(Debug, Clone)]
 pub struct Query {
     pub(super) terms: Vec<Term>,
+    /// How many turns it has ranked.
+    pub(super) turns: usize,
     months: Vec<i8>,
     years: Vec<i16>,
 }
@@ -99,6 +101,7 @@ impl Query {
         let years = words().filter_map(|word| word.parse().ok());
         Self {
             terms,
+            turns: 0,
             months: words().enumerate().filter_map(month).collect(),
             years: years.filter(|year| (2000..2100).contains(year)).collect(),
         }
@@ -112,6 +115,7 @@ impl Query {
     /// The turns that have any of the terms, in no order. `postings` has a list for each of
     /// [`Self::terms`], from which the query also learns how much each term weighs.
     pub fn rank(&mut self, listings: &[Listing], postings: &[Vec<Posting>]) -> Vec<Ranked> {
+        self.turns = listings.len();
         let (session_of, session_lengths) = sessions(listings);
         let total_length: f32 = session_lengths.iter().sum();
         let mean_turn = total_length / listings.len() as f32;

@@ -44,13 +44,15 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// The terms by which it is found. Those of commands and files count once, because an agent
-    /// repeats them without saying anything by it.
+    /// The terms by which it is found. Those of the prompt count twice, because it names the subject.
+    /// Those of commands and files count once, however often the agent repeats them.
     pub fn terms(&self) -> Vec<String> {
-        let prose = [&self.prompt].into_iter().chain(&self.comments).chain(&self.replies);
+        let mut all = terms::of(&self.prompt);
+        all.extend_from_within(..);
+        all.extend(self.comments.iter().chain(&self.replies).flat_map(|text| terms::of(text)));
         let work = self.commands.iter().chain(&self.files);
-        let work: BTreeSet<_> = work.flat_map(|text| terms::of(text)).collect();
-        prose.flat_map(|text| terms::of(text)).chain(work).collect()
+        all.extend(work.flat_map(|text| terms::of(text)).collect::<BTreeSet<_>>());
+        all
     }
 
     /// Each of its texts.

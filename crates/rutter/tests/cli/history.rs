@@ -179,7 +179,7 @@ fn filters_narrow_a_search_and_neighbours_widen_it() {
 #[test]
 fn a_question_that_no_memory_answers_draws_passages_once_and_only_if_they_are_relevant() {
     let sandbox = Sandbox::new().on_day(3).with("RUTTER_HANDOFF_ENABLED", false);
-    let question = "Remind me why the Redis cache was flaky";
+    let question = "Why did we abandon the flaky Redis cache?";
     talk(&sandbox, "one", ASKED, ANSWER);
     assert_eq!(sandbox.session("one").prompt(question).context, "");
 
