@@ -228,11 +228,11 @@ fn a_purge_masks_its_words_in_the_history_and_in_later_backfills() {
     let term_files = indexed(&sandbox);
     let id = sandbox.remember("Zeppelin", &[]);
     sandbox.rutter(&["forget", "--purge", &id]).ok();
-    assert_eq!(backfill(&sandbox, &transcript("two", &["Bill zeppelin again", "Billed."])), 1);
+    assert_eq!(backfill(&sandbox, &transcript("two", &["Bill zeppelin twice", "Billed."])), 1);
 
     assert_eq!(files_with(&sandbox, "zeppelin"), [] as [PathBuf; 0]);
     assert!(!term_files.iter().any(|file| file.exists()));
-    assert_eq!(texts(&sandbox, &["again"]), ["User: Bill [REDACTED] again\nAgent: Billed."]);
+    assert_eq!(texts(&sandbox, &["twice"]), ["User: Bill [REDACTED] twice\nAgent: Billed."]);
 }
 
 #[test]
