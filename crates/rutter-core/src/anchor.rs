@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Memory};
+use crate::recall::terms;
+use crate::text::listed;
+use crate::{Content, Kind, Memory};
 
 /// The length of git's shortest default abbreviation of a commit id.
 const MIN_COMMIT_ID_LEN: usize = 7;
@@ -13,6 +15,12 @@ const MIN_COMMIT_ID_LEN: usize = 7;
 /// the minimum, one small edit would count as a rewrite of a short file.
 const REWRITTEN_PERCENT: usize = 60;
 const MIN_REWRITTEN_LINES: usize = 3;
+
+/// A decision that names more files than this is about none of them in particular.
+const MAX_NAMED_FILES: usize = 3;
+
+/// The stems of a sentence whose files may be meant to go. Their going would make it stale.
+const REMOVING_STEMS: &str = "delet deprec drop instead rather remov renam replac retir rewrit rid";
 
 const FNV_OFFSET_BASIS: u32 = 0x811c_9dc5;
 const FNV_PRIME: u32 = 0x0100_0193;
@@ -44,6 +52,28 @@ impl Anchor {
             .iter()
             .filter(is_place)
             .map(move |path| Self { commit: commit.to_owned(), path: path.clone() })
+    }
+}
+
+/// Anchors a decision that has no anchors to the files that it names. `is_file` tells whether the
+/// project has a file at a path from its root.
+pub fn to_named_files(decision: &mut Content, is_file: impl Fn(&str) -> bool) {
+    if decision.kind != Kind::Decision || !decision.paths.is_empty() {
+        return;
+    }
+    let lines = decision.title.lines().chain(decision.body.lines());
+    let sentences = lines.flat_map(|line| line.split(". "));
+    let is_removal = |text: &&str| terms::of(text).iter().any(|it| listed(REMOVING_STEMS, it));
+    let words = sentences
+        .filter(|sentence| !is_removal(sentence))
+        .flat_map(|it| it.split(|c: char| c.is_whitespace() || "`'\"(),;:".contains(c)));
+    let paths = words.map(|word| word.trim_end_matches(['.', '?', '!']).trim_start_matches("./"));
+    let is_inside = |path: &str| !path.starts_with('/') && !path.contains("..");
+    // A plain word such as "build" is rarely meant as the script of that name.
+    let is_path = |path: &str| path.contains(['/', '.']) || path.ends_with("file");
+    let files: BTreeSet<_> = paths.filter(|it| is_path(it) && is_inside(it) && is_file(it)).collect();
+    if files.len() <= MAX_NAMED_FILES {
+        decision.paths = files.into_iter().map(str::to_owned).collect();
     }
 }
 

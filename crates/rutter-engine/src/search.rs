@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, btree_map};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use rutter_core::Memory;
 use rutter_core::recall::fusion::{self, Signals};
+use rutter_core::recall::topic::{self, Topic};
 use rutter_core::recall::vector::Vector;
-use rutter_core::recall::{Cue, Hit, Intent, MIN_FRESHNESS, Metadata, relevance, terms};
+use rutter_core::recall::{Cue, Hit, Intent, Key, MIN_FRESHNESS, Metadata, relevance, terms};
 use rutter_store::{Address, Index};
 
 use crate::{Error, Result, Workspace, ollama};
@@ -21,6 +23,12 @@ const MAX_UNPROMPTED_TERMS: usize = 16;
 
 /// An identifier that more memories than this mention belongs to the language, and is not a cue.
 const MAX_MENTIONS_OF_A_NAME: usize = 8;
+
+/// In choosing the candidates for a topic, a tag counts for this many words.
+const TAG_FACTOR: f32 = 3.0;
+
+/// A memory that shares less with a topic would score next to nothing, so it is not read.
+const MIN_TOPIC_WEIGHT: f32 = 0.75;
 
 /// Decides which memories may be found.
 pub(crate) type Admits<'a> = &'a dyn Fn(Address, &Metadata) -> bool;
@@ -69,16 +77,22 @@ pub fn rank_answers(
     }
 }
 
-/// The best `limit` of `candidates`, the best first. Of two with one score, this user's own comes
-/// first, and then the newer.
+/// The best `limit` of `candidates`, the best first. Of two whose scores are the same to two
+/// decimals, this user's own comes first, and then the more severe.
 fn rank(cue: &Cue, candidates: Vec<Candidate>, limit: usize) -> Vec<Hit> {
     let signals: Vec<_> = candidates.iter().map(|candidate| candidate.signals).collect();
     let mut hits: Vec<_> = std::iter::zip(candidates, fusion::scores(cue, &signals))
         .filter(|(_, score)| *score > 0.0)
         .map(|(found, score)| Hit { memory: found.memory, score, signals: Some(found.signals) })
         .collect();
-    let tiebreak = |hit: &Hit| (hit.memory.is_unvetted, Reverse(hit.memory.updated));
-    hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(tiebreak(a).cmp(&tiebreak(b))));
+    let percent = |hit: &Hit| (hit.score * 100.0).round();
+    let standing = |hit: &Hit| (hit.memory.is_unvetted, Metadata::of(&hit.memory).severity);
+    hits.sort_by(|a, b| {
+        (percent(b).total_cmp(&percent(a)))
+            .then_with(|| standing(a).cmp(&standing(b)))
+            .then(b.score.total_cmp(&a.score))
+            .then(b.memory.updated.cmp(&a.memory.updated))
+    });
     hits.truncate(limit);
     hits
 }
@@ -114,14 +128,20 @@ impl<'a> Searcher<'a> {
     }
 
     /// The memories among which the best `limit` are.
-    pub(crate) fn candidates(mut self, limit: usize) -> Result<Vec<Candidate>> {
+    pub(crate) fn candidates(self, limit: usize) -> Result<Vec<Candidate>> {
+        Ok(self.addressed_candidates(limit)?.into_values().collect())
+    }
+
+    /// The same as [`Self::candidates`], each under its address.
+    pub(crate) fn addressed_candidates(mut self, limit: usize) -> Result<BTreeMap<Address, Candidate>> {
         self.add_by_keys(limit)?;
         self.add_by_jobs(limit)?;
         if !self.cue.text.is_empty() {
             let is_question = self.cue.intent == Intent::Question;
             self.add_by_text(if is_question { limit.max(MIN_QUESTION_CANDIDATES) } else { limit })?;
         }
-        Ok(self.candidates.into_values().collect())
+        self.add_by_topics(limit)?;
+        Ok(self.candidates)
     }
 
     fn add_by_keys(&mut self, limit: usize) -> Result<()> {
@@ -132,8 +152,11 @@ impl<'a> Searcher<'a> {
                 continue;
             }
             filed.retain(|(address, metadata)| (self.admits)(*address, metadata));
-            filed.sort_by_key(|(_, metadata)| {
-                (metadata.is_unvetted, metadata.is_background, Reverse(metadata.updated))
+            let now = self.workspace.now();
+            filed.sort_by_cached_key(|(_, metadata)| {
+                // The bits of positive numbers sort as the numbers do.
+                let urgency = (metadata.urgency(now).to_bits(), metadata.updated);
+                (metadata.is_unvetted, metadata.is_background, Reverse(urgency))
             });
 
             let mut matches = 0;
@@ -161,6 +184,46 @@ impl<'a> Searcher<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Adds up to `limit` candidates by their tags and words. This follows every read and edit, so
+    /// it opens no model, and reads only the memories that share telling terms with a topic.
+    fn add_by_topics(&mut self, limit: usize) -> Result<()> {
+        let topics = &self.cue.topics;
+        let weights = TermWeights { index: self.index, doc_freqs: RefCell::default() };
+        let mut likely = Vec::new();
+        for topic in topics {
+            likely.extend(self.sharing_terms(topic, &weights)?);
+        }
+        likely.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        for address in likely.into_iter().map(|(address, _)| address).unique().take(limit) {
+            if let Some(Candidate { memory, signals, .. }) = self.candidate(address)? {
+                let scores = topics.iter().map(|it| it.score(&memory.content, |t| weights.of(t)));
+                signals.keywords = scores.fold(signals.keywords, f32::max);
+            }
+        }
+        Ok(())
+    }
+
+    /// The memories that share enough terms with `topic`, and the weight of those terms.
+    fn sharing_terms(&self, topic: &Topic, weights: &TermWeights<'_>) -> Result<Vec<(Address, f32)>> {
+        let mut shares = Vec::new();
+        for term in topic.terms() {
+            let weight = weights.of(term);
+            if weight < topic::MIN_WEIGHT {
+                continue;
+            }
+            let keys = [(Key::Tagged(term.into()), TAG_FACTOR), (Key::Worded(term.into()), 1.0)];
+            for (key, factor) in keys {
+                let filed = self.index.with_key(&key)?.into_iter();
+                let admitted = filed.filter(|(address, it)| (self.admits)(*address, it));
+                shares.extend(admitted.map(|(address, _)| (address, factor * weight)));
+            }
+        }
+        shares.sort_by_key(|(address, _)| *address);
+        let memories = shares.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() >= topic.min_shared());
+        let totals = memories.map(|it| (it[0].0, it.iter().map(|(_, weight)| weight).sum::<f32>()));
+        Ok(totals.filter(|(_, weight)| *weight >= MIN_TOPIC_WEIGHT).collect())
     }
 
     /// Adds up to `count` candidates by keywords and as many by meaning, and then gives every

@@ -82,15 +82,15 @@ impl FixedFailure<'_> {
 
     /// Whether files were edited, and all of them hold settings or dependencies.
     pub(super) fn changed_only_configuration(&self) -> bool {
-        let is_configuration = |file: &&Path| {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            let (stem, extension) = name.rsplit_once('.').unwrap_or(("", &name));
-            stem.ends_with(".config")
-                || stem.starts_with("requirements")
-                || listed(CONFIGURATION, extension)
-        };
-        !self.edited_files.is_empty() && self.edited_files.iter().all(is_configuration)
+        !self.edited_files.is_empty() && self.edited_files.iter().all(|it| is_configuration(it))
     }
+}
+
+/// Whether `file` holds settings or dependencies.
+pub(super) fn is_configuration(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or(("", &name));
+    stem.ends_with(".config") || stem.starts_with("requirements") || listed(CONFIGURATION, extension)
 }
 
 pub(super) fn refuses_task(failed: &Command, failure: &Failure) -> bool {

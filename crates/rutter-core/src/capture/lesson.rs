@@ -1,9 +1,10 @@
 //! A lesson is something learned from a session that may be worth a memory.
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::fix::{FixKind, FixedFailure};
+use super::fix::{self, FixKind, FixedFailure};
 use super::parsed_call::ParsedCall;
 use super::signature::{self, shape};
 use super::step::Step;
@@ -18,6 +19,9 @@ use crate::{Content, Cues, Evidence, Fix, Kind, Memory, MemoryId, Origin, Source
 pub(super) const STEP_MARK: &str = "after: ";
 
 const MAX_MARK_BYTES: usize = 200;
+
+/// If more files were changed, nothing shows which of them was the fix.
+const MAX_FIXING_FILES: usize = 2;
 
 /// A candidate for a memory.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -161,7 +165,7 @@ impl Lesson {
             kind: Kind::Gotcha,
             title: wording::title(fixed, kind, setting.root),
             body: wording::body(fixed, kind, folder.as_deref(), setting.root),
-            paths: scripts(fixed, steps, setting),
+            paths: anchors(fixed, kind, steps, setting),
             evidence: vec![fixed.success.entry.evidence()],
             cues: cues(failure, can_be_needless.then_some(failed)),
             fix: Some(Fix {
@@ -306,13 +310,25 @@ fn folder(fixed: &FixedFailure<'_>, kind: FixKind, root: &str) -> Option<String>
     (folder != "." && !folder.starts_with(['/', '~', '$'])).then_some(folder)
 }
 
-/// The project's scripts that the fix runs. The lesson ends when one of them is gone.
-fn scripts(fixed: &FixedFailure<'_>, steps: &[Step], setting: &Setting<'_>) -> Vec<String> {
-    let from_steps = steps.iter().filter_map(|step| step.script.clone());
+/// The project's files that the lesson is about: the scripts that failed or that the fix runs, and
+/// the configuration that fixed it or that the error blames. The lesson ends when one of them is gone.
+fn anchors(fixed: &FixedFailure<'_>, kind: FixKind, steps: &[Step], setting: &Setting<'_>) -> Vec<String> {
+    let mut files: Vec<_> = steps.iter().filter_map(|step| step.script.clone()).collect();
     let folder = fixed.success.folder_of(fixed.worked, setting.root);
-    let own = runnable::script(fixed.worked).map(|script| runnable::from_root(&folder, &script));
-    let located = from_steps.chain(own);
-    located.filter(|script| !hazard::is_generated(script) && (setting.is_script)(script)).collect()
+    files.extend(runnable::script(fixed.worked).map(|it| runnable::from_root(&folder, &it)));
+    let failed_in = fixed.attempt.folder_of(fixed.failed, setting.root);
+    files.extend(runnable::script(fixed.failed).map(|it| runnable::from_root(&failed_in, &it)));
+    if kind == FixKind::Configuration && fixed.edited_files.len() <= MAX_FIXING_FILES {
+        files.extend(fixed.edited_files.iter().map(|file| file.to_string_lossy().into_owned()));
+    } else if kind != FixKind::Folder && fixed.failure.cause == Cause::Setup {
+        let words = fixed.failure.line.split(|c: char| c.is_whitespace() || "\"'`:,()".contains(c));
+        let blamed = words.filter(|word| word.contains('.') && fix::is_configuration(word.as_ref()));
+        files.extend(blamed.map(|file| runnable::from_root(&failed_in, file)));
+    }
+    let is_ours = |file: &String| {
+        !file.starts_with(['/', '~']) && !file.contains("..") && !hazard::is_generated(file)
+    };
+    files.into_iter().filter(|file| is_ours(file) && (setting.is_script)(file)).unique().collect()
 }
 
 /// Returns the text that identifies a lesson. This is usually the error's signature. When one fix,

@@ -186,10 +186,12 @@ impl Suggestion {
         let mut lines = Vec::from_iter(body);
         lines.extend(wording::only_evidence(&self.lesson.content.body));
         content.body = lines.join("\n");
-        content.paths.clear();
         if let Some(title) = title {
             content.title = title;
         }
+        // The files belong to the guessed fix, unless the keeper names them too.
+        let said = format!("{} {}", content.title, body.unwrap_or_default());
+        content.paths.retain(|path| said.contains(crate::text::file_name(path)));
         if let Some(fix) = &mut content.fix {
             fix.marks.clear();
             fix.once = false;

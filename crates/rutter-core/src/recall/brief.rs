@@ -21,15 +21,17 @@ const WRITTEN_SESSIONS: f32 = 2.0;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Blockers,
+    InHand,
     RecentDecisions,
     RecurringGotchas,
     Rest,
 }
 
 impl Section {
-    fn of(metadata: &Metadata, freshness: f32) -> Self {
+    fn of(metadata: &Metadata, freshness: f32, is_in_hand: bool) -> Self {
         match metadata.kind {
             Kind::Blocker => Self::Blockers,
+            _ if is_in_hand => Self::InHand,
             Kind::Decision if freshness > RECENT_FRESHNESS => Self::RecentDecisions,
             Kind::Gotcha if metadata.sessions > 1 => Self::RecurringGotchas,
             _ => Self::Rest,
@@ -39,15 +41,17 @@ impl Section {
 
 /// Chooses and orders the memories of a brief.
 ///
-/// The first three sections take turns, so that fifty decisions cannot crowd out the one gotcha
+/// `is_in_hand` tells the memories about the branch and the files that are being changed.
+/// The first four sections take turns, so that fifty decisions cannot crowd out the one gotcha
 /// that keeps coming back. Any room that is left goes to the freshest of the other memories.
 /// What others have pushed gets only the room that this user's own memories leave.
-pub fn select<T>(memories: impl Iterator<Item = (T, Metadata)>, now: Timestamp) -> Vec<T> {
+pub fn select<T>(memories: impl Iterator<Item = (T, Metadata)>, is_in_hand: impl Fn(&T) -> bool, now: Timestamp) -> Vec<T> {
     let mut own = Shortlist::default();
     let mut unvetted = Shortlist::default();
     for (memory, metadata) in memories.filter(|(_, metadata)| !metadata.is_background) {
         let shortlist = if metadata.is_unvetted { &mut unvetted } else { &mut own };
-        shortlist.offer(memory, &metadata, now);
+        let section = Section::of(&metadata, metadata.freshness(now), is_in_hand(&memory));
+        shortlist.offer(memory, section, &metadata, now);
     }
     let mut chosen = own.take(MAX_MEMORIES);
     chosen.extend(unvetted.take(MAX_MEMORIES - chosen.len()));
@@ -63,7 +67,7 @@ pub fn rank_words<T>(mut words: Vec<(T, Metadata)>, now: Timestamp) -> Vec<T> {
 }
 
 /// The best memories of each section in order, with their ranks.
-struct Shortlist<T>([Vec<((f32, i64), T)>; 4]);
+struct Shortlist<T>([Vec<((f32, i64), T)>; 5]);
 
 impl<T> Default for Shortlist<T> {
     fn default() -> Self {
@@ -72,10 +76,9 @@ impl<T> Default for Shortlist<T> {
 }
 
 impl<T> Shortlist<T> {
-    fn offer(&mut self, memory: T, metadata: &Metadata, now: Timestamp) {
-        let freshness = metadata.freshness(now);
-        let best = &mut self.0[Section::of(metadata, freshness) as usize];
-        let rank = (freshness * importance(metadata), metadata.updated);
+    fn offer(&mut self, memory: T, section: Section, metadata: &Metadata, now: Timestamp) {
+        let best = &mut self.0[section as usize];
+        let rank = (metadata.urgency(now) * importance(metadata), metadata.updated);
         if best.get(MAX_MEMORIES - 1).is_none_or(|(last, _)| rank > *last) {
             best.insert(best.partition_point(|(other, _)| *other >= rank), (rank, memory));
             best.truncate(MAX_MEMORIES);
@@ -106,7 +109,7 @@ fn importance(metadata: &Metadata) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Store;
+    use crate::{Severity, Store};
 
     #[test]
     fn many_decisions_leave_room_for_blockers_and_recurring_gotchas() {
@@ -114,6 +117,7 @@ mod tests {
             kind,
             store: Store::Local,
             origin: Origin::Person,
+            severity: Severity::Recoverable,
             sessions,
             is_background: false,
             is_unvetted: false,
@@ -125,7 +129,7 @@ mod tests {
         memories.push((100, metadata(Kind::Learning, 0, 99)));
         memories.push((101, metadata(Kind::Gotcha, 3, 0)));
         memories.push((102, metadata(Kind::Blocker, 0, 0)));
-        let chosen = select(memories.into_iter(), Timestamp::from_second(100).unwrap());
+        let chosen = select(memories.into_iter(), |_| false, Timestamp::from_second(100).unwrap());
         assert_eq!(chosen, [102, 49, 48, 47, 46, 45, 44, 43, 42, 101]);
     }
 }

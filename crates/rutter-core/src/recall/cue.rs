@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use super::topic::Topic;
 use super::{Key, names, terms};
 use crate::capture::{Failure, current_signatures};
 use crate::shell::{Role, Script, Word};
@@ -12,6 +13,7 @@ use crate::{Content, text};
 const MAX_TEXT_BYTES: usize = 16 * 1024;
 const MAX_PATHS: usize = 8;
 const MAX_IDENTIFIERS: usize = 32;
+const MAX_IDENTIFIER_TOPICS: usize = 4;
 const MAX_JOBS: usize = 4;
 
 /// Whether someone asked for memories, which decides how much evidence a match needs.
@@ -44,6 +46,8 @@ pub struct Cue {
     pub paths: Vec<String>,
     /// The jobs that a command ran.
     pub jobs: Vec<Job>,
+    /// What the file, the identifiers of an edit or the branch are about.
+    pub topics: Vec<Topic>,
     /// The folder that a failed command ran in, unless that is the project's root.
     pub folder: Option<String>,
     /// The first command of a command line.
@@ -69,17 +73,27 @@ impl Cue {
 
     /// The cue of a file that was read or changed.
     pub fn file(path: String) -> Self {
-        Self { paths: vec![path], ..Self::default() }
+        let topics = Vec::from_iter(Topic::of_path(&path));
+        Self { paths: vec![path], topics, ..Self::default() }
+    }
+
+    /// The cue of the branch that is checked out.
+    pub fn branch(name: &str) -> Self {
+        Self { topics: Vec::from_iter(Topic::of_branch(name)), ..Self::default() }
     }
 
     /// The cue of an edit. `text` is what was added or removed.
     pub fn edit(path: String, text: &str) -> Self {
-        let identifiers = names::identifiers(text::head(text, MAX_TEXT_BYTES));
+        let text = text::head(text, MAX_TEXT_BYTES);
+        let identifiers = names::identifiers(text);
         let mut identifiers: Vec<_> = identifiers.filter(|name| !name.is_accessor()).collect();
         identifiers.sort();
         identifiers.dedup();
         let keys = identifiers.into_iter().take(MAX_IDENTIFIERS).flat_map(Key::for_name);
-        Self { exact: keys.collect(), ..Self::file(path) }
+        let mut cue = Self { exact: keys.collect(), ..Self::file(path) };
+        let most_used = names::most_used_identifiers(text).into_iter();
+        cue.topics.extend(most_used.filter_map(Topic::of_identifier).take(MAX_IDENTIFIER_TOPICS));
+        cue
     }
 
     /// The cue of a fetch. The site is looked up as a name, as a file would be.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::names::{self, Name};
+use super::topic;
 use crate::Content;
 use crate::capture::{Gist, current_signatures};
 
@@ -25,6 +26,10 @@ pub enum Key {
     Titled(String),
     /// A file or identifier in its body.
     Mentioned(String),
+    /// A term of one of its tags.
+    Tagged(String),
+    /// A term of its title, or of a short body.
+    Worded(String),
     /// A term of the user's words, by which capture finds what they said before.
     Said(String),
 }
@@ -51,6 +56,7 @@ impl Key {
             let mentions = names::in_text(&content.body).filter(|name| !name.is_generic());
             keys.extend(mentions.map(|name| Self::Mentioned(name.0)));
         }
+        keys.extend(topic::keys(content));
         keys
     }
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::capture::AGENT_TAG;
-use crate::{HostId, Kind, Memory, Origin, Store};
+use crate::{HostId, Kind, Memory, Origin, Severity, Store};
 
 const HALF_LIFE_DAYS: f32 = 30.0;
 const SECONDS_PER_DAY: f32 = 86_400.0;
@@ -23,6 +23,8 @@ pub struct Metadata {
     pub store: Store,
     /// Who wrote it.
     pub origin: Origin,
+    /// How bad its failure is. One with no severity counts as recoverable.
+    pub severity: Severity,
     /// The number of sessions in which it was seen, less two for each in which its fix failed, up
     /// to 255.
     pub sessions: u8,
@@ -52,6 +54,7 @@ impl Metadata {
             kind: content.kind,
             store: memory.store,
             origin: content.origin,
+            severity: content.severity.unwrap_or(Severity::Recoverable),
             sessions: sessions.try_into().unwrap_or(u8::MAX),
             is_background: quotes_agent || memory.stale || has_own_room,
             is_unvetted: memory.is_unvetted,
@@ -71,6 +74,17 @@ impl Metadata {
         let days = (now.as_second() - self.updated).max(0) as f32 / SECONDS_PER_DAY;
         (-days / HALF_LIFE_DAYS).exp2().max(MIN_FRESHNESS)
     }
+
+    /// Its [freshness](Self::freshness), weighed by its severity.
+    pub fn urgency(&self, now: Timestamp) -> f32 {
+        let weight = match self.severity {
+            Severity::Silent => 2.0,
+            Severity::Hard => 1.4,
+            Severity::Recoverable => 1.0,
+            Severity::Minor => 0.5,
+        };
+        weight * self.freshness(now)
+    }
 }
 
 #[cfg(test)]
@@ -84,6 +98,7 @@ mod tests {
             kind,
             store,
             origin,
+            severity: Severity::Recoverable,
             sessions: 0,
             is_background: false,
             is_unvetted: false,

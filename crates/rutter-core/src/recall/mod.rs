@@ -7,12 +7,14 @@
 pub mod brief;
 mod cue;
 pub mod fusion;
+mod joined;
 mod key;
 mod metadata;
 mod names;
 pub mod relevance;
 pub mod render;
 pub mod terms;
+pub mod topic;
 mod trigger;
 pub mod vector;
 

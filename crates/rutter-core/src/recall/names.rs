@@ -1,6 +1,9 @@
 //! The files and identifiers that a text names.
 
+use std::cmp::Reverse;
 use std::ops::RangeInclusive;
+
+use itertools::Itertools;
 
 use super::terms;
 use crate::text::{file_name, listed};
@@ -50,9 +53,19 @@ pub(super) fn in_text(text: &str) -> impl Iterator<Item = Name> {
 
 /// The identifiers of two or more words in `text`, such as `RetryPolicy` and `max_retries`.
 pub(super) fn identifiers(text: &str) -> impl Iterator<Item = Name> {
+    identifiers_as_written(text).map(|word| Name(word.to_lowercase()))
+}
+
+/// Each of the [`identifiers`] in `text` once and as it is written, the most frequent first.
+pub(super) fn most_used_identifiers(text: &str) -> Vec<&str> {
+    let counted = identifiers_as_written(text).sorted().dedup_with_count();
+    let ranked = counted.sorted_by_key(|(count, word)| Reverse((*count, word.len())));
+    ranked.map(|(_, word)| word).collect()
+}
+
+fn identifiers_as_written(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| IDENTIFIER_BYTES.contains(&word.len()) && terms::parts(word).len() > 1)
-        .map(|word| Name(word.to_lowercase()))
 }
 
 /// The names by which a text could refer to the file at `path`.

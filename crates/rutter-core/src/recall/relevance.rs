@@ -53,6 +53,8 @@ pub fn exact(key: &Key, cue: &Cue, content: &Content) -> f32 {
         // A long body mentions many identifiers, so sharing one with an edit means nothing.
         Key::Mentioned(_) if cue.is_incidental(key) && content.body.len() > 2 * LEAD_BYTES => 0.0,
         Key::Mentioned(_) | Key::Said(_) => NAMED_IN_BODY,
+        // One such term is no match. A topic weighs them together.
+        Key::Tagged(_) | Key::Worded(_) => 0.0,
     }
 }
 
@@ -136,11 +138,10 @@ pub fn keyword_score(
         Intent::Unprompted => text::head(&content.body, BODY_START_BYTES),
     };
     let labels = content.tags.iter().chain(&content.paths).map(String::as_str);
-    let mut early = title.clone();
-    let (lead, rest) = body.split_at(text::head(body, LEAD_BYTES).len());
-    early.extend(labels.chain([lead]).flat_map(terms::of));
+        let (lead, rest) = body.split_at(text::head(body, LEAD_BYTES).len());
+    let early: BTreeSet<String> = labels.chain([&content.title, lead]).flat_map(terms::findable).collect();
     let later: BTreeSet<String> =
-        terms::of(rest).into_iter().filter(|term| !early.contains(term)).collect();
+        terms::findable(rest).into_iter().filter(|term| !early.contains(term)).collect();
 
     let mut total =
         |terms: &mut dyn Iterator<Item = &String>| terms.map(|t| weight(t)).sum::<f32>();

@@ -2,6 +2,7 @@
 
 use frostem::{Algorithm, Stemmer};
 
+use super::joined::{self, is_joined};
 use crate::Content;
 use crate::text::listed;
 
@@ -30,15 +31,23 @@ pub fn of(text: &str) -> Vec<String> {
     let stemmer = Stemmer::new(Algorithm::English);
     let mut terms = Vec::new();
     for run in runs(text) {
-        if run.contains(is_unspaced) {
-            terms.extend(unspaced_terms(run));
+        if run.contains(is_joined) {
+            terms.extend(run.split(is_joined).flat_map(of));
+            terms.extend(joined::pieces(run));
         } else if run.len() <= MAX_WORD_BYTES {
-            let parts = parts(run);
+            let parts = parts(joined::without_article(run));
             let whole = (parts.len() > 1).then(|| parts.concat());
             let words = parts.into_iter().chain(whole.as_deref()).filter_map(meaningful);
             terms.extend(words.map(|word| stemmer.stem(&word).into_owned()));
         }
     }
+    terms
+}
+
+/// The terms by which `text` is found: [its own](of), and the short words that may hide in it.
+pub(super) fn findable(text: &str) -> Vec<String> {
+    let mut terms = of(text);
+    terms.extend(runs(text).flat_map(joined::short_words));
     terms
 }
 
@@ -54,8 +63,8 @@ pub(crate) fn is_everyday(word: &str) -> bool {
     meaningful(word).is_none_or(|word| listed(COMMON_STEMS, &stemmer.stem(&word)))
 }
 
-fn runs(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+pub(super) fn runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_' && !is_joined(c))
 }
 
 /// Returns `word` in lower case, or `None` if it is a stop word.
@@ -67,7 +76,7 @@ fn meaningful(word: &str) -> Option<String> {
 /// The terms by which a memory is found.
 pub fn of_content(content: &Content) -> Vec<String> {
     let texts = [&content.title, &content.body].into_iter().chain(&content.summary);
-    texts.chain(&content.tags).chain(&content.paths).flat_map(|text| of(text)).collect()
+    texts.chain(&content.tags).chain(&content.paths).flat_map(|text| findable(text)).collect()
 }
 
 /// Whether a term is too common to be evidence by itself.
@@ -97,22 +106,6 @@ pub(super) fn parts(identifier: &str) -> Vec<&str> {
     parts
 }
 
-/// Whether `character` is Chinese or Japanese, which are written without spaces.
-fn is_unspaced(character: char) -> bool {
-    matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}')
-}
-
-/// Splits unspaced text into overlapping pairs of characters. Words of other scripts in it become
-/// ordinary terms.
-fn unspaced_terms(word: &str) -> Vec<String> {
-    let mut terms: Vec<String> = word.split(is_unspaced).flat_map(of).collect();
-    for run in word.split(|c| !is_unspaced(c)).filter(|run| !run.is_empty()) {
-        let characters: Vec<char> = run.chars().collect();
-        terms.extend(characters.windows(characters.len().min(2)).map(String::from_iter));
-    }
-    terms
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -131,5 +124,23 @@ mod tests {
     #[test]
     fn unspaced_scripts_are_cut_into_pairs() {
         assert_eq!(of("用Redis做缓存"), ["redi", "用", "做缓", "缓存"]);
+    }
+
+    #[test]
+    fn a_word_is_found_among_its_neighbours_and_another_is_not() {
+        for (text, word, other) in [
+            ("데이터베이스는 매일 백업합니다", "데이터베이스를", "배포합니다"),
+            ("돈은 정수로 저장한다", "돈", "돌"),
+            ("ฐานข้อมูลต้องสำรองทุกวัน", "ข้อมูล", "อาหาร"),
+            ("ห้ามเก็บยาไว้ที่นี่", "ยา", "รถ"),
+            ("写入前必须加锁", "锁", "猫"),
+            ("鍵を毎月交換する", "鍵", "猫"),
+            ("يجب نسخ القاعدة", "قاعدة", "طعام"),
+            ("הסיסמה נשמרת בשרת", "שרת", "אוכל"),
+        ] {
+            let found = findable(text);
+            assert!(of(word).iter().all(|term| found.contains(term)), "{word} in {text}");
+            assert!(!of(other).iter().any(|term| found.contains(term)), "{other} in {text}");
+        }
     }
 }

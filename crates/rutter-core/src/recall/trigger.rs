@@ -15,6 +15,12 @@ const UNCERTAIN_THRESHOLD: f32 = 0.25;
 const PHRASES: &[(&str, Option<Kind>, bool)] = &[
     ("why did we", None, true),
     ("what was the decision", Some(Kind::Decision), true),
+    ("did we decide", Some(Kind::Decision), true),
+    ("have we decided", Some(Kind::Decision), true),
+    ("what was decided", Some(Kind::Decision), true),
+    ("did we agree", Some(Kind::Decision), true),
+    ("what decisions", Some(Kind::Decision), true),
+    ("which decisions", Some(Kind::Decision), true),
     ("remind me", None, true),
     ("continue from", Some(Kind::Blocker), true),
     ("continue where", Some(Kind::Blocker), true),
@@ -30,6 +36,10 @@ const PHRASES: &[(&str, Option<Kind>, bool)] = &[
 
 /// Words that go with the phrases and name no topic.
 const FILLERS: &str = "again conversation left off ok okay session stopped tell yesterday";
+
+/// Stems that ask for decisions, and those that go with them. Neither names a topic.
+const DECIDING_STEMS: &str = "agre chose choos decid decis settl";
+const RECENT_STEMS: &str = "alreadi far last latest made recent took week";
 
 /// A prompt that asks about the past.
 #[derive(Debug, Clone, PartialEq)]
@@ -62,16 +72,19 @@ impl Trigger {
         };
         let words: Vec<_> = topic.split_whitespace().filter(|word| !is_filler(word)).collect();
         let is_certain = found.iter().any(|(_, (_, _, is_certain))| *is_certain);
+        let topic = words.join(" ");
+        let is_deciding = super::terms::of(&topic).iter().any(|it| text::listed(DECIDING_STEMS, it));
         Some(Self {
-            topic: words.join(" "),
-            kind: found.iter().find_map(|(_, (_, kind, _))| *kind),
+            topic,
+            kind: found.iter().find_map(|(_, (_, kind, _))| *kind).or(is_deciding.then_some(Kind::Decision)),
             threshold: if is_certain { CERTAIN_THRESHOLD } else { UNCERTAIN_THRESHOLD },
         })
     }
 
     /// Whether the prompt names a topic. "What was the blocker?" does not.
     pub fn has_topic(&self) -> bool {
-        super::terms::of(&self.topic).iter().any(|term| !super::terms::is_common(term))
+        let is_listed = |term: &str| text::listed(DECIDING_STEMS, term) || text::listed(RECENT_STEMS, term);
+        super::terms::of(&self.topic).iter().any(|it| !super::terms::is_common(it) && !is_listed(it))
     }
 }
 

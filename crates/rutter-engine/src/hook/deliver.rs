@@ -17,7 +17,7 @@ use rutter_core::{Hydration, Memory, Origin};
 use rutter_store::{Address, Index, IndexCheck, TimeBudget};
 use tracing::debug;
 
-use super::Hook;
+use super::{Hook, in_hand};
 use crate::search::{Admits, Searcher};
 use crate::{Error, Memories, Result, Rulebook, StoreError, report};
 
@@ -251,17 +251,19 @@ impl Hook<'_> {
     /// The memories of the brief. One that the host has loaded gives its place to the next.
     fn select_brief(&self, index: &Index) -> Result<Vec<Hit>> {
         let source = self.source(&self.workspace);
+        let in_hand = in_hand::find(&self.workspace, index)?;
         // Each memory that was read, or `None` if it is left out.
         let mut read = BTreeMap::<Address, Option<Hit>>::new();
         loop {
             let left_out = read.values().filter(|hit| hit.is_none()).count();
             let depth = MAX_BRIEF_DEPTH.min(brief::MAX_MEMORIES + left_out);
-            let due = index.newest_of_each_sort(depth)?.filter(|(address, metadata)| {
+            let others = index.newest_of_each_sort(depth)?.filter(|(at, _)| !in_hand.contains_key(at));
+            let due = others.chain(in_hand.clone()).filter(|(address, metadata)| {
                 metadata.holds_in(source.host)
                     && (source.is_fresh_checkout || !metadata.is_once)
                     && read.get(address).is_none_or(Option::is_some)
             });
-            let chosen = brief::select(due, self.workspace.now());
+            let chosen = brief::select(due, |at| in_hand.contains_key(at), self.workspace.now());
             for &address in &chosen {
                 if let Entry::Vacant(place) = read.entry(address) {
                     let hit = load(index, [address])?.pop();

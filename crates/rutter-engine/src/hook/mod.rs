@@ -8,6 +8,7 @@ mod deliver;
 mod follow;
 mod guard;
 mod hear;
+mod in_hand;
 mod journal;
 mod learn;
 mod loaded;

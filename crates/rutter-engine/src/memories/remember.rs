@@ -1,6 +1,6 @@
 //! Storing what a person or an agent writes down.
 
-use rutter_core::{Content, Link, Memory, Origin, State, Store};
+use rutter_core::{Content, Link, Memory, Origin, State, Store, anchor};
 use rutter_store::{IndexCheck, Lock, TimeBudget};
 
 use super::replace::Reach;
@@ -63,7 +63,10 @@ impl Memories<'_> {
         let old = self.to_replace(replaces)?;
         // A second copy is better than a refusal, so neither the lock nor the index is required.
         let _lock = Lock::Remembering.take(self.workspace.project(), TimeBudget::Command.wait());
-        let known = self.saying_the_same(&content, destination).ok().flatten();
+        let as_given = self.saying_the_same(&content, destination).ok().flatten();
+        let was_anchored = self.anchor_decision(&mut content, destination);
+        let as_anchored = || self.saying_the_same(&content, destination).ok().flatten();
+        let known = as_given.or_else(|| was_anchored.then(as_anchored)?);
         // Naming a memory with the same words is the way to get a new one in its place.
         let known = known.filter(|known| old.iter().all(|old| old.id != known.id));
 
@@ -74,6 +77,17 @@ impl Memories<'_> {
         };
         let fates = self.retire_for(&memory, old, Reach::Full)?;
         Ok(Remembered { memory, was_known: known.is_some(), replaced: fates })
+    }
+
+    /// Anchors a decision to the files that it names, if its store is this project's alone. Returns
+    /// whether that gave it any.
+    pub(super) fn anchor_decision(&self, content: &mut Content, to: Destination) -> bool {
+        let before = content.paths.len();
+        if matches!(to, Destination::Store(Store::Local | Store::Team)) {
+            let root = self.workspace.project().root();
+            anchor::to_named_files(content, |path| root.join(path).is_file());
+        }
+        content.paths.len() > before
     }
 
     /// The memory at `destination` that has the words of `content`, for the same purpose and place.

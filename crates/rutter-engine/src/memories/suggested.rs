@@ -86,6 +86,7 @@ impl Memories<'_> {
         let held_for = answer.hazard(&suggestion.lesson.content).filter(|_| !is_person);
         let mut content = suggestion.kept(self.caller, answer.title, answer.body.as_deref());
         content.until = answer.until.or(content.until);
+        self.anchor_decision(&mut content, suggestion.lesson.store.into());
         let (memory, replaced) = if held_for.is_some() {
             let content = Checked::new(content, suggestion.lesson.store, self.workspace)?;
             (suggestions.hold(suggestion, content.into_content()), Vec::new())

@@ -1,19 +1,20 @@
 //! A memory's [`Metadata`] as one number, which the index keeps in a column.
 
 use rutter_core::recall::Metadata;
-use rutter_core::{HostId, Kind, Origin, Store};
+use rutter_core::{HostId, Kind, Origin, Severity, Store};
 
 /// How many bits lie below the time. The time is in the high bits, so packed values sort by it.
-pub(super) const UNTIMED_BITS: u32 = 24;
+pub(super) const UNTIMED_BITS: u32 = 26;
 
 /// The width in bits of each field below the time, in the order of [`pack`].
-const WIDTHS: [u32; 8] = [3, 3, 3, 8, 4, 1, 1, 1];
+const WIDTHS: [u32; 9] = [3, 3, 3, 2, 8, 4, 1, 1, 1];
 
 pub(super) fn pack(metadata: Metadata) -> u64 {
     let fields = [
         metadata.kind as u8,
         metadata.store as u8,
         metadata.origin as u8,
+        metadata.severity as u8,
         metadata.sessions,
         metadata.host.map_or(0, |host| host as u8 + 1),
         metadata.is_background.into(),
@@ -29,7 +30,7 @@ pub(super) fn pack(metadata: Metadata) -> u64 {
 
 pub(super) fn unpack(packed: u64) -> Option<Metadata> {
     let mut shift = UNTIMED_BITS;
-    let [kind, store, origin, sessions, host, is_background, is_unvetted, is_once] =
+    let [kind, store, origin, severity, sessions, host, is_background, is_unvetted, is_once] =
         WIDTHS.map(|width| {
             shift -= width;
             (packed >> shift & ((1 << width) - 1)).to_le_bytes()[0]
@@ -38,6 +39,7 @@ pub(super) fn unpack(packed: u64) -> Option<Metadata> {
         kind: *Kind::ALL.get(usize::from(kind))?,
         store: *Store::ALL.get(usize::from(store))?,
         origin: *Origin::ALL.get(usize::from(origin))?,
+        severity: *Severity::ALL.get(usize::from(severity))?,
         sessions,
         host: host.checked_sub(1).and_then(|host| HostId::ALL.get(usize::from(host)).copied()),
         is_background: is_background != 0,
@@ -57,6 +59,7 @@ mod tests {
             kind: *Kind::ALL.last().unwrap(),
             store: *Store::ALL.last().unwrap(),
             origin: *Origin::ALL.last().unwrap(),
+            severity: *Severity::ALL.last().unwrap(),
             sessions: u8::MAX,
             host: HostId::ALL.last().copied(),
             is_background: true,

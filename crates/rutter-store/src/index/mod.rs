@@ -185,6 +185,21 @@ impl Index {
         Ok(total)
     }
 
+    /// The files and folders that memories are [filed under](Key::Path), unless there are more than
+    /// `limit`. Some may belong to earlier versions.
+    pub fn anchored_places(&self, limit: usize) -> Result<Option<Vec<String>>> {
+        let prefix = schema::cue_key(&Key::Path(String::new()));
+        for segment in &self.segments {
+            let keys = segment.reader.inverted_index(schema::KEY)?;
+            if count_keys(keys.terms(), &prefix).map_err(TantivyError::from)? > limit as u64 {
+                return Ok(None);
+            }
+        }
+        let keys = self.keys_from(&prefix, limit)?;
+        let places = keys.iter().map(|key| key[prefix.len()..].to_owned());
+        Ok((keys.len() <= limit).then(|| places.collect()))
+    }
+
     /// Every memory that is not forgotten, in no order.
     pub fn memories(&self) -> impl Iterator<Item = Result<Memory>> {
         self.addresses().filter_map(|address| self.memory(address).transpose())

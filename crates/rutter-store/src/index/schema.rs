@@ -20,7 +20,7 @@ use crate::project::Project;
 use crate::source::Source;
 
 /// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
-pub(super) const VERSION: u32 = 10;
+pub(super) const VERSION: u32 = 11;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -267,6 +267,8 @@ pub(super) fn cue_key(key: &Key) -> String {
         Key::Path(path) => format!("p{path}"),
         Key::Titled(name) => format!("t{name}"),
         Key::Mentioned(name) => format!("m{name}"),
+        Key::Tagged(term) => format!("l{term}"),
+        Key::Worded(term) => format!("k{term}"),
         Key::Said(term) => format!("y{term}"),
     }
 }

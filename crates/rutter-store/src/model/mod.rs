@@ -25,6 +25,9 @@ const FILE_NAME: &str = "model-1.bin";
 /// Only this many words of a text are embedded, because its opening shows what it is about.
 const MAX_WORDS: usize = 128;
 
+/// A shorter token at the start of a word is a syllable, and not its stem.
+const MIN_STEM_LETTERS: usize = 4;
+
 /// The prefix of a token that continues a word.
 const CONTINUATION_PREFIX: &str = "##";
 
@@ -78,11 +81,24 @@ impl Model {
     }
 
     /// Embeds `text` as the weighted mean of its words' rows. `weight` gives each word's weight.
+    ///
+    /// Text has no vector unless the model knows at least half of its words. The others are spelt
+    /// out in letters and syllables, which all text of one language shares.
     pub fn embed(&self, text: &str, weight: impl Fn(&str) -> f32) -> Option<Vector> {
         let mut sum = vec![0.0; self.header.dimensions];
+        let mut known = 0;
+        let mut unknown = 0;
         for word in terms::words(text).take(MAX_WORDS) {
             let plain: String =
                 word.nfd().filter(|&character| !is_combining_mark(character)).collect();
+            if self.knows(&plain) {
+                known += 1;
+            } else {
+                unknown += 1;
+                if !plain.is_ascii() {
+                    continue;
+                }
+            }
             let tokens = self.tokens(&plain);
             // Without this, a word would count for more just because it splits into many tokens.
             let weight = weight(&word) / (tokens.len() as f32).sqrt();
@@ -90,7 +106,17 @@ impl Model {
                 vector::add_scaled(&mut sum, row, weight * scale);
             }
         }
-        Vector::quantised(&sum).map(|(vector, _)| vector)
+        Vector::quantised(&sum).filter(|_| known >= unknown).map(|(vector, _)| vector)
+    }
+
+    /// Whether `word` is a token, or starts with one that is long enough to be its stem.
+    fn knows(&self, word: &str) -> bool {
+        let Some((_, bytes)) = self.longest_token(b"", word.as_bytes()) else { return false };
+        let letters = word.chars().count();
+        let covered = word.char_indices().take_while(|(at, _)| *at < bytes).count();
+        let is_stem = covered >= MIN_STEM_LETTERS && 2 * covered > letters;
+        // A model has a token for each character of many scripts that it has not learned.
+        is_stem || covered == letters && word.is_ascii()
     }
 
     /// Splits a word greedily into the longest known tokens. Returns none if that is not possible.
