@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Cue, Intent, relevance};
+use super::relevance::{self, RELATED};
+use super::{Cue, Intent};
 use crate::score;
 
 /// The lowest scores of the three bands, which are shared keywords, a related topic and an exact
@@ -32,8 +33,8 @@ const MAX_MEANING_SCORE: f32 = 0.79;
 const MIN_MEANING_WEIGHT: f32 = 0.05;
 const MAX_MEANING_WEIGHT: f32 = 1.5;
 
-/// The best answer to a question scores at least this, so that the answers keep their order.
-const MIN_TOP_SCORE: f32 = 0.05;
+/// An answer with no evidence of its own needs this share of the best answer's rank score.
+const MIN_RANK_RATIO: f32 = 0.28;
 
 /// Everything that goes into a memory's score.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -67,13 +68,25 @@ pub fn scores(cue: &Cue, candidates: &[Signals]) -> Vec<f32> {
         }
     };
     let pairs = candidates.iter().zip(by_text);
-    pairs
-        .map(|(signals, by_text)| with_age_and_staleness(signals.exact.max(by_text), signals))
-        .collect()
+    let scores = pairs.map(|(it, by_text)| with_age_and_staleness(it.exact.max(by_text), it));
+    match cue.intent {
+        Intent::Question => scores.map(in_weak_band).collect(),
+        Intent::Unprompted => scores.collect(),
+    }
+}
+
+/// Scaling and age can take an answer close to 0. It is related all the same, so the scores below
+/// the first band are fitted, in their order, between that band and the unrelated ones.
+fn in_weak_band(score: f32) -> f32 {
+    if score <= 0.0 || score >= BANDS[0] {
+        return score;
+    }
+    RELATED + score * (BANDS[0] - RELATED) / BANDS[0]
 }
 
 /// Scores the answers to a question. BM25 and cosine give the best order but have no absolute
 /// scale, so the best answer gets an absolute score and the others are scaled to it.
+/// What is unrelated scores 0, and so does everything if no candidate is related by its own words.
 fn answers(question: &str, candidates: &[Signals]) -> Vec<f32> {
     let best_bm25 = candidates.iter().fold(f32::EPSILON, |best, c| best.max(c.bm25));
     let weight = weight_of_meaning(question);
@@ -84,9 +97,16 @@ fn answers(question: &str, candidates: &[Signals]) -> Vec<f32> {
     let Some(first) = candidates.iter().max_by(|a, b| rank(a).total_cmp(&rank(b))) else {
         return Vec::new();
     };
-    let top_score = first.keywords.max(by_meaning(first.meaning)).max(MIN_TOP_SCORE);
+    let own_score = |c: &Signals| c.keywords.max(by_meaning(c.meaning));
+    let has_answer = candidates.iter().any(|c| own_score(c) >= RELATED);
+    let top_score = own_score(first).max(RELATED);
     let top_rank = rank(first).max(f32::EPSILON);
-    candidates.iter().map(|c| relevance::relative_score(top_score, rank(c) / top_rank)).collect()
+    let score = |c: &Signals| {
+        let ratio = rank(c) / top_rank;
+        let is_related = own_score(c) >= RELATED || has_answer && ratio >= MIN_RANK_RATIO;
+        if is_related { relevance::relative_score(top_score, ratio) } else { 0.0 }
+    };
+    candidates.iter().map(score).collect()
 }
 
 /// Weighs meaning by how much of the question is prose, because embeddings mislead on paths,

@@ -10,6 +10,9 @@ use crate::text::{self, listed};
 /// counts against a text.
 pub const BM25: (f32, f32) = (1.2, 0.75);
 
+/// A memory that scores less is unrelated.
+pub(super) const RELATED: f32 = 0.16;
+
 /// The score of a memory that holds every word of the cue.
 const FULL_OVERLAP: f32 = 0.88;
 
@@ -31,6 +34,10 @@ const LATE_WORD_FACTOR: f32 = 0.7;
 
 /// The total weight of shared terms that rules out a coincidence. One rare word weighs about 1.
 const CONVINCING_WEIGHT: f32 = 2.0;
+
+/// Shared terms of this weight relate a memory to a question, however long that is. No single word
+/// weighs as much.
+const RELATING_WEIGHT: f32 = 1.0;
 
 /// Makes the score fall faster than the share of a question that is covered, since covering a third
 /// of it is still likely to be a coincidence.
@@ -153,7 +160,10 @@ pub fn keyword_score(
     // A share that rests on few or common words may be a coincidence, so it is discounted.
     let discounted = |share: f32, weight: f32| share * (weight / CONVINCING_WEIGHT).min(1.0);
     match intent {
-        Intent::Question => from_share(of_cue.max(discounted(of_title, in_title))),
+        Intent::Question => {
+            let least = if shared >= RELATING_WEIGHT { RELATED } else { 0.0 };
+            from_share(of_cue.max(discounted(of_title, in_title))).max(least)
+        }
         Intent::Unprompted => {
             let share = discounted(of_cue, shared).max(discounted(of_title, in_title));
             FULL_OVERLAP * share.powi(3)

@@ -7,8 +7,8 @@ const MAX_PROMPT_BYTES: usize = 16 * 1024;
 
 /// The lowest score of an answer when the user is certainly asking about the past, and when they
 /// only may be.
-const CERTAIN_THRESHOLD: f32 = 0.08;
-const UNCERTAIN_THRESHOLD: f32 = 0.25;
+const CERTAIN_THRESHOLD: f32 = 0.24;
+const UNCERTAIN_THRESHOLD: f32 = 0.28;
 
 /// Each phrase, the kind of memory that it asks for, and whether it certainly asks about the past.
 /// "Earlier", for example, refers to the last paragraph as often as to last week.

@@ -60,3 +60,4 @@ mod sync;
 mod teamwork;
 mod token;
 mod words;
+mod work_in_hand;

@@ -6,7 +6,7 @@ use crate::support::{Sandbox, Server, files_under, tools};
 
 /// A model in which "car" and "automobile" mean the same, and all other words differ.
 fn write_model(sandbox: &Sandbox, synonym: &str) {
-    let words = [synonym, "automobile", "cake", "##s", "red", "tree", "sky", "rain", "door"];
+    let words = [synonym, "automobile", "cake", "##s", "red", "tree", "sky", "д", "##а"];
     let rows = (0..words.len())
         .flat_map(|word| (0..8).map(move |axis| f32::from(axis == word.saturating_sub(1))));
     let data: Vec<u8> = rows.flat_map(f32::to_le_bytes).collect();
@@ -33,6 +33,10 @@ fn a_model_from_a_folder_adds_meaning_to_memories_old_and_new() {
     sandbox.remember("Cake", &[]);
     assert_eq!(sandbox.titles_of(&["recall", "automobiles"])[0], "Car");
     assert_eq!(sandbox.titles_of(&["recall", "automobile"]), ["Car", "Red car"]);
+
+    // The model has only the letters of these words, so their vectors would be nearly the same.
+    sandbox.remember("даа", &[]);
+    assert!(sandbox.titles_of(&["recall", "дааа"]).is_empty());
 
     // Vectors of one model are never compared with those of another.
     write_model(&sandbox, "wagon");
