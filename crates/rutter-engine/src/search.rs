@@ -195,10 +195,14 @@ impl<'a> Searcher<'a> {
         for topic in topics {
             likely.extend(self.sharing_terms(topic, &weights)?);
         }
+        if likely.is_empty() {
+            return Ok(());
+        }
+        let tags_in_use = self.index.count_tags()?;
         likely.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         for address in likely.into_iter().map(|(address, _)| address).unique().take(limit) {
             if let Some(Candidate { memory, signals, .. }) = self.candidate(address)? {
-                let scores = topics.iter().map(|it| it.score(&memory.content, |t| weights.of(t)));
+                let scores = topics.iter().map(|it| it.score(&memory.content, tags_in_use, |t| weights.of(t)));
                 signals.keywords = scores.fold(signals.keywords, f32::max);
             }
         }

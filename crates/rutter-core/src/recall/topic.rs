@@ -1,7 +1,7 @@
 //! What a file or an edit is about, and how well a memory's tags and words match that.
 //!
-//! A path has only a few words, and any one of them occurs in some memory by chance. So a tag
-//! counts by itself, because someone chose it, whereas other words count only as far as they make
+//! A path has only a few words, and any one of them occurs in some memory by chance. A tag can
+//! count by itself, because someone chose it, whereas other words count only as far as they make
 //! up both the path and the memory's title.
 
 use std::collections::BTreeSet;
@@ -34,6 +34,13 @@ const BODY_FACTOR: f32 = 0.7;
 /// A tag of this weight or more is rare.
 const RARE_WEIGHT: f32 = 0.8;
 
+/// Where more words than this are in use as tags, most paths have one of them by chance. A tag then
+/// counts for less, unless the memory shares a second word with the path.
+const FEW_TAGS: f32 = 60.0;
+
+/// An identifier says less about an edit than the file's path does.
+const IDENTIFIER_FACTOR: f32 = 0.45;
+
 /// The total weight of shared words that rules out a coincidence. One rare word weighs about 0.9.
 const CONVINCING_WEIGHT: f32 = 1.7;
 
@@ -45,8 +52,7 @@ pub const MIN_WEIGHT: f32 = 0.4;
 pub struct Topic {
     /// The terms of each name in it, such as a folder's or the file's.
     names: Vec<BTreeSet<String>>,
-    /// How many of its terms a memory must have.
-    min_shared: usize,
+    is_identifier: bool,
 }
 
 impl Topic {
@@ -58,23 +64,24 @@ impl Topic {
         let mut names = path.rsplit('/');
         let file = names.next()?;
         let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-        Self::new([stem].into_iter().chain(names.take(MAX_FOLDERS)), 1)
+        let folders = names.take(MAX_FOLDERS).filter(|folder| !folder.starts_with('.'));
+        Self::new([stem].into_iter().chain(folders), false)
     }
 
     /// The topic of a branch, such as `fix/stripe-retries`.
     pub fn of_branch(branch: &str) -> Option<Self> {
-        Self::new(branch.rsplit(['/', '-', '_']), 1)
+        Self::new(branch.rsplit(['/', '-', '_']), false)
     }
 
     /// The topic of an identifier. An edit has many, so one shared word is never enough.
     pub(super) fn of_identifier(identifier: &str) -> Option<Self> {
-        Self::new([identifier].into_iter(), 2)
+        Self::new([identifier].into_iter(), true)
     }
 
-    fn new<'a>(names: impl Iterator<Item = &'a str>, min_shared: usize) -> Option<Self> {
+    fn new<'a>(names: impl Iterator<Item = &'a str>, is_identifier: bool) -> Option<Self> {
         let names = names.map(telling_terms).filter(|terms| !terms.is_empty());
-        let topic = Self { names: names.collect(), min_shared };
-        (topic.terms().len() >= min_shared).then_some(topic)
+        let topic = Self { names: names.collect(), is_identifier };
+        (topic.terms().len() >= topic.min_shared()).then_some(topic)
     }
 
     /// Its terms, each once.
@@ -84,18 +91,24 @@ impl Topic {
 
     /// How many of its terms a memory must have to match it at all.
     pub fn min_shared(&self) -> usize {
-        self.min_shared
+        if self.is_identifier { 2 } else { 1 }
     }
 
-    /// The score of `content` for this topic. `weight` gives the weight of a shared term.
-    pub fn score(&self, content: &Content, weight: impl Fn(&str) -> f32) -> f32 {
+    /// The score of `content` for this topic. `weight` gives the weight of a shared term, and
+    /// `tags_in_use` is the number of words that any memory has as a tag.
+    pub fn score(&self, content: &Content, tags_in_use: u64, weight: impl Fn(&str) -> f32) -> f32 {
         let labels = Labels::of(content);
         let own = self.terms();
         let shared: BTreeSet<_> = labels.terms().filter(|term| own.contains(term)).collect();
-        if shared.len() < self.min_shared {
+        if shared.len() < self.min_shared() {
             return 0.0;
         }
-        self.by_tags(&labels, &weight).max(self.by_words(&labels, &weight))
+        let mut by_tags = self.by_tags(&labels, &weight);
+        if shared.len() == 1 {
+            by_tags *= (FEW_TAGS / tags_in_use as f32).min(1.0).powi(2);
+        }
+        let score = by_tags.max(self.by_words(&labels, &weight));
+        if self.is_identifier { IDENTIFIER_FACTOR * score } else { score }
     }
 
     /// How much of one name the tags make up. A tag that many memories have says less.
@@ -191,7 +204,7 @@ mod tests {
 
     fn score(path: &str, content: &Content) -> f32 {
         let weight = |term: &str| relevance::weight(term, 1, 10);
-        Topic::of_path(path).map_or(0.0, |topic| topic.score(content, weight))
+        Topic::of_path(path).map_or(0.0, |topic| topic.score(content, 10, weight))
     }
 
     #[test]
@@ -211,6 +224,14 @@ mod tests {
             let score = score(path, &content);
             assert!(band.contains(&score), "{path} with tag {tag:?} scores {score}");
         }
+    }
+
+    #[test]
+    fn among_hundreds_of_tags_one_is_a_coincidence_and_two_are_not() {
+        let content = Content { tags: vec!["stripe".into(), "webhook".into()], ..Content::default() };
+        let score = |path| Topic::of_path(path).unwrap().score(&content, 500, |_| 0.9);
+        assert!(score("theme/stripe.css") < 0.16);
+        assert!(score("stripe/webhook.ts") >= 0.8);
     }
 
     #[test]

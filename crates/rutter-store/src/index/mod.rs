@@ -189,15 +189,27 @@ impl Index {
     /// `limit`. Some may belong to earlier versions.
     pub fn anchored_places(&self, limit: usize) -> Result<Option<Vec<String>>> {
         let prefix = schema::cue_key(&Key::Path(String::new()));
-        for segment in &self.segments {
-            let keys = segment.reader.inverted_index(schema::KEY)?;
-            if count_keys(keys.terms(), &prefix).map_err(TantivyError::from)? > limit as u64 {
-                return Ok(None);
-            }
+        if self.count_at_least(&prefix)? > limit as u64 {
+            return Ok(None);
         }
         let keys = self.keys_from(&prefix, limit)?;
         let places = keys.iter().map(|key| key[prefix.len()..].to_owned());
         Ok((keys.len() <= limit).then(|| places.collect()))
+    }
+
+    /// About how many different terms the memories have in their tags.
+    pub fn count_tags(&self) -> Result<u64> {
+        self.count_at_least(&schema::cue_key(&Key::Tagged(String::new())))
+    }
+
+    /// The most keys that start with `prefix` in any one segment. Segments share many of their keys.
+    fn count_at_least(&self, prefix: &str) -> Result<u64> {
+        let mut most = 0;
+        for segment in &self.segments {
+            let keys = segment.reader.inverted_index(schema::KEY)?;
+            most = most.max(count_keys(keys.terms(), prefix).map_err(TantivyError::from)?);
+        }
+        Ok(most)
     }
 
     /// Every memory that is not forgotten, in no order.
