@@ -71,7 +71,8 @@ pub fn to_named_files(decision: &mut Content, is_file: impl Fn(&str) -> bool) {
     let is_inside = |path: &str| !path.starts_with('/') && !path.contains("..");
     // A plain word such as "build" is rarely meant as the script of that name.
     let is_path = |path: &str| path.contains(['/', '.']) || path.ends_with("file");
-    let files: BTreeSet<_> = paths.filter(|it| is_path(it) && is_inside(it) && is_file(it)).collect();
+    let files: BTreeSet<_> =
+        paths.filter(|it| is_path(it) && is_inside(it) && is_file(it)).collect();
     if files.len() <= MAX_NAMED_FILES {
         decision.paths = files.into_iter().map(str::to_owned).collect();
     }

@@ -133,7 +133,10 @@ impl<'a> Searcher<'a> {
     }
 
     /// The same as [`Self::candidates`], each under its address.
-    pub(crate) fn addressed_candidates(mut self, limit: usize) -> Result<BTreeMap<Address, Candidate>> {
+    pub(crate) fn addressed_candidates(
+        mut self,
+        limit: usize,
+    ) -> Result<BTreeMap<Address, Candidate>> {
         self.add_by_keys(limit)?;
         self.add_by_jobs(limit)?;
         if !self.cue.text.is_empty() {
@@ -202,7 +205,9 @@ impl<'a> Searcher<'a> {
         likely.sort_by(|(_, a), (_, b)| b.total_cmp(a));
         for address in likely.into_iter().map(|(address, _)| address).unique().take(limit) {
             if let Some(Candidate { memory, signals, .. }) = self.candidate(address)? {
-                let scores = topics.iter().map(|it| it.score(&memory.content, tags_in_use, |t| weights.of(t)));
+                let scores = topics
+                    .iter()
+                    .map(|it| it.score(&memory.content, tags_in_use, |t| weights.of(t)));
                 signals.keywords = scores.fold(signals.keywords, f32::max);
             }
         }
@@ -210,7 +215,11 @@ impl<'a> Searcher<'a> {
     }
 
     /// The memories that share enough terms with `topic`, and the weight of those terms.
-    fn sharing_terms(&self, topic: &Topic, weights: &TermWeights<'_>) -> Result<Vec<(Address, f32)>> {
+    fn sharing_terms(
+        &self,
+        topic: &Topic,
+        weights: &TermWeights<'_>,
+    ) -> Result<Vec<(Address, f32)>> {
         let mut shares = Vec::new();
         for term in topic.terms() {
             let weight = weights.of(term);
@@ -225,7 +234,8 @@ impl<'a> Searcher<'a> {
             }
         }
         shares.sort_by_key(|(address, _)| *address);
-        let memories = shares.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() >= topic.min_shared());
+        let memories =
+            shares.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() >= topic.min_shared());
         let totals = memories.map(|it| (it[0].0, it.iter().map(|(_, weight)| weight).sum::<f32>()));
         Ok(totals.filter(|(_, weight)| *weight >= MIN_TOPIC_WEIGHT).collect())
     }
@@ -270,9 +280,9 @@ impl<'a> Searcher<'a> {
         Ok(())
     }
 
-    /// The cue's vector, if there is a model and it is the one that embedded the index.
+    /// The cue's vector, if the model that embedded the index is there and understands the cue.
     fn embed_cue(&self, weights: &TermWeights<'_>) -> Option<Vector> {
-        let model = self.workspace.stores().model()?;
+        let model = self.workspace.stores().model().filter(|it| it.understands(&self.cue.text))?;
         let weight = |word: &str| terms::of(word).first().map_or(0.0, |term| weights.of(term));
         self.index.is_embedded_by(model).then(|| model.embed(&self.cue.text, weight))?
     }

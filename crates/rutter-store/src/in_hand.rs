@@ -56,7 +56,8 @@ impl WorkInHand {
             let path = self.root.join(&place);
             let Ok(metadata) = path.symlink_metadata() else { continue };
             if !metadata.is_dir() {
-                changed.extend(metadata.modified().is_ok_and(|at| at > self.since).then_some(place));
+                changed
+                    .extend(metadata.modified().is_ok_and(|at| at > self.since).then_some(place));
             } else if room > 0 {
                 for entry in fs::read_dir(path).into_iter().flatten().flatten().take(room) {
                     room -= 1;

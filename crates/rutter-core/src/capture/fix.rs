@@ -90,7 +90,9 @@ impl FixedFailure<'_> {
 pub(super) fn is_configuration(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let (stem, extension) = name.rsplit_once('.').unwrap_or(("", &name));
-    stem.ends_with(".config") || stem.starts_with("requirements") || listed(CONFIGURATION, extension)
+    stem.ends_with(".config")
+        || stem.starts_with("requirements")
+        || listed(CONFIGURATION, extension)
 }
 
 pub(super) fn refuses_task(failed: &Command, failure: &Failure) -> bool {

@@ -312,7 +312,12 @@ fn folder(fixed: &FixedFailure<'_>, kind: FixKind, root: &str) -> Option<String>
 
 /// The project's files that the lesson is about: the scripts that failed or that the fix runs, and
 /// the configuration that fixed it or that the error blames. The lesson ends when one of them is gone.
-fn anchors(fixed: &FixedFailure<'_>, kind: FixKind, steps: &[Step], setting: &Setting<'_>) -> Vec<String> {
+fn anchors(
+    fixed: &FixedFailure<'_>,
+    kind: FixKind,
+    steps: &[Step],
+    setting: &Setting<'_>,
+) -> Vec<String> {
     let mut files: Vec<_> = steps.iter().filter_map(|step| step.script.clone()).collect();
     let folder = fixed.success.folder_of(fixed.worked, setting.root);
     files.extend(runnable::script(fixed.worked).map(|it| runnable::from_root(&folder, &it)));
@@ -322,7 +327,8 @@ fn anchors(fixed: &FixedFailure<'_>, kind: FixKind, steps: &[Step], setting: &Se
         files.extend(fixed.edited_files.iter().map(|file| file.to_string_lossy().into_owned()));
     } else if kind != FixKind::Folder && fixed.failure.cause == Cause::Setup {
         let words = fixed.failure.line.split(|c: char| c.is_whitespace() || "\"'`:,()".contains(c));
-        let blamed = words.filter(|word| word.contains('.') && fix::is_configuration(word.as_ref()));
+        let blamed =
+            words.filter(|word| word.contains('.') && fix::is_configuration(word.as_ref()));
         files.extend(blamed.map(|file| runnable::from_root(&failed_in, file)));
     }
     let is_ours = |file: &String| {

@@ -45,7 +45,11 @@ impl Section {
 /// The first four sections take turns, so that fifty decisions cannot crowd out the one gotcha
 /// that keeps coming back. Any room that is left goes to the freshest of the other memories.
 /// What others have pushed gets only the room that this user's own memories leave.
-pub fn select<T>(memories: impl Iterator<Item = (T, Metadata)>, is_in_hand: impl Fn(&T) -> bool, now: Timestamp) -> Vec<T> {
+pub fn select<T>(
+    memories: impl Iterator<Item = (T, Metadata)>,
+    is_in_hand: impl Fn(&T) -> bool,
+    now: Timestamp,
+) -> Vec<T> {
     let mut own = Shortlist::default();
     let mut unvetted = Shortlist::default();
     for (memory, metadata) in memories.filter(|(_, metadata)| !metadata.is_background) {

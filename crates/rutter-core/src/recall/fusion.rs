@@ -33,8 +33,11 @@ const MAX_MEANING_SCORE: f32 = 0.79;
 const MIN_MEANING_WEIGHT: f32 = 0.05;
 const MAX_MEANING_WEIGHT: f32 = 1.5;
 
+/// The weight, against BM25, of how much of the question and of its own title an answer covers.
+const COVERAGE_WEIGHT: f32 = 0.2;
+
 /// An answer with no evidence of its own needs this share of the best answer's rank score.
-const MIN_RANK_RATIO: f32 = 0.28;
+const MIN_RANK_RATIO: f32 = 0.25;
 
 /// Everything that goes into a memory's score.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -89,10 +92,14 @@ fn in_weak_band(score: f32) -> f32 {
 /// What is unrelated scores 0, and so does everything if no candidate is related by its own words.
 fn answers(question: &str, candidates: &[Signals]) -> Vec<f32> {
     let best_bm25 = candidates.iter().fold(f32::EPSILON, |best, c| best.max(c.bm25));
+    let best_keywords = candidates.iter().fold(f32::EPSILON, |best, c| best.max(c.keywords));
     let weight = weight_of_meaning(question);
     let rank = |c: &Signals| match c.bm25 {
         0.0 if c.meaning <= CHANCE_COSINE => 0.0,
-        bm25 => bm25 / best_bm25 + weight * c.meaning.max(0.0),
+        bm25 => {
+            let coverage = c.keywords / best_keywords;
+            bm25 / best_bm25 + COVERAGE_WEIGHT * coverage + weight * c.meaning.max(0.0)
+        }
     };
     let Some(first) = candidates.iter().max_by(|a, b| rank(a).total_cmp(&rank(b))) else {
         return Vec::new();

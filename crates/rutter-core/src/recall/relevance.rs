@@ -145,8 +145,9 @@ pub fn keyword_score(
         Intent::Unprompted => text::head(&content.body, BODY_START_BYTES),
     };
     let labels = content.tags.iter().chain(&content.paths).map(String::as_str);
-        let (lead, rest) = body.split_at(text::head(body, LEAD_BYTES).len());
-    let early: BTreeSet<String> = labels.chain([&content.title, lead]).flat_map(terms::findable).collect();
+    let (lead, rest) = body.split_at(text::head(body, LEAD_BYTES).len());
+    let early: BTreeSet<String> =
+        labels.chain([&content.title, lead]).flat_map(terms::findable).collect();
     let later: BTreeSet<String> =
         terms::findable(rest).into_iter().filter(|term| !early.contains(term)).collect();
 

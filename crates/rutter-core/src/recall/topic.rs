@@ -162,9 +162,8 @@ struct Labels {
 impl Labels {
     fn of(content: &Content) -> Self {
         // The words of a lesson or a quote are incidental, and rules arrive by another way.
-        let is_captured = content.origin == Origin::Capture
-            || content.said.is_some()
-            || !content.cues.is_empty();
+        let is_captured =
+            content.origin == Origin::Capture || content.said.is_some() || !content.cues.is_empty();
         if is_captured || content.rule.is_some() {
             return Self::default();
         }
@@ -228,7 +227,8 @@ mod tests {
 
     #[test]
     fn among_hundreds_of_tags_one_is_a_coincidence_and_two_are_not() {
-        let content = Content { tags: vec!["stripe".into(), "webhook".into()], ..Content::default() };
+        let content =
+            Content { tags: vec!["stripe".into(), "webhook".into()], ..Content::default() };
         let score = |path| Topic::of_path(path).unwrap().score(&content, 500, |_| 0.9);
         assert!(score("theme/stripe.css") < 0.16);
         assert!(score("stripe/webhook.ts") >= 0.8);

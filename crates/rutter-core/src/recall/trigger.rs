@@ -73,18 +73,25 @@ impl Trigger {
         let words: Vec<_> = topic.split_whitespace().filter(|word| !is_filler(word)).collect();
         let is_certain = found.iter().any(|(_, (_, _, is_certain))| *is_certain);
         let topic = words.join(" ");
-        let is_deciding = super::terms::of(&topic).iter().any(|it| text::listed(DECIDING_STEMS, it));
+        let is_deciding =
+            super::terms::of(&topic).iter().any(|it| text::listed(DECIDING_STEMS, it));
         Some(Self {
             topic,
-            kind: found.iter().find_map(|(_, (_, kind, _))| *kind).or(is_deciding.then_some(Kind::Decision)),
+            kind: found
+                .iter()
+                .find_map(|(_, (_, kind, _))| *kind)
+                .or(is_deciding.then_some(Kind::Decision)),
             threshold: if is_certain { CERTAIN_THRESHOLD } else { UNCERTAIN_THRESHOLD },
         })
     }
 
     /// Whether the prompt names a topic. "What was the blocker?" does not.
     pub fn has_topic(&self) -> bool {
-        let is_listed = |term: &str| text::listed(DECIDING_STEMS, term) || text::listed(RECENT_STEMS, term);
-        super::terms::of(&self.topic).iter().any(|it| !super::terms::is_common(it) && !is_listed(it))
+        let is_listed =
+            |term: &str| text::listed(DECIDING_STEMS, term) || text::listed(RECENT_STEMS, term);
+        super::terms::of(&self.topic)
+            .iter()
+            .any(|it| !super::terms::is_common(it) && !is_listed(it))
     }
 }
 

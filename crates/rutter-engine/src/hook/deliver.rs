@@ -257,7 +257,8 @@ impl Hook<'_> {
         loop {
             let left_out = read.values().filter(|hit| hit.is_none()).count();
             let depth = MAX_BRIEF_DEPTH.min(brief::MAX_MEMORIES + left_out);
-            let others = index.newest_of_each_sort(depth)?.filter(|(at, _)| !in_hand.contains_key(at));
+            let others =
+                index.newest_of_each_sort(depth)?.filter(|(at, _)| !in_hand.contains_key(at));
             let due = others.chain(in_hand.clone()).filter(|(address, metadata)| {
                 metadata.holds_in(source.host)
                     && (source.is_fresh_checkout || !metadata.is_once)

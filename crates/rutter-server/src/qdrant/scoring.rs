@@ -21,9 +21,9 @@ pub(super) struct Match {
     pub(super) meaning: f32,
 }
 
-/// The vector of `text` and the tag of the model that made it, if there is a model.
+/// The vector of `text` and the tag of the model that made it, if a model understands it.
 pub(super) fn embed(workspace: &Workspace, text: &str) -> Option<Embedding> {
-    let model = workspace.stores().model()?;
+    let model = workspace.stores().model().filter(|model| model.understands(text))?;
     let word_weight = |word: &str| terms::of(word).first().map_or(0.0, |term| weight(term));
     Some((model.embed(text, word_weight)?, model.tag().to_owned()))
 }

@@ -81,23 +81,13 @@ impl Model {
     }
 
     /// Embeds `text` as the weighted mean of its words' rows. `weight` gives each word's weight.
-    ///
-    /// Text has no vector unless the model knows at least half of its words. The others are spelt
-    /// out in letters and syllables, which all text of one language shares.
     pub fn embed(&self, text: &str, weight: impl Fn(&str) -> f32) -> Option<Vector> {
         let mut sum = vec![0.0; self.header.dimensions];
-        let mut known = 0;
-        let mut unknown = 0;
         for word in terms::words(text).take(MAX_WORDS) {
-            let plain: String =
-                word.nfd().filter(|&character| !is_combining_mark(character)).collect();
-            if self.knows(&plain) {
-                known += 1;
-            } else {
-                unknown += 1;
-                if !plain.is_ascii() {
-                    continue;
-                }
+            let plain = without_marks(&word);
+            // The syllables of jargon carry some meaning, but the letters of another script do not.
+            if !plain.is_ascii() && !self.knows(&plain) {
+                continue;
             }
             let tokens = self.tokens(&plain);
             // Without this, a word would count for more just because it splits into many tokens.
@@ -106,7 +96,14 @@ impl Model {
                 vector::add_scaled(&mut sum, row, weight * scale);
             }
         }
-        Vector::quantised(&sum).filter(|_| known >= unknown).map(|(vector, _)| vector)
+        Vector::quantised(&sum).map(|(vector, _)| vector)
+    }
+
+    /// Whether it knows at least half of the words of `text`. It spells the others out in syllables,
+    /// which all text of one language shares, so a search for them by meaning would find any of it.
+    pub fn understands(&self, text: &str) -> bool {
+        let words: Vec<_> = terms::words(text).take(MAX_WORDS).collect();
+        2 * words.iter().filter(|word| self.knows(&without_marks(word))).count() >= words.len()
     }
 
     /// Whether `word` is a token, or starts with one that is long enough to be its stem.
@@ -159,4 +156,9 @@ impl Model {
             self.rows.chunks(self.header.row_bytes()).nth(token)?.split_first_chunk()?;
         Some((f32::from_le_bytes(*scale), row))
     }
+}
+
+/// An uncased model's tokens have no accents.
+fn without_marks(word: &str) -> String {
+    word.nfd().filter(|&character| !is_combining_mark(character)).collect()
 }

@@ -67,7 +67,9 @@ fn the_brief_prefers_what_the_branch_is_named_for() {
 fn severity_counts_in_the_brief_and_among_equal_answers() {
     assert!(is_briefed(&crowded(&["--severity", "critical"]), "one"));
     let sandbox = Sandbox::new();
-    for (title, severity) in [("Cache red", "low"), ("Cache blue", "critical"), ("Cache tan", "high")] {
+    for (title, severity) in
+        [("Cache red", "low"), ("Cache blue", "critical"), ("Cache tan", "high")]
+    {
         sandbox.remember(title, &["--severity", severity]);
     }
     assert_eq!(sandbox.titles_of(&["recall", "cache"]), ["Cache blue", "Cache tan", "Cache red"]);
