@@ -84,15 +84,12 @@ impl Cue {
 
     /// The cue of an edit. `text` is what was added or removed.
     pub fn edit(path: String, text: &str) -> Self {
-        let text = text::head(text, MAX_TEXT_BYTES);
-        let identifiers = names::identifiers(text);
-        let mut identifiers: Vec<_> = identifiers.filter(|name| !name.is_accessor()).collect();
-        identifiers.sort();
-        identifiers.dedup();
-        let keys = identifiers.into_iter().take(MAX_IDENTIFIERS).flat_map(Key::for_name);
+        let mut identifiers = names::telling_identifiers(text::head(text, MAX_TEXT_BYTES));
+        identifiers.truncate(MAX_IDENTIFIERS);
+        let keys = identifiers.iter().flat_map(|it| Key::for_name(names::Name(it.to_lowercase())));
         let mut cue = Self { exact: keys.collect(), ..Self::file(path) };
-        let most_used = names::most_used_identifiers(text).into_iter();
-        cue.topics.extend(most_used.filter_map(Topic::of_identifier).take(MAX_IDENTIFIER_TOPICS));
+        let topics = identifiers.into_iter().filter_map(Topic::of_identifier);
+        cue.topics.extend(topics.take(MAX_IDENTIFIER_TOPICS));
         cue
     }
 

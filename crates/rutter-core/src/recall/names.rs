@@ -21,8 +21,13 @@ const MIN_FILE_NAME_BYTES: usize = 4;
 const BARE_FILES: &str = "Dockerfile Gemfile Jenkinsfile Justfile Makefile Procfile Rakefile";
 
 /// File stems that occur in so many folders that the name alone does not identify a file.
-const GENERIC_STEMS: &str = "__init__ app changelog config constants dockerfile helpers index lib \
+const GENERIC_STEMS: &str = "__init__ app changelog cli config constants dockerfile helpers index lib \
     main makefile mod package page pom readme settings setup test tests types util utils";
+
+/// Words of which any code base makes identifiers, as in `filePath` and `TypeError`.
+const EVERYDAY_PARTS: &str = "after base before camel case clean data dir each error file git hub id \
+    java json key list name out path read script session start string sync timed type up url user \
+    value write";
 
 /// A file or an identifier, in lower case.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +36,7 @@ pub(super) struct Name(pub(super) String);
 impl Name {
     /// Whether it is a short accessor such as `isEmpty` or `toString`, which occurs in any code
     /// base.
-    pub(super) fn is_accessor(&self) -> bool {
+    fn is_accessor(&self) -> bool {
         self.0.len() <= MAX_ACCESSOR_BYTES
             && ["as", "get", "has", "is", "set", "to"].iter().any(|verb| self.0.starts_with(verb))
     }
@@ -52,13 +57,19 @@ pub(super) fn in_text(text: &str) -> impl Iterator<Item = Name> {
 }
 
 /// The identifiers of two or more words in `text`, such as `RetryPolicy` and `max_retries`.
-pub(super) fn identifiers(text: &str) -> impl Iterator<Item = Name> {
+fn identifiers(text: &str) -> impl Iterator<Item = Name> {
     identifiers_as_written(text).map(|word| Name(word.to_lowercase()))
 }
 
-/// Each of the [`identifiers`] in `text` once and as it is written, the most frequent first.
-pub(super) fn most_used_identifiers(text: &str) -> Vec<&str> {
+/// Each of the [`identifiers`] in `text` that not every code base has, once and as it is written.
+/// The most frequent come first.
+pub(super) fn telling_identifiers(text: &str) -> Vec<&str> {
+    let is_telling = |word: &str| {
+        let is_everyday = |part: &&str| listed(EVERYDAY_PARTS, &part.to_lowercase());
+        !Name(word.to_lowercase()).is_accessor() && !terms::parts(word).iter().all(is_everyday)
+    };
     let counted = identifiers_as_written(text).sorted().dedup_with_count();
+    let counted = counted.filter(|(_, word)| is_telling(word));
     let ranked = counted.sorted_by_key(|(count, word)| Reverse((*count, word.len())));
     ranked.map(|(_, word)| word).collect()
 }

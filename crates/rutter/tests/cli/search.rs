@@ -131,8 +131,9 @@ fn an_edit_draws_the_gotcha_about_an_identifier_in_it() {
     let sandbox = Sandbox::new();
     sandbox.remember("RetryPolicy is not thread-safe", &["--kind", "gotcha"]);
     sandbox.remember("isEmpty is slow here", &["--kind", "gotcha"]);
+    sandbox.remember("filePath may be relative", &["--kind", "gotcha"]);
     let session = sandbox.session("one");
-    assert!(session.edits("a.java", "if (policy.isEmpty()) retry();").is_silent());
+    assert!(session.edits("a.java", "if (policy.isEmpty()) retry(filePath);").is_silent());
     assert_eq!(
         session.edits("a.java", "new RetryPolicy(3)").titles(),
         ["RetryPolicy is not thread-safe"]

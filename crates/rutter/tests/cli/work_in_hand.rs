@@ -47,8 +47,7 @@ fn the_brief_prefers_what_is_anchored_to_a_changed_file() {
         assert!(!is_briefed(&sandbox, "before"), "{anchor}");
         sandbox.write("billing/refund.py", "a\nb\n");
         // The file's clock may not have ticked since the commit.
-        let root = sandbox.git(&["rev-parse", "--show-toplevel"]);
-        let file = File::open(format!("{}/billing/refund.py", root.trim())).unwrap();
+        let file = File::open(sandbox.cwd.join("billing/refund.py")).unwrap();
         file.set_modified(SystemTime::now() + Duration::from_secs(1)).unwrap();
         assert!(is_briefed(&sandbox, "after"), "{anchor}");
     }

@@ -142,7 +142,7 @@ fn a_context_that_started_gets_a_late_opening_for_each_project_that_it_has_not_h
 fn a_prompt_is_searched_by_what_it_asks_for() {
     for (text, expected) in [
         ("Add a retry", &[UNASKED][..]),
-        ("Why did we drop Redis?", &[Search::Prompt { threshold: 0.08 }]),
+        ("Why did we drop Redis?", &[Search::Prompt { threshold: 0.24 }]),
         ("What was the blocker?", &[Search::Latest(Kind::Blocker)]),
         ("Remind me", &[]),
     ] {
