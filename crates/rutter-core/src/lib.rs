@@ -20,6 +20,7 @@ pub mod instructions;
 pub mod limits;
 mod memory;
 mod pack;
+mod path_pattern;
 pub mod pulled;
 pub mod recall;
 mod receipt;

@@ -5,7 +5,6 @@
 
 mod check;
 mod command;
-mod path;
 #[cfg(test)]
 mod tests;
 
@@ -16,8 +15,8 @@ pub use check::{GuardedRule, Site, Stop, reply, stops};
 pub(crate) use tests::is_stopped;
 
 use self::command::CommandPattern;
-use self::path::PathPattern;
 use crate::GuardMode;
+use crate::path_pattern::PathPattern;
 use crate::redact::MASK;
 
 /// What a rule forbids.

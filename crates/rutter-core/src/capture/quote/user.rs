@@ -1,20 +1,20 @@
 //! What to quote of the user's words: requests and decisions, which are kept at once, and the one
 //! passage that is most likely to last, which is a suggestion.
 
+use super::meaning::{
+    MAX_SENTENCE_BYTES, habit_in, introduces_pasted_text, is_meant, is_reasoned_decision,
+    is_request, kind_of,
+};
 use super::prose::{self, span};
 use super::sign::{Sentence, Sign};
 use super::{Gist, Quote, Reason, points};
 use crate::heading::before_own_output;
-use crate::{Kind, text};
 
 /// A longer prompt is mostly a pasted log, review or plan, so only its first paragraph is heard.
 const MAX_TYPED_BYTES: usize = 3000;
 
 /// Later sentences are not heard, which bounds the time that a prompt takes.
 const MAX_SENTENCES: usize = 60;
-
-/// A longer sentence was rarely typed, and makes a poor quote. A request can be of any length.
-const MAX_SENTENCE_BYTES: usize = 400;
 
 /// One sentence that the user wrote and meant.
 struct Said<'a> {
@@ -48,16 +48,25 @@ impl<'a> Typed<'a> {
         // A heading starts a document, such as a plan.
         let before_heading = paragraphs.iter().take(heard).take_while(|it| !it.starts_with('#'));
         'prompt: for (number, paragraph) in before_heading.enumerate() {
+            let mut is_last = false;
             for sentence in prose::own_sentences(paragraph).into_iter().map(Sentence::new) {
                 let is_by_program = said.is_empty() && sentence.has(Sign::Program);
-                let ends_own_words = is_by_program || introduces_pasted_text(&sentence);
-                if said.len() == MAX_SENTENCES || ends_own_words && !is_request(&sentence) {
+                if is_by_program || said.len() == MAX_SENTENCES || introduces_pasted_text(&sentence)
+                {
+                    break 'prompt;
+                }
+                // The text that it is about is pasted on a later line.
+                is_last |= sentence.has(Sign::AboutText) && !is_request(&sentence);
+                if is_last && paragraph.contains('\n') {
                     break 'prompt;
                 }
                 if sentence.has(Sign::Supposition) {
                     break;
                 }
                 said.push(Said { sentence, paragraph: number });
+            }
+            if is_last {
+                break;
             }
         }
         Self { text, paragraphs, said }
@@ -175,72 +184,4 @@ impl Said<'_> {
             || sentence.has(Sign::Passing);
         sentence.has_question_mark() || is_task && !sentence.has(Sign::Standing)
     }
-}
-
-/// The one step of a chain of tasks that says how the user likes things done. Of "commit, push and
-/// open a draft PR", only the last part may pass for a standing instruction.
-fn habit_in<'a>(sentence: &Sentence<'a>) -> Option<&'a str> {
-    if points::states_a_view(sentence) {
-        return None;
-    }
-    let mut steps: Vec<&str> = Vec::new();
-    for part in sentence.text.split(", ").flat_map(|part| part.split(" and ")) {
-        match steps.last_mut().filter(|_| !Sentence::new(part).has(Sign::Step)) {
-            Some(step) => *step = span(sentence.text, step, part),
-            None => steps.push(part),
-        }
-    }
-    let steps = steps
-        .into_iter()
-        .map(Sentence::new)
-        .filter(|step| Gist::of(step.text).can_stand_alone(step));
-    let best = steps.max_by_key(points::of_sentence)?;
-    (points::of_sentence(&best) >= points::SUGGESTION).then_some(best.text.trim())
-}
-
-fn introduces_pasted_text(sentence: &Sentence<'_>) -> bool {
-    let opening = sentence.lower().split_once(": ").map(|(opening, _)| opening);
-    let opening = opening.or(sentence.lower().strip_suffix(':')).map(Sentence::new);
-    let names_source = opening.is_some_and(|it| {
-        it.has(Sign::Source) && !it.has(Sign::Correction) && !it.has(Sign::Standing)
-    });
-    names_source || sentence.has(Sign::AboutText)
-}
-
-/// Whether the user means it, and not as a question, a guess or a recollection.
-fn is_meant(sentence: &Sentence<'_>) -> bool {
-    let is_about_the_moment = sentence.has(Sign::Passing) && sentence.has(Sign::Request);
-    !sentence.is_question()
-        && !sentence.has(Sign::Doubt)
-        && !sentence.has(Sign::Recollection)
-        && (!is_about_the_moment || sentence.has(Sign::Standing))
-}
-
-fn is_request(sentence: &Sentence<'_>) -> bool {
-    sentence.has(Sign::Request)
-        && is_meant(sentence)
-        && (!sentence.has(Sign::Reminder) || sentence.has(Sign::Standing))
-}
-
-/// Whether it announces the choice of a named thing, and gives a reason.
-fn is_reasoned_decision(sentence: &Sentence<'_>) -> bool {
-    let Some(phrase) = sentence.find(Sign::Decision).or_else(|| sentence.find(Sign::Choice)) else {
-        return false;
-    };
-    let chosen = sentence.lower()[phrase.end..].split_whitespace().next().unwrap_or_default();
-    let is_named =
-        !text::listed("a an it that the", chosen) || prose::names_something(sentence.text);
-    is_named
-        && sentence.find(Sign::Reason).is_some_and(|reason| reason.start > phrase.end)
-        && sentence.text.len() <= MAX_SENTENCE_BYTES
-        && is_meant(sentence)
-        && !sentence.has_question_mark()
-        && !sentence.has(Sign::BackReference)
-        && !sentence.has(Sign::Passing)
-}
-
-fn kind_of(sentence: &Sentence<'_>) -> Kind {
-    let is_choice =
-        sentence.has(Sign::Decision) || sentence.has(Sign::Choice) && sentence.has(Sign::Reason);
-    if is_choice { Kind::Decision } else { Kind::Learning }
 }
