@@ -37,17 +37,17 @@ pub(super) fn find(workspace: &Workspace, index: &Index) -> Result<BTreeMap<Addr
 }
 
 fn about_files(index: &Index, files: &[String]) -> Result<BTreeMap<Address, Metadata>> {
-    let mut filed = BTreeMap::new();
+    let mut nearby = BTreeMap::new();
     for key in files.iter().flat_map(|file| Key::for_path(file)).collect::<BTreeSet<_>>() {
-        filed.extend(index.with_key(&key)?);
+        nearby.extend(index.with_key(&key)?);
     }
-    let mut filed: Vec<_> = filed.into_iter().filter(|(_, it)| !it.is_background).collect();
-    filed.sort_by_key(|(_, it)| (it.is_unvetted, it.severity, std::cmp::Reverse(it.updated)));
+    let mut nearby: Vec<_> = nearby.into_iter().filter(|(_, it)| !it.is_background).collect();
+    nearby.sort_by_key(|(_, it)| (it.is_unvetted, it.severity, std::cmp::Reverse(it.updated)));
 
     // A memory that is filed under the folder of a glob need not match the glob.
     let is_changed = |anchor: &str| files.iter().any(|file| relevance::overlaps(anchor, file));
     let mut found = BTreeMap::new();
-    for (address, metadata) in filed.into_iter().take(MAX_READ) {
+    for (address, metadata) in nearby.into_iter().take(MAX_READ) {
         if index.memory(address)?.is_some_and(|it| it.content.anchors().any(is_changed)) {
             found.insert(address, metadata);
         }
