@@ -9,6 +9,7 @@ mod follow;
 mod guard;
 mod handoff;
 mod hear;
+mod in_hand;
 mod journal;
 mod learn;
 mod loaded;

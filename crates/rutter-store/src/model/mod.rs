@@ -25,6 +25,9 @@ const FILE_NAME: &str = "model-1.bin";
 /// Only this many words of a text are embedded, because its opening shows what it is about.
 const MAX_WORDS: usize = 128;
 
+/// A shorter token at the start of a word is a syllable, and not its stem.
+const MIN_STEM_LETTERS: usize = 4;
+
 /// The prefix of a token that continues a word.
 const CONTINUATION_PREFIX: &str = "##";
 
@@ -81,8 +84,11 @@ impl Model {
     pub fn embed(&self, text: &str, weight: impl Fn(&str) -> f32) -> Option<Vector> {
         let mut sum = vec![0.0; self.header.dimensions];
         for word in terms::words(text).take(MAX_WORDS) {
-            let plain: String =
-                word.nfd().filter(|&character| !is_combining_mark(character)).collect();
+            let plain = without_marks(&word);
+            // The syllables of jargon carry some meaning, but the letters of another script do not.
+            if !plain.is_ascii() && !self.knows(&plain) {
+                continue;
+            }
             let tokens = self.tokens(&plain);
             // Without this, a word would count for more just because it splits into many tokens.
             let weight = weight(&word) / (tokens.len() as f32).sqrt();
@@ -91,6 +97,23 @@ impl Model {
             }
         }
         Vector::quantised(&sum).map(|(vector, _)| vector)
+    }
+
+    /// Whether it knows at least half of the words of `text`. It spells the others out in syllables,
+    /// which all text of one language shares, so a search for them by meaning would find any of it.
+    pub fn understands(&self, text: &str) -> bool {
+        let words: Vec<_> = terms::words(text).take(MAX_WORDS).collect();
+        2 * words.iter().filter(|word| self.knows(&without_marks(word))).count() >= words.len()
+    }
+
+    /// Whether `word` is a token, or starts with one that is long enough to be its stem.
+    fn knows(&self, word: &str) -> bool {
+        let Some((_, bytes)) = self.longest_token(b"", word.as_bytes()) else { return false };
+        let letters = word.chars().count();
+        let covered = word.char_indices().take_while(|(at, _)| *at < bytes).count();
+        let is_stem = covered >= MIN_STEM_LETTERS && 2 * covered > letters;
+        // A model has a token for each character of many scripts that it has not learned.
+        is_stem || covered == letters && word.is_ascii()
     }
 
     /// Splits a word greedily into the longest known tokens. Returns none if that is not possible.
@@ -133,4 +156,9 @@ impl Model {
             self.rows.chunks(self.header.row_bytes()).nth(token)?.split_first_chunk()?;
         Some((f32::from_le_bytes(*scale), row))
     }
+}
+
+/// An uncased model's tokens have no accents.
+fn without_marks(word: &str) -> String {
+    word.nfd().filter(|&character| !is_combining_mark(character)).collect()
 }
