@@ -10,6 +10,9 @@ use crate::text::{self, listed};
 /// counts against a text.
 pub const BM25: (f32, f32) = (1.2, 0.75);
 
+/// A memory that scores less is unrelated.
+pub(super) const RELATED: f32 = 0.16;
+
 /// The score of a memory that holds every word of the cue.
 const FULL_OVERLAP: f32 = 0.88;
 
@@ -32,6 +35,10 @@ const LATE_WORD_FACTOR: f32 = 0.7;
 /// The total weight of shared terms that rules out a coincidence. One rare word weighs about 1.
 const CONVINCING_WEIGHT: f32 = 2.0;
 
+/// Shared terms of this weight relate a memory to a question, however long that is. No single word
+/// weighs as much.
+const RELATING_WEIGHT: f32 = 1.0;
+
 /// Makes the score fall faster than the share of a question that is covered, since covering a third
 /// of it is still likely to be a coincidence.
 const SHARE_EXPONENT: f32 = 1.6;
@@ -53,6 +60,8 @@ pub fn exact(key: &Key, cue: &Cue, content: &Content) -> f32 {
         // A long body mentions many identifiers, so sharing one with an edit means nothing.
         Key::Mentioned(_) if cue.is_incidental(key) && content.body.len() > 2 * LEAD_BYTES => 0.0,
         Key::Mentioned(_) | Key::Said(_) => NAMED_IN_BODY,
+        // One such term is no match. A topic weighs them together.
+        Key::Tagged(_) | Key::Worded(_) => 0.0,
     }
 }
 
@@ -136,11 +145,11 @@ pub fn keyword_score(
         Intent::Unprompted => text::head(&content.body, BODY_START_BYTES),
     };
     let labels = content.tags.iter().chain(&content.paths).map(String::as_str);
-    let mut early = title.clone();
     let (lead, rest) = body.split_at(text::head(body, LEAD_BYTES).len());
-    early.extend(labels.chain([lead]).flat_map(terms::of));
+    let early: BTreeSet<String> =
+        labels.chain([&content.title, lead]).flat_map(terms::findable).collect();
     let later: BTreeSet<String> =
-        terms::of(rest).into_iter().filter(|term| !early.contains(term)).collect();
+        terms::findable(rest).into_iter().filter(|term| !early.contains(term)).collect();
 
     let mut total =
         |terms: &mut dyn Iterator<Item = &String>| terms.map(|t| weight(t)).sum::<f32>();
@@ -152,7 +161,10 @@ pub fn keyword_score(
     // A share that rests on few or common words may be a coincidence, so it is discounted.
     let discounted = |share: f32, weight: f32| share * (weight / CONVINCING_WEIGHT).min(1.0);
     match intent {
-        Intent::Question => from_share(of_cue.max(discounted(of_title, in_title))),
+        Intent::Question => {
+            let least = if shared >= RELATING_WEIGHT { RELATED } else { 0.0 };
+            from_share(of_cue.max(discounted(of_title, in_title))).max(least)
+        }
         Intent::Unprompted => {
             let share = discounted(of_cue, shared).max(discounted(of_title, in_title));
             FULL_OVERLAP * share.powi(3)
