@@ -75,11 +75,10 @@ pub(super) fn lines<'a>(turn: &'a Turn, query: &Query) -> Vec<Line<'a>> {
 
 impl Line<'_> {
     fn find(&mut self, query: &Query) {
-        let words = self.text.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let words = words.filter(|word| !word.is_empty()).enumerate();
+        let words = terms::runs(self.text).filter(|word| !word.is_empty()).enumerate();
         let mut previous = None;
         for (position, word) in words.filter(|(_, word)| may_match(word, query)) {
-            for stem in terms::of(word) {
+            for stem in terms::findable(word) {
                 let Some(term) = query.terms().position(|term| term == stem) else { continue };
                 if previous.is_some_and(|(earlier, at)| {
                     earlier + 1 == term && position - at <= MAX_PAIR_DISTANCE

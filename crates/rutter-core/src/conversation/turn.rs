@@ -47,11 +47,13 @@ impl Turn {
     /// The terms by which it is found. Those of the prompt count twice, because it names the subject.
     /// Those of commands and files count once, however often the agent repeats them.
     pub fn terms(&self) -> Vec<String> {
-        let mut all = terms::of(&self.prompt);
+        let mut all = terms::findable(&self.prompt);
         all.extend_from_within(..);
-        all.extend(self.comments.iter().chain(&self.replies).flat_map(|text| terms::of(text)));
+        all.extend(
+            self.comments.iter().chain(&self.replies).flat_map(|text| terms::findable(text)),
+        );
         let work = self.commands.iter().chain(&self.files);
-        all.extend(work.flat_map(|text| terms::of(text)).collect::<BTreeSet<_>>());
+        all.extend(work.flat_map(|text| terms::findable(text)).collect::<BTreeSet<_>>());
         all
     }
 

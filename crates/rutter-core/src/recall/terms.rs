@@ -45,7 +45,7 @@ pub fn of(text: &str) -> Vec<String> {
 }
 
 /// The terms by which `text` is found: [its own](of), and the short words that may hide in it.
-pub(super) fn findable(text: &str) -> Vec<String> {
+pub(crate) fn findable(text: &str) -> Vec<String> {
     let mut terms = of(text);
     terms.extend(runs(text).flat_map(joined::short_words));
     terms
@@ -63,7 +63,7 @@ pub(crate) fn is_everyday(word: &str) -> bool {
     meaningful(word).is_none_or(|word| listed(COMMON_STEMS, &stemmer.stem(&word)))
 }
 
-pub(super) fn runs(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_' && !is_joined(c))
 }
 
