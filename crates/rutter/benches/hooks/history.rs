@@ -36,10 +36,13 @@ pub(crate) fn report() {
     full.rutter(&["backfill", "../past"])
         .expect_output(&format!("Added {} turns", SESSIONS * TURNS));
     let heading = format!("{SESSIONS} sessions");
-    let searches = SEARCHES.iter().map(|scenario| measure(&full, scenario)).collect();
-    print_table(SEARCHES, std::slice::from_ref(&heading), &[searches]);
     let turn_ends = [&empty, &full].map(|machine| vec![measure(machine, &TURN_END)]);
-    print_table(&[TURN_END], &["No history".to_owned(), heading], &turn_ends);
+    print_table(&[TURN_END], &["No history".to_owned(), heading.clone()], &turn_ends);
+
+    // A hand-off that shares words with a prompt would answer it in place of the history.
+    full.write(".rutter/config.yaml", "handoff:\n  enabled: false\n");
+    let searches = SEARCHES.iter().map(|scenario| measure(&full, scenario)).collect();
+    print_table(SEARCHES, &[heading], &[searches]);
 }
 
 fn report_backfill(name: &str, file_bytes: usize) {
