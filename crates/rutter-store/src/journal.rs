@@ -50,6 +50,12 @@ impl Piece {
     pub fn new_entries(&self) -> &[Entry] {
         &self.entries[self.repeated..]
     }
+
+    /// Drops those of the entries that were read before for which `is_needed` is false.
+    pub fn retain_repeated(&mut self, is_needed: impl Fn(&Entry) -> bool) {
+        self.repeated -=
+            self.entries.extract_if(..self.repeated, |entry| !is_needed(entry)).count();
+    }
 }
 
 impl Journal {

@@ -106,6 +106,12 @@ impl Findings {
         is_about_call || !Quote::all_in(entry).is_empty()
     }
 
+    /// Whether `entry`, once it has been learned from, still matters to later entries. A failure waits
+    /// for its fix, whereas a prompt is complete in itself.
+    pub fn needs_again(entry: &Entry) -> bool {
+        matches!(entry.item, Item::Call(_) | Item::Remark { after_call: Some(_), .. })
+    }
+
     /// The keys of the memories that these findings may be about, besides the lessons' sources.
     pub fn keys(&self) -> BTreeSet<Key> {
         let errors = self.failures.iter().map(|failure| Key::Error(failure.signature.clone()));

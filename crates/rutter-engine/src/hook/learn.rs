@@ -139,6 +139,7 @@ impl Reader<'_> {
                 if let Some(last) = piece.entries.last().filter(|_| piece.end >= size) {
                     piece.entries.extend(entries_after(last));
                 }
+                piece.retain_repeated(Findings::needs_again);
                 let index = self.workspace.current_index()?;
                 let mut learner = Learner::new(self.workspace, index, &session.state().secrets)?;
                 learner.learn(&piece.entries, self.source)?;

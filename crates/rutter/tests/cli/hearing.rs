@@ -125,8 +125,8 @@ fn forgotten_words_come_back_only_when_the_user_asks_again() {
     says(&sandbox, 1, request);
     let id = sandbox.json(&["list"])[0]["id"].as_str().unwrap().to_owned();
     sandbox.on_day(1).rutter(&["forget", &id]).ok();
-    // The next reading of this journal starts before the request.
-    says(&sandbox, 1, "Always write short titles.");
+    // As when `backfill` reads that session again.
+    says(&sandbox, 1, request);
     assert!(says(&sandbox, 2, "We never deploy on Fridays.").is_silent());
     assert_eq!(sandbox.titles(), [""; 0]);
     says(&sandbox, 3, request);

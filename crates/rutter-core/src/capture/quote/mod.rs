@@ -1,9 +1,8 @@
 //! Finding what the user and the agent said that is worth keeping word for word.
 //!
 //! `prose` cuts a text into the sentences that its speaker wrote, and `sign` finds the phrases of
-//! `languages/` in them. `meaning` and `points` judge a sentence by its signs, and
-//! `user` and `agent` decide what to quote. A [`Gist`] then tells
-//! whether a quote repeats or reverses an earlier one.
+//! `languages/` in them. `meaning` and `points` judge a sentence by its signs, and `user` and `agent`
+//! decide what to quote. A [`Gist`] then tells whether a quote repeats or reverses an earlier one.
 
 mod agent;
 mod gist;
