@@ -121,6 +121,9 @@ pub enum Moment {
     Remark(String),
     /// The agent changed its plan or its to-do list. Only a transcript shows it.
     Todos(TodoChange),
+    /// The agent called a tool that Rutter does not read, such as a search. This is the start of its
+    /// input and result. Only a transcript shows it, and it is never stored.
+    OtherCall(String),
     /// The agent finished its turn with these closing words.
     TurnEnd(String),
     /// The session is over.

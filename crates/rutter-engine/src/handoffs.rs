@@ -100,9 +100,10 @@ impl<'a> HandoffReader<'a> {
             handoff.files.splice(..0, unnamed.into_iter().take(MAX_FOUND_FILES));
         }
         since.files = changed.into_iter().filter(is_shown).take(MAX_FOUND_FILES).collect();
-        let redactor = Redactor::default();
+        let session = Sessions::new(project).open(&handoff.session.digest());
+        let redactor = secrets::redactor(project.root(), &session.state().secrets);
         for commit in &mut since.commits {
-            *commit = redactor.text(commit).into_owned();
+            *commit = redactor.text(&self.workspace.private_paths().masked(commit)).into_owned();
         }
         Account { others: candidates.beside(&handoff, own), handoff, since }
     }

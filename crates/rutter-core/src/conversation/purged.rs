@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Turn;
 use crate::Traces;
 use crate::redact::MASK;
+use crate::session::journal::{Call, Entry, Item, Outcome};
 
 /// A hash is so short that many words share it, and so long that a text rarely has two of them.
 const HASH_BITS: u32 = 24;
@@ -39,12 +40,28 @@ impl PurgedWords {
     /// and to drop every turn with one of them would empty the history.
     pub fn mask(&self, turn: &mut Turn) {
         for text in turn.texts_mut() {
-            let parts: Vec<_> = text.split(MASK).map(|part| self.masked(part)).collect();
-            *text = parts.join(MASK);
+            *text = self.masked(text);
+        }
+    }
+
+    /// Masks the words in an `entry` that was read from a transcript, unless it came after the purge.
+    pub fn mask_entry(&self, entry: &mut Entry) {
+        match &mut entry.item {
+            _ if entry.at > self.at => {}
+            Item::Remark { text, .. }
+            | Item::Call(Call { outcome: Outcome::Denied { comment: text }, .. }) => {
+                *text = self.masked(text);
+            }
+            Item::Todos { change } => *change = change.map_texts(|text| self.masked(text)),
+            _ => {}
         }
     }
 
     fn masked(&self, text: &str) -> String {
+        text.split(MASK).map(|part| self.masked_between_masks(part)).collect::<Vec<_>>().join(MASK)
+    }
+
+    fn masked_between_masks(&self, text: &str) -> String {
         let is_gap = |character: char| !character.is_alphanumeric();
         let mut masked = String::with_capacity(text.len());
         for word_and_gap in text.split_inclusive(is_gap) {

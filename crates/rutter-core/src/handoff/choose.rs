@@ -90,7 +90,11 @@ impl Candidates {
         }
         // A context that has changed something since is itself where the work was left.
         let own_changes = own_work().find(|it| it.weight() == Weight::Changes).map(|it| it.started);
-        let news = || others().filter(|it| own_changes.is_none_or(|started| it.at > started));
+        let names_host = others().any(|it| wish.points_to(it.host));
+        let news = || {
+            let meant = others().filter(|it| !names_host || wish.points_to(it.host));
+            meant.filter(|it| own_changes.is_none_or(|started| it.at > started))
+        };
         let here = heaviest(news().filter(|it| it.head.is_same_branch(&self.head)));
         let elsewhere = || news().find(|it| it.weight() == Weight::Changes);
         here.or_else(|| elsewhere().filter(|_| !is_bare))

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::HostId;
 use crate::recall::{Trigger, terms};
 use crate::text::{self, listed};
 
@@ -10,12 +11,18 @@ const MAX_ASKING_BYTES: usize = 600;
 
 /// Phrases that ask for earlier work wherever they stand.
 const PHRASES: &[&str] = &[
+    "catch me up",
+    "did we do last time",
+    "did we do yesterday",
     "did we get to",
+    "from the handoff",
+    "read the hand off",
+    "read the handoff",
+    "recap the last session",
     "did we leave off",
     "did we stop",
     "did i leave off",
     "did you leave off",
-    "i left off",
     "take over from",
     "was i working on",
     "we left it",
@@ -25,6 +32,7 @@ const PHRASES: &[&str] = &[
     "were you working on",
     "what was i doing",
     "what were we doing",
+    "where i left off",
     "where i stopped",
     "where was i",
     "where we stopped",
@@ -76,7 +84,7 @@ const VERBS: &[&str] = &[
 ];
 
 /// Words that can come before such a verb.
-const LEAD_INS: &str = "alright and can could d get good hello hey hi i just let lets like morning \
+const LEAD_INS: &str = "ahead alright and bitte can could d get good hello hey hi i just let lets like morning \
     need now ok okay please pls s shall should so then to us want we would yes you";
 
 /// In a clause that asks to go on, these point to another session.
@@ -144,12 +152,24 @@ impl Wish {
     /// Reads `prompt`.
     pub fn of(prompt: &str) -> Self {
         let start = text::head(prompt, MAX_ASKING_BYTES).to_owned();
-        let asks = clauses(&start).filter_map(|clause| ask_in(&clause));
+        // In "rename it, then continue", the verb is part of a new task.
+        let mut follows_task = false;
+        let asks = clauses(&start).filter_map(|clause| {
+            let ask = ask_in(&clause).filter(|(urge, _)| !follows_task || *urge == Urge::TakeOver);
+            follows_task |= ask.is_none() && is_task(&clause);
+            ask
+        });
         let (urge, subject) = asks.max_by_key(|(urge, _)| *urge).unwrap_or_else(|| {
             Trigger::find(&start)
                 .map_or_else(|| (Urge::None, start.clone()), |it| (Urge::AboutThePast, it.topic))
         });
         Self { urge, subject, start }
+    }
+
+    /// Whether it names `host` as the one whose work is to be taken over.
+    pub(super) fn points_to(&self, host: HostId) -> bool {
+        let is_named = || text::find_phrase(&self.start.to_lowercase(), host.as_str()).is_some();
+        self.urge == Urge::TakeOver && host != HostId::Other && is_named()
     }
 
     /// Whether hand-offs are worth reading for it in a context that has work of its own.
@@ -164,14 +184,17 @@ impl Wish {
 
 /// Whether `prompt` says what to do, unlike "yes" or "continue where we left off".
 pub(super) fn says_what_to_do(prompt: &str) -> bool {
-    let has_subject = |clause: String| match ask_in(&clause) {
+    let is_long = prompt.len() > MAX_ASKING_BYTES;
+    is_long || prompt.contains('`') || clauses(prompt).any(|clause| is_task(&clause))
+}
+
+fn is_task(clause: &str) -> bool {
+    match ask_in(clause) {
         Some((_, subject)) => !subject_terms(&subject).is_empty(),
         // "Fix the tests" has only common words, and is a task all the same.
-        None => terms::words(&clause).any(|word| word != "go" && !listed(FILLERS, &word)),
-    };
-    let is_hosts_own = prompt.starts_with("[Request interrupted");
-    let is_long = prompt.len() > MAX_ASKING_BYTES;
-    !is_hosts_own && (is_long || prompt.contains('`') || clauses(prompt).any(has_subject))
+        None => terms::words(clause)
+            .any(|word| word != "go" && !listed(FILLERS, &word) && !listed(LEAD_INS, &word)),
+    }
 }
 
 /// The terms of `text` that can tell one subject from another, in order.
@@ -206,9 +229,18 @@ fn clauses(prompt: &str) -> impl Iterator<Item = String> {
     })
 }
 
+/// Whether the phrase in `clause` is about this work. After a subject of its own it describes something
+/// else, as in "a video plays from where you left off", and "where was I" may open any question.
+fn is_about_us(clause: &str) -> bool {
+    let start = PHRASES.iter().filter_map(|phrase| text::find_phrase(clause, phrase)).min();
+    let is_other_question = ["supposed", "meant"].iter().any(|word| clause.contains(word));
+    subject_terms(&clause[..start.unwrap_or_default()]).len() <= 1 && !is_other_question
+}
+
 /// How `clause` asks to go on, if it does, and the words in it that may say with what.
 fn ask_in(clause: &str) -> Option<(Urge, String)> {
-    let mut rest = clause;
+    let mut rest =
+        clause.strip_prefix("go ").filter(|it| it.starts_with("ahead ")).unwrap_or(clause);
     while let Some((word, after)) = rest.split_once(' ')
         && listed(LEAD_INS, word)
     {
@@ -222,7 +254,9 @@ fn ask_in(clause: &str) -> Option<(Urge, String)> {
         Some(text.replace(found, " "))
     };
     let after_phrase = after_verb.and_then(|object| without(object, PHRASES));
-    if let Some(subject) = after_phrase.or_else(|| without(clause, PHRASES)) {
+    if let Some(subject) =
+        after_phrase.or_else(|| without(clause, PHRASES).filter(|_| is_about_us(clause)))
+    {
         return Some((Urge::TakeOver, subject));
     }
     // What follows "until" or "and" says how to go on, and not with what.

@@ -204,7 +204,7 @@ pub fn plan(
             planner.sync();
         }
         // An attempt goes to the guards, and never has a plan.
-        Moment::End | Moment::Attempt(_) => {}
+        Moment::End | Moment::Attempt(_) | Moment::OtherCall(_) => {}
     }
     planner.follow_claude_memory(event);
     planner.plan

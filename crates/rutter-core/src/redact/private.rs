@@ -31,10 +31,11 @@ pub fn without_private(text: &str) -> Cow<'_, str> {
 /// Fingerprints of the private lines in `text`, so that they are masked where the agent repeats them.
 pub(super) fn fingerprints(text: &str) -> impl Iterator<Item = Fingerprint> {
     let mut found = Vec::new();
-    find(text.as_bytes(), &mut found);
+    let unclosed = scan(text.as_bytes(), &mut found).map(|start| &text[start + OPEN.len()..]);
     let inner =
         found.into_iter().map(|span| &text[span.start + OPEN.len()..span.end - CLOSE.len()]);
     inner
+        .chain(unclosed)
         .flat_map(str::lines)
         .filter_map(|line| Fingerprint::of(line.trim().as_bytes()))
         .take(MAX_LINES)

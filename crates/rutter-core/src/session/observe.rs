@@ -40,8 +40,19 @@ pub struct Observation {
     pub cue: Cue,
     /// The paths whose rules are now due, relative to the project's root.
     pub touched_paths: Vec<String>,
-    /// Whether the event touches or names a private path.
+    /// Whether the event may have shown the agent a private file.
     pub is_private: bool,
+}
+
+impl Observation {
+    /// Drops what the agent said or did. That a turn has ended is still noted.
+    pub fn leave_out_agents_part(&mut self) {
+        match self.entry.as_mut().map(|entry| &mut entry.item) {
+            Some(Item::TurnEnd { text }) => text.clear(),
+            Some(Item::Call(_) | Item::Remark { .. } | Item::Todos { .. }) => self.entry = None,
+            Some(Item::Prompt { .. } | Item::Head(_)) | None => {}
+        }
+    }
 }
 
 /// Observes events in one project.
@@ -61,18 +72,15 @@ pub struct Observer<'a> {
 impl Observer<'_> {
     /// Observes an event that happened `at` that time.
     pub fn observe(&self, event: &Event, at: Timestamp) -> Observation {
-        let mut observation = Observation::default();
+        let is_private = self.private_paths.are_shown_by(event);
+        let mut observation = Observation { is_private, ..Observation::default() };
         let item = match &event.moment {
-            Moment::Start(_) | Moment::Attempt(_) | Moment::End => None,
+            Moment::Start(_) | Moment::Attempt(_) | Moment::OtherCall(_) | Moment::End => None,
             Moment::Prompt(prompt) => {
                 let typed = text::head(&prompt.typed, MAX_READ_BYTES);
-                // A host attaches a file that a prompt mentions, with no call that would show it.
-                observation.is_private = [typed, text::head(&prompt.attached, MAX_READ_BYTES)]
-                    .iter()
-                    .any(|text| self.private_paths.is_named_in(text, &event.cwd));
                 // The activity log keeps the start of a cue.
                 let typed = without_private(typed);
-                let typed = self.private_paths.masked(&typed, self.root);
+                let typed = self.private_paths.masked(&typed);
                 observation.cue = match Trigger::find(&typed) {
                     Some(trigger) => Cue::question(&trigger.topic),
                     None => Cue::prompt(&typed),
@@ -143,6 +151,7 @@ impl Observer<'_> {
             }
             previous_call = match &event.moment {
                 Moment::Tool(call) => Some(call.id.clone()),
+                Moment::OtherCall(_) => previous_call,
                 _ => None,
             };
             if !is_wanted && matches!(event.moment, Moment::Prompt(_)) {
@@ -158,7 +167,7 @@ impl Observer<'_> {
     }
 
     fn prose(&self, prose: &str) -> String {
-        let prose = self.private_paths.masked(text::head(prose, MAX_READ_BYTES), self.root);
+        let prose = self.private_paths.masked(text::head(prose, MAX_READ_BYTES));
         let redacted = self.redactor.unasked(&prose);
         text::head(&redacted, MAX_PROSE_BYTES).to_owned()
     }
@@ -248,7 +257,7 @@ impl Observer<'_> {
 
     fn output(&self, call: &Call) -> String {
         let output = without_middle(&call.output);
-        let output = self.private_paths.masked(&output, self.root);
+        let output = self.private_paths.masked(&output);
         self.without_root(&self.redactor.unasked(&output))
     }
 

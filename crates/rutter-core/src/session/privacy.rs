@@ -2,16 +2,20 @@
 //! made from it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::Observation;
-use super::journal::Item;
-use crate::event::{Action, Event, Moment};
+use super::observe::MAX_READ_BYTES;
+use crate::event::{Action, Call, Event, Moment};
 use crate::path_pattern::PathPattern;
 use crate::redact::MASK;
-use crate::shell;
+use crate::{shell, text};
+
+/// Only this much of a word is taken for a path, which bounds the work on a long one.
+const MAX_PATH_BYTES: usize = 512;
 
 /// The setting `private_paths`, with the folders that its globs start from.
 #[derive(Debug, Clone, Copy)]
@@ -36,17 +40,28 @@ impl PrivatePaths<'_> {
     }
 
     /// `text` with a mask in place of each private path.
-    pub(super) fn masked<'t>(self, text: &'t str, dir: &Path) -> Cow<'t, str> {
-        if !self.is_named_in(text, dir) {
-            return text.into();
-        }
+    pub fn masked(self, text: &str) -> Cow<'_, str> {
         let mut masked = String::new();
-        for piece in text.split_inclusive(ends_path) {
-            let word = piece.trim_end_matches(ends_path);
-            masked.push_str(if self.is_named_by(word, dir) { MASK } else { word });
-            masked.push_str(&piece[word.len()..]);
+        let mut done = 0;
+        for path in self.named_in(text, self.root) {
+            masked.extend([&text[done..path.start], MASK]);
+            done = path.end;
         }
-        masked.into()
+        if done == 0 { text.into() } else { (masked + &text[done..]).into() }
+    }
+
+    /// Whether `event` may have shown the agent a private file. A host attaches one that a prompt
+    /// mentions, and a search of the whole project prints lines after their files' paths.
+    pub fn are_shown_by(self, event: &Event) -> bool {
+        let names =
+            |text: &str| !self.named_in(text::head(text, MAX_READ_BYTES), &event.cwd).is_empty();
+        self.covers(event)
+            || match &event.moment {
+                Moment::Prompt(prompt) => names(&prompt.typed) || names(&prompt.attached),
+                Moment::Tool(Call { action: Action::Shell(_), output, .. }) => names(output),
+                Moment::OtherCall(text) => names(text),
+                _ => false,
+            }
     }
 
     /// Whether `event` takes place in a private folder, or is a call that touches a private path.
@@ -62,16 +77,35 @@ impl PrivatePaths<'_> {
             || matches!(&event.moment, Moment::Tool(call) if touches(&call.action))
     }
 
-    /// Whether prose names a private path.
-    pub(super) fn is_named_in(self, text: &str, dir: &Path) -> bool {
-        !self.globs.is_empty() && text.split(ends_path).any(|word| self.is_named_by(word, dir))
+    /// Where `text` names a private path, from `dir` or from the root.
+    fn named_in(self, text: &str, dir: &Path) -> Vec<Range<usize>> {
+        if self.globs.is_empty() {
+            return Vec::new();
+        }
+        // A space ends a path, unless it is one that a glob spells out.
+        let names =
+            self.globs.iter().flat_map(|glob| glob.split(['/', '*'])).filter(|it| it.contains(' '));
+        let joined =
+            names.fold(text.to_owned(), |text, name| text.replace(name, &name.replace(' ', "_")));
+        let mut found = Vec::new();
+        let mut start = 0;
+        for piece in joined.split_inclusive(ends_path) {
+            let word =
+                start..start + piece.trim_end_matches(ends_path).trim_end_matches(['.', ',']).len();
+            start += piece.len();
+            found.extend(self.is_named_by(&text[word.clone()], dir).then_some(word));
+        }
+        found
     }
 
-    /// In prose, a word with no slash or dot in it is just a word.
+    /// In prose, a word with no slash or dot in it is just a word. A path may have anything before it,
+    /// as in the `b/` of a diff.
     fn is_named_by(self, word: &str, dir: &Path) -> bool {
-        let word = word.trim_end_matches('.');
-        word.contains(['/', '.'])
-            && [dir, self.root].iter().any(|dir| self.contains_from(dir, word.as_ref()))
+        let word = text::head(word, MAX_PATH_BYTES);
+        let mut ends = word.match_indices(['/', ',']).map(|(at, _)| &word[at + 1..]).chain([word]);
+        let is_private =
+            |path: &str| [dir, self.root].iter().any(|dir| self.contains_from(dir, path.as_ref()));
+        ends.any(|end| end.contains(['/', '.']) && is_private(end))
     }
 
     /// Any word of a command may be a path, from any folder that the command has changed to.
@@ -85,8 +119,8 @@ impl PrivatePaths<'_> {
             }
             is_private
         };
-        let line = crate::text::head(line, super::observe::MAX_READ_BYTES);
-        self.is_named_in(line, cwd) || shell::words(line).any(is_in_word)
+        let line = text::head(line, MAX_READ_BYTES);
+        !self.named_in(line, cwd).is_empty() || shell::words(line).any(is_in_word)
     }
 
     fn contains_from(self, dir: &Path, path: &Path) -> bool {
@@ -109,25 +143,22 @@ impl PrivatePaths<'_> {
 }
 
 fn ends_path(character: char) -> bool {
-    character.is_whitespace() || "\"'`()[]<>,;:=@|&?!".contains(character)
+    character.is_whitespace() || "\"'`()[]<>;:=@|&?!*\\“”‘’".contains(character)
 }
 
-/// Whether the agent may have seen a private file in the current turn. If so, its words may repeat
-/// what the file says, and are left out too.
+/// Whether the agent may have seen a private file in the current turn. If so, whatever else it says
+/// and does in that turn may repeat what the file says, and is left out too.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PrivateTurn(bool);
 
 impl PrivateTurn {
-    /// Takes in the `observation` of `event`, and removes the agent's words from it if the turn is private.
+    /// Takes in the `observation` of `event`, and removes the agent's part from it if the turn is private.
     pub fn screen(&mut self, event: &Event, observation: &mut Observation) {
-        let is_new_turn = event.agent.is_none()
-            && matches!(&event.moment, Moment::Prompt(prompt) if !prompt.is_rejection && !prompt.typed.is_empty());
-        self.0 = observation.is_private || self.0 && !is_new_turn;
-        let item = observation.entry.as_mut().map(|entry| &mut entry.item).filter(|_| self.0);
-        match item {
-            Some(Item::Remark { text, .. } | Item::TurnEnd { text }) => text.clear(),
-            Some(Item::Todos { change }) => *change = change.map_texts(|_| String::new()),
-            _ => {}
+        self.0 |= observation.is_private;
+        if self.0 {
+            observation.leave_out_agents_part();
         }
+        // A prompt does not end it, since the user can send one in the middle of a turn.
+        self.0 &= event.agent.is_some() || !matches!(event.moment, Moment::TurnEnd(_));
     }
 }

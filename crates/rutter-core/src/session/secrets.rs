@@ -8,7 +8,7 @@ use crate::{shell, text};
 /// Fingerprints of the values in `event` that are to be masked in its whole session.
 pub fn secrets_of(event: &Event) -> Vec<Fingerprint> {
     match &event.moment {
-        Moment::Start(_) | Moment::Attempt(_) | Moment::End => Vec::new(),
+        Moment::Start(_) | Moment::Attempt(_) | Moment::OtherCall(_) | Moment::End => Vec::new(),
         Moment::Prompt(prompt) => [in_prose(&prompt.typed), in_prose(&prompt.attached)].concat(),
         Moment::Remark(prose) | Moment::TurnEnd(prose) => in_prose(prose),
         Moment::Todos(change) => change.texts().into_iter().flat_map(in_prose).collect(),

@@ -1,7 +1,6 @@
 //! Adding a session's turns to the history, and answering a prompt from the history.
 
 use rutter_core::conversation::{self, Passage, Question, Turn, Turns};
-use rutter_core::event::Capabilities;
 use rutter_core::redact::Redactor;
 use rutter_core::session::journal::Entry;
 use rutter_core::{Digest, HostId};
@@ -12,9 +11,6 @@ use super::journal::missing_entries;
 use super::{Hook, Task};
 use crate::conversations::{self, TurnFilter};
 use crate::{Error, Result, StoreError, Workspace, secrets};
-
-/// The room that is left for an ask, which may follow in the same reply.
-const ASK_RESERVE: usize = 320;
 
 /// How many passages are looked at. The best by rank need not be relevant by the absolute score.
 const CANDIDATES: usize = 5;
@@ -27,7 +23,17 @@ impl Hook<'_> {
             let project = workspace.project();
             let journal = self.journal_in(project);
             keep(workspace, &journal, &mut self.session, project.head().branch, |_| Vec::new())?;
-            if workspace.conversations().needs_update()? {
+            let history = workspace.conversations();
+            if !history.needs_update()? {
+                continue;
+            }
+            // A process that outlives the session would still write while its folder is being removed.
+            if history.is_small() {
+                match conversations::update_unless_busy(workspace) {
+                    Err(Error::Store(StoreError::Busy(_))) => {}
+                    updated => updated?,
+                }
+            } else {
                 self.report.add_job(Task::UpdateHistory, project);
             }
         }
@@ -82,9 +88,9 @@ impl Hook<'_> {
         passages.truncate(Question::MAX_PASSAGES);
         passages.retain(|passage| !self.context().passages.contains(&digest(passage)));
 
-        let used = self.reply.context.as_ref().map_or(0, |text| text.len() + 1);
-        let room = Capabilities::PORTABLE_BYTES.saturating_sub(used + ASK_RESERVE);
-        let Some((text, count)) = conversation::quoted(&passages, room) else { return Ok(()) };
+        let Some((text, count)) = conversation::quoted(&passages, self.room()) else {
+            return Ok(());
+        };
         debug!(count, bytes = text.len(), "injected passages");
         self.reply.add_context(&text);
         let given = &passages[..count];

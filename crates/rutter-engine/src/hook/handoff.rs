@@ -30,7 +30,9 @@ impl Hook<'_> {
             Some(wish) => self.answer_wish(wish)?,
             None => false,
         };
-        self.is_answered |= has_answered;
+        // A hand-off on the subject may still lack the answer to a question, which an earlier turn has.
+        let is_question = offer.wish.as_ref().is_some_and(|wish| wish.urge == Urge::AboutThePast);
+        self.is_answered |= has_answered && !is_question;
         let Some(due) = offer.due else { return Ok(()) };
         let reader = HandoffReader::new(&self.workspace, self.input.read_transcript);
         let text = match due {
@@ -90,11 +92,16 @@ impl Hook<'_> {
     }
 
     fn room_for_handoff(&self) -> usize {
+        self.room().min(render::MAX_BYTES)
+    }
+
+    /// The bytes that the reply still has room for.
+    pub(super) fn room(&self) -> usize {
         let used = self.reply.context.as_ref().map_or(0, |text| text.len() + 1);
         // A reply that is already past the portable size is one of a host that takes more.
         let is_large = used > Capabilities::PORTABLE_BYTES;
         let limit =
             if is_large { self.input.host.start_bytes } else { Capabilities::PORTABLE_BYTES };
-        limit.saturating_sub(used + ASK_RESERVE).min(render::MAX_BYTES)
+        limit.saturating_sub(used + ASK_RESERVE)
     }
 }

@@ -25,6 +25,12 @@ impl Hook<'_> {
         self.redactor =
             secrets::redactor(self.workspace.project().root(), &self.session.state().secrets);
 
+        // No hook reports a search or an MCP call, and the closing words may repeat what one found.
+        let private_paths = self.workspace.private_paths();
+        if transcript.events.iter().any(|it| private_paths.are_shown_by(&it.event)) {
+            self.observation.leave_out_agents_part();
+        }
+
         let visited = self.other_visited_projects();
         for workspace in [&self.workspace].into_iter().chain(&visited) {
             let project = workspace.project();
@@ -132,8 +138,16 @@ pub(crate) fn missing_entries(
     workspace: &Workspace,
     redactor: &Redactor,
 ) -> Vec<Entry> {
+    let history = workspace.conversations();
+    // The transcript still has what the user has erased or purged.
+    let Some(purged) = history.purged_words().ok().filter(|_| !history.is_erased(session)) else {
+        return Vec::new();
+    };
     let mut entries = workspace
         .with_observer(redactor, |observer| observer.entries(&transcript.events, is_unreported));
+    for words in &purged {
+        entries.iter_mut().for_each(|entry| words.mask_entry(entry));
+    }
     // Some hosts name the session only on the transcript's first line, which was read earlier.
     for entry in &mut entries {
         entry.session = session.clone();

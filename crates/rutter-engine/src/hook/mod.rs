@@ -138,6 +138,7 @@ impl<'a> Hook<'a> {
                 report.errors.extend(updated.err().map(Into::into));
             }
         }
+        observation.entry.take_if(|entry| workspace.conversations().is_erased(&entry.session));
         let reply = Reply::default();
         Self {
             input,

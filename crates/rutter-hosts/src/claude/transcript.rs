@@ -55,6 +55,8 @@ struct Reader {
     pending: HashMap<String, (Call, PathBuf)>,
     /// The same for the calls that change the plan, each as its tool and its input.
     pending_todos: HashMap<String, (String, Value)>,
+    /// The same for the calls of all other tools, each as its input.
+    pending_others: HashMap<String, String>,
 }
 
 impl LineReader for Reader {
@@ -87,6 +89,8 @@ impl Reader {
         }
         for block in blocks(message.content) {
             let found = match (line.kind.as_str(), block.kind.as_str()) {
+                // The client itself notes an interruption in the user's name.
+                ("user", "text") if block.text.as_ref().is_some_and(|it| is_denial(&it.0)) => None,
                 // A subagent's prompt is written by its parent, not by the user.
                 ("user", "text") if !is_subagent => {
                     let prompt = prompt::parse(prompt_id.clone(), &text(block.text));
@@ -96,6 +100,10 @@ impl Reader {
                     let has_passed = block.is_error != Some(true);
                     let moment = todos::moment(&tool, &input, &result_text(block.content));
                     moment.filter(|_| has_passed).map(|moment| (moment, cwd.clone()))
+                }
+                ("user", "tool_result") if let Some(input) = self.take_other(&block) => {
+                    let both = format!("{input}\n{}", result_text(block.content));
+                    Some((transcript::other_call(&both), cwd.clone()))
                 }
                 ("user", "tool_result") => {
                     let finished = self.finish(block, is_rejected, &feedback);
@@ -123,9 +131,16 @@ impl Reader {
             return;
         }
         let input: ToolInput = parse_or_default(block.input);
-        if let Some(call) = input.into_call(text(block.id), &tool) {
-            self.pending.insert(call.id.clone(), (call, cwd.to_owned()));
+        let id = text(block.id);
+        if let Some(call) = input.into_call(id.clone(), &tool) {
+            self.pending.insert(id, (call, cwd.to_owned()));
+        } else {
+            self.pending_others.insert(id, block.input.map_or("", RawValue::get).to_owned());
         }
+    }
+
+    fn take_other(&mut self, result: &Block<'_>) -> Option<String> {
+        self.pending_others.remove(&result.tool_use_id.as_ref()?.0)
     }
 
     fn take_todos(&mut self, result: &Block<'_>) -> Option<(String, Value)> {

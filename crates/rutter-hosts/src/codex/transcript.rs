@@ -235,6 +235,7 @@ fn item_moment(item: &Value) -> Option<MomentInDir> {
             let files = changes.keys().map(PathBuf::from).collect();
             call(Action::Edit(files), texts.join("\n"), Status::Passed)
         }
+        "McpToolCall" => transcript::other_call(&item.to_string()),
         _ => return None,
     };
     Some((moment, folder(&text(&item["cwd"]))))

@@ -214,6 +214,9 @@ fn moments(message: &Message, is_subagent: bool) -> Vec<(Moment, Option<PathBuf>
         {
             let input = parse_or_default(tool_call.args.as_deref());
             moments.extend(todos::moment(&tool_call.name, &input, "").map(|moment| (moment, None)));
+        } else if !tool_call.result.is_null() {
+            let input = tool_call.args.as_deref().map_or("", RawValue::get);
+            moments.push((transcript::other_call(&format!("{input}\n{}", tool_call.result)), None));
         }
     }
     moments

@@ -109,6 +109,13 @@ pub(crate) fn read_error(path: &Path, source: io::Error) -> Error {
     Error::Io { action: "read", path: path.to_owned(), source }
 }
 
+/// The moment of a call of a tool that Rutter does not read, from its input or its result.
+pub(crate) fn other_call(text: &str) -> Moment {
+    const MAX_BYTES: usize = 32 << 10;
+    // In JSON, the `n` of a line break would pass for the start of the next word.
+    Moment::OtherCall(rutter_core::text::head(text, MAX_BYTES).replace("\\n", "\n"))
+}
+
 /// Adds the turn ends, which transcripts do not record. A turn ends with a remark of the main agent
 /// that is followed by a prompt or by nothing.
 pub(crate) fn with_turn_ends(events: Vec<TimedEvent>) -> Vec<TimedEvent> {

@@ -73,8 +73,13 @@ impl Conversations {
         self.rebuild_if_asked()
     }
 
+    /// The words of each memory that was purged in this project.
+    pub fn purged_words(&self) -> Result<Vec<PurgedWords>> {
+        files::read_lines(&self.purged_file)
+    }
+
     pub(super) fn mask_purged(&self, turns: &mut [Turn]) -> Result<()> {
-        for words in files::read_lines::<PurgedWords>(&self.purged_file)? {
+        for words in self.purged_words()? {
             for turn in &mut *turns {
                 words.mask_if_earlier(turn);
             }

@@ -25,6 +25,9 @@ const MAX_PENDING_CONVERSATIONS: usize = 16;
 /// While more than this is pending, a command updates the index first and a hook does not search.
 const MAX_BYTES_IN_MEMORY: u64 = 256 << 10;
 
+/// A history of this size can be indexed within a hook, even from nothing.
+const MAX_BYTES_FOR_A_HOOK: u64 = 16 << 20;
+
 /// The limits are applied at least this often, as long as the project is in use.
 const UPDATE_INTERVAL: Duration = Duration::from_hours(24);
 
@@ -37,6 +40,11 @@ impl Conversations {
             || changes.len() > MAX_PENDING_CONVERSATIONS
             || self.size_of(&changes) > MAX_PENDING_BYTES
             || files::age(&self.lock_file()) > UPDATE_INTERVAL)
+    }
+
+    /// Whether an update is quick enough for a hook.
+    pub fn is_small(&self) -> bool {
+        self.all().iter().map(Conversation::size).sum::<u64>() <= MAX_BYTES_FOR_A_HOOK
     }
 
     /// Removes what is beyond the limits, and indexes what is pending. An index that is damaged is
