@@ -18,6 +18,9 @@ use crate::{Result, Workspace, secrets};
 /// How many of the latest journals are checked for work that no turn's end has taken in.
 const MAX_JOURNALS: usize = 16;
 
+/// How many sessions a fresh start looks at for recent work.
+const MAX_SESSIONS_AT_START: usize = 20;
+
 /// A hook begins no further piece of a journal after this long.
 const TIME_BUDGET: Duration = Duration::from_millis(500);
 
@@ -46,11 +49,24 @@ impl<'a> HandoffReader<'a> {
     /// Of the session that is `asking`, the journal and mere talk are left out, so that a prompt
     /// cannot be its own answer.
     pub fn candidates(&self, asking: Option<&Digest>) -> Candidates {
+        self.candidates_among(self.files.all().collect(), asking)
+    }
+
+    /// Like [`Self::candidates`], of only as many of the latest sessions as a start has time for.
+    pub(crate) fn latest_candidates(&self, asking: &Digest) -> Candidates {
+        self.candidates_among(self.files.latest(MAX_SESSIONS_AT_START).collect(), Some(asking))
+    }
+
+    fn candidates_among(
+        &self,
+        mut all: BTreeMap<Digest, Work>,
+        asking: Option<&Digest>,
+    ) -> Candidates {
         let project = self.workspace.project();
-        let mut all: BTreeMap<_, _> = self.files.all().collect();
         let journals = Journal::latest(project, MAX_JOURNALS);
         for journal in journals.iter().filter(|journal| Some(journal.session()) != asking) {
-            let work = all.entry(journal.session().clone()).or_default();
+            let stored = || self.files.of_session(journal.session());
+            let work = all.entry(journal.session().clone()).or_insert_with(stored);
             if work.read_to == journal.size() {
                 continue;
             }

@@ -38,10 +38,14 @@ impl Handoffs {
 
     /// The work of every session, each with the digest of its id.
     pub fn all(&self) -> impl Iterator<Item = (Digest, Work)> + use<> {
-        files::list(&self.dir).filter_map(|path| {
-            let session = Digest::from_hex(path.file_name()?.to_str()?.strip_suffix(".json")?)?;
-            Some((session, read(&path)?))
-        })
+        files::list(&self.dir).filter_map(|path| with_session(&path))
+    }
+
+    /// Like [`Self::all`], for the `count` sessions that worked last.
+    pub fn latest(&self, count: usize) -> impl Iterator<Item = (Digest, Work)> + use<> {
+        let mut paths: Vec<_> = files::list(&self.dir).collect();
+        paths.sort_by_cached_key(|path| files::age(path));
+        paths.into_iter().filter_map(|path| with_session(&path)).take(count)
     }
 
     /// Applies `change` to the work of `session` under the lock, and returns the result. `change`
@@ -190,4 +194,9 @@ mod tests {
         let left = format!("{:?}", handoffs.all().collect::<Vec<_>>());
         assert!(!left.contains("Quokka") && left.contains("Add logs"), "{left}");
     }
+}
+
+fn with_session(path: &Path) -> Option<(Digest, Work)> {
+    let session = Digest::from_hex(path.file_name()?.to_str()?.strip_suffix(".json")?)?;
+    Some((session, read(path)?))
 }

@@ -38,7 +38,7 @@ impl Hook<'_> {
         let text = match due {
             Due::Mention if has_answered => None,
             Due::Mention => {
-                let candidates = reader.candidates(Some(&self.input.event.session.digest()));
+                let candidates = reader.latest_candidates(&self.input.event.session.digest());
                 candidates.recent().map(|handoff| render::mention(handoff, self.workspace.now()))
             }
             Due::OwnWork => {

@@ -145,8 +145,10 @@ pub(crate) fn missing_entries(
     };
     let mut entries = workspace
         .with_observer(redactor, |observer| observer.entries(&transcript.events, is_unreported));
-    for words in &purged {
-        entries.iter_mut().for_each(|entry| words.mask_entry(entry));
+    for entry in &mut entries {
+        for words in &purged {
+            words.mask_entry(entry);
+        }
     }
     // Some hosts name the session only on the transcript's first line, which was read earlier.
     for entry in &mut entries {
