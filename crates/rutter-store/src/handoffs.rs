@@ -155,6 +155,11 @@ fn changed(work: &Work, change: impl FnOnce(&mut Work)) -> Option<Redacted> {
     (new != *work).then(|| Redactor::default().json(&new))
 }
 
+fn with_session(path: &Path) -> Option<(Digest, Work)> {
+    let session = Digest::from_hex(path.file_name()?.to_str()?.strip_suffix(".json")?)?;
+    Some((session, read(path)?))
+}
+
 #[cfg(test)]
 mod tests {
     use rutter_core::HostId;
@@ -194,9 +199,4 @@ mod tests {
         let left = format!("{:?}", handoffs.all().collect::<Vec<_>>());
         assert!(!left.contains("Quokka") && left.contains("Add logs"), "{left}");
     }
-}
-
-fn with_session(path: &Path) -> Option<(Digest, Work)> {
-    let session = Digest::from_hex(path.file_name()?.to_str()?.strip_suffix(".json")?)?;
-    Some((session, read(path)?))
 }
