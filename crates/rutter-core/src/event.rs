@@ -158,6 +158,9 @@ pub enum Start {
     Resumed,
     /// The session goes on, but the context has lost what was injected.
     Compacted,
+    /// The context is about to lose what was injected, and the host will not say when it has. Nothing
+    /// can be injected now, so the next prompt or call brings the opening.
+    Compacting,
 }
 
 /// A tool call and its result.

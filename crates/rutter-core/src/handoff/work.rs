@@ -104,6 +104,8 @@ impl Work {
             // A transcript can show the last remark of a turn after that turn has ended.
             Item::Remark { .. } if self.turn.at.is_none() => {}
             Item::Remark { text, .. } => self.read_words(text, entry, host),
+            // A host can report a turn's end once with its closing words, and then again without.
+            Item::TurnEnd { text } if text.is_empty() && self.turn == Turn::default() => {}
             Item::TurnEnd { text } => {
                 self.turn.at = None;
                 self.read_words(text, entry, host);

@@ -116,8 +116,8 @@ pub enum Occasion {
         /// Whether the context still holds the pages of its last start.
         is_resumed: bool,
     },
-    /// The context gets its opening with a prompt or a call: the host takes none at a start, the
-    /// index was not ready then, or the session has just entered another repository.
+    /// The context gets its opening with a prompt or a call: the host takes none at a start or
+    /// after compaction, the index was not ready then, or the session has just entered another repository.
     LateOpening,
     /// The context has had its opening.
     Ongoing,
@@ -139,6 +139,7 @@ pub fn plan(
 
     let mut planner = Planner { host, settings, plan: Plan::default() };
     match &event.moment {
+        Moment::Start(Start::Compacting) => return Plan::default(),
         Moment::Start(start) if is_main_agent => {
             planner.prepare_rules();
             planner.deliver_at_start(*start);

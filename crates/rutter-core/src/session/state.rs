@@ -150,7 +150,7 @@ impl SessionState {
                 context.opened_for.clear();
                 context.due = match start {
                     Start::Fresh if is_main_agent => Some(Due::Mention),
-                    Start::Compacted if is_main_agent => Some(Due::OwnWork),
+                    Start::Compacted | Start::Compacting if is_main_agent => Some(Due::OwnWork),
                     _ => None,
                 };
                 context.expects_opening = host.injects_at_start;

@@ -1,0 +1,32 @@
+//! The instruction files that Copilot CLI loads.
+
+use std::path::Path;
+
+use rutter_core::event::Action;
+use rutter_core::instructions::HostFiles;
+
+use crate::{Situation, rule_files};
+
+const NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+
+/// The one subagent that is known to get instruction files.
+const FULL_SUBAGENT: &str = "general-purpose";
+
+/// Copilot follows the imports of only some of these files, so none of them counts as loaded.
+pub(super) fn files(own_dir: &Path, situation: &Situation<'_>) -> HostFiles {
+    if situation.subagent.is_some_and(|name| name != FULL_SUBAGENT) {
+        return HostFiles::default();
+    }
+    let at_start = situation.folders_from_root();
+    let top = at_start.first().copied().unwrap_or(situation.start_dir);
+    let opened = situation.opened(|action| matches!(action, Action::Read(_)));
+    let folders = situation.folders([top, situation.start_dir], &opened);
+
+    let mut paths = Vec::from_iter(folders.iter().flat_map(|it| NAMES.map(|name| it.join(name))));
+    paths.extend([own_dir, &top.join(".github")].map(|it| it.join("copilot-instructions.md")));
+    paths.extend(rule_files::find(&top.join(".github/instructions"), ".instructions.md", |rule| rule.field("applyTo").is_none_or(|glob| glob == "**") && rule.field("excludeAgent").is_none()));
+
+    let files = paths.into_iter().map(|path| (path, usize::MAX)).collect();
+    let rule_folders = vec![(top.join(".claude/rules"), top.to_owned())];
+    HostFiles { files, rule_folders, opened, ..HostFiles::default() }
+}
