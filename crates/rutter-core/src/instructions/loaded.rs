@@ -18,6 +18,8 @@ pub struct HostFiles {
     pub opened: Vec<PathBuf>,
     /// The folders in which the host follows an `@path` import without asking the user.
     pub import_roots: Vec<PathBuf>,
+    /// The names of the files whose imports it follows, if that is not all of them.
+    pub importers: Option<&'static [&'static str]>,
     /// The folder that `~` stands for in an import.
     pub home: Option<PathBuf>,
     /// Globs for the absolute paths of the files that the user keeps the host from loading.
@@ -27,6 +29,11 @@ pub struct HostFiles {
 }
 
 impl HostFiles {
+    /// Whether the host follows the imports in `file`.
+    pub fn follows_imports_of(&self, file: &Path) -> bool {
+        self.importers.is_none_or(|names| names.iter().any(|name| file.ends_with(name)))
+    }
+
     /// Whether the user keeps the host from loading `file`.
     pub fn excludes(&self, file: &Path) -> bool {
         self.excluded.iter().any(|glob| fast_glob::glob_match(glob, &*file.to_string_lossy()))

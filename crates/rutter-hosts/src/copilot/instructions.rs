@@ -9,10 +9,12 @@ use crate::{Situation, rule_files};
 
 const NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 
+/// The files whose imports Copilot follows.
+const IMPORTERS: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "copilot-instructions.md"];
+
 /// The one subagent that is known to get instruction files.
 const FULL_SUBAGENT: &str = "general-purpose";
 
-/// Copilot follows the imports of only some of these files, so none of them counts as loaded.
 pub(super) fn files(own_dir: &Path, situation: &Situation<'_>) -> HostFiles {
     if situation.subagent.is_some_and(|name| name != FULL_SUBAGENT) {
         return HostFiles::default();
@@ -20,7 +22,7 @@ pub(super) fn files(own_dir: &Path, situation: &Situation<'_>) -> HostFiles {
     let at_start = situation.folders_from_root();
     let top = at_start.first().copied().unwrap_or(situation.start_dir);
     let opened = situation.opened(|action| matches!(action, Action::Read(_)));
-    let folders = situation.folders([top, situation.start_dir], &opened);
+    let folders = situation.folders(at_start, &opened);
 
     let mut paths = Vec::from_iter(folders.iter().flat_map(|it| NAMES.map(|name| it.join(name))));
     paths.extend([own_dir, &top.join(".github")].map(|it| it.join("copilot-instructions.md")));
@@ -28,5 +30,6 @@ pub(super) fn files(own_dir: &Path, situation: &Situation<'_>) -> HostFiles {
 
     let files = paths.into_iter().map(|path| (path, usize::MAX)).collect();
     let rule_folders = vec![(top.join(".claude/rules"), top.to_owned())];
-    HostFiles { files, rule_folders, opened, ..HostFiles::default() }
+    let import_roots = vec![top.to_owned()];
+    HostFiles { files, rule_folders, opened, import_roots, importers: Some(&IMPORTERS), ..HostFiles::default() }
 }

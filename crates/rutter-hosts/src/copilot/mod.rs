@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::settings::read_or_default;
 use crate::setup::{Hook, HookFile, Hooks, JsonFile, Layout, Registry, Setup, Shell, Syntax};
 use crate::transcript::{Pieces, Range};
-use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, User, claude};
+use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, StrayServer, User, claude};
 
 const TOOLS: &str = "Bash|Read|Edit|Write|WebFetch|read_bash|read_powershell";
 
@@ -26,14 +26,15 @@ const GUARDED_TOOLS: &str = "Bash|Edit|Write";
 
 const HOOK_TIMEOUT_SECONDS: u32 = 5;
 
+const SESSION_VARIABLE: &str = "COPILOT_AGENT_SESSION_ID";
+
 const USUAL: Descriptor = Descriptor::usual("copilot", "Copilot CLI");
 
 const DESCRIPTOR: Descriptor = Descriptor {
     profile: Profile { aliases: &["copilot-cli", "github-copilot"], ..USUAL.profile },
     capabilities: Capabilities { start_bytes: 40_000, ..USUAL.capabilities },
     resume_command: Some("copilot --resume"),
-    start_dir_variable: Some("COPILOT_PROJECT_DIR"),
-    session_variable: Some("COPILOT_AGENT_SESSION_ID"),
+    session_variable: Some(SESSION_VARIABLE),
     shell_variables: &["COPILOT_CLI"],
     also_runs_hooks_of: Some(claude::ID),
     ..USUAL
@@ -117,6 +118,13 @@ impl Host for Copilot {
             registry: Registry::json(file("mcp-config.json"), vec![("tools", json!(["*"]))]),
             own_files: Vec::new(),
         }
+    }
+
+    /// Copilot starts a plugin's server in the plugin's folder, and in place of the one from `init`.
+    fn stray_server(&self, user: &User<'_>) -> Option<StrayServer> {
+        (user.variable)("COPILOT_PLUGIN_ROOT")?;
+        let file = transcript::path(&self.dir(user), &(user.variable)(SESSION_VARIABLE)?)?;
+        Some(StrayServer { project_dir: transcript::start_dir(&file), replaces_own: true })
     }
 
     fn obstacle(&self, user: &User<'_>, root: &Path) -> Option<Obstacle> {

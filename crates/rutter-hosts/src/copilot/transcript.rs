@@ -35,7 +35,12 @@ pub(super) fn path(dir: &Path, session: &str) -> Option<PathBuf> {
 pub(super) fn find(dir: &Path, root: &Path) -> Vec<PathBuf> {
     let folders = fs::read_dir(dir.join(SESSIONS)).into_iter().flatten().flatten();
     let files = folders.map(|folder| folder.path().join(FILE_NAME));
-    files.filter(|file| Reader::after_first_line(file).cwd.starts_with(root)).collect()
+    files.filter(|file| start_dir(file).is_some_and(|dir| dir.starts_with(root))).collect()
+}
+
+/// The folder that the session of a transcript started in.
+pub(super) fn start_dir(path: &Path) -> Option<PathBuf> {
+    Some(Reader::after_first_line(path).cwd).filter(|dir| dir.is_absolute())
 }
 
 pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {

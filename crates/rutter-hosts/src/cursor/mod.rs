@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::setup::{Hook, HookFile, Hooks, JsonFile, Layout, Registry, Setup, Shell, Syntax};
 use crate::transcript::Pieces;
-use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, User, claude, rule_files};
+use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, StrayServer, User, claude, rule_files};
 
 const TOOLS: &str = "^(Shell|Read|Write|StrReplace|Delete)$";
 
@@ -26,7 +26,6 @@ const DESCRIPTOR: Descriptor = Descriptor {
     profile: Profile { aliases: &["cursor-agent"], ..USUAL.profile },
     capabilities: Capabilities { start_bytes: Capabilities::PORTABLE_BYTES, ..USUAL.capabilities },
     start_dir_variable: Some("CURSOR_PROJECT_DIR"),
-    server_dirs_variable: Some("WORKSPACE_FOLDER_PATHS"),
     session_variable: Some("CURSOR_CONVERSATION_ID"),
     shell_variables: &["CURSOR_AGENT"],
     also_runs_hooks_of: Some(claude::ID),
@@ -96,6 +95,15 @@ impl Host for Cursor {
             registry: Registry::json(file("mcp.json"), Vec::new()),
             own_files: Vec::new(),
         }
+    }
+
+    /// The editor starts a user's servers in their home folder.
+    fn stray_server(&self, user: &User<'_>) -> Option<StrayServer> {
+        let roots = (user.variable)("WORKSPACE_FOLDER_PATHS")?;
+        // Commas stand between the roots, but a root's own name can have some too.
+        let ends = roots.match_indices(',').map(|(at, _)| at).chain([roots.len()]);
+        let project_dir = ends.map(|end| PathBuf::from(&roots[..end])).rfind(|dir| dir.is_dir());
+        Some(StrayServer { project_dir, replaces_own: false })
     }
 
     fn obstacle(&self, _: &User<'_>, _: &Path) -> Option<Obstacle> {

@@ -55,6 +55,7 @@ fn statements(host: &HostFiles) -> Statements {
     let is_imported =
         |file: &Path| is_loaded(file) && roots.iter().any(|root| file.starts_with(root));
     let read = |path: &Path, max_bytes| -> Vec<InstructionFile> {
+        let is_imported = |file: &Path| host.follows_imports_of(path) && is_imported(file);
         let files =
             read::with_imports(path, max_bytes, host.home.as_deref(), &is_loaded, &is_imported);
         files.into_iter().filter_map(|(_, file)| file.ok()).collect()

@@ -34,8 +34,8 @@ fn assert_left_no_trace(sandbox: &Sandbox) {
 #[test]
 #[ignore = "needs the real clients and network namespaces; .ci/run provides both"]
 fn a_fix_found_in_one_session_reaches_the_model_in_the_next_whatever_the_host() {
-    use Client::{Claude, Codex, Gemini};
-    for (from, to) in [(Claude, Claude), (Claude, Codex), (Codex, Gemini), (Gemini, Claude)] {
+    use Client::{Claude, Codex, Copilot, Gemini};
+    for (from, to) in [(Claude, Claude), (Claude, Codex), (Codex, Gemini), (Gemini, Copilot), (Copilot, Claude)] {
         let sandbox = set_up(&[from, to]);
         find_the_fix(&sandbox, from);
         assert!(first_request(&sandbox, to).contains(FIX), "from {from:?} to {to:?}");
@@ -84,6 +84,7 @@ fn each_client_calls_an_mcp_tool_and_gets_a_rule_with_its_path() {
             Client::Claude => json!({ "tool": "mcp__rutter__show" }),
             Client::Codex => json!({ "tool": "show", "namespace": "mcp__rutter" }),
             Client::Gemini => json!({ "tool": "mcp_rutter_show" }),
+            Client::Copilot => json!({ "tool": "rutter-show" }),
         };
         call["input"] = json!({ "id": id });
         let requests =
@@ -91,7 +92,9 @@ fn each_client_calls_an_mcp_tool_and_gets_a_rule_with_its_path() {
         let first_with = |text| requests.iter().position(|request| request.contains(text));
         let places =
             ["call `remember`", "only-show-has-this", "Keep the script portable"].map(first_with);
-        assert_eq!(places, [Some(0), Some(1), Some(2)], "{client:?}");
+        // Copilot does not pass a server's instructions on.
+        let instructions = (!matches!(client, Client::Copilot)).then_some(0);
+        assert_eq!(places, [instructions, Some(1), Some(2)], "{client:?}");
     }
 }
 
@@ -102,10 +105,12 @@ fn each_client_is_asked_about_a_suggestion_and_may_keep_it_without_approval() {
     for client in Client::ALL {
         let sandbox = set_up(&[client]);
         sandbox.write("check.sh", "[ -e ready.toml ] || { echo 'error: not ready' >&2; exit 1; }");
+        // Copilot has no setting that approves a tool in advance, so there its driver approves all.
         let mut keep: Value = match client {
             Client::Claude => json!({ "tool": "mcp__rutter__keep" }),
             Client::Codex => json!({ "tool": "keep", "namespace": "mcp__rutter" }),
             Client::Gemini => json!({ "tool": "mcp_rutter_keep" }),
+            Client::Copilot => json!({ "tool": "rutter-keep" }),
         };
         keep["find"] = json!(r"Rutter asks \[(\w{8})\]");
         keep["input"] = json!({ "id": "FOUND", "title": WORDS });

@@ -28,14 +28,16 @@ fn todo_step(sandbox: &Sandbox, client: Client) -> Value {
             let todo = json!({ "description": TODO, "status": "pending" });
             json!({ "tool": "write_todos", "input": { "todos": [todo] } })
         }
+        // Its list is in a database that Rutter does not read, so here the work names the item.
+        Client::Copilot => json!({ "write": TODO, "content": "Later\n" }),
     }
 }
 
 #[test]
 #[ignore = "needs the real clients and network namespaces; .ci/run provides both"]
 fn work_left_in_one_client_is_continued_in_another() {
-    use Client::{Claude, Codex, Gemini};
-    for (from, to) in [(Claude, Codex), (Codex, Claude), (Gemini, Gemini)] {
+    use Client::{Claude, Codex, Copilot, Gemini};
+    for (from, to) in [(Claude, Codex), (Codex, Claude), (Gemini, Copilot), (Copilot, Gemini)] {
         let sandbox = Sandbox::new();
         let steps = json!([
             todo_step(&sandbox, from),

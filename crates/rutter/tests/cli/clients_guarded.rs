@@ -65,6 +65,10 @@ fn a_guard_stops_a_subagents_call_in_each_client() {
             Client::Gemini => vec![json!({ "tool": "invoke_agent", "input": {
                 "agent_name": "generalist", "prompt": "Work.",
             }})],
+            Client::Copilot => vec![json!({ "tool": "task", "input": {
+                "name": "work", "description": "work", "prompt": "Work.",
+                "agent_type": "general-purpose",
+            }})],
         };
         steps.extend(attempts("subagent"));
         client.run_session(&sandbox, "Delegate.", &json!(steps));

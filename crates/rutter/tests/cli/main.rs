@@ -15,6 +15,8 @@ mod commands;
 mod config;
 mod consent;
 mod contract;
+mod copilot;
+mod cursor;
 mod daemon_client;
 mod debug_log;
 mod delivery;

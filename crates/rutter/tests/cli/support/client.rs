@@ -11,29 +11,46 @@ pub(crate) enum Client {
     Claude,
     Codex,
     Gemini,
+    Copilot,
+}
+
+/// What came of a session.
+pub(crate) struct Run {
+    /// The requests that the model was sent for the main agent.
+    pub(crate) to_agent: Vec<String>,
+    pub(crate) to_subagents: Vec<String>,
+    /// What the client printed for the user.
+    pub(crate) shown: String,
 }
 
 impl Client {
-    pub(crate) const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
+    pub(crate) const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
             Self::Gemini => "gemini",
+            Self::Copilot => "copilot",
         }
     }
 
     /// Holds one session in which the model takes `steps`, and returns what the model was sent.
     #[track_caller]
     pub(crate) fn run_session(self, sandbox: &Sandbox, prompt: &str, steps: &Value) -> Vec<String> {
-        self.drive(&self.program(), sandbox, prompt, steps, &[])
+        self.run_with(sandbox, prompt, steps, &[]).to_agent
+    }
+
+    /// Holds one session, with these `arguments` for the client.
+    #[track_caller]
+    pub(crate) fn run_with(self, sandbox: &Sandbox, prompt: &str, steps: &Value, arguments: &[&str]) -> Run {
+        self.drive(&self.program(), sandbox, prompt, steps, &[], arguments)
     }
 
     /// Like [`Self::run_session`], but only the shell and edits are approved in advance.
     #[track_caller]
     pub(crate) fn run_session_with_approvals(self, sandbox: &Sandbox, prompt: &str, steps: &Value) {
-        self.drive(&self.program(), sandbox, prompt, steps, &["--approvals"]);
+        self.drive(&self.program(), sandbox, prompt, steps, &["--approvals"], &[]);
     }
 
     /// Runs a shell `script` in place of the client, with the client on its path.
@@ -47,7 +64,7 @@ impl Client {
             ),
         );
         sandbox.run("chmod", &["+x", file.to_str().unwrap()], b"").ok();
-        self.drive(&file, sandbox, "", &Value::Array(Vec::new()), &[]);
+        self.drive(&file, sandbox, "", &Value::Array(Vec::new()), &[], &[]);
     }
 
     fn program(self) -> PathBuf {
@@ -62,7 +79,8 @@ impl Client {
         prompt: &str,
         steps: &Value,
         options: &[&str],
-    ) -> Vec<String> {
+        arguments: &[&str],
+    ) -> Run {
         let clients = workspace().join("tests/clients");
         let (script, requests) = (sandbox.root.join("steps.json"), sandbox.root.join("requests"));
         fs::write(&script, steps.to_string()).unwrap();
@@ -82,14 +100,21 @@ impl Client {
         ] {
             drive.arg(option).arg(path);
         }
+        // Copilot would otherwise unpack 235 MB of itself into each home.
+        drive.args(["--env", concat!("COPILOT_CACHE_HOME=", env!("CARGO_TARGET_TMPDIR"), "/copilot")]);
+        drive.arg("--").args(arguments);
         if matches!(self, Self::Codex) {
-            drive.args(["--", "--dangerously-bypass-hook-trust"]);
+            drive.arg("--dangerously-bypass-hook-trust");
         }
         let output = drive.output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let requests = fs::read_to_string(requests).unwrap();
         let requests = requests.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        let to_the_agent = requests.filter(|request| request["kind"] == "main");
-        to_the_agent.map(|request| request["body"].to_string()).collect()
+        let of_kind = |kind| {
+            let requests = requests.clone().filter(|request| request["kind"] == kind);
+            requests.map(|request| request["body"].to_string()).collect()
+        };
+        let shown = String::from_utf8_lossy(&output.stdout).into_owned();
+        Run { to_agent: of_kind("main"), to_subagents: of_kind("subagent"), shown }
     }
 }
