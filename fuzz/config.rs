@@ -16,5 +16,5 @@ fn check(text: &str) {
         Layer::front_matter(String::new(), text),
     ];
     let layers = files.into_iter().chain(Layer::variables(&variables.collect()));
-    assert!(Config::of(layers).entries().count() > 0);
+    assert!(Config::of(rutter_hosts::roster(), layers).entries().count() > 0);
 }

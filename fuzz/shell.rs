@@ -46,7 +46,7 @@ fn check(text: &str) {
         &entries,
         &Setting {
             root: "/repo",
-            host: HostId::Claude,
+            host: HostId::new("claude"),
             is_fresh_checkout: true,
             is_script: &|_| true,
             exists: &|_| true,

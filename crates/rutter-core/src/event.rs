@@ -256,11 +256,25 @@ pub struct Capabilities {
     pub extra_pages: usize,
     /// Whether a hook's `cwd` is the folder that a command ended in, not the one that it started in.
     pub reports_cwd_after_call: bool,
+    /// Whether its agent writes into the memory folder that Rutter follows.
+    pub writes_followed_memory: bool,
 }
 
 impl Capabilities {
     /// The most bytes that every host takes from any hook.
     pub const PORTABLE_BYTES: usize = 10_000;
+
+    /// Those of a host with no quirks. A host lists only how it differs from these.
+    pub const fn usual(id: HostId) -> Self {
+        Self {
+            id,
+            injects_at_start: true,
+            start_bytes: usize::MAX,
+            extra_pages: 0,
+            reports_cwd_after_call: false,
+            writes_followed_memory: false,
+        }
+    }
 }
 
 /// Rutter's answer to an event. The default is silence.

@@ -17,6 +17,7 @@ pub mod handoff;
 mod heading;
 mod history;
 pub mod hook;
+mod host;
 mod id;
 pub mod instructions;
 pub mod limits;
@@ -43,12 +44,13 @@ pub mod yaml;
 
 pub use content::{Content, Cues, Evidence, Fix, Invalid, Link};
 pub use history::{History, LostEdit, Proposal};
+pub use host::{HostId, InvalidHost, Profile, Roster};
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
 pub use memory::{File, Memory, Successor};
 pub use receipt::Receipt;
 pub use record::Record;
 pub use traces::Traces;
 pub use vocabulary::{
-    Adapter, Authority, Category, Compression, Format, GuardMode, HostId, Hydration, Kind, Method,
-    Origin, Severity, State, Store, Strategy, UnknownWord,
+    Adapter, Authority, Category, Compression, Format, GuardMode, Hydration, Kind, Method, Origin,
+    Severity, State, Store, Strategy, UnknownWord,
 };

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use rutter_core::Roster;
 use rutter_core::settings::{Config, Layer, Trust};
 use rutter_store::Project;
 
@@ -20,12 +21,13 @@ pub(crate) fn load(
     project: &Project,
     config_dir: &Path,
     variables: &BTreeMap<String, String>,
+    roster: Roster,
 ) -> Config {
     let user_file = config_dir.join("config.yaml");
     let user = layer(&user_file, &user_file.to_string_lossy(), Layer::yaml)
         .or_else(|| out_of_reach(&user_file));
     if project.refusal().is_some() {
-        return Config::of(user.into_iter().chain(Layer::variables(variables)));
+        return Config::of(roster, user.into_iter().chain(Layer::variables(variables)));
     }
     let shared = layer(&project.root().join(PROJECT_FILE), PROJECT_FILE, Layer::yaml);
     let rules = in_checkout(project, project.root(), RULES_FILE, Layer::yaml);
@@ -33,7 +35,7 @@ pub(crate) fn load(
     let mut roots = [project.root()].into_iter().chain(project.main_root());
     let local = roots.find_map(|root| in_checkout(project, root, LOCAL_FILE, Layer::front_matter));
     let files = [user, shared.map(|layer| layer.with_trust(Trust::Cloned)), rules, local];
-    Config::of(files.into_iter().flatten().chain(Layer::variables(variables)))
+    Config::of(roster, files.into_iter().flatten().chain(Layer::variables(variables)))
 }
 
 /// Stands for a file that is there but cannot be opened, such as a link whose target is missing.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rutter_core::Roster;
 use rutter_core::settings::Config;
 use rutter_store::Project;
 
@@ -22,6 +23,8 @@ pub struct Environment {
     pub config_dir: PathBuf,
     /// The environment variables that may override settings.
     pub variables: BTreeMap<String, String>,
+    /// The hosts that this build supports.
+    pub roster: Roster,
     /// The time at which the operation began.
     pub now: Timestamp,
 }
@@ -34,6 +37,6 @@ impl Environment {
 
     /// Reads the configuration of `project` from its files and from the variables.
     pub fn config_of(&self, project: &Project) -> Config {
-        config::load(project, &self.config_dir, &self.variables)
+        config::load(project, &self.config_dir, &self.variables, self.roster)
     }
 }

@@ -52,7 +52,9 @@ impl Attempt<'_> {
             root: project.root(),
             home: &env.home,
             now: env.now,
-            scopes: ScopeContext::new(self.host, self.subagent, &[], || project.languages()),
+            scopes: ScopeContext::new(env.roster, self.host, self.subagent, &[], || {
+                project.languages()
+            }),
             is_dir: &Path::is_dir,
             resolve: &|path| in_own_worktree(path, project),
         };

@@ -156,7 +156,7 @@ impl<'a> HandoffReader<'a> {
         let project = self.workspace.project();
         let session = Sessions::new(project).open(journal.session());
         let state = session.state();
-        let host = state.host.unwrap_or(HostId::Other);
+        let host = state.host.unwrap_or(HostId::OTHER);
         // An offset past the end was for an earlier journal, which has been removed.
         if work.read_to > journal.size() {
             work.read_to = 0;

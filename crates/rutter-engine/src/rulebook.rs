@@ -117,7 +117,7 @@ impl<'a> Rulebook<'a> {
 
     /// Writes the current rules into each rules file that Rutter has written before.
     pub(crate) fn refresh_files(workspace: &Workspace) -> Result<()> {
-        for &host in HostId::ALL {
+        for host in workspace.settings().context_injection.tools.hosts() {
             let delivery = workspace.settings().context_injection.delivery(host);
             let path = delivery.injection_path.as_deref();
             if path.is_some_and(|path| workspace.project().has_context(path)) {

@@ -1,10 +1,11 @@
 //! What is particular to each host: its hook protocol, its transcripts and its settings.
 //!
-//! A host is one module that implements [`Host`], and one entry in [`HOSTS`]. It accepts fields that
-//! it does not know, and sends only fields that its client knows.
+//! A host is one module with a [`Descriptor`] and a [`Host`], and one entry in [`HOSTS`]. It accepts
+//! fields that it does not know, and sends only fields that its client knows.
 
 mod claude;
 mod codex;
+mod descriptor;
 mod error;
 mod gemini;
 mod json_text;
@@ -20,39 +21,58 @@ mod todos;
 pub mod transcript;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Event, Reply, Transcript};
 use rutter_core::instructions::HostFiles;
+use rutter_core::{HostId, Profile, Roster};
 
 pub use claude::folders::memory_folder as claude_memory_folder;
+pub use descriptor::Descriptor;
 pub use error::Error;
 pub use neutral::Neutral;
-use setup::Setup;
+use setup::{Setup, Shell};
 pub use situation::Situation;
 use transcript::{Pieces, Range};
 
 /// Claude Code, whose folder also holds memories that can be imported.
 pub const CLAUDE: &dyn Host = &claude::Claude;
 
-/// Every host that Rutter can set up.
-pub const HOSTS: [&dyn Host; 3] = [CLAUDE, &codex::Codex, &gemini::Gemini];
+/// Every host that Rutter can set up. The first is the default.
+pub const HOSTS: &[&dyn Host] = &[CLAUDE, &codex::Codex, &gemini::Gemini];
+
+/// Each of [`HOSTS`].
+pub fn all() -> impl Iterator<Item = &'static dyn Host> {
+    HOSTS.iter().copied()
+}
+
+/// The names and default settings of [`HOSTS`], for the crates that know no host by themselves.
+pub fn roster() -> Roster {
+    static PROFILES: LazyLock<Vec<Profile>> =
+        LazyLock::new(|| all().map(|host| host.descriptor().profile).collect());
+    Roster(&PROFILES)
+}
 
 /// The host with this id, if Rutter knows its settings.
 pub fn host(id: HostId) -> Option<&'static dyn Host> {
-    HOSTS.into_iter().find(|host| host.capabilities().id == id)
+    all().find(|host| host.id() == id)
 }
 
 /// The command line that reopens `session` in the host `id`, if Rutter knows one.
 pub fn resume_command(id: HostId, session: &str) -> Option<String> {
     let session =
         shlex::try_quote(session).ok().filter(|_| session.starts_with(char::is_alphanumeric))?;
-    Some(format!("{} {session}", host(id)?.resume_command()))
+    Some(format!("{} {session}", host(id)?.descriptor().resume_command?))
 }
 
 /// The hook protocol of the host `id`. A host that Rutter does not know uses the neutral one.
 pub fn protocol(id: HostId) -> &'static dyn Protocol {
     host(id).map_or(&Neutral, |host| host)
+}
+
+/// What the host `id` lets a hook do.
+pub fn capabilities(id: HostId) -> Capabilities {
+    Capabilities { id, ..protocol(id).descriptor().capabilities }
 }
 
 /// The parsed input of one run of a hook.
@@ -66,13 +86,8 @@ pub struct Request {
 
 /// How a program talks to Rutter's hook.
 pub trait Protocol: Sync {
-    /// What the host lets a hook do.
-    fn capabilities(&self) -> Capabilities;
-
-    /// The environment variable, if any, that holds the folder in which the session started.
-    fn start_dir_variable(&self) -> Option<&'static str> {
-        None
-    }
+    /// The fixed facts about the host.
+    fn descriptor(&self) -> &'static Descriptor;
 
     /// Parses a hook's input. Returns `None` for an event or a tool that Rutter ignores.
     fn parse(&self, input: &str) -> Result<Option<Request>, Error>;
@@ -90,17 +105,14 @@ pub trait Protocol: Sync {
 
 /// A host whose settings and transcripts Rutter knows.
 pub trait Host: Protocol {
+    /// Its name on the command line.
+    fn id(&self) -> HostId {
+        self.descriptor().profile.id
+    }
+
     /// The product name that is shown to users.
-    fn title(&self) -> &'static str;
-
-    /// The environment variables that the host sets in its agent's shell. A command uses them to
-    /// tell which host is running it.
-    fn shell_variables(&self) -> &'static [&'static str];
-
-    /// The variables that it sets both in its agent's shell and in a person's terminal in an IDE.
-    /// They stand for an agent only where a command has no terminal.
-    fn ide_variables(&self) -> &'static [&'static str] {
-        &[]
+    fn title(&self) -> &'static str {
+        self.descriptor().profile.title
     }
 
     /// The folder that holds the host's settings and transcripts.
@@ -110,12 +122,14 @@ pub trait Host: Protocol {
     fn setup(&self, user: &User<'_>) -> Setup;
 
     /// Whether Rutter is installed as a plugin or an extension of the host.
-    fn has_plugin(&self, user: &User<'_>) -> bool;
+    fn has_plugin(&self, _user: &User<'_>) -> bool {
+        false
+    }
 
     /// Whether the host runs the hooks that `init` installed. If it does, the plugin's hooks must
     /// do nothing, or every event would be handled twice.
     fn runs_own_hooks(&self, user: &User<'_>) -> bool {
-        self.setup(user).has_live_hook()
+        self.setup(user).has_live_hook(user)
     }
 
     /// What keeps the host from running installed hooks in the project at `root`, if anything.
@@ -128,12 +142,6 @@ pub trait Host: Protocol {
     /// Reads a whole transcript in pieces, so that memory does not grow with its size.
     fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error>;
 
-    /// The command that reopens a session, without the session's id.
-    fn resume_command(&self) -> &'static str;
-
-    /// The variable in which the agent's shell has the session's id.
-    fn session_variable(&self) -> &'static str;
-
     /// The transcripts of sessions that started in `root` or below it. Some others may be included.
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf>;
 }
@@ -144,9 +152,30 @@ pub struct User<'a> {
     pub home: PathBuf,
     /// Looks up an environment variable. Each host has one that moves its folder.
     pub variable: &'a dyn Fn(&str) -> Option<String>,
+    /// The operating system.
+    pub system: System,
+}
+
+/// The operating systems whose hook lines differ.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum System {
+    /// Linux, macOS and their kin.
+    Unix,
+    /// Windows.
+    Windows,
+}
+
+impl System {
+    /// The system that this binary was built for.
+    pub const CURRENT: Self = if cfg!(windows) { Self::Windows } else { Self::Unix };
 }
 
 impl User<'_> {
+    /// The shell of a host that uses `on_windows` there, and `sh` elsewhere.
+    pub(crate) fn shell(&self, on_windows: Shell) -> Shell {
+        if self.system == System::Windows { on_windows } else { Shell::Posix }
+    }
+
     /// The folder that `variable` names, or else `default` in the home folder.
     pub fn dir(&self, variable: &str, default: &str) -> PathBuf {
         (self.variable)(variable).map_or_else(|| self.home.join(default), PathBuf::from)

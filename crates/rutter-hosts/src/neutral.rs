@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use rutter_core::HostId;
-use rutter_core::event::{Action, Call, Capabilities, Event, Moment, Reply, Start, Status};
+use rutter_core::event::{Action, Call, Event, Moment, Reply, Start, Status};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::json_text::{self, JsonText};
-use crate::{Error, Protocol, Request, prompt};
+use crate::{Descriptor, Error, Protocol, Request, prompt};
 
-/// The protocol of `rutter hook other`.
+const DESCRIPTOR: Descriptor = Descriptor::usual("other", "another tool");
+
+/// The protocol of `rutter hook other`, and of a tool that gives a name of its own.
 #[derive(Debug, Clone, Copy)]
 pub struct Neutral;
 
@@ -47,14 +48,8 @@ enum Kind {
 }
 
 impl Protocol for Neutral {
-    fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            id: HostId::Other,
-            injects_at_start: true,
-            start_bytes: usize::MAX,
-            extra_pages: 0,
-            reports_cwd_after_call: false,
-        }
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn parse(&self, input: &str) -> Result<Option<Request>, Error> {

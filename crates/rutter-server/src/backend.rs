@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use rutter_core::recall::Hit;
-use rutter_core::{Category, Content, Kind, Memory, State, rules};
+use rutter_core::{Category, Content, Kind, Memory, Roster, State, rules};
 use rutter_rpc::v1::MemoryRule;
 use tonic::Status;
 
@@ -82,13 +82,13 @@ pub(crate) struct Labels {
 }
 
 impl Labels {
-    pub(crate) fn of(memory: &Memory) -> Self {
+    pub(crate) fn of(memory: &Memory, roster: Roster) -> Self {
         let content = &memory.content;
         let rule = content.rule.as_ref();
         let scopes: Vec<_> = rule
             .iter()
             .flat_map(|rule| &rule.scopes)
-            .map(|scope| rules::scope_key(scope))
+            .map(|scope| rules::scope_key(scope, roster))
             .collect();
         Self {
             position: rules::rank(memory).unwrap_or_else(|| 1 << 50 | memory.id.short_number()),

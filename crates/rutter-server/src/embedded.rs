@@ -49,8 +49,9 @@ impl Embedded {
 
 /// Every memory as a message. Each is converted as it is read, so that only the messages are held.
 fn read_all(workspace: &Workspace) -> Result<Vec<(Labels, MemoryRule)>, Error> {
+    let roster = workspace.settings().roster();
     workspace.read(IndexCheck::Quick, |index| {
-        let convert = |memory: Memory| (Labels::of(&memory), MemoryRule::from(&memory));
+        let convert = |memory: Memory| (Labels::of(&memory, roster), MemoryRule::from(&memory));
         index.memories().map(|memory| Ok(convert(memory?))).collect()
     })
 }

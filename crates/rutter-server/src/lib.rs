@@ -113,6 +113,7 @@ async fn run(
     };
     let qdrant = settings.qdrant.clone();
     let workspaces = Workspaces::new(env, settings, clock);
+    let hosts = workspaces.roster();
     let backend: Arc<dyn Backend> = match &qdrant.url {
         Some(url) => Arc::new(Qdrant::open(url, &qdrant, workspaces).await.map_err(Error::Store)?),
         None => Arc::new(Embedded::open(workspaces).await.map_err(Error::Store)?),
@@ -121,7 +122,8 @@ async fn run(
     let (reporter, health) = tonic_health::server::health_reporter();
     report(&reporter, ServingStatus::Serving).await;
     let watching = tokio::spawn(watch(Arc::clone(&backend), reporter.clone()));
-    let memory = MemoryServer::new(Service(backend)).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let memory = MemoryServer::new(Service { backend, roster: hosts })
+        .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTOR)

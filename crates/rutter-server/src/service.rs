@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use prost::Message;
-use rutter_core::{Category, Content, Kind, Memory, MemoryId, rules};
+use rutter_core::{Category, Content, Kind, Memory, MemoryId, Roster, rules};
 use rutter_engine::Error;
 use rutter_rpc::v1::{self, MemoryRule, memory_server};
 use rutter_rpc::{MAX_MESSAGE_BYTES, Malformed, decode_enum};
@@ -19,7 +19,10 @@ const MAX_SCOPES: usize = 256;
 
 type Reply<T> = Result<Response<T>, Status>;
 
-pub(crate) struct Service(pub(crate) Arc<dyn Backend>);
+pub(crate) struct Service {
+    pub(crate) backend: Arc<dyn Backend>,
+    pub(crate) roster: Roster,
+}
 
 #[tonic::async_trait]
 impl memory_server::Memory for Service {
@@ -38,7 +41,7 @@ impl memory_server::Memory for Service {
             project_id,
             kinds: vec![Kind::Rule],
             category: decode_enum("category", category.unwrap_or_default(), Category::ALL)?,
-            scopes: scope.iter().map(|scope| rules::scope_key(scope.trim())).collect(),
+            scopes: scope.iter().map(|scope| rules::scope_key(scope.trim(), self.roster)).collect(),
             all: false,
         };
         let v1::ListMemoriesResponse { memories, total_count, next_page_token } =
@@ -68,7 +71,7 @@ impl memory_server::Memory for Service {
             ));
         }
         let content = message.into_content(Content::default())?;
-        Ok(MemoryRule::from(&self.0.create(content).await?).into())
+        Ok(MemoryRule::from(&self.backend.create(content).await?).into())
     }
 
     async fn update_memory(&self, request: Request<v1::UpdateMemoryRequest>) -> Reply<MemoryRule> {
@@ -87,14 +90,14 @@ impl memory_server::Memory for Service {
             ));
         }
         let content = message.into_content(old.content.clone())?;
-        Ok(MemoryRule::from(&self.0.update(old, content).await?).into())
+        Ok(MemoryRule::from(&self.backend.update(old, content).await?).into())
     }
 
     async fn delete_memory(
         &self,
         request: Request<v1::DeleteMemoryRequest>,
     ) -> Reply<v1::DeleteMemoryResponse> {
-        self.0.delete(self.find(&request.get_ref().id).await?).await?;
+        self.backend.delete(self.find(&request.get_ref().id).await?).await?;
         Ok(v1::DeleteMemoryResponse {}.into())
     }
 
@@ -107,7 +110,7 @@ impl memory_server::Memory for Service {
             return Err(Malformed::Missing("query").into());
         }
         let limit = count("limit", limit, DEFAULT_HITS, MAX_HITS)?;
-        let hits = self.0.search(query, criteria(project_id, &kinds)?, limit).await?;
+        let hits = self.backend.search(query, criteria(project_id, &kinds)?, limit).await?;
         let mut hits: Vec<_> = hits
             .iter()
             .map(|hit| v1::SearchHit { memory: Some((&hit.memory).into()), score: hit.score })
@@ -125,7 +128,7 @@ impl Service {
                 "`id` must be a memory's id, or at least its first 8 characters",
             ));
         }
-        self.0.get(&prefix).await
+        self.backend.get(&prefix).await
     }
 
     /// A page token is the position of the last memory that was sent, so any daemon can go on from it.
@@ -139,7 +142,7 @@ impl Service {
         let after = (!token.is_empty()).then(|| token.parse()).transpose();
         let after = after
             .map_err(|_| Status::invalid_argument("`page_token` is not one that was given"))?;
-        let mut page = self.0.list(criteria, after, size + 1).await?;
+        let mut page = self.backend.list(criteria, after, size + 1).await?;
         let given = fitting(page.memories.iter().map(|(_, memory)| memory.as_ref())).min(size);
         let has_more = page.memories.len() > given;
         page.memories.truncate(given);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use rutter_core::Roster;
 use rutter_core::settings::Settings;
 use rutter_core::{Origin, text};
 use rutter_engine::{Environment, Error, Memories, Mode, Project, StoreError, Tips, Workspace};
@@ -21,6 +22,10 @@ impl Workspaces {
         // A daemon must not become a client of itself.
         settings.daemon.url = None;
         Self { env: Arc::new(env), settings: Arc::new(settings), clock }
+    }
+
+    pub(crate) fn roster(&self) -> Roster {
+        self.env.roster
     }
 
     /// Runs `work` to its end, even if the call that asked for it is cancelled.

@@ -187,7 +187,7 @@ mod tests {
                 {
                     let at = Timestamp::UNIX_EPOCH;
                     let entry = Entry { session: session.clone(), agent: None, at, item };
-                    work.read(&entry, HostId::Claude, project.root());
+                    work.read(&entry, HostId::new("claude"), project.root());
                 }
                 Ok(Redactor::default())
             });

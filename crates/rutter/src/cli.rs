@@ -53,7 +53,7 @@ enum Command {
     Man(man::Args),
     /// Answer a host's hook, with its JSON on standard input
     Hook {
-        /// The host that calls: claude, codex, gemini, or other for the neutral format
+        #[arg(help = crate::host_names::help("The host that calls"))]
         host: String,
         /// At a start, give only this further page of the rules
         #[arg(long, value_name = "N")]
@@ -65,7 +65,7 @@ enum Command {
     /// Serve the memory to an agent as MCP tools, on standard input and output
     Mcp {
         /// Offer nothing if `rutter init` has set this host up as well
-        #[arg(long, value_name = "HOST")]
+        #[arg(long, value_name = "HOST", value_parser = crate::host_names::parse)]
         plugin: Option<HostId>,
     },
 }

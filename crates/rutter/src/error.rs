@@ -39,7 +39,7 @@ pub(crate) enum Error {
     UnsavedDraft { path: PathBuf, source: Box<Self> },
     #[error("there is no editor to open")]
     NoEditor,
-    #[error("unknown host {0:?}, expected claude, codex, gemini or other")]
+    #[error("unknown host {0:?}, expected {names}, other, or a tool that has settings or has run a hook", names = crate::host_names::list())]
     UnknownHost(String),
     #[error("could not tell which token you set: {0}")]
     UnreadToken(String),

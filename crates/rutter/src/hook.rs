@@ -17,7 +17,7 @@ use tracing::debug;
 
 use crate::error::{Error, Result};
 use crate::host_files::Finder;
-use crate::{logs, system};
+use crate::{host_names, logs, outdated_hooks, system};
 
 /// Hosts are told to wait five seconds.
 const DEADLINE: Duration = Duration::from_millis(4500);
@@ -55,7 +55,7 @@ impl Arguments {
         let name = words.first().copied().unwrap_or_default();
         let page = words.iter().skip_while(|word| **word != "--page").nth(1);
         Ok(Self {
-            host: name.parse().map_err(|_| Error::UnknownHost(name.to_owned()))?,
+            host: host_names::parse(name).map_err(|_| Error::UnknownHost(name.to_owned()))?,
             // A page that cannot be read must not pass for page 0, which would repeat the start.
             page: page.map_or(0, |page| page.parse().unwrap_or(usize::MAX)),
             is_plugin: words.contains(&"--plugin"),
@@ -87,15 +87,19 @@ fn answer(arguments: &[&str]) -> Result {
     event.started_in = reported_start_dir(protocol);
 
     let files = &Finder(host);
-    let host = protocol.capabilities();
+    let host = rutter_hosts::capabilities(host);
     if let Moment::Attempt(action) = &event.moment {
         let reply = answer_attempt(&event, action, host.id, &system::environment()?)?;
         print(&reply, protocol, &event_name);
         return Ok(());
     }
+    let is_start = matches!(event.moment, Moment::Start(_)) && event.agent.is_none() && page == 0;
     let input = HookInput { event, host, page, read_transcript: &read_transcript, files };
     let mut hook = Hook::new(input, system::environment()?);
-    let reply = hook.reply();
+    let mut reply = hook.reply();
+    if is_start && let Some(line) = outdated_hooks::notice(host.id) {
+        reply.notice = Some(reply.notice.map_or(line.clone(), |first| format!("{first}\n{line}")));
+    }
     debug!(bytes = reply.context.as_ref().map_or(0, String::len), notice = reply.notice, "reply");
     print(&reply, protocol, &event_name);
 
@@ -131,7 +135,7 @@ fn read_input() -> Result<Vec<u8>> {
 
 /// The folder that the session started in, if the host passes it in a variable.
 fn reported_start_dir(protocol: &dyn Protocol) -> Option<PathBuf> {
-    system::variable(protocol.start_dir_variable()?).map(PathBuf::from)
+    system::variable(protocol.descriptor().start_dir_variable?).map(PathBuf::from)
 }
 
 /// A transcript only adds to what hooks report, so one that cannot be read is not an error.

@@ -1,14 +1,17 @@
 //! The `rutter` binary: its commands and its hook entrance.
 
+mod binary;
 mod cli;
 mod commands;
 mod dashed_text;
 mod error;
 mod hook;
 mod host_files;
+mod host_names;
 mod line_limit;
 mod logs;
 mod mcp;
+mod outdated_hooks;
 mod output;
 mod system;
 
@@ -28,6 +31,8 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let cli: cli::Cli = dashed_text::parse(&arguments).unwrap_or_else(|error| error.exit());
+    // A copy that cannot be replaced still works, and `doctor` reports it.
+    let _ = binary::refresh_copy();
     match cli.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => error.report(),

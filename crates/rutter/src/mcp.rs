@@ -18,12 +18,14 @@ use rutter_engine::search::Found;
 use rutter_engine::{
     Answer, Filter, Kept, Memories, Mode, Remembered, Replaced, Rulebook, Workspace,
 };
+use rutter_hosts::Host;
 use rutter_import::Loaded;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::commands::{history, options};
 use crate::error::{Error, Result};
+use crate::host_names;
 use crate::line_limit::LineLimit;
 use crate::{output, system};
 
@@ -44,6 +46,11 @@ const MAX_HISTORY_BYTES: usize = 16_000;
 /// Serves until the client closes the input.
 pub(crate) fn run(plugin_of: Option<HostId>) -> Result {
     if plugin_of.map_or(Ok(false), system::is_set_up)? { serve(Idle) } else { serve(Server) }
+}
+
+fn known_host(name: &str, workspace: &Workspace) -> Result<HostId> {
+    let host = host_names::parse(name).map_err(|_| Error::UnknownHost(name.to_owned()))?;
+    host_names::check(host, workspace.settings())
 }
 
 /// A server with no tools, where a host would otherwise list each twice.
@@ -87,9 +94,8 @@ struct History {
     since: Option<String>,
     /// Only on this day or earlier.
     until: Option<String>,
-    /// Only in this host: claude, codex or gemini.
-    #[schemars(with = "Option<String>")]
-    host: Option<HostId>,
+    /// Only in the host of this name, such as claude.
+    host: Option<String>,
     /// Only on this branch.
     branch: Option<String>,
     /// Only turns that touched this file, folder or glob, from the project's root.
@@ -233,7 +239,7 @@ impl Server {
             let filter = TurnFilter {
                 since: since.map_err(|_| Error::Usage("`since` must be a date like 2026-01-31"))?,
                 until: end(args.until.as_deref())?,
-                host: args.host,
+                host: given(args.host).map(|name| known_host(&name, workspace)).transpose()?,
                 branch: given(args.branch),
                 paths: anchors(workspace, given(args.path).as_slice()),
                 session: given(args.session).map(Into::into),
@@ -349,12 +355,13 @@ impl Server {
     ) -> CallToolResult {
         let client =
             context.client_info().map(|client| client.name.to_lowercase()).unwrap_or_default();
-        let host = HostId::ALL.iter().copied().find(|host| client.starts_with(host.as_str()));
+        let host = rutter_hosts::all().map(Host::id).find(|host| client.starts_with(host.as_str()));
+        let host = host.or_else(|| client.parse().ok());
         answer(move |memories| {
             let selection = Selection {
                 scopes: args.scopes,
                 paths: anchors(memories.workspace(), &args.paths),
-                ..Selection::of(host.unwrap_or(HostId::Other))
+                ..Selection::of(host.unwrap_or(HostId::OTHER))
             };
             let (rulebook, _) = Rulebook::open(memories.workspace());
             let text = rulebook.explain(&selection, &Loaded::default())?.text;

@@ -12,7 +12,7 @@ use rutter_core::event::SessionId;
 use rutter_core::settings::Config;
 use rutter_core::{HostId, Origin};
 use rutter_engine::{Environment, Memories, Mode, Project, Workspace};
-use rutter_hosts::{HOSTS, Host, User};
+use rutter_hosts::{Host, System, User};
 use rutter_import::Places;
 
 use crate::error::{Error, Result};
@@ -51,7 +51,7 @@ fn home() -> Result<PathBuf> {
 
 /// Where hosts find this user's files.
 pub(crate) fn user() -> Result<User<'static>> {
-    Ok(User { home: home()?, variable: &variable })
+    Ok(User { home: home()?, variable: &variable, system: System::CURRENT })
 }
 
 /// Where other tools keep the memories of `project`, which claude-mem may know by another `name`.
@@ -65,7 +65,7 @@ pub(crate) fn places<'a>(project: &'a Project, name: Option<&'a str>) -> Result<
 
 /// Whether `host` has settings on this machine, or its program is on the `PATH`.
 pub(crate) fn has(host: &dyn Host, user: &User<'_>) -> bool {
-    let program = host.capabilities().id.as_str();
+    let program = host.descriptor().program;
     host.dir(user).is_dir() || which::which(program).is_ok()
 }
 
@@ -96,21 +96,33 @@ pub(crate) fn caller() -> Origin {
     let is_any_set = |names: &[&str]| names.iter().any(|name| variable(name).is_some());
     let has_terminal = || io::stdin().is_terminal() || io::stderr().is_terminal();
     let is_agent_of = |host: &dyn Host| {
-        is_any_set(host.shell_variables()) || is_any_set(host.ide_variables()) && !has_terminal()
+        let host = host.descriptor();
+        is_any_set(host.shell_variables) || is_any_set(host.ide_variables) && !has_terminal()
     };
-    if HOSTS.into_iter().any(is_agent_of) { Origin::Agent } else { Origin::Person }
+    if rutter_hosts::all().any(is_agent_of) { Origin::Agent } else { Origin::Person }
 }
 
 /// The session whose agent is at the command line, if its host says.
 pub(crate) fn asking_session() -> Option<SessionId> {
-    HOSTS.into_iter().find_map(|host| variable(host.session_variable())).map(SessionId::from)
+    rutter_hosts::all()
+        .find_map(|host| variable(host.descriptor().session_variable?))
+        .map(SessionId::from)
 }
 
 /// All that the engine is told about this process.
 pub(crate) fn environment() -> Result<Environment> {
     let Dirs { data: data_dir, cache: cache_dir, config: config_dir } = dirs()?;
     let variables = setting_variables();
-    Ok(Environment { home: home()?, data_dir, cache_dir, config_dir, variables, now: now()? })
+    let roster = rutter_hosts::roster();
+    Ok(Environment {
+        home: home()?,
+        data_dir,
+        cache_dir,
+        config_dir,
+        variables,
+        roster,
+        now: now()?,
+    })
 }
 
 fn setting_variables() -> BTreeMap<String, String> {

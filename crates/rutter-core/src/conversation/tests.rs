@@ -17,7 +17,7 @@ fn end(text: &str) -> Item {
 }
 
 fn turns_of(items: impl IntoIterator<Item = (i64, Item)>) -> Vec<Turn> {
-    let mut turns = Turns::new(HostId::Claude);
+    let mut turns = Turns::new(HostId::new("claude"));
     for (second, item) in items {
         let at = Timestamp::from_second(second).unwrap();
         turns.add(&Entry { session: "s".into(), agent: None, at, item });

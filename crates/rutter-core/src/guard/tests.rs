@@ -28,7 +28,9 @@ fn stops_in_scope(guard: &Guard, scopes: &[&str], action: &Action) -> bool {
         root: Path::new("/p"),
         home: Path::new("/home/ada"),
         now: jiff::Timestamp::UNIX_EPOCH,
-        scopes: ScopeContext::new(HostId::Claude, None, &[], || BTreeSet::from(["rust"])),
+        scopes: ScopeContext::new(crate::Roster::EXAMPLE, HostId::new("claude"), None, &[], || {
+            BTreeSet::from(["rust"])
+        }),
         is_dir: &|path| path.ends_with("db") || path.ends_with("web"),
         resolve: &Path::to_owned,
     };

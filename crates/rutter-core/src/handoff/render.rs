@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 
 use super::{Account, Handoff, Run, RunState, Since};
-use crate::HostId;
+use crate::Roster;
 use crate::heading::{HANDOFF_HEADING, MENTION_START, OWN_WORK_HEADING};
 use crate::recall::render::escaped;
 use crate::text::{self, counted};
@@ -47,10 +47,10 @@ impl Section {
 }
 
 /// The one line that a fresh start gets. It has no stored text.
-pub fn mention(handoff: &Handoff, now: Timestamp) -> String {
+pub fn mention(handoff: &Handoff, roster: Roster, now: Timestamp) -> String {
     format!(
         "{MENTION_START} from {}, {}. If the user wants to go on with it, `rutter handoff` prints it.",
-        host_name(handoff.host),
+        roster.title(&handoff.host),
         ago(handoff.at, now)
     )
 }
@@ -58,6 +58,7 @@ pub fn mention(handoff: &Handoff, now: Timestamp) -> String {
 /// A hand-off for another session, in at most `room` bytes.
 pub fn account(
     Account { handoff, since, others }: &Account,
+    roster: Roster,
     now: Timestamp,
     room: usize,
 ) -> String {
@@ -65,7 +66,7 @@ pub fn account(
         if handoff.is_mid_turn { "The agent's last words" } else { "The agent's closing words" };
     let unfinished = "Its last turn did not end: it was cut off, or is still running.";
     let mut sections = vec![
-        Some(Section::line(format!("From {}.", origin(handoff, now)))),
+        Some(Section::line(format!("From {}.", origin(handoff, roster, now)))),
         Section::of("Branch", &handoff.head.branch),
         handoff.is_mid_turn.then(|| Section::line(unfinished.to_owned())),
         Section::of("The task, in the user's words", [&handoff.task]),
@@ -81,7 +82,7 @@ pub fn account(
         runs(handoff),
     ];
     sections.extend(changes(since));
-    sections.extend(others.iter().map(|other| aside(other, now)));
+    sections.extend(others.iter().map(|other| aside(other, roster, now)));
     fitted(HANDOFF_HEADING, sections, room)
 }
 
@@ -92,11 +93,11 @@ pub fn own_work(handoff: &Handoff, room: usize) -> Option<String> {
     sections.iter().any(Option::is_some).then(|| fitted(OWN_WORK_HEADING, sections, room))
 }
 
-fn origin(handoff: &Handoff, now: Timestamp) -> String {
+fn origin(handoff: &Handoff, roster: Roster, now: Timestamp) -> String {
     let commit = handoff.head.commit.as_deref().map(|id| text::head(id, SHORT_COMMIT_BYTES));
     format!(
         "a session in {}, {} ({}){}",
-        host_name(handoff.host),
+        roster.title(&handoff.host),
         ago(handoff.at, now),
         handoff.at.strftime("%Y-%m-%d %H:%M UTC"),
         commit.map(|id| format!(", at commit {}", escaped(id))).unwrap_or_default()
@@ -154,7 +155,7 @@ fn changes(since: &Since) -> [Option<Section>; 3] {
     ]
 }
 
-fn aside(other: &Handoff, now: Timestamp) -> Option<Section> {
+fn aside(other: &Handoff, roster: Roster, now: Timestamp) -> Option<Section> {
     let open = other.todos.iter().filter(|todo| todo.is_open()).map(|todo| todo.text.as_str());
     let parts = [
         ("task", other.task.clone()),
@@ -166,7 +167,7 @@ fn aside(other: &Handoff, now: Timestamp) -> Option<Section> {
         .iter()
         .filter(|(_, text)| !text.is_empty())
         .map(|(name, text)| format!("{name}: {}", text::clip(&text::one_line(text), ASIDE_BYTES)));
-    Section::of(&format!("Also on this branch, {}", origin(other, now)), lines)
+    Section::of(&format!("Also on this branch, {}", origin(other, roster, now)), lines)
 }
 
 /// The `sections` under `heading`. If they need more than `room`, the longest are cut to one length.
@@ -187,15 +188,6 @@ fn fitted(heading: &str, sections: Vec<Option<Section>>, room: usize) -> String 
     };
     let limits = (0..=longest.min(room)).rev().step_by(STEP_BYTES);
     limits.map(written).find(|all| all.len() <= room).unwrap_or_else(|| written(0))
-}
-
-fn host_name(host: HostId) -> &'static str {
-    match host {
-        HostId::Claude => "Claude Code",
-        HostId::Codex => "Codex",
-        HostId::Gemini => "Gemini CLI",
-        HostId::Other => "another tool",
-    }
 }
 
 fn ago(then: Timestamp, now: Timestamp) -> String {

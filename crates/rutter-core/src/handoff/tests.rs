@@ -43,7 +43,7 @@ fn read(session: &str, at: i64, items: impl IntoIterator<Item = Item>) -> Vec<Ha
     let mut work = Work::default();
     for item in items {
         let entry = Entry { session: session.into(), agent: None, at: hour(at), item };
-        work.read(&entry, HostId::Claude, Path::new("/p"));
+        work.read(&entry, HostId::new("claude"), Path::new("/p"));
         // A reader may stop after any entry.
         work = serde_json::from_str(&serde_json::to_string(&work).unwrap()).unwrap();
     }
@@ -230,7 +230,7 @@ fn stored_text_stays_quoted_and_within_any_room() {
     let since = Since { commits: vec![hostile; 10], ..Since::default() };
     let account = Account { others: vec![handoff.clone(); 2], handoff, since };
     for room in (render::MIN_BYTES..=render::MAX_BYTES).step_by(500) {
-        let text = render::account(&account, hour(1), room);
+        let text = render::account(&account, crate::Roster::EXAMPLE, hour(1), room);
         assert!(text.len() <= room && text.contains("> open: x"), "{text}");
         assert!(!text.contains("</") && !text.contains(['\r', '\u{2028}']));
         assert!(text.lines().all(|line| line.starts_with('>') || !line.contains("asks")));

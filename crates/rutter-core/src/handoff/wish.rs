@@ -169,7 +169,7 @@ impl Wish {
     /// Whether it names `host` as the one whose work is to be taken over.
     pub(super) fn points_to(&self, host: HostId) -> bool {
         let is_named = || text::find_phrase(&self.start.to_lowercase(), host.as_str()).is_some();
-        self.urge == Urge::TakeOver && host != HostId::Other && is_named()
+        self.urge == Urge::TakeOver && host != HostId::OTHER && is_named()
     }
 
     /// Whether hand-offs are worth reading for it in a context that has work of its own.

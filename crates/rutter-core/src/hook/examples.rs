@@ -11,23 +11,18 @@ use crate::session::ProjectKey;
 use crate::{Content, HostId, Memory, MemoryId, Store};
 
 pub(crate) const CLAUDE: Capabilities = Capabilities {
-    id: HostId::Claude,
-    injects_at_start: true,
     start_bytes: Capabilities::PORTABLE_BYTES,
     extra_pages: 1,
     reports_cwd_after_call: true,
+    writes_followed_memory: true,
+    ..Capabilities::usual(HostId::new("claude"))
 };
 
-pub(crate) const CODEX: Capabilities = Capabilities {
-    id: HostId::Codex,
-    injects_at_start: true,
-    start_bytes: 300_000,
-    extra_pages: 0,
-    reports_cwd_after_call: false,
-};
+pub(crate) const CODEX: Capabilities =
+    Capabilities { start_bytes: 300_000, ..Capabilities::usual(HostId::new("codex")) };
 
 pub(crate) const GEMINI: Capabilities =
-    Capabilities { id: HostId::Gemini, injects_at_start: false, ..CODEX };
+    Capabilities { id: HostId::new("gemini"), injects_at_start: false, ..CODEX };
 
 pub(crate) fn event(moment: Moment) -> Event {
     Event::new("session-1".into(), "/p".into(), moment)

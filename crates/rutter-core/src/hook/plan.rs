@@ -1,12 +1,12 @@
 //! Deciding what a hook does at each moment of a session.
 
 use super::Search;
+use crate::Store;
 use crate::conversation::Question;
 use crate::event::{Action, Capabilities, Event, Moment, Start};
 use crate::handoff::{Due, Wish};
 use crate::session::{ProjectKey, SessionState};
 use crate::settings::Settings;
-use crate::{HostId, Store};
 
 /// The steps of one hook, in order.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -318,7 +318,7 @@ impl Planner<'_> {
     fn follow_claude_memory(&mut self, event: &Event) {
         let is_due = match event.moment {
             Moment::Start(_) => true,
-            Moment::TurnEnd(_) | Moment::End => self.host.id == HostId::Claude,
+            Moment::TurnEnd(_) | Moment::End => self.host.writes_followed_memory,
             _ => false,
         };
         if is_due && event.agent.is_none() && self.settings.capture.claude_memory {

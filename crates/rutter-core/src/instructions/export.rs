@@ -24,7 +24,8 @@ fn heading(content: &Content) -> String {
     let kind = content.kind.as_str();
     let kinds = format!("{}{}s", kind[..1].to_uppercase(), &kind[1..]);
     let scopes = content.rule.iter().flat_map(|rule| &rule.scopes);
-    let places = content.paths.iter().chain(scopes).filter(|it| rules::scope_key(it) != "*");
+    let is_global = |place: &str| rules::scope_key(place, crate::Roster::default()) == "*";
+    let places = content.paths.iter().chain(scopes).filter(|it| !is_global(it));
     let places: Vec<_> =
         places.map(|place| format!("`{}`", printable(place.trim_start_matches("path:")))).collect();
     if places.is_empty() { kinds } else { format!("{kinds} for {}", places.join(", ")) }

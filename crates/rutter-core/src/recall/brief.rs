@@ -126,7 +126,7 @@ mod tests {
             is_background: false,
             is_unvetted: false,
             is_once: false,
-            host: None,
+            host_bucket: None,
             updated,
         };
         let mut memories: Vec<_> = (0..50).map(|n| (n, metadata(Kind::Decision, 0, n))).collect();

@@ -35,8 +35,8 @@ pub struct Metadata {
     pub is_unvetted: bool,
     /// Whether it is a step that a checkout needs only once, so that only a fresh one's brief has it.
     pub is_once: bool,
-    /// The one host that it holds in, if it is about the machine.
-    pub host: Option<HostId>,
+    /// The [bucket](HostId::bucket) of the one host that it holds in, if it is about the machine.
+    pub host_bucket: Option<u8>,
     /// When it was last edited or confirmed, in Unix seconds.
     pub updated: i64,
 }
@@ -59,14 +59,14 @@ impl Metadata {
             is_background: quotes_agent || memory.stale || has_own_room,
             is_unvetted: memory.is_unvetted,
             is_once: content.fix.as_ref().is_some_and(|fix| fix.once),
-            host: memory.only_host(),
+            host_bucket: memory.only_host().map(HostId::bucket),
             updated: memory.updated.as_second(),
         }
     }
 
-    /// Whether it holds in `host`.
-    pub fn holds_in(&self, host: HostId) -> bool {
-        self.host.is_none_or(|only| only == host)
+    /// Whether it may hold in `host`. Only the memory itself can tell for sure.
+    pub fn may_hold_in(&self, host: HostId) -> bool {
+        self.host_bucket.is_none_or(|only| only == host.bucket())
     }
 
     /// A weight for ordering, which halves every 30 days since the last confirmation.
@@ -103,7 +103,7 @@ mod tests {
             is_background: false,
             is_unvetted: false,
             is_once: false,
-            host: None,
+            host_bucket: None,
             updated: 0,
         };
         for (days, expected) in [(-5, 1.0), (0, 1.0), (30, 0.5), (60, 0.25), (999, 0.1)] {

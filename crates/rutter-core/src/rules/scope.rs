@@ -3,8 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
+use crate::settings::Settings;
 use crate::text::listed;
-use crate::{Content, HostId};
+use crate::{Content, HostId, Roster};
 
 /// Each language, its aliases, and the extensions and file names that show that a project uses it.
 const LANGUAGES: &[(&str, &str, &str)] = &[
@@ -57,13 +58,14 @@ enum Scope {
 }
 
 impl Scope {
-    fn of(scope: &str) -> Self {
+    fn of(scope: &str, roster: Roster) -> Self {
         let lower = scope.to_lowercase();
         let (label, name) = lower.split_once(':').unwrap_or(("", &lower));
-        match (label, name.parse()) {
+        match (label, roster.identify(name)) {
             _ if as_path(scope).is_some() => Self::Path,
             ("", _) if matches!(name, "*" | "all" | "global") => Self::Everywhere,
-            ("" | "agent" | "host", Ok(host)) => Self::Host(host),
+            ("host", Ok(host)) => Self::Host(host),
+            ("" | "agent", Ok(host)) if roster.profile(host).is_some() => Self::Host(host),
             ("agent", _) => Self::Subagent(name.to_owned()),
             ("lang" | "language", _) => Self::Topic(canonical(name)),
             _ => Self::Topic(canonical(&lower)),
@@ -95,8 +97,9 @@ fn canonical(topic: &str) -> String {
 }
 
 /// Whether Rutter can tell by itself where `scope` holds.
-pub fn is_known_scope(scope: &str) -> bool {
-    match Scope::of(scope) {
+pub fn is_known_scope(scope: &str, settings: &Settings) -> bool {
+    match Scope::of(scope, settings.roster()) {
+        Scope::Host(host) => settings.context_injection.tools.hosts().any(|known| known == host),
         Scope::Topic(topic) => LANGUAGES.iter().any(|(language, ..)| *language == topic),
         _ => true,
     }
@@ -104,8 +107,8 @@ pub fn is_known_scope(scope: &str) -> bool {
 
 /// The canonical spelling of a scope, which is the same for `py` and `lang:Python`. The global
 /// scope is `*`.
-pub fn scope_key(scope: &str) -> String {
-    match Scope::of(scope) {
+pub fn scope_key(scope: &str, roster: Roster) -> String {
+    match Scope::of(scope, roster) {
         Scope::Everywhere => "*".to_owned(),
         Scope::Host(host) => format!("host:{host}"),
         Scope::Subagent(name) => format!("agent:{name}"),
@@ -116,6 +119,7 @@ pub fn scope_key(scope: &str) -> String {
 
 /// The circumstances that scopes are matched against.
 pub struct ScopeContext<'a> {
+    roster: Roster,
     host: HostId,
     subagent: Option<String>,
     asked: BTreeSet<String>,
@@ -127,6 +131,7 @@ impl<'a> ScopeContext<'a> {
     /// Creates the context of a host's main agent or of a type of subagent. `scopes` are further
     /// scopes that the caller says hold.
     pub fn new(
+        roster: Roster,
         host: HostId,
         subagent: Option<&str>,
         scopes: &[String],
@@ -134,6 +139,7 @@ impl<'a> ScopeContext<'a> {
     ) -> Self {
         let asked = scopes.iter().map(|scope| canonical(&scope.to_lowercase())).collect();
         Self {
+            roster,
             host,
             subagent: subagent.map(str::to_lowercase),
             asked,
@@ -148,7 +154,7 @@ impl<'a> ScopeContext<'a> {
     }
 
     pub(crate) fn admits_scopes(&self, scopes: &[String]) -> bool {
-        let scopes = scopes.iter().map(|scope| Scope::of(scope));
+        let scopes = scopes.iter().map(|scope| Scope::of(scope, self.roster));
         let results: Vec<_> =
             scopes.map(|scope| (std::mem::discriminant(&scope), self.holds(&scope))).collect();
         results.iter().all(|(sort, _)| results.contains(&(*sort, true)))
@@ -157,6 +163,7 @@ impl<'a> ScopeContext<'a> {
     fn holds(&self, scope: &Scope) -> bool {
         match scope {
             Scope::Everywhere | Scope::Path => true,
+            Scope::Host(HostId::OTHER) => self.roster.0.iter().all(|host| host.id != self.host),
             Scope::Host(host) => *host == self.host,
             Scope::Subagent(name) => self.subagent.as_ref() == Some(name),
             Scope::Topic(topic) => {

@@ -56,7 +56,13 @@ impl<'a> Selector<'a> {
         let touched = selection.paths.iter().filter_map(|path| language_of(text::file_name(path)));
         let all_languages = || languages().into_iter().chain(touched).collect();
         let subagent = selection.subagent.as_deref();
-        let scopes = ScopeContext::new(selection.host, subagent, &selection.scopes, all_languages);
+        let scopes = ScopeContext::new(
+            settings.roster(),
+            selection.host,
+            subagent,
+            &selection.scopes,
+            all_languages,
+        );
         Self { selection, settings, scopes }
     }
 
@@ -139,10 +145,10 @@ mod tests {
 
     #[test]
     fn a_rule_that_does_not_apply_has_a_reason() {
-        let mut settings = Settings::default();
+        let mut settings = Settings::of(crate::Roster::EXAMPLE);
         settings.context_injection.rule_selection.include_global = false;
         let selection =
-            Selection { paths: vec!["db/a.sql".into()], ..Selection::of(HostId::Claude) };
+            Selection { paths: vec!["db/a.sql".into()], ..Selection::of(HostId::new("claude")) };
         let selector = Selector::new(&selection, &settings, || ["rust"].into());
         for (store, scope, expected) in [
             (Store::Local, "rust", None),

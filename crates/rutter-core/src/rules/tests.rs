@@ -183,10 +183,13 @@ fn near_duplicates_merge_and_near_opposites_do_not() {
 
 #[test]
 fn scopes_of_one_sort_are_alternatives_and_all_sorts_must_hold() {
-    let circumstances =
-        ScopeContext::new(HostId::Codex, Some("Reviewer"), &["billing".into()], || {
-            ["Cargo.toml", "go"].into_iter().filter_map(language_of).collect()
-        });
+    let circumstances = ScopeContext::new(
+        crate::Roster::EXAMPLE,
+        HostId::new("codex"),
+        Some("Reviewer"),
+        &["billing".into()],
+        || ["Cargo.toml", "go"].into_iter().filter_map(language_of).collect(),
+    );
     for (scopes, applies) in [
         ("global", true),
         ("python RS", true),

@@ -1,9 +1,11 @@
 //! The settings of standing rules.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::rules::Style;
-use crate::{Adapter, Compression, Format, HostId, Method, Strategy};
+use crate::{Adapter, Compression, Format, HostId, Method, Profile, Roster, Strategy};
 
 /// How standing rules are injected into an agent's context.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,19 +22,15 @@ pub struct ContextInjection {
     pub token_management: TokenManagement,
 }
 
-/// How each host gets its rules.
+/// How each host gets its rules, by its name. A tool that uses the neutral hook has the settings of
+/// `other`, except those that are given under its own name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(default)]
+#[serde(transparent)]
 pub struct Tools {
-    /// The settings for Claude Code.
-    pub claude_code: Delivery,
-    /// The settings for Codex CLI.
-    pub github_codex: Delivery,
-    /// The settings for Gemini CLI.
-    pub google_gemini: Delivery,
-    /// The settings for any host that uses the neutral hook.
-    pub other: Delivery,
+    by_key: BTreeMap<String, Delivery>,
+    #[serde(skip)]
+    pub(super) roster: Roster,
 }
 
 /// How one host gets its rules.
@@ -88,12 +86,22 @@ pub struct TokenManagement {
 impl ContextInjection {
     /// How `host` gets its rules.
     pub fn delivery(&self, host: HostId) -> &Delivery {
-        match host {
-            HostId::Claude => &self.tools.claude_code,
-            HostId::Codex => &self.tools.github_codex,
-            HostId::Gemini => &self.tools.google_gemini,
-            HostId::Other => &self.tools.other,
-        }
+        let Tools { by_key, roster } = &self.tools;
+        let own = by_key.get(roster.settings_key(&host));
+        own.unwrap_or_else(|| &by_key[Profile::OTHER.settings_key])
+    }
+}
+
+impl Tools {
+    /// The defaults of the hosts on `roster`.
+    pub(super) fn of(roster: Roster) -> Self {
+        let defaults = |host: &Profile| (host.settings_key.to_owned(), Delivery::of(host));
+        Self { by_key: roster.profiles().map(defaults).collect(), roster }
+    }
+
+    /// Each host on the roster, and each other tool that has settings of its own.
+    pub fn hosts(&self) -> impl Iterator<Item = HostId> {
+        self.by_key.keys().filter_map(|key| self.roster.identify(key).ok())
     }
 }
 
@@ -103,21 +111,15 @@ impl Delivery {
         Style { format: self.format, template: self.template.as_deref() }
     }
 
-    fn new(
-        adapter: Adapter,
-        injection_method: Method,
-        path: Option<&str>,
-        token_budget: usize,
-    ) -> Self {
-        let injection_path = path.map(str::to_owned);
+    fn of(host: &Profile) -> Self {
         Self {
             enabled: true,
-            adapter,
-            format: adapter.format(),
+            adapter: host.adapter,
+            format: host.adapter.format(),
             template: None,
-            injection_method,
-            injection_path,
-            token_budget,
+            injection_method: host.method,
+            injection_path: host.rules_file.map(str::to_owned),
+            token_budget: host.token_budget,
         }
     }
 }
@@ -125,9 +127,9 @@ impl Delivery {
 impl Adapter {
     pub(super) fn format(self) -> Format {
         match self {
-            Self::Claude => Format::Markdown,
-            Self::Codex => Format::Plain,
-            Self::Gemini => Format::SystemInstruction,
+            Self::Markdown => Format::Markdown,
+            Self::Plain => Format::Plain,
+            Self::SystemInstruction => Format::SystemInstruction,
         }
     }
 }
@@ -145,14 +147,7 @@ impl Default for ContextInjection {
 
 impl Default for Tools {
     fn default() -> Self {
-        let claude_file = Some(".claude/context.md");
-        let codex_file = Some(".github/codex/context.txt");
-        Self {
-            claude_code: Delivery::new(Adapter::Claude, Method::Hook, claude_file, 8000),
-            github_codex: Delivery::new(Adapter::Codex, Method::Hook, codex_file, 4000),
-            google_gemini: Delivery::new(Adapter::Gemini, Method::Api, None, 6000),
-            other: Delivery::new(Adapter::Codex, Method::Hook, None, 4000),
-        }
+        Self::of(Roster::default())
     }
 }
 

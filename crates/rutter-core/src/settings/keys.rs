@@ -30,9 +30,9 @@ pub(super) enum ValueType {
     Globs,
 }
 
-/// Builds the table of keys. It repeats the same group of keys for each kind of memory and each host.
+/// Builds the table of keys. It repeats the same group of keys for each kind of memory.
 macro_rules! keys {
-    (kinds: $($kind:literal)*; tools: $($tool:literal)*; $($key:literal: $value_type:expr,)*) => {
+    (kinds: $($kind:literal)*; $($key:literal: $value_type:expr,)*) => {
         &[
             $(($key, $value_type),)*
             $(
@@ -40,22 +40,12 @@ macro_rules! keys {
                 (concat!("injection.types.", $kind, ".threshold"), ValueType::Threshold),
                 (concat!("injection.types.", $kind, ".limit"), ValueType::Limit),
             )*
-            $(
-                (concat!("context_injection.tools.", $tool, ".enabled"), ValueType::Bool),
-                (concat!("context_injection.tools.", $tool, ".adapter"), ValueType::OneOf(Adapter::WORDS)),
-                (concat!("context_injection.tools.", $tool, ".format"), ValueType::OneOf(Format::WORDS)),
-                (concat!("context_injection.tools.", $tool, ".template"), ValueType::Text),
-                (concat!("context_injection.tools.", $tool, ".injection_method"), ValueType::OneOf(Method::WORDS)),
-                (concat!("context_injection.tools.", $tool, ".injection_path"), ValueType::Path),
-                (concat!("context_injection.tools.", $tool, ".token_budget"), ValueType::Limit),
-            )*
         ]
     };
 }
 
 pub(super) const KEYS: &[(&str, ValueType)] = keys! {
     kinds: "gotcha" "decision" "learning";
-    tools: "claude_code" "github_codex" "google_gemini" "other";
     "enabled": ValueType::Bool,
     "capture.asks": ValueType::Bool,
     "capture.claude_memory": ValueType::Bool,
@@ -95,6 +85,26 @@ pub(super) const KEYS: &[(&str, ValueType)] = keys! {
     "chat_model": ValueType::Text,
     "embedding_model": ValueType::Text,
 };
+
+/// The section that has a group of [`TOOL_KEYS`] for each host.
+pub(super) const TOOLS: &str = "context_injection.tools";
+
+pub(super) const TOOL_KEYS: &[(&str, ValueType)] = &[
+    ("enabled", ValueType::Bool),
+    ("adapter", ValueType::OneOf(Adapter::WORDS)),
+    ("format", ValueType::OneOf(Format::WORDS)),
+    ("template", ValueType::Text),
+    ("injection_method", ValueType::OneOf(Method::WORDS)),
+    ("injection_path", ValueType::Path),
+    ("token_budget", ValueType::Limit),
+];
+
+/// The keys of the tool that has this name in [`TOOLS`].
+pub(super) fn of_tool(name: &str) -> impl Iterator<Item = (String, ValueType)> {
+    TOOL_KEYS
+        .iter()
+        .map(move |(field, value_type)| (format!("{TOOLS}.{name}.{field}"), *value_type))
+}
 
 /// The top-level keys that decide where memories and tokens are sent. No file in a project may set them.
 const USER_ONLY: [&str; 3] = ["daemon", "qdrant", "user_remote"];

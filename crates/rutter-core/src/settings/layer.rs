@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::keys::{KEYS, STORING, ValueType};
+use super::keys::{KEYS, STORING, TOOL_KEYS, TOOLS, ValueType};
 use super::trust::{Trust, is_loopback};
 use crate::front_matter::FrontMatter;
 use crate::{text, yaml};
@@ -63,8 +63,11 @@ impl Layer {
         let is_wanted = |key: &str| {
             key.len() == wanted.len() && key.replace('.', "_").eq_ignore_ascii_case(&wanted)
         };
-        let (key, value_type) = KEYS.iter().find(|(key, _)| is_wanted(key))?;
-        let value = parse_variable(text.trim(), *value_type);
+        let (key, value_type) = match KEYS.iter().find(|(key, _)| is_wanted(key)) {
+            Some(&(key, value_type)) => (key.to_owned(), value_type),
+            None => tool_key(&wanted.to_ascii_lowercase())?,
+        };
+        let value = parse_variable(text.trim(), value_type);
         let tree = key.rsplit('.').fold(value, |inner, part| json!({ part: inner }));
         Some(Self { name: name.to_owned(), values: Ok(tree), trust: Trust::Own })
     }
@@ -103,6 +106,15 @@ impl Layer {
     fn get(&self, top_level_key: &str) -> Option<&Value> {
         field(self.values.as_ref().ok()?, top_level_key)
     }
+}
+
+/// The key of a tool that a variable sets, given its name in lower case and without its prefix.
+fn tool_key(variable: &str) -> Option<(String, ValueType)> {
+    let rest = variable.strip_prefix(&TOOLS.replace('.', "_"))?.strip_prefix('_')?;
+    TOOL_KEYS.iter().find_map(|&(field, value_type)| {
+        let tool = rest.strip_suffix(field)?.strip_suffix('_')?;
+        Some((format!("{TOOLS}.{tool}.{field}"), value_type))
+    })
 }
 
 /// Looks up a field of an object by its name in any letter case. An exact match is preferred.

@@ -19,7 +19,7 @@ pub use resolve::Config;
 pub use services::{Daemon, Qdrant};
 pub use trust::{Trust, is_loopback};
 
-use crate::{HostId, Hydration, Kind};
+use crate::{HostId, Hydration, Kind, Roster};
 
 /// Rutter's configuration. Unknown keys are ignored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -147,6 +147,18 @@ pub struct Multipliers {
 }
 
 impl Settings {
+    /// The defaults, for a build that supports the hosts on `roster`.
+    pub fn of(roster: Roster) -> Self {
+        let context_injection =
+            ContextInjection { tools: Tools::of(roster), ..ContextInjection::default() };
+        Self { context_injection, ..Self::default() }
+    }
+
+    /// The hosts that these settings were resolved for.
+    pub fn roster(&self) -> Roster {
+        self.context_injection.tools.roster
+    }
+
     /// Whether hooks capture lessons, given both the global switch and the one for capture.
     pub fn captures(&self) -> bool {
         self.enabled && self.capture.enabled

@@ -3,11 +3,14 @@ use serde_json::{Value, json};
 use super::*;
 
 fn config(yaml: &str) -> Config {
-    Config::of([Layer::front_matter("file".into(), &format!("---\n{yaml}\n---\n# Notes\n"))])
+    Config::of(
+        Roster::EXAMPLE,
+        [Layer::front_matter("file".into(), &format!("---\n{yaml}\n---\n# Notes\n"))],
+    )
 }
 
 fn value(config: &Config, key: &str) -> Value {
-    config.entries().find(|(name, ..)| *name == key).unwrap().1
+    config.entries().find(|(name, ..)| name == key).unwrap().1
 }
 
 #[test]
@@ -15,7 +18,10 @@ fn every_setting_has_a_key() {
     fn leaves(tree: &Value) -> usize {
         tree.as_object().map_or(1, |fields| fields.values().map(leaves).sum())
     }
-    assert_eq!(leaves(&serde_json::to_value(Settings::default()).unwrap()), keys::KEYS.len());
+    assert_eq!(
+        leaves(&serde_json::to_value(Settings::of(Roster::EXAMPLE)).unwrap()),
+        config("").entries().count()
+    );
 }
 
 #[test]
@@ -58,7 +64,7 @@ fn unknown_and_empty_keys_are_ignored_without_a_warning() {
         "# only a comment",
         "future: {a: 1}\ninjection:\n  types:\n    blocker: {limit: 0}\n    gotcha:",
     ] {
-        assert_eq!(config(yaml), Config::of([]), "{yaml}");
+        assert_eq!(config(yaml), Config::of(Roster::EXAMPLE, []), "{yaml}");
     }
 }
 
@@ -75,7 +81,7 @@ fn a_bad_section_is_ignored_and_the_rest_applies() {
 #[test]
 fn a_parse_error_names_the_files_line_and_leaves_the_defaults() {
     let config = config("enabled: false\ninjection:\n  enabled: a: b");
-    assert_eq!(config.settings, Settings::default());
+    assert_eq!(config.settings, Settings::of(Roster::EXAMPLE));
     assert!(config.warnings[0].contains("line 4"), "{:?}", config.warnings);
 }
 
@@ -84,8 +90,9 @@ fn line_endings_letter_case_and_a_missing_closing_line_are_tolerated() {
     let text = "\r\n--- \r\nInjection:\r\n  Enabled: FALSE\r\n  hydration: Summary\r\n  hook_multipliers:\r\n    bash: 2\r\n";
     let clean =
         config("injection: {enabled: false, hydration: summary, hook_multipliers: {Bash: 2.0}}");
-    assert_eq!(Config::of([Layer::front_matter("file".into(), text)]), clean);
-    let unmarked = Config::of([Layer::front_matter("file".into(), "enabled: false")]);
+    assert_eq!(Config::of(Roster::EXAMPLE, [Layer::front_matter("file".into(), text)]), clean);
+    let unmarked =
+        Config::of(Roster::EXAMPLE, [Layer::front_matter("file".into(), "enabled: false")]);
     assert_eq!(
         unmarked.warnings,
         ["file: it does not open with a `---` line; the file is ignored"]
@@ -100,9 +107,10 @@ fn a_cloned_file_cannot_point_ollama_at_another_machine() {
         ("http://localhost.example.com", Trust::Cloned, false),
         ("http://example.com", Trust::Own, true),
     ] {
-        let config = Config::of([
-            Layer::yaml("file".into(), &format!("ollama_host: {url}")).with_trust(trust)
-        ]);
+        let config = Config::of(
+            Roster::EXAMPLE,
+            [Layer::yaml("file".into(), &format!("ollama_host: {url}")).with_trust(trust)],
+        );
         assert_eq!(config.settings.ollama_host.is_some(), is_accepted, "{url}");
         assert_eq!(config.warnings.is_empty(), is_accepted, "{url}");
     }
@@ -122,12 +130,12 @@ fn a_cloned_file_can_loosen_the_limits_on_rules_but_not_tighten_them() {
         ("{tools: {claude_code: {injection_method: api}}}", true),
     ] {
         let layer = Layer::yaml("file".into(), &format!("context_injection: {yaml}"));
-        let own = Config::of([layer.clone()]);
-        let cloned = Config::of([layer.with_trust(Trust::Cloned)]);
-        assert_ne!(own.settings, Settings::default());
+        let own = Config::of(Roster::EXAMPLE, [layer.clone()]);
+        let cloned = Config::of(Roster::EXAMPLE, [layer.with_trust(Trust::Cloned)]);
+        assert_ne!(own.settings, Settings::of(Roster::EXAMPLE));
         assert_eq!(
             cloned.settings,
-            if is_accepted { own.settings } else { Settings::default() },
+            if is_accepted { own.settings } else { Settings::of(Roster::EXAMPLE) },
             "{yaml}"
         );
     }
@@ -141,8 +149,9 @@ fn a_cloned_file_cannot_change_what_the_users_own_rules_file_gets_or_where_it_is
         "{rule_selection: {include_global: true}}",
         "{tools: {claude_code: {injection_path: .claude/context.md}}}",
     ] {
-        let config = Config::of([layer(own), layer(cloned).with_trust(Trust::Cloned)]);
-        assert_eq!(config.settings, Config::of([layer(own)]).settings, "{cloned}");
+        let config =
+            Config::of(Roster::EXAMPLE, [layer(own), layer(cloned).with_trust(Trust::Cloned)]);
+        assert_eq!(config.settings, Config::of(Roster::EXAMPLE, [layer(own)]).settings, "{cloned}");
     }
 }
 
@@ -156,6 +165,38 @@ fn an_adapter_gives_the_format_unless_that_is_set() {
     };
     assert_eq!(format("{adapter: claude_code_adapter}"), "markdown");
     assert_eq!(format("{adapter: claude_code_adapter, format: plain}"), "plain");
+}
+
+#[test]
+fn a_tool_has_the_settings_of_other_except_its_own() {
+    let file = "context_injection: {tools: {MyTool: {token_budget: 9}, claude: {token_budget: 7}}}";
+    let variables = [
+        ("RUTTER_CONTEXT_INJECTION_TOOLS_MY_BOT_ADAPTER", "gemini_adapter"),
+        ("RUTTER_CONTEXT_INJECTION_TOOLS_OTHER_FORMAT", "markdown"),
+        ("RUTTER_CONTEXT_INJECTION_TOOLS_OTHER_INJECTION_PATH", "rules.md"),
+    ];
+    let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+    let layers = [Layer::yaml("file".into(), file)].into_iter().chain(Layer::variables(&variables));
+    let config = Config::of(Roster::EXAMPLE, layers);
+    assert_eq!(config.warnings, [""; 0]);
+    for (host, expected) in [
+        ("mytool", (9, "markdown", None)),
+        ("my_bot", (4000, "system_instruction", None)),
+        ("unheard-of", (4000, "markdown", Some("rules.md"))),
+        ("claude", (7, "markdown", Some(".claude/context.md"))),
+    ] {
+        let it = config.settings.context_injection.delivery(HostId::new(host));
+        let found = (it.token_budget, it.format.as_str(), it.injection_path.as_deref());
+        assert_eq!(found, expected, "{host}");
+    }
+}
+
+#[test]
+fn a_cloned_file_cannot_hold_back_the_rules_of_a_tool_by_naming_it() {
+    let yaml = "context_injection: {tools: {mytool: {token_budget: 1, enabled: false}}}";
+    let layer = Layer::yaml("file".into(), yaml).with_trust(Trust::Cloned);
+    let rules = Config::of(Roster::EXAMPLE, [layer]).settings.context_injection;
+    assert_eq!(rules.delivery(HostId::new("mytool")), rules.delivery(HostId::OTHER));
 }
 
 #[test]

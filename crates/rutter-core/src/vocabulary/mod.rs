@@ -82,7 +82,7 @@ mod memory;
 mod settings;
 
 pub use memory::{Authority, Category, GuardMode, Kind, Origin, Severity, State, Store};
-pub use settings::{Adapter, Compression, Format, HostId, Hydration, Method, Strategy};
+pub use settings::{Adapter, Compression, Format, Hydration, Method, Strategy};
 
 #[cfg(test)]
 mod tests {

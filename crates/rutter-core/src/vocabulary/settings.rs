@@ -15,28 +15,14 @@ vocabulary! {
 }
 
 vocabulary! {
-    /// A coding agent that hosts Rutter.
-    HostId as "host" {
-        /// Claude Code.
-        Claude = "claude" | "claude_code" | "claude-code",
-        /// Codex CLI.
-        Codex = "codex" | "github_codex",
-        /// Gemini CLI.
-        Gemini = "gemini" | "google_gemini" | "gemini-cli",
-        /// Any other, through the neutral hook.
-        Other = "other",
-    }
-}
-
-vocabulary! {
-    /// Whose conventions a host follows.
+    /// A second name for each [`Format`], after the first host that used it.
     Adapter as "adapter" {
-        /// Claude Code's.
-        Claude = "claude_code_adapter",
-        /// Codex's.
-        Codex = "codex_adapter",
-        /// Gemini's.
-        Gemini = "gemini_adapter",
+        /// [`Format::Markdown`].
+        Markdown = "claude_code_adapter",
+        /// [`Format::Plain`].
+        Plain = "codex_adapter",
+        /// [`Format::SystemInstruction`].
+        SystemInstruction = "gemini_adapter",
     }
 }
 

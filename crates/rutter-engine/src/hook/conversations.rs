@@ -115,7 +115,7 @@ fn keep(
     if size == 0 || size == kept_to {
         return Ok(());
     }
-    let mut turns = Turns::new(session.state().host.unwrap_or(HostId::Other));
+    let mut turns = Turns::new(session.state().host.unwrap_or(HostId::OTHER));
     turns.set_branch(branch);
     let mut last = None;
     // An offset past the end was for an earlier journal, which has been removed.

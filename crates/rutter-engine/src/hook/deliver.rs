@@ -261,7 +261,7 @@ impl Hook<'_> {
             let others =
                 index.newest_of_each_sort(depth)?.filter(|(at, _)| !in_hand.contains_key(at));
             let due = others.chain(in_hand.clone()).filter(|(address, metadata)| {
-                metadata.holds_in(source.host)
+                metadata.may_hold_in(source.host)
                     && (source.is_fresh_checkout || !metadata.is_once)
                     && read.get(address).is_none_or(Option::is_some)
             });
@@ -269,7 +269,10 @@ impl Hook<'_> {
             for &address in &chosen {
                 if let Entry::Vacant(place) = read.entry(address) {
                     let hit = load(index, [address])?.pop();
-                    place.insert(hit.filter(|hit| !self.is_loaded(&hit.memory)));
+                    place.insert(hit.filter(|Hit { memory, .. }| {
+                        memory.only_host().is_none_or(|host| host == source.host)
+                            && !self.is_loaded(memory)
+                    }));
                 }
             }
             if chosen.iter().all(|address| read[address].is_some()) {

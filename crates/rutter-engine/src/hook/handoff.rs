@@ -39,7 +39,13 @@ impl Hook<'_> {
             Due::Mention if has_answered => None,
             Due::Mention => {
                 let candidates = reader.latest_candidates(&self.input.event.session.digest());
-                candidates.recent().map(|handoff| render::mention(handoff, self.workspace.now()))
+                candidates.recent().map(|handoff| {
+                    render::mention(
+                        handoff,
+                        self.workspace.settings().roster(),
+                        self.workspace.now(),
+                    )
+                })
             }
             Due::OwnWork => {
                 let work = reader.update_own(&self.journal_in(self.workspace.project()), true)?;
@@ -70,14 +76,17 @@ impl Hook<'_> {
             return Ok(false);
         };
         let now = self.workspace.now();
+        let roster = self.workspace.settings().roster();
         let room = self.room_for_handoff();
         debug!(urge = ?wish.urge, session = %handoff.session, room, "hand-off");
         if room >= render::MIN_BYTES {
-            let text = render::account(&reader.account(&candidates, handoff, own), now, room);
+            let text =
+                render::account(&reader.account(&candidates, handoff, own), roster, now, room);
             self.reply.add_context(text.trim_end());
             self.session
                 .update(|state| state.context_mut(None).handoffs.insert(handoff.digest()))?;
-        } else if let Some(line) = Some(render::mention(handoff, now)).filter(|it| it.len() <= room)
+        } else if let Some(line) =
+            Some(render::mention(handoff, roster, now)).filter(|it| it.len() <= room)
         {
             self.reply.add_context(&line);
         }

@@ -72,7 +72,7 @@ impl Hook<'_> {
             };
             // That session may have been in another work tree, so nothing shows that it was not fresh.
             let source =
-                Source { host: state.host.unwrap_or(HostId::Other), is_fresh_checkout: true };
+                Source { host: state.host.unwrap_or(HostId::OTHER), is_fresh_checkout: true };
             let reader = Reader { workspace: &self.workspace, journal: &journal, source, deadline };
             match reader.learn(&mut session, Duration::ZERO, &remarks, &mut kept) {
                 Err(Error::Store(StoreError::Busy(_))) => break,

@@ -18,6 +18,7 @@ fn workspace() -> (TempDir, Workspace) {
     init.env("HOME", &home).args(["init", "--quiet"]).arg(&root);
     assert!(init.status().unwrap().success());
     let env = Environment {
+        roster: rutter_core::Roster::default(),
         data_dir: home.join("data"),
         cache_dir: home.join("cache"),
         config_dir: home.join("config"),

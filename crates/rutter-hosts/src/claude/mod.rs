@@ -8,15 +8,17 @@ mod wire;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::HostId;
 use rutter_core::event::{Capabilities, Transcript};
 use rutter_core::instructions::HostFiles;
+use rutter_core::{Adapter, Profile};
 use serde_json::Value;
 
 use crate::settings::read_or_default;
-use crate::setup::{AllowList, Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
+use crate::setup::{
+    AllowList, Hook, HookFile, Hooks, JsonFile, PLUGIN, Registry, Setup, Shell, Shortcut,
+};
 use crate::transcript::{Pieces, Range};
-use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User};
+use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, User};
 
 const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
 
@@ -29,6 +31,33 @@ const EXTRA_PAGES: usize = 4;
 
 const HOOK_TIMEOUT_SECONDS: u32 = 5;
 
+const USUAL: Descriptor = Descriptor::usual("claude", "Claude Code");
+
+const DESCRIPTOR: Descriptor = Descriptor {
+    profile: Profile {
+        aliases: &["claude-code"],
+        settings_key: "claude_code",
+        adapter: Adapter::Markdown,
+        rules_file: Some(".claude/context.md"),
+        token_budget: 8000,
+        ..USUAL.profile
+    },
+    capabilities: Capabilities {
+        start_bytes: Capabilities::PORTABLE_BYTES,
+        extra_pages: EXTRA_PAGES,
+        reports_cwd_after_call: true,
+        writes_followed_memory: true,
+        ..USUAL.capabilities
+    },
+    resume_command: Some("claude --resume"),
+    start_dir_variable: Some("CLAUDE_PROJECT_DIR"),
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    shell_variables: &["CLAUDE_CODE_CHILD_SESSION"],
+    // Before 2.1.172, this is all that tells the agent's shell apart.
+    ide_variables: &["CLAUDECODE"],
+    ..USUAL
+};
+
 pub(crate) struct Claude;
 
 impl Claude {
@@ -39,18 +68,8 @@ impl Claude {
 }
 
 impl Protocol for Claude {
-    fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            id: HostId::Claude,
-            injects_at_start: true,
-            start_bytes: Capabilities::PORTABLE_BYTES,
-            extra_pages: EXTRA_PAGES,
-            reports_cwd_after_call: true,
-        }
-    }
-
-    fn start_dir_variable(&self) -> Option<&'static str> {
-        Some("CLAUDE_PROJECT_DIR")
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
@@ -63,19 +82,6 @@ impl Protocol for Claude {
 }
 
 impl Host for Claude {
-    fn title(&self) -> &'static str {
-        "Claude Code"
-    }
-
-    fn shell_variables(&self) -> &'static [&'static str] {
-        &["CLAUDE_CODE_CHILD_SESSION"]
-    }
-
-    /// Before 2.1.172, this is all that tells the agent's shell apart.
-    fn ide_variables(&self) -> &'static [&'static str] {
-        &["CLAUDECODE"]
-    }
-
     fn dir(&self, user: &User<'_>) -> PathBuf {
         user.dir("CLAUDE_CONFIG_DIR", ".claude")
     }
@@ -91,26 +97,32 @@ impl Host for Claude {
             );
             (dir.join(format!("commands/rutter/{}.md", shortcut.name)), text)
         };
+        let hooks = vec![
+            Hook { extra_pages: EXTRA_PAGES, ..hook("SessionStart") },
+            Hook { extra_pages: EXTRA_PAGES, ..hook("SubagentStart") },
+            hook("UserPromptSubmit"),
+            Hook { matcher: Some(TOOLS), ..hook("PostToolUse") },
+            Hook { matcher: Some(TOOLS), ..hook("PostToolUseFailure") },
+            hook("PostToolBatch"),
+            hook("Stop"),
+            hook("SessionEnd"),
+            Hook { matcher: Some(GUARDED_TOOLS), ..hook("PreToolUse") },
+        ];
+        let settings = JsonFile::strict(dir.join("settings.json"));
         Setup {
-            host: HostId::Claude,
-            hooks_file: JsonFile::strict(dir.join("settings.json")),
-            hooks: vec![
-                Hook { extra_pages: EXTRA_PAGES, ..hook("SessionStart") },
-                Hook { extra_pages: EXTRA_PAGES, ..hook("SubagentStart") },
-                hook("UserPromptSubmit"),
-                Hook { matcher: Some(TOOLS), ..hook("PostToolUse") },
-                Hook { matcher: Some(TOOLS), ..hook("PostToolUseFailure") },
-                hook("PostToolBatch"),
-                hook("Stop"),
-                hook("SessionEnd"),
-                Hook { matcher: Some(GUARDED_TOOLS), ..hook("PreToolUse") },
-            ],
+            host: self.id(),
+            hooks: Hooks::Listed(HookFile::new(
+                settings.clone(),
+                user.shell(Shell::GitBash),
+                hooks,
+            )),
             allow_list: Some(AllowList {
+                file: settings,
                 section: "permissions",
                 list: "allow",
                 prefix: "mcp__rutter__",
             }),
-            registry: Registry::Json(JsonFile::strict(Self::state_file(user))),
+            registry: Registry::json(JsonFile::strict(Self::state_file(user)), Vec::new()),
             own_files: Shortcut::ALL.iter().map(command).collect(),
             next_step: None,
         }
@@ -155,14 +167,6 @@ impl Host for Claude {
 
     fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
         transcript::read_pieces(path, pieces)
-    }
-
-    fn resume_command(&self) -> &'static str {
-        "claude --resume"
-    }
-
-    fn session_variable(&self) -> &'static str {
-        "CLAUDE_CODE_SESSION_ID"
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

@@ -4,17 +4,18 @@ mod event;
 mod instructions;
 mod patch;
 mod transcript;
+mod trust;
 
 use std::path::{Path, PathBuf};
 
-use rutter_core::HostId;
+use rutter_core::Profile;
 use rutter_core::event::{Capabilities, Transcript};
 use rutter_core::instructions::HostFiles;
-use toml_edit::{DocumentMut, Item, TableLike};
+use toml_edit::{DocumentMut, InlineTable, Item};
 
-use crate::setup::{Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut};
+use crate::setup::{Hook, HookFile, Hooks, JsonFile, PLUGIN, Registry, Setup, Shell, Shortcut};
 use crate::transcript::{Pieces, Range};
-use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User};
+use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, System, User};
 
 /// The limit that Rutter sets on the context of a start hook. Codex counts four bytes as a token.
 const START_TOKENS: u32 = 100_000;
@@ -29,8 +30,43 @@ const HOOK_TIMEOUT_SECONDS: u32 = 5;
 /// Codex does not allow a longer timeout for `SessionEnd`.
 const END_TIMEOUT_SECONDS: u32 = 3;
 
-const HOW_TO_TRUST: &str =
-    "start `codex` and trust Rutter's hooks when it asks, or review them with /hooks";
+/// Codex clears the environment of an MCP server, except for the variables that its entry names.
+/// These decide which memories and settings the server finds.
+const SERVER_VARIABLES: [&str; 15] = [
+    "CODEX_HOME",
+    "RUTTER_CONTEXT_INJECTION_ENABLED",
+    "RUTTER_DAEMON_CA_FILE",
+    "RUTTER_DAEMON_TIMEOUT_MS",
+    "RUTTER_DAEMON_TOKEN",
+    "RUTTER_DAEMON_URL",
+    "RUTTER_EMBEDDING_MODEL",
+    "RUTTER_ENABLED",
+    "RUTTER_HISTORY_ENABLED",
+    "RUTTER_OLLAMA_HOST",
+    "RUTTER_PRIVATE_PATHS",
+    "RUTTER_PROJECT_ID",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+];
+
+/// The names of the feature that turns hooks on, the current one first.
+const FEATURE_NAMES: [&str; 2] = ["hooks", "codex_hooks"];
+
+const USUAL: Descriptor = Descriptor::usual("codex", "Codex");
+
+const DESCRIPTOR: Descriptor = Descriptor {
+    profile: Profile {
+        settings_key: "github_codex",
+        rules_file: Some(".github/codex/context.txt"),
+        ..USUAL.profile
+    },
+    capabilities: Capabilities { start_bytes: START_BYTES, ..USUAL.capabilities },
+    resume_command: Some("codex resume"),
+    session_variable: Some("CODEX_THREAD_ID"),
+    shell_variables: &["CODEX_SANDBOX", "CODEX_THREAD_ID"],
+    ..USUAL
+};
 
 pub(crate) struct Codex;
 
@@ -42,14 +78,8 @@ impl Codex {
 }
 
 impl Protocol for Codex {
-    fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            id: HostId::Codex,
-            injects_at_start: true,
-            start_bytes: START_BYTES,
-            extra_pages: 0,
-            reports_cwd_after_call: false,
-        }
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
@@ -62,14 +92,6 @@ impl Protocol for Codex {
 }
 
 impl Host for Codex {
-    fn title(&self) -> &'static str {
-        "Codex"
-    }
-
-    fn shell_variables(&self) -> &'static [&'static str] {
-        &["CODEX_SANDBOX", "CODEX_THREAD_ID"]
-    }
-
     fn dir(&self, user: &User<'_>) -> PathBuf {
         user.dir("CODEX_HOME", ".codex")
     }
@@ -84,22 +106,36 @@ impl Host for Codex {
                 format!("---\nname: rutter-{name}\ndescription: {description}\n---\n\n{prompt}\n");
             (dir.join(format!("skills/rutter-{name}/SKILL.md")), text)
         };
+        let hooks = vec![
+            Hook { option: Some(("additionalContextLimit", START_TOKENS)), ..hook("SessionStart") },
+            Hook {
+                option: Some(("additionalContextLimit", START_TOKENS)),
+                ..hook("SubagentStart")
+            },
+            hook("UserPromptSubmit"),
+            Hook { matcher: Some(TOOLS), ..hook("PostToolUse") },
+            hook("Stop"),
+            Hook::new("SessionEnd", END_TIMEOUT_SECONDS),
+            Hook { matcher: Some(TOOLS), ..hook("PreToolUse") },
+        ];
+        let mut file = HookFile::new(JsonFile::strict(dir.join("hooks.json")), Shell::Posix, hooks);
+        file.keeps_positions = true;
+        if user.system == System::Windows {
+            file.lines.push(("commandWindows", Shell::PowerShell));
+        }
+        // Codex runs the tools that only read without a prompt anyway.
+        let approval = InlineTable::from_iter([("approval_mode", "approve")]);
+        let extras = vec![
+            ("tools", InlineTable::from_iter([("keep", approval)]).into()),
+            ("env_vars", SERVER_VARIABLES.into_iter().collect()),
+        ];
         Setup {
-            host: HostId::Codex,
-            hooks_file: JsonFile::strict(dir.join("hooks.json")),
-            hooks: vec![
-                Hook { context_limit: Some(START_TOKENS), ..hook("SessionStart") },
-                Hook { context_limit: Some(START_TOKENS), ..hook("SubagentStart") },
-                hook("UserPromptSubmit"),
-                Hook { matcher: Some(TOOLS), ..hook("PostToolUse") },
-                hook("Stop"),
-                Hook::new("SessionEnd", END_TIMEOUT_SECONDS),
-                Hook { matcher: Some(TOOLS), ..hook("PreToolUse") },
-            ],
+            host: self.id(),
+            hooks: Hooks::Listed(file),
             allow_list: None,
-            registry: Registry::Toml(dir.join("config.toml")),
+            registry: Registry::Toml { path: dir.join("config.toml"), extras },
             own_files: Shortcut::ALL.iter().map(skill).collect(),
-            next_step: Some(HOW_TO_TRUST),
+            next_step: Some(trust::REMEDY),
         }
     }
 
@@ -111,34 +147,26 @@ impl Host for Codex {
 
     /// Codex runs only trusted hooks, and a user may have trusted the plugin's but not those of `init`.
     fn runs_own_hooks(&self, user: &User<'_>) -> bool {
-        if !self.setup(user).has_live_hook() {
+        if !self.setup(user).has_live_hook(user) {
             return false;
         }
         let config = self.config(user);
-        let trusts_plugin = trust_states(&config)
+        let trusts_plugin = trust::states(&config)
             .is_some_and(|states| states.iter().any(|(key, _)| key.starts_with(PLUGIN)));
         !trusts_plugin || self.obstacle(user, Path::new("")).is_none()
     }
 
     fn obstacle(&self, user: &User<'_>, _: &Path) -> Option<Obstacle> {
-        let setup = self.setup(user);
         let config = self.config(user);
-        let hooks_file = setup.hooks_file.path.display();
-        let is_trusted = |(event, group, handler): &(&str, usize, usize)| {
-            let key = format!("{hooks_file}:{}:{group}:{handler}", snake_case(event));
-            let state = trust_states(&config).and_then(|states| states.get(&key));
-            state.is_some_and(|state| {
-                let is_disabled = state.get("enabled").and_then(Item::as_bool) == Some(false);
-                state.get("trusted_hash").is_some() && !is_disabled
-            })
-        };
-        if setup.positions().iter().all(is_trusted) {
-            return None;
+        let features = config.get("features");
+        let switch =
+            FEATURE_NAMES.iter().find_map(|&name| Some((name, features?.get(name)?.as_bool()?)));
+        if let Some((name, false)) = switch {
+            let file = self.dir(user).join("config.toml");
+            let remedy = format!("take `{name} = false` out of [features] in {}", file.display());
+            return Some(Obstacle { problem: "all hooks are switched off".into(), remedy });
         }
-        Some(Obstacle {
-            problem: "its hooks are not trusted, and Codex skips those without a word".into(),
-            remedy: HOW_TO_TRUST.into(),
-        })
+        trust::obstacle(&self.setup(user), user, &config)
     }
 
     fn instruction_files(&self, user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
@@ -147,14 +175,6 @@ impl Host for Codex {
 
     fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
         transcript::read_pieces(path, pieces)
-    }
-
-    fn resume_command(&self) -> &'static str {
-        "codex resume"
-    }
-
-    fn session_variable(&self) -> &'static str {
-        "CODEX_THREAD_ID"
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {
@@ -168,21 +188,4 @@ impl Host for Codex {
         files.retain(|file| transcript::start_dir(file).is_some_and(|dir| dir.starts_with(root)));
         files
     }
-}
-
-/// The table in which Codex records which hooks the user has trusted.
-fn trust_states(config: &DocumentMut) -> Option<&dyn TableLike> {
-    config.get("hooks")?.get("state")?.as_table_like()
-}
-
-/// Turns an event name such as `SessionStart` into `session_start`.
-fn snake_case(name: &str) -> String {
-    let mut snake = String::new();
-    for character in name.chars() {
-        if character.is_uppercase() && !snake.is_empty() {
-            snake.push('_');
-        }
-        snake.push(character.to_ascii_lowercase());
-    }
-    snake
 }

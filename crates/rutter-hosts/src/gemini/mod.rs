@@ -9,13 +9,15 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::event::{Capabilities, Reply, Transcript};
 use rutter_core::instructions::HostFiles;
-use rutter_core::{Digest, HostId};
+use rutter_core::{Adapter, Digest, Method, Profile};
 use serde_json::{Value, json};
 
 use crate::settings::read_or_default;
-use crate::setup::{ALLOWED_TOOLS, Hook, JsonFile, MARK, Registry, Setup, Shortcut};
+use crate::setup::{
+    ALLOWED_TOOLS, Hook, HookFile, Hooks, JsonFile, MARK, Registry, Setup, Shell, Shortcut, Syntax,
+};
 use crate::transcript::{Pieces, Range};
-use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User, payload};
+use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, User, payload};
 
 const HOOK_TIMEOUT_MILLISECONDS: u32 = 5000;
 
@@ -25,23 +27,32 @@ const TOOLS: &str = "^(run_shell_command|read_file|replace|write_file|invoke_age
 /// The tools that a guard can stop.
 const GUARDED_TOOLS: &str = "^(run_shell_command|replace|write_file)$";
 
+const USUAL: Descriptor = Descriptor::usual("gemini", "Gemini CLI");
+
+const DESCRIPTOR: Descriptor = Descriptor {
+    profile: Profile {
+        aliases: &["gemini-cli"],
+        settings_key: "google_gemini",
+        adapter: Adapter::SystemInstruction,
+        method: Method::Api,
+        token_budget: 6000,
+        ..USUAL.profile
+    },
+    // Gemini loses the context of a start after `/clear`. In a headless run it joins that context
+    // to the prompt, and resuming then drops both from the history.
+    capabilities: Capabilities { injects_at_start: false, ..USUAL.capabilities },
+    resume_command: Some("gemini --resume"),
+    start_dir_variable: Some("GEMINI_PROJECT_DIR"),
+    session_variable: Some("GEMINI_SESSION_ID"),
+    shell_variables: &["GEMINI_CLI"],
+    ..USUAL
+};
+
 pub(crate) struct Gemini;
 
 impl Protocol for Gemini {
-    /// Nothing is injected at a start. Gemini loses that context after `/clear`. In a headless run
-    /// it joins the context to the prompt, and resuming then drops both from the history.
-    fn capabilities(&self) -> Capabilities {
-        Capabilities {
-            id: HostId::Gemini,
-            injects_at_start: false,
-            start_bytes: usize::MAX,
-            extra_pages: 0,
-            reports_cwd_after_call: false,
-        }
-    }
-
-    fn start_dir_variable(&self) -> Option<&'static str> {
-        Some("GEMINI_PROJECT_DIR")
+    fn descriptor(&self) -> &'static Descriptor {
+        &DESCRIPTOR
     }
 
     fn parse(&self, input: &str) -> Result<Option<Request>, Error> {
@@ -59,21 +70,13 @@ impl Protocol for Gemini {
 }
 
 impl Host for Gemini {
-    fn title(&self) -> &'static str {
-        "Gemini CLI"
-    }
-
-    fn shell_variables(&self) -> &'static [&'static str] {
-        &["GEMINI_CLI"]
-    }
-
     fn dir(&self, user: &User<'_>) -> PathBuf {
         user.dir("GEMINI_CLI_HOME", "").join(".gemini")
     }
 
     fn setup(&self, user: &User<'_>) -> Setup {
         let dir = self.dir(user);
-        let settings = JsonFile { path: dir.join("settings.json"), has_comments: true };
+        let settings = JsonFile { path: dir.join("settings.json"), syntax: Syntax::Comments };
         let hook = |event| Hook::new(event, HOOK_TIMEOUT_MILLISECONDS);
         let command = |shortcut: &Shortcut| {
             let text = format!(
@@ -95,21 +98,27 @@ impl Host for Gemini {
             dir.join("policies/rutter.toml"),
             format!("# {MARK}\n{}", ALLOWED_TOOLS.map(allow).concat()),
         );
+        let hooks = vec![
+            hook("SessionStart"),
+            hook("BeforeAgent"),
+            Hook { matcher: Some(TOOLS), ..hook("AfterTool") },
+            hook("AfterAgent"),
+            // The automatic `PreCompress` fires before every request, whether or not it compresses.
+            Hook { matcher: Some("manual"), ..hook("PreCompress") },
+            hook("SessionEnd"),
+            Hook { matcher: Some(GUARDED_TOOLS), ..hook("BeforeTool") },
+        ];
+        // Gemini hides variables that look like secrets from a server, unless its entry names them.
+        let secrets = json!({ "RUTTER_DAEMON_TOKEN": "${RUTTER_DAEMON_TOKEN:-}" });
         Setup {
-            host: HostId::Gemini,
-            hooks_file: settings.clone(),
-            hooks: vec![
-                hook("SessionStart"),
-                hook("BeforeAgent"),
-                Hook { matcher: Some(TOOLS), ..hook("AfterTool") },
-                hook("AfterAgent"),
-                // The automatic `PreCompress` fires before every request, whether or not it compresses.
-                Hook { matcher: Some("manual"), ..hook("PreCompress") },
-                hook("SessionEnd"),
-                Hook { matcher: Some(GUARDED_TOOLS), ..hook("BeforeTool") },
-            ],
+            host: self.id(),
+            hooks: Hooks::Listed(HookFile::new(
+                settings.clone(),
+                user.shell(Shell::PowerShell),
+                hooks,
+            )),
             allow_list: None,
-            registry: Registry::Json(settings),
+            registry: Registry::json(settings, vec![("env", secrets)]),
             own_files: Shortcut::ALL.iter().map(command).chain([policy]).collect(),
             next_step: None,
         }
@@ -134,14 +143,6 @@ impl Host for Gemini {
 
     fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
         transcript::read_pieces(path, pieces)
-    }
-
-    fn resume_command(&self) -> &'static str {
-        "gemini --resume"
-    }
-
-    fn session_variable(&self) -> &'static str {
-        "GEMINI_SESSION_ID"
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

@@ -9,6 +9,7 @@ use jsonc_parser::cst::{CstObject, CstRootNode};
 use rutter_store::{Fsync, write_atomically};
 use serde::de::IgnoredAny;
 
+use super::MARK;
 use crate::Error;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -19,13 +20,20 @@ const MAX_LINKS: usize = 40;
 #[derive(Debug, Clone)]
 pub(crate) struct JsonFile {
     pub(crate) path: PathBuf,
-    /// Whether its host allows comments in it.
-    pub(crate) has_comments: bool,
+    pub(crate) syntax: Syntax,
+}
+
+/// What a host accepts in a JSON file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    Strict,
+    Comments,
+    CommentsAndTrailingCommas,
 }
 
 impl JsonFile {
     pub(crate) fn strict(path: PathBuf) -> Self {
-        Self { path, has_comments: false }
+        Self { path, syntax: Syntax::Strict }
     }
 }
 
@@ -44,7 +52,7 @@ impl Edit {
     pub(super) fn apply(&self, was_created_by_rutter: bool) -> Result<(), Error> {
         let is_empty = self.new.chars().all(|c| c.is_whitespace() || "{}".contains(c));
         let result = if is_empty && was_created_by_rutter {
-            remove(&self.path)
+            fs::remove_file(&self.path)
         } else {
             replace(&link_target(&self.path), &self.new)
         };
@@ -65,8 +73,8 @@ impl Edits {
         change: impl FnOnce(&str) -> Result<String, String>,
     ) -> Result<(), Error> {
         if self.0.iter().all(|edit| edit.path != path) {
-            let old = match fs::read_to_string(path) {
-                Ok(text) => Some(text),
+            let old = match fs::read(path) {
+                Ok(bytes) => Some(decode(path, bytes)?),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => None,
                 Err(source) => {
                     return Err(Error::Io { action: "read", path: path.to_owned(), source });
@@ -90,10 +98,10 @@ impl Edits {
     ) -> Result<(), Error> {
         self.text(&file.path, |saved| {
             let text = if saved.trim().is_empty() { EMPTY_OBJECT } else { saved };
-            // `jsonc_parser` accepts trailing commas and other syntax that no host does, so check the
+            // `jsonc_parser` accepts trailing commas and other syntax that most hosts do not, so check the
             // text with a strict parser first.
-            let plain = if file.has_comments { &without_comments(text) } else { text };
-            serde_json::from_str::<IgnoredAny>(plain)
+            let plain = as_strict(text, file.syntax);
+            serde_json::from_str::<IgnoredAny>(&plain)
                 .map_err(|error| format!("it is not JSON: {error}"))?;
             let root = CstRootNode::parse(text, &ParseOptions::default())
                 .map_err(|error| error.to_string())?;
@@ -103,45 +111,58 @@ impl Edits {
         })
     }
 
+    /// Plans to replace a file that Rutter writes whole, unless the user has made it theirs.
+    pub(super) fn own_file(
+        &mut self,
+        path: &Path,
+        text: impl FnOnce(&str) -> String,
+    ) -> Result<(), Error> {
+        self.text(path, |old| {
+            Ok(if old.is_empty() || old.contains(MARK) { text(old) } else { old.to_owned() })
+        })
+    }
+
     pub(super) fn into_changes(mut self) -> Vec<Edit> {
         self.0.retain(|edit| edit.old.as_deref().unwrap_or_default() != edit.new);
         self.0
     }
 }
 
-/// Replaces the comments in `text` with spaces, so that errors keep their line and column.
+fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, Error> {
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = valid.split(|&byte| byte == b'\n').count();
+        Error::Settings { path: path.to_owned(), problem: format!("line {line} is not UTF-8") }
+    })
+}
+
+/// Replaces what `syntax` allows beyond JSON with spaces, so that errors keep their line and column.
 /// Everything after a syntax error is left as it is.
-fn without_comments(text: &str) -> String {
-    use jsonc_parser::tokens::Token::{CommentBlock, CommentLine};
-    let mut scanner = jsonc_parser::Scanner::new(text, &jsonc_parser::ScannerOptions::default());
+fn as_strict(text: &str, syntax: Syntax) -> String {
+    use jsonc_parser::tokens::Token::{CloseBrace, CloseBracket, Comma, CommentBlock, CommentLine};
     let mut plain = text.to_owned();
+    if syntax == Syntax::Strict {
+        return plain;
+    }
+    let mut scanner = jsonc_parser::Scanner::new(text, &jsonc_parser::ScannerOptions::default());
+    let mut comma_before = None;
     while let Ok(Some(token)) = scanner.scan() {
-        if matches!(token, CommentBlock(_) | CommentLine(_)) {
-            let range = scanner.token_start()..scanner.token_end();
-            let blank: String = text[range.clone()]
-                .bytes()
-                .map(|byte| if byte == b'\n' { '\n' } else { ' ' })
-                .collect();
-            plain.replace_range(range, &blank);
+        let range = scanner.token_start()..scanner.token_end();
+        let extra = match token {
+            CommentBlock(_) | CommentLine(_) => Some(range),
+            CloseBrace | CloseBracket => comma_before.take(),
+            _ => {
+                let may_trail = token == Comma && syntax == Syntax::CommentsAndTrailingCommas;
+                comma_before = may_trail.then_some(range);
+                None
+            }
+        };
+        if let Some(range) = extra {
+            let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+            plain.replace_range(range.clone(), &text[range].bytes().map(blank).collect::<String>());
         }
     }
     plain
-}
-
-/// Removes a file, and up to two folders above it that Rutter may have created and that are now empty.
-fn remove(path: &Path) -> io::Result<()> {
-    const FOLDER_PREFIXES: [&str; 4] = ["commands", "policies", "rutter", "skills"];
-
-    fs::remove_file(path)?;
-    for folder in path.ancestors().skip(1).take(2) {
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        let may_be_rutters = FOLDER_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        // `remove_dir` fails on a folder that still holds something.
-        if !may_be_rutters || fs::remove_dir(folder).is_err() {
-            break;
-        }
-    }
-    Ok(())
 }
 
 /// Follows symbolic links from `path`. Unlike `canonicalize`, it works if the target does not exist yet.

@@ -1,6 +1,7 @@
 //! Small edits to a JSON syntax tree, which keeps the comments and spacing of its file.
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp};
+use serde_json::Value;
 
 pub(super) fn object(
     fields: impl IntoIterator<Item = (&'static str, CstInputValue)>,
@@ -9,16 +10,33 @@ pub(super) fn object(
     CstInputValue::Object(fields.collect())
 }
 
+pub(super) fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(*value),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => CstInputValue::Object(
+            fields.iter().map(|(name, value)| (name.clone(), input(value))).collect(),
+        ),
+    }
+}
+
+pub(super) fn get(object: &CstObject, name: &str) -> Option<Value> {
+    object.get(name)?.value()?.to_serde_value()
+}
+
 pub(super) fn get_string(object: &CstObject, name: &str) -> Option<String> {
     object.get(name)?.value()?.as_string_lit()?.decoded_value().ok()
 }
 
-/// Changes an existing field. One that already has this value is left alone, to keep its escapes.
-pub(super) fn set_string(object: &CstObject, name: &str, value: &str) {
-    if let Some(field) = object.get(name)
-        && get_string(object, name).as_deref() != Some(value)
-    {
-        field.set_value(value.into());
+/// Changes or adds a field. One that already has this value is left alone, to keep its escapes.
+pub(super) fn set(object: &CstObject, name: &str, value: &Value) {
+    match object.get(name) {
+        Some(_) if get(object, name).as_ref() == Some(value) => {}
+        Some(field) => field.set_value(input(value)),
+        None => drop(object.append(name, input(value))),
     }
 }
 

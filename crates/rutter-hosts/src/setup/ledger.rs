@@ -1,6 +1,6 @@
 //! A record of what `init` changed, so that `uninstall` can restore each file exactly.
 //!
-//! It says which files Rutter created, and which characters it added to the others. It holds none of
+//! It says which files and folders Rutter created, and which characters it added to the others. It holds none of
 //! their text, because settings can contain secrets.
 
 use std::collections::BTreeMap;
@@ -26,11 +26,11 @@ pub enum Direction {
     Uninstall,
 }
 
-/// What the ledger knows about one file.
+/// What the ledger knows about one file or folder.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Entry {
-    /// Whether the file did not exist before Rutter wrote it.
+    /// Whether it did not exist before Rutter wrote it.
     is_created: bool,
     undo: Option<Undo>,
 }
@@ -91,11 +91,18 @@ fn non_whitespace(text: &str) -> impl Iterator<Item = char> {
     text.chars().filter(|character| !character.is_whitespace())
 }
 
+fn mentions(text: &str) -> usize {
+    text.matches("rutter").count()
+}
+
 /// Writes `edits`, and updates the ledger in the file at `path` after each one.
 pub fn apply(edits: Vec<Edit>, direction: Direction, path: &Path) -> Result<(), Error> {
     let saved = fs::read(path).ok().and_then(|json| serde_json::from_slice(&json).ok());
     let mut ledger: BTreeMap<PathBuf, Entry> = saved.unwrap_or_default();
     for mut edit in edits {
+        for folder in edit.path.ancestors().skip(1).take_while(|folder| !folder.exists()) {
+            ledger.insert(folder.to_owned(), Entry { is_created: true, undo: None });
+        }
         let entry = ledger.entry(edit.path.clone()).or_default();
         entry.is_created |= edit.old.is_none();
         let old = edit.old.as_deref().unwrap_or_default();
@@ -104,14 +111,24 @@ pub fn apply(edits: Vec<Edit>, direction: Direction, path: &Path) -> Result<(), 
             (Direction::Install, original) => {
                 entry.undo = Undo::between(original.as_deref().unwrap_or(old), &edit.new);
             }
-            // An original that mentions Rutter may hold the entries of an earlier `init`, and
-            // restoring it would bring those back.
-            (Direction::Uninstall, Some(original)) if !original.contains("rutter") => {
+            // An original that mentions Rutter more often holds the entries of an earlier `init`,
+            // and restoring it would bring those back.
+            (Direction::Uninstall, Some(original))
+                if mentions(&original) <= mentions(&edit.new) =>
+            {
                 edit.new = original;
             }
             (Direction::Uninstall, _) => {}
         }
         edit.apply(entry.is_created)?;
+        for folder in edit.path.ancestors().skip(1) {
+            let is_rutters = ledger.contains_key(folder)
+                || folder.file_name().is_some_and(|name| mentions(&name.to_string_lossy()) > 0);
+            // `remove_dir` fails on a folder that still holds something.
+            if !is_rutters || fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
         ledger.retain(|path, _| path.exists());
         // A failure to save the ledger is ignored. Without it, `uninstall` at worst leaves an empty
         // file or an extra line break behind.

@@ -1,52 +1,78 @@
-//! Registering Rutter's MCP server, and letting its harmless tools run without a prompt.
+//! Registering Rutter's MCP server.
 
 use std::path::PathBuf;
 
-use jsonc_parser::cst::{CstNode, CstObject};
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, value};
+use jsonc_parser::cst::CstObject;
+use serde_json::{Value, json};
+use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use super::files::{Edits, JsonFile};
-use super::{HookCommand, json};
+use super::{Program, json};
 use crate::Error;
 
 const SERVER: &str = "rutter";
 
-/// The one tool that writes and runs without a prompt. It can only make a memory of a suggestion.
-const KEEP: &str = "keep";
-
-/// The MCP tools that run without a prompt.
-pub const ALLOWED_TOOLS: [&str; 5] = ["recall", "history", "show", "rules", KEEP];
-
-/// Where a host lists its MCP servers.
+/// Where a host lists its MCP servers. The `extras` are further fields of Rutter's entry, which are
+/// added where they are missing and otherwise left to the user.
 #[derive(Debug)]
 pub(crate) enum Registry {
-    /// A JSON file, with the servers under `"mcpServers"`.
-    Json(JsonFile),
+    /// A JSON file, with an object for each server in the object `section`.
+    Json {
+        file: JsonFile,
+        section: &'static str,
+        command: Command,
+        extras: Vec<(&'static str, Value)>,
+    },
     /// A TOML file, with a table `[mcp_servers.NAME]` for each server.
-    Toml(PathBuf),
+    Toml { path: PathBuf, extras: Vec<(&'static str, toml_edit::Value)> },
+}
+
+/// How an entry gives the command of a server.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Command {
+    /// `"command"` is the program, and `"args"` is a list.
+    WithArgs,
+    /// `"command"` is a list that starts with the program.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no host needs it yet"))]
+    List,
 }
 
 impl Registry {
+    /// The most common form: `"command"` and `"args"` under `"mcpServers"`.
+    pub(crate) fn json(file: JsonFile, extras: Vec<(&'static str, Value)>) -> Self {
+        Self::Json { file, section: "mcpServers", command: Command::WithArgs, extras }
+    }
+
     /// Registers the server, or updates the path of its binary. If a server of the same name runs
     /// some other program, it is the user's and is left alone.
-    pub(super) fn add(&self, edits: &mut Edits, command: &HookCommand) -> Result<(), Error> {
+    pub(super) fn add(&self, edits: &mut Edits, binary: &Program<'_>) -> Result<(), Error> {
         match self {
-            Self::Json(file) => edits.json(file, |settings| add_to_json(settings, command)),
-            Self::Toml(path) => {
-                edits.text(path, |saved| edit_toml(saved, |config| add_to_toml(config, command)))
-            }
+            Self::Json { file, section, command, extras } => edits.json(file, |settings| {
+                let servers = settings.object_value_or_create(section);
+                let servers = servers.ok_or_else(|| format!("\"{section}\" is not an object"))?;
+                add_to_json(&servers, *command, extras, binary);
+                Ok(())
+            }),
+            Self::Toml { path, extras } => edits
+                .text(path, |saved| edit_toml(saved, |config| add_to_toml(config, extras, binary))),
         }
     }
 
-    pub(super) fn remove(&self, edits: &mut Edits, command: &HookCommand) -> Result<(), Error> {
+    pub(super) fn remove(&self, edits: &mut Edits, binary: &Program<'_>) -> Result<(), Error> {
         match self {
-            Self::Json(file) => edits.json(file, |settings| {
-                remove_from_json(settings, command);
+            Self::Json { file, section, .. } => edits.json(file, |settings| {
+                json::remove_from(settings, section, |servers| {
+                    if rutter_server(servers, binary).is_some()
+                        && let Some(entry) = servers.get(SERVER)
+                    {
+                        entry.remove();
+                    }
+                });
                 Ok(())
             }),
-            Self::Toml(path) => edits.text(path, |saved| {
+            Self::Toml { path, .. } => edits.text(path, |saved| {
                 edit_toml(saved, |config| {
-                    remove_from_toml(config, command);
+                    remove_from_toml(config, binary);
                     Ok(())
                 })
             }),
@@ -54,62 +80,67 @@ impl Registry {
     }
 }
 
-fn add_to_json(settings: &CstObject, command: &HookCommand) -> Result<(), String> {
-    let program = command.program.as_str();
-    let servers =
-        settings.object_value_or_create("mcpServers").ok_or("\"mcpServers\" is not an object")?;
-    if let Some(server) = rutter_server(&servers, command) {
-        json::set_string(&server, "command", program);
-    } else if servers.get(SERVER).is_none() {
-        let server = json::object([("command", program.into()), ("args", vec!["mcp"].into())]);
-        servers.append(SERVER, server);
+fn add_to_json(
+    servers: &CstObject,
+    command: Command,
+    extras: &[(&str, Value)],
+    binary: &Program<'_>,
+) {
+    let fields = match command {
+        Command::WithArgs => vec![("command", json!(binary.path)), ("args", json!(["mcp"]))],
+        Command::List => vec![("command", json!([binary.path, "mcp"]))],
+    };
+    if servers.get(SERVER).is_none() {
+        let fields = fields.iter().map(|(name, value)| (*name, json::input(value)));
+        servers.append(SERVER, json::object(fields));
     }
-    Ok(())
+    let Some((server, program)) = rutter_server(servers, binary) else { return };
+    if !binary.can_stay_as(&program) {
+        json::set(&server, "command", &fields[0].1);
+    }
+    for (name, value) in extras.iter().filter(|(name, _)| server.get(name).is_none()) {
+        json::set(&server, name, value);
+    }
 }
 
-fn remove_from_json(settings: &CstObject, command: &HookCommand) {
-    json::remove_from(settings, "mcpServers", |servers| {
-        if rutter_server(servers, command).is_some()
-            && let Some(entry) = servers.get(SERVER)
-        {
-            entry.remove();
-        }
-    });
-}
-
-/// The server named `rutter`, if it really runs Rutter.
-fn rutter_server(servers: &CstObject, command: &HookCommand) -> Option<CstObject> {
+/// The server named `rutter` and its program, if that really is Rutter.
+fn rutter_server(servers: &CstObject, binary: &Program<'_>) -> Option<(CstObject, String)> {
     let server = servers.object_value(SERVER)?;
-    let program = json::get_string(&server, "command")?;
-    command.is_program(&program).then_some(server)
+    let command = json::get(&server, "command")?;
+    let program = command.get(0).unwrap_or(&command).as_str()?;
+    binary.goes_by(program).then(|| (server, program.to_owned()))
 }
 
-fn add_to_toml(config: &mut DocumentMut, command: &HookCommand) -> Result<(), String> {
-    let program = command.program.as_str();
+fn add_to_toml(
+    config: &mut DocumentMut,
+    extras: &[(&str, toml_edit::Value)],
+    binary: &Program<'_>,
+) -> Result<(), String> {
     // An implicit table is written without an `[mcp_servers]` header of its own.
     let mut no_servers = Table::new();
     no_servers.set_implicit(true);
     let servers = config.entry("mcp_servers").or_insert(Item::Table(no_servers));
     let servers = servers.as_table_like_mut().ok_or("mcp_servers is not a table")?;
-    let new_server =
-        Table::from_iter([("command", value(program)), ("args", value(Array::from_iter(["mcp"])))]);
-    let server = servers.entry(SERVER).or_insert(Item::Table(new_server));
-    if program_of(server).is_some_and(|old| old != program && command.is_program(old)) {
-        server["command"] = value(program);
+    if !servers.contains_key(SERVER) {
+        let fields = [("command", value(&binary.path)), ("args", value(Array::from_iter(["mcp"])))];
+        servers.insert(SERVER, Item::Table(Table::from_iter(fields)));
     }
-    // Codex runs the tools that only read without a prompt anyway.
-    if program_of(server).is_some_and(|it| command.is_program(it)) && server.get("tools").is_none()
-    {
-        let approval = InlineTable::from_iter([("approval_mode", "approve")]);
-        server["tools"] = value(InlineTable::from_iter([(KEEP, approval)]));
+    let server = servers.get_mut(SERVER).expect("it was just added");
+    let Some(program) = program_of(server).filter(|it| binary.goes_by(it)) else { return Ok(()) };
+    if !binary.can_stay_as(program) {
+        server["command"] = value(&binary.path);
+    }
+    for (name, extra) in extras {
+        if server.get(name).is_none() {
+            server[name] = value(extra.clone());
+        }
     }
     Ok(())
 }
 
-fn remove_from_toml(config: &mut DocumentMut, command: &HookCommand) {
+fn remove_from_toml(config: &mut DocumentMut, binary: &Program<'_>) {
     if let Some(servers) = config.get_mut("mcp_servers").and_then(Item::as_table_like_mut)
-        && let Some(program) = servers.get(SERVER).and_then(program_of)
-        && command.is_program(program)
+        && servers.get(SERVER).and_then(program_of).is_some_and(|it| binary.goes_by(it))
     {
         servers.remove(SERVER);
     }
@@ -143,51 +174,4 @@ fn edit_toml(
     } else {
         changed
     })
-}
-
-/// A list of tools that run without a prompt, in a section of the settings.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct AllowList {
-    pub(crate) section: &'static str,
-    pub(crate) list: &'static str,
-    /// What the host puts before the name of each of Rutter's tools.
-    pub(crate) prefix: &'static str,
-}
-
-impl AllowList {
-    pub(super) fn add(self, settings: &CstObject) -> Result<(), String> {
-        let list = settings
-            .object_value_or_create(self.section)
-            .and_then(|section| section.array_value_or_create(self.list));
-        let list =
-            list.ok_or_else(|| format!("\"{}.{}\" is not a list", self.section, self.list))?;
-        for tool in ALLOWED_TOOLS {
-            if !list.elements().iter().any(|entry| self.tool_of(entry).as_deref() == Some(tool)) {
-                list.append(format!("{}{tool}", self.prefix).into());
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn remove(self, settings: &CstObject) {
-        json::remove_from(settings, self.section, |section| {
-            let Some(list) =
-                section.array_value(self.list).filter(|list| !list.elements().is_empty())
-            else {
-                return;
-            };
-            let was_added_by_rutter = |entry: &CstNode| {
-                self.tool_of(entry).is_some_and(|tool| ALLOWED_TOOLS.contains(&tool.as_str()))
-            };
-            list.elements().into_iter().filter(was_added_by_rutter).for_each(CstNode::remove);
-            if let Some(emptied) = section.get(self.list).filter(json::is_empty) {
-                emptied.remove();
-            }
-        });
-    }
-
-    /// The name of the tool in an entry of the list, if the entry is for Rutter's server.
-    fn tool_of(self, entry: &CstNode) -> Option<String> {
-        Some(entry.as_string_lit()?.decoded_value().ok()?.strip_prefix(self.prefix)?.to_owned())
-    }
 }

@@ -1,118 +1,155 @@
-//! Installing Rutter in a host's settings, and removing it. A host describes its [`Setup`] as data.
+//! Installing Rutter in a host's settings, and removing it. A host describes its [`Setup`] as data,
+//! and each file format has one installer.
 //!
 //! Only Rutter's own entries change. Everything else keeps its place, its spacing and its comments.
 
+mod allow_list;
 mod files;
-mod hook_command;
+mod hook_line;
 mod hooks;
 mod json;
 mod ledger;
 mod mcp;
+mod program;
+mod script;
+mod shell;
 mod shortcut;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
 
+pub use allow_list::ALLOWED_TOOLS;
+pub(crate) use allow_list::AllowList;
 pub use files::Edit;
-pub(crate) use files::JsonFile;
-use hook_command::HookCommand;
-pub(crate) use hooks::Hook;
+use files::Edits;
+pub(crate) use files::{JsonFile, Syntax};
+pub(crate) use hooks::*;
 pub use ledger::{Direction, apply};
-pub use mcp::ALLOWED_TOOLS;
-pub(crate) use mcp::{AllowList, Registry};
+pub(crate) use mcp::*;
+pub use program::Program;
+pub(crate) use script::Script;
+pub(crate) use shell::Shell;
 pub(crate) use shortcut::{MARK, Shortcut};
 
-use crate::Error;
+use crate::{Error, User};
 
-/// The plugin's id in Claude Code and Codex, in the form `PLUGIN@MARKETPLACE`.
+/// The plugin's id in a marketplace, in the form `PLUGIN@MARKETPLACE`.
 pub(crate) const PLUGIN: &str = "rutter@rutter";
 
 /// Everything that Rutter adds to one host's settings.
 #[derive(Debug)]
 pub struct Setup {
     pub(crate) host: HostId,
-    /// The file that holds the hooks, and the allow list.
-    pub(crate) hooks_file: JsonFile,
-    pub(crate) hooks: Vec<Hook>,
+    pub(crate) hooks: Hooks,
     pub(crate) allow_list: Option<AllowList>,
     pub(crate) registry: Registry,
     /// The path and text of each file that Rutter writes whole, such as a slash command. The text
     /// contains [`MARK`].
     pub(crate) own_files: Vec<(PathBuf, String)>,
-    /// What the user must still do after a change.
+    /// What the user must still do after the hooks have changed.
     pub next_step: Option<&'static str>,
 }
 
+/// How a host is made to run Rutter.
+#[derive(Debug)]
+pub(crate) enum Hooks {
+    Listed(HookFile),
+    #[cfg_attr(not(test), expect(dead_code, reason = "no host needs it yet"))]
+    Script(Script),
+}
+
 impl Setup {
-    /// Plans the edits that make the host run the binary at `program`. Nothing is written yet, so
-    /// if one file does not parse, all of them stay as they are.
-    pub fn installing(&self, program: &Path) -> Result<Vec<Edit>, Error> {
-        let command = HookCommand::new(program, self.host)?;
-        let mut edits = files::Edits::default();
-        edits.json(&self.hooks_file, |settings| {
-            hooks::add(settings, &self.hooks, &command)?;
-            self.allow_list.map_or(Ok(()), |list| list.add(settings))
-        })?;
-        self.registry.add(&mut edits, &command)?;
+    /// Plans the edits that make the host run `binary`, or that bring an older installation up to
+    /// date. Nothing is written yet, so if one file does not parse, all of them stay as they are.
+    pub fn installing(&self, binary: &Program<'_>) -> Result<Vec<Edit>, Error> {
+        let mut edits = self.installing_hooks(binary)?;
+        if let Some(list) = &self.allow_list {
+            edits.json(&list.file, |settings| list.add(settings))?;
+        }
+        self.registry.add(&mut edits, binary)?;
         for (path, text) in &self.own_files {
-            edits.text(path, |old| {
-                let may_overwrite = old.is_empty() || old.contains(MARK);
-                Ok(if may_overwrite { text.clone() } else { old.to_owned() })
-            })?;
+            edits.own_file(path, |_| text.clone())?;
         }
         Ok(edits.into_changes())
     }
 
     /// Plans the edits that remove Rutter's entries, and any section that this leaves empty.
-    pub fn uninstalling(&self, program: &Path) -> Result<Vec<Edit>, Error> {
-        let command = HookCommand::new(program, self.host)?;
-        let mut edits = files::Edits::default();
-        edits.json(&self.hooks_file, |settings| {
-            hooks::remove(settings, &command);
-            if let Some(list) = self.allow_list {
+    pub fn uninstalling(&self, binary: &Program<'_>) -> Result<Vec<Edit>, Error> {
+        let mut edits = Edits::default();
+        match &self.hooks {
+            Hooks::Listed(hooks) => edits.json(&hooks.file, |settings| {
+                hooks.editor(self.host, binary).remove(settings);
+                Ok(())
+            })?,
+            Hooks::Script(script) => edits.own_file(&script.path, |_| String::new())?,
+        }
+        if let Some(list) = &self.allow_list {
+            edits.json(&list.file, |settings| {
                 list.remove(settings);
-            }
-            Ok(())
-        })?;
-        self.registry.remove(&mut edits, &command)?;
-        for (path, _) in &self.own_files {
-            edits.text(path, |old| {
-                Ok(if old.contains(MARK) { String::new() } else { old.to_owned() })
+                Ok(())
             })?;
+        }
+        self.registry.remove(&mut edits, binary)?;
+        for (path, _) in &self.own_files {
+            edits.own_file(path, |_| String::new())?;
         }
         Ok(edits.into_changes())
     }
 
-    /// Whether Rutter's hooks are installed and their binary still exists. A program without an
-    /// absolute path is assumed to exist.
-    pub(crate) fn has_live_hook(&self) -> bool {
-        let settings: serde_json::Value = crate::settings::read_or_default(&self.hooks_file.path);
-        let positions = hooks::positions(&settings, &self.hooks, &self.any_rutter());
-        let Some(&(event, group, handler)) = positions.first() else { return false };
-        let line = settings["hooks"][event][group]["hooks"][handler]["command"].as_str();
-        let words = line.and_then(shlex::split).unwrap_or_default();
-        words
-            .first()
-            .map(Path::new)
-            .is_some_and(|program| program.is_relative() || program.is_file())
+    /// The file through which the host runs Rutter.
+    pub fn hooks_path(&self) -> &Path {
+        match &self.hooks {
+            Hooks::Listed(hooks) => &hooks.file.path,
+            Hooks::Script(script) => &script.path,
+        }
     }
 
-    /// The event, the index of the group and the index of the handler, for each hook that runs Rutter.
-    pub fn positions(&self) -> Vec<(&'static str, usize, usize)> {
-        let settings = crate::settings::read_or_default(&self.hooks_file.path);
-        hooks::positions(&settings, &self.hooks, &self.any_rutter())
+    /// Whether any of Rutter's hooks is installed.
+    pub fn has_hooks(&self, user: &User<'_>) -> bool {
+        self.installed_program(user).is_some()
     }
 
-    /// Whether some of Rutter's hooks are installed and others are not, as after an upgrade.
-    pub fn is_incomplete(&self) -> bool {
-        let installed = self.positions();
-        let is_missing = |hook: &Hook| installed.iter().all(|(event, ..)| *event != hook.event);
-        !installed.is_empty() && self.hooks.iter().any(is_missing)
+    /// Whether Rutter's hooks are installed and their binary still exists.
+    pub(crate) fn has_live_hook(&self, user: &User<'_>) -> bool {
+        self.installed_program(user).is_some_and(|name| Program::any(user).finds(&name))
     }
 
-    /// A command that matches a binary named `rutter` in any folder.
-    fn any_rutter(&self) -> HookCommand {
-        HookCommand::new(Path::new("rutter"), self.host).expect("the name is valid UTF-8")
+    /// Whether Rutter's hooks are installed, but not as this release would write them. Which binary
+    /// they run makes no difference.
+    pub fn is_outdated(&self, user: &User<'_>) -> bool {
+        let edits = || self.installing_hooks(&Program::any(user)).map(Edits::into_changes);
+        self.has_hooks(user) && edits().is_ok_and(|edits| !edits.is_empty())
+    }
+
+    /// Each installed handler that runs Rutter.
+    pub(crate) fn handlers(&self, user: &User<'_>) -> Vec<Installed> {
+        match &self.hooks {
+            Hooks::Listed(hooks) => hooks.editor(self.host, &Program::any(user)).installed(),
+            Hooks::Script(_) => Vec::new(),
+        }
+    }
+
+    fn installed_program(&self, user: &User<'_>) -> Option<String> {
+        match &self.hooks {
+            Hooks::Listed(_) => self.handlers(user).into_iter().next().map(|it| it.program),
+            Hooks::Script(script) => script.installed_program(),
+        }
+    }
+
+    fn installing_hooks(&self, binary: &Program<'_>) -> Result<Edits, Error> {
+        let mut edits = Edits::default();
+        match &self.hooks {
+            Hooks::Listed(hooks) => {
+                edits
+                    .json(&hooks.file, |settings| hooks.editor(self.host, binary).add(settings))?;
+            }
+            Hooks::Script(script) => {
+                edits.own_file(&script.path, |old| script.text_after(old, binary))?;
+            }
+        }
+        Ok(edits)
     }
 }

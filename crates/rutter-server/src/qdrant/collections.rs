@@ -6,7 +6,7 @@ use qdrant_client::qdrant::{
     VectorsConfigBuilder,
 };
 use qdrant_client::{Qdrant, QdrantError};
-use rutter_core::{Category, Memory, settings};
+use rutter_core::{Category, settings};
 
 use super::point::{DENSE, DIMENSIONS, INDEXED, SPARSE};
 use crate::backend::Labels;
@@ -17,11 +17,10 @@ pub(super) const ALL: [&str; 2] = [MEMORY, AGENT_MEMORY];
 
 /// Chooses the collection for a new memory. An edit never moves a memory, because Qdrant cannot
 /// write to two collections atomically.
-pub(super) fn for_new_memory(memory: &Memory) -> &'static str {
-    let Labels { category, scopes, .. } = Labels::of(memory);
+pub(super) fn for_new_memory(Labels { category, scopes, .. }: &Labels) -> &'static str {
     let names_an_agent =
         scopes.iter().any(|scope| scope.starts_with("host:") || scope.starts_with("agent:"));
-    if names_an_agent || category == Some(Category::Agent) { AGENT_MEMORY } else { MEMORY }
+    if names_an_agent || *category == Some(Category::Agent) { AGENT_MEMORY } else { MEMORY }
 }
 
 /// Creates the collections and payload indexes that are missing.

@@ -98,10 +98,10 @@ impl Qdrant {
         write_ids.truncate(MAX_WRITE_IDS);
         let point = Point { memory, write_ids };
 
-        let collection =
-            old_collection.unwrap_or_else(|| collections::for_new_memory(&point.memory));
+        let labels = crate::backend::Labels::of(&point.memory, self.workspaces.roster());
+        let collection = old_collection.unwrap_or_else(|| collections::for_new_memory(&labels));
         let upsert =
-            UpsertPointsBuilder::new(collection, vec![point.to_struct(&record, embedding)])
+            UpsertPointsBuilder::new(collection, vec![point.to_struct(labels, &record, embedding)])
                 .wait(true)
                 .ordering(ORDERED);
         // The client repeats a call when its connection breaks. In both modes the repeat does nothing.

@@ -61,9 +61,13 @@ impl Point {
     }
 
     /// Builds the point to send to Qdrant. `record` is the text that its memory was parsed from.
-    pub(super) fn to_struct(&self, record: &Redacted, embedding: Option<Embedding>) -> PointStruct {
+    pub(super) fn to_struct(
+        &self,
+        labels: Labels,
+        record: &Redacted,
+        embedding: Option<Embedding>,
+    ) -> PointStruct {
         let Self { memory, write_ids } = self;
-        let labels = Labels::of(memory);
         let mut vectors = NamedVectors::default();
         let weights = document_weights(&terms::of_content(&memory.content));
         if !weights.is_empty() {

@@ -1,7 +1,7 @@
 //! A memory's [`Metadata`] as one number, which the index keeps in a column.
 
 use rutter_core::recall::Metadata;
-use rutter_core::{HostId, Kind, Origin, Severity, Store};
+use rutter_core::{Kind, Origin, Severity, Store};
 
 /// How many bits lie below the time. The time is in the high bits, so packed values sort by it.
 pub(super) const UNTIMED_BITS: u32 = 26;
@@ -16,7 +16,7 @@ pub(super) fn pack(metadata: Metadata) -> u64 {
         metadata.origin as u8,
         metadata.severity as u8,
         metadata.sessions,
-        metadata.host.map_or(0, |host| host as u8 + 1),
+        metadata.host_bucket.unwrap_or_default(),
         metadata.is_background.into(),
         metadata.is_unvetted.into(),
         metadata.is_once.into(),
@@ -41,7 +41,7 @@ pub(super) fn unpack(packed: u64) -> Option<Metadata> {
         origin: *Origin::ALL.get(usize::from(origin))?,
         severity: *Severity::ALL.get(usize::from(severity))?,
         sessions,
-        host: host.checked_sub(1).and_then(|host| HostId::ALL.get(usize::from(host)).copied()),
+        host_bucket: (host != 0).then_some(host),
         is_background: is_background != 0,
         is_unvetted: is_unvetted != 0,
         is_once: is_once != 0,
@@ -61,7 +61,7 @@ mod tests {
             origin: *Origin::ALL.last().unwrap(),
             severity: *Severity::ALL.last().unwrap(),
             sessions: u8::MAX,
-            host: HostId::ALL.last().copied(),
+            host_bucket: Some(15),
             is_background: true,
             is_unvetted: false,
             is_once: true,

@@ -91,7 +91,7 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
     let were_given = !given.is_empty();
     let files = if were_given {
         let files = given.iter().flat_map(|path| transcript::files_in(path));
-        files.map(|file| (file, HOSTS.as_slice())).collect()
+        files.map(|file| (file, HOSTS)).collect()
     } else {
         past_transcripts(project)?
     };
@@ -109,11 +109,7 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
         };
         if were_given || is_in(project, &event.cwd) {
             let id = event.session;
-            let new = PastSession {
-                id: id.clone(),
-                host: host.capabilities().id,
-                transcripts: Vec::new(),
-            };
+            let new = PastSession { id: id.clone(), host: host.id(), transcripts: Vec::new() };
             let (start, session) = sessions.entry(id).or_insert((at, new));
             *start = at.min(*start);
             session.transcripts.push((file, host));
@@ -164,7 +160,7 @@ fn past_transcripts(project: &Project) -> Result<BTreeMap<PathBuf, &'static [&'s
     let user = system::user()?;
     let roots = project.worktrees();
     let mut found = BTreeMap::new();
-    for host in &HOSTS {
+    for host in HOSTS {
         let files = roots.iter().flat_map(|root| host.transcripts(&user, root));
         found.extend(files.map(|file| (file, std::slice::from_ref(host))));
     }

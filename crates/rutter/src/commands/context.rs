@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::error::Result;
 use crate::host_files::Finder;
-use crate::{output, system};
+use crate::{host_names, output, system};
 
 /// Print the standing rules that a host would get here
 ///
@@ -20,8 +20,8 @@ use crate::{output, system};
 /// no option that selects, the host's file is written too.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// claude, codex, gemini or other
-    #[arg(long, visible_alias = "host", default_value_t = HostId::Claude)]
+    #[arg(long, visible_alias = "host", help = host_names::help("The host"))]
+    #[arg(default_value_t = host_names::default(), value_parser = host_names::parse)]
     tool: HostId,
     /// As for this type of subagent
     #[arg(long, value_name = "TYPE")]
@@ -59,6 +59,7 @@ pub(crate) fn run(args: Args) -> Result {
     let workspace = system::workspace()?;
     let cwd = system::cwd()?;
     let Args { tool: host, agent, scopes, paths, categories, authority, explain, json } = args;
+    host_names::check(host, workspace.settings())?;
     let paths = paths.iter().map(|path| workspace.anchor(&cwd, path)).collect();
     let selection = Selection { host, subagent: agent, scopes, paths, categories, authority };
     let (rulebook, unreadable) = Rulebook::open(&workspace);

@@ -3,11 +3,12 @@ use std::io::Write;
 use rutter_core::text::{counted, printable};
 use rutter_core::{Origin, Store};
 use rutter_engine::{Filter, LastRun, Project, Repaired, StoreError, Workspace, model, sync};
+use rutter_hosts::Host;
 use rutter_hosts::setup::Direction;
-use rutter_hosts::{HOSTS, Host};
 use serde::Serialize;
 
 use super::hosts;
+use crate::binary::Binary;
 use crate::error::{Error, Result};
 use crate::output::{self, BOLD};
 use crate::system;
@@ -67,7 +68,7 @@ pub(crate) fn run(args: &Args) -> Result {
     let workspace = if args.adopt { adopt()? } else { open(system::project()?)? };
     let mended = if args.fix { fix(&workspace)? } else { Vec::new() };
     let user = system::user()?;
-    let present = HOSTS.into_iter().filter(|host| system::has(*host, &user));
+    let present = rutter_hosts::all().filter(|host| system::has(*host, &user));
     let mut checks = present.map(|host| of_host(host, &workspace)).collect::<Result<Vec<_>>>()?;
     if checks.is_empty() {
         checks.push(Check::problem("Hosts", "no agent is set up", "run `rutter init`"));
@@ -135,11 +136,15 @@ fn fix(workspace: &Workspace) -> Result<Vec<Check>> {
         }
     };
     let user = system::user()?;
-    for host in HOSTS {
+    let binary = Binary::for_hosts()?;
+    for host in rutter_hosts::all() {
         let setup = host.setup(&user);
         // A host without hooks may be so on purpose, and a file that does not parse is the user's.
-        if !setup.positions().is_empty()
-            && let Ok(edits) = setup.installing(&system::program()?)
+        if !setup.has_hooks(&user) {
+            continue;
+        }
+        binary.provide()?;
+        if let Ok(edits) = setup.installing(&binary.program(&user)?)
             && hosts::apply(edits, Direction::Install)?
         {
             done.push(Check::ok("Repair", format!("brought {} up to date", host.title())));
@@ -166,7 +171,7 @@ fn of_unwritable_folder(error: StoreError) -> Check {
 fn of_host(host: &dyn Host, workspace: &Workspace) -> Result<Check> {
     let user = system::user()?;
     let title = host.title();
-    let id = host.capabilities().id;
+    let id = host.id();
     let setup = host.setup(&user);
     let init = format!("run `rutter init --host {id}`");
     let last_run = LastRun::new(&system::dirs()?.data, id).read();
@@ -175,21 +180,27 @@ fn of_host(host: &dyn Host, workspace: &Workspace) -> Result<Check> {
         None => "none has run yet".to_owned(),
     };
 
-    let missing_edits = match setup.installing(&system::program()?) {
+    let binary = Binary::for_hosts()?;
+    let missing_edits = match setup.installing(&binary.program(&user)?) {
         Ok(edits) => edits,
         Err(error) => {
             let finding = Error::from(error).message();
             return Ok(Check::problem(title, finding, format!("correct the file, then {init}")));
         }
     };
-    let has_hooks = !setup.positions().is_empty();
+    let has_hooks = setup.has_hooks(&user);
     Ok(if !has_hooks && host.has_plugin(&user) {
         Check::ok(title, format!("the plugin's hooks are installed; {ran}"))
     } else if !has_hooks {
         Check::problem(title, "hooks are not installed", init)
     } else if let Some(edit) = missing_edits.first() {
         let file = edit.path.display();
-        let finding = format!("{file} lacks an entry of Rutter's, or names another binary");
+        let finding = format!(
+            "{file} lacks an entry of Rutter's, has an outdated one, or names another binary"
+        );
+        Check::problem(title, finding, init)
+    } else if binary.path.exists() && binary.is_behind()? {
+        let finding = format!("its hooks run {}, a copy of another binary", binary.path.display());
         Check::problem(title, finding, init)
     } else if let Some(obstacle) = host.obstacle(&user, workspace.project().root()) {
         Check::problem(title, format!("{}; {ran}", obstacle.problem), obstacle.remedy)

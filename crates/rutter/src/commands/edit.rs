@@ -68,7 +68,7 @@ pub(crate) fn run(Args { id, changes, json }: Args) -> Result {
     let edited = if changes == Changes::default() {
         editor::edit(&memories, &old)?
     } else {
-        changes.rule.warn_of_unknown_scopes();
+        changes.rule.warn_of_unknown_scopes(&workspace);
         changes.resolve(&workspace)?.save(&memories, &old)?
     };
     let verb = if edited.memory == old { "Unchanged:" } else { "Edited" };

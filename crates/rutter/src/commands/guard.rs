@@ -8,7 +8,7 @@ use rutter_engine::Attempt;
 use serde_json::json;
 
 use crate::error::{Error, Result};
-use crate::{output, system};
+use crate::{host_names, output, system};
 
 /// Try the guards of your rules
 #[derive(Debug, clap::Args)]
@@ -32,8 +32,8 @@ struct TestArgs {
     /// Try an edit of this file instead
     #[arg(long, short, conflicts_with = "command")]
     path: Option<PathBuf>,
-    /// The host that makes the call: claude, codex, gemini or other
-    #[arg(long, default_value = "claude")]
+    #[arg(long, help = host_names::help("The host that makes the call"))]
+    #[arg(default_value_t = host_names::default(), value_parser = host_names::parse)]
     host: HostId,
     /// The type of the subagent that makes the call
     #[arg(long, value_name = "TYPE")]
@@ -45,6 +45,7 @@ struct TestArgs {
 
 pub(crate) fn run(Args { command: Command::Test(args) }: &Args) -> Result {
     let workspace = system::workspace()?;
+    host_names::check(args.host, workspace.settings())?;
     let project = workspace.project();
     let env = system::environment()?;
     let cwd = system::cwd()?;

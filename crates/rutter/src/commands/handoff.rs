@@ -30,9 +30,10 @@ pub(crate) fn run(args: &Args) -> Result {
         return Ok(output::json(&account)?);
     }
     Ok(match account {
-        Some(account) => {
-            output::say(render::account(&account, workspace.now(), usize::MAX).trim_end())
-        }
+        Some(account) => output::say(
+            render::account(&account, workspace.settings().roster(), workspace.now(), usize::MAX)
+                .trim_end(),
+        ),
         None if is_on => output::say("No session has left work on that branch."),
         None => output::say("Hand-offs are off. They need `handoff.enabled` and capture."),
     }?)

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::options::{end_of, start_of};
 use crate::error::{Error, Result};
+use crate::host_names;
 use crate::output::{self, BOLD, DIM};
 use crate::{logs, system};
 
@@ -33,8 +34,7 @@ pub(crate) struct Args {
     /// Only on this day (UTC) or earlier; also takes a time
     #[arg(long, value_name = "DATE", value_parser = end_of)]
     until: Option<Timestamp>,
-    /// Only in this host: claude, codex, gemini or other
-    #[arg(long)]
+    #[arg(long, help = host_names::help("Only in this host"), value_parser = host_names::parse)]
     host: Option<HostId>,
     /// Only on this branch
     #[arg(long)]
@@ -92,7 +92,7 @@ pub(crate) fn run(args: Args) -> Result {
     let filter = TurnFilter {
         since: args.since,
         until: args.until,
-        host: args.host,
+        host: args.host.map(|host| host_names::check(host, workspace.settings())).transpose()?,
         branch: args.branch,
         paths: args.paths.iter().map(|path| workspace.anchor(&cwd, path)).collect(),
         session: args.session.map(SessionId::from),

@@ -4,18 +4,18 @@ use rutter_hosts::setup::{self, Direction, Edit};
 use rutter_hosts::{HOSTS, Host};
 
 use crate::error::Result;
-use crate::{output, system};
+use crate::{host_names, output, system};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct HostArgs {
-    /// claude, codex or gemini (repeatable); by default, each that is installed
+    #[arg(help = format!("One of {} (repeatable); by default, each that is installed", host_names::list()))]
     #[arg(long = "host", value_name = "HOST", value_parser = host)]
     hosts: Vec<rutter_core::HostId>,
 }
 
-fn host(name: &str) -> Result<rutter_core::HostId, &'static str> {
-    let known = name.parse().ok().filter(|&id| rutter_hosts::host(id).is_some());
-    known.ok_or("expected claude, codex or gemini")
+fn host(name: &str) -> Result<rutter_core::HostId, String> {
+    let known = host_names::parse(name).ok().filter(|&id| rutter_hosts::host(id).is_some());
+    known.ok_or_else(|| format!("expected one of {}", host_names::list()))
 }
 
 impl HostArgs {
@@ -25,9 +25,9 @@ impl HostArgs {
         let user = system::user()?;
         let is_wanted = |host: &&dyn Host| match self.hosts.as_slice() {
             [] => system::has(*host, &user),
-            named => named.contains(&host.capabilities().id),
+            named => named.contains(&host.id()),
         };
-        let wanted: Vec<_> = HOSTS.into_iter().filter(is_wanted).collect();
+        let wanted: Vec<_> = rutter_hosts::all().filter(is_wanted).collect();
         let wanted = if wanted.is_empty() { &HOSTS[..1] } else { &wanted };
         let mut errors: Vec<_> = wanted.iter().filter_map(|host| work(*host).err()).collect();
         let last = errors.pop();
@@ -48,7 +48,7 @@ pub(super) fn apply(edits: Vec<Edit>, direction: Direction) -> Result<bool> {
 /// Warns of each host in which an earlier release's hooks would leave a guard without effect.
 pub(super) fn warn_of_missing_hooks() -> Result {
     let user = system::user()?;
-    for host in HOSTS.into_iter().filter(|host| host.setup(&user).is_incomplete()) {
+    for host in rutter_hosts::all().filter(|host| host.setup(&user).is_outdated(&user)) {
         let title = host.title();
         output::warn(&format!(
             "{title} lacks a hook that guards may need; run `rutter init` again"

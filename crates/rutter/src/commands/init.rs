@@ -1,13 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use rutter_engine::model;
-use rutter_hosts::Host;
 use rutter_hosts::setup::{ALLOWED_TOOLS, Direction};
+use rutter_hosts::{Host, Obstacle};
 use rutter_import::Source;
 
 use super::hosts::{self, HostArgs};
+use crate::binary::Binary;
 use crate::error::{Error, Result};
-use crate::{output, system};
+use crate::{outdated_hooks, output, system};
 
 const HUB: &str = "https://huggingface.co";
 
@@ -34,7 +35,15 @@ pub(crate) fn run(args: &Args) -> Result {
     if let Some(folder) = &args.model {
         model::take(folder, &cache_dir)?;
     }
-    args.hosts.for_each(set_up)?;
+    let binary = Binary::for_hosts()?;
+    binary.provide()?;
+    if binary.is_copy {
+        output::say(format_args!(
+            "This binary is in a folder that an upgrade or a clean-up may delete, so hooks run a copy: {}",
+            binary.path.display()
+        ))?;
+    }
+    args.hosts.for_each(|host| set_up(host, &binary))?;
 
     if !args.no_model
         && !model::is_ready(&cache_dir)
@@ -72,21 +81,29 @@ pub(crate) fn run(args: &Args) -> Result {
     Ok(())
 }
 
-fn set_up(host: &dyn Host) -> Result {
+fn set_up(host: &dyn Host, binary: &Binary) -> Result {
     let user = system::user()?;
     let title = host.title();
     let setup = host.setup(&user);
-    let is_changed = hosts::apply(setup.installing(&system::program()?)?, Direction::Install)?;
+    let had_hooks = setup.has_hooks(&user);
+    let edits = setup.installing(&binary.program(&user)?)?;
+    let changes_hooks = edits.iter().any(|edit| edit.path == setup.hooks_path());
+    let is_changed = hosts::apply(edits, Direction::Install)?;
     let dir = host.dir(&user);
-    let done = if is_changed { "hooks, MCP server and commands added" } else { "already set up" };
+    outdated_hooks::reset(host.id());
+    let done = match (is_changed, had_hooks) {
+        (false, _) => "already set up",
+        (true, false) => "hooks, MCP server and commands added",
+        (true, true) => "brought up to date",
+    };
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
-    if is_changed {
+    if is_changed && !had_hooks {
         let tools = ALLOWED_TOOLS.join(", ");
         output::say(format_args!("  These tools ({tools}) are allowed to run without asking."))?;
     }
-    let obstacle = host.obstacle(&user, system::project()?.root());
-    let step = setup.next_step.filter(|_| is_changed).map(str::to_owned);
-    if let Some(step) = step.or(obstacle.map(|obstacle| obstacle.remedy)) {
+    if let Some(Obstacle { problem, remedy }) = host.obstacle(&user, system::project()?.root()) {
+        output::say(format_args!("  One more step: {remedy}. For now, {problem}."))?;
+    } else if let Some(step) = setup.next_step.filter(|_| changes_hooks) {
         output::say(format_args!("  One more step: {step}."))?;
     }
     Ok(())

@@ -103,9 +103,9 @@ impl RuleArgs {
         Ok(self)
     }
 
-    pub(super) fn warn_of_unknown_scopes(&self) {
+    pub(super) fn warn_of_unknown_scopes(&self, workspace: &Workspace) {
         for scope in self.scopes.iter().flatten() {
-            if !scope.is_empty() && !rules::is_known_scope(scope) {
+            if !scope.is_empty() && !rules::is_known_scope(scope, workspace.settings()) {
                 output::warn(&format!(
                     "the scope {scope:?} is no language, host or path, so it only holds where it is asked for; a folder is written \"{scope}/\""
                 ));

@@ -58,7 +58,7 @@ pub(crate) fn run(args: Args) -> Result {
         until: args.life.until,
         ..Content::default()
     };
-    args.rule.warn_of_unknown_scopes();
+    args.rule.warn_of_unknown_scopes(&workspace);
     args.rule.resolve(&workspace)?.apply(&mut content);
     let destination = match (args.store, args.all_projects) {
         (Store::Daemon, true) => Destination::DaemonForAllProjects,

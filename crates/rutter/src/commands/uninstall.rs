@@ -1,6 +1,7 @@
 use rutter_hosts::setup::Direction;
 
 use super::hosts::{self, HostArgs};
+use crate::binary::{self, Binary};
 use crate::error::Result;
 use crate::{output, system};
 
@@ -13,11 +14,15 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result {
     let user = system::user()?;
-    let program = system::program()?;
+    let program = Binary::for_hosts()?.program(&user)?;
     args.hosts.for_each(|host| {
         let is_changed =
             hosts::apply(host.setup(&user).uninstalling(&program)?, Direction::Uninstall)?;
         let done = if is_changed { "Rutter removed from" } else { "nothing of Rutter's in" };
         Ok(output::say(format_args!("{}: {done} {}", host.title(), host.dir(&user).display()))?)
-    })
+    })?;
+    if rutter_hosts::all().any(|host| host.setup(&user).has_hooks(&user)) {
+        return Ok(());
+    }
+    binary::remove_copy()
 }

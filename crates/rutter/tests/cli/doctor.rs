@@ -43,6 +43,14 @@ fn codex_hooks_count_once_each_is_trusted() {
     sandbox
         .write(dir.join("config.toml"), config + &events.split(' ').map(trust).collect::<String>());
     assert!(check(&sandbox, "Codex").starts_with("note | hooks are installed"));
+
+    let link = sandbox.home().join("link");
+    std::os::unix::fs::symlink(&dir, &link).unwrap();
+    let linked = sandbox.with("CODEX_HOME", link.display());
+    assert!(check(&linked, "Codex").starts_with("note | hooks are installed"));
+    let config = std::fs::read_to_string(dir.join("config.toml")).unwrap();
+    sandbox.write(dir.join("config.toml"), config + "[features]\nhooks = false\n");
+    assert!(check(&sandbox, "Codex").starts_with("problem | all hooks are switched off"));
 }
 
 #[test]

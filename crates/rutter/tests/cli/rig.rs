@@ -8,7 +8,7 @@ use crate::support::Sandbox;
 
 /// Runs a hook that exits 0, prints nothing and logs "unknown host".
 fn run_failing_hook(sandbox: &Sandbox) {
-    assert_eq!(sandbox.rutter_on(&["hook", "emacs"], "{}").to_string(), "[exit 0]");
+    assert_eq!(sandbox.rutter_on(&["hook", "../emacs"], "{}").to_string(), "[exit 0]");
 }
 
 #[test]

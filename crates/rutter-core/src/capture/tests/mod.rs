@@ -15,7 +15,7 @@ use crate::shell::Script;
 
 const SETTING: Setting<'_> = Setting {
     root: "/repo",
-    host: HostId::Claude,
+    host: HostId::new("claude"),
     is_fresh_checkout: true,
     is_script: &|_| true,
     exists: &|path| path == "db/schema",

@@ -13,11 +13,11 @@ fn assert_quiet(outcome: &Outcome) {
 fn bad_arguments_are_logged() {
     let sandbox = Sandbox::new();
     for arguments in
-        [&["hook"][..], &["hook", "emacs"], &["hook", "--bogus"], &["hook", "claude", "x"]]
+        [&["hook"][..], &["hook", "../emacs"], &["hook", "--bogus"], &["hook", "claude", "x"]]
     {
         assert_quiet(&sandbox.rutter_on(arguments, "{}"));
     }
-    for host in ["", "emacs", "--bogus"] {
+    for host in ["", "../emacs", "--bogus"] {
         sandbox.expect_log(&format!("unknown host {host:?}"));
     }
     sandbox.expect_log("missing field `hook_event_name`");

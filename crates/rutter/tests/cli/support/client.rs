@@ -36,6 +36,13 @@ impl Client {
         self.drive(&self.program(), sandbox, prompt, steps, &["--approvals"]);
     }
 
+    /// Holds a session with no steps, in which the client has `variables` of the form `NAME=VALUE`.
+    #[track_caller]
+    pub(crate) fn run_session_with_variables(self, sandbox: &Sandbox, variables: &[&str]) {
+        let options: Vec<_> = variables.iter().flat_map(|pair| ["--env", pair]).collect();
+        self.drive(&self.program(), sandbox, "Look.", &Value::Array(Vec::new()), &options);
+    }
+
     /// Runs a shell `script` in place of the client, with the client on its path.
     pub(crate) fn run_script(self, sandbox: &Sandbox, script: &str) {
         let file = sandbox.root.join("script");

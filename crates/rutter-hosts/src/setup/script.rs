@@ -1,0 +1,36 @@
+//! A script of Rutter's own, for a host that loads plugins in place of running hooks.
+
+use std::path::PathBuf;
+
+use super::{MARK, Program};
+
+/// A script that the host loads, and that runs the binary.
+#[derive(Debug)]
+pub(crate) struct Script {
+    pub(crate) path: PathBuf,
+    /// Its text, which contains [`MARK`].
+    pub(crate) text: &'static str,
+    /// The text that stands directly before the binary's path, which is `"rutter"` in `text`.
+    pub(crate) before_program: &'static str,
+}
+
+impl Script {
+    /// The text to install in place of `old`. A name for the binary that still works is kept.
+    pub(super) fn text_after(&self, old: &str, binary: &Program<'_>) -> String {
+        debug_assert!(self.text.contains(MARK));
+        let kept = self.program_in(old).filter(|name| binary.can_stay_as(name));
+        let program = serde_json::Value::from(kept.as_ref().unwrap_or(&binary.path).as_str());
+        let start = self.before_program;
+        self.text.replacen(&format!("{start}\"rutter\""), &format!("{start}{program}"), 1)
+    }
+
+    /// The binary that the installed script runs.
+    pub(super) fn installed_program(&self) -> Option<String> {
+        self.program_in(&std::fs::read_to_string(&self.path).ok()?)
+    }
+
+    fn program_in(&self, text: &str) -> Option<String> {
+        let (_, rest) = text.split_once(self.before_program)?;
+        serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()
+    }
+}
