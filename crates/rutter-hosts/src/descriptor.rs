@@ -3,6 +3,8 @@
 use rutter_core::Profile;
 use rutter_core::event::Capabilities;
 
+use crate::ForeignHooks;
+
 /// All that is known about a host without looking at a machine.
 #[derive(Debug)]
 pub struct Descriptor {
@@ -24,6 +26,10 @@ pub struct Descriptor {
     /// The variables that it sets both in its agent's shell and in a person's terminal in an IDE.
     /// They stand for an agent only where a command has no terminal.
     pub ide_variables: &'static [&'static str],
+    /// The hooks of another host that it runs too.
+    pub foreign_hooks: Option<ForeignHooks>,
+    /// What a hook with nothing to say must print, if it cannot stay silent.
+    pub empty_reply: Option<&'static str>,
 }
 
 impl Descriptor {
@@ -39,6 +45,8 @@ impl Descriptor {
             session_variable: None,
             shell_variables: &[],
             ide_variables: &[],
+            foreign_hooks: None,
+            empty_reply: None,
         }
     }
 }

@@ -3,15 +3,20 @@
 //! A host is one module with a [`Descriptor`] and a [`Host`], and one entry in [`HOSTS`]. It accepts
 //! fields that it does not know, and sends only fields that its client knows.
 
+mod caller;
 mod claude;
 mod codex;
+mod copilot;
+mod cursor;
 mod descriptor;
 mod error;
 mod gemini;
 mod json_text;
 mod neutral;
+mod patch;
 mod payload;
 mod prompt;
+mod rule_files;
 mod settings;
 pub mod setup;
 mod situation;
@@ -27,6 +32,7 @@ use rutter_core::event::{Capabilities, Event, Reply, Transcript};
 use rutter_core::instructions::HostFiles;
 use rutter_core::{HostId, Profile, Roster};
 
+pub use caller::{Caller, ForeignHooks};
 pub use claude::folders::memory_folder as claude_memory_folder;
 pub use descriptor::Descriptor;
 pub use error::Error;
@@ -39,7 +45,8 @@ use transcript::{Pieces, Range};
 pub const CLAUDE: &dyn Host = &claude::Claude;
 
 /// Every host that Rutter can set up. The first is the default.
-pub const HOSTS: &[&dyn Host] = &[CLAUDE, &codex::Codex, &gemini::Gemini];
+pub const HOSTS: &[&dyn Host] =
+    &[CLAUDE, &codex::Codex, &gemini::Gemini, &copilot::Copilot, &cursor::Cursor];
 
 /// Each of [`HOSTS`].
 pub fn all() -> impl Iterator<Item = &'static dyn Host> {
@@ -92,6 +99,16 @@ pub trait Protocol: Sync {
     /// Parses a hook's input. Returns `None` for an event or a tool that Rutter ignores.
     fn parse(&self, input: &str) -> Result<Option<Request>, Error>;
 
+    /// Like [`Self::parse`], for a host whose payloads leave out what only the files of `user` show.
+    fn parse_for(&self, _user: &User<'_>, input: &str) -> Result<Option<Request>, Error> {
+        self.parse(input)
+    }
+
+    /// Whether this host has sent `input` to one of its [`ForeignHooks`].
+    fn has_sent(&self, _user: &User<'_>, _input: &str) -> bool {
+        false
+    }
+
     /// Formats a non-empty `reply` to the event that the host calls `event_name`.
     fn answer(&self, event_name: &str, reply: &Reply) -> String {
         payload::answer(event_name, reply)
@@ -130,6 +147,11 @@ pub trait Host: Protocol {
     /// do nothing, or every event would be handled twice.
     fn runs_own_hooks(&self, user: &User<'_>) -> bool {
         self.setup(user).has_live_hook(user)
+    }
+
+    /// Whether this process is an MCP server that the host has started outside its project.
+    fn stray_server(&self, _user: &User<'_>) -> Option<StrayServer> {
+        None
     }
 
     /// What keeps the host from running installed hooks in the project at `root`, if anything.
@@ -180,6 +202,15 @@ impl User<'_> {
     pub fn dir(&self, variable: &str, default: &str) -> PathBuf {
         (self.variable)(variable).map_or_else(|| self.home.join(default), PathBuf::from)
     }
+}
+
+/// An MCP server whose working directory is not in the project that it is to serve.
+#[derive(Debug, Clone)]
+pub struct StrayServer {
+    /// A folder of that project, if the host has named one by now.
+    pub project_dir: Option<PathBuf>,
+    /// Whether the host runs it in place of the server that `init` installed, and not beside that.
+    pub replaces_own: bool,
 }
 
 /// Something that keeps a host from running its hooks.

@@ -16,7 +16,8 @@ impl Start {
         let mut lines = self.0.trim_start_matches('\u{feff}').lines().map(str::trim_end);
         lines.next().filter(|line| *line == "---")?;
         let mut fields = lines.take_while(|line| *line != "---");
-        let value = fields.find_map(|line| line.strip_prefix(name)?.trim_start().strip_prefix(':'))?;
+        let value =
+            fields.find_map(|line| line.strip_prefix(name)?.trim_start().strip_prefix(':'))?;
         Some(value.trim().trim_matches(['"', '\'']))
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::panic;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use rutter_core::HostId;
@@ -12,7 +13,7 @@ use rutter_core::event::{Moment, Reply, Transcript};
 use rutter_core::session::TranscriptState;
 use rutter_engine::{Hook, HookInput, Job, Task, answer_attempt};
 use rutter_hosts::transcript::Range;
-use rutter_hosts::{Protocol, Request};
+use rutter_hosts::{Caller, Protocol, Request};
 use tracing::debug;
 
 use crate::error::{Error, Result};
@@ -26,6 +27,9 @@ const MAX_INPUT_BYTES: u64 = 8 << 20;
 /// The most of a transcript that one hook reads.
 const MAX_TRANSCRIPT_BYTES: u64 = 4 << 20;
 
+/// What the host must still be sent, however this hook ends. Whoever prints takes it out.
+static EMPTY_REPLY: Mutex<Option<&str>> = Mutex::new(None);
+
 /// Answers the hook whose command line has `arguments` after `rutter hook`.
 pub(crate) fn run(arguments: &[&str]) {
     panic::set_hook(Box::new(|panic| logs::error(&panic.to_string())));
@@ -35,12 +39,14 @@ pub(crate) fn run(arguments: &[&str]) {
     let _ = std::thread::Builder::new().spawn(|| {
         std::thread::sleep(DEADLINE);
         // This does not wait for a reply that is being written: the host may have stopped reading.
+        print_empty_reply();
         logs::error("gave up at the deadline");
         std::process::exit(0);
     });
     if let Ok(Err(error)) = panic::catch_unwind(|| answer(arguments)) {
         logs::error(&error.message());
     }
+    print_empty_reply();
 }
 
 /// The command line of a hook. Unknown words are ignored, so that a newer release's hook line works.
@@ -64,16 +70,23 @@ impl Arguments {
 }
 
 fn answer(arguments: &[&str]) -> Result {
-    let input = read_input()?;
-    let Arguments { host, page, is_plugin } = Arguments::parse(arguments)?;
-    if is_plugin && system::is_set_up(host)? {
+    let mut input = Vec::new();
+    let read = read_input(&mut input);
+    let input = String::from_utf8_lossy(&input);
+    let input = input.trim_start_matches('\u{feff}');
+    let Arguments { host: named, page, is_plugin } = Arguments::parse(arguments)?;
+    let user = system::user()?;
+    let caller = Caller::identify(named, input, &user);
+    let host = caller.host;
+    let protocol = rutter_hosts::protocol(host);
+    swap_empty_reply(protocol.descriptor().empty_reply);
+    // Even input that cannot be used shows who is waiting for a reply.
+    read?;
+    if caller.is_answered_elsewhere(is_plugin, &user) {
         debug!(%host, "silent, because the hooks that `init` installed answer");
         return Ok(());
     }
-    let protocol = rutter_hosts::protocol(host);
-    let Some(Request { event_name, mut event }) =
-        protocol.parse(&String::from_utf8_lossy(&input))?
-    else {
+    let Some(Request { event_name, mut event }) = protocol.parse_for(&user, input)? else {
         debug!(%host, "silent, because Rutter has no use for this event or tool");
         return Ok(());
     };
@@ -114,22 +127,40 @@ fn answer(arguments: &[&str]) -> Result {
 }
 
 fn print(reply: &Reply, protocol: &dyn Protocol, event_name: &str) {
-    if *reply != Reply::default()
-        && let Err(error) = writeln!(io::stdout(), "{}", protocol.answer(event_name, reply))
-    {
+    if *reply == Reply::default() {
+        return print_empty_reply();
+    }
+    let answer = protocol.answer(event_name, reply);
+    // If the watchdog has just replied, a second reply would make broken JSON of the first.
+    if swap_empty_reply(None) == protocol.descriptor().empty_reply {
+        print_line(&answer);
+    }
+}
+
+fn print_empty_reply() {
+    if let Some(reply) = swap_empty_reply(None) {
+        print_line(reply);
+    }
+}
+
+fn swap_empty_reply(new: Option<&'static str>) -> Option<&'static str> {
+    std::mem::replace(&mut *EMPTY_REPLY.lock().ok()?, new)
+}
+
+fn print_line(line: &str) {
+    if let Err(error) = writeln!(io::stdout(), "{line}") {
         logs::error(&Error::from(error).message());
     }
 }
 
-fn read_input() -> Result<Vec<u8>> {
+fn read_input(input: &mut Vec<u8>) -> Result {
     let mut stdin = io::stdin().lock();
-    let mut input = Vec::new();
-    let read = (&mut stdin).take(MAX_INPUT_BYTES).read_to_end(&mut input);
+    let read = (&mut stdin).take(MAX_INPUT_BYTES).read_to_end(input);
     read.map_err(Error::io("read the input"))?;
     // The rest is read and dropped, so that the host does not meet a broken pipe.
     match io::copy(&mut stdin, &mut io::sink()) {
         Ok(1..) => Err(Error::TooLarge { name: "the input".into(), limit: MAX_INPUT_BYTES }),
-        _ => Ok(input),
+        _ => Ok(()),
     }
 }
 

@@ -16,9 +16,9 @@ use rutter_core::{
 use rutter_engine::conversations::TurnFilter;
 use rutter_engine::search::Found;
 use rutter_engine::{
-    Answer, Filter, Kept, Memories, Mode, Remembered, Replaced, Rulebook, Workspace,
+    Answer, Filter, Kept, Memories, Mode, Project, Remembered, Replaced, Rulebook, Workspace,
 };
-use rutter_hosts::Host;
+use rutter_hosts::{Host, StrayServer};
 use rutter_import::Loaded;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -45,7 +45,26 @@ const MAX_HISTORY_BYTES: usize = 16_000;
 
 /// Serves until the client closes the input.
 pub(crate) fn run(plugin_of: Option<HostId>) -> Result {
-    if plugin_of.map_or(Ok(false), system::is_set_up)? { serve(Idle) } else { serve(Server) }
+    let is_second = match (plugin_of, stray_server()?) {
+        (None, _) => false,
+        (Some(_), Some((_, server))) if server.replaces_own => false,
+        (Some(_), Some((host, _))) | (Some(host), None) => system::is_set_up(host)?,
+    };
+    if is_second { serve(Idle) } else { serve(Server) }
+}
+
+/// The host that has started this server outside its project, if one has.
+fn stray_server() -> Result<Option<(HostId, StrayServer)>> {
+    let user = system::user()?;
+    Ok(rutter_hosts::all().find_map(|host| Some((host.id(), host.stray_server(&user)?))))
+}
+
+/// The project to serve. Without the right one, memories would be kept where nobody finds them.
+fn project() -> Result<Project> {
+    let Some((_, server)) = stray_server()? else { return system::project() };
+    let dir =
+        server.project_dir.ok_or(Error::Usage("the host has not said which project is open"))?;
+    Ok(Project::discover(&dir, &system::dirs()?.data))
 }
 
 fn known_host(name: &str, workspace: &Workspace) -> Result<HostId> {
@@ -403,8 +422,7 @@ fn anchors(workspace: &Workspace, paths: &[String]) -> Vec<String> {
 /// Opens the project for each call, so that each sees the current time and configuration.
 fn answer(work: impl FnOnce(&Memories<'_>) -> Result<String>) -> CallToolResult {
     let run = || {
-        let project = system::project()?;
-        let workspace = Workspace::open(project, system::environment()?, Mode::quiet_command());
+        let workspace = Workspace::open(project()?, system::environment()?, Mode::quiet_command());
         work(&Memories::new(&workspace, Origin::Agent))
     };
     match run() {

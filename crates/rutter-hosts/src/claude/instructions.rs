@@ -64,7 +64,16 @@ pub(super) fn files(user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
     let excluded = lists.flatten().filter_map(Value::as_str).map(str::to_owned).collect();
     let import_roots = vec![situation.start_dir.to_owned(), own_dir];
     let home = Some(user.home.clone());
-    HostFiles { files, rule_folders, opened, import_roots, importers: None, home, excluded, memory_folder }
+    HostFiles {
+        files,
+        rule_folders,
+        opened,
+        import_roots,
+        importers: None,
+        home,
+        excluded,
+        memory_folder,
+    }
 }
 
 /// The index in the memory `folder`, and how many of its bytes are loaded.

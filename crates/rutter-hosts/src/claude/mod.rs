@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::event::{Capabilities, Transcript};
 use rutter_core::instructions::HostFiles;
-use rutter_core::{Adapter, Profile};
+use rutter_core::{Adapter, HostId, Profile};
 use serde_json::Value;
 
 use crate::settings::read_or_default;
@@ -32,6 +32,8 @@ const EXTRA_PAGES: usize = 4;
 const HOOK_TIMEOUT_SECONDS: u32 = 5;
 
 const USUAL: Descriptor = Descriptor::usual("claude", "Claude Code");
+
+pub(crate) const ID: HostId = USUAL.profile.id;
 
 const DESCRIPTOR: Descriptor = Descriptor {
     profile: Profile {

@@ -26,10 +26,20 @@ pub(super) fn files(own_dir: &Path, situation: &Situation<'_>) -> HostFiles {
 
     let mut paths = Vec::from_iter(folders.iter().flat_map(|it| NAMES.map(|name| it.join(name))));
     paths.extend([own_dir, &top.join(".github")].map(|it| it.join("copilot-instructions.md")));
-    paths.extend(rule_files::find(&top.join(".github/instructions"), ".instructions.md", |rule| rule.field("applyTo").is_none_or(|glob| glob == "**") && rule.field("excludeAgent").is_none()));
+    paths.extend(rule_files::find(&top.join(".github/instructions"), ".instructions.md", |rule| {
+        rule.field("applyTo").is_none_or(|glob| glob == "**")
+            && rule.field("excludeAgent").is_none()
+    }));
 
     let files = paths.into_iter().map(|path| (path, usize::MAX)).collect();
     let rule_folders = vec![(top.join(".claude/rules"), top.to_owned())];
     let import_roots = vec![top.to_owned()];
-    HostFiles { files, rule_folders, opened, import_roots, importers: Some(&IMPORTERS), ..HostFiles::default() }
+    HostFiles {
+        files,
+        rule_folders,
+        opened,
+        import_roots,
+        importers: Some(&IMPORTERS),
+        ..HostFiles::default()
+    }
 }

@@ -15,9 +15,12 @@ use rutter_core::instructions::HostFiles;
 use serde_json::{Value, json};
 
 use crate::settings::read_or_default;
-use crate::setup::{Hook, HookFile, Hooks, JsonFile, Layout, Registry, Setup, Shell, Syntax};
+use crate::setup::{Hook, HookFile, Hooks, JsonFile, Layout, Registry, Setup, Shell};
 use crate::transcript::{Pieces, Range};
-use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, StrayServer, User, claude};
+use crate::{
+    Descriptor, Error, ForeignHooks, Host, Obstacle, Protocol, Request, Situation, StrayServer,
+    User, claude,
+};
 
 const TOOLS: &str = "Bash|Read|Edit|Write|WebFetch|read_bash|read_powershell";
 
@@ -36,7 +39,7 @@ const DESCRIPTOR: Descriptor = Descriptor {
     resume_command: Some("copilot --resume"),
     session_variable: Some(SESSION_VARIABLE),
     shell_variables: &["COPILOT_CLI"],
-    also_runs_hooks_of: Some(claude::ID),
+    foreign_hooks: Some(ForeignHooks { of: claude::ID, include_users: false }),
     ..USUAL
 };
 
@@ -70,7 +73,9 @@ impl Protocol for Copilot {
             (None, None) => json!({}),
         };
         match &reply.notice {
-            Some(notice) => format!("{}\n{answer}", json!({ "type": "progress", "message": notice })),
+            Some(notice) => {
+                format!("{}\n{answer}", json!({ "type": "progress", "message": notice }))
+            }
             None => answer.to_string(),
         }
     }
@@ -86,7 +91,7 @@ impl Host for Copilot {
     }
 
     fn setup(&self, user: &User<'_>) -> Setup {
-        let file = |name| JsonFile { path: self.dir(user).join(name), syntax: Syntax::Strict };
+        let file = |name| JsonFile::strict(self.dir(user).join(name));
         let hook = |event| Hook::new(event, HOOK_TIMEOUT_SECONDS);
         // With these names for the events, tools have Claude Code's names too.
         let hooks = vec![
@@ -117,6 +122,7 @@ impl Host for Copilot {
             allow_list: None,
             registry: Registry::json(file("mcp-config.json"), vec![("tools", json!(["*"]))]),
             own_files: Vec::new(),
+            next_step: None,
         }
     }
 

@@ -152,7 +152,11 @@ mod tests {
             ("\n<shellId: 0 completed with exit code 0>", Status::Passed, ""),
             ("a\n<exited with exit code 1>", Status::Failed(Some(1)), "a"),
             ("<command started in background with shellId: 4>", Status::Unknown, ""),
-            ("<x with exit code 0>\n<command with shellId: 1 is still running>", Status::Unknown, "<x with exit code 0>"),
+            (
+                "<x with exit code 0>\n<command with shellId: 1 is still running>",
+                Status::Unknown,
+                "<x with exit code 0>",
+            ),
             ("ended with exit code 1", Status::Unknown, "ended with exit code 1"),
         ] {
             let call = make(result);

@@ -84,7 +84,8 @@ impl LineReader for Reader {
         };
         if let Some(moment) = self.moment(&kind, data, timestamp, agent_id.is_none()) {
             let event = Event::new(self.session.as_str().into(), self.cwd.clone(), moment);
-            self.events.push(TimedEvent { at: timestamp, event: Event { agent: agent_id, ..event } });
+            self.events
+                .push(TimedEvent { at: timestamp, event: Event { agent: agent_id, ..event } });
         }
     }
 
@@ -160,7 +161,8 @@ impl Reader {
             self.reason_to_go_on = None;
         } else if id == self.stop_id {
             self.is_stopping = false;
-            self.reason_to_go_on = parse_or_default::<StopOutput>(data.output).reason.map(|it| it.0);
+            self.reason_to_go_on =
+                parse_or_default::<StopOutput>(data.output).reason.map(|it| it.0);
         }
     }
 
@@ -209,7 +211,8 @@ impl Reader {
 }
 
 fn without_injected(result: &str) -> &str {
-    let before = result.rsplit_once(BEFORE_INJECTED).and_then(|(it, _)| it.rsplit_once("\n\nTool "));
+    let before =
+        result.rsplit_once(BEFORE_INJECTED).and_then(|(it, _)| it.rsplit_once("\n\nTool "));
     before.map_or(result, |(result, _)| result)
 }
 

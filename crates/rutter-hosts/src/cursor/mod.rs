@@ -11,7 +11,10 @@ use serde_json::json;
 
 use crate::setup::{Hook, HookFile, Hooks, JsonFile, Layout, Registry, Setup, Shell, Syntax};
 use crate::transcript::Pieces;
-use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, StrayServer, User, claude, rule_files};
+use crate::{
+    Descriptor, Error, ForeignHooks, Host, Obstacle, Protocol, Request, Situation, StrayServer,
+    User, claude, rule_files,
+};
 
 const TOOLS: &str = "^(Shell|Read|Write|StrReplace|Delete)$";
 
@@ -28,10 +31,10 @@ const DESCRIPTOR: Descriptor = Descriptor {
     start_dir_variable: Some("CURSOR_PROJECT_DIR"),
     session_variable: Some("CURSOR_CONVERSATION_ID"),
     shell_variables: &["CURSOR_AGENT"],
-    also_runs_hooks_of: Some(claude::ID),
+    foreign_hooks: Some(ForeignHooks { of: claude::ID, include_users: true }),
     // Before a call, no output may count as broken JSON, which denies it. `"permission": "allow"`
     // may skip the user's approval, and overrules a denial by a hook of lower priority.
-    silence: Some("{}"),
+    empty_reply: Some("{}"),
     ..USUAL
 };
 
@@ -94,6 +97,7 @@ impl Host for Cursor {
             allow_list: None,
             registry: Registry::json(file("mcp.json"), Vec::new()),
             own_files: Vec::new(),
+            next_step: None,
         }
     }
 
@@ -113,7 +117,9 @@ impl Host for Cursor {
     /// Whether Cursor loads `CLAUDE.md` depends on a setting that is in no file.
     fn instruction_files(&self, _: &User<'_>, situation: &Situation<'_>) -> HostFiles {
         let root = situation.start_dir;
-        let rules = rule_files::find(&root.join(".cursor/rules"), ".mdc", |rule| rule.field("alwaysApply") == Some("true"));
+        let rules = rule_files::find(&root.join(".cursor/rules"), ".mdc", |rule| {
+            rule.field("alwaysApply") == Some("true")
+        });
         let paths = rules.into_iter().chain([root.join("AGENTS.md")]);
         HostFiles { files: paths.map(|path| (path, usize::MAX)).collect(), ..HostFiles::default() }
     }

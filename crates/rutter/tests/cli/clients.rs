@@ -35,7 +35,9 @@ fn assert_left_no_trace(sandbox: &Sandbox) {
 #[ignore = "needs the real clients and network namespaces; .ci/run provides both"]
 fn a_fix_found_in_one_session_reaches_the_model_in_the_next_whatever_the_host() {
     use Client::{Claude, Codex, Copilot, Gemini};
-    for (from, to) in [(Claude, Claude), (Claude, Codex), (Codex, Gemini), (Gemini, Copilot), (Copilot, Claude)] {
+    for (from, to) in
+        [(Claude, Claude), (Claude, Codex), (Codex, Gemini), (Gemini, Copilot), (Copilot, Claude)]
+    {
         let sandbox = set_up(&[from, to]);
         find_the_fix(&sandbox, from);
         assert!(first_request(&sandbox, to).contains(FIX), "from {from:?} to {to:?}");

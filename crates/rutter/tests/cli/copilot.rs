@@ -46,7 +46,8 @@ fn a_subagent_gets_the_rules_and_only_what_the_user_typed_is_kept_as_their_words
     let sandbox = set_up();
     let block = json!({ "decision": "block", "reason": "From now on, always run the linter." });
     let other_tool = format!("grep -q 'active\":true' || echo '{block}'");
-    let hooks = json!({ "version": 1, "hooks": { "Stop": [{ "type": "command", "bash": other_tool }] }});
+    let hooks =
+        json!({ "version": 1, "hooks": { "Stop": [{ "type": "command", "bash": other_tool }] }});
     sandbox.write(sandbox.home().join(".copilot/hooks/other.json"), hooks.to_string());
     let steps = json!([
         { "tool": "task", "input": {

@@ -136,13 +136,17 @@ fn the_mcp_server_serves_the_workspace_and_not_the_folder_that_it_was_started_in
     let sandbox = Sandbox::new();
     let roots = format!("{},/another/root", sandbox.cwd.display());
     let at_home = sandbox.in_dir(sandbox.home()).with("WORKSPACE_FOLDER_PATHS", roots);
-    at_home.mcp("cursor-vscode").call("remember", &json!({ "title": "We chose Postgres" })).unwrap();
+    at_home
+        .mcp("cursor-vscode")
+        .call("remember", &json!({ "title": "We chose Postgres" }))
+        .unwrap();
     assert_eq!(sandbox.titles(), ["We chose Postgres"]);
 }
 
 #[test]
 fn init_then_uninstall_restores_every_byte_in_cursor_and_in_copilot() {
-    let hooks = "{\r\n\t\"version\": 1,\r\n\t\"hooks\": {\"stop\": [{\"command\": \"say done\"}]}\r\n}";
+    let hooks =
+        "{\r\n\t\"version\": 1,\r\n\t\"hooks\": {\"stop\": [{\"command\": \"say done\"}]}\r\n}";
     let servers = "\u{feff}{\"mcpServers\": {\"docs\": {\"command\": \"docs\"}}}\n";
     for (host, files) in [
         ("cursor", [(".cursor/hooks.json", hooks), (".cursor/mcp.json", servers)]),

@@ -56,7 +56,10 @@ fn a_command_that_was_left_running_ends_once_with_the_look_that_shows_its_exit_c
         "tool_result": {"text_result_for_llm": report},
     });
     let Some(Moment::Tool(ended)) = hook(&file, look.clone()) else { panic!("no call") };
-    assert_eq!((&ended.action, ended.status), (&Action::Shell("make".into()), Status::Failed(Some(2))));
+    assert_eq!(
+        (&ended.action, ended.status),
+        (&Action::Shell("make".into()), Status::Failed(Some(2)))
+    );
 
     file.append_and_read(&call("read_bash", &json!({"shellId": "7"}), success(report)));
     let whole = read(&file.path(), Range::WHOLE).unwrap().events;

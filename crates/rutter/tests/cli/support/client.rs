@@ -43,7 +43,13 @@ impl Client {
 
     /// Holds one session, with these `arguments` for the client.
     #[track_caller]
-    pub(crate) fn run_with(self, sandbox: &Sandbox, prompt: &str, steps: &Value, arguments: &[&str]) -> Run {
+    pub(crate) fn run_with(
+        self,
+        sandbox: &Sandbox,
+        prompt: &str,
+        steps: &Value,
+        arguments: &[&str],
+    ) -> Run {
         self.drive(&self.program(), sandbox, prompt, steps, &[], arguments)
     }
 
@@ -108,7 +114,10 @@ impl Client {
             drive.arg(option).arg(path);
         }
         // Copilot would otherwise unpack 235 MB of itself into each home.
-        drive.args(["--env", concat!("COPILOT_CACHE_HOME=", env!("CARGO_TARGET_TMPDIR"), "/copilot")]);
+        drive.args([
+            "--env",
+            concat!("COPILOT_CACHE_HOME=", env!("CARGO_TARGET_TMPDIR"), "/copilot"),
+        ]);
         drive.arg("--").args(arguments);
         if matches!(self, Self::Codex) {
             drive.arg("--dangerously-bypass-hook-trust");
