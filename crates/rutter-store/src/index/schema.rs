@@ -39,7 +39,7 @@ const FIRST_SIGNS: u32 = 5;
 pub(super) const SIGN_NAMES: [&str; SIGN_WORDS] =
     ["signs0", "signs1", "signs2", "signs3", "signs4", "signs5"];
 /// The first of the fields for records, of which there is one for each [`Source`].
-const FIRST_RECORDS: u32 = 12;
+const FIRST_RECORDS: u32 = 11;
 
 pub(super) const ID_PREFIX: &str = "i";
 pub(super) const ANCHOR_PREFIX: &str = "a";
