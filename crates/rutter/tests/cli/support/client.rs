@@ -63,7 +63,7 @@ impl Client {
     #[track_caller]
     pub(crate) fn run_session_with_variables(self, sandbox: &Sandbox, variables: &[&str]) {
         let options: Vec<_> = variables.iter().flat_map(|pair| ["--env", pair]).collect();
-        self.drive(&self.program(), sandbox, "Look.", &Value::Array(Vec::new()), &options);
+        self.drive(&self.program(), sandbox, "Look.", &Value::Array(Vec::new()), &options, &[]);
     }
 
     /// Runs a shell `script` in place of the client, with the client on its path.
