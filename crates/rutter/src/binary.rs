@@ -62,7 +62,12 @@ pub(crate) fn refresh_copy() -> Result {
 
 /// Deletes the copy. One that is in use on Windows stays, and does no harm.
 pub(crate) fn remove_copy() -> Result {
-    let _ = copy_path()?.parent().map(fs::remove_dir_all);
+    let copy = copy_path()?;
+    // Without a version beside it, the file is not a copy that Rutter made.
+    if fs::remove_file(copy.with_file_name(VERSION_FILE)).is_ok() {
+        let _ = fs::remove_file(copy.with_extension("old"));
+        let _ = fs::remove_file(&copy).map(|()| copy.parent().map(fs::remove_dir));
+    }
     Ok(())
 }
 

@@ -47,13 +47,16 @@ impl<'a> HookLine<'a> {
         if rest.starts_with(|c: char| c.is_alphanumeric() || "-_".contains(c)) {
             return None;
         }
-        let sole_word = shell::program_in(call.trim_end());
-        let last_word = || {
-            let word = shlex::split(call).and_then(|mut words| words.pop());
-            word.or_else(|| call.rsplit([' ', '\'', '"']).next().map(str::to_owned))
+        let is_rutter = |word: &String| binary.goes_by(word);
+        let sole_word = shell::program_in(call.trim_end()).filter(is_rutter);
+        let last_word = || shlex::split(call)?.pop().filter(is_rutter);
+        // This finds the name in `sh -c 'rutter …'` and `$(which rutter)`.
+        let last_name = || {
+            let mut names = call.rsplit([' ', '\'', '"', '`', ')']);
+            names.find(|name| !name.is_empty()).map(str::to_owned).filter(is_rutter)
         };
         let mut is_plain = sole_word.is_some();
-        let program = sole_word.or_else(last_word).filter(|it| binary.goes_by(it))?;
+        let program = sole_word.or_else(last_word).or_else(last_name)?;
 
         let rest = rest.strip_suffix(OR_TRUE).or_else(|| rest.strip_suffix(EXIT_0)).unwrap_or(rest);
         let mut arguments = Arguments { host, event: None, page: 0 };
@@ -73,10 +76,13 @@ impl<'a> HookLine<'a> {
     /// Whether the line can stay as it is. One that `init` wrote follows the binary when that moves,
     /// and one that the user wrote stays for as long as it works.
     pub(super) fn can_stay(&self, shell: Shell, binary: &Program<'_>) -> bool {
-        let is_from_init = Program::is_absolute(&self.program)
-            && self.text == self.arguments.line(shell, &shell.call(&self.program));
-        shell.reads(self.text)
-            && if is_from_init { binary.is_at(&self.program) } else { binary.finds(&self.program) }
+        let is_as_for =
+            |shell: Shell| self.text == self.arguments.line(shell, &shell.call(&self.program));
+        if Program::is_absolute(&self.program) && Shell::ALL.into_iter().any(is_as_for) {
+            is_as_for(shell) && binary.is_at(&self.program)
+        } else {
+            shell.reads(self.text) && binary.finds(&self.program)
+        }
     }
 }
 
@@ -108,6 +114,7 @@ mod tests {
             ("rutter hook claude | tee log", Some((0, false))),
             ("RUTTER_LOG=debug ~/bin/rutter hook claude --page 1", Some((1, false))),
             ("sh -c 'rutter hook claude --page 4'", Some((4, false))),
+            (r#""$(command -v rutter)" hook claude"#, Some((0, false))),
             ("rutter hook claude --plugin", None),
             ("rutter hook claudette", None),
             ("rutter hook codex", None),
@@ -120,7 +127,7 @@ mod tests {
 
     #[test]
     fn every_line_that_is_written_is_read_back() {
-        for shell in [Shell::Posix, Shell::PowerShell, Shell::GitBash] {
+        for shell in Shell::ALL {
             for path in FOLDERS.map(|folder| format!(r"C:\{folder}\rt.exe")) {
                 let text = PAGE_3.line(shell, &shell.call(&path));
                 let line = parse(&text, &path).expect(&text);
@@ -131,11 +138,11 @@ mod tests {
     }
 
     /// Checks that a line passes its arguments and input on, and succeeds once the program is gone.
-    fn check_in(interpreter: &[&str], shell: Shell, folders: &[&str]) {
+    fn check_in(interpreter: &[&str], shell: Shell) {
         let home = tempfile::tempdir().unwrap();
         let input = home.path().join("input");
         std::fs::write(&input, "{\"text\": \"zoë\"}\n").unwrap();
-        for folder in folders {
+        for folder in FOLDERS {
             let program = home.path().join(folder).join("rutter");
             std::fs::create_dir(program.parent().unwrap()).unwrap();
             std::fs::write(&program, "#!/bin/sh\necho \"$@\"\ncat\nexit 2\n").unwrap();
@@ -144,9 +151,7 @@ mod tests {
             let run = || {
                 let mut command = Command::new(interpreter[0]);
                 command.args(&interpreter[1..]).arg(&line).env_clear().env("HOME", home.path());
-                command.envs(
-                    std::env::vars().filter(|(name, _)| name == "PATH" || name == "DOTNET_ROOT"),
-                );
+                command.env("PATH", std::env::var_os("PATH").unwrap());
                 command.env("POWERSHELL_TELEMETRY_OPTOUT", "1");
                 command.stdin(Stdio::from(std::fs::File::open(&input).unwrap()));
                 let output = command.output().expect(interpreter[0]);
@@ -161,14 +166,14 @@ mod tests {
 
     #[test]
     fn lines_run_in_sh_and_bash() {
-        check_in(&["sh", "-c"], Shell::Posix, &FOLDERS);
-        check_in(&["bash", "-c"], Shell::GitBash, &FOLDERS);
+        check_in(&["sh", "-c"], Shell::Posix);
+        check_in(&["bash", "-c"], Shell::GitBash);
     }
 
     #[test]
     #[ignore = "needs PowerShell; .ci/run provides it"]
     fn lines_run_in_powershell() {
-        check_in(&["pwsh", "-NoProfile", "-Command"], Shell::PowerShell, &FOLDERS);
-        check_in(&["pwsh", "-NoProfile", "-Command"], Shell::GitBash, &["plain"]);
+        check_in(&["pwsh", "-NoProfile", "-Command"], Shell::PowerShell);
+        check_in(&["pwsh", "-NoProfile", "-Command"], Shell::GitBash);
     }
 }

@@ -3,6 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use rutter_core::HostId;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::hook_line::{Arguments, HookLine};
@@ -165,7 +166,6 @@ impl Editor<'_> {
             self.handlers(list).into_iter().partition(|handler| handler.is_plain);
         users.retain(|handler| self.binary.finds(&handler.program));
         let mut missing_pages: Vec<_> = (0..=hook.extra_pages).collect();
-        missing_pages.retain(|&page| users.iter().all(|handler| handler.page != page));
         let mut surplus = Vec::new();
         for handler in plain {
             if missing_pages.contains(&handler.page) && self.set_matcher(&handler, hook) {
@@ -176,6 +176,8 @@ impl Editor<'_> {
             }
         }
         self.remove_handlers(surplus);
+        // A working line of the user's stands in for Rutter's own, or the hook would run twice.
+        missing_pages.retain(|&page| users.iter().all(|handler| handler.page != page));
 
         let matcher = || hook.matcher.map(|tools| ("matcher", tools.into()));
         let entries = missing_pages.iter().map(|&page| self.entry(hook, page, calls));
@@ -308,10 +310,16 @@ impl Editor<'_> {
 
     /// `entry` as a handler with no place, if one of its lines runs Rutter.
     fn read(&self, entry: &CstObject) -> Option<Handler> {
+        // A user may give the arguments as a list, so that the host needs no shell.
+        let list = json::get(entry, "args").and_then(|it| Vec::<String>::deserialize(it).ok());
         self.spec.lines.iter().find_map(|(field, _)| {
-            let text = json::get_string(entry, field)?;
+            let mut text = json::get_string(entry, field)?;
+            if let Some(list) = &list {
+                text = shlex::try_join([&text].into_iter().chain(list).map(String::as_str)).ok()?;
+            }
             let HookLine { program, arguments: Arguments { page, .. }, is_plain, .. } =
                 HookLine::parse(&text, self.host, self.binary)?;
+            let is_plain = is_plain && list.is_none();
             let entry = entry.clone();
             Some(Handler { entry, group: None, position: (0, 0), program, page, is_plain })
         })

@@ -16,21 +16,18 @@ pub(crate) enum Shell {
     Posix,
     /// PowerShell, from version 5 on.
     PowerShell,
-    /// Git Bash on Windows, or PowerShell where a host finds none. A line suits both unless its path
-    /// needs quotes, for which the two have no syntax in common.
+    /// Git Bash on Windows, or PowerShell where a host finds none. A line suits both.
     GitBash,
 }
 
 impl Shell {
+    pub(super) const ALL: [Self; 3] = [Self::Posix, Self::PowerShell, Self::GitBash];
+
     /// The start of a line that runs the program at `path`.
     pub(super) fn call(self, path: &str) -> String {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "/:._-".contains(c);
         match self {
             Self::Posix => shlex::try_quote(path).expect("a path has no NUL").into_owned(),
-            Self::GitBash => match path.replace('\\', "/") {
-                path if path.chars().all(is_plain) => path,
-                path => Self::Posix.call(&path),
-            },
+            Self::GitBash => quoted_within(&path.replace('\\', "/")),
             Self::PowerShell => {
                 let double = |c| std::iter::repeat_n(c, 1 + usize::from(is_powershell_quote(c)));
                 format!("& '{}'", path.chars().flat_map(double).collect::<String>())
@@ -50,10 +47,28 @@ impl Shell {
     /// Whether `line` is written in this shell's syntax, as far as lines that run Rutter differ.
     pub(super) fn reads(self, line: &str) -> bool {
         match self {
-            Self::Posix | Self::GitBash => !line.starts_with('&'),
+            Self::Posix => !line.starts_with('&'),
+            Self::GitBash => true,
             Self::PowerShell => !line.starts_with(['"', '\'']) && !line.ends_with(OR_TRUE),
         }
     }
+}
+
+/// Quotes only the parts of `path` that need it, as in `C:/Program' 'Files`. Bash and PowerShell both
+/// run such a word, while PowerShell takes one that starts with a quote for a string to print.
+fn quoted_within(path: &str) -> String {
+    let quote_for = |&character: &char| match character {
+        _ if character.is_alphanumeric() || "/:._-".contains(character) => "",
+        _ if is_powershell_quote(character) => "\"",
+        _ => "'",
+    };
+    let characters: Vec<_> = path.chars().collect();
+    let mut word = String::new();
+    for run in characters.chunk_by(|a, b| quote_for(a) == quote_for(b)) {
+        let quote = quote_for(&run[0]);
+        word.extend(quote.chars().chain(run.iter().copied()).chain(quote.chars()));
+    }
+    word
 }
 
 fn is_powershell_quote(character: char) -> bool {

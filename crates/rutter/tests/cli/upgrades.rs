@@ -96,6 +96,15 @@ fn a_line_of_the_users_stays_while_it_works_and_new_ones_follow_it() {
 }
 
 #[test]
+fn a_handler_with_a_list_of_arguments_is_not_doubled() {
+    let sandbox = Sandbox::new();
+    let stop = json!([{ "hooks": [{ "command": RUTTER, "args": ["hook", "claude"] }] }]);
+    sandbox.write(sandbox.home().join(CLAUDE), json!({ "hooks": { "Stop": stop } }).to_string());
+    init(&sandbox, "claude");
+    assert_eq!(read(&sandbox, CLAUDE)["hooks"]["Stop"], stop);
+}
+
+#[test]
 fn a_start_says_once_that_the_hooks_are_older_than_the_binary() {
     let sandbox = Sandbox::new();
     let is_told = |session| sandbox.session(session).start().notice.contains("`rutter init`");
