@@ -26,6 +26,8 @@ pub struct Descriptor {
     /// The variables that it sets both in its agent's shell and in a person's terminal in an IDE.
     /// They stand for an agent only where a command has no terminal.
     pub ide_variables: &'static [&'static str],
+    /// Whether it asks the user before a call of `keep`, because `init` cannot allow that in advance.
+    pub asks_before_tools: bool,
     /// The hooks of another host that it runs too.
     pub foreign_hooks: Option<ForeignHooks>,
     /// What a hook with nothing to say must print, if it cannot stay silent.
@@ -45,6 +47,7 @@ impl Descriptor {
             session_variable: None,
             shell_variables: &[],
             ide_variables: &[],
+            asks_before_tools: false,
             foreign_hooks: None,
             empty_reply: None,
         }

@@ -39,6 +39,7 @@ const DESCRIPTOR: Descriptor = Descriptor {
     resume_command: Some("copilot --resume"),
     session_variable: Some(SESSION_VARIABLE),
     shell_variables: &["COPILOT_CLI"],
+    asks_before_tools: true,
     foreign_hooks: Some(ForeignHooks { of: claude::ID, include_users: false }),
     ..USUAL
 };

@@ -31,6 +31,7 @@ const DESCRIPTOR: Descriptor = Descriptor {
     start_dir_variable: Some("CURSOR_PROJECT_DIR"),
     session_variable: Some("CURSOR_CONVERSATION_ID"),
     shell_variables: &["CURSOR_AGENT"],
+    asks_before_tools: true,
     foreign_hooks: Some(ForeignHooks { of: claude::ID, include_users: true }),
     // Before a call, no output may count as broken JSON, which denies it. `"permission": "allow"`
     // may skip the user's approval, and overrules a denial by a hook of lower priority.

@@ -99,6 +99,11 @@ impl Setup {
         Ok(edits.into_changes())
     }
 
+    /// Whether it includes slash commands or skills.
+    pub fn has_shortcuts(&self) -> bool {
+        !self.own_files.is_empty()
+    }
+
     /// The file through which the host runs Rutter.
     pub fn hooks_path(&self) -> &Path {
         match &self.hooks {

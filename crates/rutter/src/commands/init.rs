@@ -93,11 +93,12 @@ fn set_up(host: &dyn Host, binary: &Binary) -> Result {
     outdated_hooks::reset(host.id());
     let done = match (is_changed, had_hooks) {
         (false, _) => "already set up",
-        (true, false) => "hooks, MCP server and commands added",
+        (true, false) if setup.has_shortcuts() => "hooks, MCP server and commands added",
+        (true, false) => "hooks and MCP server added",
         (true, true) => "brought up to date",
     };
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
-    if is_changed && !had_hooks {
+    if is_changed && !had_hooks && !host.descriptor().asks_before_tools {
         let tools = ALLOWED_TOOLS.join(", ");
         output::say(format_args!("  These tools ({tools}) are allowed to run without asking."))?;
     }

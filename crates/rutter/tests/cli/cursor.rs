@@ -108,6 +108,15 @@ fn a_guard_denies_and_every_other_outcome_is_a_reply_that_decides_nothing() {
 }
 
 #[test]
+fn a_hook_that_hangs_still_replies_at_its_deadline() {
+    let sandbox = Sandbox::new();
+    let pipe = sandbox.in_dir(sandbox.home().join(".cursor")).cwd.join("hooks.json");
+    sandbox.run("mkfifo", &[pipe.to_str().unwrap()], b"").ok();
+    assert_eq!(send(&sandbox, CLAUDES, "preToolUse", shell("ls")), json!({}));
+    sandbox.allow_log("gave up at the deadline");
+}
+
+#[test]
 fn of_all_the_hooks_that_it_runs_for_one_event_only_one_speaks() {
     let sandbox = Sandbox::new();
     sandbox.rule(RULE, &[]);
@@ -157,7 +166,8 @@ fn init_then_uninstall_restores_every_byte_in_cursor_and_in_copilot() {
         for (file, text) in files {
             sandbox.write(sandbox.home().join(file), text);
         }
-        sandbox.rutter(&["init", "--host", host]).ok();
+        let said = sandbox.rutter(&["init", "--host", host]).ok();
+        assert!(said.contains("hooks and MCP server added") && !said.contains("without asking"));
         assert!(sandbox.rutter(&["init", "--host", host]).ok().contains("already set up"));
         sandbox.rutter(&["uninstall"]).ok();
         for (file, text) in files {
