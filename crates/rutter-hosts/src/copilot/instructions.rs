@@ -24,7 +24,7 @@ pub(super) fn files(own_dir: &Path, situation: &Situation<'_>) -> HostFiles {
     let opened = situation.opened(|action| matches!(action, Action::Read(_)));
     let folders = situation.folders(at_start, &opened);
 
-    let mut paths = Vec::from_iter(folders.iter().flat_map(|it| NAMES.map(|name| it.join(name))));
+    let mut paths: Vec<_> = folders.iter().flat_map(|it| NAMES.map(|name| it.join(name))).collect();
     paths.extend([own_dir, &top.join(".github")].map(|it| it.join("copilot-instructions.md")));
     paths.extend(rule_files::find(&top.join(".github/instructions"), ".instructions.md", |rule| {
         rule.field("applyTo").is_none_or(|glob| glob == "**")

@@ -99,7 +99,7 @@ fn only_what_the_user_typed_is_a_prompt() {
         said("Use pnpm."),
     ]);
     let typed = Moment::Prompt("Use pnpm.".into());
-    assert_eq!(Vec::from_iter(events.iter().map(|event| &event.moment)), [&typed]);
+    assert_eq!(events.iter().map(|event| &event.moment).collect::<Vec<_>>(), [&typed]);
 
     let submit = |text| json!({"hook_event_name": "UserPromptSubmit", "prompt": text});
     assert_eq!(hook(&file, submit("Always test.")), None);
