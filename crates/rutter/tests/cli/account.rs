@@ -25,6 +25,10 @@ fn every_injection_and_recurrence_is_accounted_for() {
     Captured 2026-03-01 12:00 UTC, with a score of 0.90
       seen in session one, call call_0
       seen in session one, call call_1
+    In the turn of 2026-03-01 12:00 UTC, claude, on main, session one
+        Agent: Done.
+        Ran: ./build.sh
+        Ran: SDK_ROOT=/opt/sdk ./build.sh
     Injected 3 times
       2026-03-02 12:00 UTC        session start (session two)
       2026-03-02 12:00 UTC  1.00  failure: error: SDK_ROOT is not set (session two)

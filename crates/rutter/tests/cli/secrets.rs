@@ -148,8 +148,12 @@ fn the_purge_of_a_leaking_lesson_spares_other_sessions() {
     };
     assert!(eventually(|| !files_under(&sandbox.root).iter().any(holds_it)));
     other.passes("SDK_ROOT=/opt/sdk pnpm build", "");
-    other.stop();
-    assert_eq!(sandbox.titles().len(), 2);
+    // The purge may still be making the index anew, in which case a later hook learns.
+    sandbox.allow_log("another Rutter process still holds");
+    assert!(eventually(|| {
+        other.stop();
+        sandbox.titles().len() == 2
+    }));
 }
 
 #[test]

@@ -169,7 +169,7 @@ fn a_long_journal_is_learned_across_its_pieces() {
     let session = project.session("one");
     let filler = |count| {
         for _ in 0..count {
-            session.prompt(&"Please go on. ".repeat(600));
+            session.prompt(&format!("# Log\n{}", "line of a log\n".repeat(600)));
         }
     };
     // The failure is in the first piece of 256 KiB, and its fix in the second.
