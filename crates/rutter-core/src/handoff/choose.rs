@@ -120,7 +120,12 @@ impl Candidates {
     /// does not ask, they are also recent, and have two of its terms in a row that few tasks have.
     fn about(&self, subject: &[String], urge: Urge) -> Vec<&Handoff> {
         let asks = urge > Urge::None;
-        let is_eligible = |it: &&Handoff| asks || self.is_recent_work(it);
+        let is_eligible = |it: &&Handoff| match urge {
+            Urge::None => self.is_recent_work(it),
+            // A session that only got its prompt has nothing to tell.
+            Urge::AboutThePast => it.weight() > Weight::Talk || !it.is_mid_turn,
+            Urge::GoOn | Urge::TakeOver => true,
+        };
         let eligible = self.handoffs.iter().filter(is_eligible).filter(|_| !subject.is_empty());
         let known: Vec<_> = eligible.map(|handoff| (handoff, outline(handoff))).collect();
         let is_rare = |term: &String| {

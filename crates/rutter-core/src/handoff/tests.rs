@@ -194,6 +194,7 @@ fn a_prompt_gets_the_hand_off_that_it_means() {
         worked("new", 2, "main", "Port the invoice exporter to CSV"),
         worked("side", 3, "feat/login", "Add OAuth to the sign-in page"),
         read("chat", 4, [on("main", "a"), prompt("What is a monad?"), end("A monoid.")]),
+        read("unanswered", 4, [on("docs", "a"), prompt("Explain the tariff tables")]),
     ];
     let candidates = Candidates::new(all.concat(), head("main", "a"), hour(5));
     let busy = SessionId::from("busy");
@@ -206,6 +207,7 @@ fn a_prompt_gets_the_hand_off_that_it_means() {
         ("The upload client still hangs", None, Some("old")),
         ("Is feat/login ready?", None, Some("side")),
         ("What happened with OAuth?", Some(&busy), Some("side")),
+        ("What happened with the tariff tables?", None, None),
         ("See https://example.org/upload/client/7", None, None),
         ("The upload client is on this branch", Some(&busy), None),
         ("Merge main and fix the docs", None, None),

@@ -4,6 +4,7 @@ use frostem::{Algorithm, Stemmer};
 
 use super::joined::{self, is_joined};
 use crate::Content;
+use crate::redact::MASK;
 use crate::text::listed;
 
 /// Longer runs of letters are hashes or encoded data.
@@ -63,8 +64,10 @@ pub(crate) fn is_everyday(word: &str) -> bool {
     meaningful(word).is_none_or(|word| listed(COMMON_STEMS, &stemmer.stem(&word)))
 }
 
+/// The runs of letters and digits in `text`. The mask of a secret is no word, and matches nothing.
 pub(crate) fn runs(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_' && !is_joined(c))
+    let is_gap = |c: char| !c.is_alphanumeric() && c != '_' && !is_joined(c);
+    text.split(MASK).flat_map(move |part| part.split(is_gap))
 }
 
 /// Returns `word` in lower case, or `None` if it is a stop word.
