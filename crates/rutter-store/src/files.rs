@@ -1,5 +1,6 @@
 //! File operations. New files are private to their owner, and locks end with their process.
 
+use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -84,6 +85,14 @@ fn joined(lines: &[Redacted]) -> String {
 /// The paths in a folder, or none if the folder cannot be read.
 pub(crate) fn list(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// Like [`list`], with the path that was written last first.
+pub(crate) fn list_latest_first(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut entries: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().collect();
+    // An entry's metadata is looked up from its folder, which is faster than by its whole path.
+    entries.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|it| it.modified()).ok()));
+    entries.into_iter().map(|entry| entry.path())
 }
 
 /// The contents of a file, which are empty if it does not exist.

@@ -43,9 +43,7 @@ impl Handoffs {
 
     /// Like [`Self::all`], for the `count` sessions that worked last.
     pub fn latest(&self, count: usize) -> impl Iterator<Item = (Digest, Work)> + use<> {
-        let mut paths: Vec<_> = files::list(&self.dir).collect();
-        paths.sort_by_cached_key(|path| files::age(path));
-        paths.into_iter().filter_map(|path| with_session(&path)).take(count)
+        files::list_latest_first(&self.dir).filter_map(|path| with_session(&path)).take(count)
     }
 
     /// Applies `change` to the work of `session` under the lock, and returns the result. `change`

@@ -73,12 +73,9 @@ impl Journal {
 
     /// The `count` journals of `project` that were written last, the latest first.
     pub fn latest(project: &Project, count: usize) -> Vec<Self> {
-        let paths = files::list(&folder(project));
-        let mut journals: Vec<_> =
-            paths.filter_map(|path| Some(Self { session: session_of(&path)?, path })).collect();
-        journals.sort_by_cached_key(|journal| files::age(&journal.path));
-        journals.truncate(count);
-        journals
+        let paths = files::list_latest_first(&folder(project));
+        let journals = paths.filter_map(|path| Some(Self { session: session_of(&path)?, path }));
+        journals.take(count).collect()
     }
 
     /// Removes the folder in which release 0.1 queued commands. Nothing reads or prunes it any more.

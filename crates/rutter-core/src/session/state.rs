@@ -163,9 +163,12 @@ impl SessionState {
         }
     }
 
-    /// Records that the session works in `project`, whose root is `root`.
-    pub fn enter(&mut self, project: &ProjectKey, root: &Path) {
-        self.journals.entry(project.clone()).or_default().root = path_text(root);
+    /// Records that the session works in `project`, whose root is `root`. `first_head` is the digest
+    /// of the head with which its journal there will begin.
+    pub fn enter(&mut self, project: &ProjectKey, root: &Path, first_head: Option<&Digest>) {
+        let journal = self.journals.entry(project.clone()).or_default();
+        journal.root = path_text(root);
+        journal.head = journal.head.take().or_else(|| first_head.cloned());
     }
 
     /// Adds those of `secrets` that the session does not know yet.

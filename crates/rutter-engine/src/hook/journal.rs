@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use rutter_core::event::{Moment, SessionId, Status, Transcript};
+use rutter_core::Digest;
+use rutter_core::event::{Event, Moment, SessionId, Status, Transcript};
 use rutter_core::redact::{Redacted, Redactor};
 use rutter_core::session::journal::{Entry, Item};
 use rutter_store::{Handoffs, Journal, Project, Session};
@@ -107,6 +108,14 @@ pub(super) fn append(
         })?;
     }
     Ok(())
+}
+
+/// The digest of what is checked out, if `event` is the session's first in `project`. The state is
+/// written for that event anyway, so noting it then spares [`note_head`] a write.
+pub(super) fn first_head(session: &Session, event: &Event, project: &Project) -> Option<Digest> {
+    let is_first = !session.state().journals.contains_key(&project.key())
+        && Journal::new(project, event.session.digest()).size() == 0;
+    is_first.then(|| project.head().digest())
 }
 
 /// Adds to `journal` what is checked out at the time of `next`, unless it says so already.

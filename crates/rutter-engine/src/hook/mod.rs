@@ -113,9 +113,10 @@ impl<'a> Hook<'a> {
         let mut report = HookReport::default();
         let plan = if *page == 0 {
             let secrets = secrets::exposed_by(event);
+            let first_head = journal::first_head(&session, event, project);
             let updated = session.update_if_needed(|state| {
                 state.advance(event, *host, &reported_cwd);
-                state.enter(&project.key(), project.root());
+                state.enter(&project.key(), project.root(), first_head.as_ref());
                 state.add_secrets(&secrets);
             });
             report.errors.extend(updated.err().map(Into::into));
