@@ -12,4 +12,4 @@ for (const [name, input] of JSON.parse(calls)) {
   results.push(await client.callTool({ name, arguments: input }));
 }
 await client.close();
-console.log(JSON.stringify({ tools: tools.map((tool) => tool.name).sort(), results }));
+console.log(JSON.stringify({ tools: tools.map((tool) => tool.name).toSorted(), results }));

@@ -156,6 +156,8 @@ pub enum Start {
     Fresh,
     /// The user reopened the session, and the context still holds what was injected.
     Resumed,
+    /// The user reopened the session, and the host did not keep what was injected at its start.
+    Reopened,
     /// The session goes on, but the context has lost what was injected.
     Compacted,
 }

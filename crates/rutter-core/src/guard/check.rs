@@ -179,6 +179,9 @@ fn places(invocation: &Invocation, site: &Site<'_>) -> Vec<PathBuf> {
     named.filter_map(|path| folder.locate(path)).map(|path| (site.resolve)(&path)).collect()
 }
 
+/// Every denial has these words, which tell it from an error of the tool.
+pub const STOPPED: &str = "Rutter stopped the whole call";
+
 /// The reply that denies a call because of `stops`, or silence if there are none.
 pub fn reply(stops: &[Stop]) -> Reply {
     let Some(first) = stops.first() else { return Reply::default() };
@@ -188,9 +191,9 @@ pub fn reply(stops: &[Stop]) -> Reply {
         lines.extend(body.lines().map(|line| format!("    {line}")));
     }
     lines.push(if stops.iter().any(|stop| stop.mode == GuardMode::Block) {
-        "Rutter stopped the whole call. Do not get the same effect in another way. If it is needed, ask the user.".to_owned()
+        format!("{STOPPED}. Do not get the same effect in another way. If it is needed, ask the user.")
     } else {
-        "Rutter stopped the whole call as a reminder. If the rule does not apply here, make the same call again and it will run.".to_owned()
+        format!("{STOPPED} as a reminder. If the rule does not apply here, make the same call again and it will run.")
     });
     let denial = lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n");
     let notice = format!("Rutter stopped a call for rule {}: {}", first.id.short(), first.title);

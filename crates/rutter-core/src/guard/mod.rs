@@ -10,7 +10,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
-pub use check::{GuardedRule, Site, Stop, reply, stops};
+pub use check::{GuardedRule, STOPPED, Site, Stop, reply, stops};
 #[cfg(test)]
 pub(crate) use tests::is_stopped;
 

@@ -100,7 +100,7 @@ impl SessionState {
     /// The folder that the session of `event` started in, if that is known.
     pub fn start_dir<'a>(&'a self, event: &'a Event) -> Option<&'a Path> {
         let is_launch = event.agent.is_none()
-            && matches!(event.moment, Moment::Start(Start::Fresh | Start::Resumed));
+            && matches!(event.moment, Moment::Start(start) if start != Start::Compacted);
         match &event.started_in {
             Some(reported) => Some(reported),
             None if is_launch => Some(&event.cwd),
@@ -296,6 +296,7 @@ mod tests {
             (CLAUDE, Start::Fresh, false),
             (CLAUDE, Start::Compacted, false),
             (CLAUDE, Start::Resumed, true),
+            (CLAUDE, Start::Reopened, false),
             (GEMINI, Start::Resumed, false),
         ] {
             let mut state = SessionState::default();

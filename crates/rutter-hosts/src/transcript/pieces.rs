@@ -56,7 +56,7 @@ impl Pieces<'_> {
     }
 
     pub(crate) fn read_lines(
-        self,
+        mut self,
         lines: impl Iterator<Item = io::Result<String>>,
         mut reader: impl LineReader,
     ) -> io::Result<()> {
@@ -75,21 +75,26 @@ impl Pieces<'_> {
             let mut new = reader.take();
             piece.events.append(&mut new.events);
             piece.branches.append(&mut new.branches);
-            let mut events = with_turn_ends(std::mem::take(&mut piece.events));
-            // Only the next event shows whether a remark ended its turn.
-            if !is_last
-                && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some()
-            {
-                piece.events.extend(events.pop());
-            }
-            if !events.is_empty() {
-                let branches = std::mem::take(&mut piece.branches);
-                if (self.each)(Piece { events, branches }).is_break() {
-                    break;
-                }
+            if self.give(&mut piece, is_last).is_break() {
+                break;
             }
         }
         Ok(())
+    }
+
+    /// Passes on the events of `piece` with their turn ends, and leaves in it what has to wait.
+    pub(crate) fn give(&mut self, piece: &mut Piece, is_last: bool) -> ControlFlow<()> {
+        let mut events = with_turn_ends(std::mem::take(&mut piece.events));
+        // Only the next event shows whether a remark ended its turn.
+        if !is_last
+            && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some()
+        {
+            piece.events.extend(events.pop());
+        }
+        if events.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        (self.each)(Piece { events, branches: std::mem::take(&mut piece.branches) })
     }
 }
 
