@@ -10,6 +10,8 @@ mod error;
 mod gemini;
 mod json_text;
 mod neutral;
+mod opencode;
+mod patch;
 mod payload;
 mod prompt;
 mod settings;
@@ -39,7 +41,7 @@ use transcript::{Pieces, Range};
 pub const CLAUDE: &dyn Host = &claude::Claude;
 
 /// Every host that Rutter can set up. The first is the default.
-pub const HOSTS: &[&dyn Host] = &[CLAUDE, &codex::Codex, &gemini::Gemini];
+pub const HOSTS: &[&dyn Host] = &[CLAUDE, &codex::Codex, &gemini::Gemini, &opencode::OpenCode];
 
 /// Each of [`HOSTS`].
 pub fn all() -> impl Iterator<Item = &'static dyn Host> {
@@ -144,6 +146,11 @@ pub trait Host: Protocol {
 
     /// The transcripts of sessions that started in `root` or below it. Some others may be included.
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf>;
+
+    /// The same among those in `file`, if that is one in which the host keeps many sessions.
+    fn transcripts_in(&self, _file: &Path, _root: &Path) -> Option<Vec<PathBuf>> {
+        None
+    }
 }
 
 /// The user's environment, which decides where each host keeps its files.

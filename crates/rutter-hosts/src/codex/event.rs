@@ -4,10 +4,10 @@ use std::path::Path;
 
 use rutter_core::event::{Action, Call, Moment, Status};
 
-use super::{patch, transcript};
+use super::transcript;
 use crate::json_text::{JsonText, text};
 use crate::payload::{Payload, ToolInput, parse_or_default};
-use crate::{Error, Request};
+use crate::{Error, Request, patch};
 
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let mut payload: Payload<'_> = serde_json::from_str(input)?;

@@ -2,7 +2,6 @@
 
 mod event;
 mod instructions;
-mod patch;
 mod transcript;
 mod trust;
 

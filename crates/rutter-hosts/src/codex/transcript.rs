@@ -14,9 +14,8 @@ use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transc
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::patch;
 use crate::transcript::{self, LineReader, Piece, Pieces, Range};
-use crate::{Error, prompt, todos};
+use crate::{Error, patch, prompt, todos};
 
 /// How much of a transcript's end is searched for a command that has just finished. The small size
 /// is tried first, because it is nearly always enough.

@@ -38,7 +38,8 @@ pub(super) fn is_one(path: &Path) -> bool {
 
 /// The transcript of the session `id`, in whichever database has it.
 pub(super) fn transcript_of(user: &User<'_>, id: &str) -> Option<PathBuf> {
-    let has_it = |file: &PathBuf| matches!(Database::open(file).and_then(|it| it.session(id)), Ok(Some(_)));
+    let has_it =
+        |file: &PathBuf| matches!(Database::open(file).and_then(|it| it.session(id)), Ok(Some(_)));
     Some(files(user).into_iter().find(has_it)?.join(id))
 }
 
@@ -85,7 +86,8 @@ impl Database {
     }
 
     fn sessions_in(&self, root: &Path) -> Result<Vec<String>> {
-        let mut query = self.0.prepare("SELECT id, directory FROM session ORDER BY time_created")?;
+        let mut query =
+            self.0.prepare("SELECT id, directory FROM session ORDER BY time_created")?;
         let mut rows = query.query([])?;
         let mut ids = Vec::new();
         while let Some(row) = rows.next()? {
@@ -118,7 +120,12 @@ impl Database {
 
     /// The time of the oldest of the latest messages that make up about `max_bytes`, or `from` if
     /// that is later.
-    pub(super) fn start_of_last(&self, session: &Session, max_bytes: u64, from: i64) -> Result<i64> {
+    pub(super) fn start_of_last(
+        &self,
+        session: &Session,
+        max_bytes: u64,
+        from: i64,
+    ) -> Result<i64> {
         let mut query = self.0.prepare(
             "SELECT time_created,
                 (SELECT coalesce(sum(octet_length(data)), 0) FROM part WHERE message_id = message.id)
@@ -167,7 +174,8 @@ impl Database {
                     kept.push(part);
                 }
             }
-            let message = Message { id, created: row.get(1)?, info: lossy(row.get(2)?), parts: kept };
+            let message =
+                Message { id, created: row.get(1)?, info: lossy(row.get(2)?), parts: kept };
             if each(message).is_break() {
                 return Ok(ControlFlow::Break(()));
             }

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::part::{self, AFTER_CONTEXT, BEFORE_CONTEXT, Part};
 use super::{database, transcript};
 use crate::json_text::{JsonText, text};
-use crate::{Error, Request, User};
+use crate::{Error, Request, System, User};
 
 #[derive(Deserialize)]
 struct Payload<'a> {
@@ -36,7 +36,8 @@ struct Payload<'a> {
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let payload: Payload<'_> = serde_json::from_str(input)?;
     let transcript = payload.transcript();
-    let Payload { event: event_name, session, agent, agent_type, cwd, id, parts, part, .. } = payload;
+    let Payload { event: event_name, session, agent, agent_type, cwd, id, parts, part, .. } =
+        payload;
     let mut cwd = PathBuf::from(text(cwd));
     cwd.extend(part.workdir());
     let moment = match event_name.as_str() {
@@ -55,7 +56,8 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
         _ => None,
     };
     Ok(moment.map(|moment| {
-        let event = Event { agent, agent_type, transcript, ..Event::new(session.into(), cwd, moment) };
+        let event =
+            Event { agent, agent_type, transcript, ..Event::new(session.into(), cwd, moment) };
         Request { event_name, event }
     }))
 }
@@ -67,7 +69,8 @@ impl Payload<'_> {
             return None;
         }
         let variable = &|name: &str| self.variables.get(name).filter(|it| !it.is_empty()).cloned();
-        database::transcript_of(&User { home: self.home.clone()?, variable }, &self.session)
+        let user = User { home: self.home.clone()?, variable, system: System::CURRENT };
+        database::transcript_of(&user, &self.session)
     }
 }
 

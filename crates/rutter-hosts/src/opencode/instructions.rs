@@ -23,7 +23,8 @@ pub(super) fn files(user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
     let mut names = vec!["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
     names.retain(|name| reads_claudes || *name != "CLAUDE.md");
 
-    let own_dir = (user.variable)("OPENCODE_CONFIG_DIR").map_or_else(|| config_dir(user), Into::into);
+    let own_dir =
+        (user.variable)("OPENCODE_CONFIG_DIR").map_or_else(|| config_dir(user), Into::into);
     let claudes = reads_claudes.then(|| user.home.join(".claude/CLAUDE.md"));
     let mut own_files = [own_dir.join("AGENTS.md")].into_iter().chain(claudes);
     let mut files = Vec::from_iter(own_files.find(|file| file.exists()));
@@ -48,7 +49,8 @@ pub(super) fn files(user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
     }
 
     let opened = situation.opened(|action| matches!(action, Action::Read(_)));
-    for folder in situation.folders([], &opened).into_iter().filter(|it| *it != situation.start_dir) {
+    for folder in situation.folders([], &opened).into_iter().filter(|it| *it != situation.start_dir)
+    {
         files.extend(names.iter().map(|name| folder.join(name)).find(|file| file.exists()));
     }
     files.dedup();
@@ -60,7 +62,8 @@ pub(super) fn files(user: &User<'_>, situation: &Situation<'_>) -> HostFiles {
 fn configured(user: &User<'_>, folders: &[&Path]) -> Vec<String> {
     let listed_in = |file: PathBuf| read_or_default::<Config>(&file).instructions;
     let own = CONFIG_FILES.iter().find_map(|name| listed_in(config_dir(user).join(name)));
-    let names = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
+    let names =
+        ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"];
     let in_project = folders.iter().flat_map(|folder| names.map(|name| folder.join(name)));
     own.into_iter().chain(in_project.filter_map(listed_in)).flatten().collect()
 }

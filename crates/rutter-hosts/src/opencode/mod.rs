@@ -77,7 +77,10 @@ impl Host for OpenCode {
             // OpenCode runs MCP tools without a prompt.
             allow_list: None,
             registry: Registry::Json {
-                file: JsonFile { path: config_file(&dir), syntax: Syntax::CommentsAndTrailingCommas },
+                file: JsonFile {
+                    path: config_file(&dir),
+                    syntax: Syntax::CommentsAndTrailingCommas,
+                },
                 section: "mcp",
                 command: Command::List,
                 extras: vec![("type", json!("local"))],
@@ -125,5 +128,6 @@ fn config_file(dir: &Path) -> PathBuf {
 }
 
 fn is_switched_on(user: &User<'_>, variable: &str) -> bool {
-    (user.variable)(variable).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+    (user.variable)(variable)
+        .is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
 }

@@ -120,8 +120,16 @@ impl Part<'_> {
             "webfetch" => "WebFetch",
             _ => return None,
         };
-        ToolInput { command, file_path, old_string, new_string, content, url, ..ToolInput::default() }
-            .into_call(id, claude_name)
+        ToolInput {
+            command,
+            file_path,
+            old_string,
+            new_string,
+            content,
+            url,
+            ..ToolInput::default()
+        }
+        .into_call(id, claude_name)
     }
 
     /// Its call with the result. One that has not ended has none, and one that a guard stopped never ran.

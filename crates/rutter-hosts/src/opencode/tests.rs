@@ -47,20 +47,30 @@ fn a_command_has_its_exit_code_and_the_output_that_no_plugin_added_to() {
 #[test]
 fn a_command_runs_in_its_workdir() {
     for (workdir, cwd) in [("web", "/project/web"), ("/elsewhere", "/elsewhere")] {
-        let state = json!({ "status": "completed", "input": { "command": "ls", "workdir": workdir } });
+        let state =
+            json!({ "status": "completed", "input": { "command": "ls", "workdir": workdir } });
         assert_eq!(after("bash", &state).unwrap().cwd.as_path(), cwd);
     }
 }
 
 #[test]
 fn each_tool_has_its_action() {
-    let patch = "*** Begin Patch\n*** Update File: a\n@@\n-x\n+y\n*** Delete File: b\n*** End Patch";
+    let patch =
+        "*** Begin Patch\n*** Update File: a\n@@\n-x\n+y\n*** Delete File: b\n*** End Patch";
     for (tool, input, action) in [
         ("read", json!({ "filePath": "a", "limit": 5 }), Some(Action::Read("a".into()))),
         ("edit", json!({ "filePath": "a" }), Some(Action::Edit(vec!["a".into()]))),
         ("write", json!({ "filePath": "a", "content": "x" }), Some(Action::Write("a".into()))),
-        ("apply_patch", json!({ "patchText": patch }), Some(Action::Edit(vec!["a".into(), "b".into()]))),
-        ("webfetch", json!({ "url": "https://a.test" }), Some(Action::Fetch("https://a.test".into()))),
+        (
+            "apply_patch",
+            json!({ "patchText": patch }),
+            Some(Action::Edit(vec!["a".into(), "b".into()])),
+        ),
+        (
+            "webfetch",
+            json!({ "url": "https://a.test" }),
+            Some(Action::Fetch("https://a.test".into())),
+        ),
         ("bash", json!({ "command": 7 }), None),
         ("grep", json!({ "pattern": "a" }), None),
     ] {
@@ -74,7 +84,8 @@ fn each_tool_has_its_action() {
 fn only_an_error_of_the_tool_itself_is_a_failure() {
     let rejected = "The user rejected permission to use this specific tool call";
     let commented = format!("{rejected} with the following feedback: Never edit that.");
-    let state = |error: &str| json!({ "status": "error", "input": { "filePath": "a" }, "error": error });
+    let state =
+        |error: &str| json!({ "status": "error", "input": { "filePath": "a" }, "error": error });
     assert_eq!(call("edit", &state("Could not find oldString")).status, Status::Failed(None));
     assert_eq!(call("edit", &state("Tool execution aborted")).status, Status::Unknown);
     assert_eq!(after("edit", &state("A rule forbids it.\nRutter stopped the whole call.")), None);
@@ -100,5 +111,8 @@ fn only_what_the_user_typed_is_their_prompt() {
         assert_eq!(prompt(&parts).map(|prompt| prompt.typed).as_deref(), typed, "{parts}");
     }
     assert!(prompt(&json!([text("Read @a"), synthetic])).unwrap().attached.contains("Always"));
-    assert_eq!(parse(json!({ "event": "prompt", "agent": "ses_2", "parts": [text("Task")] })), None);
+    assert_eq!(
+        parse(json!({ "event": "prompt", "agent": "ses_2", "parts": [text("Task")] })),
+        None
+    );
 }

@@ -100,9 +100,9 @@ fn events(session: &Session, message: &Message) -> Vec<TimedEvent> {
             let prompt = part::prompt(message.id.clone(), parts.collect());
             Vec::from_iter(prompt.and_then(|prompt| timed(None, None, Moment::Prompt(prompt))))
         }
-        "assistant" if info.summary.is_none_or(|summary| summary.get() != "true") => {
-            parts.filter_map(|part| timed(part.end(), part.workdir(), part.into_moment()?)).collect()
-        }
+        "assistant" if info.summary.is_none_or(|summary| summary.get() != "true") => parts
+            .filter_map(|part| timed(part.end(), part.workdir(), part.into_moment()?))
+            .collect(),
         _ => Vec::new(),
     }
 }

@@ -33,7 +33,6 @@ pub(crate) enum Command {
     /// `"command"` is the program, and `"args"` is a list.
     WithArgs,
     /// `"command"` is a list that starts with the program.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no host needs it yet"))]
     List,
 }
 

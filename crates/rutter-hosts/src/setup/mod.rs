@@ -57,7 +57,6 @@ pub struct Setup {
 #[derive(Debug)]
 pub(crate) enum Hooks {
     Listed(HookFile),
-    #[cfg_attr(not(test), expect(dead_code, reason = "no host needs it yet"))]
     Script(Script),
 }
 

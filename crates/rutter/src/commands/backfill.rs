@@ -21,6 +21,9 @@ const PIECE_BYTES: usize = 4 << 20;
 /// A transcript, and the host that can read it.
 type Transcript = (PathBuf, &'static dyn Host);
 
+/// Transcripts, each with the hosts that may have written it.
+type Transcripts = BTreeMap<PathBuf, &'static [&'static dyn Host]>;
+
 /// Learn from this project's past sessions, and add them to the history
 ///
 /// The transcripts are only read, and reading them twice is the same as once.
@@ -89,12 +92,8 @@ pub(crate) fn run(args: &Args) -> Result {
 /// The sessions in the `given` transcripts, or else in those that the hosts keep, the oldest first.
 fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Transcript>>> {
     let were_given = !given.is_empty();
-    let files = if were_given {
-        let files = given.iter().flat_map(|path| transcript::files_in(path));
-        files.map(|file| (file, HOSTS)).collect()
-    } else {
-        past_transcripts(project)?
-    };
+    let files =
+        if were_given { given_transcripts(project, given) } else { past_transcripts(project)? };
     // A subagent has a file of its own, but belongs to its parent's session.
     let mut sessions = BTreeMap::<SessionId, (Timestamp, PastSession<Transcript>)>::new();
     for (file, hosts) in files {
@@ -155,8 +154,24 @@ fn read_pieces((file, host): &Transcript, take: TakePiece<'_>) -> Result {
     Ok(host.read_pieces(file, Pieces { bytes: PIECE_BYTES, each })?)
 }
 
-/// The transcripts that the hosts keep of this project and its worktrees, each with its host.
-fn past_transcripts(project: &Project) -> Result<BTreeMap<PathBuf, &'static [&'static dyn Host]>> {
+/// The transcripts at `paths`. A host's database has the sessions of all projects, so of those only
+/// this project's are taken.
+fn given_transcripts(project: &Project, paths: &[PathBuf]) -> Transcripts {
+    let roots = project.worktrees();
+    let mut found = BTreeMap::new();
+    for file in paths.iter().flat_map(|path| transcript::files_in(path)) {
+        let in_database = HOSTS.iter().find_map(|host| {
+            let each_root = roots.iter().map(|root| host.transcripts_in(&file, root));
+            Some((each_root.collect::<Option<Vec<_>>>()?.concat(), std::slice::from_ref(host)))
+        });
+        let (files, hosts) = in_database.unwrap_or((vec![file], HOSTS));
+        found.extend(files.into_iter().map(|file| (file, hosts)));
+    }
+    found
+}
+
+/// The transcripts that the hosts keep of this project and its worktrees.
+fn past_transcripts(project: &Project) -> Result<Transcripts> {
     let user = system::user()?;
     let roots = project.worktrees();
     let mut found = BTreeMap::new();

@@ -34,8 +34,15 @@ fn assert_left_no_trace(sandbox: &Sandbox) {
 #[test]
 #[ignore = "needs the real clients and network namespaces; .ci/run provides both"]
 fn a_fix_found_in_one_session_reaches_the_model_in_the_next_whatever_the_host() {
-    use Client::{Claude, Codex, Gemini};
-    for (from, to) in [(Claude, Claude), (Claude, Codex), (Codex, Gemini), (Gemini, Claude)] {
+    use Client::{Claude, Codex, Gemini, OpenCode};
+    for (from, to) in [
+        (Claude, Claude),
+        (Claude, Codex),
+        (Codex, Gemini),
+        (Gemini, Claude),
+        (Claude, OpenCode),
+        (OpenCode, Claude),
+    ] {
         let sandbox = set_up(&[from, to]);
         find_the_fix(&sandbox, from);
         assert!(first_request(&sandbox, to).contains(FIX), "from {from:?} to {to:?}");
@@ -84,6 +91,7 @@ fn each_client_calls_an_mcp_tool_and_gets_a_rule_with_its_path() {
             Client::Claude => json!({ "tool": "mcp__rutter__show" }),
             Client::Codex => json!({ "tool": "show", "namespace": "mcp__rutter" }),
             Client::Gemini => json!({ "tool": "mcp_rutter_show" }),
+            Client::OpenCode => json!({ "tool": "rutter_show" }),
         };
         call["input"] = json!({ "id": id });
         let requests =
@@ -106,6 +114,7 @@ fn each_client_is_asked_about_a_suggestion_and_may_keep_it_without_approval() {
             Client::Claude => json!({ "tool": "mcp__rutter__keep" }),
             Client::Codex => json!({ "tool": "keep", "namespace": "mcp__rutter" }),
             Client::Gemini => json!({ "tool": "mcp_rutter_keep" }),
+            Client::OpenCode => json!({ "tool": "rutter_keep" }),
         };
         keep["find"] = json!(r"Rutter asks \[(\w{8})\]");
         keep["input"] = json!({ "id": "FOUND", "title": WORDS });

@@ -28,14 +28,18 @@ fn todo_step(sandbox: &Sandbox, client: Client) -> Value {
             let todo = json!({ "description": TODO, "status": "pending" });
             json!({ "tool": "write_todos", "input": { "todos": [todo] } })
         }
+        Client::OpenCode => {
+            let todo = json!({ "content": TODO, "status": "pending", "priority": "high" });
+            json!({ "tool": "todowrite", "input": { "todos": [todo] } })
+        }
     }
 }
 
 #[test]
 #[ignore = "needs the real clients and network namespaces; .ci/run provides both"]
 fn work_left_in_one_client_is_continued_in_another() {
-    use Client::{Claude, Codex, Gemini};
-    for (from, to) in [(Claude, Codex), (Codex, Claude), (Gemini, Gemini)] {
+    use Client::{Claude, Codex, Gemini, OpenCode};
+    for (from, to) in [(Claude, Codex), (Codex, Claude), (Gemini, Gemini), (OpenCode, OpenCode)] {
         let sandbox = Sandbox::new();
         let steps = json!([
             todo_step(&sandbox, from),

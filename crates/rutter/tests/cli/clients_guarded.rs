@@ -65,6 +65,9 @@ fn a_guard_stops_a_subagents_call_in_each_client() {
             Client::Gemini => vec![json!({ "tool": "invoke_agent", "input": {
                 "agent_name": "generalist", "prompt": "Work.",
             }})],
+            Client::OpenCode => vec![json!({ "tool": "task", "input": {
+                "description": "work", "prompt": "Work.", "subagent_type": "general",
+            }})],
         };
         steps.extend(attempts("subagent"));
         client.run_session(&sandbox, "Delegate.", &json!(steps));

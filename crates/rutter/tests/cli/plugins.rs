@@ -17,7 +17,7 @@ fn install(client: Client, sandbox: &Sandbox) {
 #[test]
 #[ignore = "needs the real clients and network namespaces; .ci/run provides both"]
 fn each_client_installs_it_and_with_init_as_well_nothing_is_doubled() {
-    for client in Client::ALL {
+    for client in [Client::Claude, Client::Codex, Client::Gemini] {
         let sandbox = Sandbox::new();
         sandbox.write(
             "../home/.claude/settings.json",
@@ -30,6 +30,7 @@ fn each_client_installs_it_and_with_init_as_well_nothing_is_doubled() {
             Client::Claude => json!({ "tool": "mcp__plugin_rutter_rutter__show" }),
             Client::Codex => json!({ "tool": "show", "namespace": "mcp__rutter" }),
             Client::Gemini => json!({ "tool": "mcp_rutter-extension_show" }),
+            Client::OpenCode => unreachable!("only `init` sets it up"),
         };
         call["input"] = json!({ "id": id });
         let counts = |request: &str| {

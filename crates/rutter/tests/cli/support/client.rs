@@ -11,16 +11,18 @@ pub(crate) enum Client {
     Claude,
     Codex,
     Gemini,
+    OpenCode,
 }
 
 impl Client {
-    pub(crate) const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
+    pub(crate) const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::OpenCode];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Claude => "claude",
             Self::Codex => "codex",
             Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
         }
     }
 
@@ -41,6 +43,26 @@ impl Client {
     pub(crate) fn run_session_with_variables(self, sandbox: &Sandbox, variables: &[&str]) {
         let options: Vec<_> = variables.iter().flat_map(|pair| ["--env", pair]).collect();
         self.drive(&self.program(), sandbox, "Look.", &Value::Array(Vec::new()), &options);
+    }
+
+    /// Like [`Self::run_session`], with further `arguments` for a client other than Codex.
+    #[track_caller]
+    pub(crate) fn run_session_with_arguments(
+        self,
+        sandbox: &Sandbox,
+        prompt: &str,
+        steps: &Value,
+        arguments: &[&str],
+    ) -> Vec<String> {
+        self.drive(&self.program(), sandbox, prompt, steps, &[&["--"], arguments].concat())
+    }
+
+    /// What the model was sent in the last session, for a "main" agent, a "subagent" or a "side" task.
+    pub(crate) fn last_requests(sandbox: &Sandbox, kind: &str) -> Vec<String> {
+        let requests = fs::read_to_string(sandbox.root.join("requests")).unwrap();
+        let requests = requests.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let of_kind = requests.filter(|request| request["kind"] == kind);
+        of_kind.map(|request| request["body"].to_string()).collect()
     }
 
     /// Runs a shell `script` in place of the client, with the client on its path.
@@ -74,11 +96,7 @@ impl Client {
         let (script, requests) = (sandbox.root.join("steps.json"), sandbox.root.join("requests"));
         fs::write(&script, steps.to_string()).unwrap();
         let mut drive = sandbox.command("python3");
-        drive
-            .arg("-B")
-            .arg(clients.join("drive.py"))
-            .args([self.name(), "--prompt", prompt])
-            .args(options);
+        drive.arg("-B").arg(clients.join("drive.py")).args([self.name(), "--prompt", prompt]);
         for (option, path) in [
             ("--bin", program),
             ("--path", Path::new(RUTTER).parent().unwrap()),
@@ -89,14 +107,12 @@ impl Client {
         ] {
             drive.arg(option).arg(path);
         }
+        drive.args(options);
         if matches!(self, Self::Codex) {
             drive.args(["--", "--dangerously-bypass-hook-trust"]);
         }
         let output = drive.output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let requests = fs::read_to_string(requests).unwrap();
-        let requests = requests.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        let to_the_agent = requests.filter(|request| request["kind"] == "main");
-        to_the_agent.map(|request| request["body"].to_string()).collect()
+        Self::last_requests(sandbox, "main")
     }
 }

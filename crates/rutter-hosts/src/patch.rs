@@ -1,4 +1,4 @@
-//! Codex's `apply_patch` format, which both its payloads and its transcripts hold.
+//! The format of the `apply_patch` tool, which several hosts offer to OpenAI's models.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ const FILE_HEADERS: [&str; 4] =
     [ADD_FILE, "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
 /// The call that applies `patch`, still without its result, or `None` if the patch names no file.
-pub(super) fn call(id: String, patch: &str) -> Option<Call> {
+pub(crate) fn call(id: String, patch: &str) -> Option<Call> {
     let file_in = |line: &str| {
         let file = FILE_HEADERS.iter().find_map(|header| line.strip_prefix(header))?;
         Some(PathBuf::from(file.trim()))
