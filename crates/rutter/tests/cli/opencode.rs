@@ -234,7 +234,8 @@ fn each_turns_end_takes_only_what_is_new_from_the_database() {
         database.add_turn("ses_1", turn, &answer);
         hook(&sandbox, json!({ "event": "turn_end" }));
     }
-    let history = sandbox.rutter(&["history"]).ok();
+    let history =
+        fs::read_to_string(&files_under(&sandbox.state_dir().join("history/turns"))[0]).unwrap();
     for words in
         ["Looking at the first", "Closed the first", "Looking at the second", "Closed the second"]
     {
