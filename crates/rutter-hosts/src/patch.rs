@@ -1,4 +1,4 @@
-//! The format of the `apply_patch` tool, which several hosts offer to OpenAI's models.
+//! The format of the `apply_patch` tool, which several hosts offer to GPT models.
 
 use std::path::PathBuf;
 
