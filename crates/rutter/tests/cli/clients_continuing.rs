@@ -30,14 +30,24 @@ fn todo_step(sandbox: &Sandbox, client: Client) -> Value {
         }
         // Its list is in a database that Rutter does not read, so here the work names the item.
         Client::Copilot => json!({ "write": TODO, "content": "Later\n" }),
+        Client::OpenCode => {
+            let todo = json!({ "content": TODO, "status": "pending", "priority": "high" });
+            json!({ "tool": "todowrite", "input": { "todos": [todo] } })
+        }
     }
 }
 
 #[test]
 #[ignore = "needs the real clients and network namespaces; .ci/run provides both"]
 fn work_left_in_one_client_is_continued_in_another() {
-    use Client::{Claude, Codex, Copilot, Gemini};
-    for (from, to) in [(Claude, Codex), (Codex, Claude), (Gemini, Copilot), (Copilot, Gemini)] {
+    use Client::{Claude, Codex, Copilot, Gemini, OpenCode};
+    for (from, to) in [
+        (Claude, Codex),
+        (Codex, Claude),
+        (Gemini, Copilot),
+        (Copilot, OpenCode),
+        (OpenCode, Gemini),
+    ] {
         let sandbox = Sandbox::new();
         let steps = json!([
             todo_step(&sandbox, from),

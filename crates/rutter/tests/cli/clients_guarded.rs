@@ -69,6 +69,9 @@ fn a_guard_stops_a_subagents_call_in_each_client() {
                 "name": "work", "description": "work", "prompt": "Work.",
                 "agent_type": "general-purpose",
             }})],
+            Client::OpenCode => vec![json!({ "tool": "task", "input": {
+                "description": "work", "prompt": "Work.", "subagent_type": "general",
+            }})],
         };
         steps.extend(attempts("subagent"));
         client.run_session(&sandbox, "Delegate.", &json!(steps));
