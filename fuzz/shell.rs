@@ -52,6 +52,7 @@ fn check(text: &str) {
             exists: &|_| true,
         },
     );
+    rutter_core::shell::powershell::as_posix(text);
     Trigger::find(text);
     terms::of(text);
 }

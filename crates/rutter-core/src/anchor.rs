@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::recall::terms;
 use crate::text::listed;
-use crate::{Content, Kind, Memory};
+use crate::{Content, Kind, Memory, path_text};
 
 /// The length of git's shortest default abbreviation of a commit id.
 const MIN_COMMIT_ID_LEN: usize = 7;
@@ -44,7 +44,7 @@ impl Anchor {
         let commit = content.commit.as_deref().filter(is_id).unwrap_or_default();
         let is_place = |path: &&String| {
             !path.contains(['*', '?', '{', '\0'])
-                && !path.starts_with('/')
+                && !path_text::is_absolute(path)
                 && path.split('/').all(|part| part != "..")
         };
         content

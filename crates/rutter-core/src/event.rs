@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::capture::HANG;
 use crate::todo::TodoChange;
 use crate::{Digest, HostId};
 
@@ -52,6 +53,8 @@ pub struct Event {
     pub started_in: Option<PathBuf>,
     /// The file in which the host records the session.
     pub transcript: Option<PathBuf>,
+    /// Where the transcript shows the latest compaction, if the host does not report those itself.
+    pub compacted_at: Option<u64>,
     /// What happened.
     pub moment: Moment,
 }
@@ -69,6 +72,7 @@ impl Event {
             cwd,
             started_in: None,
             transcript: None,
+            compacted_at: None,
             moment,
         }
     }
@@ -185,6 +189,11 @@ impl Call {
             status: Status::Unknown,
             output: String::new(),
         }
+    }
+
+    /// This command as one that its host stopped waiting for. Each host has its own words for that.
+    pub fn timed_out(self) -> Self {
+        Self { status: Status::Failed(None), output: format!("{HANG}\n{}", self.output), ..self }
     }
 }
 

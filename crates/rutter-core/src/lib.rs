@@ -23,6 +23,7 @@ pub mod limits;
 mod memory;
 mod pack;
 mod path_pattern;
+pub mod path_text;
 pub mod pulled;
 pub mod recall;
 mod receipt;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use fast_glob::glob_match;
 
+use crate::path_text;
 use crate::shell::{Extent, Write};
 
 const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
@@ -14,22 +15,24 @@ const MAX_BRACES: usize = 4;
 /// A glob that is read much as a line of `.gitignore` is.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct PathPattern<'a> {
-    base: Base,
+    base: Base<'a>,
     glob: &'a str,
 }
 
 /// Where a pattern starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Base {
+enum Base<'a> {
     AnyFolder,
     Root,
     Home,
-    FileSystem,
+    /// This top folder of a file system, such as `/` or `C:/`.
+    FileSystem(&'a str),
 }
 
 impl<'a> PathPattern<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        let prefixes = [("./", Base::Root), ("~/", Base::Home), ("/", Base::FileSystem)];
+        let top = if path_text::split_drive(text).is_some() { &text[.."C:/".len()] } else { "/" };
+        let prefixes = [("./", Base::Root), ("~/", Base::Home), (top, Base::FileSystem(top))];
         let explicit =
             prefixes.into_iter().find_map(|(start, base)| Some((base, text.strip_prefix(start)?)));
         let (base, glob) = explicit.unwrap_or(if text.contains('/') {
@@ -62,7 +65,7 @@ impl<'a> PathPattern<'a> {
     /// Whether `path`, or a folder that it is in, matches.
     pub(crate) fn contains(self, path: &Path, root: &Path, home: &Path) -> bool {
         let Ok(relative) = path.strip_prefix(self.start(root, home)) else { return false };
-        let matches = |glob: &str, path: &Path| glob_match(glob, &*path.to_string_lossy());
+        let matches = |glob: &str, path: &Path| glob_match(glob, path_text::with_slashes(path));
         if self.base == Base::AnyFolder {
             // As in `.gitignore`, `*.lock` is not about git's own files.
             let is_gits = relative.starts_with(".git") && self.glob != ".git";
@@ -97,11 +100,11 @@ impl<'a> PathPattern<'a> {
         leads_there && (is_tree || is_literal && fixed_parts.next().is_none())
     }
 
-    fn start<'p>(self, root: &'p Path, home: &'p Path) -> &'p Path {
+    fn start(self, root: &'a Path, home: &'a Path) -> &'a Path {
         match self.base {
             Base::AnyFolder | Base::Root => root,
             Base::Home => home,
-            Base::FileSystem => Path::new("/"),
+            Base::FileSystem(top) => Path::new(top),
         }
     }
 
@@ -111,7 +114,7 @@ impl<'a> PathPattern<'a> {
             Base::AnyFolder => ", in any folder of the project",
             Base::Root => ", from the project's root",
             Base::Home => "",
-            Base::FileSystem => ", from the root of the file system",
+            Base::FileSystem(_) => ", from the root of the file system",
         }
     }
 }

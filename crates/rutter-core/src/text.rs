@@ -1,6 +1,8 @@
 //! Small operations on text: fitting it into a line, a budget or a terminal, and finding words.
 
 use std::borrow::Cow;
+
+use crate::path_text::spellings;
 use std::fmt::Write;
 
 /// `text` with each run of white space as one space.
@@ -90,9 +92,13 @@ pub fn tokens(text: &str) -> usize {
 /// Replaces the home folder `own`, and anyone's home folder in the usual places, with `~`.
 pub fn without_homes(text: &str, own: &str) -> String {
     let own = own.trim_end_matches('/');
-    let text = if own.is_empty() { text.to_owned() } else { without_home(text, own, false) };
-    let usual = ["/var/home/", "/mnt/c/Users/", "/home/", "/Users/", "C:\\Users\\"];
-    usual.iter().fold(text, |text, homes| without_home(&text, homes, true))
+    let owns = spellings(own).into_iter().filter(|own| !own.is_empty());
+    let text = owns.fold(text.to_owned(), |text, own| without_home(&text, &own, false));
+    let usual = ["/var/home/", "/mnt/c/Users/", "C:/Users/", "/home/", "/Users/"];
+    usual
+        .into_iter()
+        .flat_map(spellings)
+        .fold(text, |text, homes| without_home(&text, &homes, true))
 }
 
 /// Replaces each home folder that begins with `start`. If `has_name`, a user's name follows `start`
@@ -151,6 +157,12 @@ pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
 /// The last part of a path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// The [`file_name`] of a program, without an extension that Windows adds by itself.
+pub(crate) fn program_name(path: &str) -> &str {
+    let name = file_name(path);
+    [".exe", ".cmd", ".bat"].iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name)
 }
 
 /// The offset of the first occurrence of `phrase` in `text` that is not part of a longer word.

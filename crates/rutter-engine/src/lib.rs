@@ -40,6 +40,6 @@ pub use rulebook::{Rulebook, Rules};
 pub use rutter_store::TokenFile;
 pub use rutter_store::{
     Error as StoreError, IndexCheck, LastRun, Log, Progress, Project, PurgeScope, Repaired,
-    Skipped, Synced, Tips,
+    Skipped, Synced, Tips, real_path,
 };
 pub use workspace::{Mode, Workspace};

@@ -144,6 +144,7 @@ impl Workspace {
     /// A path or glob that someone in `cwd` forbids, as a guard stores it. It is taken from the root,
     /// unless it is absolute or names something that exists from `cwd` alone.
     pub fn forbidden_path(&self, cwd: &Path, written: &str) -> String {
+        let written = &rutter_core::path_text::with_slashes(Path::new(written));
         let fixed_start = written.split(['*', '?', '[', '{']).next().unwrap_or(written);
         let is_from_cwd = written.starts_with("../")
             || cwd.join(fixed_start).exists() && !self.project.root().join(fixed_start).exists();

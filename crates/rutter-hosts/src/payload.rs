@@ -1,12 +1,16 @@
 //! The hook input and output that all three hosts share. Codex and Gemini follow Claude Code's.
 
 use rutter_core::event::{Action, Call, Event, Moment, Reply, Start};
+use rutter_core::shell::powershell::as_posix;
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::json_text::{JsonText, text};
 use crate::{Request, prompt};
+
+/// Claude Code's name for the shell in which Codex and Gemini run commands.
+pub(crate) const SYSTEM_SHELL: &str = if cfg!(windows) { "PowerShell" } else { "Bash" };
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Payload<'a> {
@@ -89,13 +93,16 @@ pub(crate) struct ToolInput {
 impl ToolInput {
     /// The moment before a call of the tool that Claude Code names `tool`.
     pub(crate) fn into_attempt(self, tool: &str) -> Option<Moment> {
-        Some(Moment::Attempt(self.into_call(String::new(), tool)?.action))
+        Some(Moment::Attempt(match self.into_call(String::new(), tool)?.action {
+            Action::Shell(line) if tool == "PowerShell" => Action::Shell(as_posix(&line)),
+            action => action,
+        }))
     }
 
     /// The call of the tool that Claude Code names `tool`, still without its result.
     pub(crate) fn into_call(self, id: String, tool: &str) -> Option<Call> {
         let (action, changed_text) = match tool {
-            "Bash" => (Action::Shell(self.command?.0), String::new()),
+            "Bash" | "PowerShell" => (Action::Shell(self.command?.0), String::new()),
             "Read" => (Action::Read(self.file_path?.0.into()), String::new()),
             "Edit" | "MultiEdit" | "NotebookEdit" => {
                 let both = format!("{}\n{}", text(self.old_string), text(self.new_string));

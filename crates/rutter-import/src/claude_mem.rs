@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rusqlite::{Connection, Row};
 use rutter_core::{Content, Kind};
+use rutter_store::real_path;
 
 use crate::{Entry, Error, Item, Places, Source, markdown};
 
@@ -47,7 +48,7 @@ fn copy_database(path: &Path) -> io::Result<tempfile::TempDir> {
     let copy = tempfile::tempdir()?;
     let modified_before = markdown::modified(path);
     fs::copy(path, copy.path().join(FILE_NAME))?;
-    let mut log = path.canonicalize()?.into_os_string();
+    let mut log = real_path(path)?.into_os_string();
     log.push("-wal");
     if Path::new(&log).is_file() {
         fs::copy(log, copy.path().join(format!("{FILE_NAME}-wal")))?;

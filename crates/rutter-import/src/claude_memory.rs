@@ -6,8 +6,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rutter_core::instructions::{self, Instruction, Wording};
+use rutter_core::path_text::with_slashes;
 use rutter_core::redact::Redactor;
 use rutter_core::{Content, Digest, Kind, Link, SourceKey};
+use rutter_store::real_path;
 
 use crate::markdown::{self, Document};
 use crate::{Audience, Entry, Error, Item, Places, Source};
@@ -32,10 +34,10 @@ impl ClaudeMemory {
     }
 
     fn list_up_to(folder: &Path, max_entries: usize) -> io::Result<Self> {
-        let folder = folder.canonicalize()?;
+        let folder = real_path(folder)?;
         let mut files = Vec::new();
         for file in markdown::files_among(&folder, max_entries)? {
-            let place = file.strip_prefix(&folder).unwrap_or(&file).to_string_lossy().into_owned();
+            let place = with_slashes(file.strip_prefix(&folder).unwrap_or(&file));
             files.push((place, fs::symlink_metadata(file)?));
         }
         Ok(Self { folder, files })

@@ -107,7 +107,7 @@ impl Entry {
             let path =
                 ["file:", "dir:", "pattern:"].iter().find_map(|prefix| tag.strip_prefix(prefix))?;
             let path = path.trim().trim_start_matches("./");
-            Some(if base.is_empty() || path.starts_with('/') {
+            Some(if base.is_empty() || rutter_core::path_text::is_absolute(path) {
                 path.to_owned()
             } else {
                 format!("{base}/{path}")

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rutter_core::{Content, Link, State};
-use rutter_store::Project;
+use rutter_store::{Project, real_path};
 use serde::Deserialize;
 
 use crate::markdown::{self, Document};
@@ -37,7 +37,7 @@ pub(crate) fn stores(places: &Places<'_>, path: Option<&Path>) -> Vec<(PathBuf, 
     };
     let found = candidates.iter().find(|dir| is_store(dir) || is_store(&dir.join("local")));
     let dir = found.unwrap_or(&candidates[0]);
-    let is_global = match (dir.canonicalize(), global.canonicalize()) {
+    let is_global = match (real_path(dir), real_path(&global)) {
         (Ok(dir), Ok(global)) => dir == global,
         _ => false,
     };

@@ -3,8 +3,15 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
+
+const RENAME_WAIT: Duration = Duration::from_millis(500);
+const RENAME_RETRY_INTERVAL: Duration = Duration::from_millis(5);
+
+/// The code by which Windows says that another process has a file open.
+const SHARING_VIOLATION: i32 = 32;
 
 /// Whether a write waits until its data is on the disk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,8 +36,27 @@ pub fn write_atomically(path: &Path, contents: &[u8], fsync: Fsync) -> io::Resul
     if fsync == Fsync::Yes {
         file.as_file().sync_all()?;
     }
-    file.persist(path)?;
-    Ok(())
+    // On Windows, `persist` cannot replace a file that a reader has open, and `rename` can.
+    let (_, temporary) = file.keep()?;
+    rename(&temporary, path).inspect_err(|_| drop(fs::remove_file(&temporary)))
+}
+
+/// Renames a file or a folder. Windows refuses while another program, such as a virus scanner, has a
+/// file there open, so that is waited out.
+pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let is_in_use = |error: &io::Error| {
+        error.kind() == io::ErrorKind::PermissionDenied
+            || error.raw_os_error() == Some(SHARING_VIOLATION)
+    };
+    let started = Instant::now();
+    loop {
+        match fs::rename(from, to) {
+            Err(error) if cfg!(windows) && is_in_use(&error) && started.elapsed() < RENAME_WAIT => {
+                std::thread::sleep(RENAME_RETRY_INTERVAL);
+            }
+            renamed => return renamed,
+        }
+    }
 }
 
 #[cfg(all(test, unix))]

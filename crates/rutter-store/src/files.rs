@@ -1,4 +1,4 @@
-//! File operations. New files are private to their owner, and locks end with their process.
+//! File operations. On Unix, new files are private to their owner. Locks end with their process.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -29,12 +29,19 @@ pub(crate) fn create_dir(path: &Path) -> Result<()> {
 }
 
 /// Makes the files in `dir`, which a library has created, private to their owner.
+#[cfg(unix)]
 pub(crate) fn make_private(dir: &Path) -> Result<()> {
-    #[cfg(unix)]
     for path in list(dir) {
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o600);
         fs::set_permissions(&path, private).io_context("protect", &path)?;
     }
+    Ok(())
+}
+
+/// On Windows, a file has the permissions of its folder.
+#[cfg(not(unix))]
+#[expect(clippy::unnecessary_wraps, reason = "it can fail on Unix")]
+pub(crate) fn make_private(_: &Path) -> Result<()> {
     Ok(())
 }
 

@@ -29,6 +29,8 @@ const SETTINGS: &[&str] = &[
     "core.filesRefLockTimeout=1000",
     // A damaged ref is repaired from its reflog, so bare repositories need one too.
     "core.logAllRefUpdates=always",
+    // Without this, git for Windows opens no path of more than 260 characters.
+    "core.longpaths=true",
     // Comparing one file must not go on to check every other, and to rewrite the user's index.
     "diff.autoRefreshIndex=false",
 ];

@@ -6,7 +6,7 @@ use rutter_core::redact::Redacted;
 use serde::de::DeserializeOwned;
 
 use crate::error::{IoContext, Result};
-use crate::files;
+use crate::{atomic, files};
 
 /// A file of JSON lines. When it is full, it is renamed to `.old`, replacing the previous one.
 #[derive(Debug)]
@@ -40,7 +40,7 @@ impl Log {
     /// Adds a line.
     pub fn append(&self, line: &Redacted) -> Result<()> {
         if files::append(&self.path, line)? > self.max_bytes {
-            std::fs::rename(&self.path, self.path.with_extension("old"))
+            atomic::rename(&self.path, &self.path.with_extension("old"))
                 .io_context("move", &self.path)?;
         }
         Ok(())

@@ -3,15 +3,15 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use rutter_core::remote;
 use rutter_core::session::ProjectKey;
+use rutter_core::{path_text, remote};
 
 use crate::clones::KnownClone;
-use crate::discovery::{self, LOCAL_STORE, Refusal, Repository, copies, resolve_links};
+use crate::discovery::{self, LOCAL_STORE, Refusal, Repository, copies};
 use crate::error::Result;
 use crate::files;
 use crate::git::Git;
-use crate::identity;
+use crate::{identity, real_path, resolve_links};
 
 /// The name of the folder of a project's state.
 const STATE_DIR: &str = "rutter";
@@ -225,8 +225,7 @@ impl Project {
         if !path.starts_with(&self.root) {
             path = resolve_links(&path);
         }
-        let inside = path.strip_prefix(&self.root).unwrap_or(&path);
-        inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        path_text::with_slashes(path.strip_prefix(&self.root).unwrap_or(&path))
     }
 
     /// The folder of the index, the journals, session state and the history. No memory is lost with it.
@@ -255,8 +254,8 @@ impl Project {
 
 /// One id for every way of writing a remote's URL. A relative path is taken from `base`.
 pub(crate) fn remote_id(base: &Path, url: &str) -> String {
-    match base.join(url).canonicalize() {
-        Ok(path) => remote::project_id(&path.to_string_lossy()),
+    match real_path(&base.join(url)) {
+        Ok(path) => remote::project_id(&path_text::with_slashes(&path)),
         Err(_) => remote::project_id(url),
     }
 }

@@ -4,7 +4,7 @@
 use std::io::{self, Read, Write};
 use std::panic;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use rutter_core::HostId;
@@ -17,7 +17,7 @@ use tracing::debug;
 
 use crate::error::{Error, Result};
 use crate::host_files::Finder;
-use crate::{logs, system};
+use crate::{background, logs, system};
 
 /// Hosts are told to wait five seconds.
 const DEADLINE: Duration = Duration::from_millis(4500);
@@ -154,8 +154,5 @@ fn start_in_background(job: &Job) -> Result {
     };
     let mut command = Command::new(system::program()?);
     command.args(arguments).current_dir(&job.root);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    command.spawn().map(drop).map_err(Error::io(format!("start `rutter {}`", arguments[0])))
+    background::start(&mut command).map_err(Error::io(format!("start `rutter {}`", arguments[0])))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rutter_core::HostId;
 use rutter_core::event::{Event, Moment};
 use rutter_core::instructions::HostFiles;
-use rutter_engine::{FindFiles, Project};
+use rutter_engine::{FindFiles, Project, real_path};
 use rutter_hosts::Situation;
 
 use crate::system;
@@ -35,7 +35,7 @@ impl FindFiles for Finder {
             Moment::Tool(call) => Some(&call.action),
             _ => None,
         };
-        let start_dir = &start_dir.canonicalize().unwrap_or_else(|_| start_dir.to_owned());
+        let start_dir = &real_path(start_dir).unwrap_or_else(|_| start_dir.to_owned());
         let subagent = event.agent_type.as_deref();
         self.in_situation(&Situation { project, start_dir, subagent, action, touched_paths })
     }

@@ -1,5 +1,6 @@
 //! The `rutter` binary: its commands and its hook entrance.
 
+mod background;
 mod cli;
 mod commands;
 mod dashed_text;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use etcetera::BaseStrategy;
+use etcetera::base_strategy::{BaseStrategy, Xdg};
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 use rutter_core::event::SessionId;
@@ -32,7 +32,8 @@ pub(crate) struct Dirs {
 }
 
 pub(crate) fn dirs() -> Result<Dirs> {
-    let base = etcetera::choose_base_strategy().map_err(|_| Error::NoHome)?;
+    // These folders are the same on every system, as git's and the hosts' own are.
+    let base = Xdg::new().map_err(|_| Error::NoHome)?;
     Ok(Dirs {
         data: base.data_dir().join("rutter"),
         cache: base.cache_dir().join("rutter"),

@@ -162,7 +162,8 @@ pub(super) fn likeness<'a>(
 fn pieces(command: &Command) -> impl Iterator<Item = &str> {
     // The folders of an absolute path are the same in most commands of a session.
     let words = command.words().iter().map(|word| {
-        if word.text.starts_with(['/', '~']) { file_name(&word.text) } else { &word.text }
+        let is_rooted = crate::path_text::is_absolute(&word.text) || word.text.starts_with('~');
+        if is_rooted { file_name(&word.text) } else { &word.text }
     });
     words.flat_map(|word| word.split(|c: char| !c.is_alphanumeric()))
 }

@@ -19,7 +19,7 @@ const EXIT_INTERRUPTED: i32 = 130;
 const EXIT_TERMINATED: i32 = 143;
 
 /// What a host prints first when it kills a command for taking too long.
-pub(super) const HANG: &str = "command timed out";
+pub(crate) const HANG: &str = "command timed out";
 
 /// What went wrong in one call.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

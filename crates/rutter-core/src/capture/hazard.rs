@@ -121,7 +121,7 @@ pub(super) fn is_generated(path: &str) -> bool {
 
 fn removes_work(command: &Command) -> bool {
     let is_dispensable = |path: &str| {
-        let is_ours = !path.starts_with(['/', '~', '$']) || path.starts_with("/tmp/");
+        let is_ours = crate::path_text::is_from_cwd(path) || path.starts_with("/tmp/");
         is_ours && !path.contains("..") && is_generated(path)
     };
     let mut paths = command.arguments().iter().filter(|word| !word.is_flag()).peekable();

@@ -9,6 +9,7 @@ use super::parsed_call::ParsedCall;
 use super::signature::{self, shape};
 use super::step::Step;
 use super::{Cause, Failure, Reason, Setting, blame, cure, hazard, judge, runnable, wording};
+use crate::path_text::is_from_cwd;
 use crate::recall::Key;
 use crate::record::Subject;
 use crate::session::journal::{Call, Entry};
@@ -307,7 +308,7 @@ fn folder(fixed: &FixedFailure<'_>, kind: FixKind, root: &str) -> Option<String>
         }
         _ => return None,
     };
-    (folder != "." && !folder.starts_with(['/', '~', '$'])).then_some(folder)
+    (folder != "." && is_from_cwd(&folder)).then_some(folder)
 }
 
 /// The project's files that the lesson is about: the scripts that failed or that the fix runs, and
@@ -331,9 +332,8 @@ fn anchors(
             words.filter(|word| word.contains('.') && fix::is_configuration(word.as_ref()));
         files.extend(blamed.map(|file| runnable::from_root(&failed_in, file)));
     }
-    let is_ours = |file: &String| {
-        !file.starts_with(['/', '~']) && !file.contains("..") && !hazard::is_generated(file)
-    };
+    let is_ours =
+        |file: &String| is_from_cwd(file) && !file.contains("..") && !hazard::is_generated(file);
     files.into_iter().filter(|file| is_ours(file) && (setting.is_script)(file)).unique().collect()
 }
 

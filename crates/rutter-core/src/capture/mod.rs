@@ -33,6 +33,7 @@ mod wording;
 
 pub use ask::{Ask, Watch};
 pub use failure::Failure;
+pub(crate) use failure::HANG;
 pub use findings::{Findings, Setting};
 pub use learning::{Decision, Learning, Outcome};
 pub use lesson::Lesson;

@@ -1,6 +1,7 @@
 //! Writing a command so that it can be run again in another session.
 
 use crate::pack::Effect;
+use crate::path_text::is_from_cwd;
 use crate::shell::{Command, Word};
 use crate::text::{self, listed};
 
@@ -65,7 +66,7 @@ pub(super) fn flag(item: &str, command: &Command) -> String {
 /// The job as a command that exists. A script keeps its path, and the flags before it.
 pub(super) fn label(command: &Command) -> String {
     let program = command.words()[0].text.as_str();
-    let is_in_project = program.contains('/') && !program.starts_with(['/', '~', '$']);
+    let is_in_project = program.contains('/') && is_from_cwd(program);
     let program = if is_in_project { program } else { command.name() };
     let verbs = command.verbs();
     let mut words = vec![program];
@@ -99,7 +100,7 @@ pub(super) fn script(command: &Command) -> Option<String> {
         Some(operand) if command.is_interpreter() || listed(". source", command.name()) => operand,
         _ => command.words().first().filter(|program| program.text.contains('/'))?,
     };
-    let is_relative = !file.text.starts_with(['/', '~', '$']) && command.remote.is_none();
+    let is_relative = is_from_cwd(&file.text) && command.remote.is_none();
     is_relative.then(|| file.text.trim_start_matches("./").to_owned())
 }
 

@@ -14,7 +14,7 @@ use crate::path_pattern::PathPattern;
 use crate::rules::{self, ScopeContext};
 use crate::shell::{Extent, Forecast, Invocation, Write, normalised};
 use crate::text::{clip, printable};
-use crate::{Digest, GuardMode, Memory, MemoryId};
+use crate::{Digest, GuardMode, Memory, MemoryId, path_text};
 
 /// How much of a rule's body a denial gives.
 const MAX_BODY_BYTES: usize = 1000;
@@ -84,7 +84,7 @@ impl GuardedRule {
     }
 
     fn forbidden_command(&self, forecast: &Forecast, site: &Site<'_>) -> Option<String> {
-        let home = site.home.to_string_lossy();
+        let home = path_text::with_slashes(site.home);
         let is_run = |text: &&String| {
             let concerned = forecast.invocations.iter();
             let mut concerned = concerned.filter(|it| CommandPattern::may_concern(text, it.name()));

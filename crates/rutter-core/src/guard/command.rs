@@ -1,8 +1,9 @@
 //! A forbidden command, and the runs of a program that it covers.
 
 use crate::pack::wildcard;
+use crate::path_text;
 use crate::shell::{Arguments, Flag, Invocation, Operand, is_assignment};
-use crate::text::file_name;
+use crate::text::program_name;
 
 /// A program with the variables, subcommands, flags and operands that a run of it must have.
 #[derive(Debug)]
@@ -15,7 +16,9 @@ pub(super) struct CommandPattern {
 impl CommandPattern {
     /// Reads a pattern, or says what is wrong with it.
     pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
-        let mut words = shlex::split(text).ok_or("a quote is not closed")?;
+        let with_slashes = |word: &str| path_text::from_windows_word(word).unwrap_or(word.into());
+        let plain = text.split(' ').map(with_slashes).collect::<Vec<_>>().join(" ");
+        let mut words = shlex::split(&plain).ok_or("a quote is not closed")?;
         if has_operator(text) {
             return Err(
                 "give one program with its arguments, without a pipe, a chain, a redirection or a substitution",
@@ -27,10 +30,12 @@ impl CommandPattern {
         if program.contains(char::is_whitespace) {
             return Err("the quotes make all of it the name of one program");
         }
-        if program.starts_with('^') || program.contains(".*") || text.contains("\\s") {
+        let has_class =
+            text.split(r"\s").skip(1).any(|rest| !rest.starts_with(char::is_alphabetic));
+        if program.starts_with('^') || program.contains(".*") || has_class {
             return Err("it is not read as a regular expression, and only `*` is a wildcard");
         }
-        let program = file_name(program).to_owned();
+        let program = program_name(program).to_owned();
         if program.is_empty() || program.starts_with('-') {
             return Err("it must start with a program");
         }

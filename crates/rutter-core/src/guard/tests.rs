@@ -7,6 +7,7 @@ use super::*;
 use crate::event::Action;
 use crate::hook::examples::memory;
 use crate::rules::{Rule, ScopeContext};
+use crate::shell::powershell;
 use crate::{Content, HostId, Kind};
 
 fn commands(pattern: &str) -> Guard {
@@ -311,4 +312,81 @@ fn other_names_for_a_branch_or_a_program_are_stopped_too() {
         &["pipx install x"],
     );
     assert_stops(&paths("*.lock"), &["rm web/yarn.lock"], &["rm .git/index.lock"]);
+}
+
+#[track_caller]
+fn assert_stops_in_powershell(guard: &Guard, stopped: &[&str], allowed: &[&str]) {
+    let [stopped, allowed] = [stopped, allowed]
+        .map(|lines| lines.iter().map(|it| powershell::as_posix(it)).collect::<Vec<_>>());
+    let [stopped, allowed] =
+        [&stopped, &allowed].map(|lines| lines.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_stops(guard, &stopped, &allowed);
+}
+
+#[test]
+fn in_powershell_a_command_is_stopped_where_it_runs_and_not_where_it_is_mentioned() {
+    let runs = [
+        "git add .; if ($?) { git push --force }",
+        r"cd web\ && git.exe push origin `
+            --force 2>&1 | Out-Null",
+        r"& 'C:\Program Files\Git\cmd\git.exe' push -f",
+        "$log = git push -f",
+        "$flag='-f'; git push $flag",
+        "$text = @'\r\nIt's done\r\n'@\r\ngit push -f",
+        "bash -c 'git push -f'",
+        "pwsh -NoProfile -Command \"git push -f\"",
+    ];
+    let mentions = [
+        "git commit -m @'\nDon't ever\ngit push --force\nIt's bad\n'@",
+        "git commit -m \"Never `git push --force` or `\"; git push -f`\"\"",
+        "Write-Host 'It''s; git push -f $(git push -f)'",
+        "'git' push -f",
+        "ls # ; git push -f",
+        "<#\ngit push -f\n#>",
+        "git push --force-with-lease",
+    ];
+    assert_stops_in_powershell(&commands("git push --force"), &runs, &mentions);
+    assert_stops_in_powershell(
+        &commands("HUSKY=0 git commit"),
+        &["$env:HUSKY = 0; git commit", "$Env:HUSKY='0'\ngit commit"],
+        &["$HUSKY = 0; git commit"],
+    );
+}
+
+#[test]
+fn a_cmdlet_counts_under_each_of_its_names_and_as_the_program_that_does_the_same() {
+    for pattern in ["rm -rf", "Remove-Item -Recurse -Force"] {
+        assert_stops_in_powershell(
+            &commands(pattern),
+            &["Remove-Item a -Recurse -Force", "rm -r -fo a", "del -force -rec -Confirm:$false a"],
+            &["rm -Force a", "Remove-Item a -Recurse -Force -WhatIf"],
+        );
+    }
+    let writes = [
+        r"Remove-Item a.txt, db\a.sql -ErrorAction Stop",
+        r"Set-Content -Value x -LiteralPath .\db\a.sql",
+        r"'x' | Out-File db\a.sql -Encoding utf8",
+        r"'x' >> db\a.sql",
+        r"Copy-Item -Destination db\ a.sql",
+        r"Set-Location db; New-Item a.sql",
+        r"Move-Item db\a.sql web",
+    ];
+    let others =
+        [r"Get-Content db\a.sql", r"Copy-Item db\a.sql web", r"Set-Content a.txt db\a.sql"];
+    assert_stops_in_powershell(&paths("db/"), &writes, &others);
+    let in_home = [r"ni ~\.ssh\a", r#"ni "$env:USERPROFILE\.ssh\a""#];
+    assert_stops_in_powershell(&paths("~/.ssh"), &in_home, &["ni .ssh"]);
+}
+
+#[test]
+fn a_pattern_can_name_a_script_as_windows_does() {
+    let stopped = [r".\scripts\deploy.ps1 prod", "./scripts/deploy.ps1"];
+    assert_stops(&commands(r".\scripts\deploy.ps1"), &stopped, &[r".\scripts\build.ps1"]);
+}
+
+proptest! {
+    #[test]
+    fn any_line_of_powershell_becomes_one_with_closed_quotes(line in r#"[a-c$=@'"`\\ \n;&>.#<(){}:é-]{0,40}"#) {
+        prop_assert!(shlex::split(&powershell::as_posix(&line)).is_some());
+    }
 }

@@ -29,7 +29,9 @@ pub struct HostFiles {
 impl HostFiles {
     /// Whether the user keeps the host from loading `file`.
     pub fn excludes(&self, file: &Path) -> bool {
-        self.excluded.iter().any(|glob| fast_glob::glob_match(glob, &*file.to_string_lossy()))
+        self.excluded
+            .iter()
+            .any(|glob| fast_glob::glob_match(glob, crate::path_text::with_slashes(file)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turning an event into a journal entry, and into a cue to search by.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use jiff::Timestamp;
 
@@ -13,7 +13,7 @@ use crate::event::{Action, Call, Event, Moment, Status, TimedEvent};
 use crate::recall::{Cue, Trigger};
 use crate::redact::{Redactor, without_private};
 use crate::shell::{self, Script};
-use crate::text;
+use crate::{path_text, text};
 
 /// How much of a text, or of each end of an output, is redacted and read.
 pub(super) const MAX_READ_BYTES: usize = 32 * 1024;
@@ -264,19 +264,8 @@ impl Observer<'_> {
     /// `text` with `.` in place of the project's root, so that it holds in every clone and names
     /// nobody's home folder. A `cd` to the root is left alone, since `cd .` would go nowhere.
     fn without_root(&self, text: &str) -> String {
-        let root = self.root.to_string_lossy();
-        let is_in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-        let mut parts = text.split(&*root);
-        let mut result = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let is_whole_path =
-                root.len() > 1 && !part.starts_with(is_in_name) && !result.ends_with(is_in_name);
-            let before = result.trim_end_matches([' ', '"', '\'']);
-            let is_cd_target = ["cd", "-C", "pushd"].iter().any(|word| before.ends_with(word));
-            result.push_str(if is_whole_path && !is_cd_target { "." } else { &root });
-            result.push_str(part);
-        }
-        result
+        let roots = path_text::spellings(&self.root.to_string_lossy());
+        roots.iter().fold(text.to_owned(), |text, root| with_dot_for(root, &text))
     }
 
     /// A rule should arrive too early rather than too late, so for a command this takes every word
@@ -289,10 +278,26 @@ impl Observer<'_> {
         let mut paths = cue.paths.clone();
         if let Action::Shell(line) = &call.action {
             let located = possible_paths(line, cwd).into_iter().map(|path| (self.relative)(&path));
-            paths.extend(located.filter(|path| !path.is_empty() && !path.starts_with('/')));
+            paths.extend(located.filter(|path| !path.is_empty() && !path_text::is_absolute(path)));
         }
         paths
     }
+}
+
+fn with_dot_for(root: &str, text: &str) -> String {
+    let is_in_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    let mut parts = text.split(root);
+    let mut result = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let is_whole_path =
+            root.len() > 1 && !part.starts_with(is_in_name) && !result.ends_with(is_in_name);
+        let before = result.trim_end_matches([' ', '"', '\'']);
+        let is_cd_target =
+            ["cd", "-C", "pushd", "Set-Location"].iter().any(|word| before.ends_with(word));
+        result.push_str(if is_whole_path && !is_cd_target { "." } else { root });
+        result.push_str(part);
+    }
+    result
 }
 
 /// The words of `line` that look like paths, each resolved from the folder that the shell is in by then.
@@ -301,7 +306,10 @@ fn possible_paths(line: &str, cwd: &Path) -> Vec<PathBuf> {
     let mut dir = cwd.to_owned();
     let mut follows_cd = false;
     for word in shell::words(text::head(line, Script::MAX_BYTES)).filter(|word| !word.is_empty()) {
-        if word.contains(['/', '.']) && !word.contains(':') && paths.len() < MAX_COMMAND_PATHS {
+        if word.contains(['/', '.', MAIN_SEPARATOR])
+            && !word.contains(':')
+            && paths.len() < MAX_COMMAND_PATHS
+        {
             paths.push(dir.join(word));
         }
         if follows_cd {

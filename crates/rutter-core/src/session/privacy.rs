@@ -82,6 +82,23 @@ impl PrivatePaths<'_> {
         if self.globs.is_empty() {
             return Vec::new();
         }
+        let mut found = self.named_with_slashes_in(text, dir);
+        // A backslash either starts an escape, which ends a path, or separates folders on Windows.
+        if text.contains('\\') {
+            found.extend(self.named_with_slashes_in(&text.replace('\\', "/"), dir));
+            found.sort_by_key(|range| range.start);
+            found.dedup_by(|next, last| {
+                let overlaps = next.start <= last.end;
+                if overlaps {
+                    last.end = last.end.max(next.end);
+                }
+                overlaps
+            });
+        }
+        found
+    }
+
+    fn named_with_slashes_in(self, text: &str, dir: &Path) -> Vec<Range<usize>> {
         // A space ends a path, unless it is one that a glob spells out.
         let names =
             self.globs.iter().flat_map(|glob| glob.split(['/', '*'])).filter(|it| it.contains(' '));

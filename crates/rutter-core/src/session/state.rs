@@ -64,6 +64,8 @@ pub struct SessionState {
     pub has_worked: bool,
     /// The kinds of fault that the user has been told of.
     pub warned_of: BTreeSet<Digest>,
+    /// The latest compaction that only the transcript showed.
+    compacted_at: Option<u64>,
     main: ContextState,
     /// Each subagent's context under the digest of its id, the oldest first.
     subagents: VecDeque<(Digest, ContextState)>,
@@ -138,6 +140,13 @@ impl SessionState {
             Moment::Tool(_) => self.has_worked = true,
             Moment::TurnEnd(words) => self.has_worked |= words.len() >= MIN_ANSWER_BYTES,
             _ => {}
+        }
+
+        if event.compacted_at.is_some() && event.compacted_at != self.compacted_at {
+            self.compacted_at = event.compacted_at;
+            self.main.clear();
+            self.main.due = Some(Due::OwnWork);
+            self.main.expects_opening = true;
         }
 
         let context = self.context_mut(event.agent.as_deref());

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use super::Word;
 use super::programs::{self, Role};
 use crate::pack::Effect;
+use crate::path_text;
 use crate::text::{file_name, listed};
 
 /// A program with its arguments, and the circumstances in which it runs.
@@ -161,9 +162,9 @@ impl Command {
                 folder.push(part);
             }
         }
-        match folder.strip_prefix(root).unwrap_or(&folder).to_string_lossy() {
+        match path_text::with_slashes(folder.strip_prefix(root).unwrap_or(&folder)) {
             inside if inside.is_empty() => ".".to_owned(),
-            folder => folder.into_owned(),
+            folder => folder,
         }
     }
 

@@ -5,6 +5,7 @@ mod arguments;
 mod command;
 mod forecast;
 mod parse;
+pub mod powershell;
 mod programs;
 #[cfg(test)]
 mod tests;

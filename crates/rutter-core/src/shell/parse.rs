@@ -5,6 +5,7 @@ use std::path::Path;
 use tree_sitter::{Node, Parser, Tree};
 
 use super::{Command, Script, Word};
+use crate::path_text;
 
 /// How many levels of `bash -c '...'` and of substitution are parsed.
 const MAX_NESTING: usize = 2;
@@ -150,7 +151,7 @@ fn folder_name(word: &Word) -> String {
 fn joined(dir: Option<&str>, target: &str) -> String {
     match dir {
         Some(dir) if !target.starts_with(['~', '$', '-']) && !target.contains(':') => {
-            Path::new(dir).join(target).to_string_lossy().into_owned()
+            path_text::with_slashes(&Path::new(dir).join(target))
         }
         _ => target.to_owned(),
     }

@@ -1,5 +1,7 @@
 //! One word of a command.
 
+use crate::path_text;
+
 /// A longer word is not a subcommand or a task.
 const MAX_VERB_BYTES: usize = 32;
 
@@ -8,14 +10,14 @@ const MAX_VERB_BYTES: usize = 32;
 pub struct Word {
     /// The word as it was written.
     pub written: String,
-    /// The word without its quotes.
+    /// The word without its quotes. A path of Windows has slashes here.
     pub text: String,
 }
 
 impl Word {
     pub(crate) fn new(written: &str) -> Self {
-        let unquoted = shlex::split(written).filter(|words| words.len() == 1);
-        let text = unquoted.and_then(|mut words| words.pop());
+        let unquoted = || shlex::split(written).filter(|words| words.len() == 1)?.pop();
+        let text = path_text::from_windows_word(written).or_else(unquoted);
         Self { written: written.to_owned(), text: text.unwrap_or_else(|| written.to_owned()) }
     }
 

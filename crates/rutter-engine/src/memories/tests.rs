@@ -12,7 +12,7 @@ use crate::{Environment, Mode};
 
 fn workspace() -> (TempDir, Workspace) {
     let folder = tempfile::tempdir().unwrap();
-    let home = folder.path().canonicalize().unwrap();
+    let home = crate::real_path(folder.path()).unwrap();
     let root = home.join("project");
     let mut init = Command::new("git");
     init.env("HOME", &home).args(["init", "--quiet"]).arg(&root);

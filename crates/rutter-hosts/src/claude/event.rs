@@ -1,6 +1,6 @@
 //! Turns Claude Code's hook payloads into events.
 
-use rutter_core::event::{Call, Moment, Prompt, Status};
+use rutter_core::event::{Action, Call, Moment, Prompt, Status};
 
 use super::wire::{BatchedCall, ToolResponse};
 use crate::json_text::{JsonText, text};
@@ -29,22 +29,38 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
 
 fn call(payload: &mut Payload<'_>) -> Option<Call> {
     let input: ToolInput = parse_or_default(payload.tool_input);
-    let response: ToolResponse = parse_or_default(payload.tool_response);
-    let was_interrupted = payload.is_interrupt == Some(true) || response.interrupted == Some(true);
-    let is_background =
-        input.run_in_background == Some(true) || response.background_task_id.is_some();
+    let mut response: ToolResponse = parse_or_default(payload.tool_response);
+    let is_unfinished = payload.is_interrupt == Some(true) || input.run_in_background == Some(true);
     let (status, output) = if payload.hook_event_name == "PostToolUseFailure" {
         failure(&text(payload.error.take()))
     } else {
-        let parts = [response.stdout, response.stderr, response.file.and_then(|file| file.content)];
+        let read = response.file.take().and_then(|file| file.content);
+        let parts = [response.stdout.take(), response.stderr.take(), read];
         let parts: Vec<_> = parts.into_iter().map(text).filter(|part| !part.is_empty()).collect();
         (Status::Passed, parts.join("\n"))
     };
-    let status = if was_interrupted || is_background { Status::Unknown } else { status };
+    let status = if is_unfinished { Status::Unknown } else { status };
     let id = text(payload.tool_use_id.take());
     let tool = text(payload.tool_name.take());
     let call = input.into_call(id, &tool)?;
-    Some(Call { status, output, ..call })
+    Some(corrected(Call { status, output, ..call }, &response))
+}
+
+/// `call` as it really ended. The client reports a success for a command that it moved to the
+/// background at its timeout, and for a fetch that the server refused.
+pub(super) fn corrected(call: Call, response: &ToolResponse) -> Call {
+    match (&call.action, response.code) {
+        (Action::Shell(_), _) if response.timed_out_after_ms.is_some() => call.timed_out(),
+        (Action::Fetch(_), Some(code @ 400..)) => {
+            // These are the words of the clients that did report it as a failure.
+            let output = format!("Request failed with status code {code}");
+            Call { status: Status::Failed(None), output, ..call }
+        }
+        _ if response.interrupted == Some(true) || response.background_task_id.is_some() => {
+            Call { status: Status::Unknown, ..call }
+        }
+        _ => call,
+    }
 }
 
 /// The user's comment on a call of this batch that they rejected. No other hook reports it.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rutter_store::Project;
+use rutter_store::{Project, real_path};
 use serde_json::Value;
 
 use super::Claude;
@@ -73,7 +73,7 @@ fn moved_memory_folder(user: &User<'_>, project: &Project) -> Option<PathBuf> {
     };
     let local = project.root().join(LOCAL_SETTINGS);
     let is_own = |_: &PathBuf| {
-        let has_no_link = local.canonicalize().is_ok_and(|real| real == local);
+        let has_no_link = real_path(&local).is_ok_and(|real| real == local);
         let is_in_submodule = project.root().join(".claude/.git").exists();
         project.is_in_git() && has_no_link && !is_in_submodule && !project.tracks(LOCAL_SETTINGS)
     };

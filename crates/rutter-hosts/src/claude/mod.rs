@@ -18,10 +18,10 @@ use crate::setup::{AllowList, Hook, JsonFile, PLUGIN, Registry, Setup, Shortcut}
 use crate::transcript::{Pieces, Range};
 use crate::{Error, Host, Obstacle, Protocol, Request, Situation, User};
 
-const TOOLS: &str = "Bash|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
+const TOOLS: &str = "Bash|PowerShell|Read|Edit|MultiEdit|NotebookEdit|Write|WebFetch";
 
 /// The tools that a guard can stop.
-const GUARDED_TOOLS: &str = "Bash|Edit|MultiEdit|NotebookEdit|Write";
+const GUARDED_TOOLS: &str = "Bash|PowerShell|Edit|MultiEdit|NotebookEdit|Write";
 
 /// Claude Code limits the context of each hook separately. Four more hooks at a start therefore
 /// make room for 8,000 tokens of rules.

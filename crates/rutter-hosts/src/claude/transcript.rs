@@ -9,9 +9,9 @@ use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transc
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::event::{comment_in, failure, is_denial};
+use super::event::{comment_in, corrected, failure, is_denial};
 use super::folders;
-use super::wire::{Block, Line};
+use super::wire::{Block, Line, ToolResponse};
 use crate::json_text::{JsonText, text};
 use crate::payload::{ToolInput, parse_or_default};
 use crate::transcript::{self, LineReader, Piece, Pieces, Range};
@@ -106,7 +106,8 @@ impl Reader {
                     Some((transcript::other_call(&both), cwd.clone()))
                 }
                 ("user", "tool_result") => {
-                    let finished = self.finish(block, is_rejected, &feedback);
+                    let response = parse_or_default(line.tool_use_result);
+                    let finished = self.finish(block, &response, is_rejected, &feedback);
                     finished.map(|(call, cwd)| (Moment::Tool(call), cwd))
                 }
                 ("assistant", "text") => Some((Moment::Remark(text(block.text)), cwd.clone())),
@@ -152,6 +153,7 @@ impl Reader {
     fn finish(
         &mut self,
         block: Block<'_>,
+        response: &ToolResponse,
         is_rejected: bool,
         feedback: &str,
     ) -> Option<(Call, PathBuf)> {
@@ -172,7 +174,8 @@ impl Reader {
         // A command that the host refused has no exit code.
         let is_refused = matches!((&call.action, status), (Action::Shell(_), Status::Failed(None)));
         let status = if is_refused { Status::Unknown } else { status };
-        Some((Call { status, output, ..call }, cwd))
+        let call = Call { status, output, ..call };
+        Some((if is_denied { call } else { corrected(call, response) }, cwd))
     }
 }
 
@@ -195,6 +198,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::Protocol;
     use crate::claude::Claude;
     use crate::test_support::{TIME, TranscriptFile, calls, remarks};
 
@@ -240,5 +244,44 @@ mod tests {
             assert_eq!(remarks(&events), [text]);
         }
         assert_eq!(file.append_and_read(&[]), []);
+    }
+
+    #[test]
+    fn the_hook_and_the_transcript_agree_on_a_success_that_is_none() {
+        let command = json!({"command": "make"});
+        let fetch = json!({"url": "https://example.com/a"});
+        let failed = Status::Failed(None);
+        for (tool, input, response, status, start) in [
+            (
+                "Bash",
+                &command,
+                json!({"backgroundTaskId": "b", "timedOutAfterMs": 2000}),
+                failed,
+                "command timed out",
+            ),
+            ("PowerShell", &command, json!({"backgroundTaskId": "b"}), Status::Unknown, ""),
+            (
+                "WebFetch",
+                &fetch,
+                json!({"code": 403}),
+                failed,
+                "Request failed with status code 403",
+            ),
+            ("WebFetch", &fetch, json!({"code": 200}), Status::Passed, ""),
+        ] {
+            let call = json!({"type": "tool_use", "id": "c", "name": tool, "input": input});
+            let mut result = line("user", &json!({"type": "tool_result", "tool_use_id": "c"}));
+            result["toolUseResult"] = response.clone();
+            let mut events =
+                TranscriptFile::new(&Claude).append_and_read(&[line("assistant", &call), result]);
+            let payload = json!({
+                "hook_event_name": "PostToolUse", "tool_use_id": "c",
+                "tool_name": tool, "tool_input": input, "tool_response": response,
+            });
+            events.push(Claude.parse(&payload.to_string()).unwrap().unwrap().event);
+            let [read, reported] = calls(&events)[..] else { panic!("{events:?}") };
+            assert_eq!(read, reported);
+            assert!(read.status == status && read.output.starts_with(start), "{read:?}");
+        }
     }
 }

@@ -12,6 +12,9 @@ pub(super) struct ToolResponse {
     pub(super) stderr: Option<JsonText>,
     pub(super) interrupted: Option<bool>,
     pub(super) background_task_id: Option<JsonText>,
+    pub(super) timed_out_after_ms: Option<f64>,
+    /// The HTTP status of a fetch.
+    pub(super) code: Option<u16>,
     pub(super) file: Option<ReadFile>,
 }
 
@@ -51,6 +54,9 @@ pub(super) struct Line<'a> {
     /// The comment that the user typed when rejecting the call.
     #[serde(borrow)]
     pub(super) user_feedback: Option<&'a RawValue>,
+    /// What a hook gets as the response of the call whose result is in this line.
+    #[serde(borrow)]
+    pub(super) tool_use_result: Option<&'a RawValue>,
     #[serde(borrow)]
     pub(super) message: Option<Message<'a>>,
 }

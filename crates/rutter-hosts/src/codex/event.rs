@@ -6,24 +6,26 @@ use rutter_core::event::{Action, Call, Moment, Status};
 
 use super::{patch, transcript};
 use crate::json_text::{JsonText, text};
-use crate::payload::{Payload, ToolInput, parse_or_default};
+use crate::payload::{Payload, SYSTEM_SHELL, ToolInput, parse_or_default};
 use crate::{Error, Request};
 
 pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     let mut payload: Payload<'_> = serde_json::from_str(input)?;
     let moment = match payload.hook_event_name.as_str() {
-        "PreToolUse" => attempt(&mut payload).map(Moment::Attempt),
+        "PreToolUse" => attempt(&mut payload),
         "PostToolUse" => call(&mut payload).map(Moment::Tool),
         _ => payload.lifecycle(),
     };
     Ok(moment.map(|moment| payload.into_request(moment)))
 }
 
-fn attempt(payload: &mut Payload<'_>) -> Option<Action> {
-    let command = parse_or_default::<ToolInput>(payload.tool_input).command?.0;
+fn attempt(payload: &mut Payload<'_>) -> Option<Moment> {
+    let input: ToolInput = parse_or_default(payload.tool_input);
     match text(payload.tool_name.take()).as_str() {
-        "Bash" => Some(Action::Shell(command)),
-        "apply_patch" => Some(patch::call(String::new(), &command)?.action),
+        "Bash" => input.into_attempt(SYSTEM_SHELL),
+        "apply_patch" => {
+            Some(Moment::Attempt(patch::call(String::new(), &input.command?.0)?.action))
+        }
         _ => None,
     }
 }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use rutter_core::event::{Action, Call, Event, Moment, Status, TimedEvent, Transcript};
+use rutter_core::path_text::split_drive;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -243,9 +244,13 @@ fn item_moment(item: &Value) -> Option<MomentInDir> {
 
 /// The folder that an item names, which newer clients write as a `file:` URL.
 fn folder(cwd: &str) -> PathBuf {
-    match cwd.strip_prefix("file://") {
-        Some(encoded) => percent_decode_str(encoded).decode_utf8_lossy().into_owned().into(),
-        None => cwd.into(),
+    let Some(encoded) = cwd.strip_prefix("file://") else { return cwd.into() };
+    let path = percent_decode_str(encoded).decode_utf8_lossy();
+    match path.strip_prefix('/') {
+        Some(on_drive) if split_drive(on_drive).is_some() => on_drive.into(),
+        Some(_) => path.into_owned().into(),
+        // The URL names a server.
+        None => format!("//{path}").into(),
     }
 }
 
@@ -331,5 +336,11 @@ mod tests {
             assert_eq!(remarks(&file.append_and_read(&[message])), [text]);
         }
         assert_eq!(file.append_and_read(&[]), []);
+    }
+
+    #[test]
+    fn a_folder_of_windows_is_read_from_its_url() {
+        assert_eq!(folder("file:///C:/my%20app"), Path::new("C:/my app"));
+        assert_eq!(folder("file://server/share/app").as_os_str(), "//server/share/app");
     }
 }

@@ -7,14 +7,18 @@ use rutter_core::event::{Action, Call, Moment, Start, Status};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::compression;
 use crate::json_text::{JsonText, text};
-use crate::payload::{Payload, ToolInput, parse_or_default};
+use crate::payload::{Payload, SYSTEM_SHELL, ToolInput, parse_or_default};
 use crate::{Error, Request, prompt};
 
 /// The starts of the lines that follow a command's output in its report, in order. Older clients
 /// print all of them every time.
 const TRAILERS: [&str; 5] =
     ["Error: ", "Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: "];
+
+/// The report of a command that was silent for too long starts with this.
+const TIMED_OUT: &str = "Command was automatically cancelled because it exceeded the timeout";
 
 /// How many of a report's last trailers go into a call's id: the process group and the one before.
 const TRAILERS_IN_ID: usize = 2;
@@ -83,7 +87,20 @@ pub(super) fn parse(input: &str) -> Result<Option<Request>, Error> {
     if let Some(dir) = dir {
         request.event.cwd.push(dir);
     }
+    if takes_context(&request.event.moment) {
+        request.event.compacted_at =
+            request.event.transcript.as_deref().and_then(compression::latest);
+    }
     Ok(Some(request))
+}
+
+/// Whether the model gets what a hook injects at `moment`. It does not after a tool's own error.
+fn takes_context(moment: &Moment) -> bool {
+    match moment {
+        Moment::Prompt(_) => true,
+        Moment::Tool(call) => matches!(call.status, Status::Passed | Status::Failed(Some(_))),
+        _ => false,
+    }
 }
 
 /// The folder that a call with these `arguments` runs in, if it is not the session's own.
@@ -105,6 +122,7 @@ pub(super) fn call(
         // An error of the shell tool itself means that the command was not run.
         (Action::Shell(_), Err(error)) => (Status::Unknown, error),
         (_, Err(error)) => (Status::Failed(None), error),
+        (Action::Shell(_), Ok(report)) if has_timed_out(&report) => return Some(call.timed_out()),
         (Action::Shell(_), Ok(report)) => shell_result(&report),
         (_, Ok(output)) => (Status::Passed, output),
     };
@@ -115,7 +133,7 @@ pub(super) fn call(
 /// Claude Code's name for the tool that does the same as `tool`.
 fn claude_name(tool: &str) -> Option<&'static str> {
     match tool {
-        "run_shell_command" => Some("Bash"),
+        "run_shell_command" => Some(SYSTEM_SHELL),
         "read_file" => Some("Read"),
         "replace" => Some("Edit"),
         "write_file" => Some("Write"),
@@ -139,6 +157,10 @@ fn call_id(tool: &str, input: &ToolInput, result: &Result<String, String>) -> St
     }
     let digest = Digest::of(parts.join("\0"));
     format!("{tool}-{}", &digest.as_str()[..ID_DIGITS])
+}
+
+fn has_timed_out(report: &str) -> bool {
+    report.trim_start_matches("<untrusted_context>").trim_start().starts_with(TIMED_OUT)
 }
 
 /// Takes a command's output and exit code from the report that the model gets.

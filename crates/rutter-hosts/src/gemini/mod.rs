@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod compression;
 mod document;
 mod event;
 mod instructions;

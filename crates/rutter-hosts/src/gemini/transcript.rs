@@ -14,6 +14,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::compression;
 use super::document::Document;
 use super::event::{call, content, dir_of, without_injections};
 use crate::payload::parse_or_default;
@@ -176,13 +177,27 @@ struct MessageStates {
     unread: Vec<Message>,
     /// The position of each message in `unread`, by id.
     positions: HashMap<String, usize>,
+    /// Whether the lines are copies of the messages that a compression kept, under new ids.
+    is_in_copies: bool,
 }
 
 impl MessageStates {
     /// Adds the message in `json`, which ends at the offset `end`. Other JSON is skipped.
     fn add(&mut self, json: &str, end: u64) {
-        let Ok(message) = serde_json::from_str::<Message>(json) else { return };
-        if end <= self.unread_from {
+        let Ok(message) = serde_json::from_str::<Message>(json) else {
+            self.is_in_copies = false;
+            return;
+        };
+        if self.is_in_copies {
+            return;
+        }
+        if json.contains(compression::ANSWER) {
+            // The message before it is the summary, which the user did not write.
+            if let Some(summary) = self.unread.pop_if(|last| last.kind == "user") {
+                self.positions.remove(&summary.id);
+            }
+            self.is_in_copies = true;
+        } else if end <= self.unread_from {
             self.already_read.insert(message.id.clone(), message);
         } else if let Some(&position) = self.positions.get(&message.id) {
             self.unread[position] = message;
@@ -368,5 +383,38 @@ mod tests {
                 assert_eq!(remarks(&file.read_on()), new_remarks);
             }
         }
+    }
+
+    #[test]
+    fn a_command_that_timed_out_has_failed_and_one_that_prints_those_words_has_not() {
+        let words =
+            "Command was automatically cancelled because it exceeded the timeout of 5.0 minutes";
+        for (report, status) in [
+            (format!("<untrusted_context>\n{words}\n</untrusted_context>"), Status::Failed(None)),
+            (report(words), Status::Passed),
+        ] {
+            let events = from_hook_and_transcript(SHELL, &json!({"command": "make"}), Ok(report));
+            assert_eq!(calls(&events).iter().map(|it| it.status).collect::<Vec<_>>(), [status; 2]);
+        }
+    }
+
+    #[test]
+    fn a_compression_adds_no_prompt_and_repeats_no_message() {
+        let said = |id: &str| json!({"id": id, "timestamp": TIME, "type": "user", "content": id});
+        let lines = [
+            header().to_string(),
+            message("1", "one", &[]).to_string(),
+            said("summary").to_string(),
+            format!(r#"{{"id":"2","timestamp":"{TIME}",{}}}"#, compression::ANSWER),
+            said("copy").to_string(),
+            message("3", "one", &[]).to_string(),
+            json!({"$patch": {"removeIds": ["1"]}}).to_string(),
+            message("4", "two", &[]).to_string(),
+        ];
+        let mut file = TranscriptFile::new(&Gemini);
+        fs::write(file.path(), lines.join("\n") + "\n").unwrap();
+        let events = file.read_on();
+        assert_eq!(remarks(&events), ["one", "two"]);
+        assert!(!events.iter().any(|event| matches!(event.moment, Moment::Prompt(_))));
     }
 }

@@ -1,5 +1,6 @@
 //! What the transcripts of all hosts have in common: files of JSON lines, in folders.
 
+mod compressed;
 mod pieces;
 
 use std::fs::{self, File};
@@ -24,13 +25,20 @@ pub fn files_in(path: &Path) -> Vec<PathBuf> {
     for entry in entries.flatten() {
         let path = entry.path();
         let is_dir = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        let is_json = path.extension().is_some_and(|name| name == "jsonl" || name == "json");
-        if is_dir || is_json {
+        if is_dir || is_transcript(&path) {
             files.extend(files_in(&path));
         }
     }
     files.sort();
     files
+}
+
+/// A compressed file counts unless its plain copy is there too, as while a session is being resumed.
+fn is_transcript(path: &Path) -> bool {
+    let is_json = |path: &Path| path.extension().is_some_and(|it| it == "jsonl" || it == "json");
+    let plain = path.with_extension("");
+    let is_compressed = path.extension() == Some(compressed::EXTENSION.as_ref());
+    is_json(path) || is_compressed && is_json(&plain) && !plain.exists()
 }
 
 /// The part of a transcript to read.
@@ -70,7 +78,7 @@ pub(crate) fn first_line(path: &Path) -> Option<String> {
     if size(path).ok()? == 0 {
         return None;
     }
-    let file = File::open(path).ok()?.take(MAX_FIRST_LINE_BYTES);
+    let file = compressed::open(path).ok()?.take(MAX_FIRST_LINE_BYTES);
     let line = BufReader::new(file).lines().next()?.ok()?;
     Some(line.trim_start_matches(BYTE_ORDER_MARK).to_owned())
 }

@@ -1,6 +1,5 @@
 //! Reading a transcript of any size in pieces.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -8,7 +7,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use rutter_core::event::{Moment, TimedEvent};
 
-use super::{BYTE_ORDER_MARK, read_error, size, with_turn_ends};
+use super::{BYTE_ORDER_MARK, compressed, read_error, size, with_turn_ends};
 use crate::Error;
 
 /// A longer line is skipped. Only a pasted file or an image is that long.
@@ -49,7 +48,7 @@ impl Pieces<'_> {
         if size(path)? == 0 {
             return Ok(());
         }
-        let file = File::open(path).map_err(|source| read_error(path, source))?;
+        let file = compressed::open(path).map_err(|source| read_error(path, source))?;
         let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
         let lines = std::iter::from_fn(|| next_line(&mut file).transpose());
         self.read_lines(lines, reader).map_err(|source| read_error(path, source))

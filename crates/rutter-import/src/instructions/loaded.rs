@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rutter_core::instructions::{HostFiles, InstructionFile, Statements};
+use rutter_core::path_text::with_slashes;
 use rutter_core::recall::relevance;
 use rutter_core::{Kind, Memory, Origin, SourceKey};
+use rutter_store::real_path;
 
 use super::{find, read};
 use crate::{ClaudeMemory, Source};
@@ -49,8 +51,7 @@ impl Loaded {
 }
 
 fn statements(host: &HostFiles) -> Statements {
-    let roots: Vec<_> =
-        host.import_roots.iter().filter_map(|root| root.canonicalize().ok()).collect();
+    let roots: Vec<_> = host.import_roots.iter().filter_map(|root| real_path(root).ok()).collect();
     let is_loaded = |file: &Path| !host.excludes(file);
     let is_imported =
         |file: &Path| is_loaded(file) && roots.iter().any(|root| file.starts_with(root));
@@ -68,7 +69,7 @@ fn statements(host: &HostFiles) -> Statements {
     for (folder, base) in &host.rule_folders {
         let is_opened = |glob: &String| {
             let mut opened = host.opened.iter().filter_map(|path| path.strip_prefix(base).ok());
-            opened.any(|path| relevance::overlaps(glob, &path.to_string_lossy()))
+            opened.any(|path| relevance::overlaps(glob, &with_slashes(path)))
         };
         let applies =
             |file: &InstructionFile| file.globs.is_empty() || file.globs.iter().any(is_opened);

@@ -11,6 +11,7 @@ use rutter_core::instructions::{Instruction, Wording};
 use rutter_core::redact::Redactor;
 use rutter_core::rules::{self, Rule};
 use rutter_core::{Content, Kind};
+use rutter_store::real_path;
 
 pub(crate) use self::find::in_folder;
 pub use self::loaded::Loaded;
@@ -20,7 +21,7 @@ use crate::{Audience, Entry, Error, Item, Places, Source};
 pub(crate) fn read(places: &Places<'_>, path: Option<&Path>) -> Result<Vec<Item>, Error> {
     let project = places.project;
     let given = path.unwrap_or(project.root());
-    let real = given.canonicalize().map_err(|_| Source::Instructions.absent(given))?;
+    let real = real_path(given).map_err(|_| Source::Instructions.absent(given))?;
     let files = if real.is_dir() { find::below(&real, project) } else { vec![real.clone()] };
     if files.is_empty() {
         return Err(Source::Instructions.absent(given));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::instructions::InstructionFile;
 use rutter_core::text;
+use rutter_store::real_path;
 
 use super::find::has_extension;
 use crate::markdown;
@@ -33,14 +34,14 @@ pub(super) fn with_imports(
     allows_file: Allows<'_>,
     allows_import: Allows<'_>,
 ) -> Vec<(PathBuf, Result<InstructionFile, String>)> {
-    let real_path = match path.canonicalize() {
-        Ok(real_path) if allows_file(&real_path) => real_path,
+    let real = match real_path(path) {
+        Ok(real) if allows_file(&real) => real,
         Ok(_) => return vec![(path.to_owned(), Err("it links out of the project".into()))],
         Err(error) => return vec![(path.to_owned(), Err(format!("it cannot be read: {error}")))],
     };
     let mut files = Vec::new();
-    let mut seen = HashSet::from([real_path.clone()]);
-    let mut pending = VecDeque::from([(real_path, 0)]);
+    let mut seen = HashSet::from([real.clone()]);
+    let mut pending = VecDeque::from([(real, 0)]);
     while let Some((path, depth)) = pending.pop_front() {
         let file = read(&path, max_bytes);
         let folder = path.parent().unwrap_or(&path);
@@ -50,7 +51,7 @@ pub(super) fn with_imports(
             None => Some(folder.join(import)),
         });
         let imports = imports.filter(|import| has_extension(import, &PROSE_EXTENSIONS));
-        for import in imports.filter_map(|import| import.canonicalize().ok()) {
+        for import in imports.filter_map(|import| real_path(&import).ok()) {
             if seen.len() <= MAX_IMPORTS && allows_import(&import) && seen.insert(import.clone()) {
                 pending.push_back((import, depth + 1));
             }

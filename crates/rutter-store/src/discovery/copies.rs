@@ -99,7 +99,9 @@ fn clear_copied_times(store: &Path) -> Result<()> {
     for name in STORE_FILES.iter().chain(&CACHE_FILES) {
         let path = store.join(name);
         if path.is_file() && was_copied(&path) {
-            let file = File::open(&path).io_context("read", &path)?;
+            // Windows sets a time only through a handle that may write.
+            let file = File::options().read(true).append(cfg!(windows)).open(&path);
+            let file = file.io_context("read", &path)?;
             file.set_modified(SystemTime::now()).io_context("write", &path)?;
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! A repository's rules count as its user's consent, and its git configuration can name programs to
 //! run. So a repository is used only if git would use it, and if its `local` store is this user's.
-//! No process is started for a work tree that the user owns.
+//! On Unix, no process is started for a work tree that the user owns.
 
 pub(crate) mod copies;
 mod refusal;
@@ -16,6 +16,8 @@ pub use refusal::Refusal;
 pub(crate) use repository::{LOCAL_STORE, Repository};
 pub(crate) use safety::is_closed_by_other_user;
 
+use crate::resolve_links;
+
 /// The repository that the absolute path `cwd` is in, if there is one.
 pub(crate) fn discover(cwd: &Path, data_dir: &Path) -> Result<Option<Repository>, Refusal> {
     let Some(repository) = find(cwd)? else { return Ok(None) };
@@ -24,9 +26,11 @@ pub(crate) fn discover(cwd: &Path, data_dir: &Path) -> Result<Option<Repository>
         // with its `local` store, can be trusted.
         safety::ask_git(&repository, data_dir)
             .map_err(|cause| Refusal::OtherOwner { root: repository.root.clone(), cause })?;
-        return Ok(Some(repository));
-    }
-    if repository.is_bare() {
+        // On Windows git is asked about the user's own repositories too, so its answer says less.
+        if cfg!(unix) {
+            return Ok(Some(repository));
+        }
+    } else if repository.is_bare() {
         safety::ask_git(&repository, data_dir)
             .map_err(|cause| Refusal::Bare { root: repository.root.clone(), cause })?;
     }
@@ -93,14 +97,4 @@ fn device(dir: &Path) -> Option<u64> {
 #[cfg(not(unix))]
 fn device(_: &Path) -> Option<u64> {
     None
-}
-
-/// `path` with the symbolic links resolved in the part of it that exists.
-pub fn resolve_links(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|base| {
-        let mut real = base.canonicalize().ok()?;
-        real.extend(path.strip_prefix(base).ok()?);
-        Some(real)
-    });
-    resolved.unwrap_or_else(|| path.to_owned())
 }

@@ -85,7 +85,9 @@ pub(super) fn ask_git(repository: &Repository, data_dir: &Path) -> Result<(), St
         other => other.to_string(),
     })?;
     let found = found.trim_end_matches('\n');
-    if Path::new(found) != Path::new(&*resolve_links(&repository.git_dir).to_string_lossy()) {
+    if resolve_links(Path::new(found))
+        != Path::new(&*resolve_links(&repository.git_dir).to_string_lossy())
+    {
         return Err(format!("git uses {found} there"));
     }
 
@@ -117,6 +119,7 @@ fn standard_config_files() -> impl Iterator<Item = PathBuf> {
         variable("GIT_CONFIG_GLOBAL"),
         variable("HOME").map(|home| home.join(".gitconfig")),
         variable("HOME").map(|home| home.join(".config/git/config")),
+        variable("USERPROFILE").map(|home| home.join(".gitconfig")),
         variable("XDG_CONFIG_HOME").map(|dir| dir.join("git/config")),
     ];
     paths.into_iter().flatten()

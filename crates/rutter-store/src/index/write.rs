@@ -13,8 +13,8 @@ use super::overlay::Overlay;
 use super::schema::{self, DocumentInputs, Records};
 use super::{CommitPayload, Damage, Index, Tips};
 use crate::error::{IoContext, Result};
-use crate::files;
 use crate::source::Source;
+use crate::{atomic, files};
 
 /// The writer clears a table in proportion to its memory, so it gets no more than its batch needs.
 const WRITER_BYTES_FOR_EACH: usize = 16 << 10;
@@ -101,7 +101,7 @@ impl Index {
         files::create_dir(&staging)?;
         Self::default().write(&builder().create_in_dir(&staging)?, batch, tips, inputs)?;
         files::remove(dir)?;
-        std::fs::rename(&staging, dir).io_context("create", dir)?;
+        atomic::rename(&staging, dir).io_context("create", dir)?;
         Self::open(dir, inputs.now)
     }
 

@@ -13,9 +13,9 @@ use super::objects::{Kind, read_objects};
 use super::salvage::Remains;
 use super::{Notes, ObjectId, Owner, REF};
 use crate::error::{IoContext, Result};
-use crate::files;
 use crate::purged::Purged;
 use crate::time_budget::TimeBudget;
+use crate::{atomic, files};
 
 /// How much of the end of a reflog is read, which is some fifty entries.
 const REFLOG_TAIL_BYTES: u64 = 8 << 10;
@@ -52,7 +52,7 @@ impl Notes {
         let dir = self.git.dir();
         if !dir.exists() {
             // A repair was interrupted between its two renames.
-            return fs::rename(self.beside(REPLACEMENT), dir).io_context("create", dir);
+            return atomic::rename(&self.beside(REPLACEMENT), dir).io_context("create", dir);
         }
         // Git does not take a folder for a repository without this.
         files::create_dir(&dir.join("refs"))?;
@@ -154,8 +154,8 @@ impl Notes {
         let set_aside = self.beside(SET_ASIDE);
         files::create_dir(&set_aside)?;
         let number = files::list(&set_aside).count() + 1;
-        fs::rename(dir, set_aside.join(format!("{number}.git"))).io_context("move", dir)?;
-        fs::rename(replacement.git.dir(), dir).io_context("create", dir)?;
+        atomic::rename(dir, &set_aside.join(format!("{number}.git"))).io_context("move", dir)?;
+        atomic::rename(replacement.git.dir(), dir).io_context("create", dir)?;
         Ok(blobs)
     }
 

@@ -9,8 +9,8 @@ use rutter_core::text::counted;
 
 use super::{Notes, ObjectId, Owner, REF};
 use crate::error::{IoContext, Result};
-use crate::files;
 use crate::git::Git;
+use crate::{atomic, files};
 
 /// How often a write is tried while something other than Rutter keeps moving the ref.
 const ATTEMPTS: usize = 20;
@@ -85,7 +85,7 @@ impl Notes {
         files::remove(&staging)?;
         files::create_dir(&staging)?;
         Git::at(&staging).text(&["init", "--bare", "--quiet", "--template="])?;
-        std::fs::rename(&staging, dir).io_context("create", dir)
+        atomic::rename(&staging, dir).io_context("create", dir)
     }
 
     /// Runs `git update-ref` on `name`.

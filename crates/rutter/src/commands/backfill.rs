@@ -89,11 +89,12 @@ pub(crate) fn run(args: &Args) -> Result {
 /// The sessions in the `given` transcripts, or else in those that the hosts keep, the oldest first.
 fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Transcript>>> {
     let were_given = !given.is_empty();
+    let roots = project.worktrees();
     let files = if were_given {
         let files = given.iter().flat_map(|path| transcript::files_in(path));
         files.map(|file| (file, HOSTS.as_slice())).collect()
     } else {
-        past_transcripts(project)?
+        past_transcripts(&roots)?
     };
     // A subagent has a file of its own, but belongs to its parent's session.
     let mut sessions = BTreeMap::<SessionId, (Timestamp, PastSession<Transcript>)>::new();
@@ -107,7 +108,7 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
                 continue;
             }
         };
-        if were_given || is_in(project, &event.cwd) {
+        if were_given || is_in(project, &roots, &event.cwd) {
             let id = event.session;
             let new = PastSession {
                 id: id.clone(),
@@ -124,11 +125,12 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
     Ok(sessions.into_iter().map(|(_, session)| session).collect())
 }
 
-/// Whether a session that ran in `cwd` was one of `project`. Hosts name their folders after paths,
-/// in a way that cannot tell `app/web` from `app-web`, so the folder alone does not show it.
-fn is_in(project: &Project, cwd: &Path) -> bool {
-    cwd.starts_with(project.root())
-        || !cwd.exists()
+/// Whether a session that ran in `cwd` was one of `project`, whose worktrees are at `roots`. Hosts name
+/// their folders after paths, in a way that cannot tell `app/web` from `app-web`.
+fn is_in(project: &Project, roots: &[PathBuf], cwd: &Path) -> bool {
+    // Old transcripts of Gemini name no folder, and were found by the digest of a root.
+    !cwd.has_root()
+        || roots.iter().any(|root| cwd.starts_with(root))
         || project.discover_other(cwd).shares_memories_with(project)
 }
 
@@ -159,10 +161,9 @@ fn read_pieces((file, host): &Transcript, take: TakePiece<'_>) -> Result {
     Ok(host.read_pieces(file, Pieces { bytes: PIECE_BYTES, each })?)
 }
 
-/// The transcripts that the hosts keep of this project and its worktrees, each with its host.
-fn past_transcripts(project: &Project) -> Result<BTreeMap<PathBuf, &'static [&'static dyn Host]>> {
+/// The transcripts that the hosts keep of the worktrees at `roots`, each with its host.
+fn past_transcripts(roots: &[PathBuf]) -> Result<BTreeMap<PathBuf, &'static [&'static dyn Host]>> {
     let user = system::user()?;
-    let roots = project.worktrees();
     let mut found = BTreeMap::new();
     for host in &HOSTS {
         let files = roots.iter().flat_map(|root| host.transcripts(&user, root));

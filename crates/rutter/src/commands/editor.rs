@@ -1,11 +1,12 @@
 //! Editing a memory's text in the user's editor, laid out like a commit message.
 
 use std::io::Write;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::process::Command;
 
 use rutter_core::{Content, Memory};
 use rutter_engine::{Error as EngineError, Memories};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use super::input;
 use super::remember::Stored;
@@ -17,25 +18,29 @@ use crate::system;
 pub(super) fn edit(memories: &Memories<'_>, memory: &Memory) -> Result<Stored> {
     let draft = write_draft(&memory.content).map_err(Error::io("write a draft"))?;
     run_editor(&draft)?;
-    let saved = input::draft(draft.path()).and_then(|text| Ok(save(memories, memory, &text)?));
+    let saved = input::draft(&draft).and_then(|text| Ok(save(memories, memory, &text)?));
     saved.map_err(|error| match draft.keep() {
-        Ok((_, path)) => Error::UnsavedDraft { path, source: error.into() },
+        Ok(path) => Error::UnsavedDraft { path, source: error.into() },
         Err(_) => error,
     })
 }
 
-fn write_draft(content: &Content) -> std::io::Result<NamedTempFile> {
+fn write_draft(content: &Content) -> std::io::Result<TempPath> {
     let mut draft = tempfile::Builder::new().prefix("rutter-").suffix(".md").tempfile()?;
     writeln!(draft, "{}\n\n{}", content.title, content.body)?;
-    Ok(draft)
+    // On Windows, an editor may not be able to save a file that is still open here.
+    Ok(draft.into_temp_path())
 }
 
-fn run_editor(draft: &NamedTempFile) -> Result {
+fn run_editor(draft: &Path) -> Result {
     let editor = system::variable("VISUAL").or_else(|| system::variable("EDITOR"));
     let editor = editor.ok_or(Error::NoEditor)?;
-    let words = shlex::split(&editor).unwrap_or_default();
+    // On Windows a backslash separates folders, and escapes nothing.
+    let words = shlex::split(&editor.replace(MAIN_SEPARATOR, "/")).unwrap_or_default();
     let [program, arguments @ ..] = words.as_slice() else { return Err(Error::Editor(editor)) };
-    let status = Command::new(program).args(arguments).arg(draft.path()).status();
+    // `Command` finds only an `.exe` by its name, and `code` is a `.cmd`.
+    let program = which::which(program).unwrap_or_else(|_| program.into());
+    let status = Command::new(program).args(arguments).arg(draft).status();
     let status = status.map_err(Error::io(format!("start the editor ({editor})")))?;
     if status.success() { Ok(()) } else { Err(Error::Editor(editor)) }
 }

@@ -108,11 +108,7 @@ fn give_up_after(seconds: u64, is_attended: bool) {
         output::error(&message, None);
     } else {
         logs::error(&message);
-        // A hook starts this in a group of its own, which also holds the git and SSH that hang.
-        #[cfg(unix)]
-        if rustix::process::getpgrp() == rustix::process::getpid() {
-            let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TERM);
-        }
+        crate::background::end_with_children();
     }
     std::process::exit(1);
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
@@ -126,4 +127,39 @@ fn a_secret_that_one_transcript_of_a_session_shows_is_masked_in_the_others() {
     sandbox.write(folder.join("b.jsonl"), subagent + "\n");
     sandbox.rutter(&["backfill", folder.to_str().unwrap()]).ok();
     assert_eq!(sandbox.titles(), ["`./build.sh` needs `SDK_ROOT=[REDACTED]`"]);
+}
+
+#[test]
+fn a_deleted_folder_counts_only_if_it_was_in_the_project() {
+    let sandbox = Sandbox::new();
+    keep_transcript(&sandbox, "sibling", &sandbox.root.join("my project-client"));
+    assert!(sandbox.rutter(&["backfill"]).ok().contains("Read 0 sessions"));
+    keep_transcript(&sandbox, "inside", &sandbox.cwd.join("client"));
+    assert!(sandbox.rutter(&["backfill"]).ok().contains("Read 1 session."));
+}
+
+#[test]
+fn a_transcript_that_codex_compressed_is_read_and_a_damaged_one_is_named() {
+    let sandbox = Sandbox::new();
+    // Each line is a frame of its own, as in a file that was appended to.
+    let frame = |kind: &str, payload: Value| {
+        let line = json!({ "timestamp": "2026-02-01T10:00:00Z", "type": kind, "payload": payload });
+        compress_to_vec(format!("{line}\n").as_bytes(), CompressionLevel::Fastest)
+    };
+    let command = |line: &str, code: i32, output: &str| {
+        let item = json!({ "type": "CommandExecution", "id": line, "command": [line], "exit_code": code, "aggregated_output": output });
+        frame("event_msg", json!({ "type": "item_completed", "item": item }))
+    };
+    let bytes = [
+        frame("session_meta", json!({ "id": "one", "cwd": sandbox.cwd })),
+        command("./build.sh", 1, "error: SDK_ROOT is not set"),
+        command("SDK_ROOT=/opt/sdk ./build.sh", 0, "built"),
+    ]
+    .concat();
+    let file = sandbox.home().join(".codex/sessions/2026/rollout-one.jsonl.zst");
+    sandbox.write(&file, &bytes[..bytes.len() - 9]);
+    assert!(sandbox.rutter(&["backfill"]).stderr.contains("rollout-one.jsonl.zst"));
+    sandbox.write(&file, &bytes);
+    sandbox.rutter(&["backfill"]).ok();
+    assert_eq!(sandbox.titles(), [TITLE]);
 }

@@ -1,9 +1,8 @@
 //! The `local` store outlives its clone, and reaches no other project.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{Sandbox, files_under};
+use crate::support::{Sandbox, assert_private, files_under};
 
 const RULE: &str = "Never push to main";
 
@@ -39,7 +38,7 @@ fn the_next_clone_starts_with_the_same_records() {
     }
     for path in files_under(&parent.data_dir().join("backups")) {
         for part in [&path, path.parent().unwrap()] {
-            assert_eq!(part.metadata().unwrap().permissions().mode() & 0o077, 0, "{part:?}");
+            assert_private(part);
         }
     }
 }
@@ -109,6 +108,7 @@ fn another_project_at_the_same_address_gets_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn an_archive_that_names_the_projects_remote_neither_gets_nor_gives_memories() {
     let first = cloned();
     first.clone_of("../remote.git", "../packed").run("tar", &["-cf", "../a.tar", "."], b"").ok();

@@ -147,6 +147,7 @@ fn an_edit_keeps_the_id_and_what_it_does_not_name() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn with_no_option_edit_opens_the_editor() {
     let sandbox = stocked();
     sandbox.write("editor.sh", r#"printf 'New title\r\n\r\nNew body\r\n' > "$1""#);
@@ -206,7 +207,7 @@ fn what_an_agent_writes_says_so() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the /dev/ptmx of Linux")]
 fn a_terminal_in_an_ide_is_a_persons_unless_the_agent_opened_it() {
     let ide = Sandbox::new().with("CLAUDECODE", 1).through(r#"exec "$@" </dev/ptmx"#);
     assert_eq!(ide.json(&["remember", "By me"])["origin"], "person");

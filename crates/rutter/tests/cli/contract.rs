@@ -297,6 +297,7 @@ fn search_also_finds_by_meaning() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_daemon_that_is_killed_mid_write_loses_nothing_that_it_acknowledged() {
     let (mut project, mut written) = (Project::new(), Vec::new());
     for delay in [0, 7, 23] {

@@ -89,6 +89,7 @@ fn an_agent_only_proposes_a_rule_and_sends_no_secret() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn the_cached_rules_arrive_while_the_daemon_hangs_or_is_dead() {
     let (_host, mut daemon) = organisation();
     let sandbox = member(&daemon.url, "example.com:app");

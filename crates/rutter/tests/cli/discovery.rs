@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rutter_engine::Project;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, symlink};
 
 /// A repository with the memory "Outer", and a folder inside it.
 fn outer_and_inner() -> (Sandbox, Sandbox) {
@@ -67,7 +67,7 @@ fn the_search_does_not_enter_a_ceiling_directory() {
     let (outer, inner) = outer_and_inner();
     let root = outer.cwd.display();
     let link = outer.root.join("link");
-    std::os::unix::fs::symlink(&outer.cwd, &link).unwrap();
+    symlink(&outer.cwd, &link).unwrap();
     for (ceilings, finds_outer) in [
         (format!("{root}"), false),
         (format!("/elsewhere:{root}/a/"), false),

@@ -28,6 +28,7 @@ fn download(author: &Sandbox, pack_options: &[&str]) -> Sandbox {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn tracked_files_that_look_like_a_bare_repository_bind_nothing() {
     let author = with_rule();
     // With `refs`, git itself takes the folder for a repository. `-m` leaves the times unrestored.
@@ -53,6 +54,7 @@ fn tracked_files_that_look_like_a_bare_repository_bind_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn a_complete_repository_binds_nothing_until_a_person_adopts_it() {
     let reader = download(&with_rule(), &[]);
     reader.git(&["status"]);
@@ -71,6 +73,7 @@ fn a_complete_repository_binds_nothing_until_a_person_adopts_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn times_in_the_future_a_missing_head_and_packed_refs_do_not_help_an_archive() {
     let author = with_rule();
     let future = "find .git -exec touch -t 209901010000 {} +";
@@ -85,6 +88,7 @@ fn times_in_the_future_a_missing_head_and_packed_refs_do_not_help_an_archive() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn an_index_that_came_in_an_archive_is_not_believed() {
     let author = with_rule();
     author.remember("For the team", &["--store", "team"]);
@@ -106,6 +110,7 @@ fn an_index_that_came_in_an_archive_is_not_believed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn the_filters_of_a_repository_are_not_run_to_check_an_anchor() {
     let author = Sandbox::new();
     author.write("a.txt", "one\n".repeat(20));
@@ -135,6 +140,7 @@ fn a_clone_that_is_renamed_or_seen_from_another_home_keeps_its_rules() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn the_users_own_backup_is_recognised_even_if_it_is_older_than_the_clone() {
     let sandbox = with_rule();
     let restored = sandbox.in_dir("../restored");
@@ -146,6 +152,7 @@ fn the_users_own_backup_is_recognised_even_if_it_is_older_than_the_clone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn a_store_of_an_earlier_release_is_recognised_after_one_session() {
     let sandbox = with_rule();
     fs::remove_dir_all(sandbox.data_dir()).unwrap();
@@ -156,6 +163,7 @@ fn a_store_of_an_earlier_release_is_recognised_after_one_session() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs the `tar` of Unix")]
 fn a_copy_that_someone_else_added_a_rule_to_is_not_the_users_own() {
     let owner = Sandbox::new();
     owner.remember("Mine", &[]);
@@ -166,4 +174,14 @@ fn a_copy_that_someone_else_added_a_rule_to_is_not_the_users_own() {
     let returned = owner.in_dir("../returned");
     unpack(&colleague, &returned, &[]);
     assert!(!returned.injects_at_start(RULE));
+}
+
+#[test]
+fn a_store_with_restored_times_is_refused_on_every_system() {
+    let author = with_rule();
+    let head = fs::File::options().append(true).open(author.cwd.join(".git/rutter.git/HEAD"));
+    head.unwrap().set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1)).unwrap();
+    let reader = author.with("XDG_DATA_HOME", author.root.join("other").display());
+    assert!(reader.titles().is_empty());
+    assert_eq!(author.titles().len(), 1);
 }

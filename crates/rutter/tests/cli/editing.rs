@@ -17,6 +17,7 @@ fn with_racing_editor(sandbox: &Sandbox, id: &str, options: &str) -> Sandbox {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_change_made_while_the_editor_was_open_is_kept() {
     let sandbox = Sandbox::new();
     let id = sandbox.remember("Old title", &["--body", "Old body"]);
@@ -27,6 +28,7 @@ fn a_change_made_while_the_editor_was_open_is_kept() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn two_edits_of_one_field_keep_the_first_and_leave_the_second_in_its_draft() {
     let sandbox = Sandbox::new();
     let id = sandbox.remember("Old title", &["--body", "Old body"]);

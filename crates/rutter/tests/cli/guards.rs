@@ -5,7 +5,7 @@ use std::fs;
 use rutter_rpc::v1::MemoryRule;
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, TOKEN, files_under, team};
+use crate::support::{Sandbox, TOKEN, files_under, symlink, team};
 
 const PUSH: &str = "git push --force";
 const FORBID_PUSH: [&str; 2] = ["--forbid-command", PUSH];
@@ -118,6 +118,7 @@ fn a_guard_holds_while_the_index_is_too_large_for_a_hook_to_rebuild() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_call_needs_neither_git_nor_the_index_and_a_fault_lets_it_through() {
     let sandbox = Sandbox::new();
     sandbox.rule("Keep history", &FORBID_PUSH);
@@ -273,7 +274,7 @@ fn a_forbidden_path_is_found_from_a_subfolder_through_a_link_and_in_a_worktree()
     sandbox.write("db/schema/a.sql", "");
     sandbox.commit("Add the schema");
     sandbox.in_dir("db").rule("Write a migration", &["--forbid-path", "schema/*.sql"]);
-    std::os::unix::fs::symlink("db/schema/a.sql", sandbox.cwd.join("link")).unwrap();
+    symlink("db/schema/a.sql", sandbox.cwd.join("link")).unwrap();
     sandbox.git(&["worktree", "add", "--quiet", "trees/one"]);
     assert!(stops_edit(&sandbox.in_dir("db"), "schema/new.sql"));
     assert!(stops_edit(&sandbox, "link") && !stops(&sandbox, "rm link"));

@@ -1,11 +1,10 @@
 //! Work that one session leaves and another continues.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, Session};
+use crate::support::{Sandbox, Session, assert_private};
 
 const TASK: &str = "Add retries to the upload client";
 const CONTINUE: &str = "Continue where we left off";
@@ -63,7 +62,7 @@ fn a_start_hears_of_it_in_a_line_and_a_prompt_gets_it_once_with_what_changed_sin
     assert_eq!(json["files"], json!(["generated.rs", "upload.rs"]));
     assert_eq!(json["since"]["files"], json!(["notes.md"]));
     let file = fs::read_dir(sandbox.state_dir().join("handoffs")).unwrap().next().unwrap().unwrap();
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_private(&file.path());
 }
 
 #[test]

@@ -1,12 +1,11 @@
 //! The history: keeping turns, searching them, and taking them out again.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, eventually, files_under};
+use crate::support::{Sandbox, assert_private, eventually, files_under};
 
 const ASKED: &str = "Why is the Redis cache so flaky?";
 const ANSWER: &str = "Its eviction policy dropped the sessions, so I moved them to Postgres.";
@@ -85,7 +84,7 @@ fn a_turn_is_found_as_soon_as_it_ends_and_whatever_becomes_of_the_index() {
 
     let history = sandbox.state_dir().join("history");
     for file in files_under(&history) {
-        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o077, 0, "{file:?}");
+        assert_private(&file);
     }
     for file in files_under(&history.join("index")) {
         fs::write(file, "damaged").unwrap();

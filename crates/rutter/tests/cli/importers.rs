@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, files_under};
+use crate::support::{Sandbox, files_under, symlink};
 
 fn counts(report: &Value) -> [u64; 4] {
     ["imported", "updated", "duplicates", "skipped"].map(|name| report[name].as_u64().unwrap())
@@ -302,7 +302,7 @@ fn claude_codes_topic_files_arrive_with_or_without_a_front_matter() {
         sandbox.write(folder.join(name), text);
     }
     sandbox.write("../private", "Not a memory");
-    std::os::unix::fs::symlink(sandbox.root.join("private"), folder.join("link.md")).unwrap();
+    symlink(sandbox.root.join("private"), folder.join("link.md")).unwrap();
     let import = || counts(&sandbox.json(&["import", "--from", "claude-memory"]));
     assert_eq!([import(), import()], [[2, 0, 0, 2], [0, 0, 2, 2]]);
     let links = json!([{ "name": "build", "id": titled(&sandbox, "Building")["id"] }]);
@@ -338,11 +338,7 @@ fn a_packages_store_is_anchored_in_the_package_and_no_link_is_followed() {
     let sandbox = Sandbox::new();
     sandbox.write("app/.claude/memory/permanent/pool.md", POOL);
     sandbox.write("../private/diary.md", "---\ntitle: Diary\n---\n");
-    std::os::unix::fs::symlink(
-        sandbox.root.join("private"),
-        sandbox.cwd.join("app/.claude/memory/archive"),
-    )
-    .unwrap();
+    symlink(sandbox.root.join("private"), sandbox.cwd.join("app/.claude/memory/archive")).unwrap();
     assert_eq!(counts(&sandbox.json(&["import", "--from", "memory-plugin", "app"])), [1, 0, 0, 1]);
     assert_eq!(titled(&sandbox, "Pool: closes late")["paths"][0], "app/src/pool.rs");
 }

@@ -1,7 +1,6 @@
 //! `init` and `uninstall`.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -55,6 +54,7 @@ fn init_twice_is_once_and_uninstall_restores_every_byte() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_moved_binary_takes_over_and_its_line_runs_in_a_shell() {
     let sandbox = Sandbox::new();
     sandbox.write(settings(&sandbox), OWN_SETTINGS);
@@ -75,7 +75,10 @@ fn a_moved_binary_takes_over_and_its_line_runs_in_a_shell() {
 }
 
 #[test]
+#[cfg(unix)] // Windows has no modes.
 fn a_symlink_is_followed_and_permissions_are_kept() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
     let sandbox = Sandbox::new();
     let target = sandbox.home().join("dotfiles/claude.json");
     sandbox.write(&target, "{}");

@@ -1,11 +1,10 @@
 //! Instruction files: importing them, not repeating them, and exporting for them.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Sandbox};
+use crate::support::{Client, Sandbox, symlink};
 
 /// Each file's path and text.
 type Files<'a> = &'a [(&'a str, &'a str)];

@@ -63,6 +63,7 @@ fn a_record_that_format_one_took_past_the_newer_limits_opens_and_can_be_edited()
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn input_that_never_ends_is_refused_at_its_limit() {
     let sandbox = Sandbox::new();
     sandbox.with("CLAUDECODE", 1).rule("Waits for review", &[]);

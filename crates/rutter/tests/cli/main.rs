@@ -1,7 +1,5 @@
 //! The real binary, with real git, in a throwaway home and an empty environment.
 
-#![cfg(unix)]
-
 mod account;
 mod advice;
 mod backfill;
@@ -27,6 +25,7 @@ mod guards;
 mod handoff;
 mod hearing;
 mod history;
+mod host_events;
 mod hosts;
 mod hydration;
 mod import;

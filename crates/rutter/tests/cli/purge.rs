@@ -230,6 +230,7 @@ fn a_shared_copy_that_had_not_been_pulled_goes_with_the_next_sync() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_purge_that_was_interrupted_is_finished_by_the_next() {
     for (store, step) in [("local", "gc"), ("team", "--indexed-objects")] {
         let sandbox = Sandbox::new();

@@ -76,6 +76,7 @@ fn the_plugins_have_the_hooks_of_init_and_this_version() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn bash_completes_commands_and_each_has_a_manual_page() {
     let sandbox = Sandbox::without_git();
     sandbox.write("rutter.bash", sandbox.rutter(&["completions", "bash"]).ok());

@@ -1,11 +1,10 @@
 //! The settings of rules, and `rutter context`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::Value;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, symlink};
 
 const RULES_FILE: &str = "config/context_injection.yaml";
 
@@ -92,7 +91,7 @@ fn the_file_method_keeps_the_users_text_and_follows_no_link() {
     assert_eq!(fs::read_to_string(&file).unwrap(), "Mine.\n");
 
     fs::remove_dir_all(file.parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink(sandbox.home(), file.parent().unwrap()).unwrap();
+    symlink(sandbox.home(), file.parent().unwrap()).unwrap();
     let start = sandbox.session("two").start();
     assert!(start.context.contains("Never push") && start.notice.contains("symbolic link"));
     assert!(!sandbox.home().join("context.md").exists());
@@ -114,7 +113,10 @@ fn configuration_that_came_with_the_clone_has_no_rules_written_to_the_work_tree(
 }
 
 #[test]
+#[cfg(unix)] // Windows has no umask.
 fn a_new_rules_file_follows_the_umask_and_one_in_another_encoding_is_left_alone() {
+    use std::os::unix::fs::PermissionsExt;
+
     let sandbox = with_two_rules().through(r#"umask 027; exec "$@""#);
     sandbox.write(RULES_FILE, FILE_METHOD);
     sandbox.rutter(&["context"]).ok();

@@ -23,6 +23,7 @@ fn health(sandbox: &Sandbox, daemon: &Daemon) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn it_serves_the_user_store_as_commands_change_it_and_ends_well_on_a_signal() {
     let sandbox = Sandbox::new();
     sandbox.git(&["remote", "add", "origin", "git@example.com:Acme/app.git"]);

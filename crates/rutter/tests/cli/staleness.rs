@@ -90,6 +90,7 @@ fn a_file_that_was_never_there_is_not_stale_and_one_added_later_is_watched() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn review_keeps_edits_forgets_and_skips() {
     let sandbox = anchored(&["deleted", "rewritten"]);
     fs::remove_file(sandbox.cwd.join("src/deleted.rs")).unwrap();

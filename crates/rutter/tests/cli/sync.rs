@@ -1,11 +1,10 @@
 //! Teams, over a real bare repository.
 
 use std::collections::BTreeSet;
-use std::os::unix::process::CommandExt;
 
 use serde_json::json;
 
-use crate::support::{RUTTER, Sandbox, Server, eventually, files_under, team};
+use crate::support::{RUTTER, Sandbox, Server, eventually, files_under, symlink, team};
 
 const REF: &str = "refs/notes/rutter/memories";
 pub(crate) const TEAM: [&str; 2] = ["--store", "team"];
@@ -170,6 +169,7 @@ fn offline_or_refused_it_says_so_and_loses_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_remote_that_checks_committers_takes_even_what_was_written_before_git_knew_the_user() {
     let (remote, clones) = team(2);
     let check = "#!/bin/sh\nread old new ref\n\
@@ -314,7 +314,7 @@ fn the_user_store_syncs_with_a_remote_of_its_own_and_consent_does_not_travel() {
             .contains("swordfish")
     );
     assert_eq!(machines[0].json(&["sync", remote.cwd.to_str().unwrap()])["received"], 0);
-    std::os::unix::fs::symlink(&project_remote.cwd, machines[0].root.join("link")).unwrap();
+    symlink(&project_remote.cwd, machines[0].root.join("link")).unwrap();
     for shared in ["origin", project_remote.cwd.to_str().unwrap(), "../link"] {
         assert!(
             machines[0]
@@ -347,7 +347,9 @@ fn a_remote_that_never_answers_is_given_up_on() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let (sandbox, url) = (Sandbox::new(), format!("git://{}/app", silent.local_addr().unwrap()));
     let mut command = sandbox.command(RUTTER);
-    command.args(["sync", "--unattended", "--timeout", "2", &url]).process_group(0);
+    command.args(["sync", "--unattended", "--timeout", "2", &url]);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     assert!(!command.status().unwrap().success());
     sandbox.expect_log("gave up after 2 s");
     // The connection only ends if git has ended too.

@@ -3,9 +3,8 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::net::TcpListener;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_private, symlink};
 
 const LIST: [&str; 3] = ["list", "--store", "daemon"];
 const SERVE: [&str; 3] = ["serve", "--listen", "127.0.0.1:0"];
@@ -18,7 +17,7 @@ fn by_default_only_this_users_clients_get_in() {
     let mut daemon = owner.serve();
     let file = owner.data_dir().join("tokens").join(daemon.address());
     assert_eq!(daemon.line(), format!("Its token is in {}", file.display()));
-    assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_private(&file);
 
     for url in [daemon.url.clone(), daemon.address().replace("127.0.0.1", "localhost")] {
         assert_eq!(owner.with("RUTTER_DAEMON_URL", url).titles_of(&LIST), ["Private"]);
@@ -59,6 +58,7 @@ fn whoever_takes_the_port_of_a_dead_daemon_is_not_called() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_token_that_cannot_be_read_stops_the_daemon() {
     let sandbox = Sandbox::without_git();
     for (yaml, cause) in [

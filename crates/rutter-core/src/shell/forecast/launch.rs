@@ -1,8 +1,8 @@
 //! The programs that start other programs.
 
 use super::Invocation;
-use crate::shell::Word;
 use crate::shell::programs::{self, Wrapper};
+use crate::shell::{Word, powershell};
 use crate::text::listed;
 
 /// Wrappers that capture has no use for, or of whose flags it knows too few.
@@ -50,6 +50,7 @@ pub(super) fn launches(invocation: &Invocation, input: Option<&str>) -> Vec<Laun
         }
         "find" => found_commands(invocation),
         "git" => git_scripts(invocation),
+        "powershell" | "pwsh" => powershell_launch(invocation).into_iter().collect(),
         "trap" => invocation.texts().take(1).map(script).collect(),
         name if programs::is_shell(name) => shell_launch(invocation, input).into_iter().collect(),
         _ => {
@@ -109,6 +110,13 @@ fn shell_launch(shell: &Invocation, input: Option<&str>) -> Option<Launch> {
         let file = shell.words.len() - words.count() - 1;
         Some(Launch::Command(shell.words[file..].to_vec()))
     }
+}
+
+/// What PowerShell runs: all the words after its `-Command`.
+fn powershell_launch(shell: &Invocation) -> Option<Launch> {
+    let mut words = shell.texts();
+    words.find(|word| ["-c", "-Command"].iter().any(|flag| flag.eq_ignore_ascii_case(word)))?;
+    Some(Launch::Script(powershell::as_posix(&words.collect::<Vec<_>>().join(" "))))
 }
 
 /// The commands of `find -exec`. In them, `{}` becomes a path below the folder that is searched.

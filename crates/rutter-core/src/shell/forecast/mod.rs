@@ -10,7 +10,8 @@ mod writers;
 use std::path::{Component, Path, PathBuf};
 
 use super::{Arguments, Word};
-use crate::text::file_name;
+use crate::path_text;
+use crate::text::program_name;
 
 /// No file has a longer path, and resolving one costs a system call for each of its parts.
 const MAX_PATH_BYTES: usize = 4096;
@@ -79,7 +80,7 @@ impl Forecast {
 impl Invocation {
     /// The program without its folder.
     pub(crate) fn name(&self) -> &str {
-        file_name(&self.words[0].text)
+        program_name(&self.words[0].text)
     }
 
     pub(crate) fn arguments(&self) -> Arguments {
@@ -104,9 +105,11 @@ impl Folder {
         if path.is_empty() || path.starts_with(['$', '`', '~']) {
             return None;
         }
+        let native = cfg!(windows).then(|| path_text::from_git_bash(path)).flatten();
+        let path = native.as_deref().unwrap_or(path);
         let located = match self {
             Self::Known(folder) => normalised(&folder.join(path)),
-            Self::Unknown if path.starts_with('/') => normalised(Path::new(path)),
+            Self::Unknown if Path::new(path).has_root() => normalised(Path::new(path)),
             Self::Unknown | Self::Elsewhere => return None,
         };
         (located.as_os_str().len() <= MAX_PATH_BYTES).then_some(located)

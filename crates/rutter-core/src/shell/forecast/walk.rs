@@ -7,6 +7,7 @@ use tree_sitter::Node;
 
 use super::launch::{self, Launch};
 use super::{Folder, Forecast, Invocation, MAX_PATH_BYTES};
+use crate::path_text;
 use crate::shell::Word;
 use crate::shell::parse::{source, syntax_tree};
 use crate::shell::programs::is_assignment;
@@ -41,7 +42,7 @@ pub(super) fn read(line: &str, cwd: &Path, home: &Path) -> Forecast {
         folder: Folder::Known(cwd.to_owned()),
         previous_folder: Folder::Unknown,
         pushed_folders: Vec::new(),
-        values: BTreeMap::from([("HOME".to_owned(), home.to_string_lossy().into_owned())]),
+        values: BTreeMap::from([("HOME".to_owned(), path_text::with_slashes(home))]),
         exports: Vec::new(),
         nesting: 0,
     };
@@ -265,7 +266,7 @@ impl Walk {
     /// `written` without its quotes, and with the values that are known in place of variables.
     fn word(&self, written: &str) -> Word {
         let mut word = Word::new(written);
-        if written == "~" || written.starts_with("~/") {
+        if written == "~" || written.starts_with("~/") || written.starts_with(r"~\") {
             word.text = word.text.replacen('~', self.value_of("HOME").unwrap_or("~"), 1);
         }
         if written.len() <= MAX_EXPANDED_BYTES && !written.contains(['\'', '\\']) {

@@ -1,6 +1,5 @@
 //! Writing conversations into the index.
 
-use std::fs;
 use std::path::Path;
 
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
@@ -9,7 +8,7 @@ use tantivy::{Index, IndexWriter, TantivyError, Term};
 use super::{open_dir, schema};
 use crate::conversations::file::Conversation;
 use crate::error::{IoContext, Result};
-use crate::files;
+use crate::{atomic, files};
 
 const WRITER_BYTES: usize = 32 << 20;
 
@@ -30,7 +29,7 @@ pub(in crate::conversations) fn build(dir: &Path, all: &[Conversation]) -> Resul
     write(&schema::builder().create_in_dir(&staging)?, all, &[])?;
     files::make_private(&staging)?;
     files::remove(dir)?;
-    fs::rename(&staging, dir).io_context("create", dir)
+    atomic::rename(&staging, dir).io_context("create", dir)
 }
 
 /// Indexes the `changed` conversations anew. It fails if the index in `dir` is missing or damaged.

@@ -159,6 +159,7 @@ fn a_team_record_that_was_never_sent_is_mended_from_the_index() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_lost_ref_is_found_again() {
     for script in [
         "rm refs/notes/rutter/memories",

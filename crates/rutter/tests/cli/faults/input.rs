@@ -24,6 +24,7 @@ fn bad_arguments_are_logged() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs the `ulimit -d` of Linux")]
 fn input_that_makes_no_sense_is_survived_in_little_memory() {
     let sandbox = Sandbox::new();
     sandbox.remember("Something to find", &[]);

@@ -95,6 +95,7 @@ fn a_read_only_repository_is_read_with_its_index_or_without() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_limit_on_the_size_of_files_does_not_end_a_hook() {
     let sandbox = furnished();
     assert!(
@@ -177,6 +178,7 @@ fn every_shape_of_repository_closes_the_loop_and_syncs() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_git_hook_can_run_it() {
     let sandbox = Sandbox::new();
     let script = format!("#!/bin/sh\n'{}' remember 'From a hook'\n", crate::support::RUTTER);

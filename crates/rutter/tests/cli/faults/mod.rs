@@ -2,6 +2,8 @@
 
 mod damage;
 mod input;
+// These kill a process group, which Windows does not have.
+#[cfg(unix)]
 mod kills;
 mod machine;
 mod peers;

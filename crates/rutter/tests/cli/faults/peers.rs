@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 use crate::support::{RUTTER, Sandbox, eventually, files_under, team};
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /proc")]
 fn background_work_leaves_no_process_behind() {
     let (_remote, clones) = team(1);
     let sandbox = clones[0].with("RUTTER_AUTO_SYNC", 1);
@@ -39,6 +39,7 @@ fn background_work_leaves_no_process_behind() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_hook_is_the_binary_alone_and_the_hosts_own_memory_stays_on() {
     let sandbox = Sandbox::new();
     sandbox.write("../home/.claude/settings.json", r#"{"autoMemoryEnabled": true}"#);
@@ -125,6 +126,7 @@ fn a_hook_finds_first_what_recall_does() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_push_is_tried_again_whatever_the_remote_says() {
     let (remote, clones) = team(1);
     remote.write(

@@ -1,6 +1,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
+use rutter_engine::TokenFile;
 use rutter_rpc::v1::memory_client::MemoryClient;
 use rutter_rpc::v1::{self, MemoryKind, MemoryRule};
 use tonic::service::Interceptor;
@@ -42,8 +43,8 @@ impl Sandbox {
     pub(crate) fn serve_with(&self, options: &[&str]) -> Daemon {
         let mut daemon =
             Daemon::start(self.command(env!("CARGO_BIN_EXE_rutter")).arg("serve").args(options));
-        let token_file = self.data_dir().join("tokens").join(daemon.address());
-        if let Ok(made) = std::fs::read_to_string(token_file) {
+        let token_file = TokenFile::new(&self.data_dir(), daemon.address().parse().unwrap());
+        if let Ok(made) = std::fs::read_to_string(token_file.path()) {
             daemon.token = made;
         }
         daemon

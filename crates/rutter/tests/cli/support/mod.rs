@@ -8,6 +8,7 @@ mod mcp;
 mod sandbox;
 mod server;
 mod session;
+mod system;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ pub(crate) use daemon::{Daemon, TOKEN, rule};
 pub(crate) use sandbox::{Outcome, RUTTER, Sandbox};
 pub(crate) use server::Server;
 pub(crate) use session::{Reply, Session};
+pub(crate) use system::{assert_private, symlink};
 
 /// Every file under `dir`.
 pub(crate) fn files_under(dir: &Path) -> Vec<PathBuf> {

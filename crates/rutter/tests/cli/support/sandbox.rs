@@ -7,12 +7,18 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
+use rutter_core::path_text::spellings;
+use rutter_engine::real_path;
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::hook_log::HookLog;
 
 pub(crate) const RUTTER: &str = env!("CARGO_BIN_EXE_rutter");
+
+/// The first tells the binary where to write the counts of coverage. Without the others, a program on
+/// Windows finds no network, no other program and no folder for temporary files.
+const INHERITED: [&str; 4] = ["LLVM_PROFILE_FILE", "SystemRoot", "PATHEXT", "TEMP"];
 
 /// The folder that the clones of a sandbox share, and what their hooks have logged.
 struct Files {
@@ -58,20 +64,23 @@ impl Sandbox {
 
     pub(crate) fn without_git() -> Self {
         let dir = TempDir::new().unwrap();
-        let root = dir.path().canonicalize().unwrap();
+        let root = real_path(dir.path()).unwrap();
         let env = [
             ("PATH", std::env::var("PATH").unwrap()),
             ("HOME", root.join("home").display().to_string()),
+            ("USERPROFILE", root.join("home").display().to_string()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             // No test may reach a hub by accident: this is no URL.
             ("HF_ENDPOINT", "no hub".into()),
             ("RUTTER_NOW", "2026-03-01T12:00:00Z".into()),
         ];
-        // Where coverage is measured, the binary must be told where to write its counts.
-        let coverage =
-            std::env::var("LLVM_PROFILE_FILE").ok().map(|file| ("LLVM_PROFILE_FILE", file));
-        let env =
-            env.into_iter().chain(coverage).map(|(name, value)| (name.to_owned(), value)).collect();
+        let inherited =
+            INHERITED.iter().filter_map(|&name| Some((name, std::env::var(name).ok()?)));
+        let env = env
+            .into_iter()
+            .chain(inherited)
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
         fs::create_dir(root.join("home")).unwrap();
         let files = Arc::new(Files { dir, hook_log: Mutex::default() });
         Self { files, cwd: root.clone(), root, env, wrapper: Vec::new() }.in_dir("my project")
@@ -80,7 +89,7 @@ impl Sandbox {
     /// In `dir`, which is relative to the working directory and is created if need be.
     pub(crate) fn in_dir(&self, dir: impl AsRef<Path>) -> Self {
         fs::create_dir_all(self.cwd.join(&dir)).unwrap();
-        Self { cwd: self.cwd.join(dir).canonicalize().unwrap(), ..self.clone() }
+        Self { cwd: real_path(&self.cwd.join(dir)).unwrap(), ..self.clone() }
     }
 
     pub(crate) fn with(&self, name: &str, value: impl fmt::Display) -> Self {
@@ -180,7 +189,11 @@ impl Sandbox {
             child.wait_with_output().unwrap()
         });
         self.files.hook_log.lock().unwrap().read_dir(&self.data_dir());
-        let text = |bytes| String::from_utf8_lossy(bytes).replace(self.root.to_str().unwrap(), "");
+        let roots = spellings(self.root.to_str().unwrap());
+        let text = |bytes| {
+            let text = String::from_utf8_lossy(bytes).into_owned();
+            roots.iter().fold(text, |text, root| text.replace(root, ""))
+        };
         Outcome {
             status: output.status.code(),
             stdout: text(&output.stdout),
