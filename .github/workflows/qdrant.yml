@@ -17,7 +17,7 @@ jobs:
         image: qdrant/qdrant:v1.18.3
         ports: ["6333:6333", "6334:6334"]
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - name: Fetch the model, into a throwaway home
         run: |

@@ -14,60 +14,52 @@ defaults:
 jobs:
   build:
     strategy:
+      fail-fast: false
       matrix:
         include:
-          # The oldest image gives the widest range of glibc.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-15, target: aarch64-apple-darwin }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
           - { os: windows-2025, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
-    env:
-      NAME: rutter-${{ github.ref_name }}-${{ matrix.target }}
+    timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: cargo build --locked --release --package rutter
-      - name: Check that it is this version, and that a memory reaches a hook
+      - uses: actions/checkout@v6
+      - uses: PyO3/maturin-action@v1
+        with:
+          rust-toolchain: "1.95"
+          target: ${{ matrix.target }}
+          # Linux builds in a container with glibc 2.28, so the runner's own does not matter.
+          manylinux: "2_28"
+          args: --release --out dist
+      - run: .ci/pack ${{ matrix.target }} dist
+      - name: Check that it is this version, and that a lesson comes back
         run: |
-          rutter=$PWD/target/release/rutter
-          test "$("$rutter" --version)" = "rutter ${GITHUB_REF_NAME#v}"
-          git init --quiet "$RUNNER_TEMP/project"
-          cd "$RUNNER_TEMP/project"
-          "$rutter" remember "It works"
-          echo '{"event": "start", "session": "one"}' | "$rutter" hook other | grep "It works"
-      - name: Pack
-        run: |
-          mkdir -p "$NAME/completions" dist
-          cp README.md LICENSE-* "$NAME"
-          for shell in bash fish powershell zsh; do
-            target/release/rutter completions "$shell" > "$NAME/completions/rutter.$shell"
-          done
-          target/release/rutter man "$NAME/man1"
-          if [ "$RUNNER_OS" = Windows ]; then
-            cp target/release/rutter.exe "$NAME"
-            7z a "dist/$NAME.zip" "$NAME"
-          else
-            cp target/release/rutter "$NAME"
-            tar -czf "dist/$NAME.tar.gz" "$NAME"
-          fi
-      - uses: actions/upload-artifact@v4
+          unzip -j dist/*.whl '*/scripts/*' -d bin
+          chmod +x bin/*
+          test "$(bin/rutter --version)" = "rutter ${GITHUB_REF_NAME#v}"
+          .ci/close-the-loop "$PWD/bin/rutter"
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist/*
 
+  # The draft has the files of every system that passed. Running the failed jobs again adds the others.
   draft:
     needs: build
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
+    env:
+      GH_REPO: ${{ github.repository }}
+      GH_TOKEN: ${{ github.token }}
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
-      - run: sha256sum -- rutter-* > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes --verify-tag rutter-* SHA256SUMS
-        env:
-          GH_REPO: ${{ github.repository }}
-          GH_TOKEN: ${{ github.token }}
+      - run: sha256sum -- rutter* > SHA256SUMS
+      - run: |
+          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --draft --generate-notes --verify-tag
+          gh release upload "$GITHUB_REF_NAME" --clobber rutter* SHA256SUMS
