@@ -26,7 +26,7 @@ const TWO_VERBS: &str = "aws az gcloud gh glab";
 const GROUP_VERBS: &str = "compose mod pip run run-script stash submodule task tasks tool worktree";
 
 const SHELLS: &str = "bash dash sh zsh";
-const INTERPRETERS: &str = "java node perl php pwsh python ruby Rscript ts-node tsx";
+const INTERPRETERS: &str = "java node perl php pwsh py python ruby Rscript ts-node tsx";
 
 /// Tools so well known that an unknown program with one as its first argument is a wrapper.
 const TOOLS: &str = "bun cargo cat deno docker dotnet find gh git go gradle grep kubectl ls make \
@@ -58,6 +58,7 @@ const WRAPPERS: &[Wrapper] = &[
     ("pnpm dlx", "", 0),
     ("pnpm exec", "", 0),
     ("poetry run", "", 0),
+    ("py -m", "", 0),
     ("python -m", "", 0),
     ("python3 -m", "", 0),
     ("rustup run", "", 1),

@@ -87,3 +87,16 @@ fn a_rule_that_gemini_compresses_away_returns_after_the_next_call() {
     let counts: Vec<_> = requests.iter().map(|it| it.matches("on Fridays").count()).collect();
     assert_eq!(counts, [1, 1, 1, 0, 1]);
 }
+
+#[test]
+fn the_python_launcher_of_windows_stands_in_for_python() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("one");
+    session.fails(
+        "python3 tool.py",
+        "python3: The term 'python3' is not recognized as a name of a cmdlet",
+    );
+    session.passes("py tool.py", "ok");
+    session.stop();
+    assert_eq!(sandbox.titles(), ["`python3` is not there: use `py`"]);
+}
