@@ -92,7 +92,7 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
     let roots = project.worktrees();
     let files = if were_given {
         let files = given.iter().flat_map(|path| transcript::files_in(path));
-        files.map(|file| (file, HOSTS.as_slice())).collect()
+        files.map(|file| (file, HOSTS)).collect()
     } else {
         past_transcripts(&roots)?
     };
@@ -110,11 +110,7 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
         };
         if were_given || is_in(project, &roots, &event.cwd) {
             let id = event.session;
-            let new = PastSession {
-                id: id.clone(),
-                host: host.capabilities().id,
-                transcripts: Vec::new(),
-            };
+            let new = PastSession { id: id.clone(), host: host.id(), transcripts: Vec::new() };
             let (start, session) = sessions.entry(id).or_insert((at, new));
             *start = at.min(*start);
             session.transcripts.push((file, host));
@@ -165,7 +161,7 @@ fn read_pieces((file, host): &Transcript, take: TakePiece<'_>) -> Result {
 fn past_transcripts(roots: &[PathBuf]) -> Result<BTreeMap<PathBuf, &'static [&'static dyn Host]>> {
     let user = system::user()?;
     let mut found = BTreeMap::new();
-    for host in &HOSTS {
+    for host in HOSTS {
         let files = roots.iter().flat_map(|root| host.transcripts(&user, root));
         found.extend(files.map(|file| (file, std::slice::from_ref(host))));
     }

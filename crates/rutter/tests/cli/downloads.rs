@@ -133,6 +133,7 @@ fn the_filters_of_a_repository_are_not_run_to_check_an_anchor() {
 fn a_clone_that_is_renamed_or_seen_from_another_home_keeps_its_rules() {
     let sandbox = with_rule();
     let renamed = sandbox.in_dir("../renamed");
+    fs::remove_dir(&renamed.cwd).unwrap();
     fs::rename(&sandbox.cwd, &renamed.cwd).unwrap();
     let new_home = renamed.with("HOME", renamed.in_dir("../new home").cwd.display());
     assert!(new_home.injects_at_start(RULE));

@@ -68,7 +68,6 @@ impl Sandbox {
         let env = [
             ("PATH", std::env::var("PATH").unwrap()),
             ("HOME", root.join("home").display().to_string()),
-            ("USERPROFILE", root.join("home").display().to_string()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             // No test may reach a hub by accident: this is no URL.
             ("HF_ENDPOINT", "no hub".into()),
@@ -175,6 +174,9 @@ impl Sandbox {
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.env).current_dir(&self.cwd);
+        if cfg!(windows) {
+            command.env("USERPROFILE", &self.env["HOME"]);
+        }
         command
     }
 
