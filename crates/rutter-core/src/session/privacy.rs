@@ -142,7 +142,12 @@ impl PrivatePaths<'_> {
 
     fn contains_from(self, dir: &Path, path: &Path) -> bool {
         let path = self.resolved(dir, path);
-        self.globs.iter().any(|glob| PathPattern::new(glob).contains(&path, self.root, self.home))
+        self.globs.iter().any(|glob| {
+            // On Windows, a backslash in a glob separates folders and escapes nothing.
+            let slashed = cfg!(windows).then(|| glob.replace('\\', "/"));
+            let pattern = PathPattern::new(slashed.as_deref().unwrap_or(glob));
+            pattern.contains(&path, self.root, self.home)
+        })
     }
 
     fn resolved(self, dir: &Path, path: &Path) -> PathBuf {

@@ -152,7 +152,11 @@ fn parse_variable(text: &str, value_type: ValueType) -> Value {
                 _ => text.into(),
             }
         }
-        ValueType::Globs => text.split(':').filter(|glob| !glob.is_empty()).collect(),
+        ValueType::Globs => {
+            // As in `PATH`, Windows needs the colon for its drives.
+            let separator = if cfg!(windows) { ';' } else { ':' };
+            text.split(separator).filter(|glob| !glob.is_empty()).collect()
+        }
         _ => text.into(),
     }
 }

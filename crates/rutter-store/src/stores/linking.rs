@@ -115,9 +115,12 @@ impl Stores {
         };
         backup.set_identity(&updated)?;
         for earlier in of_kinship(Kinship::Earlier) {
-            let _lock = earlier.backup.lock(wait)?;
+            let lock = earlier.backup.lock(wait)?;
             backup.absorb(&earlier.backup, wait)?;
-            earlier.backup.remove()?;
+            let removed = earlier.backup.remove();
+            drop(lock);
+            // Windows may keep a folder until the lock in it is closed.
+            removed.or_else(|_| earlier.backup.remove())?;
         }
         Ok(Some(backup))
     }

@@ -247,6 +247,7 @@ fn a_secret_that_shows_later_is_masked_in_earlier_turns_and_in_the_index() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its transcript has paths without a drive")]
 fn a_transcript_of_many_pieces_reads_as_one() {
     let sandbox = Sandbox::new();
     let padding = line("one", "progress", "x".repeat(5 << 20));

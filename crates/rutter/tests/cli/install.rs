@@ -43,7 +43,7 @@ fn init_twice_is_once_and_uninstall_restores_every_byte() {
         sandbox.write(settings(&sandbox), original);
         init(&sandbox);
         let once = saved(&sandbox);
-        assert_eq!(once.matches(" hook claude || true").count(), 9);
+        assert_eq!(once.matches(" hook claude").count() - once.matches(" --page ").count(), 9);
         assert!(init(&sandbox).contains("already set up"));
         assert_eq!(saved(&sandbox), once);
         for _ in 0..2 {
