@@ -82,6 +82,23 @@ impl PrivatePaths<'_> {
         if self.globs.is_empty() {
             return Vec::new();
         }
+        let mut found = self.named_with_slashes_in(text, dir);
+        // A backslash either starts an escape, which ends a path, or separates folders on Windows.
+        if text.contains('\\') {
+            found.extend(self.named_with_slashes_in(&text.replace('\\', "/"), dir));
+            found.sort_by_key(|range| range.start);
+            found.dedup_by(|next, last| {
+                let overlaps = next.start <= last.end;
+                if overlaps {
+                    last.end = last.end.max(next.end);
+                }
+                overlaps
+            });
+        }
+        found
+    }
+
+    fn named_with_slashes_in(self, text: &str, dir: &Path) -> Vec<Range<usize>> {
         // A space ends a path, unless it is one that a glob spells out.
         let names =
             self.globs.iter().flat_map(|glob| glob.split(['/', '*'])).filter(|it| it.contains(' '));
@@ -125,7 +142,12 @@ impl PrivatePaths<'_> {
 
     fn contains_from(self, dir: &Path, path: &Path) -> bool {
         let path = self.resolved(dir, path);
-        self.globs.iter().any(|glob| PathPattern::new(glob).contains(&path, self.root, self.home))
+        self.globs.iter().any(|glob| {
+            // On Windows, a backslash in a glob separates folders and escapes nothing.
+            let slashed = cfg!(windows).then(|| glob.replace('\\', "/"));
+            let pattern = PathPattern::new(slashed.as_deref().unwrap_or(glob));
+            pattern.contains(&path, self.root, self.home)
+        })
     }
 
     fn resolved(self, dir: &Path, path: &Path) -> PathBuf {

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use super::tool::{self, ShellReport};
 use super::{live, transcript};
 use crate::json_text::{JsonText, text};
-use crate::payload::parse_or_default;
+use crate::payload::{self, SYSTEM_SHELL, parse_or_default};
 use crate::{Error, Request, prompt};
 
 /// The starts of the prompts that Copilot writes itself: when work in the background ends, and to
@@ -97,7 +97,7 @@ impl Payload<'_> {
                 let reason = file.and_then(live::reason_to_go_on);
                 Moment::Prompt(users_prompt(&sent, reason.as_deref())?)
             }
-            "PreToolUse" => Moment::Attempt(call()?.action),
+            "PreToolUse" => payload::attempt(call()?.action, SYSTEM_SHELL),
             "PostToolUse" => {
                 let result = parse_or_default::<ToolResult>(self.tool_result).text_result_for_llm;
                 let result = text(result);

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::json_text::{JsonText, text};
-use crate::payload::parse_or_default;
+use crate::payload::{self, SYSTEM_SHELL, parse_or_default};
 use crate::{Error, Request, prompt};
 
 /// The whole error of a command that printed nothing starts with this.
@@ -91,7 +91,7 @@ impl Payload<'_> {
                 let id = text(self.generation_id.take());
                 Moment::Prompt(prompt::parse(id, &text(self.prompt.take())))
             }
-            "preToolUse" => Moment::Attempt(call?.action),
+            "preToolUse" => payload::attempt(call?.action, SYSTEM_SHELL),
             "postToolUse" => Moment::Tool(self.succeeded(call?)),
             "postToolUseFailure" => Moment::Tool(self.failed(call?)?),
             // Only the first has the closing words, and only the second follows an interruption.

@@ -75,7 +75,7 @@ impl Database {
     pub(super) fn open(file: &Path) -> Result<Self> {
         // The latest rows are in the write-ahead log. If there is none, nobody has the database open,
         // and SQLite would create one even to read.
-        let mut log = file.canonicalize().unwrap_or_else(|_| file.to_owned()).into_os_string();
+        let mut log = rutter_store::resolve_links(file).into_os_string();
         log.push("-wal");
         let options = if Path::new(&log).exists() { "" } else { "?immutable=1" };
         let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);

@@ -1,7 +1,8 @@
 //! The binary that hosts are to run, and whether a name in their settings leads to it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use rutter_store::real_path;
 
 use crate::{Error, User};
 
@@ -108,5 +109,5 @@ impl<'a> Program<'a> {
 }
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
-    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
+    real_path(one).is_ok_and(|one| real_path(other).is_ok_and(|other| one == other))
 }

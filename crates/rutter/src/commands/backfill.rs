@@ -92,8 +92,9 @@ pub(crate) fn run(args: &Args) -> Result {
 /// The sessions in the `given` transcripts, or else in those that the hosts keep, the oldest first.
 fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Transcript>>> {
     let were_given = !given.is_empty();
+    let roots = project.worktrees();
     let files =
-        if were_given { given_transcripts(project, given) } else { past_transcripts(project)? };
+        if were_given { given_transcripts(&roots, given) } else { past_transcripts(&roots)? };
     // A subagent has a file of its own, but belongs to its parent's session.
     let mut sessions = BTreeMap::<SessionId, (Timestamp, PastSession<Transcript>)>::new();
     for (file, hosts) in files {
@@ -106,7 +107,7 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
                 continue;
             }
         };
-        if were_given || is_in(project, &event.cwd) {
+        if were_given || is_in(project, &roots, &event.cwd) {
             let id = event.session;
             let new = PastSession { id: id.clone(), host: host.id(), transcripts: Vec::new() };
             let (start, session) = sessions.entry(id).or_insert((at, new));
@@ -119,11 +120,12 @@ fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Tran
     Ok(sessions.into_iter().map(|(_, session)| session).collect())
 }
 
-/// Whether a session that ran in `cwd` was one of `project`. Hosts name their folders after paths,
-/// in a way that cannot tell `app/web` from `app-web`, so the folder alone does not show it.
-fn is_in(project: &Project, cwd: &Path) -> bool {
-    cwd.starts_with(project.root())
-        || !cwd.exists()
+/// Whether a session that ran in `cwd` was one of `project`, whose worktrees are at `roots`. Hosts name
+/// their folders after paths, in a way that cannot tell `app/web` from `app-web`.
+fn is_in(project: &Project, roots: &[PathBuf], cwd: &Path) -> bool {
+    // Old transcripts of Gemini name no folder, and were found by the digest of a root.
+    !cwd.has_root()
+        || roots.iter().any(|root| cwd.starts_with(root))
         || project.discover_other(cwd).shares_memories_with(project)
 }
 
@@ -156,8 +158,7 @@ fn read_pieces((file, host): &Transcript, take: TakePiece<'_>) -> Result {
 
 /// The transcripts at `paths`. A host's database has the sessions of all projects, so of those only
 /// this project's are taken.
-fn given_transcripts(project: &Project, paths: &[PathBuf]) -> Transcripts {
-    let roots = project.worktrees();
+fn given_transcripts(roots: &[PathBuf], paths: &[PathBuf]) -> Transcripts {
     let mut found = BTreeMap::new();
     for file in paths.iter().flat_map(|path| transcript::files_in(path)) {
         let in_database = HOSTS.iter().find_map(|host| {
@@ -171,9 +172,8 @@ fn given_transcripts(project: &Project, paths: &[PathBuf]) -> Transcripts {
 }
 
 /// The transcripts that the hosts keep of this project and its worktrees.
-fn past_transcripts(project: &Project) -> Result<Transcripts> {
+fn past_transcripts(roots: &[PathBuf]) -> Result<Transcripts> {
     let user = system::user()?;
-    let roots = project.worktrees();
     let mut found = BTreeMap::new();
     for host in HOSTS {
         let files = roots.iter().flat_map(|root| host.transcripts(&user, root));
