@@ -125,7 +125,7 @@ impl Client {
             "--env",
             concat!("COPILOT_CACHE_HOME=", env!("CARGO_TARGET_TMPDIR"), "/copilot"),
         ]);
-        drive.arg("--").args(arguments);
+        drive.args(options).arg("--").args(arguments);
         if matches!(self, Self::Codex) {
             drive.arg("--dangerously-bypass-hook-trust");
         }
