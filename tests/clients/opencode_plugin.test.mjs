@@ -53,7 +53,7 @@ async function playTurn(/** @type {any} */ hooks) {
 }
 
 const UNCHANGED = ["system", "prompt", "result", "error"];
-const CHANGED = ["system", "!", "prompt", "!", "result!", "error!"];
+const CHANGED = ["system\n\n!", "prompt", "!", "result!", "error!"];
 const REPLY = `echo '{"context": "!", "notice": "There is no screen for this."}'`;
 const LOG = `cat >> "$0.log"; echo >> "$0.log"`;
 

@@ -71,7 +71,7 @@ pub(crate) fn remove_copy() -> Result {
     Ok(())
 }
 
-fn copy_path() -> Result<PathBuf> {
+pub(crate) fn copy_path() -> Result<PathBuf> {
     Ok(system::dirs()?.data.join("bin").join(format!("rutter{EXE_SUFFIX}")))
 }
 

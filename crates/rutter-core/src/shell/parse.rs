@@ -107,6 +107,10 @@ impl Reader {
         {
             return self.script.exports.push(assignment.to_owned());
         }
+        // Of PowerShell's `[Type]::Method(…)`, the grammar leaves a part that cannot be run.
+        if words[0].written.starts_with("::") {
+            return;
+        }
         let mut variables = self.script.exports.clone();
         variables.extend(assignments(node, text));
         let Some(mut command) = Command::new(variables, words) else { return };

@@ -15,7 +15,7 @@ use rutter_core::instructions::HostFiles;
 use serde_json::{Value, json};
 
 use crate::settings::read_or_default;
-use crate::setup::{Command, Hooks, JsonFile, MARK, Registry, Script, Setup, Shortcut, Syntax};
+use crate::setup::{Command, Hooks, JsonFile, Registry, Script, Setup, Shortcut, Syntax};
 use crate::transcript::{Pieces, Range};
 use crate::{Descriptor, Error, Host, Obstacle, Protocol, Request, Situation, User};
 
@@ -69,13 +69,14 @@ impl Host for OpenCode {
         };
         // Once there is a plugin, each start waits until OpenCode has installed its own package for
         // plugins. Without a network, npm's retries make that 70 seconds every time.
-        let no_retries = (dir.join(".npmrc"), format!("# {MARK}\nfetch-retries=0\n"));
+        let no_retries = (dir.join(".npmrc"), "# Added by `rutter init`.\nfetch-retries=0\n");
         Setup {
             host: self.id(),
             hooks: Hooks::Script(Script {
                 path: dir.join("plugins/rutter.js"),
                 text: include_str!("plugin.js"),
                 before_program: "const PROGRAM = ",
+                companion: Some(no_retries),
             }),
             // OpenCode runs MCP tools without a prompt.
             allow_list: None,
@@ -88,7 +89,7 @@ impl Host for OpenCode {
                 command: Command::List,
                 extras: vec![("type", json!("local"))],
             },
-            own_files: Shortcut::ALL.iter().map(command).chain([no_retries]).collect(),
+            own_files: Shortcut::ALL.iter().map(command).collect(),
             next_step: None,
         }
     }

@@ -130,7 +130,8 @@ export const Rutter = async ({ client, directory }) => {
     "experimental.chat.system.transform": safely(async ({ sessionID }, { system }) => {
       if (!sessionID || system[0]?.startsWith("You are a title generator")) return;
       const { context } = (await open(sessionID)).opening;
-      if (context) system.push(context);
+      // Each element becomes a message, and some models refuse a second system message.
+      if (context) system.push([...system.splice(-1), context].join("\n\n"));
     }),
 
     "experimental.session.compacting": safely(async ({ sessionID }) => {

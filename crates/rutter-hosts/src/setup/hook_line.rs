@@ -43,8 +43,11 @@ impl<'a> HookLine<'a> {
     /// Reads `text`, if it runs the hook for `host` with `binary` or with one named `rutter`.
     pub(super) fn parse(text: &'a str, host: HostId, binary: &Program<'_>) -> Option<Self> {
         let text = text.trim();
-        let (call, rest) = text.rsplit_once(&format!(" hook {host}"))?;
-        if rest.starts_with(|c: char| c.is_alphanumeric() || "-_".contains(c)) {
+        let (call, rest) = text.rsplit_once(" hook ")?;
+        let is_in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+        let (name, rest) = rest.split_at(rest.find(|c| !is_in_name(c)).unwrap_or(rest.len()));
+        let aliases = crate::host(host).map_or(&[][..], |host| host.descriptor().profile.aliases);
+        if name != host.to_string() && !aliases.contains(&name) {
             return None;
         }
         let is_rutter = |word: &String| binary.goes_by(word);
@@ -111,6 +114,7 @@ mod tests {
             ("/old/bin/rutter hook claude || true", Some((0, true))),
             ("rutter hook claude --page 2", Some((2, true))),
             (r#"& "$env:USERPROFILE\bin\Rutter.EXE" hook claude; exit 0"#, Some((0, true))),
+            ("rutter hook claude-code", Some((0, true))),
             ("rutter hook claude | tee log", Some((0, false))),
             ("RUTTER_LOG=debug ~/bin/rutter hook claude --page 1", Some((1, false))),
             ("sh -c 'rutter hook claude --page 4'", Some((4, false))),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::hook_line::{Arguments, HookLine};
-use super::{JsonFile, Program, Shell, json};
+use super::{JsonFile, Program, Shell, json, matcher};
 
 /// One event that Rutter hooks.
 #[derive(Debug, Clone, Copy)]
@@ -74,6 +74,18 @@ struct Handler {
     program: String,
     page: usize,
     is_plain: bool,
+}
+
+impl Handler {
+    /// The object that has its matcher.
+    fn holder(&self) -> &CstObject {
+        self.group.as_ref().unwrap_or(&self.entry)
+    }
+
+    /// Its matcher, which is empty if it is for every tool.
+    fn matcher(&self) -> String {
+        json::get_string(self.holder(), "matcher").filter(|it| it != "*").unwrap_or_default()
+    }
 }
 
 impl HookFile {
@@ -165,10 +177,18 @@ impl Editor<'_> {
         let (plain, mut users): (Vec<_>, Vec<_>) =
             self.handlers(list).into_iter().partition(|handler| handler.is_plain);
         users.retain(|handler| self.binary.finds(&handler.program));
+        // A working line of the user's stands in for Rutter's own, or the hook would run twice.
+        // If it is for only some of the tools, Rutter's own line is for the rest.
+        let covered: Vec<_> = users.iter().map(Handler::matcher).collect();
+        let other_tools = hook.matcher.and_then(|tools| matcher::without(tools, &covered));
+        let tools = other_tools.as_deref().or(hook.matcher);
         let mut missing_pages: Vec<_> = (0..=hook.extra_pages).collect();
+        if other_tools.is_none() {
+            missing_pages.retain(|&page| users.iter().all(|handler| handler.page != page));
+        }
         let mut surplus = Vec::new();
         for handler in plain {
-            if missing_pages.contains(&handler.page) && self.set_matcher(&handler, hook) {
+            if missing_pages.contains(&handler.page) && self.set_matcher(&handler, tools) {
                 missing_pages.retain(|&page| page != handler.page);
                 self.update(&handler, hook, calls);
             } else {
@@ -176,10 +196,8 @@ impl Editor<'_> {
             }
         }
         self.remove_handlers(surplus);
-        // A working line of the user's stands in for Rutter's own, or the hook would run twice.
-        missing_pages.retain(|&page| users.iter().all(|handler| handler.page != page));
 
-        let matcher = || hook.matcher.map(|tools| ("matcher", tools.into()));
+        let matcher = || tools.map(|tools| ("matcher", tools.into()));
         let entries = missing_pages.iter().map(|&page| self.entry(hook, page, calls));
         match self.spec.layout {
             _ if missing_pages.is_empty() => {}
@@ -195,19 +213,18 @@ impl Editor<'_> {
         }
     }
 
-    /// Gives `handler` the matcher of `hook`. Returns `false` if that would change the matcher of
+    /// Gives `handler` a matcher for `tools`. Returns `false` if that would change the matcher of
     /// a handler of the user's in the same group.
-    fn set_matcher(&self, handler: &Handler, hook: &Hook) -> bool {
-        let holder = handler.group.as_ref().unwrap_or(&handler.entry);
-        let current = json::get_string(holder, "matcher").filter(|it| !matches!(&**it, "" | "*"));
-        if current.as_deref() == hook.matcher {
+    fn set_matcher(&self, handler: &Handler, tools: Option<&str>) -> bool {
+        let holder = handler.holder();
+        if handler.matcher() == tools.unwrap_or_default() {
             return true;
         }
         let neighbours = holder.array_value("hooks").map(|list| objects(&list)).unwrap_or_default();
         if !neighbours.iter().all(|(_, entry)| self.read(entry).is_some_and(|it| it.is_plain)) {
             return false;
         }
-        match hook.matcher {
+        match tools {
             Some(tools) => json::set(holder, "matcher", &tools.into()),
             None => holder.get("matcher").into_iter().for_each(CstObjectProp::remove),
         }
@@ -261,7 +278,7 @@ impl Editor<'_> {
             let text = json::get_string(&handler.entry, field)?;
             let line = HookLine::parse(&text, self.host, self.binary)?;
             let is_model = line.is_plain && line.can_stay(shell, self.binary);
-            (is_model && !Program::is_absolute(&line.program)).then(|| line.call.to_owned())
+            (is_model && Program::is_portable(&line.program)).then(|| line.call.to_owned())
         });
         kept.unwrap_or_else(|| shell.call(&self.binary.path))
     }

@@ -95,10 +95,23 @@ fn mentions(text: &str) -> usize {
     text.matches("rutter").count()
 }
 
+fn read(path: &Path) -> BTreeMap<PathBuf, Entry> {
+    fs::read(path).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+}
+
+/// Whether `program` is named in any file of the ledger at `path`. That includes the files of a
+/// host's other profiles, which the current environment does not lead to.
+pub fn is_still_named(program: &Path, path: &Path) -> bool {
+    // JSON doubles the backslashes of a Windows path, and a line for Git Bash turns them round.
+    let with_slashes = |text: &str| text.replace(r"\\", "/").replace('\\', "/");
+    let program = with_slashes(&program.to_string_lossy());
+    let mut texts = read(path).into_keys().filter_map(|file| fs::read_to_string(file).ok());
+    texts.any(|text| with_slashes(&text).contains(&program))
+}
+
 /// Writes `edits`, and updates the ledger in the file at `path` after each one.
 pub fn apply(edits: Vec<Edit>, direction: Direction, path: &Path) -> Result<(), Error> {
-    let saved = fs::read(path).ok().and_then(|json| serde_json::from_slice(&json).ok());
-    let mut ledger: BTreeMap<PathBuf, Entry> = saved.unwrap_or_default();
+    let mut ledger = read(path);
     for mut edit in edits {
         for folder in edit.path.ancestors().skip(1).take_while(|folder| !folder.exists()) {
             ledger.insert(folder.to_owned(), Entry { is_created: true, undo: None });

@@ -9,6 +9,7 @@ mod hook_line;
 mod hooks;
 mod json;
 mod ledger;
+mod matcher;
 mod mcp;
 mod program;
 mod script;
@@ -27,7 +28,7 @@ pub use files::Edit;
 use files::Edits;
 pub(crate) use files::{JsonFile, Syntax};
 pub(crate) use hooks::*;
-pub use ledger::{Direction, apply};
+pub use ledger::{Direction, apply, is_still_named};
 pub(crate) use mcp::*;
 pub use program::Program;
 pub(crate) use script::Script;
@@ -83,7 +84,7 @@ impl Setup {
                 hooks.editor(self.host, binary).remove(settings);
                 Ok(())
             })?,
-            Hooks::Script(script) => edits.own_file(&script.path, |_| String::new())?,
+            Hooks::Script(script) => script.remove(&mut edits)?,
         }
         if let Some(list) = &self.allow_list {
             edits.json(&list.file, |settings| {
@@ -150,9 +151,7 @@ impl Setup {
                 edits
                     .json(&hooks.file, |settings| hooks.editor(self.host, binary).add(settings))?;
             }
-            Hooks::Script(script) => {
-                edits.own_file(&script.path, |old| script.text_after(old, binary))?;
-            }
+            Hooks::Script(script) => script.add(&mut edits, binary)?,
         }
         Ok(edits)
     }

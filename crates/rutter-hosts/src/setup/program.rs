@@ -82,6 +82,13 @@ impl<'a> Program<'a> {
         folder.is_none_or(|folder| folder.join(rest).is_file())
     }
 
+    /// Whether `name` means the same in every project and on every machine: it is looked up on
+    /// `PATH`, or starts in the home folder.
+    pub(super) fn is_portable(name: &str) -> bool {
+        let homes = ["~", "$HOME", "${HOME}", "$env:USERPROFILE"];
+        name.split_once(['/', '\\']).is_none_or(|(first, _)| homes.contains(&first))
+    }
+
     /// Whether `name` is an absolute path on any system.
     pub(super) fn is_absolute(name: &str) -> bool {
         matches!(name.as_bytes(), [b'/' | b'\\', ..] | [_, b':', ..])

@@ -118,7 +118,12 @@ fn a_script_names_the_binary_and_follows_it() {
     const TEXT: &str = "// (Written by `rutter init`. Remove this line to keep changes of your own.)\n\
         const PROGRAM = \"rutter\";\n";
     let machine = Machine::new(System::Windows);
-    let script = Script { path: machine.path("shim.js"), text: TEXT, before_program: "PROGRAM = " };
+    let script = Script {
+        path: machine.path("shim.js"),
+        text: TEXT,
+        before_program: "PROGRAM = ",
+        companion: None,
+    };
     let setup = machine.setup(Hooks::Script(script));
     for binary in [BINARY, r#"C:\"odd"\rutter.exe"#] {
         assert!(machine.run(&setup, binary, Direction::Install));

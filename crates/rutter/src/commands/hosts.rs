@@ -1,5 +1,7 @@
 //! What `init` and `uninstall` share: which hosts, and changing their files.
 
+use std::path::PathBuf;
+
 use rutter_hosts::setup::{self, Direction, Edit};
 use rutter_hosts::{HOSTS, Host};
 
@@ -41,8 +43,13 @@ impl HostArgs {
 /// Makes `edits`, and tells whether there were any.
 pub(super) fn apply(edits: Vec<Edit>, direction: Direction) -> Result<bool> {
     let is_change = !edits.is_empty();
-    setup::apply(edits, direction, &system::dirs()?.data.join("setup.json"))?;
+    setup::apply(edits, direction, &ledger_path()?)?;
     Ok(is_change)
+}
+
+/// The file that records what `init` has changed.
+pub(super) fn ledger_path() -> Result<PathBuf> {
+    Ok(system::dirs()?.data.join("setup.json"))
 }
 
 /// Warns of each host in which an earlier release's hooks would leave a guard without effect.

@@ -1,4 +1,4 @@
-use rutter_hosts::setup::Direction;
+use rutter_hosts::setup::{self, Direction};
 
 use super::hosts::{self, HostArgs};
 use crate::binary::{self, Binary};
@@ -21,7 +21,9 @@ pub(crate) fn run(args: &Args) -> Result {
         let done = if is_changed { "Rutter removed from" } else { "nothing of Rutter's in" };
         Ok(output::say(format_args!("{}: {done} {}", host.title(), host.dir(&user).display()))?)
     })?;
-    if rutter_hosts::all().any(|host| host.setup(&user).has_hooks(&user)) {
+    if rutter_hosts::all().any(|host| host.setup(&user).has_hooks(&user))
+        || setup::is_still_named(&binary::copy_path()?, &hosts::ledger_path()?)
+    {
         return Ok(());
     }
     binary::remove_copy()

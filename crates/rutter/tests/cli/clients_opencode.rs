@@ -33,6 +33,7 @@ fn each_request_has_the_rules_once_in_a_subagent_after_compaction_and_on_resumin
     ]);
     let requests = OpenCode.run_session(&sandbox, "Write it.", &steps);
     assert_eq!(counts(&requests, RULE), [1, 1, 1]);
+    assert_eq!(counts(&requests, r#""role":"system""#), [1, 1, 1]);
     assert_eq!(counts(&requests, "this session's work before compaction"), [0, 0, 1]);
     assert_eq!(counts(&requests, "Report briefly"), [0, 0, 0]);
     let in_subagent = Client::last_requests(&sandbox, "subagent");

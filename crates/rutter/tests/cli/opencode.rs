@@ -129,6 +129,28 @@ fn the_server_is_found_again_after_another_settings_file_appears() {
 }
 
 #[test]
+fn a_plugin_of_the_users_with_the_same_name_is_named_and_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write(config(&sandbox, "plugins/rutter.js"), "export const Mine = () => ({});");
+    let before = contents(&config(&sandbox, ""));
+    let outcome = sandbox.rutter(&["init", "--no-model", "--host", "opencode"]);
+    assert!(outcome.stderr.contains("rutter.js was left alone"), "{outcome}");
+    assert_eq!(contents(&config(&sandbox, "")), before);
+}
+
+#[test]
+fn lines_that_the_user_adds_to_the_npmrc_stay() {
+    let sandbox = Sandbox::new();
+    let init = || sandbox.rutter(&["init", "--no-model", "--host", "opencode"]).ok();
+    let file = config(&sandbox, ".npmrc");
+    init();
+    sandbox.write(&file, std::fs::read_to_string(&file).unwrap() + "audit=false\n");
+    assert!(init().contains("already set up"));
+    sandbox.rutter(&["uninstall", "--host", "opencode"]).ok();
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "audit=false\n");
+}
+
+#[test]
 fn settings_that_do_not_parse_are_left_alone() {
     let sandbox = Sandbox::new();
     sandbox.write(config(&sandbox, "opencode.jsonc"), "{\n  // Mine\n  \"model\" \"a\"\n}");

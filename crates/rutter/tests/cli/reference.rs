@@ -65,6 +65,8 @@ fn the_plugins_have_the_hooks_of_init_and_this_version() {
         for handler in groups.flat_map(|group| group["hooks"].as_array_mut().unwrap()) {
             let (_, rest) =
                 handler["command"].as_str().unwrap().split_once(&format!(" hook {host}")).unwrap();
+            // A plugin has one line for every system, and Windows PowerShell 5 has no `||`.
+            let rest = rest.replace(" || true", "; exit 0");
             handler["command"] = format!("rutter hook {host} --plugin{rest}").into();
         }
         assert_current(&format!("plugins/{hooks}"), &format!("{:#}\n", json!({ "hooks": events })));

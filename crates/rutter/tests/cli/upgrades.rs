@@ -80,6 +80,7 @@ fn a_line_of_the_users_stays_while_it_works_and_new_ones_follow_it() {
         ("\"$HOME/bin/rutter\"", true, true),
         ("~/bin/rutter", true, true),
         ("RUTTER_LOG=debug rutter", true, false),
+        ("\"$CLAUDE_PROJECT_DIR\"/bin/rutter", true, false),
         ("${HOME}/gone/rutter", false, false),
     ] {
         let line = format!("{call} hook claude");
@@ -92,6 +93,39 @@ fn a_line_of_the_users_stays_while_it_works_and_new_ones_follow_it() {
         assert_eq!(line_of("SessionEnd").starts_with(call), is_followed, "{call}");
         assert_eq!(hooks["Stop"].as_array().unwrap().len(), 1, "{call}");
         assert!(sandbox.session(call).start().notice.is_empty(), "{call}");
+    }
+}
+
+#[test]
+fn a_line_of_the_users_for_some_tools_leaves_the_others_to_rutters_own() {
+    let sandbox = Sandbox::new();
+    let mut own = group(&format!("'{RUTTER}' hook claude 2>/dev/null"));
+    own["matcher"] = "Bash".into();
+    let settings = json!({ "hooks": { "PreToolUse": [own] } });
+    sandbox.write(sandbox.home().join(CLAUDE), settings.to_string());
+    init(&sandbox, "claude");
+    let groups = read(&sandbox, CLAUDE)["hooks"]["PreToolUse"].take();
+    let tools: Vec<_> = groups[1]["matcher"].as_str().unwrap().split('|').collect();
+    assert!(groups[0] == own && tools.contains(&"Edit") && !tools.contains(&"Bash"), "{groups}");
+    assert!(init(&sandbox, "claude").contains("already set up"));
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
+fn the_copy_stays_while_another_profile_runs_it() {
+    let sandbox = Sandbox::new();
+    let binary = place(&sandbox, ".nvm/v20.1.0/bin/rutter");
+    let work = sandbox.home().join("work");
+    let at_work = sandbox.with("CLAUDE_CONFIG_DIR", work.to_str().unwrap());
+    let copy = sandbox.data_dir().join(format!("bin/rutter{}", std::env::consts::EXE_SUFFIX));
+    for profile in [&sandbox, &at_work] {
+        profile
+            .run(binary.to_str().unwrap(), &["init", "--no-model", "--host", "claude"], b"")
+            .ok();
+    }
+    for (profile, stays) in [(&sandbox, true), (&at_work, false)] {
+        profile.run(binary.to_str().unwrap(), &["uninstall", "--host", "claude"], b"").ok();
+        assert_eq!(copy.exists(), stays);
     }
 }
 

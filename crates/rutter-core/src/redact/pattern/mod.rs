@@ -9,6 +9,7 @@ mod exempt;
 mod header;
 mod phrase;
 mod private_key;
+mod setter;
 mod token;
 mod url;
 pub(super) mod vendors;
@@ -21,6 +22,7 @@ pub(super) fn find(text: &[u8]) -> Vec<Span> {
     assignment::find(text, &mut found);
     command::find(text, &mut found);
     phrase::find(text, &mut found);
+    setter::find(text, &mut found);
     found.retain(|span| !exempt::is_exempt(text, span));
     token::find(text, &mut found);
     private_key::find(text, &mut found);
