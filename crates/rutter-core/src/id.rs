@@ -7,7 +7,7 @@ use data_encoding::{BASE32_DNSSEC, HEXLOWER};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-/// A memory's identity: 128 random bits in lower-case base32. It survives edits and sharing.
+/// A memory's identity: 128 random or hashed bits in lower-case base32. It survives edits and sharing.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct MemoryId(String);
@@ -22,8 +22,8 @@ impl MemoryId {
         Self(BASE32_DNSSEC.encode(&bytes))
     }
 
-    /// The id that is derived from `seed`, which must hold something random, such as a session's id.
-    pub(crate) fn derived(seed: &str) -> Self {
+    /// The id that is derived from `seed`, which must tell its memory from all others.
+    pub fn derived(seed: &str) -> Self {
         Self(BASE32_DNSSEC.encode(&Sha256::digest(seed)[..Digest::BYTES]))
     }
 

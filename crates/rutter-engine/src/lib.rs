@@ -34,7 +34,7 @@ pub use hook::{FindFiles, Hook, HookInput, HookReport, Job, Task, answer_attempt
 pub use learner::Learned;
 pub use memories::{
     Answer, Cursor, Destination, Fate, Filter, ImportOutcome, ImportReport, ImportedEntry, Kept,
-    Memories, Page, Remembered, Replaced, new_subject,
+    Memories, Page, Remembered, Replaced, Target, new_subject,
 };
 pub use rulebook::{Rulebook, Rules};
 pub use rutter_store::TokenFile;

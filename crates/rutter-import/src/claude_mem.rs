@@ -58,6 +58,24 @@ fn copy_database(path: &Path) -> io::Result<tempfile::TempDir> {
     Ok(copy)
 }
 
+/// claude-mem knows a project only by its folder's name. If `files` lie in another repository
+/// whose folder is also called `name`, and none is in this project, this gives that folder.
+fn namesake_of<'a>(files: &'a [String], places: &Places<'_>, name: &str) -> Option<&'a Path> {
+    let project = &places.project;
+    let roots: Vec<_> = [Some(project.root()), project.main_root()].into_iter().flatten().collect();
+    let is_ours = |file: &Path| {
+        let mut real = file.ancestors().filter_map(|path| path.canonicalize().ok());
+        file.is_relative() || real.any(|path| roots.iter().any(|root| path.starts_with(root)))
+    };
+    let files = files.iter().map(Path::new);
+    if files.clone().any(is_ours) {
+        return None;
+    }
+    // The `.git` of a worktree is a file, and a worktree may be this project's.
+    let is_namesake = |folder: &&Path| folder.ends_with(name) && folder.join(".git").is_dir();
+    files.flat_map(Path::ancestors).find(is_namesake)
+}
+
 fn entry(row: &Row<'_>, places: &Places<'_>, wanted: &str) -> Result<Entry, String> {
     let text =
         |column: &str| row.get::<_, String>(column).ok().filter(|text| !text.trim().is_empty());
@@ -91,6 +109,11 @@ fn entry(row: &Row<'_>, places: &Places<'_>, wanted: &str) -> Result<Entry, Stri
         .or_else(|| body.trim().lines().next().map(str::to_owned))
         .ok_or("it is empty")?;
     let files = [list("files_modified"), list("files_read")].concat();
+    if places.name.is_none()
+        && let Some(other) = namesake_of(&files, places, wanted)
+    {
+        return Err(format!("it is of another repository with this name, {}", other.display()));
+    }
     let paths = files.iter().map(|file| places.project.relative(&places.project.root().join(file)));
     let mut content = Content {
         title,

@@ -23,6 +23,8 @@ pub(crate) trait Backend: Send + Sync {
     /// The memory whose id starts with `prefix`, which has at least the length of a short id.
     async fn get(&self, prefix: &str) -> Result<Memory, Status>;
 
+    /// Stores a new memory, unless one was created with the same content and has not changed since.
+    /// Either way that memory is returned, so a call can be tried again.
     async fn create(&self, content: Content) -> Result<Memory, Status>;
 
     /// Puts `content` in place of `old`. Of all updates of one version, at most one succeeds.
@@ -38,7 +40,7 @@ pub(crate) trait Backend: Send + Sync {
         limit: usize,
     ) -> Result<Vec<Hit>, Status>;
 
-    /// Whether the store can be reached.
+    /// Whether a read would succeed. It first mends what it can.
     async fn check(&self) -> Result<(), Status>;
 }
 

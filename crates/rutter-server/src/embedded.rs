@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rutter_core::recall::Hit;
-use rutter_core::{Content, Memory, Origin, Store};
+use rutter_core::{Content, Memory, Origin};
 use rutter_engine::{Error, Filter, IndexCheck, Memories, Tips, Workspace};
 use rutter_rpc::v1::MemoryRule;
 use tokio::sync::Mutex;
@@ -87,7 +87,7 @@ impl Backend for Embedded {
 
     async fn create(&self, content: Content) -> Result<Memory, Status> {
         let caller = content.origin;
-        self.workspaces.run_as(caller, |memories| memories.remember(content, Store::User)).await
+        self.workspaces.run_as(caller, |memories| memories.create_once(content)).await
     }
 
     async fn update(&self, old: Memory, content: Content) -> Result<Memory, Status> {
@@ -114,6 +114,11 @@ impl Backend for Embedded {
     }
 
     async fn check(&self) -> Result<(), Status> {
-        self.workspaces.tips().map(drop)
+        let tips = self.workspaces.tips()?;
+        if self.snapshot.try_lock().is_ok_and(|snapshot| snapshot.tips == tips) {
+            return Ok(());
+        }
+        // The next list will need the index. Reading all of it is left to that list.
+        self.workspaces.run(|workspace| workspace.read(IndexCheck::Quick, |_| Ok(()))).await
     }
 }

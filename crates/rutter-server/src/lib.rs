@@ -22,6 +22,7 @@ use rutter_engine::{Environment, StoreError, TokenFile};
 use rutter_rpc::v1::memory_server::{MemoryServer, SERVICE_NAME};
 use rutter_rpc::{DESCRIPTOR, MAX_MESSAGE_BYTES};
 use tokio::sync::oneshot;
+use tonic::Status;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, Server, ServerTlsConfig};
@@ -41,6 +42,9 @@ use crate::workspaces::Workspaces;
 const GRACE: Duration = Duration::from_secs(10);
 const HEALTH_INTERVAL: Duration = Duration::from_secs(2);
 
+/// A store that takes longer to check is too slow for clients, which wait this long for a read.
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
+
 /// How many calls use the stores at once. The others wait their turn, which takes no memory.
 const BLOCKING_THREADS: usize = 4;
 
@@ -56,6 +60,8 @@ pub struct Options {
     pub settings: Settings,
     /// Gives the current time.
     pub clock: fn() -> Timestamp,
+    /// Tells the operator what is wrong with the store.
+    pub warn: fn(&str),
 }
 
 /// The daemon could not start, or could not go on.
@@ -71,9 +77,9 @@ pub enum Error {
     /// The address is taken, or is not this machine's.
     #[error("could not listen on {0}")]
     Listen(SocketAddr, #[source] io::Error),
-    /// The store is out of reach.
+    /// The store is out of reach, or cannot keep memories safely.
     #[error("could not open the daemon's store: {}", .0.message())]
-    Store(tonic::Status),
+    Store(Status),
     /// The certificate or its key is unusable.
     #[error("could not set up TLS")]
     Tls(#[source] tonic::transport::Error),
@@ -93,7 +99,7 @@ pub fn serve(options: Options, ready: impl FnOnce(SocketAddr, Option<&Path>)) ->
 }
 
 async fn run(
-    Options { listen, tls, env, settings, clock }: Options,
+    Options { listen, tls, env, settings, clock, warn }: Options,
     ready: impl FnOnce(SocketAddr, Option<&Path>),
 ) -> Result<(), Error> {
     let mut server = Server::builder();
@@ -115,13 +121,15 @@ async fn run(
     let workspaces = Workspaces::new(env, settings, clock);
     let hosts = workspaces.roster();
     let backend: Arc<dyn Backend> = match &qdrant.url {
-        Some(url) => Arc::new(Qdrant::open(url, &qdrant, workspaces).await.map_err(Error::Store)?),
+        Some(url) => Arc::new(
+            Box::pin(Qdrant::open(url, &qdrant, workspaces, warn)).await.map_err(Error::Store)?,
+        ),
         None => Arc::new(Embedded::open(workspaces).await.map_err(Error::Store)?),
     };
 
     let (reporter, health) = tonic_health::server::health_reporter();
     report(&reporter, ServingStatus::Serving).await;
-    let watching = tokio::spawn(watch(Arc::clone(&backend), reporter.clone()));
+    let watching = tokio::spawn(watch(Arc::clone(&backend), reporter.clone(), warn));
     let memory = MemoryServer::new(Service { backend, roster: hosts })
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let reflection = || {
@@ -158,20 +166,23 @@ async fn run(
     }
 }
 
-/// Keeps the health service in step with whether the store can be reached.
-async fn watch(backend: Arc<dyn Backend>, reporter: HealthReporter) {
-    let mut was_healthy = true;
+/// Keeps the health service in step with whether a read would succeed, and tells why not.
+async fn watch(backend: Arc<dyn Backend>, reporter: HealthReporter, warn: fn(&str)) {
+    let mut last_failure = None;
     loop {
         tokio::time::sleep(HEALTH_INTERVAL).await;
-        let is_healthy = tokio::time::timeout(HEALTH_INTERVAL, backend.check())
-            .await
-            .is_ok_and(|checked| checked.is_ok());
-        if is_healthy != std::mem::replace(&mut was_healthy, is_healthy) {
-            report(
-                &reporter,
-                if is_healthy { ServingStatus::Serving } else { ServingStatus::NotServing },
-            )
-            .await;
+        let checked = tokio::time::timeout(HEALTH_TIMEOUT, backend.check()).await;
+        let checked = checked.unwrap_or_else(|_| Err(Status::unavailable("the store is too slow")));
+        let failure = checked.as_ref().err().map(Status::code);
+        if failure == std::mem::replace(&mut last_failure, failure) {
+            continue;
+        }
+        match checked {
+            Ok(()) => report(&reporter, ServingStatus::Serving).await,
+            Err(status) => {
+                warn(&format!("not serving: {}", status.message()));
+                report(&reporter, ServingStatus::NotServing).await;
+            }
         }
     }
 }

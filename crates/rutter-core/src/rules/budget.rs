@@ -38,7 +38,7 @@ pub enum Omission {
     Loaded,
     /// The rule with this id says nearly the same.
     MergedInto(MemoryId),
-    /// `max_rules` other rules rank above it.
+    /// Other rules have taken the `max_rules` places.
     MaxRules,
     /// It does not fit into the token budget.
     Budget,
@@ -57,7 +57,8 @@ pub struct Allocation {
 
 impl Allocation {
     /// Fits `rules`, which must be sorted by [rank](super::rank), into `budget` tokens. Unless
-    /// `is_exhaustive`, only the first rule past `max_rules` is taken from the iterator.
+    /// `is_exhaustive` or the categories take turns, only the first rule past `max_rules` is taken
+    /// from the iterator.
     pub fn of(
         rules: impl Iterator<Item = Memory>,
         settings: &ContextInjection,
@@ -70,14 +71,19 @@ impl Allocation {
         let is_protected = |entry: &Entry| {
             management.absolute_rules_protected && rule(&entry.memory).is_absolute()
         };
+        let max_rules = settings.rule_selection.max_rules;
+        let takes_turns = management.strategy == Strategy::RoundRobin;
         let mut words = Vec::new();
         for memory in rules {
             let entry = Entry { memory, form: Form::Whole };
-            let is_full = allocation.entries.len() >= settings.rule_selection.max_rules
-                && !is_protected(&entry);
-            if is_full {
+            // Where the categories take turns, any of them may yet get all the places.
+            let category = rule(&entry.memory).category;
+            let is_rival =
+                |other: &&Entry| !takes_turns || rule(&other.memory).category == category;
+            let is_full = allocation.entries.iter().filter(is_rival).count() >= max_rules;
+            if is_full && !is_protected(&entry) {
                 allocation.omitted.push((entry.memory, Omission::MaxRules));
-                if is_exhaustive {
+                if is_exhaustive || takes_turns {
                     continue;
                 }
                 break;
@@ -96,8 +102,14 @@ impl Allocation {
             }
         }
 
-        let (protected, rest): (Vec<_>, Vec<_>) =
+        let (protected, mut rest): (Vec<_>, Vec<_>) =
             std::mem::take(&mut allocation.entries).into_iter().partition(is_protected);
+        if takes_turns {
+            rest = in_turns(rest, |_| 1);
+            let places = max_rules.saturating_sub(protected.len()).min(rest.len());
+            let unplaced = rest.drain(places..).map(|entry| (entry.memory, Omission::MaxRules));
+            allocation.omitted.extend(unplaced);
+        }
         let protected_tokens: usize = protected.iter().map(|entry| style.cost(entry)).sum();
         let room = budget.saturating_sub(style.overhead() + protected_tokens);
         let mut fitting = Fitting {
@@ -127,6 +139,20 @@ impl Allocation {
             overhead + allocation.entries.iter().map(|entry| style.cost(entry)).sum::<usize>();
         allocation
     }
+}
+
+/// Orders `entries` so that the category whose rules have had the least `cost` so far goes next.
+fn in_turns(entries: Vec<Entry>, cost: impl Fn(&Entry) -> usize) -> Vec<Entry> {
+    let mut spent = BTreeMap::<_, usize>::new();
+    let mut turns = Vec::new();
+    for entry in entries {
+        let spent = spent.entry(rule(&entry.memory).category).or_default();
+        let before = *spent;
+        *spent += cost(&entry);
+        turns.push((before, entry));
+    }
+    turns.sort_by_key(|(before, _)| *before);
+    turns.into_iter().map(|(_, entry)| entry).collect()
 }
 
 /// Rules that compete for room, the most important first.
@@ -184,15 +210,8 @@ impl Fitting<'_> {
     /// Orders the rules so that the category with the fewest tokens so far goes next, then fits
     /// them.
     fn take_turns(&mut self) {
-        let mut spent = BTreeMap::<_, usize>::new();
-        let mut turns = Vec::new();
-        for entry in std::mem::take(&mut self.entries) {
-            let spent = spent.entry(rule(&entry.memory).category).or_default();
-            turns.push((*spent, entry.clone()));
-            *spent += self.min_cost(&entry);
-        }
-        turns.sort_by_key(|(spent, _)| *spent);
-        self.entries = turns.into_iter().map(|(_, entry)| entry).collect();
+        let entries = std::mem::take(&mut self.entries);
+        self.entries = in_turns(entries, |entry| self.min_cost(entry));
         self.fit_in_order();
     }
 

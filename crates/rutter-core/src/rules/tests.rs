@@ -160,6 +160,16 @@ fn each_strategy_and_compression_makes_room_in_its_own_way() {
 }
 
 #[test]
+fn the_categories_take_turns_for_the_places_under_max_rules() {
+    let mut settings = settings(Strategy::RoundRobin, Compression::None);
+    settings.rule_selection.max_rules = 3;
+    let allocation = Allocation::of(five_rules().into_iter(), &settings, &STYLE, 9999, false);
+    let titles: Vec<_> =
+        allocation.entries.iter().map(|entry| entry.memory.content.title.as_str()).collect();
+    assert_eq!(titles, ["tests", "names", "docs"]);
+}
+
+#[test]
 fn near_duplicates_merge_and_near_opposites_do_not() {
     for (other, merges) in [
         ("Run the unit tests before you commit!", true),

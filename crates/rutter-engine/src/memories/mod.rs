@@ -18,6 +18,7 @@ mod read;
 mod remember;
 mod replace;
 mod restore;
+mod serving;
 mod share;
 mod suggested;
 #[cfg(test)]
@@ -36,6 +37,7 @@ pub use self::import::{ImportOutcome, ImportReport, ImportedEntry};
 pub use self::read::{Cursor, Page};
 pub use self::remember::{Destination, Remembered};
 pub use self::replace::{Fate, Replaced};
+pub use self::serving::Target;
 pub use self::suggested::{Answer, Kept};
 use crate::{Error, Result, Workspace};
 

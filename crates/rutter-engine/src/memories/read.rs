@@ -94,10 +94,14 @@ impl Memories<'_> {
         Ok(Found { hits, warnings })
     }
 
-    /// The versions of the memory whose id starts with `prefix`, the oldest first.
-    pub fn versions(&self, prefix: &str) -> Result<Vec<(Timestamp, Content)>> {
+    /// The versions of the memory whose id starts with `prefix`, the oldest first, each with its
+    /// number and its time.
+    pub fn versions(&self, prefix: &str) -> Result<Vec<(u64, Timestamp, Content)>> {
         let memory = self.get(prefix)?;
-        self.backend(memory.store)?.versions(&memory)
+        let kept = self.backend(memory.store)?.versions(&memory)?;
+        // A daemon gives only the latest.
+        let first = if memory.store == Store::Daemon { memory.version } else { 1 };
+        Ok((first..).zip(kept).map(|(number, (at, content))| (number, at, content)).collect())
     }
 
     /// Every id that `memory` has had. Two clones that learn one lesson each give it an id.

@@ -1,10 +1,7 @@
 //! Editing and forgetting.
 
-use rutter_core::record::Change;
-use rutter_core::redact::Redacted;
-use rutter_core::{Content, Kind, Memory, Origin, Record, State, Store, words};
+use rutter_core::{Content, Kind, Memory, Origin, State, Store, words};
 
-use super::checked::{new_subject, redact};
 use super::{Checked, Memories};
 use crate::{Error, Result};
 
@@ -37,20 +34,6 @@ impl Memories<'_> {
         self.update(old, Content { origin: self.caller, said, ..content })
     }
 
-    /// The redacted record of a new memory, or of the version after `old`, for a store outside git
-    /// that keeps only the latest version.
-    pub fn record_for(&self, old: Option<&Memory>, content: Content) -> Result<Redacted> {
-        let subject = match old {
-            Some(old) => self.require_person_for_rules(old, &content).map(|()| old.subject())?,
-            None => new_subject(None)?,
-        };
-        let content = Content { origin: self.caller, ..content };
-        let content = Checked::new(content, Store::User, self.workspace)?.into_content();
-        let change = Change::first_since(old.map(|old| old.created), content);
-        let record = Record::new(subject, self.workspace.now(), change);
-        Ok(redact(&record, &self.workspace.redactor())?)
-    }
-
     /// Forgets the memory whose id starts with `prefix` in every store that has it, and returns it.
     pub fn forget(&self, prefix: &str) -> Result<Memory> {
         // A copy that a plain fetch has hidden must be forgotten too. If the team's store is
@@ -72,7 +55,7 @@ impl Memories<'_> {
     }
 
     /// For a write that takes the place of `old` at once, instead of being proposed.
-    fn require_person_for_rules(&self, old: &Memory, new: &Content) -> Result<()> {
+    pub(super) fn require_person_for_rules(&self, old: &Memory, new: &Content) -> Result<()> {
         if old.binds() {
             self.require_person("change a rule")
         } else if new.kind == Kind::Rule && old.content.kind != Kind::Rule {

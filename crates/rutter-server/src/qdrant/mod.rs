@@ -1,42 +1,49 @@
 //! Qdrant as the daemon's store.
 
 mod collections;
+mod connection;
 mod point;
+mod read;
 mod scoring;
 mod search;
 
-use std::time::Duration;
+use std::sync::Arc;
 
 use qdrant_client::QdrantError;
 use qdrant_client::qdrant::{
-    Condition, CountPointsBuilder, DeletePointsBuilder, Filter, GetPointsBuilder, OrderByBuilder,
-    PointsIdsList, PointsOperationResponse, Range, RetrievedPoint, ScrollPointsBuilder, UpdateMode,
-    UpdateStatus, UpsertPointsBuilder, WriteOrdering, WriteOrderingType,
+    Condition, DeletePointsBuilder, Filter, PointStruct, PointsIdsList, PointsOperationResponse,
+    UpdateMode, UpdateStatus, UpsertPointsBuilder, WriteOrdering, WriteOrderingType,
 };
 use rutter_core::recall::Hit;
-use rutter_core::redact::Redactor;
-use rutter_core::{Content, Memory, MemoryId, Record, settings};
-use rutter_engine::Error;
-use tonic::Status;
+use rutter_core::{Content, Kind, Memory, MemoryId, Record, settings};
+use rutter_engine::{Error, Target};
+use tokio::sync::Mutex;
+use tonic::{Code, Status};
 
-use self::point::{POSITION, Point, SHORT_ID, VERSION};
-use crate::backend::{Backend, Criteria, Page};
+use self::collections::{AGENT_MEMORY, Collection, MEMORY};
+use self::connection::failure;
+use self::point::{Point, SHORT_ID, VERSION};
+use crate::backend::{Backend, Criteria, Labels, Page};
 use crate::workspaces::{Workspaces, status};
-
-const TIMEOUT: Duration = Duration::from_secs(20);
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// How many write ids a point keeps. If this many updates land between a writer's update and its
 /// read back, the writer takes its own update for a conflict.
 const MAX_WRITE_IDS: usize = 64;
+
+/// How many memories with one short id are looked at.
+const MAX_NAMESAKES: usize = 10;
 
 /// Sends every write to a shard through its leader. Otherwise two replicas could each accept a
 /// different update of the same version.
 const ORDERED: WriteOrdering = WriteOrdering { r#type: WriteOrderingType::Strong as i32 };
 
 pub(crate) struct Qdrant {
-    client: qdrant_client::Qdrant,
+    client: Arc<qdrant_client::Qdrant>,
+    settings: settings::Qdrant,
     workspaces: Workspaces,
+    warn: fn(&str),
+    /// What the last check found. While that is a fault for an operator to mend, calls are refused.
+    collections: Mutex<Result<[Collection; 2], Status>>,
 }
 
 impl Qdrant {
@@ -44,48 +51,47 @@ impl Qdrant {
         url: &str,
         settings: &settings::Qdrant,
         workspaces: Workspaces,
+        warn: fn(&str),
     ) -> Result<Self, Status> {
-        let config = qdrant_client::Qdrant::from_url(url).api_key(settings.api_key.clone());
-        let client = config
-            .timeout(TIMEOUT)
-            .connect_timeout(CONNECT_TIMEOUT)
-            .skip_compatibility_check()
-            .build()
-            .map_err(unavailable)?;
-        collections::set_up(&client, settings).await.map_err(unavailable)?;
-        Ok(Self { client, workspaces })
+        let client = Arc::new(connection::open(url, settings.api_key.as_deref()).await?);
+        let collections = prepare(&client, settings).await?;
+        if is_read_only(&client).await {
+            warn("`qdrant.api_key` can only read, so the daemon will refuse every write");
+        }
+        let collections = Mutex::new(Ok(collections));
+        Ok(Self { client, settings: settings.clone(), workspaces, warn, collections })
+    }
+
+    async fn collections(&self) -> Result<[Collection; 2], Status> {
+        self.collections.lock().await.clone()
     }
 
     /// Finds the point of the memory `id`, and the collection that holds it.
     async fn locate(&self, id: &MemoryId) -> Result<(&'static str, Point), Status> {
-        for collection in collections::ALL {
-            let request = GetPointsBuilder::new(collection, vec![point::id(id)]).with_payload(true);
-            let found = self.client.get_points(request).await.map_err(unavailable)?.result;
-            if let Some(point) = found.first().and_then(|point| Point::from_payload(&point.payload))
-            {
-                return Ok((collection, point));
+        for collection in self.collections().await? {
+            if let Some(point) = collection.get(vec![point::id(id)]).await?.pop() {
+                return Ok((collection.name, point));
             }
         }
         Err(status(&Error::NotFound(id.to_string())))
     }
 
-    /// Writes a new memory, or the next version of `old`. An update fails if another writer has
-    /// changed the memory since `old` was read.
-    async fn write(
+    /// Makes the point that holds `content` as `target`, and its form for Qdrant. A new write id
+    /// goes in front of `write_ids`.
+    async fn draft(
         &self,
-        old: Option<(&'static str, Point)>,
+        target: Target,
         content: Content,
-    ) -> Result<Memory, Status> {
-        let (old_collection, old_memory, mut write_ids) = match old {
-            Some((collection, point)) => (Some(collection), Some(point.memory), point.write_ids),
-            None => (None, None, Vec::new()),
+        mut write_ids: Vec<String>,
+    ) -> Result<(Point, PointStruct), Status> {
+        let version = match &target {
+            Target::New { .. } => 1,
+            Target::After(old) => old.version + 1,
         };
-        let is_update = old_memory.is_some();
-        let old_version = old_memory.as_ref().map_or(0, |memory| memory.version);
         let prepared = self.workspaces.run_as(content.origin, move |memories| {
-            let record = memories.record_for(old_memory.as_ref(), content)?;
+            let record = memories.record_for(&target, content)?;
             let memory = Record::parse(record.as_str())
-                .and_then(|record| Memory::from_daemon_record(record, old_version + 1))
+                .and_then(|record| Memory::from_daemon_record(record, version))
                 .expect("the record was just made from valid content");
             let embedding = scoring::embed(memories.workspace(), &memory.content.text());
             Ok((memory, record, embedding))
@@ -93,57 +99,20 @@ impl Qdrant {
         let (memory, record, embedding) = prepared.await?;
 
         let random = getrandom::u64().map_err(|error| status(&Error::Random(error)))?;
-        let write_id = format!("{random:016x}");
-        write_ids.insert(0, write_id.clone());
+        write_ids.insert(0, format!("{random:016x}"));
         write_ids.truncate(MAX_WRITE_IDS);
+        let labels = Labels::of(&memory, self.workspaces.roster());
         let point = Point { memory, write_ids };
-
-        let labels = crate::backend::Labels::of(&point.memory, self.workspaces.roster());
-        let collection = old_collection.unwrap_or_else(|| collections::for_new_memory(&labels));
-        let upsert =
-            UpsertPointsBuilder::new(collection, vec![point.to_struct(labels, &record, embedding)])
-                .wait(true)
-                .ordering(ORDERED);
-        // The client repeats a call when its connection breaks. In both modes the repeat does nothing.
-        let upsert = if is_update {
-            let is_unchanged = Condition::matches(VERSION, old_version.cast_signed());
-            upsert.update_mode(UpdateMode::UpdateOnly).update_filter(Filter::must([is_unchanged]))
-        } else {
-            upsert.update_mode(UpdateMode::InsertOnly)
-        };
-        require_completed(self.client.upsert_points(upsert).await)?;
-        if is_update {
-            self.confirm_update(&point.memory.id, old_version, &write_id).await?;
-        }
-        Ok(point.memory)
+        let to_send = point.to_struct(labels, &record, embedding);
+        Ok((point, to_send))
     }
 
-    /// Reads a point back to learn whether the update `write_id` was applied. Qdrant reports an
-    /// upsert as completed even when its filter rejected it.
-    async fn confirm_update(
-        &self,
-        id: &MemoryId,
-        old_version: u64,
-        write_id: &str,
-    ) -> Result<(), Status> {
-        let (_, current) = self.locate(id).await?;
-        if current.memory.version == old_version {
-            return Err(Status::unavailable("Qdrant does not show the write yet"));
-        }
-        if !current.write_ids.iter().any(|applied| applied == write_id) {
-            return Err(status(&Error::Changed(current.memory.version)));
-        }
-        Ok(())
-    }
-
-    async fn count(&self, collection: &str, filter: Filter) -> Result<u64, Status> {
-        let request = CountPointsBuilder::new(collection).filter(filter).exact(true);
-        let response = self.client.count(request).await.map_err(unavailable)?;
-        Ok(response.result.unwrap_or_default().count)
-    }
-
-    async fn scroll(&self, request: ScrollPointsBuilder) -> Result<Vec<RetrievedPoint>, Status> {
-        Ok(self.client.scroll(request.with_payload(true)).await.map_err(unavailable)?.result)
+    /// Qdrant reports an upsert as completed even when its mode or filter rejected it, so the caller
+    /// has to read the point back. That rejection also makes it safe for the client to repeat the
+    /// call when its connection breaks.
+    async fn upsert(&self, request: UpsertPointsBuilder) -> Result<(), Status> {
+        let request = request.wait(true).ordering(ORDERED);
+        require_completed(Box::pin(self.client.upsert_points(request)).await)
     }
 }
 
@@ -156,23 +125,14 @@ impl Backend for Qdrant {
         limit: usize,
     ) -> Result<Page, Status> {
         let filter = point::filter(criteria);
-        // An ordered scroll cannot take an offset, so a range on the position skips the earlier pages.
-        let mut page_filter = filter.clone();
-        if let Some(after) = after {
-            let later = Range { gt: Some(after as f64), ..Range::default() };
-            page_filter.must.push(Condition::range(POSITION, later));
-        }
         let mut page = Page::default();
-        for collection in collections::ALL {
-            page.total += self.count(collection, filter.clone()).await?;
-            let request = ScrollPointsBuilder::new(collection)
-                .filter(page_filter.clone())
-                .order_by(OrderByBuilder::new(POSITION))
-                .limit(limit.try_into().unwrap_or(u32::MAX));
-            for RetrievedPoint { payload, .. } in self.scroll(request).await? {
-                let Some(position) = point::unsigned(&payload, POSITION) else { continue };
-                let message = Point::from_payload(&payload).map(|point| (&point.memory).into());
-                page.memories.push((position, message));
+        for collection in self.collections().await? {
+            let found = collection.in_order(&filter, after, limit).await?;
+            let is_all = after.is_none() && found.len() < limit;
+            page.total +=
+                if is_all { found.len() as u64 } else { collection.count(&filter).await? };
+            for (position, point) in found {
+                page.memories.push((position, point.map(|point| (&point.memory).into())));
             }
         }
         page.memories.sort_by_key(|(position, _)| *position);
@@ -182,11 +142,10 @@ impl Backend for Qdrant {
 
     async fn get(&self, prefix: &str) -> Result<Memory, Status> {
         let mut found = Vec::new();
-        for collection in collections::ALL {
+        for collection in self.collections().await? {
             let filter = Filter::must([point::one_of(SHORT_ID, [&prefix[..MemoryId::SHORT_LEN]])]);
-            let points = self.scroll(ScrollPointsBuilder::new(collection).filter(filter)).await?;
-            let memories =
-                points.iter().filter_map(|point| Some(Point::from_payload(&point.payload)?.memory));
+            let points = collection.matching(filter, MAX_NAMESAKES).await?;
+            let memories = points.into_iter().map(|point| point.memory);
             found.extend(memories.filter(|memory| memory.id.as_str().starts_with(prefix)));
         }
         let prefix = prefix.to_owned();
@@ -199,7 +158,24 @@ impl Backend for Qdrant {
     }
 
     async fn create(&self, content: Content) -> Result<Memory, Status> {
-        self.write(None, content).await
+        // A server that the last check refused may ignore the mode, and overwrite an edit.
+        self.collections().await?;
+        let mut copy = 0;
+        loop {
+            let (new, to_send) =
+                self.draft(Target::New { copy }, content.clone(), Vec::new()).await?;
+            let labels = Labels::of(&new.memory, self.workspaces.roster());
+            let request =
+                UpsertPointsBuilder::new(collections::for_new_memory(&labels), vec![to_send]);
+            // This is sent even if an earlier try shows, which may have reached too few replicas.
+            self.upsert(request.update_mode(UpdateMode::InsertOnly)).await?;
+            match self.locate(&new.memory.id).await {
+                Ok((_, stored)) if stored.memory.version == 1 => return Ok(stored.memory),
+                Ok(_) => copy += 1,
+                Err(status) if status.code() == Code::NotFound => return Err(not_shown()),
+                Err(status) => return Err(status),
+            }
+        }
     }
 
     async fn update(&self, old: Memory, content: Content) -> Result<Memory, Status> {
@@ -207,7 +183,22 @@ impl Backend for Qdrant {
         if current.memory.version != old.version {
             return Err(status(&Error::Changed(current.memory.version)));
         }
-        self.write(Some((collection, current)), content).await
+        let target = Target::After(Box::new(current.memory));
+        let (new, to_send) = self.draft(target, content, current.write_ids).await?;
+        let is_unchanged = Condition::matches(VERSION, old.version.cast_signed());
+        let request = UpsertPointsBuilder::new(collection, vec![to_send])
+            .update_mode(UpdateMode::UpdateOnly)
+            .update_filter(Filter::must([is_unchanged]));
+        self.upsert(request).await?;
+
+        let (_, stored) = self.locate(&old.id).await?;
+        if stored.write_ids.contains(&new.write_ids[0]) {
+            Ok(new.memory)
+        } else if stored.memory.version == old.version {
+            Err(not_shown())
+        } else {
+            Err(status(&Error::Changed(stored.memory.version)))
+        }
     }
 
     async fn delete(&self, memory: Memory) -> Result<(), Status> {
@@ -227,14 +218,48 @@ impl Backend for Qdrant {
     }
 
     async fn check(&self) -> Result<(), Status> {
-        let exists =
-            self.client.collection_exists(collections::ALL[0]).await.map_err(unavailable)?;
-        exists.then_some(()).ok_or_else(|| Status::unavailable("Qdrant has lost the collection"))
+        let found = match connection::check_version(&self.client).await {
+            Ok(()) => prepare(&self.client, &self.settings).await,
+            Err(status) => Err(status),
+        };
+        match &found {
+            // A call may get through where this check did not.
+            Err(status) if status.code() == Code::Unavailable => {}
+            _ => self.collections.lock().await.clone_from(&found),
+        }
+        for Collection { name, .. } in found?.into_iter().filter(|collection| collection.is_new) {
+            (self.warn)(&format!("Qdrant had lost the collection `{name}`, which is now empty"));
+        }
+        Ok(())
     }
 }
 
+/// Makes both collections ready, and tries on each the read that a session's start needs.
+async fn prepare(
+    client: &Arc<qdrant_client::Qdrant>,
+    settings: &settings::Qdrant,
+) -> Result<[Collection; 2], Status> {
+    let collections = [
+        Collection::prepare(client, MEMORY, settings).await?,
+        Collection::prepare(client, AGENT_MEMORY, settings).await?,
+    ];
+    let rules = point::filter(&Criteria { kinds: vec![Kind::Rule], ..Criteria::default() });
+    for collection in &collections {
+        collection.in_order(&rules, Some(0), 1).await?;
+    }
+    Ok(collections)
+}
+
+/// Qdrant does not tell what a key allows, so this deletes a point that no memory has.
+async fn is_read_only(client: &qdrant_client::Qdrant) -> bool {
+    let request =
+        DeletePointsBuilder::new(MEMORY).points(PointsIdsList { ids: vec![0_u64.into()] });
+    let outcome = client.delete_points(request).await;
+    outcome.is_err_and(|error| connection::has_code(&error, Code::PermissionDenied))
+}
+
 fn require_completed(outcome: Result<PointsOperationResponse, QdrantError>) -> Result<(), Status> {
-    match outcome.map_err(unavailable)?.result.unwrap_or_default().status() {
+    match outcome.map_err(failure)?.result.unwrap_or_default().status() {
         UpdateStatus::Completed => Ok(()),
         other => Err(Status::unavailable(format!(
             "Qdrant did not complete the write: {}",
@@ -243,13 +268,6 @@ fn require_completed(outcome: Result<PointsOperationResponse, QdrantError>) -> R
     }
 }
 
-/// Reports any error from Qdrant as `UNAVAILABLE`. The caller's request was already validated, so it
-/// is not at fault, even if Qdrant says that an argument is invalid.
-#[expect(clippy::needless_pass_by_value, reason = "for `map_err`")]
-fn unavailable(error: QdrantError) -> Status {
-    let problem = match &error {
-        QdrantError::ResponseError { status } => status.message().to_owned(),
-        other => other.to_string(),
-    };
-    Status::unavailable(format!("Qdrant: {}", Redactor::default().text(&problem)))
+fn not_shown() -> Status {
+    Status::unavailable("Qdrant does not show the write yet")
 }

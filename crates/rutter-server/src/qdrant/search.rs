@@ -8,10 +8,11 @@ use rutter_core::recall::vector::Vector;
 use rutter_core::recall::{Cue, Hit, terms};
 use tonic::Status;
 
+use super::Qdrant;
+use super::collections::Collection;
 use super::point::{self, DENSE, Embedding, MODEL, Point, SPARSE};
 use super::scoring::{self, Match};
-use super::{Qdrant, collections, unavailable};
-use crate::backend::Criteria;
+use crate::backend::{Criteria, Labels};
 
 /// The minimum number of candidates to fetch from the keyword search, and from the vector search.
 const MIN_CANDIDATES: usize = 30;
@@ -30,12 +31,15 @@ impl Qdrant {
         }
         let embedding =
             self.workspaces.run(move |workspace| Ok(scoring::embed(workspace, &text))).await?;
-        let pool_size = limit.max(MIN_CANDIDATES) as u64;
+        let pool_size = limit.max(MIN_CANDIDATES);
         let mut pools = Vec::new();
-        for collection in collections::ALL {
-            let pool =
-                self.candidates(collection, &keywords, embedding.as_ref(), criteria, pool_size);
-            pools.push(pool.await?);
+        for collection in self.collections().await? {
+            let search = collection.candidates(&keywords, embedding.as_ref(), criteria, pool_size);
+            let mut pool = Box::pin(search).await?;
+            if collection.replicas > 1 && !pool.is_empty() {
+                pool = self.up_to_date(&collection, &pool, criteria).await?;
+            }
+            pools.push(pool);
         }
         // Each collection has its own IDF, so raw BM25 scores cannot be compared between them.
         // Score each pool separately, and merge by the final scores.
@@ -50,19 +54,39 @@ impl Qdrant {
         Ok(hits)
     }
 
-    /// The best matches in one collection, each with its BM25 score and its cosine similarity.
+    /// Reads the memories of `pool` again, because a replica that lags may have found them.
+    async fn up_to_date(
+        &self,
+        collection: &Collection,
+        pool: &[Match],
+        criteria: &Criteria,
+    ) -> Result<Vec<Match>, Status> {
+        let ids = pool.iter().map(|found| point::id(&found.memory.id)).collect();
+        let points = collection.get(ids).await?;
+        let refresh = |Point { memory, .. }| {
+            let found = pool.iter().find(|found| found.memory.id == memory.id)?;
+            let is_admitted = criteria.admits(&Labels::of(&memory, self.workspaces.roster()));
+            is_admitted.then_some(Match { memory, bm25: found.bm25, meaning: found.meaning })
+        };
+        Ok(points.into_iter().filter_map(refresh).collect())
+    }
+}
+
+impl Collection {
+    /// The best matches, each with its BM25 score and its cosine similarity.
     async fn candidates(
         &self,
-        collection: &str,
         keywords: &[(u32, f32)],
         embedding: Option<&Embedding>,
         criteria: &Criteria,
-        pool_size: u64,
+        pool_size: usize,
     ) -> Result<Vec<Match>, Status> {
+        let fused_size = u64::from(self.limit(2 * pool_size));
+        let pool_size = u64::from(self.limit(pool_size));
         let filter = point::filter(criteria);
         let keywords = Query::new_nearest(VectorInput::from(keywords));
         // A fused query returns only fused scores, so a second query fetches the BM25 scores.
-        let keyword_query = QueryPointsBuilder::new(collection)
+        let keyword_query = QueryPointsBuilder::new(self.name)
             .query(keywords.clone())
             .using(SPARSE)
             .filter(filter.clone())
@@ -72,10 +96,10 @@ impl Qdrant {
             .using(SPARSE)
             .filter(filter.clone())
             .limit(pool_size);
-        let mut fused_query = QueryPointsBuilder::new(collection)
+        let mut fused_query = QueryPointsBuilder::new(self.name)
             .add_prefetch(keyword_prefetch)
             .query(Fusion::Rrf)
-            .limit(2 * pool_size)
+            .limit(fused_size)
             .with_payload(true)
             .with_vectors(true);
         if let Some((vector, model)) = embedding {
@@ -100,10 +124,6 @@ impl Qdrant {
             })
         };
         Ok(fused_matches.into_iter().filter_map(candidate).collect())
-    }
-
-    async fn query(&self, query: QueryPointsBuilder) -> Result<Vec<ScoredPoint>, Status> {
-        Ok(Box::pin(self.client.query(query)).await.map_err(unavailable)?.result)
     }
 }
 

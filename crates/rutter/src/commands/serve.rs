@@ -58,7 +58,7 @@ pub(crate) fn run(args: Args) -> Result {
     };
     let scheme = if tls.is_some() { "https" } else { "http" };
     let clock = || system::now().unwrap_or_else(|_| Timestamp::now());
-    let options = Options { listen: args.listen, tls, env, settings, clock };
+    let options = Options { listen: args.listen, tls, env, settings, clock, warn: output::warn };
     Ok(rutter_server::serve(options, |address, token_file| {
         warnings.into_iter().flatten().for_each(output::warn);
         // A daemon whose output nobody reads serves all the same.

@@ -95,16 +95,16 @@ fn by_agent(summary: &str) -> String {
     format!("(an agent's) {}", one_line(summary))
 }
 
-fn history(versions: &[(Timestamp, Content)], json: bool) -> Result {
+fn history(versions: &[(u64, Timestamp, Content)], json: bool) -> Result {
     #[derive(serde::Serialize)]
     struct Version<'a> {
-        number: usize,
+        number: u64,
         at: Timestamp,
         #[serde(flatten)]
         content: &'a Content,
     }
     let versions =
-        (1..).zip(versions).map(|(number, (at, content))| Version { number, at: *at, content });
+        versions.iter().map(|(number, at, content)| Version { number: *number, at: *at, content });
     if json {
         return Ok(output::json(&versions.collect::<Vec<_>>())?);
     }

@@ -205,6 +205,30 @@ fn of_racing_updates_through_two_daemons_exactly_one_wins() {
 }
 
 #[test]
+fn a_create_that_is_sent_again_makes_one_memory_until_that_changes() {
+    let project = Project::new();
+    let other = project.sandbox.serve();
+    let sent = project.rule("Prefer tabs");
+    let [first, again] = std::thread::scope(|scope| {
+        let tries = [&project.daemon, &other].map(|daemon| {
+            let sent = sent.clone();
+            scope.spawn(move || daemon.create(sent).unwrap())
+        });
+        tries.map(|attempt| attempt.join().unwrap())
+    });
+    assert_eq!(first, again);
+    assert_eq!(project.titles(project.request()), ["Prefer tabs"]);
+
+    let edited = MemoryRule { title: "Prefer spaces".into(), priority: Some(90), ..first };
+    project.update(edited).unwrap();
+    let second = project.create(sent.clone()).unwrap();
+    assert_eq!(other.create(sent.clone()).unwrap(), second);
+    project.delete(&second.id).unwrap();
+    project.create(sent).unwrap();
+    assert_eq!(project.titles(project.request()), ["Prefer spaces", "Prefer tabs"]);
+}
+
+#[test]
 fn what_is_deleted_stays_gone() {
     let project = Project::new();
     let rule = project.create(project.rule("Prefer tabs")).unwrap();

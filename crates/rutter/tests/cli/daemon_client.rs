@@ -65,6 +65,16 @@ fn what_one_member_remembers_reaches_the_others_of_that_project() {
 }
 
 #[test]
+fn the_history_of_a_daemons_rule_is_its_latest_version() {
+    let (_host, daemon) = organisation();
+    let sandbox = member(&daemon.url, "example.com:app");
+    let id = sandbox.rule("Never push", &DAEMON);
+    sandbox.rutter(&["edit", &id, "--title", "Never push to main"]).ok();
+    let history = sandbox.rutter(&["show", &id, "--history"]).ok();
+    assert!(history.starts_with("Version 2,") && history.contains("to main"), "{history}");
+}
+
+#[test]
 fn an_agent_only_proposes_a_rule_and_sends_no_secret() {
     let (_host, daemon) = organisation();
     let person = member(&daemon.url, "example.com:app");
@@ -162,10 +172,10 @@ fn the_hooks_of_one_start_share_one_answer() {
 fn an_answer_too_large_for_a_hook_is_fetched_in_the_background() {
     let (_host, daemon) = organisation();
     let sandbox = member(&daemon.url, "example.com:app");
-    for _ in 0..2 {
+    for word in ["word ", "more "] {
         daemon
             .create(MemoryRule {
-                body: "word ".repeat(110_000),
+                body: word.repeat(110_000),
                 scope: vec!["db/".into()],
                 ..rule("Long")
             })

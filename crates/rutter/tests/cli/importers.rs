@@ -244,6 +244,28 @@ fn each_summary_in_the_notes_arrives_once_with_all_that_was_said_of_it() {
 }
 
 #[test]
+fn claude_mems_observations_of_another_repository_with_the_same_name_are_skipped() {
+    let sandbox = Sandbox::new();
+    let name = sandbox.cwd.file_name().unwrap().to_str().unwrap();
+    let other = sandbox.in_dir(&format!("../elsewhere/{name}"));
+    other.git(&["init", "--quiet"]);
+    let folder = sandbox.in_dir("../home/.claude-mem").cwd;
+    let database = rusqlite::Connection::open(folder.join("claude-mem.db")).unwrap();
+    database.execute("CREATE TABLE observations (project, title, files_read)", []).unwrap();
+    let theirs = other.cwd.join("billing.rb");
+    for (title, files) in [
+        ("Both", vec![theirs.clone(), sandbox.cwd.join("pool.py")]),
+        ("Moved since", vec![sandbox.cwd.with_file_name("gone").join(name).join("pool.py")]),
+        ("Theirs", vec![theirs]),
+    ] {
+        let row = [name, title, &json!(files).to_string()].map(str::to_owned);
+        database.execute("INSERT INTO observations VALUES (?, ?, ?)", row).unwrap();
+    }
+    sandbox.rutter(&["import", "--from", "claude-mem"]).ok();
+    assert_eq!(sandbox.titles(), ["Both", "Moved since"]);
+}
+
+#[test]
 fn claude_mems_database_is_read_while_it_is_open_and_is_not_touched() {
     let sandbox = Sandbox::new();
     let folder = sandbox.in_dir("../home/.claude-mem").cwd;

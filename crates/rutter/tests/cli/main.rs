@@ -45,6 +45,7 @@ mod plugins;
 mod privacy;
 mod projects;
 mod purge;
+mod qdrant;
 mod redaction;
 mod reference;
 mod replacing;

@@ -1,4 +1,5 @@
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
 use rutter_rpc::v1::memory_client::MemoryClient;
@@ -7,6 +8,9 @@ use tonic::service::Interceptor;
 use tonic::service::interceptor::InterceptedService;
 use tonic::transport::Channel;
 use tonic::{Request, Response, Status};
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
 
 use super::{Sandbox, tools, workspace};
 
@@ -28,6 +32,7 @@ impl Interceptor for Bearer {
 pub(crate) struct Daemon {
     child: Child,
     output: BufReader<ChildStdout>,
+    errors: File,
     pub(crate) url: String,
     /// The token that it made, or else [`TOKEN`].
     pub(crate) token: String,
@@ -59,16 +64,35 @@ impl Sandbox {
 impl Daemon {
     /// The first line that it prints ends with its URL.
     fn start(command: &mut Command) -> Self {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let errors = tempfile::tempfile().unwrap();
+        let mut child =
+            command.stdout(Stdio::piped()).stderr(errors.try_clone().unwrap()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
-        let mut daemon = Self { child, output, url: String::new(), token: TOKEN.into() };
+        let mut daemon = Self { child, output, errors, url: String::new(), token: TOKEN.into() };
         daemon.url = daemon.line().rsplit(' ').take(1).collect();
-        assert!(daemon.url.starts_with("http"), "it did not start");
+        assert!(daemon.url.starts_with("http"), "it did not start: {}", daemon.warnings());
         daemon
     }
 
     pub(crate) fn line(&mut self) -> String {
         (&mut self.output).lines().next().and_then(Result::ok).unwrap_or_default()
+    }
+
+    /// Ends it, and gives all that it printed on stderr.
+    pub(crate) fn warnings(mut self) -> String {
+        let _ = self.child.kill();
+        self.wait();
+        self.errors.rewind().unwrap();
+        io::read_to_string(&self.errors).unwrap()
+    }
+
+    /// What its health service says, when asked without a token.
+    pub(crate) fn is_serving(&self) -> bool {
+        let reply = self.call(async |_| {
+            let channel = Channel::from_shared(self.url.clone()).unwrap().connect_lazy();
+            HealthClient::new(channel).check(HealthCheckRequest::default()).await
+        });
+        reply.unwrap().status() == ServingStatus::Serving
     }
 
     pub(crate) fn address(&self) -> &str {
@@ -142,7 +166,9 @@ impl Daemon {
         std::thread::scope(|scope| {
             for sender in vec![sender; 4] {
                 scope.spawn(move || {
-                    while let Ok(stored) = self.create(rule.clone()) {
+                    let next =
+                        || MemoryRule { body: fastrand::u64(..).to_string(), ..rule.clone() };
+                    while let Ok(stored) = self.create(next()) {
                         sender.send(stored).unwrap();
                     }
                 });
