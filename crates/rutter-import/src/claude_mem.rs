@@ -61,11 +61,10 @@ fn copy_database(path: &Path) -> io::Result<tempfile::TempDir> {
 /// claude-mem knows a project only by its folder's name. If `files` lie in another repository
 /// whose folder is also called `name`, and none is in this project, this gives that folder.
 fn namesake_of<'a>(files: &'a [String], places: &Places<'_>, name: &str) -> Option<&'a Path> {
-    let project = &places.project;
-    let roots: Vec<_> = [Some(project.root()), project.main_root()].into_iter().flatten().collect();
+    let project = places.project;
     let is_ours = |file: &Path| {
-        let mut real = file.ancestors().filter_map(|path| path.canonicalize().ok());
-        file.is_relative() || real.any(|path| roots.iter().any(|root| path.starts_with(root)))
+        Path::new(&project.relative(&project.root().join(file))).is_relative()
+            || project.main_root().is_some_and(|main| file.starts_with(main))
     };
     let files = files.iter().map(Path::new);
     if files.clone().any(is_ours) {
