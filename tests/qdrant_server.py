@@ -45,6 +45,12 @@ def convert_filter(message: Any) -> Any:
     return corrected(GrpcToRest.convert_filter(message))
 
 
+def convert_record(record: Any) -> Any:
+    """The client cannot convert a record that was read without its payload."""
+    record.payload = record.payload or {}
+    return RestToGrpc.convert_record(record)
+
+
 def completed() -> Any:
     return pb.PointsOperationResponse(result=pb.UpdateResult(status=pb.UpdateStatus.Completed))
 
@@ -214,7 +220,7 @@ class Points(Service):
         ids = [GrpcToRest.convert_point_id(point) for point in request.ids]
         with_payload = GrpcToRest.convert_with_payload_selector(request.with_payload)
         answers = [client.retrieve(request.collection_name, ids, with_payload=with_payload) for client in clients]
-        return pb.GetResponse(result=map(RestToGrpc.convert_record, agreed(answers, needed)))
+        return pb.GetResponse(result=map(convert_record, agreed(answers, needed)))
 
     def Scroll(self, request: Any) -> Any:
         name = request.collection_name
@@ -236,7 +242,7 @@ class Points(Service):
         ]
         offset = pages[0][1]
         return pb.ScrollResponse(
-            result=map(RestToGrpc.convert_record, agreed([points for points, _ in pages], needed)),
+            result=map(convert_record, agreed([points for points, _ in pages], needed)),
             next_page_offset=None if offset is None else RestToGrpc.convert_extended_point_id(offset),
         )
 

@@ -539,7 +539,8 @@ pub mod memory_client {
                 .insert(GrpcMethod::new("rutter.v1.Memory", "GetMemory"));
             self.inner.unary(req, path, codec).await
         }
-        /// Stores a memory, with its secrets masked, and gives it back as stored.
+        /// Stores a memory, with its secrets masked, and gives it back as stored. Sent again, it gives
+        /// back the same memory, unless that has been updated or deleted since.
         pub async fn create_memory(
             &mut self,
             request: impl tonic::IntoRequest<super::CreateMemoryRequest>,
@@ -670,7 +671,8 @@ pub mod memory_server {
             &self,
             request: tonic::Request<super::GetMemoryRequest>,
         ) -> std::result::Result<tonic::Response<super::MemoryRule>, tonic::Status>;
-        /// Stores a memory, with its secrets masked, and gives it back as stored.
+        /// Stores a memory, with its secrets masked, and gives it back as stored. Sent again, it gives
+        /// back the same memory, unless that has been updated or deleted since.
         async fn create_memory(
             &self,
             request: tonic::Request<super::CreateMemoryRequest>,

@@ -79,7 +79,7 @@ fn an_old_server_is_refused_at_the_start_and_when_it_takes_the_place_of_a_new_on
     let _old = sandbox.qdrant(&["--port", &port, "--version", "1.15.5"]);
     assert!(refusal(&sandbox).contains("upgrade it to 1.18"));
     assert!(eventually(|| daemon.create(rule("Lost")).unwrap_err().message().contains("1.15.5")));
-    assert!(!daemon.is_serving());
+    assert!(eventually(|| !daemon.is_serving()));
 }
 
 #[test]
