@@ -247,7 +247,7 @@ fn each_summary_in_the_notes_arrives_once_with_all_that_was_said_of_it() {
 fn claude_mems_observations_of_another_repository_with_the_same_name_are_skipped() {
     let sandbox = Sandbox::new();
     let name = sandbox.cwd.file_name().unwrap().to_str().unwrap();
-    let other = sandbox.in_dir(&format!("../elsewhere/{name}"));
+    let other = sandbox.in_dir(format!("../elsewhere/{name}"));
     other.git(&["init", "--quiet"]);
     let folder = sandbox.in_dir("../home/.claude-mem").cwd;
     let database = rusqlite::Connection::open(folder.join("claude-mem.db")).unwrap();
