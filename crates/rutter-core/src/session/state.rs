@@ -64,6 +64,8 @@ pub struct SessionState {
     pub has_worked: bool,
     /// The kinds of fault that the user has been told of.
     pub warned_of: BTreeSet<Digest>,
+    /// The latest compaction that only the transcript showed.
+    compacted_at: Option<u64>,
     main: ContextState,
     /// Each subagent's context under the digest of its id, the oldest first.
     subagents: VecDeque<(Digest, ContextState)>,
@@ -100,7 +102,7 @@ impl SessionState {
     /// The folder that the session of `event` started in, if that is known.
     pub fn start_dir<'a>(&'a self, event: &'a Event) -> Option<&'a Path> {
         let is_launch = event.agent.is_none()
-            && matches!(event.moment, Moment::Start(Start::Fresh | Start::Resumed));
+            && matches!(event.moment, Moment::Start(start) if start != Start::Compacted);
         match &event.started_in {
             Some(reported) => Some(reported),
             None if is_launch => Some(&event.cwd),
@@ -138,6 +140,13 @@ impl SessionState {
             Moment::Tool(_) => self.has_worked = true,
             Moment::TurnEnd(words) => self.has_worked |= words.len() >= MIN_ANSWER_BYTES,
             _ => {}
+        }
+
+        if event.compacted_at.is_some() && event.compacted_at != self.compacted_at {
+            self.compacted_at = event.compacted_at;
+            self.main.clear();
+            self.main.due = Some(Due::OwnWork);
+            self.main.expects_opening = true;
         }
 
         let context = self.context_mut(event.agent.as_deref());
@@ -299,6 +308,7 @@ mod tests {
             (CLAUDE, Start::Fresh, false),
             (CLAUDE, Start::Compacted, false),
             (CLAUDE, Start::Resumed, true),
+            (CLAUDE, Start::Reopened, false),
             (GEMINI, Start::Resumed, false),
         ] {
             let mut state = SessionState::default();
