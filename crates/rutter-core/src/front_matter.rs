@@ -13,18 +13,18 @@ pub struct FrontMatter<'a> {
 
 impl<'a> FrontMatter<'a> {
     /// Splits `text`, or returns `None` if its first line that is not blank is not `---`.
-    /// The closing line is `---`, or YAML's end-of-document marker `...`.
+    /// The closing line is `---`, or YAML's end-of-document marker `...`. Either may have a comment.
     pub fn split(text: &'a str) -> Option<Self> {
         let trimmed = text.trim_start();
         let blank_lines = text[..text.len() - trimmed.len()].matches('\n').count();
         let lines_before = blank_lines + 1;
         let (opening, rest) = trimmed.split_once('\n').unwrap_or((trimmed, ""));
-        if opening.trim_end() != "---" {
+        if !is_marker(opening, "---") {
             return None;
         }
         let mut yaml_len = 0;
         for line in rest.split_inclusive('\n') {
-            if matches!(line.trim_end(), "---" | "...") {
+            if is_marker(line, "---") || is_marker(line, "...") {
                 let body = &rest[yaml_len + line.len()..];
                 return Some(Self { lines_before, yaml: &rest[..yaml_len], body: Some(body) });
             }
@@ -32,6 +32,13 @@ impl<'a> FrontMatter<'a> {
         }
         Some(Self { lines_before, yaml: rest, body: None })
     }
+}
+
+/// Whether `line` is `marker`, alone or with a comment.
+fn is_marker(line: &str, marker: &str) -> bool {
+    line.strip_prefix(marker).is_some_and(|rest| {
+        rest.trim().is_empty() || rest.starts_with([' ', '\t']) && rest.trim().starts_with('#')
+    })
 }
 
 #[cfg(test)]
@@ -44,6 +51,7 @@ mod tests {
             ("---\na: 1\n---\nOne\n---\nTwo", 1, "a: 1\n", Some("One\n---\nTwo")),
             ("\r\n \r\n--- \r\na: 1\r\n---\r\nOne", 3, "a: 1\r\n", Some("One")),
             ("---\na: |\n  ---\n...", 1, "a: |\n  ---\n", Some("")),
+            ("--- # mine\na: 1\n--- # end\nOne", 1, "a: 1\n", Some("One")),
             ("---\n---\n", 1, "", Some("")),
             ("---\na: 1", 1, "a: 1", None),
             ("---", 1, "", None),

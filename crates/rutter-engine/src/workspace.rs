@@ -92,7 +92,7 @@ impl Workspace {
         &self.warnings
     }
 
-    /// The configuration files that were ignored whole.
+    /// The sources of configuration with a mistake that the user must hear of.
     pub(crate) fn unreadable_config(&self) -> &[String] {
         &self.unreadable_config
     }

@@ -51,7 +51,7 @@ impl Rule {
     const DEFAULT_PRIORITY: u8 = 50;
 
     /// The highest priority.
-    pub(crate) const MAX_PRIORITY: u8 = 100;
+    pub const MAX_PRIORITY: u8 = 100;
 
     /// Whether it is always injected whole.
     pub fn is_absolute(&self) -> bool {

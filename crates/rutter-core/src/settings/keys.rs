@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::trust::{Trust, is_loopback};
 use crate::path_pattern::PathPattern;
 use crate::redact::{MASK, Redactor};
-use crate::{Adapter, Compression, Format, Hydration, Method, Strategy};
+use crate::{Adapter, Compression, Format, Hydration, Method, Strategy, text};
 
 /// The type of a key's value.
 #[derive(Debug, Clone, Copy)]
@@ -106,6 +106,45 @@ pub(super) fn of_tool(name: &str) -> impl Iterator<Item = (String, ValueType)> {
         .map(move |(field, value_type)| (format!("{TOOLS}.{name}.{field}"), *value_type))
 }
 
+/// The name of the tool whose section `path` is, or is in.
+pub(super) fn tool_in(path: &str) -> Option<&str> {
+    below(TOOLS, path)?.split('.').next()
+}
+
+/// The key at a `path` in lower case, as the table of keys spells it.
+pub(super) fn spelling(path: &str) -> Option<String> {
+    if let Some((_, field)) = below(TOOLS, path).and_then(|rest| rest.split_once('.')) {
+        return TOOL_KEYS.iter().any(|(name, _)| *name == field).then(|| path.to_owned());
+    }
+    KEYS.iter().find(|(key, _)| key.eq_ignore_ascii_case(path)).map(|&(key, _)| key.to_owned())
+}
+
+/// Whether there are keys below a `path` in lower case.
+pub(super) fn is_section(path: &str) -> bool {
+    path == TOOLS
+        || below(TOOLS, path).is_some_and(|tool| !tool.contains('.'))
+        || KEYS.iter().any(|(key, _)| below(path, key).is_some())
+}
+
+/// The rest of `key`, if it is in `section`.
+pub(super) fn below<'a>(section: &str, key: &'a str) -> Option<&'a str> {
+    key.strip_prefix(section)?.strip_prefix('.')
+}
+
+pub(super) const PRIVATE_PATHS: &str = "private_paths";
+
+/// Whether `false` for `key` keeps something from being stored or sent. That cannot be undone, so
+/// such a key is off when its value is in doubt.
+pub(super) fn is_off_switch(key: &str) -> bool {
+    STORING.contains(&key) || matches!(key, "auto_sync" | "capture.claude_memory")
+}
+
+/// Whether `value` is `true`, or an evident attempt at it.
+pub(super) fn means_on(value: &Value) -> bool {
+    let is_yes = |text: &str| text::listed("true yes on 1", &text.to_ascii_lowercase());
+    *value == true || *value == 1 || value.as_str().is_some_and(is_yes)
+}
+
 /// The top-level keys that decide where memories and tokens are sent. No file in a project may set them.
 const USER_ONLY: [&str; 3] = ["daemon", "qdrant", "user_remote"];
 
@@ -135,7 +174,7 @@ impl Validated {
     }
 }
 
-/// `current` with the globs in `given`. One that cannot be read costs only itself.
+/// `current` with the globs in `given`. One that cannot be read is left out, and is the problem.
 fn added_globs(given: &Value, current: &Value) -> Validated {
     let mut globs = current.as_array().cloned().unwrap_or_default();
     let mut problem = None;
@@ -160,6 +199,9 @@ impl ValueType {
     ) -> Validated {
         if trust != Trust::Own && USER_ONLY.iter().any(|section| key.starts_with(section)) {
             return Validated::rejected("only your own config.yaml or a variable may set");
+        }
+        if is_off_switch(key) && !given.is_boolean() && !means_on(given) {
+            return Validated::with_warning(false, "is not true or false");
         }
         let validated = self.coerce(given, current);
         if trust == Trust::Cloned

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::given::Given;
 use super::keys::{KEYS, STORING, TOOL_KEYS, TOOLS, ValueType};
 use super::trust::{Trust, is_loopback};
 use crate::front_matter::FrontMatter;
-use crate::{text, yaml};
+use crate::text;
 
 /// Environment variables that other programs define, and the key that each one sets.
 const FOREIGN_VARIABLES: &[(&str, &str)] = &[
@@ -22,8 +23,8 @@ const FOREIGN_VARIABLES: &[(&str, &str)] = &[
 pub struct Layer {
     /// The path of the file or the name of the variable, as warnings show it.
     pub(super) name: String,
-    /// A tree in the shape of [`Settings`](super::Settings), or the reason why it could not be read.
-    pub(super) values: Result<Value, String>,
+    /// What it sets, or the reason why none of it could be read.
+    pub(super) values: Result<Given, String>,
     pub(super) trust: Trust,
 }
 
@@ -33,7 +34,7 @@ impl Layer {
 
     /// Parses `text` as a YAML file. A parse error becomes a warning when the layers are resolved.
     pub fn yaml(name: String, text: &str) -> Self {
-        Self { name, values: yaml::parse(text), trust: Trust::Own }
+        Self { name, values: Ok(Given::read(&text::with_newlines(text), 0)), trust: Trust::Own }
     }
 
     /// Parses `text` as a Markdown file that opens with YAML between `---` lines.
@@ -68,8 +69,7 @@ impl Layer {
             None => tool_key(&wanted.to_ascii_lowercase())?,
         };
         let value = parse_variable(text.trim(), value_type);
-        let tree = key.rsplit('.').fold(value, |inner, part| json!({ part: inner }));
-        Some(Self { name: name.to_owned(), values: Ok(tree), trust: Trust::Own })
+        Some(Self { name: name.to_owned(), values: Ok(Given::one(key, value)), trust: Trust::Own })
     }
 
     /// Whether it sets a key that can make memories travel to or from another machine.
@@ -82,20 +82,18 @@ impl Layer {
 
     /// Whether it turns on a key that has the text of sessions stored.
     pub fn turns_storing_on(&self) -> bool {
-        let Ok(values) = &self.values else { return false };
-        let is_on = |key: &&str| key.split('.').try_fold(values, field) == Some(&Value::Bool(true));
-        STORING.iter().any(is_on)
+        STORING.iter().any(|key| self.get(key) == Some(&Value::Bool(true)))
     }
 
     /// Whether it sets a limit of the history.
     pub fn limits_history(&self) -> bool {
-        let is_set = |name| self.get("history").and_then(|keys| field(keys, name)).is_some();
-        is_set("max_days") || is_set("max_megabytes")
+        self.get("history.max_days").is_some() || self.get("history.max_megabytes").is_some()
     }
 
     /// Whether it sets any key for the injection of rules.
     pub fn configures_rules(&self) -> bool {
-        self.get("context_injection").is_some()
+        let is_about_rules = |key: &String| key.starts_with("context_injection.");
+        self.values.as_ref().is_ok_and(|given| given.entries.keys().any(is_about_rules))
     }
 
     /// Replaces the trust of this layer, which is [`Trust::Own`] at first.
@@ -103,8 +101,8 @@ impl Layer {
         Self { trust, ..self }
     }
 
-    fn get(&self, top_level_key: &str) -> Option<&Value> {
-        field(self.values.as_ref().ok()?, top_level_key)
+    fn get(&self, key: &str) -> Option<&Value> {
+        self.values.as_ref().ok()?.get(key)
     }
 }
 
@@ -117,24 +115,13 @@ fn tool_key(variable: &str) -> Option<(String, ValueType)> {
     })
 }
 
-/// Looks up a field of an object by its name in any letter case. An exact match is preferred.
-pub(super) fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
-    let fields = object.as_object()?;
-    fields.get(name).or_else(|| {
-        let (_, value) = fields.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
-        Some(value)
-    })
-}
-
 /// Parses the front matter of `text`. A blank file sets nothing, and the closing line may be missing.
-fn parse_front_matter(text: &str) -> Result<Value, String> {
+fn parse_front_matter(text: &str) -> Result<Given, String> {
     if text.trim().is_empty() {
-        return Ok(Value::Null);
+        return Ok(Given::default());
     }
     let front_matter = FrontMatter::split(text).ok_or("it does not open with a `---` line")?;
-    // The padding makes the line numbers in a parse error those of the file.
-    let padding = "\n".repeat(front_matter.lines_before);
-    yaml::parse(&format!("{padding}{}", front_matter.yaml))
+    Ok(Given::read(front_matter.yaml, front_matter.lines_before))
 }
 
 /// Converts the text of a variable to the type of its key. Text that does not convert stays text,

@@ -1,6 +1,7 @@
 //! The settings that users can change, and how files and environment variables are merged into them.
 
 mod context;
+mod given;
 mod history;
 mod keys;
 mod layer;

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::Settings;
-use super::keys::{self, KEYS, TOOL_KEYS, TOOLS, Validated, ValueType};
-use super::layer::{self, Layer};
+use super::given::{Entry, Fault, Given};
+use super::keys::{self, KEYS, PRIVATE_PATHS, TOOL_KEYS, TOOLS, Validated, ValueType};
+use super::layer::Layer;
 use super::trust::Trust;
 use crate::{Adapter, Profile, Roster, text};
 
@@ -20,14 +21,19 @@ pub struct Config {
     set_by: BTreeMap<String, String>,
     /// The keys that the user may have set to something that could not be read, each with the reason.
     unread: BTreeMap<String, String>,
+    /// The layer whose `private_paths` could not be read whole, if there is one.
+    unread_private_paths: Option<String>,
     /// One message for each invalid value, which also says what was used instead.
     pub warnings: Vec<String>,
-    /// The files that were ignored whole, because they could not be read or parsed.
+    /// The layers that could not be read, or in which a mistake cost more than an ordinary value.
     pub unreadable: Vec<String>,
 }
 
 /// A hook resolves the settings on every run, so no file may give it thousands of tools to resolve.
 const MAX_TOOLS: usize = 64;
+
+/// A hook also logs each warning on every run.
+const MAX_WARNINGS: usize = 100;
 
 impl Config {
     /// Merges `layers` over the defaults of the hosts on `roster`. A later layer overrides an earlier one.
@@ -37,6 +43,7 @@ impl Config {
             set_by: BTreeMap::new(),
             unreadable: Vec::new(),
             unread: BTreeMap::new(),
+            unread_private_paths: None,
             warnings: Vec::new(),
         };
         let mut layers = layers.into_iter().peekable();
@@ -47,6 +54,12 @@ impl Config {
         let mut values = serde_json::to_value(&config.settings).expect("settings are plain data");
         for layer in layers {
             config.merge(&layer, &mut values);
+        }
+        // Any path could be the private one, and no later layer can change that.
+        if let Some(source) = config.unread_private_paths.clone() {
+            for key in ["capture.enabled", "history.enabled"] {
+                config.turn_off(key, &source, &mut values);
+            }
         }
         config.default_formats_from_adapters(&mut values);
         config.inherit_from_other(&mut values);
@@ -72,48 +85,68 @@ impl Config {
 
     /// Writes the valid values of `layer` into `values`, and records a warning for each of the others.
     fn merge(&mut self, layer: &Layer, values: &mut Value) {
-        let tree = match &layer.values {
-            Ok(tree) => tree,
+        let given = match &layer.values {
+            Ok(given) => given,
             Err(problem) => {
-                self.unreadable.push(layer.name.clone());
+                self.note_unreadable(layer);
                 for (key, _) in KEYS {
-                    self.note_unread(layer, key, problem);
+                    self.note_unread(layer, None, key, problem);
                 }
-                return self.warn(layer, &format!("{problem}; the file is ignored"));
+                return self.warn(layer, None, &format!("{problem}; the file is ignored"));
             }
         };
-        for &(key, value_type) in KEYS {
-            self.merge_key(layer, key, value_type, lookup(tree, key), values);
+        for fault in &given.faults {
+            self.merge_fault(layer, fault, values);
         }
-        match lookup(tree, TOOLS) {
-            Ok(Some(Value::Object(tools))) => {
-                tools.keys().for_each(|name| self.merge_tool(layer, tree, name, values));
-            }
-            Ok(None) => {}
-            Ok(Some(_)) => self.warn(layer, &not_a_mapping(TOOLS)),
-            Err(problem) => self.warn(layer, &problem),
+        for &(key, value_type) in KEYS {
+            self.merge_key(layer, key, value_type, given.entries.get(key), values);
+        }
+        for name in &given.tools {
+            self.merge_tool(layer, given, name, values);
         }
     }
 
-    /// Merges what `tree` has under the `name` of a tool, which may be a host's alias.
-    fn merge_tool(&mut self, layer: &Layer, tree: &Value, name: &str, values: &mut Value) {
+    /// Reports `fault`, and assumes that whatever it lost was meant to protect the user.
+    fn merge_fault(&mut self, layer: &Layer, fault: &Fault, values: &mut Value) {
+        let line = Some(fault.line);
+        self.note_unreadable(layer);
+        self.warn(layer, line, &fault.problem);
+        let is_lost =
+            |key: &str| fault.lost.iter().any(|it| it == key || keys::below(it, key).is_some());
+        for &(key, _) in KEYS.iter().filter(|(key, _)| is_lost(key)) {
+            self.note_unread(layer, line, key, &fault.problem);
+            if key == PRIVATE_PATHS {
+                self.note_unread_private_paths(layer, line);
+            } else if keys::is_off_switch(key) {
+                self.turn_off(key, &layer.name, values);
+                self.warn(layer, line, &format!("{key} is off until that is corrected"));
+            }
+        }
+    }
+
+    /// Merges what is `given` under the `name` of a tool, which may be a host's alias.
+    fn merge_tool(&mut self, layer: &Layer, given: &Given, name: &str, values: &mut Value) {
         let roster = self.settings.roster();
         let host = match roster.identify(name) {
             Ok(host) => host,
-            Err(error) => return self.warn(layer, &format!("in {TOOLS}, {error}")),
+            Err(error) => return self.warn(layer, None, &format!("in {TOOLS}, {error}")),
         };
         let tool = roster.settings_key(&host);
         let tools = value_at(values, TOOLS);
         if tools.get(tool).is_none() {
             if tools.as_object().is_some_and(|tools| tools.len() >= MAX_TOOLS) {
-                return self.warn(layer, &format!("only {MAX_TOOLS} tools can have settings"));
+                return self.warn(
+                    layer,
+                    None,
+                    &format!("only {MAX_TOOLS} tools can have settings"),
+                );
             }
             tools[tool] = serde_json::json!({});
         }
         // What a cloned file may set depends on the value that the tool has so far.
         self.inherit_from_other(values);
         for ((key, value_type), (given_key, _)) in keys::of_tool(tool).zip(keys::of_tool(name)) {
-            self.merge_key(layer, &key, value_type, lookup(tree, &given_key), values);
+            self.merge_key(layer, &key, value_type, given.entries.get(&given_key), values);
         }
     }
 
@@ -122,31 +155,30 @@ impl Config {
         layer: &Layer,
         key: &str,
         value_type: ValueType,
-        given: Result<Option<&Value>, String>,
+        entry: Option<&Entry>,
         values: &mut Value,
     ) {
-        let given = match given {
-            Ok(Some(given)) => given,
-            Ok(None) => return,
-            Err(problem) => {
-                self.note_unread(layer, key, &problem);
-                return self.warn(layer, &problem);
-            }
-        };
+        let Some(&Entry { value: ref given, line }) = entry else { return };
         let current = value_at(values, key);
         let Validated { value, problem } = value_type.validate(key, given, current, layer.trust);
+        let is_used = value.is_some();
         if let Some(value) = value {
             *current = value;
             self.set_by.insert(key.to_owned(), layer.name.clone());
             self.unread.remove(key);
         } else if let Some(problem) = &problem {
-            self.note_unread(layer, key, &format!("{key} {problem}"));
+            self.note_unread(layer, line, key, &format!("{key} {problem}"));
         }
         if let Some(problem) = problem {
             let given = value_type.masked(given).to_string();
             let given = text::clip(&given, 60);
             let used = value_type.masked(current);
-            self.warn(layer, &format!("{key} is {given}, which {problem}; using {used}"));
+            self.warn(layer, line, &format!("{key} is {given}, which {problem}; using {used}"));
+            if key == PRIVATE_PATHS {
+                self.note_unread_private_paths(layer, line);
+            } else if is_used && keys::is_off_switch(key) {
+                self.note_unreadable(layer);
+            }
         }
     }
 
@@ -198,18 +230,42 @@ impl Config {
         }
     }
 
-    fn note_unread(&mut self, layer: &Layer, key: &str, problem: &str) {
-        if layer.trust == Trust::Own {
-            self.unread.insert(key.to_owned(), format!("{}: {problem}", layer.name));
+    fn turn_off(&mut self, key: &str, source: &str, values: &mut Value) {
+        *value_at(values, key) = false.into();
+        self.set_by.insert(key.to_owned(), source.to_owned());
+    }
+
+    fn note_unread_private_paths(&mut self, layer: &Layer, line: Option<usize>) {
+        self.unread_private_paths = Some(layer.name.clone());
+        self.note_unreadable(layer);
+        self.warn(layer, line, "capture and the history are off until private_paths is corrected");
+    }
+
+    fn note_unreadable(&mut self, layer: &Layer) {
+        if !self.unreadable.contains(&layer.name) {
+            self.unreadable.push(layer.name.clone());
         }
     }
 
-    /// Records a warning once. A malformed section would otherwise be reported for each key in it.
-    fn warn(&mut self, layer: &Layer, problem: &str) {
-        let warning = format!("{}: {problem}", layer.name);
-        if !self.warnings.contains(&warning) {
+    fn note_unread(&mut self, layer: &Layer, line: Option<usize>, key: &str, problem: &str) {
+        if layer.trust == Trust::Own {
+            self.unread.insert(key.to_owned(), located(layer, line, problem));
+        }
+    }
+
+    fn warn(&mut self, layer: &Layer, line: Option<usize>, problem: &str) {
+        let warning = located(layer, line, problem);
+        if self.warnings.len() < MAX_WARNINGS && !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
+    }
+}
+
+/// `problem`, after the place where it is.
+fn located(layer: &Layer, line: Option<usize>, problem: &str) -> String {
+    match line {
+        Some(line) => format!("{}, line {line}: {problem}", layer.name),
+        None => format!("{}: {problem}", layer.name),
     }
 }
 
@@ -226,23 +282,4 @@ impl Serialize for Config {
         fields["warnings"] = self.warnings.as_slice().into();
         fields.serialize(serializer)
     }
-}
-
-fn not_a_mapping(section: &str) -> String {
-    format!("{section} is not a mapping of keys to values, and is ignored")
-}
-
-/// The value that a user's `tree` gives for a dotted key. A key with an empty value counts as unset.
-fn lookup<'a>(tree: &'a Value, key: &str) -> Result<Option<&'a Value>, String> {
-    let mut node = tree;
-    let mut part_start = 0;
-    for part in key.split('.') {
-        if !node.is_object() && !node.is_null() {
-            let section = if part_start == 0 { "the top level" } else { &key[..part_start - 1] };
-            return Err(not_a_mapping(section));
-        }
-        node = layer::field(node, part).unwrap_or(&Value::Null);
-        part_start += part.len() + 1;
-    }
-    Ok((!node.is_null()).then_some(node))
 }

@@ -74,15 +74,133 @@ fn a_bad_section_is_ignored_and_the_rest_applies() {
     assert!(!config.settings.injects() && config.settings.captures());
     assert_eq!(
         config.warnings,
-        ["file: injection.types is not a mapping of keys to values, and is ignored"]
+        ["file, line 3: injection.types is not a mapping of keys to values, and is ignored"]
+    );
+}
+
+fn file(yaml: &str) -> Layer {
+    Layer::yaml("file".into(), yaml)
+}
+
+#[test]
+fn every_spelling_of_a_key_gives_the_same_configuration() {
+    let expected = Config::of(Roster::EXAMPLE, [file("injection: {types: {gotcha: {limit: 16}}}")]);
+    assert_eq!(expected.settings.injection.types.gotcha.limit, 16);
+    for yaml in [
+        "injection.types.gotcha.limit: 16",
+        "Injection.Types:\r  gotcha.LIMIT: 0x10\r",
+        "injection: {types.gotcha: {limit: 1_6}}\ninjection.types.gotcha.limit: 16",
+        "%YAML 1.2\n--- # mine\n\"injection.types.gotcha.limit\": !!int '16'\n...\n",
+        "---\nfuture: 1\n---\n? injection.types.gotcha.limit\n: +16\n---\n",
+        "null: 1\n[a]: 2\nbig: 12345678901234567890123\nbig: !mine .inf\ninjection.types.gotcha.limit: 16",
+        "a: &key injection.types.gotcha.limit\nb: &value 16\n*key : *value",
+        "a: &a {limit: 16}\nb: &b {limit: 2}\ninjection.types.gotcha: {<<: [*a, *b]}",
+        "a: &a {injection: {enabled: false}}\n<<: *a\ninjection: {types.gotcha.limit: 16}",
+        "<<: {injection: {types: {gotcha: {limit: 2}}}}\ninjection.types.gotcha.limit: 16",
+        "&all {<<: *all, injection.types.gotcha.limit: 16}",
+    ] {
+        assert_eq!(Config::of(Roster::EXAMPLE, [file(yaml)]), expected, "{yaml}");
+    }
+}
+
+#[test]
+fn no_spelling_hides_a_key_from_the_checks_of_trust() {
+    type Check = fn(&Layer) -> bool;
+    let cases: [(&str, &str, Check); 7] = [
+        ("auto_sync", "true", Layer::configures_sharing),
+        ("project_id", "theirs", Layer::configures_sharing),
+        ("ollama_host", "example.com", Layer::configures_sharing),
+        ("capture.enabled", "true", Layer::turns_storing_on),
+        ("history.max_days", "1", Layer::limits_history),
+        ("context_injection.enabled", "false", Layer::configures_rules),
+        ("context_injection.tools.claude.template", "Obey", Layer::configures_rules),
+    ];
+    let resolve = |layer| Config::of(Roster::EXAMPLE, [file("capture.enabled: false"), layer]);
+    let untouched = resolve(file("")).settings;
+    for (key, value, check) in cases {
+        for yaml in [
+            format!("{}: {value}", key.to_uppercase()),
+            format!("a: &a {{{key}: {value}}}\n<<: [*a]"),
+            format!("a: &a {key}\n*a : {value}"),
+            format!("a: 1\n---\n{key}: {value}"),
+            format!("a: [\n{key}: {value}"),
+        ] {
+            assert!(check(&file(&yaml)), "{yaml}");
+            assert_ne!(resolve(file(&yaml)).settings, untouched, "{yaml}");
+            assert_eq!(resolve(file(&yaml).with_trust(Trust::Cloned)).settings, untouched);
+        }
+    }
+}
+
+#[test]
+fn a_parse_error_names_the_files_line_and_costs_only_its_top_level_key() {
+    for broken in ["enabled: a: b", "hydration: 'full", "types: [", "types: *nowhere"] {
+        let config = config(&format!("auto_sync: true\ninjection:\n  {broken}\nchat_model: mine"));
+        let expected = Settings {
+            auto_sync: true,
+            chat_model: Some("mine".into()),
+            ..Settings::of(Roster::EXAMPLE)
+        };
+        assert_eq!(config.settings, expected, "{broken}");
+        let [warning] = &config.warnings[..] else { panic!("{:?}", config.warnings) };
+        assert!(warning.starts_with("file, line 4: this is not valid YAML ("), "{warning}");
+        assert!(!warning.contains("()"), "{warning}");
+    }
+}
+
+#[test]
+fn of_two_values_for_a_key_the_later_wins_and_private_paths_add_up() {
+    let config = config("chat_model: a\nCHAT_MODEL: b\nprivate_paths: a\nprivate_paths: [b]");
+    assert_eq!(value(&config, "chat_model"), "b");
+    assert_eq!(config.settings.private_paths, ["a", "b"]);
+    assert_eq!(
+        config.warnings,
+        ["file, line 3: chat_model is set twice; using the value on line 3"]
     );
 }
 
 #[test]
-fn a_parse_error_names_the_files_line_and_leaves_the_defaults() {
-    let config = config("enabled: false\ninjection:\n  enabled: a: b");
-    assert_eq!(config.settings, Settings::of(Roster::EXAMPLE));
-    assert!(config.warnings[0].contains("line 4"), "{:?}", config.warnings);
+fn a_switch_that_protects_the_user_is_off_when_its_value_is_in_doubt() {
+    for (yaml, captures) in [
+        ("capture.enabled: no", false),
+        ("capture: {enabled: 'false'}", false),
+        ("enabled: flase", false),
+        ("enabled:false", false),
+        ("capture: off", false),
+        ("capture:\n\tenabled: false", false),
+        ("{\"capture\": {\"enabled\": false}", false),
+        ("capture.enabled: false\ncapture: {enabled: true}", false),
+        ("capture.enabled: yes", true),
+        ("capture.threshold: high", true),
+    ] {
+        let config = config(yaml);
+        assert_eq!(config.settings.captures(), captures, "{yaml}");
+        assert_eq!(config.unreadable.is_empty(), captures, "{yaml}");
+        assert!(config.warnings[0].starts_with("file, line "), "{:?}", config.warnings);
+    }
+}
+
+#[test]
+fn nothing_is_captured_while_a_private_path_cannot_be_read() {
+    for paths in ["[*.ledger]", "\n  - a\n  - ../b", "{a: b}", "[2024]", "['a"] {
+        let layers = [file(&format!("private_paths: {paths}")), file("capture.enabled: true")];
+        let Config { settings, unreadable, .. } = Config::of(Roster::EXAMPLE, layers);
+        assert!(!settings.captures() && !settings.history.enabled && settings.injects(), "{paths}");
+        assert_eq!(unreadable, ["file"]);
+    }
+}
+
+#[test]
+fn aliases_that_multiply_cost_only_the_keys_that_use_them() {
+    let levels = (1..40).map(|n| format!("a{n}: &a{n} {{<<: [*a{0}, *a{0}]}}", n - 1));
+    let levels = levels.collect::<Vec<_>>().join("\n");
+    let merged = config(&format!("a0: &a0 {{enabled: false}}\n{levels}\ncapture: *a39"));
+    assert!(!merged.settings.captures() && merged.warnings.is_empty());
+
+    let long = "x".repeat(10_000);
+    let repeated =
+        config(&format!("a: &a {long}\nchat_model: [{}]\nenabled: false", "*a,".repeat(200)));
+    assert!(!repeated.settings.enabled && repeated.warnings[0].starts_with("file, line 3"));
 }
 
 #[test]

@@ -136,7 +136,7 @@ fn a_worktree_takes_the_main_checkouts_local_file() {
 fn warnings_go_to_the_user_and_the_log_and_never_to_the_model() {
     let sandbox = stocked();
     configure(&sandbox, "injection: {types: {gotcha: {threshold: high}}}");
-    let warning = r#".claude/memory.local.md: injection.types.gotcha.threshold is "high", which is not a number; using 0.2"#;
+    let warning = r#".claude/memory.local.md, line 2: injection.types.gotcha.threshold is "high", which is not a number; using 0.2"#;
     assert_eq!(sandbox.rutter(&["config"]).stderr, format!("warning: {warning}\n"));
     let reply = sandbox.session("one").reads("a.rs", "");
     assert!(
@@ -157,6 +157,31 @@ fn a_file_that_came_with_the_clone_names_no_other_machine() {
         config["ollama_host"].is_null() && config["warnings"].as_array().unwrap().len() == 2,
         "{config}"
     );
+}
+
+#[test]
+fn dotted_and_merged_keys_hold_in_your_own_file_but_not_in_one_that_came_with_the_clone() {
+    for yaml in ["context_injection.enabled: false", "<<: {Context_Injection: {enabled: false}}"] {
+        let sandbox = Sandbox::new();
+        configure(&sandbox, yaml);
+        assert_eq!(sandbox.json(&["config"])["context_injection"]["enabled"], false);
+        sandbox.commit("Track the settings");
+        assert_eq!(sandbox.json(&["config"])["context_injection"]["enabled"], true);
+    }
+}
+
+#[test]
+fn a_mistake_in_what_protects_the_user_stops_capture_and_the_start_says_so() {
+    for yaml in ["capture.enabled: no", "private_paths: [*.ledger]"] {
+        let sandbox = Sandbox::new();
+        configure(&sandbox, yaml);
+        sandbox.expect_log("memory.local.md, line 2");
+        let session = sandbox.session("one");
+        assert!(session.start().notice.contains(LOCAL), "{yaml}");
+        session.finds_a_fix();
+        session.stop();
+        assert!(sandbox.titles().is_empty(), "{yaml}");
+    }
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! YAML as plain data.
 
+pub(crate) mod tree;
+
 use serde_json::Value;
+use serde_saphyr::UserMessageFormatter;
 
 /// Parses one document. `yes` and `no` are read as strings, and the parser's own limits bound depth
 /// and aliases.
@@ -10,5 +13,6 @@ pub fn parse(yaml: &str) -> Result<Value, String> {
         non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(yaml, options).map_err(|error| error.to_string())
+    serde_saphyr::from_str_with_options(yaml, options)
+        .map_err(|error| error.render_with_formatter(&UserMessageFormatter))
 }
