@@ -11,5 +11,10 @@ const results = [];
 for (const [name, input] of JSON.parse(calls)) {
   results.push(await client.callTool({ name, arguments: input }));
 }
+// This client writes a request's id last, after the half of a surrogate pair.
+const malformed = await client
+  .callTool({ name: "recall", arguments: { query: "\ud83d" } })
+  .then(() => "accepted", String);
+await client.ping();
 await client.close();
-console.log(JSON.stringify({ tools: tools.map((tool) => tool.name).sort(), results }));
+console.log(JSON.stringify({ tools: tools.map((tool) => tool.name).sort(), results, malformed }));

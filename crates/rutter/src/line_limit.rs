@@ -1,16 +1,11 @@
 //! A reader that fails at a line which is too long, before all of that line is in memory.
 
 use std::io::{self, Read};
-use std::pin::Pin;
-use std::task::{Context, Poll, ready};
 
 use rutter_core::limits::MAX_RECORD_BYTES;
-use tokio::io::{AsyncRead, ReadBuf};
-
-use crate::output;
 
 /// This holds the largest record, in UTF-16 too.
-const MAX_LINE_BYTES: usize = 2 * MAX_RECORD_BYTES;
+pub(crate) const MAX_LINE_BYTES: usize = 2 * MAX_RECORD_BYTES;
 
 pub(crate) struct LineLimit<R> {
     reader: R,
@@ -40,19 +35,5 @@ impl<R: Read> Read for LineLimit<R> {
         let size = self.reader.read(buffer)?;
         self.count(&buffer[..size])?;
         Ok(size)
-    }
-}
-
-impl<R: AsyncRead + Unpin> AsyncRead for LineLimit<R> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let start = buffer.filled().len();
-        ready!(Pin::new(&mut self.reader).poll_read(context, buffer))?;
-        let counted = self.count(&buffer.filled()[start..]);
-        // The MCP library takes any error for the end of the input, and does not pass it on.
-        Poll::Ready(counted.inspect_err(|error| output::error(&error.to_string(), None)))
     }
 }

@@ -38,6 +38,7 @@ mod lifecycle;
 mod limits;
 mod manual;
 mod mcp;
+mod mcp_protocol;
 mod ollama;
 mod ownership;
 mod plain_fetch;

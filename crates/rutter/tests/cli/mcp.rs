@@ -44,7 +44,7 @@ fn remember_refuses_an_empty_title_and_an_unknown_field() {
     let error = client.call("remember", &json!({ "title": " " })).unwrap_err();
     assert!(error.contains("the title is empty"), "{error}");
     let error = client.call("remember", &json!({ "title": "A", "reason": "B" })).unwrap_err();
-    assert!(error.contains("unknown field `reason`"), "{error}");
+    assert!(error.contains("unknown argument `reason`"), "{error}");
     assert!(sandbox.titles().is_empty());
 }
 
@@ -152,6 +152,8 @@ fn the_official_sdk_accepts_the_result_of_every_tool() {
         ("forget", json!({ "id": id }), "Forgot", false),
         ("rules", json!({}), "Never push", false),
         ("remember", json!({ "title": " " }), "the title is empty", true),
+        ("history", json!({ "limit": "3", "wait_for_previous": true }), "No past", false),
+        ("recall", json!({ "qeury": "postgres" }), "unknown argument `qeury`", true),
     ];
     let calls: Value = cases.iter().map(|(tool, arguments, ..)| json!([tool, arguments])).collect();
     let script = workspace().join("tests/clients/mcp.mjs");
@@ -159,6 +161,7 @@ fn the_official_sdk_accepts_the_result_of_every_tool() {
     let report: Value = output.ok().parse().unwrap();
 
     assert_eq!(report["tools"], json!(TOOLS));
+    assert!(report["malformed"].as_str().unwrap().contains("-32700"), "{report}");
     for (index, (_, _, text, is_error)) in cases.into_iter().enumerate() {
         let result = &report["results"][index];
         assert!(result["content"][0]["text"].as_str().unwrap().contains(text), "{result}");

@@ -52,15 +52,25 @@ impl McpClient {
         self.last_id += 1;
         let id = self.last_id;
         self.send(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }));
-        let mut line = String::new();
-        self.responses.read_line(&mut line).unwrap();
-        let mut response: Value = line.parse().expect("the server answers with a line of JSON");
+        let mut response = self.receive();
         assert!(response["id"] == id && response["error"].is_null(), "{response}");
         response["result"].take()
     }
 
-    fn send(&self, message: &Value) {
-        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    pub(crate) fn send(&self, message: &Value) {
+        self.send_line(message.to_string().as_bytes());
+    }
+
+    /// Sends bytes that need not be JSON.
+    pub(crate) fn send_line(&self, line: &[u8]) {
+        self.server.stdin.as_ref().unwrap().write_all(&[line, b"\n"].concat()).unwrap();
+    }
+
+    /// Waits for the server's next message.
+    pub(crate) fn receive(&mut self) -> Value {
+        let mut line = String::new();
+        self.responses.read_line(&mut line).unwrap();
+        line.parse().expect("the server answers with a line of JSON")
     }
 }
 
