@@ -58,7 +58,7 @@ impl<'a> Tree<'a> {
                 Event::Scalar { value, style, tag, .. } => scalar(value, style, tag.as_deref()),
                 Event::SequenceStart { .. } => Shape::List,
                 Event::MappingStart { .. } => Shape::Mapping,
-                Event::SequenceEnd | Event::MappingEnd => {
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                     open.pop();
                     continue;
                 }

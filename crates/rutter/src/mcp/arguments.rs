@@ -64,8 +64,8 @@ pub(super) struct Remember {
     /// Labels.
     #[serde(default)]
     pub(super) tags: Vec<String>,
-    /// local (this project on this machine, the default), team, user (all of the user's projects), or daemon (the organisation's, if there is one).
-    #[schemars(with = "Option<String>", extend("enum" = [Store::Local, Store::Team, Store::User, Store::Daemon]))]
+    /// local (this project on this machine, the default), team, user (all of the user's projects), machine (the same, but never synced), or daemon (the organisation's, if there is one).
+    #[schemars(with = "Option<String>", extend("enum" = Store::WORDS))]
     pub(super) store: Option<Store>,
     /// The ids of memories that this one replaces. They are retired.
     #[serde(default)]

@@ -73,7 +73,7 @@ fn a_malformed_request_gets_an_error_under_its_id_and_the_server_goes_on() {
     let mut client = sandbox.mcp("test");
     let with_query = |query: &[u8]| {
         let start = br#"{"method":"tools/call","params":{"name":"recall","arguments":{"query":"#;
-        [start, query, br#"}},"jsonrpc":"2.0","id":7}"#].concat()
+        [&start[..], query, br#"}},"jsonrpc":"2.0","id":7}"#].concat()
     };
     for (line, id) in [
         (with_query(br#""\ud83d""#), json!(7)),
