@@ -1,14 +1,13 @@
-//! Running one call of a tool: its thread, its project and the size of its reply.
-
-use std::path::PathBuf;
+//! Running one call of a tool: its thread and the size of its reply.
 
 use rmcp::RoleServer;
 use rmcp::model::{CallToolResult, ContentBlock};
 use rmcp::service::RequestContext;
 use rutter_core::{HostId, Origin, text};
-use rutter_engine::{Memories, Mode, Project, Workspace};
+use rutter_engine::{Memories, Mode, Workspace};
 use rutter_hosts::Host;
 
+use super::project;
 use crate::error::{Error, Result};
 use crate::system;
 
@@ -39,7 +38,7 @@ pub(super) async fn answer(
     // The project is opened for each call, so that each sees the current time and configuration.
     let run = move || {
         let workspace =
-            Workspace::open(project(host)?, system::environment()?, Mode::quiet_command());
+            Workspace::open(project::of(host)?, system::environment()?, Mode::quiet_command());
         if cancellation.is_cancelled() {
             return Err(Error::Usage("the call was cancelled"));
         }
@@ -81,16 +80,4 @@ pub(super) fn bound(result: &mut CallToolResult) {
             block.text = format!("{start}\nCut short. Ask for less at a time.");
         }
     }
-}
-
-/// The project of the folder where `host` says that its session started, as for a hook. A host may
-/// start its servers anywhere, so the working directory only counts if it names none.
-fn project(host: HostId) -> Result<Project> {
-    let variable = rutter_hosts::protocol(host).descriptor().start_dir_variable;
-    let start_dir = variable.and_then(system::variable).map(PathBuf::from);
-    let at_cwd = system::project()?;
-    let Some(start_dir) = start_dir.filter(|dir| dir.is_dir()) else { return Ok(at_cwd) };
-    let at_start = at_cwd.discover_other(&start_dir);
-    // Another worktree has the same memories, but paths are relative to its own root.
-    Ok(if at_cwd.shares_memories_with(&at_start) { at_cwd } else { at_start })
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod call;
+mod project;
 mod schema;
 mod tools;
 mod transport;
@@ -34,7 +35,12 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// Serves until the client closes the input.
 pub(crate) fn run(plugin_of: Option<HostId>) -> Result {
-    if plugin_of.map_or(Ok(false), system::is_set_up)? { serve(Idle) } else { serve(Server::new()) }
+    let is_second = match (plugin_of, project::stray_server()?) {
+        (None, _) => false,
+        (Some(_), Some((_, server))) if server.replaces_own => false,
+        (Some(_), Some((host, _))) | (Some(host), None) => system::is_set_up(host)?,
+    };
+    if is_second { serve(Idle) } else { serve(Server::new()) }
 }
 
 fn serve(server: impl ServerHandler) -> Result {
