@@ -151,7 +151,7 @@ impl Reader {
                     && (names.insert(name) || is_own)
                 {
                     let is_merged = section.is_merged || !is_own;
-                    let path = format!("{prefix}{}", name.to_ascii_lowercase());
+                    let path = format!("{prefix}{}", name.trim().to_ascii_lowercase());
                     self.read_field(tree, path, Field { line: key.line, value, is_merged })?;
                 }
             }

@@ -12,7 +12,7 @@ use rutter_core::text::printable_json;
 use rutter_core::{Content, HostId, Memory, State};
 use rutter_engine::conversations::TurnFilter;
 use rutter_engine::search::Found;
-use rutter_engine::{Answer, Filter, Kept, Memories, Remembered, Replaced, Rulebook, Workspace};
+use rutter_engine::{Answer, Filter, Kept, Remembered, Replaced, Rulebook, Workspace};
 use rutter_import::Loaded;
 
 use super::Server;

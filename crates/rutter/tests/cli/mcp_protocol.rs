@@ -37,7 +37,7 @@ fn what_hosts_add_is_ignored_and_lists_and_numbers_may_be_text() {
     let mut client = sandbox.mcp("test");
     client.call("remember", &arguments).unwrap();
     let memory = sandbox.json(&["list", "--all"])[0].take();
-    assert_eq!(memory["rule"]["priority"], 70);
+    assert_eq!(memory["priority"], 70);
     assert_eq!(memory["tags"].as_array().unwrap().len(), 2);
     assert_eq!(memory["paths"], json!(["[id]/page.tsx"]));
     client.call("recall", &json!({ "query": 404, "limit": 500.0 })).unwrap();
