@@ -17,4 +17,4 @@ const malformed = await client
   .then(() => "accepted", String);
 await client.ping();
 await client.close();
-console.log(JSON.stringify({ tools: tools.map((tool) => tool.name).sort(), results, malformed }));
+console.log(JSON.stringify({ tools: tools.map((tool) => tool.name).toSorted(), results, malformed }));

@@ -59,7 +59,7 @@ pub(super) fn states(config: &DocumentMut) -> Option<&dyn TableLike> {
 fn state_of<'a>(hook: &Installed, file: &Path, config: &'a DocumentMut) -> Option<&'a Item> {
     let (group, handler) = hook.position;
     let place = format!(":{}:{group}:{handler}", snake_case(hook.event));
-    let folder = |file: &Path| file.parent()?.canonicalize().ok();
+    let folder = |file: &Path| rutter_store::real_path(file.parent()?).ok();
     let is_file =
         |path: &Path| path.file_name() == file.file_name() && folder(path) == folder(file);
     let mut states = states(config)?.iter();

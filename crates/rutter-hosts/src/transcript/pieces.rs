@@ -1,6 +1,5 @@
 //! Reading a transcript of any size in pieces.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -8,7 +7,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use rutter_core::event::{Moment, TimedEvent};
 
-use super::{BYTE_ORDER_MARK, read_error, size, with_turn_ends};
+use super::{BYTE_ORDER_MARK, compressed, read_error, size, with_turn_ends};
 use crate::Error;
 
 /// A longer line is skipped. Only a pasted file or an image is that long.
@@ -49,14 +48,14 @@ impl Pieces<'_> {
         if size(path)? == 0 {
             return Ok(());
         }
-        let file = File::open(path).map_err(|source| read_error(path, source))?;
+        let file = compressed::open(path).map_err(|source| read_error(path, source))?;
         let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
         let lines = std::iter::from_fn(|| next_line(&mut file).transpose());
         self.read_lines(lines, reader).map_err(|source| read_error(path, source))
     }
 
     pub(crate) fn read_lines(
-        self,
+        mut self,
         lines: impl Iterator<Item = io::Result<String>>,
         mut reader: impl LineReader,
     ) -> io::Result<()> {
@@ -75,21 +74,26 @@ impl Pieces<'_> {
             let mut new = reader.take();
             piece.events.append(&mut new.events);
             piece.branches.append(&mut new.branches);
-            let mut events = with_turn_ends(std::mem::take(&mut piece.events));
-            // Only the next event shows whether a remark ended its turn.
-            if !is_last
-                && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some()
-            {
-                piece.events.extend(events.pop());
-            }
-            if !events.is_empty() {
-                let branches = std::mem::take(&mut piece.branches);
-                if (self.each)(Piece { events, branches }).is_break() {
-                    break;
-                }
+            if self.give(&mut piece, is_last).is_break() {
+                break;
             }
         }
         Ok(())
+    }
+
+    /// Passes on the events of `piece` with their turn ends, and leaves in it what has to wait.
+    pub(crate) fn give(&mut self, piece: &mut Piece, is_last: bool) -> ControlFlow<()> {
+        let mut events = with_turn_ends(std::mem::take(&mut piece.events));
+        // Only the next event shows whether a remark ended its turn.
+        if !is_last
+            && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some()
+        {
+            piece.events.extend(events.pop());
+        }
+        if events.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        (self.each)(Piece { events, branches: std::mem::take(&mut piece.branches) })
     }
 }
 

@@ -1,11 +1,10 @@
 //! What `init` and `doctor` assume about the real clients' settings.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, RUTTER, Sandbox};
+use crate::support::{Client, RUTTER, Sandbox, symlink};
 
 /// Each hook as Codex lists it, with its key, its hash and whether it is trusted.
 fn codex_hooks(sandbox: &Sandbox) -> Vec<Value> {

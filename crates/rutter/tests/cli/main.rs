@@ -1,7 +1,5 @@
 //! The real binary, with real git, in a throwaway home and an empty environment.
 
-#![cfg(unix)]
-
 mod account;
 mod advice;
 mod backfill;
@@ -11,6 +9,7 @@ mod claude_memory;
 mod clients;
 mod clients_continuing;
 mod clients_guarded;
+mod clients_opencode;
 mod clients_setup;
 mod commands;
 mod config;
@@ -30,6 +29,7 @@ mod guards;
 mod handoff;
 mod hearing;
 mod history;
+mod host_events;
 mod hosts;
 mod hydration;
 mod import;
@@ -42,6 +42,7 @@ mod manual;
 mod mcp;
 mod mcp_protocol;
 mod ollama;
+mod opencode;
 mod ownership;
 mod plain_fetch;
 mod plugins;

@@ -31,6 +31,7 @@ fn each_client_installs_it_and_with_init_as_well_nothing_is_doubled() {
             Client::Codex => json!({ "tool": "show", "namespace": "mcp__rutter" }),
             Client::Gemini => json!({ "tool": "mcp_rutter-extension_show" }),
             Client::Copilot => unreachable!("it takes Claude Code's plugin, and has its own test"),
+            Client::OpenCode => unreachable!("only `init` sets it up"),
         };
         call["input"] = json!({ "id": id });
         let counts = |request: &str| {

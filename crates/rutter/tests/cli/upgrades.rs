@@ -1,12 +1,11 @@
 //! `init` over an installation that is there already, and hooks that outlast an upgrade.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::support::{RUTTER, Sandbox};
+use crate::support::{RUTTER, Sandbox, symlink};
 
 const CLAUDE: &str = ".claude/settings.json";
 const CODEX: &str = ".codex/hooks.json";
@@ -72,6 +71,7 @@ fn a_hook_of_the_users_keeps_the_matcher_that_it_shared_with_rutters() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn a_line_of_the_users_stays_while_it_works_and_new_ones_follow_it() {
     let sandbox = Sandbox::new();
     let sandbox = with_on_path(&sandbox, place(&sandbox, "bin/rutter").parent().unwrap());
@@ -130,6 +130,7 @@ fn codex_hooks_of_the_users_keep_the_positions_that_they_are_trusted_by() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a POSIX shell")]
 fn hooks_and_the_server_outlast_the_folder_that_the_binary_was_installed_in() {
     for (folder, is_linked) in [
         ("Cellar/rutter/1.0/bin", true),

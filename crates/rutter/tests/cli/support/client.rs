@@ -12,6 +12,7 @@ pub(crate) enum Client {
     Codex,
     Gemini,
     Copilot,
+    OpenCode,
 }
 
 /// What came of a session.
@@ -24,7 +25,8 @@ pub(crate) struct Run {
 }
 
 impl Client {
-    pub(crate) const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot, Self::OpenCode];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -32,6 +34,7 @@ impl Client {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::Copilot => "copilot",
+            Self::OpenCode => "opencode",
         }
     }
 
@@ -66,6 +69,14 @@ impl Client {
         self.drive(&self.program(), sandbox, "Look.", &Value::Array(Vec::new()), &options, &[]);
     }
 
+    /// What the model was sent in the last session, for a "main" agent, a "subagent" or a "side" task.
+    pub(crate) fn last_requests(sandbox: &Sandbox, kind: &str) -> Vec<String> {
+        let requests = fs::read_to_string(sandbox.root.join("requests")).unwrap();
+        let requests = requests.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let of_kind = requests.filter(|request| request["kind"] == kind);
+        of_kind.map(|request| request["body"].to_string()).collect()
+    }
+
     /// Runs a shell `script` in place of the client, with the client on its path.
     pub(crate) fn run_script(self, sandbox: &Sandbox, script: &str) {
         let file = sandbox.root.join("script");
@@ -98,11 +109,7 @@ impl Client {
         let (script, requests) = (sandbox.root.join("steps.json"), sandbox.root.join("requests"));
         fs::write(&script, steps.to_string()).unwrap();
         let mut drive = sandbox.command("python3");
-        drive
-            .arg("-B")
-            .arg(clients.join("drive.py"))
-            .args([self.name(), "--prompt", prompt])
-            .args(options);
+        drive.arg("-B").arg(clients.join("drive.py")).args([self.name(), "--prompt", prompt]);
         for (option, path) in [
             ("--bin", program),
             ("--path", Path::new(RUTTER).parent().unwrap()),
@@ -124,12 +131,7 @@ impl Client {
         }
         let output = drive.output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let requests = fs::read_to_string(requests).unwrap();
-        let requests = requests.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        let of_kind = |kind| {
-            let requests = requests.clone().filter(|request| request["kind"] == kind);
-            requests.map(|request| request["body"].to_string()).collect()
-        };
+        let of_kind = |kind| Self::last_requests(sandbox, kind);
         let shown = String::from_utf8_lossy(&output.stdout).into_owned();
         Run { to_agent: of_kind("main"), to_subagents: of_kind("subagent"), shown }
     }
