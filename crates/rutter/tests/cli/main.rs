@@ -40,6 +40,7 @@ mod lifecycle;
 mod limits;
 mod manual;
 mod mcp;
+mod mcp_protocol;
 mod ollama;
 mod opencode;
 mod ownership;
