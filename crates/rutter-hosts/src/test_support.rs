@@ -2,14 +2,15 @@
 
 use std::fs::OpenOptions;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use rutter_core::event::{Call, Event, Moment};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::Protocol;
-use crate::transcript::Range;
+use crate::transcript::{Piece, Pieces, Range};
+use crate::{Host, Protocol};
 
 /// A timestamp for lines whose time does not matter.
 pub(crate) const TIME: &str = "2026-01-01T00:00:00Z";
@@ -61,4 +62,23 @@ pub(crate) fn remarks(events: &[Event]) -> Vec<&str> {
         _ => None,
     });
     remarks.collect()
+}
+
+/// The prompts and remarks that `backfill` gets from a transcript of `lines`, with spaces between.
+pub(crate) fn kept_words(host: &dyn Host, lines: &[Value]) -> String {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    for line in lines {
+        writeln!(file, "{line}").unwrap();
+    }
+    let mut words = Vec::new();
+    let each = &mut |piece: Piece| {
+        words.extend(piece.events.into_iter().filter_map(|timed| match timed.event.moment {
+            Moment::Prompt(prompt) => Some(prompt.typed),
+            Moment::Remark(text) => Some(text),
+            _ => None,
+        }));
+        ControlFlow::Continue(())
+    };
+    host.read_pieces(file.path(), Pieces { bytes: usize::MAX, skips_rewound: true, each }).unwrap();
+    words.join(" ")
 }

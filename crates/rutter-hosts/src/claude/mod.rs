@@ -3,6 +3,7 @@
 mod event;
 pub(crate) mod folders;
 mod instructions;
+mod rewinds;
 mod transcript;
 mod wire;
 

@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::event::{comment_in, corrected, failure, is_denial};
-use super::folders;
 use super::wire::{Block, Line, ToolResponse};
+use super::{folders, rewinds};
 use crate::json_text::{JsonText, text};
 use crate::payload::{ToolInput, parse_or_default};
 use crate::transcript::{self, LineReader, Piece, Pieces, Range};
@@ -44,7 +44,7 @@ pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
 }
 
 pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
-    pieces.read(path, Reader::default())
+    pieces.read(path, Reader::default(), &mut rewinds::track)
 }
 
 #[derive(Default)]
@@ -184,7 +184,7 @@ fn result_text(content: Option<&RawValue>) -> String {
 }
 
 /// Content is a list of blocks, or a string that stands for one block of text.
-fn blocks(content: Option<&RawValue>) -> Vec<Block<'_>> {
+pub(super) fn blocks(content: Option<&RawValue>) -> Vec<Block<'_>> {
     let json = content.map_or("[]", RawValue::get);
     if json.starts_with('"') {
         let text = serde_json::from_str::<JsonText>(json).ok();

@@ -3,6 +3,7 @@
 mod event;
 mod instructions;
 mod patch;
+mod rewinds;
 mod transcript;
 mod trust;
 

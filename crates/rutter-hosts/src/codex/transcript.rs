@@ -15,7 +15,7 @@ use rutter_core::path_text::split_drive;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::patch;
+use super::{patch, rewinds};
 use crate::transcript::{self, LineReader, Piece, Pieces, Range};
 use crate::{Error, prompt, todos};
 
@@ -72,7 +72,7 @@ pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
 }
 
 pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
-    pieces.read(path, Reader::default())
+    pieces.read(path, Reader::default(), &mut rewinds::tracker())
 }
 
 /// A moment and the folder that it happened in, which is empty for the session's own folder.

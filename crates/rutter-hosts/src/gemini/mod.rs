@@ -4,6 +4,7 @@ mod compression;
 mod document;
 mod event;
 mod instructions;
+mod rewinds;
 mod transcript;
 
 use std::path::{Path, PathBuf};

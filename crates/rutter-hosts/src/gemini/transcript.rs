@@ -14,9 +14,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::compression;
 use super::document::Document;
 use super::event::{call, content, dir_of, without_injections};
+use super::{compression, rewinds};
 use crate::payload::parse_or_default;
 use crate::transcript::{self, LineReader, Piece, Pieces, Range};
 use crate::{Error, prompt, todos};
@@ -101,7 +101,8 @@ pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> 
     let first_line = transcript::first_line(path).unwrap_or_default();
     let header_line = serde_json::from_str::<Header<'_>>(&first_line).ok();
     if let Some(header) = header_line.filter(|header| header.messages.is_empty()) {
-        return pieces.read(path, Reader::new(path, header, MessageStates::default()));
+        let reader = Reader::new(path, header, MessageStates::default());
+        return pieces.read(path, reader, &mut rewinds::track);
     }
     // A pipe has no size, and opening it would block.
     if transcript::size(path)? == 0 {

@@ -2,6 +2,7 @@
 
 mod compressed;
 mod pieces;
+mod turns;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -11,6 +12,7 @@ use rutter_core::event::{Event, Moment, TimedEvent};
 
 pub(crate) use self::pieces::LineReader;
 pub use self::pieces::{Piece, Pieces};
+pub(crate) use self::turns::{Turn, Turns};
 use crate::Error;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';

@@ -7,6 +7,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use rutter_core::event::{Moment, TimedEvent};
 
+use super::turns::{Tracker, Turns};
 use super::{BYTE_ORDER_MARK, compressed, read_error, size, with_turn_ends};
 use crate::Error;
 
@@ -37,21 +38,38 @@ pub(crate) trait LineReader {
 pub struct Pieces<'a> {
     /// How many bytes of the file make one piece.
     pub bytes: usize,
+    /// Whether to leave out the turns that the user took back, which takes a first pass over the file.
+    pub skips_rewound: bool,
     /// Takes each piece, and says whether to read on.
     pub each: &'a mut dyn FnMut(Piece) -> ControlFlow<()>,
 }
 
 impl Pieces<'_> {
     /// Reads the file of JSON lines at `path`.
-    pub(crate) fn read(self, path: &Path, reader: impl LineReader) -> Result<(), Error> {
+    pub(crate) fn read(
+        self,
+        path: &Path,
+        reader: impl LineReader,
+        tracker: Tracker<'_>,
+    ) -> Result<(), Error> {
         // A pipe has no size, and opening it would block.
         if size(path)? == 0 {
             return Ok(());
         }
-        let file = compressed::open(path).map_err(|source| read_error(path, source))?;
-        let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
-        let lines = std::iter::from_fn(|| next_line(&mut file).transpose());
-        self.read_lines(lines, reader).map_err(|source| read_error(path, source))
+        let read = || {
+            let mut turns = Turns::default();
+            if self.skips_rewound {
+                // Damage ends this pass. The next one reports it, after what can still be read.
+                for (number, line) in lines_of(path)?.map_while(Result::ok).enumerate() {
+                    turns.add(number, line.trim_start_matches(BYTE_ORDER_MARK), tracker);
+                }
+            }
+            let is_kept = turns.into_kept();
+            let lines = lines_of(path)?.enumerate();
+            let kept = lines.filter(|(number, line)| line.is_err() || is_kept(*number));
+            self.read_lines(kept.map(|(_, line)| line), reader)
+        };
+        read().map_err(|source| read_error(path, source))
     }
 
     pub(crate) fn read_lines(
@@ -90,6 +108,11 @@ impl Pieces<'_> {
         }
         Ok(())
     }
+}
+
+fn lines_of(path: &Path) -> io::Result<impl Iterator<Item = io::Result<String>>> {
+    let mut file = BufReader::with_capacity(BUFFER_BYTES, compressed::open(path)?);
+    Ok(std::iter::from_fn(move || next_line(&mut file).transpose()))
 }
 
 fn next_line(file: &mut impl BufRead) -> io::Result<Option<String>> {

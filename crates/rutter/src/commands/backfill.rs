@@ -141,7 +141,7 @@ fn first_event(
             first = piece.events.into_iter().next();
             ControlFlow::Break(())
         };
-        host.read_pieces(file, Pieces { bytes: 0, each })?;
+        host.read_pieces(file, Pieces { bytes: 0, skips_rewound: false, each })?;
         if let Some(first) = first {
             return Ok(Some((host, first)));
         }
@@ -154,7 +154,7 @@ fn read_pieces((file, host): &Transcript, take: TakePiece<'_>) -> Result {
         take(&piece.events, &piece.branches);
         ControlFlow::Continue(())
     };
-    Ok(host.read_pieces(file, Pieces { bytes: PIECE_BYTES, each })?)
+    Ok(host.read_pieces(file, Pieces { bytes: PIECE_BYTES, skips_rewound: true, each })?)
 }
 
 /// The transcripts that the hosts keep of the worktrees at `roots`, each with its host.

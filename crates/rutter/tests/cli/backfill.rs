@@ -83,6 +83,27 @@ fn twice_is_the_same_as_once_and_a_dry_run_stores_nothing() {
 }
 
 #[test]
+fn what_was_said_in_a_turn_that_was_rewound_is_not_kept() {
+    let sandbox = Sandbox::new();
+    let lines = [
+        ("a", None, "Remember that staging is wiped every Monday."),
+        ("b", Some("a"), "From now on, write the changelog in French."),
+        ("c", Some("a"), "Remember that invoices are rounded to whole cents."),
+    ]
+    .map(|(id, parent, prompt)| {
+        json!({
+            "type": "user", "uuid": id, "parentUuid": parent, "sessionId": "s", "cwd": sandbox.cwd,
+            "timestamp": "2026-02-01T10:00:00Z", "message": { "content": prompt },
+        })
+        .to_string()
+    });
+    sandbox.write("../saved.jsonl", lines.join("\n"));
+    sandbox.rutter(&["backfill", "../saved.jsonl"]).ok();
+    let titles = sandbox.titles();
+    assert!(titles.len() == 2 && !titles.concat().contains("French"), "{titles:?}");
+}
+
+#[test]
 fn a_transcript_can_be_named_and_a_missing_one_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.write(

@@ -1,0 +1,94 @@
+//! Claude Code's rewinds. Each line names the one that it follows, and after a rewind the next
+//! prompt follows an earlier turn. Parallel tool calls fork too, but within their turn.
+
+use serde::Deserialize;
+
+use super::transcript::blocks;
+use super::wire::Message;
+use crate::transcript::{Turn, Turns};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Line<'a> {
+    #[serde(rename = "type")]
+    kind: String,
+    uuid: String,
+    // With this attribute a line without the field is refused, and so is not taken for a root.
+    #[serde(deserialize_with = "Option::deserialize")]
+    parent_uuid: Option<String>,
+    is_sidechain: Option<bool>,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    #[serde(borrow)]
+    message: Option<Message<'a>>,
+}
+
+impl Line<'_> {
+    fn is_prompt(&self) -> bool {
+        let has_result = |message: &Message<'_>| {
+            blocks(message.content).iter().any(|block| block.kind == "tool_result")
+        };
+        self.kind == "user"
+            && ![self.is_meta, self.is_compact_summary].contains(&Some(true))
+            && !self.message.as_ref().is_none_or(has_result)
+    }
+}
+
+pub(super) fn track(turns: &mut Turns, line: &str) {
+    let Ok(line) = serde_json::from_str::<Line<'_>>(line) else { return };
+    // A subagent has a chain of its own, and a compaction can write earlier lines again.
+    if line.is_sidechain == Some(true) || turns.of_line(&line.uuid).is_some() {
+        return;
+    }
+    let is_prompt = line.is_prompt();
+    // Where the chain breaks, as at a compaction, the conversation simply goes on.
+    let parent = match &line.parent_uuid {
+        Some(id) => turns.of_line(id).unwrap_or(turns.current()),
+        None if is_prompt => Turn::OPENING,
+        None => turns.current(),
+    };
+    if is_prompt {
+        turns.begin(parent);
+    } else {
+        turns.resume(parent);
+    }
+    turns.name_line(&line.uuid);
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::claude::Claude;
+    use crate::test_support::{TIME, kept_words};
+
+    /// `ID<PARENT` as a line. The id's first letter gives its kind, and the id is also its text.
+    fn line(link: &str) -> Value {
+        let (id, parent) = link.split_once('<').unwrap();
+        let (kind, content) = match &id[..1] {
+            "p" => ("user", json!(id)),
+            "r" => ("user", json!([{"type": "tool_result"}])),
+            "s" => ("system", Value::Null),
+            _ => ("assistant", json!(id)),
+        };
+        let parent = Some(parent).filter(|parent| !parent.is_empty());
+        json!({"type": kind, "timestamp": TIME, "uuid": id, "parentUuid": parent, "message": {"content": content}})
+    }
+
+    #[test]
+    fn only_the_branch_that_was_kept_is_read() {
+        for (case, links, kept) in [
+            ("a rewind", "p1< a1<p1 p2<a1 a2<p2 p3<a2 p4<a1 a4<p4", "p1 a1 p4 a4"),
+            ("to the start", "p1< a1<p1 p2< a2<p2", "p2 a2"),
+            ("with a line between", "p1< a1<p1 p2<a1 s1<a1 p3<s1", "p1 a1 p3"),
+            ("back to a branch", "p1< p2<p1 p3<p1 p4<p2", "p1 p2 p4"),
+            ("parallel calls", "p1< a1<p1 a2<a1 r2<a2 r1<a1 a3<r1 p2<a3", "p1 a1 a2 a3 p2"),
+            ("a compaction", "p1< a1<p1 s1< p2<s1", "p1 a1 p2"),
+            ("a rewind before one", "p1< p2<p1 p3<p1 s1< p4<s1", "p1 p3 p4"),
+            ("a lost line", "p1< a1<p1 p2<a9", "p1 a1 p2"),
+        ] {
+            let lines: Vec<_> = links.split(' ').map(line).collect();
+            assert_eq!(kept_words(&Claude, &lines), kept, "{case}");
+        }
+    }
+}
