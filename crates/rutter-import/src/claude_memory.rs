@@ -11,6 +11,7 @@ use rutter_core::redact::Redactor;
 use rutter_core::{Content, Digest, Kind, Link, SourceKey};
 use rutter_store::real_path;
 
+use crate::fields::Fields;
 use crate::markdown::{self, Document};
 use crate::{Audience, Entry, Error, Item, Places, Source};
 
@@ -121,9 +122,9 @@ fn topic(file: &Path, place: &str) -> Result<Entry, String> {
     };
 
     let mut entry = Entry::new(Source::ClaudeMemory, place, content);
-    let nested_type =
-        fields.lenient("metadata", |metadata| Some(metadata["type"].as_str()?.to_owned()));
-    let kind = fields.text("type").or(nested_type).unwrap_or_default();
+    let metadata = fields.lenient("metadata", |metadata| metadata.as_object().cloned());
+    let mut metadata = Fields::new(metadata.unwrap_or_default());
+    let kind = fields.text("type").or(metadata.text("type")).unwrap_or_default();
     entry.set_type(&kind);
     // Feedback is what the user has told Claude to do or to stop doing.
     if kind.trim().eq_ignore_ascii_case("feedback") {
@@ -133,7 +134,9 @@ fn topic(file: &Path, place: &str) -> Result<Entry, String> {
         entry.audience = Audience::Private;
     }
     entry.names = [stem].into_iter().chain(name).collect();
-    entry.updated = markdown::modified(file);
+    // Copying a file changes its time, so the date that Claude Code wrote into it comes first.
+    let written = metadata.time("modified").or(fields.time("modified"));
+    entry.updated = written.or_else(|| markdown::modified(file));
     entry.ignored = fields.unread(&[]);
     entry.checked()
 }

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use rutter_core::SourceKey;
 use rutter_store::Project;
 
+pub use claude_mem::claude_mem_folder;
 pub use claude_memory::ClaudeMemory;
 pub use entry::{Audience, Entry, Item};
 pub use instructions::Loaded;

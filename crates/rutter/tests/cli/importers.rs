@@ -1,6 +1,7 @@
 //! `import --from`, on small stores in each tool's format.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -284,6 +285,69 @@ fn claude_mems_database_is_read_while_it_is_open_and_is_not_touched() {
         counts(&sandbox.json(&["import", "--from", "claude-mem", "--project", "my project 2"])),
         [1, 0, 0, 3]
     );
+}
+
+/// Makes claude-mem's database in `folder`, with a row for each project and file, titled by its number.
+fn observe(folder: &Path, rows: &[(&str, PathBuf)]) {
+    let database = rusqlite::Connection::open(folder.join("claude-mem.db")).unwrap();
+    database.execute_batch("CREATE TABLE observations (project, title, files_read)").unwrap();
+    for (number, (project, file)) in rows.iter().enumerate() {
+        let row = (project, format!("Row {number}"), json!([file]).to_string());
+        database.execute("INSERT INTO observations VALUES (?, ?, ?)", row).unwrap();
+    }
+}
+
+#[test]
+fn claude_mems_folder_is_the_one_in_its_variable_or_its_settings() {
+    let moved = json!({ "CLAUDE_MEM_DATA_DIR": "~/moved" });
+    let other = json!({ "CLAUDE_MEM_DATA_DIR": "~/other" });
+    for (settings, variable) in [(&moved, ""), (&json!({ "env": moved }), ""), (&other, "~/moved")]
+    {
+        let sandbox = Sandbox::new().with("CLAUDE_MEM_DATA_DIR", variable);
+        observe(&sandbox.in_dir("../home/moved").cwd, &[("my project", "a.rs".into())]);
+        sandbox.write("../home/.claude-mem/settings.json", format!("\u{feff}{settings}"));
+        assert_eq!(counts(&sandbox.json(&["import", "--from", "claude-mem"])), [1, 0, 0, 0]);
+    }
+}
+
+#[test]
+fn what_claude_mem_saw_in_another_work_tree_is_anchored_in_the_project() {
+    let sandbox = Sandbox::new();
+    sandbox.write("src/a.rs", "");
+    sandbox.commit("Add a file");
+    for folder in [".claude/worktrees/elm", "../oak"] {
+        sandbox.git(&["worktree", "add", "--quiet", folder]);
+    }
+    let rows = [
+        ("my project/elm", "my project/.claude/worktrees/elm/src/a.rs", "src/a.rs"),
+        ("my project/oak", "oak/src/a.rs", "src/a.rs"),
+        ("my project/oak", "my project/src/a.rs", "src/a.rs"),
+        ("my project/src", "removed/src/src/a.rs", "src/a.rs"),
+        ("my project/ash", "removed/ash/gone.rs", "gone.rs"),
+        ("my project", "my project/.claude/worktrees/removed/src/a.rs", "src/a.rs"),
+        ("my project", "before a move/my project/src/a.rs", "src/a.rs"),
+        ("my project", "my project/my project/gone.rs", "my project/gone.rs"),
+    ];
+    let observed = rows.map(|(project, file, _)| (project, sandbox.root.join(file)));
+    observe(&sandbox.in_dir("../home/.claude-mem").cwd, &observed);
+    sandbox.rutter(&["import", "--from", "claude-mem"]).ok();
+    for (number, (_, file, anchor)) in rows.iter().enumerate() {
+        assert_eq!(titled(&sandbox, &format!("Row {number}"))["paths"], json!([anchor]), "{file}");
+    }
+}
+
+#[test]
+fn a_topic_has_the_date_that_claude_wrote_in_it_and_an_edit_by_hand_still_arrives() {
+    let sandbox = Sandbox::new();
+    let head = "---\ndescription: Builds\nmetadata:\n  modified: 2026-01-02T03:04:05.000Z\n---\n";
+    for body in ["Run make.", "Run just."] {
+        sandbox.write("../memory/build.md", format!("{head}{body}"));
+        sandbox.rutter(&["import", "--from", "claude-memory", "../memory"]).ok();
+        assert_has(
+            &titled(&sandbox, "Builds"),
+            &json!({ "body": body, "updated": "2026-01-02T03:04:05Z" }),
+        );
+    }
 }
 
 #[test]
