@@ -15,6 +15,7 @@ mod guards;
 mod handoffs;
 mod hook;
 mod http;
+mod hub;
 mod learner;
 mod memories;
 pub mod model;
@@ -39,7 +40,7 @@ pub use memories::{
 pub use rulebook::{Rulebook, Rules};
 pub use rutter_store::TokenFile;
 pub use rutter_store::{
-    Error as StoreError, IndexCheck, LastRun, Log, Progress, Project, PurgeScope, Repaired,
-    Skipped, Synced, Tips, real_path,
+    Error as StoreError, GitVersion, IndexCheck, LastRun, Log, Progress, Project, PurgeScope,
+    Repaired, Skipped, Synced, Tips, real_path,
 };
 pub use workspace::{Mode, Workspace};

@@ -3,16 +3,19 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
-use std::time::Duration;
 
 use data_encoding::HEXLOWER;
 use rutter_store::{Model, prepare_model};
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result, http};
+use crate::hub::Hub;
+use crate::{Error, Result};
 
 /// The default model, on Hugging Face.
 pub const NAME: &str = "sentence-transformers/all-MiniLM-L6-v2";
+
+/// The commit of the model's repository that has [`FILES`].
+const REVISION: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
 
 struct File {
     name: &'static str,
@@ -38,20 +41,16 @@ pub fn is_ready(cache_dir: &Path) -> bool {
     Model::open(cache_dir).is_some()
 }
 
-/// Downloads the default model from the hub at `endpoint`, checks it and prepares it.
-pub fn fetch(endpoint: &str, cache_dir: &Path, progress: &dyn Fn(usize, usize)) -> Result<()> {
-    let timeout = Some(Duration::from_secs(30));
-    let client =
-        http::client().timeout_recv_response(timeout).timeout_per_read(timeout).build().new_agent();
+/// Downloads the default model, checks it and prepares it. `variable` reads the environment, which
+/// can name a mirror, a token and a proxy.
+pub fn fetch(
+    variable: &dyn Fn(&str) -> Option<String>,
+    cache_dir: &Path,
+    progress: &dyn Fn(usize, usize),
+) -> Result<()> {
+    let hub = Hub::new(variable);
     let download = |file: &File| {
-        let url = format!("{}/{NAME}/resolve/main/{}", endpoint.trim_end_matches('/'), file.name);
-        let mut body = client
-            .get(&url)
-            .call()
-            .map_err(ureq::Error::into_io)?
-            .into_body()
-            .into_reader()
-            .take(file.bytes as u64 + 1);
+        let mut body = hub.open(NAME, REVISION, file.name)?.take(file.bytes as u64 + 1);
         let mut bytes = Vec::with_capacity(file.bytes);
         while (&mut body).take(1 << 20).read_to_end(&mut bytes)? > 0 {
             progress(bytes.len(), FILES[1].bytes);
@@ -61,7 +60,7 @@ pub fn fetch(endpoint: &str, cache_dir: &Path, progress: &dyn Fn(usize, usize)) 
     };
     prepare(cache_dir, |file| {
         download(file).map_err(|source| Error::ModelFile {
-            file: format!("{} from {endpoint}", file.name),
+            file: format!("{} from {}", file.name, hub.endpoint),
             source,
         })
     })

@@ -6,6 +6,8 @@ use std::process::ExitStatus;
 
 use rutter_core::Store;
 
+use crate::GitVersion;
+
 /// The result of a storage operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -26,6 +28,14 @@ pub enum Error {
     /// The git program did not start.
     #[error("could not run git")]
     NoGit(#[source] io::Error),
+    /// The git program is too old for what was asked of it.
+    #[error("this needs git {needed} or later, and the one on PATH is {found}")]
+    OldGit {
+        /// The version that is installed.
+        found: GitVersion,
+        /// The oldest version that would do.
+        needed: GitVersion,
+    },
     /// The git program failed.
     #[error("git {command} failed in {}: {message}", repository.display())]
     Git {
@@ -35,7 +45,7 @@ pub enum Error {
         repository: PathBuf,
         /// Git's exit status.
         status: ExitStatus,
-        /// The line of git's error output that gives the cause.
+        /// The lines of git's error output that give the cause, joined into one.
         message: String,
     },
     /// A store's ref names no commit, and its reflog has none to repair it with.

@@ -4,6 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use rutter_core::text;
+
 use crate::error::{Error, Result};
 
 /// The variables with which a git hook or alias points git at its own repository.
@@ -25,6 +27,8 @@ const SETTINGS: &[&str] = &[
     "core.fsmonitor=false",
     // A write that was acknowledged must survive a power cut.
     "core.fsync=objects,reference",
+    // Before 2.36, git knows only this setting. Later versions print a warning about it.
+    "core.fsyncObjectFiles=true",
     // Wait a second for a ref that another git process has locked.
     "core.filesRefLockTimeout=1000",
     // A damaged ref is repaired from its reflog, so bare repositories need one too.
@@ -46,8 +50,9 @@ const UNATTENDED_VARIABLES: &[(&str, &str)] = &[
     ("SSH_ASKPASS_REQUIRE", "force"),
 ];
 
-/// A variable that is set to the empty string, for `--config-env` to read.
-const EMPTY_VARIABLE: &str = "RUTTER_GIT_EMPTY";
+/// How many lines of git's error output an error keeps, from the end.
+const MAX_CAUSE_LINES: usize = 8;
+const MAX_CAUSE_LINE_BYTES: usize = 2000;
 
 /// Runs git on the repository in one git directory.
 ///
@@ -58,8 +63,8 @@ pub(crate) struct Git {
     dir: PathBuf,
     work_tree: Option<PathBuf>,
     is_attended: bool,
-    /// Configuration keys that are overridden with the empty string.
-    cleared_keys: Vec<String>,
+    /// Configuration keys that are overridden, each with its value.
+    overrides: Vec<(String, String)>,
     compresses: bool,
 }
 
@@ -69,7 +74,7 @@ impl Git {
             dir: dir.into(),
             work_tree: None,
             is_attended: false,
-            cleared_keys: Vec::new(),
+            overrides: Vec::new(),
             compresses: true,
         }
     }
@@ -88,6 +93,12 @@ impl Git {
         Self { compresses: false, ..self.clone() }
     }
 
+    /// Overrides the configuration's `key` with `value`.
+    pub(crate) fn with_setting(mut self, key: String, value: &str) -> Self {
+        self.overrides.push((key, value.to_owned()));
+        self
+    }
+
     /// Turns off the filters that the repository's own configuration defines.
     ///
     /// Git runs a filter whenever it reads a file of the work tree. Rutter's hooks cause such reads
@@ -100,7 +111,7 @@ impl Git {
         let mut fields = listing.split('\0');
         while let (Some(scope), Some(key)) = (fields.next(), fields.next()) {
             if matches!(scope, "local" | "worktree") && key.starts_with("filter.") {
-                self.cleared_keys.push(key.to_owned());
+                self.overrides.push((key.to_owned(), String::new()));
             }
         }
         Some(self)
@@ -147,9 +158,11 @@ impl Git {
         if !self.compresses {
             command.args(["-c", "core.compression=0"]);
         }
-        for key in &self.cleared_keys {
-            // With `-c`, a key that has an equals sign in it would be split in the wrong place.
-            command.env(EMPTY_VARIABLE, "").arg(format!("--config-env={key}={EMPTY_VARIABLE}"));
+        for (number, (key, value)) in self.overrides.iter().enumerate() {
+            // With `-c`, a key that has an equals sign in it would be split in the wrong place, and
+            // other users could read a proxy's password in the list of processes.
+            let variable = format!("RUTTER_GIT_VALUE_{number}");
+            command.env(&variable, value).arg(format!("--config-env={key}={variable}"));
         }
         command
     }
@@ -163,6 +176,12 @@ pub(crate) fn run_in(dir: &Path, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&output).into_owned())
 }
 
+/// What `git version` prints.
+pub(crate) fn version_line() -> Result<String> {
+    let output = output_of(base_command(), &["version"], &[])?;
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
 fn base_command() -> Command {
     let mut command = Command::new("git");
     for variable in REPOSITORY_VARIABLES {
@@ -170,6 +189,8 @@ fn base_command() -> Command {
     }
     // Hooks read the refs of Rutter's own repositories from their files.
     command.env("GIT_DEFAULT_REF_FORMAT", "files");
+    // Git's words become part of Rutter's messages, and are searched for their cause.
+    command.env("LANGUAGE", "en");
     command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
     command
 }
@@ -197,13 +218,56 @@ fn execute(
     if output.status.success() {
         return Ok(output.stdout);
     }
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    // A failed push first prints "To URL", which explains nothing.
-    let cause = stderr.lines().find(|line| !line.starts_with("To "));
+    let cause = cause_in(&String::from_utf8_lossy(&output.stderr));
     Err(Error::Git {
         command: arguments[0].to_owned(),
         repository: repository.to_owned(),
         status: output.status,
-        message: cause.map_or_else(|| output.status.to_string(), |line| line.trim().to_owned()),
+        message: if cause.is_empty() { output.status.to_string() } else { cause },
     })
+}
+
+/// The lines that lead up to git's last error, joined into one. The cause is often not in that
+/// error itself but in what SSH or the remote said just before it, perhaps after a long banner.
+fn cause_in(stderr: &str) -> String {
+    let is_noise = |line: &str| {
+        !line.trim_start_matches("remote:").contains(char::is_alphanumeric)
+            || line.starts_with("To ")
+            || line.starts_with("hint:")
+            || line.starts_with("warning: core.fsyncObjectFiles")
+    };
+    let is_error = |line: &&str| line.starts_with("fatal:") || line.starts_with("error:");
+    let mut lines: Vec<_> = stderr.lines().map(str::trim).filter(|line| !is_noise(line)).collect();
+    if let Some(last_error) = lines.iter().rposition(is_error) {
+        lines.truncate(last_error + 1);
+        lines.retain(|line| !line.to_lowercase().starts_with("warning:"));
+    }
+    let last = lines.iter().skip(lines.len().saturating_sub(MAX_CAUSE_LINES));
+    last.map(|line| text::clip(line, MAX_CAUSE_LINE_BYTES)).collect::<Vec<_>>().join("; ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cause_is_kept_without_warnings_and_advice() {
+        for (stderr, cause) in [
+            ("warning: redirecting\nfatal: no access\nhint: try again\n", "fatal: no access"),
+            (
+                "Warning: Permanently added 'a'\r\n####\nPermission denied\nfatal: no remote\n\nPlease check\n",
+                "Permission denied; fatal: no remote",
+            ),
+            (
+                "remote: \nremote: Sign it  \nTo a\n ! [remote rejected] b\nerror: failed\n",
+                "remote: Sign it; ! [remote rejected] b; error: failed",
+            ),
+            ("warning: Not updating a\n", "warning: Not updating a"),
+            ("warning: core.fsyncObjectFiles is deprecated\n", ""),
+        ] {
+            assert_eq!(cause_in(stderr), cause);
+        }
+        let after_banner = cause_in(&format!("{}Denied\nfatal: gone", "Welcome\n".repeat(500)));
+        assert!(after_banner.ends_with("Denied; fatal: gone") && after_banner.len() < 100);
+    }
 }

@@ -16,6 +16,8 @@ pub enum Lock {
     Learning,
     /// Having a model reword titles.
     Tidying,
+    /// Having a model embed every memory.
+    Embedding,
     /// Importing, where two processes would give one memory two ids.
     Importing,
     /// Remembering, where two processes with the same words would each find them new.
@@ -30,6 +32,7 @@ impl Lock {
         let path = match self {
             Self::Learning => project.state_dir().join("learn.lock"),
             Self::Tidying => project.state_dir().join("tidy.lock"),
+            Self::Embedding => project.state_dir().join("embed.lock"),
             Self::Importing => project.state_dir().join("import.lock"),
             Self::Remembering => project.state_dir().join("remember.lock"),
             // Every project, and a daemon on this machine, edits the same `user` store.

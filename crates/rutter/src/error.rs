@@ -83,6 +83,9 @@ impl Error {
             Self::Engine(EngineError::Store(StoreError::NoGit(_))) => {
                 "install git, or put it on PATH"
             }
+            Self::Engine(EngineError::Store(StoreError::OldGit { .. })) => {
+                "install a newer git, and put it first on PATH"
+            }
             Self::Engine(EngineError::Store(StoreError::NoTeam)) => {
                 "run `git init`, or use `--store local`"
             }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use rutter_core::event::SessionId;
 use rutter_core::settings::Config;
 use rutter_core::{HostId, Origin};
-use rutter_engine::{Environment, Memories, Mode, Project, Workspace};
+use rutter_engine::{Environment, GitVersion, Memories, Mode, Project, Workspace};
 use rutter_hosts::{Host, System, User};
 use rutter_import::Places;
 
@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::output;
 
 /// The starts of the names of the variables that can override a setting.
-const SETTING_PREFIXES: [&str; 3] = ["RUTTER_", "CS_", "QDRANT_"];
+const SETTING_PREFIXES: [&str; 4] = ["RUTTER_", "CS_", "QDRANT_", "OLLAMA_HOST"];
 
 /// Work on fewer items is over before anyone could read a progress bar.
 const MIN_ITEMS_FOR_PROGRESS: usize = 500;
@@ -59,7 +59,7 @@ pub(crate) fn user() -> Result<User<'static>> {
 pub(crate) fn places<'a>(project: &'a Project, name: Option<&'a str>) -> Result<Places<'a>> {
     let user = user()?;
     let claude_dir = rutter_hosts::CLAUDE.dir(&user);
-    let claude_mem_dir = user.dir("CLAUDE_MEM_DATA_DIR", ".claude-mem");
+    let claude_mem_dir = rutter_import::claude_mem_folder(&user.home, &variable);
     let claude_memory_dir = rutter_hosts::claude_memory_folder(&user, project);
     Ok(Places { project, name, claude_dir, claude_memory_dir, claude_mem_dir })
 }
@@ -74,6 +74,11 @@ pub(crate) fn has(host: &dyn Host, user: &User<'_>) -> bool {
 pub(crate) fn is_set_up(id: HostId) -> Result<bool> {
     let user = user()?;
     Ok(rutter_hosts::host(id).is_some_and(|host| host.runs_own_hooks(&user)))
+}
+
+/// Fails unless the git on the `PATH` is one that Rutter supports. This starts a process.
+pub(crate) fn check_git() -> Result {
+    Ok(GitVersion::LEAST.require().map_err(rutter_engine::Error::from)?)
 }
 
 pub(crate) fn cwd() -> Result<PathBuf> {

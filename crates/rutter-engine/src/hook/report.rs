@@ -77,7 +77,10 @@ impl HookReport {
             matches!(
                 error,
                 Error::Store(
-                    StoreError::Io { .. } | StoreError::Git { .. } | StoreError::DamagedRef(_)
+                    StoreError::Io { .. }
+                        | StoreError::Git { .. }
+                        | StoreError::OldGit { .. }
+                        | StoreError::DamagedRef(_)
                 )
             )
         })

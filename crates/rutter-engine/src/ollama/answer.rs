@@ -26,5 +26,7 @@ pub fn answer(
         return Ok(None);
     };
     let prompt = format!("{}\nQuestion: {question}", notes.text);
-    Client::new(workspace).chat(model, INSTRUCTION, &prompt, MAX_TOKENS, WAIT).map(Some)
+    let client = Client::new(workspace);
+    let answer = client.chat(model, INSTRUCTION, &prompt, MAX_TOKENS, WAIT)?;
+    if answer.is_empty() { Err(client.failed("it said nothing")) } else { Ok(Some(answer)) }
 }

@@ -9,10 +9,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::address;
 use crate::{Workspace, http};
-
-const DEFAULT_HOST: &str = "http://localhost:11434";
-const DEFAULT_PORT: u16 = 11434;
 
 /// Ollama could not help.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +18,13 @@ pub enum Error {
     /// No model is configured for the job.
     #[error("{0} is not set")]
     Unset(&'static str),
-    /// It is not running, was too slow, or refused the request.
+    /// It gave no answer in time.
+    #[error("Ollama at {0} did not help: timeout")]
+    Slow(String),
+    /// It answers, but had no time to embed every memory that a search needs.
+    #[error("Ollama has not embedded every memory yet, so this search did without it")]
+    Behind,
+    /// It is not running, or refused the request.
     #[error("Ollama at {host} did not help: {problem}")]
     Failed {
         /// Where it was asked.
@@ -38,13 +42,8 @@ pub(super) struct Client {
 impl Client {
     pub(super) fn new(workspace: &Workspace) -> Self {
         let configured = workspace.settings().ollama_host.as_deref();
-        let host = configured.unwrap_or(DEFAULT_HOST).trim_end_matches('/');
-        // As in Ollama's own `OLLAMA_HOST`, the scheme and the port may be left out.
-        let host = match (host.contains("://"), host.contains(':')) {
-            (true, _) => host.to_owned(),
-            (false, true) => format!("http://{host}"),
-            (false, false) => format!("http://{host}:{DEFAULT_PORT}"),
-        };
+        let inherited = workspace.env().variables.get("OLLAMA_HOST").map(String::as_str);
+        let host = address::url(configured.or(inherited).unwrap_or_default());
         Self { host, redactor: workspace.redactor() }
     }
 
@@ -72,7 +71,8 @@ impl Client {
         }
     }
 
-    /// The reply of `model` to `prompt`, in at most this many `tokens`.
+    /// The reply of `model` to `prompt`, in at most this many `tokens`. It can be empty, as when
+    /// a model spends them all on thinking.
     pub(super) fn chat(
         &self,
         model: &str,
@@ -88,10 +88,7 @@ impl Client {
         let options = json!({ "temperature": 0, "num_predict": tokens });
         let request = json!({ "model": model, "messages": messages, "stream": false, "think": false, "options": options });
         let reply: Value = self.post("chat", &request, wait)?;
-        match reply["message"]["content"].as_str().unwrap_or_default().trim() {
-            "" => Err(self.failed("it said nothing")),
-            answer => Ok(answer.to_owned()),
-        }
+        Ok(reply["message"]["content"].as_str().unwrap_or_default().trim().to_owned())
     }
 
     fn post<T: DeserializeOwned>(
@@ -110,9 +107,12 @@ impl Client {
             .new_agent()
             .post(format!("{}/api/{call}", self.host))
             .content_type("application/json");
-        let mut response =
-            post.send(self.redactor.json(request).as_str()).map_err(|error| self.failed(error))?;
-        let body = response.body_mut().read_to_string().map_err(|error| self.failed(error))?;
+        let unanswered = |error: ureq::Error| match error {
+            ureq::Error::Timeout(_) => Error::Slow(self.shown_host()),
+            other => self.failed(other),
+        };
+        let mut response = post.send(self.redactor.json(request).as_str()).map_err(unanswered)?;
+        let body = response.body_mut().read_to_string().map_err(unanswered)?;
         if !response.status().is_success() {
             return Err(self.failed(format!(
                 "{} {}",
@@ -123,10 +123,11 @@ impl Client {
         serde_json::from_str(&body).map_err(|error| self.failed(error))
     }
 
-    fn failed(&self, problem: impl std::fmt::Display) -> Error {
-        Error::Failed {
-            host: self.redactor.text(&self.host).into_owned(),
-            problem: problem.to_string(),
-        }
+    pub(super) fn failed(&self, problem: impl std::fmt::Display) -> Error {
+        Error::Failed { host: self.shown_host(), problem: problem.to_string() }
+    }
+
+    fn shown_host(&self) -> String {
+        self.redactor.text(&self.host).into_owned()
     }
 }

@@ -1,5 +1,6 @@
 //! Optional help from a local language model. No hook waits for any of it.
 
+mod address;
 mod answer;
 mod client;
 mod search;

@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use rutter_core::{Memory, text};
-use rutter_store::VectorCache;
+use rutter_store::{Lock, VectorCache};
 
 use super::client::{Client, Error};
 use crate::search::Candidate;
-use crate::{Filter, Memories, Workspace};
+use crate::{Filter, Memories, StoreError, Workspace};
 
 /// How long one search waits for Ollama in all.
 const SEARCH_WAIT: Duration = Duration::from_secs(5);
@@ -38,9 +38,18 @@ pub(crate) fn score_meaning(
     let texts: Vec<_> = candidates.iter().map(|candidate| text_of(&candidate.memory)).collect();
     let missing: Vec<_> =
         texts.iter().map(String::as_str).filter(|text| cosine(&cache, text).is_none()).collect();
-    for batch in missing.chunks(BATCH_SIZE) {
+    // A batch that runs out of time is lost whole, so the first ones are small.
+    let mut rest = &missing[..];
+    let mut size = 1;
+    while !rest.is_empty() {
+        let batch;
+        (batch, rest) = rest.split_at(size.min(rest.len()));
         let wait = deadline.saturating_duration_since(Instant::now());
-        embed_into(&mut cache, &client, model, batch, wait)?;
+        match embed_into(&mut cache, &client, model, batch, wait) {
+            Err(Error::Slow(_)) => return Err(Error::Behind),
+            embedded => embedded?,
+        }
+        size = BATCH_SIZE.min(size * 2);
     }
     for (candidate, text) in candidates.iter_mut().zip(&texts) {
         candidate.signals.meaning = cosine(&cache, text).unwrap_or_default();
@@ -48,10 +57,15 @@ pub(crate) fn score_meaning(
     Ok(())
 }
 
-/// If an embedding model is configured, has it embed every memory that is not in the cache yet.
+/// If an embedding model is configured, has it embed every memory that is not in the cache yet,
+/// unless another process is doing so.
 pub fn embed_all(memories: &Memories<'_>) -> crate::Result<()> {
     let workspace = memories.workspace();
     let Some(model) = &workspace.settings().embedding_model else { return Ok(()) };
+    let _lock = match Lock::Embedding.take(workspace.project(), Duration::ZERO) {
+        Err(StoreError::Busy(_)) => return Ok(()),
+        lock => lock?,
+    };
     let client = Client::new(workspace);
     let mut cache = VectorCache::open(workspace.project(), model);
     let texts: Vec<_> = memories.list(&Filter::default())?.iter().map(text_of).collect();

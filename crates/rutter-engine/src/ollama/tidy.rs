@@ -32,9 +32,14 @@ pub fn tidy(workspace: &Workspace) -> Result<Vec<Memory>> {
             Some(fix) if !fix.tidied && content.origin == Origin::Capture => fix.tidied = true,
             _ => continue,
         }
-        let reply = client.chat(model, INSTRUCTION, &content.text(), MAX_TOKENS, WAIT)?;
-        let title = reply.trim_matches('"');
-        let is_retitled = title != content.title && is_faithful_title(title, &content);
+        // A lesson that gets a slow or an empty answer has had its turn, or it would hold up the rest.
+        let reply = match client.chat(model, INSTRUCTION, &content.text(), MAX_TOKENS, WAIT) {
+            reply @ (Ok(_) | Err(client::Error::Slow(_))) => reply,
+            Err(error) => return Err(error.into()),
+        };
+        let title = reply.as_deref().unwrap_or_default().trim_matches('"');
+        let is_new = !title.is_empty() && title != content.title;
+        let is_retitled = is_new && is_faithful_title(title, &content);
         if is_retitled {
             title.clone_into(&mut content.title);
         }
@@ -44,6 +49,7 @@ pub fn tidy(workspace: &Workspace) -> Result<Vec<Memory>> {
             Ok(_) | Err(Error::Changed(_) | Error::Forgotten(_)) => {}
             Err(error) => return Err(error),
         }
+        reply?;
     }
     Ok(retitled)
 }

@@ -33,8 +33,9 @@ const END_TIMEOUT_SECONDS: u32 = 3;
 
 /// Codex clears the environment of an MCP server, except for the variables that its entry names.
 /// These decide which memories and settings the server finds.
-const SERVER_VARIABLES: [&str; 15] = [
+const SERVER_VARIABLES: [&str; 16] = [
     "CODEX_HOME",
+    "OLLAMA_HOST",
     "RUTTER_CONTEXT_INJECTION_ENABLED",
     "RUTTER_DAEMON_CA_FILE",
     "RUTTER_DAEMON_TIMEOUT_MS",

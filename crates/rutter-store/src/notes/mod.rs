@@ -2,9 +2,11 @@
 
 mod erase;
 mod merge;
+mod object_format;
 mod objects;
 mod read;
 mod recovery;
+mod remote;
 mod repair;
 mod salvage;
 mod settled;

@@ -113,7 +113,7 @@ impl Notes {
         let _lock = files::lock(&self.lock, TimeBudget::Command.wait())?;
         if self.owner == Owner::Rutter {
             // This puts back the files and folders without which git would not look at the objects.
-            self.git.text(&["init", "--bare", "--quiet", "--template="])?;
+            self.reinitialise()?;
         }
         let mut remains = self.remains()?;
         let readable = self.records(&remains.blobs)?;

@@ -9,6 +9,8 @@ use rutter_core::{Record, pulled};
 use serde::Serialize;
 
 use super::merge::State;
+use super::object_format::{self, ObjectFormat};
+use super::remote::{self, Remote};
 use super::{Notes, ObjectId, Owner, REF};
 use crate::error::{Error, Result};
 use crate::files;
@@ -63,7 +65,7 @@ impl Notes {
     /// at once if another sync is running.
     pub(crate) fn sync(
         &self,
-        transport: Git,
+        transport: &Git,
         remote: &str,
         is_attended: bool,
         at: Timestamp,
@@ -72,24 +74,53 @@ impl Notes {
         // This is not the writers' lock, so a writer waits only for a merge and never for the network.
         let _sync_lock = files::lock(&self.lock.with_extension("sync.lock"), budget.wait())?;
         let notes_ref = if self.owner == Owner::Rutter { REMOTE_USER_REF } else { REF };
-        let unattended = Remote { transport: transport.clone(), name: remote, notes_ref };
-        let transport = if is_attended { transport.attended() } else { transport };
-        self.exchange_with_retries(&Remote { transport, ..unattended }, &unattended, at)
+        let remotes = Remote::all(transport, remote, notes_ref)?;
+        let mut synced = Synced::default();
+        let exchange = |remote: &Remote, synced: &mut Synced| {
+            let first = if is_attended { remote.attended() } else { remote.clone() };
+            match self.exchange_with_retries(&first, remote, synced, at) {
+                Err(error) if self.owner == Owner::Rutter && object_format::is_mismatch(&error) => {
+                    self.switch_object_format(at)?;
+                    self.exchange_with_retries(&first, remote, synced, at)
+                }
+                result => result,
+            }
+        };
+        // One repository that is out of reach must not keep the records from the others.
+        let mut outcome = Ok(());
+        let mut outdated = 0;
+        for (position, remote) in remotes.iter().enumerate() {
+            let received = synced.received;
+            outcome = outcome.and(exchange(remote, &mut synced));
+            if synced.received > received {
+                outdated = position;
+            }
+        }
+        // What came from a later repository has not reached the earlier ones yet.
+        for remote in &remotes[..outdated] {
+            outcome = outcome.and(exchange(remote, &mut synced));
+        }
+        outcome.map(|()| synced)
     }
 
     /// Adds the records of `other`, a store on this machine.
     pub(crate) fn merge_from(&self, other: &Self, at: Timestamp) -> Result<()> {
-        let _lock = files::lock(&self.lock, WAIT)?;
+        let lock = files::lock(&self.lock, WAIT)?;
         self.create()?;
         let Some(tip) = other.tip()? else { return Ok(()) };
         let is_settled = self.tip()?.is_some_and(|own| self.settled_tip().names(&own));
         if is_settled && self.merged_tip().names(&tip) {
             return Ok(());
         }
-        self.git.text(&fetch_arguments(&other.git.dir().to_string_lossy(), &tip.0, None))?;
-        let ours = self.state(self.tip()?)?;
-        let theirs = self.state(Some(tip.clone()))?;
-        self.merge(ours.as_ref(), theirs.as_ref(), at)?;
+        if self.object_format()? == ObjectFormat::of(&tip) {
+            remote::fetch(&self.git, &other.git.dir().to_string_lossy(), &tip.0, None)?;
+            let ours = self.state(self.tip()?)?;
+            let theirs = self.state(Some(tip.clone()))?;
+            self.merge(ours.as_ref(), theirs.as_ref(), at)?;
+        } else {
+            drop(lock);
+            self.copy_from(other, at)?;
+        }
         self.merged_tip().set(&tip);
         Ok(())
     }
@@ -98,19 +129,19 @@ impl Notes {
     /// pushes at the same tip, `unattended` is used, so that the user is not prompted again and again.
     fn exchange_with_retries(
         &self,
-        remote: &Remote<'_>,
-        unattended: &Remote<'_>,
+        remote: &Remote,
+        unattended: &Remote,
+        synced: &mut Synced,
         at: Timestamp,
-    ) -> Result<Synced> {
-        let mut synced = Synced::default();
+    ) -> Result<()> {
         let mut races = 0;
         let mut refusals = 0;
         let mut last: Option<Rejection> = None;
         loop {
             let was_refused = refusals > 0;
             let remote = if was_refused { unattended } else { remote };
-            let rejection = match self.exchange(remote, &mut synced, at) {
-                Ok(None) => return Ok(synced),
+            let rejection = match self.exchange(remote, synced, at) {
+                Ok(None) => return Ok(()),
                 Ok(Some(rejection)) => rejection,
                 Err(error) => {
                     // An unattended retry may fail only because it cannot ask for the password, so
@@ -140,7 +171,7 @@ impl Notes {
     /// Fetches, merges and pushes once. Returns the rejection if the remote refused the push.
     fn exchange(
         &self,
-        remote: &Remote<'_>,
+        remote: &Remote,
         synced: &mut Synced,
         at: Timestamp,
     ) -> Result<Option<Rejection>> {
@@ -180,7 +211,7 @@ impl Notes {
             }
             result => result.map(|()| merged.tip.clone())?,
         };
-        synced.sent = missing_from(theirs.as_ref(), &merged).len();
+        synced.sent = synced.sent.max(missing_from(theirs.as_ref(), &merged).len());
         self.settled_tip().set(&pushed);
         Ok(None)
     }
@@ -202,7 +233,7 @@ impl Notes {
     /// of the user's on top of `base`, and returns that commit if the remote takes it.
     fn push_as_own(
         &self,
-        remote: &Remote<'_>,
+        remote: &Remote,
         merged: &State,
         base: Option<&State>,
         stale: Option<&ObjectId>,
@@ -234,15 +265,15 @@ impl Notes {
 
     /// Fetches the remote's state at `tip`. No local ref is created for it. Such a ref would keep
     /// purged records reachable, and deleting it would take a lock that the user's own git needs.
-    fn fetch(&self, remote: &Remote<'_>, tip: Option<ObjectId>) -> Result<Option<State>> {
-        let Remote { transport, name, notes_ref } = remote;
-        // Git assumes that it has all objects of a commit that it has. In a partial clone that can
-        // be wrong, and only `--refetch` then brings the rest.
-        for option in [None, Some("--refetch")] {
-            if tip.as_ref().is_none_or(|tip| self.has_all_objects(tip)) {
-                break;
+    fn fetch(&self, remote: &Remote, tip: Option<ObjectId>) -> Result<Option<State>> {
+        let is_incomplete = || tip.as_ref().is_some_and(|tip| !self.has_all_objects(tip));
+        if is_incomplete() {
+            remote.fetch()?;
+            // Git assumes that it has all objects of a commit that it has. In a partial clone that
+            // can be wrong.
+            if is_incomplete() {
+                remote.refetch()?;
             }
-            transport.text(&fetch_arguments(name, notes_ref, option))?;
         }
         self.state(tip)
     }
@@ -264,12 +295,6 @@ impl Notes {
     }
 }
 
-fn fetch_arguments<'a>(remote: &'a str, refspec: &'a str, option: Option<&'a str>) -> Vec<&'a str> {
-    let options = "fetch --quiet --no-prune --no-tags --no-write-fetch-head --no-filter \
-        --no-recurse-submodules --no-auto-gc --refmap=";
-    options.split(' ').chain(option).chain(["--", remote, refspec]).collect()
-}
-
 fn is_rejection(error: &Error) -> bool {
     matches!(error, Error::Git { status, .. } if status.code() == Some(PUSH_REJECTED))
 }
@@ -279,40 +304,6 @@ struct Rejection {
     /// The remote's tip when it was fetched, just before the push.
     tip: Option<ObjectId>,
     error: Error,
-}
-
-struct Remote<'a> {
-    transport: Git,
-    /// The remote's name or URL.
-    name: &'a str,
-    /// The store's ref on the remote.
-    notes_ref: &'a str,
-}
-
-impl Remote<'_> {
-    /// The tip of the store on the remote, if it has one.
-    fn tip(&self) -> Result<Option<ObjectId>> {
-        let listed = self.transport.text(&["ls-remote", "--", self.name, self.notes_ref])?;
-        let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
-        let found = refs.find(|(_, listed)| *listed == self.notes_ref);
-        Ok(found.and_then(|(id, _)| ObjectId::parse(id)))
-    }
-
-    /// Pushes `tip`. After a purge, `replaced` is the remote's tip that must be overwritten. The push
-    /// is then forced, but only if the remote is still at that tip.
-    fn push(&self, tip: &ObjectId, replaced: Option<&ObjectId>) -> Result<()> {
-        // Push to the URL, because a push to a named remote also moves the local refs that its fetch
-        // refspecs map the pushed ref to.
-        let url = self.transport.text(&["remote", "get-url", "--push", "--", self.name]);
-        let lease = replaced.map(|old| format!("--force-with-lease={}:{}", self.notes_ref, old.0));
-        let refspec = format!("{}:{}", tip.0, self.notes_ref);
-        let mut arguments = vec!["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules"];
-        if let Some(lease) = &lease {
-            arguments.push(lease);
-        }
-        arguments.extend(["--", url.as_deref().unwrap_or(self.name), &refspec]);
-        self.transport.text(&arguments).map(drop)
-    }
 }
 
 /// The blobs of `merged` that `side` does not have.

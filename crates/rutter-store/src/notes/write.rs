@@ -7,8 +7,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rutter_core::text::counted;
 
+use super::object_format::ObjectFormat;
 use super::{Notes, ObjectId, Owner, REF};
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::git::Git;
 use crate::{atomic, files};
 
@@ -57,8 +58,8 @@ impl Notes {
                 Ok(output) => break (parent, output),
                 Err(error) => error,
             };
-            let can_retry =
-                attempts < ATTEMPTS && (self.tip()? != parent || self.break_stale_lock(REF));
+            let can_retry = attempts < ATTEMPTS
+                && (self.tip()? != parent || self.break_stale_lock(REF, &error));
             if !can_retry {
                 return Err(error);
             }
@@ -79,12 +80,12 @@ impl Notes {
             return Ok(());
         }
         if dir.join("objects").is_dir() {
-            return self.git.text(&["init", "--bare", "--quiet", "--template="]).map(drop);
+            return self.reinitialise();
         }
         let staging = dir.with_extension("new");
         files::remove(&staging)?;
         files::create_dir(&staging)?;
-        Git::at(&staging).text(&["init", "--bare", "--quiet", "--template="])?;
+        ObjectFormat::Sha1.init(&Git::at(&staging))?;
         atomic::rename(&staging, dir).io_context("create", dir)
     }
 
@@ -92,23 +93,22 @@ impl Notes {
     pub(super) fn update_ref(&self, name: &str, arguments: &[&str]) -> Result<()> {
         let update = || self.git.text(&[&["update-ref", name], arguments].concat());
         match update() {
-            Err(_) if self.break_stale_lock(name) => update().map(drop),
+            Err(error) if self.break_stale_lock(name, &error) => update().map(drop),
             result => result.map(drop),
         }
     }
 
-    /// Removes the ref's lock file, and returns whether there was one. Git has just waited a second
-    /// for a lock that is normally held for a millisecond, so its owner must have been killed.
-    fn break_stale_lock(&self, name: &str) -> bool {
-        std::fs::remove_file(self.git.dir().join(format!("{name}.lock"))).is_ok()
+    /// Removes the ref's lock file if git's `error` names it, and returns whether it did. Git has
+    /// then waited a second for a lock that is held for a millisecond, so its owner must have been killed.
+    fn break_stale_lock(&self, name: &str, error: &Error) -> bool {
+        let lock = format!("{name}.lock");
+        matches!(error, Error::Git { message, .. } if message.contains(&lock))
+            && std::fs::remove_file(self.git.dir().join(lock)).is_ok()
     }
 
     /// Each of `records` as the text of a blob, by that blob's id.
     fn blobs(&self, records: &[impl AsRef<str>]) -> Result<Blobs> {
-        let is_sha256 = match self.tip()? {
-            Some(tip) => tip.is_sha256(),
-            None => self.git.text(&["rev-parse", "--show-object-format"])? == "sha256",
-        };
+        let is_sha256 = self.object_format()? == ObjectFormat::Sha256;
         let texts = records.iter().map(|record| format!("{}\n", record.as_ref()));
         Ok(texts.map(|text| (ObjectId::of_blob(text.as_bytes(), is_sha256), text)).collect())
     }

@@ -125,9 +125,9 @@ impl Stores {
         let remote = remote.or(default.as_deref()).ok_or(Error::NoRemote)?;
         self.unsettle_unless_intact();
         let team = self.notes(Store::Team)?;
-        let mut synced = team.sync(git.clone(), remote, is_attended, at)?;
+        let mut synced = team.sync(&git, remote, is_attended, at)?;
         if synced.received > 0 && self.purge_late_arrivals(at)? {
-            synced.sent += team.sync(git, remote, is_attended, at)?.sent;
+            synced.sent += team.sync(&git, remote, is_attended, at)?.sent;
         }
         Ok(synced)
     }
@@ -140,7 +140,7 @@ impl Stores {
         let exchanged = &self.sources[&Source::UserRemote];
         self.unsettle_unless_intact();
         exchanged.merge_from(self.notes(Store::User)?, at)?;
-        exchanged.sync(exchanged.git().clone(), remote, is_attended, at)
+        exchanged.sync(exchanged.git(), remote, is_attended, at)
     }
 
     /// A sync fetches the objects that a store has lost, but only looks for them if it has a reason.

@@ -131,7 +131,7 @@ impl Stores {
     /// Describes `error` as damage that reading can continue past, or returns it if it is fatal.
     /// All damage is fatal in a daemon, because its clients would mistake some of the rules for all.
     fn describe_damage(&self, error: Error) -> Result<String> {
-        if matches!(error, Error::NoGit(_)) || self.project.is_daemon() {
+        if matches!(error, Error::NoGit(_) | Error::OldGit { .. }) || self.project.is_daemon() {
             return Err(error);
         }
         Ok(with_causes(&error))

@@ -74,6 +74,9 @@ pub(crate) fn run(args: &Args) -> Result {
         checks.push(Check::problem("Hosts", "no agent is set up", "run `rutter init`"));
     }
     checks.extend(mended);
+    if let Err(error) = system::check_git() {
+        checks.push(Check::problem("Git", error.message(), error.hint().unwrap_or_default()));
+    }
     if let Some(refusal) = workspace.project().refusal() {
         checks.push(Check::problem("Repository", refusal.to_string(), refusal.hint()));
     }

@@ -7,10 +7,8 @@ use rutter_import::Source;
 
 use super::hosts::{self, HostArgs};
 use crate::binary::Binary;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::{outdated_hooks, output, system};
-
-const HUB: &str = "https://huggingface.co";
 
 /// Set Rutter up in your agents, for every project
 ///
@@ -44,6 +42,9 @@ pub(crate) fn run(args: &Args) -> Result {
         ))?;
     }
     args.hosts.for_each(|host| set_up(host, &binary))?;
+    if let Err(error) = system::check_git() {
+        output::warn(&format!("{}; {}", error.message(), error.hint().unwrap_or_default()));
+    }
 
     if !args.no_model
         && !model::is_ready(&cache_dir)
@@ -117,6 +118,5 @@ fn fetch(cache_dir: &Path) -> Result {
             state.set_pos(done as u64);
         });
     };
-    model::fetch(system::variable("HF_ENDPOINT").as_deref().unwrap_or(HUB), cache_dir, &progress)
-        .map_err(Error::from)
+    Ok(model::fetch(&system::variable, cache_dir, &progress)?)
 }

@@ -1,4 +1,5 @@
 use std::io::Write;
+use std::process::Command;
 
 use rutter_core::Hydration;
 use rutter_core::recall::Hit;
@@ -12,7 +13,7 @@ use super::options::FilterArgs;
 use super::show;
 use crate::error::Result;
 use crate::output::{self, DIM};
-use crate::system;
+use crate::{background, system};
 
 /// How much of each body is shown, unless a hydration is asked for.
 const LINES: usize = 3;
@@ -51,6 +52,10 @@ pub(crate) fn run(args: Args) -> Result {
     let Found { mut hits, warnings } = memories.search(&query, &filter, args.limit)?;
     for warning in warnings {
         output::warn(&warning.to_string());
+        if matches!(warning, rutter_engine::Error::Ollama(ollama::Error::Behind)) {
+            // If this does not start, each search still embeds what it has time for.
+            let _ = background::start(Command::new(system::program()?).arg("reindex"));
+        }
     }
     let mut answer = None;
     if args.answer {

@@ -4,7 +4,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, Server, eventually, signal, tools};
+use crate::support::{Sandbox, Server, eventually, files_under, signal, tools};
 
 const TITLE: &str = "`./build.sh` needs `SDK_ROOT=/opt/sdk`";
 
@@ -103,6 +103,52 @@ fn a_title_is_tidied_after_the_turn_and_only_if_it_keeps_the_fix() {
         assert!(eventually(|| sandbox.rutter(&["tidy"]).stdout == "Reworded 0 titles.\n"));
         assert_eq!(server.requests().len(), 1);
     }
+}
+
+#[test]
+fn its_own_variable_names_it_unless_rutters_does() {
+    let server = mock("");
+    let port = format!(":{}", server.url.rsplit(':').next().unwrap());
+    let inheriting = Sandbox::new().with("RUTTER_EMBEDDING_MODEL", "a").with("OLLAMA_HOST", port);
+    for sandbox in [inheriting, using(&server.url).with("OLLAMA_HOST", Server::free_address())] {
+        sandbox.remember("ZZtop", &[]);
+        assert_eq!(sandbox.titles_of(&["recall", "ZZ9"]), ["ZZtop"]);
+    }
+}
+
+#[test]
+fn what_a_search_has_no_time_to_embed_is_embedded_after_it() {
+    let server = Server::start(|_, body| {
+        let count = body.parse::<Value>().unwrap()["input"].as_array().unwrap().len();
+        if count > 1 {
+            std::thread::sleep(std::time::Duration::from_secs(6));
+        }
+        (200, json!({ "embeddings": vec![[0, 1]; count] }).to_string())
+    });
+    let sandbox = using(&server.url);
+    sandbox.import(["One", "Two", "Three"].map(|title| json!({ "title": title })));
+    assert!(sandbox.rutter(&["recall", "one"]).stderr.contains("not embedded every memory"));
+    let cached = || {
+        let files = files_under(&sandbox.state_dir().join("vectors"));
+        files
+            .iter()
+            .map(|file| std::fs::read_to_string(file).unwrap().split_whitespace().count())
+            .sum::<usize>()
+    };
+    assert!(eventually(|| cached() == 3));
+    assert_eq!(sandbox.rutter(&["recall", "one"]).stderr, "");
+}
+
+#[test]
+fn an_empty_answer_keeps_the_title_and_is_not_asked_for_again() {
+    let server = mock("");
+    let sandbox = Sandbox::new();
+    learn(&sandbox);
+    let tidying = sandbox.with("RUTTER_OLLAMA_HOST", &server.url).with("RUTTER_CHAT_MODEL", "a");
+    for _ in 0..2 {
+        assert_eq!(tidying.rutter(&["tidy"]).ok(), "Reworded 0 titles.\n");
+    }
+    assert!(sandbox.titles() == [TITLE] && server.requests().len() == 1);
 }
 
 struct Stopping(Child);

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) struct Server {
     pub(crate) url: String,
     requests: Arc<Mutex<Vec<String>>>,
+    heads: Arc<Mutex<Vec<String>>>,
 }
 
 impl Server {
@@ -15,8 +16,10 @@ impl Server {
         let server = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             requests: Arc::default(),
+            heads: Arc::default(),
         };
         let requests = Arc::clone(&server.requests);
+        let heads = Arc::clone(&server.heads);
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten().map(BufReader::new) {
                 let head: Vec<_> = (&mut stream)
@@ -31,6 +34,7 @@ impl Server {
                 (&mut stream).take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();
                 let path = head[0].split(' ').nth(1).unwrap();
                 requests.lock().unwrap().push(format!("{path} {body}"));
+                heads.lock().unwrap().push(head.join("\n"));
                 let (status, body) = answer(path, &body);
                 let head = format!(
                     "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}",
@@ -45,6 +49,11 @@ impl Server {
     /// An address on loopback that was free a moment ago.
     pub(crate) fn free_address() -> String {
         TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
+    }
+
+    /// The first line and the headers of each request so far.
+    pub(crate) fn heads(&self) -> Vec<String> {
+        self.heads.lock().unwrap().clone()
     }
 
     /// The path and body of each request so far.
