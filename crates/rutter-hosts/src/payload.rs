@@ -9,8 +9,17 @@ use serde_json::value::RawValue;
 use crate::json_text::{JsonText, text};
 use crate::{Request, prompt};
 
-/// Claude Code's name for the shell in which Codex and Gemini run commands.
+/// Claude Code's name for the shell in which the other hosts run commands.
 pub(crate) const SYSTEM_SHELL: &str = if cfg!(windows) { "PowerShell" } else { "Bash" };
+
+/// The moment before `action`. A command is for the shell that Claude Code names `shell`, and is put
+/// into the syntax that guards read.
+pub(crate) fn attempt(action: Action, shell: &str) -> Moment {
+    Moment::Attempt(match action {
+        Action::Shell(line) if shell == "PowerShell" => Action::Shell(as_posix(&line)),
+        action => action,
+    })
+}
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Payload<'a> {
@@ -93,10 +102,7 @@ pub(crate) struct ToolInput {
 impl ToolInput {
     /// The moment before a call of the tool that Claude Code names `tool`.
     pub(crate) fn into_attempt(self, tool: &str) -> Option<Moment> {
-        Some(Moment::Attempt(match self.into_call(String::new(), tool)?.action {
-            Action::Shell(line) if tool == "PowerShell" => Action::Shell(as_posix(&line)),
-            action => action,
-        }))
+        Some(attempt(self.into_call(String::new(), tool)?.action, tool))
     }
 
     /// The call of the tool that Claude Code names `tool`, still without its result.

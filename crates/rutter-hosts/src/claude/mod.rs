@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use rutter_core::event::{Capabilities, Transcript};
 use rutter_core::instructions::HostFiles;
-use rutter_core::{Adapter, Profile};
+use rutter_core::{Adapter, HostId, Profile};
 use serde_json::Value;
 
 use crate::settings::read_or_default;
@@ -33,6 +33,8 @@ const EXTRA_PAGES: usize = 4;
 const HOOK_TIMEOUT_SECONDS: u32 = 5;
 
 const USUAL: Descriptor = Descriptor::usual("claude", "Claude Code");
+
+pub(crate) const ID: HostId = USUAL.profile.id;
 
 const DESCRIPTOR: Descriptor = Descriptor {
     profile: Profile {

@@ -44,7 +44,7 @@ pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
 }
 
 pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
-    pieces.read(path, Reader::default(), &mut rewinds::track)
+    pieces.read(path, Reader::default(), Some(&mut rewinds::track))
 }
 
 #[derive(Default)]

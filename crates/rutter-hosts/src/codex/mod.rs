@@ -2,7 +2,6 @@
 
 mod event;
 mod instructions;
-mod patch;
 mod rewinds;
 mod transcript;
 mod trust;

@@ -15,9 +15,9 @@ use rutter_core::path_text::split_drive;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{patch, rewinds};
+use super::rewinds;
 use crate::transcript::{self, LineReader, Piece, Pieces, Range};
-use crate::{Error, prompt, todos};
+use crate::{Error, patch, prompt, todos};
 
 /// How much of a transcript's end is searched for a command that has just finished. The small size
 /// is tried first, because it is nearly always enough.
@@ -72,7 +72,7 @@ pub(super) fn read(path: &Path, range: Range) -> Result<Transcript, Error> {
 }
 
 pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
-    pieces.read(path, Reader::default(), &mut rewinds::tracker())
+    pieces.read(path, Reader::default(), Some(&mut rewinds::tracker()))
 }
 
 /// A moment and the folder that it happened in, which is empty for the session's own folder.

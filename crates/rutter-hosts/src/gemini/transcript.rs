@@ -102,7 +102,7 @@ pub(super) fn read_pieces(path: &Path, pieces: Pieces<'_>) -> Result<(), Error> 
     let header_line = serde_json::from_str::<Header<'_>>(&first_line).ok();
     if let Some(header) = header_line.filter(|header| header.messages.is_empty()) {
         let reader = Reader::new(path, header, MessageStates::default());
-        return pieces.read(path, reader, &mut rewinds::track);
+        return pieces.read(path, reader, Some(&mut rewinds::track));
     }
     // A pipe has no size, and opening it would block.
     if transcript::size(path)? == 0 {

@@ -57,7 +57,6 @@ pub struct Setup {
 #[derive(Debug)]
 pub(crate) enum Hooks {
     Listed(HookFile),
-    #[cfg_attr(not(test), expect(dead_code, reason = "no host needs it yet"))]
     Script(Script),
 }
 
@@ -97,6 +96,11 @@ impl Setup {
             edits.own_file(path, |_| String::new())?;
         }
         Ok(edits.into_changes())
+    }
+
+    /// Whether it includes slash commands or skills.
+    pub fn has_shortcuts(&self) -> bool {
+        !self.own_files.is_empty()
     }
 
     /// The file through which the host runs Rutter.

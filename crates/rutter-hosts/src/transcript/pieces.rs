@@ -45,12 +45,12 @@ pub struct Pieces<'a> {
 }
 
 impl Pieces<'_> {
-    /// Reads the file of JSON lines at `path`.
+    /// Reads the file of JSON lines at `path`. A host that records its rewinds has a `tracker`.
     pub(crate) fn read(
         self,
         path: &Path,
         reader: impl LineReader,
-        tracker: Tracker<'_>,
+        tracker: Option<Tracker<'_>>,
     ) -> Result<(), Error> {
         // A pipe has no size, and opening it would block.
         if size(path)? == 0 {
@@ -58,7 +58,7 @@ impl Pieces<'_> {
         }
         let read = || {
             let mut turns = Turns::default();
-            if self.skips_rewound {
+            if let Some(tracker) = tracker.filter(|_| self.skips_rewound) {
                 // Damage ends this pass. The next one reports it, after what can still be read.
                 for (number, line) in lines_of(path)?.map_while(Result::ok).enumerate() {
                     turns.add(number, line.trim_start_matches(BYTE_ORDER_MARK), tracker);
@@ -73,7 +73,7 @@ impl Pieces<'_> {
     }
 
     pub(crate) fn read_lines(
-        self,
+        mut self,
         lines: impl Iterator<Item = io::Result<String>>,
         mut reader: impl LineReader,
     ) -> io::Result<()> {
@@ -92,21 +92,26 @@ impl Pieces<'_> {
             let mut new = reader.take();
             piece.events.append(&mut new.events);
             piece.branches.append(&mut new.branches);
-            let mut events = with_turn_ends(std::mem::take(&mut piece.events));
-            // Only the next event shows whether a remark ended its turn.
-            if !is_last
-                && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some()
-            {
-                piece.events.extend(events.pop());
-            }
-            if !events.is_empty() {
-                let branches = std::mem::take(&mut piece.branches);
-                if (self.each)(Piece { events, branches }).is_break() {
-                    break;
-                }
+            if self.give(&mut piece, is_last).is_break() {
+                break;
             }
         }
         Ok(())
+    }
+
+    /// Passes on the events of `piece` with their turn ends, and leaves in it what has to wait.
+    pub(crate) fn give(&mut self, piece: &mut Piece, is_last: bool) -> ControlFlow<()> {
+        let mut events = with_turn_ends(std::mem::take(&mut piece.events));
+        // Only the next event shows whether a remark ended its turn.
+        if !is_last
+            && events.pop_if(|last| matches!(last.event.moment, Moment::TurnEnd(_))).is_some()
+        {
+            piece.events.extend(events.pop());
+        }
+        if events.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        (self.each)(Piece { events, branches: std::mem::take(&mut piece.branches) })
     }
 }
 

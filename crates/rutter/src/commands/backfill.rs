@@ -21,6 +21,9 @@ const PIECE_BYTES: usize = 4 << 20;
 /// A transcript, and the host that can read it.
 type Transcript = (PathBuf, &'static dyn Host);
 
+/// Transcripts, each with the hosts that may have written it.
+type Transcripts = BTreeMap<PathBuf, &'static [&'static dyn Host]>;
+
 /// Learn from this project's past sessions, and add them to the history
 ///
 /// The transcripts are only read, and reading them twice is the same as once.
@@ -90,12 +93,8 @@ pub(crate) fn run(args: &Args) -> Result {
 fn sessions(project: &Project, given: &[PathBuf]) -> Result<Vec<PastSession<Transcript>>> {
     let were_given = !given.is_empty();
     let roots = project.worktrees();
-    let files = if were_given {
-        let files = given.iter().flat_map(|path| transcript::files_in(path));
-        files.map(|file| (file, HOSTS)).collect()
-    } else {
-        past_transcripts(&roots)?
-    };
+    let files =
+        if were_given { given_transcripts(&roots, given) } else { past_transcripts(&roots)? };
     // A subagent has a file of its own, but belongs to its parent's session.
     let mut sessions = BTreeMap::<SessionId, (Timestamp, PastSession<Transcript>)>::new();
     for (file, hosts) in files {
@@ -157,8 +156,23 @@ fn read_pieces((file, host): &Transcript, take: TakePiece<'_>) -> Result {
     Ok(host.read_pieces(file, Pieces { bytes: PIECE_BYTES, skips_rewound: true, each })?)
 }
 
-/// The transcripts that the hosts keep of the worktrees at `roots`, each with its host.
-fn past_transcripts(roots: &[PathBuf]) -> Result<BTreeMap<PathBuf, &'static [&'static dyn Host]>> {
+/// The transcripts at `paths`. A host's database has the sessions of all projects, so of those only
+/// this project's are taken.
+fn given_transcripts(roots: &[PathBuf], paths: &[PathBuf]) -> Transcripts {
+    let mut found = BTreeMap::new();
+    for file in paths.iter().flat_map(|path| transcript::files_in(path)) {
+        let in_database = HOSTS.iter().find_map(|host| {
+            let each_root = roots.iter().map(|root| host.transcripts_in(&file, root));
+            Some((each_root.collect::<Option<Vec<_>>>()?.concat(), std::slice::from_ref(host)))
+        });
+        let (files, hosts) = in_database.unwrap_or((vec![file], HOSTS));
+        found.extend(files.into_iter().map(|file| (file, hosts)));
+    }
+    found
+}
+
+/// The transcripts that the hosts keep of this project and its worktrees.
+fn past_transcripts(roots: &[PathBuf]) -> Result<Transcripts> {
     let user = system::user()?;
     let mut found = BTreeMap::new();
     for host in HOSTS {
