@@ -155,7 +155,7 @@ impl Host for Copilot {
     }
 
     fn read_pieces(&self, path: &Path, pieces: Pieces<'_>) -> Result<(), Error> {
-        pieces.read(path, transcript::Reader::default())
+        pieces.read(path, transcript::Reader::default(), None)
     }
 
     fn transcripts(&self, user: &User<'_>, root: &Path) -> Vec<PathBuf> {

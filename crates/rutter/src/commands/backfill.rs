@@ -140,7 +140,7 @@ fn first_event(
             first = piece.events.into_iter().next();
             ControlFlow::Break(())
         };
-        host.read_pieces(file, Pieces { bytes: 0, each })?;
+        host.read_pieces(file, Pieces { bytes: 0, skips_rewound: false, each })?;
         if let Some(first) = first {
             return Ok(Some((host, first)));
         }
@@ -153,7 +153,7 @@ fn read_pieces((file, host): &Transcript, take: TakePiece<'_>) -> Result {
         take(&piece.events, &piece.branches);
         ControlFlow::Continue(())
     };
-    Ok(host.read_pieces(file, Pieces { bytes: PIECE_BYTES, each })?)
+    Ok(host.read_pieces(file, Pieces { bytes: PIECE_BYTES, skips_rewound: true, each })?)
 }
 
 /// The transcripts at `paths`. A host's database has the sessions of all projects, so of those only
