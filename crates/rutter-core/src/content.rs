@@ -285,6 +285,24 @@ impl Content {
         Ok(self)
     }
 
+    /// Takes in what `other` says, and what recalls it. Its words follow the body as a paragraph.
+    pub fn absorb(&mut self, other: &Self) {
+        let said = self.text();
+        let words = [&other.title, &other.body].map(String::as_str);
+        let new: Vec<_> = words
+            .into_iter()
+            .filter(|words| !format!("\n{said}\n").contains(&format!("\n{words}\n")))
+            .collect();
+        self.body = format!("{}\n\n{}", self.body, new.join("\n")).trim_matches('\n').to_owned();
+        self.tags.extend_from_slice(&other.tags);
+        self.paths.extend_from_slice(&other.paths);
+        self.links.extend_from_slice(&other.links);
+        self.evidence.extend_from_slice(&other.evidence);
+        self.cues.absorb(&other.cues);
+        self.severity = self.severity.into_iter().chain(other.severity).min();
+        self.until = self.until.zip(other.until).map(|(own, others)| own.max(others));
+    }
+
     /// Whether it is a rule that is not retired, and so needs consent.
     pub(crate) fn is_live_rule(&self) -> bool {
         self.kind == Kind::Rule && self.state != State::Retired

@@ -44,7 +44,7 @@ pub mod words;
 pub mod yaml;
 
 pub use content::{Content, Cues, Evidence, Fix, Invalid, Link};
-pub use history::{History, LostEdit, Proposal};
+pub use history::{Deed, History, LostEdit, News, Proposal};
 pub use host::{HostId, InvalidHost, Profile, Roster};
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
 pub use memory::{File, Memory, Successor};

@@ -41,6 +41,9 @@ pub struct Memory {
     /// Whether it is past its date.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ended: bool,
+    /// Whether this user has hidden it from themselves.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hidden: bool,
     /// The memories that took its place, if it is retired and was read by its id.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub replaced_by: Vec<Successor>,
@@ -89,7 +92,7 @@ pub struct File {
 impl Memory {
     /// The JSON fields that are written beside those of the content. An unknown content field must
     /// not shadow one of them.
-    pub(crate) const OWN_FIELDS: &str = "author conflicts created ended explanation files form id moved_from proposal replaced_by reviewed score source stale stale_because store updated";
+    pub(crate) const OWN_FIELDS: &str = "author conflicts created ended explanation files form hidden id moved_from proposal replaced_by reviewed score source stale stale_because store updated";
 
     /// Builds a memory from a daemon's record. A daemon keeps only the latest version.
     pub fn from_daemon_record(record: Record, version: u64) -> Option<Self> {
@@ -130,6 +133,7 @@ impl Memory {
             stale: false,
             stale_because: None,
             ended: false,
+            hidden: false,
             replaced_by: Vec::new(),
             moved_from: BTreeMap::new(),
             conflicts: Vec::new(),
@@ -147,9 +151,9 @@ impl Memory {
         Self { ended: self.content.has_ended(now), ..self }
     }
 
-    /// Whether it is neither retired, nor pending, nor past its date.
+    /// Whether it is neither retired, nor pending, nor hidden, nor past its date.
     pub fn is_in_use(&self) -> bool {
-        self.content.state == State::Active && !self.ended
+        self.content.state == State::Active && !self.ended && !self.hidden
     }
 
     /// Whether it is a rule that is not waiting for the user's consent.

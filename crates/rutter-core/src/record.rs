@@ -119,6 +119,13 @@ pub enum Change {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         version: Option<Digest>,
     },
+    /// This user hid the memory from themselves, or showed it again. It only counts in their own stores.
+    Hide {
+        /// Whether it is hidden from now on.
+        hidden: bool,
+        /// One more than that of any such record before it. The highest decides.
+        number: u32,
+    },
     /// The memory is gone, whatever other records say.
     Forget,
     /// The memory is forgotten, and its text is taken out of the store's history.

@@ -1,6 +1,6 @@
 //! Why an operation failed.
 
-use rutter_core::Invalid;
+use rutter_core::{Invalid, Memory};
 
 /// The result of an operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -50,6 +50,28 @@ pub enum Error {
     /// A memory was to replace itself.
     #[error("memory {0} cannot replace itself")]
     ReplacesItself(String),
+    /// An agent tried to end a memory for the whole team.
+    #[error("only a person can forget memory {0} for the team, and this looks like an agent")]
+    ForgetsForTeam(String),
+    /// A memory is not of the sort that an operation is for.
+    #[error("memory {id} cannot be {done}, because {reason}")]
+    Unsuitable {
+        /// Its short id.
+        id: String,
+        /// What was to be done to it, such as "merged".
+        done: &'static str,
+        /// Why not.
+        reason: &'static str,
+    },
+    /// Fewer than two memories were to be merged.
+    #[error("a merge needs two different memories")]
+    NothingToMerge,
+    /// A memory has no version with this number.
+    #[error("memory {0} has no version {1}")]
+    NoVersion(String, u64),
+    /// A sync with a daemon was to be tried out.
+    #[error("a sync with a daemon only refreshes a cache, and has no dry run")]
+    NoDryRun,
     /// There is no proposal to accept.
     #[error("nothing about memory {0} waits for acceptance")]
     NothingToAccept(String),
@@ -97,4 +119,10 @@ pub enum Error {
     /// The system gave no random bytes for an id.
     #[error("could not make an id: {0}")]
     Random(getrandom::Error),
+}
+
+impl Error {
+    pub(crate) fn unsuitable(memory: &Memory, done: &'static str, reason: &'static str) -> Self {
+        Self::Unsuitable { id: memory.id.short().to_owned(), done, reason }
+    }
 }

@@ -34,13 +34,13 @@ pub use handoffs::HandoffReader;
 pub use hook::{FindFiles, Hook, HookInput, HookReport, Job, Task, answer_attempt};
 pub use learner::Learned;
 pub use memories::{
-    Answer, Cursor, Destination, Fate, Filter, ImportOutcome, ImportReport, ImportedEntry, Kept,
-    Memories, Page, Remembered, Replaced, Target, new_subject,
+    Action, Answer, Correction, Cursor, Destination, Fate, Filter, ImportOutcome, ImportReport,
+    ImportedEntry, Kept, Memories, Page, Remembered, Replaced, Target, new_subject,
 };
 pub use rulebook::{Rulebook, Rules};
 pub use rutter_store::TokenFile;
 pub use rutter_store::{
     Error as StoreError, GitVersion, IndexCheck, LastRun, Log, Progress, Project, PurgeScope,
-    Repaired, Skipped, Synced, Tips, real_path,
+    Repaired, Skipped, SyncState, Synced, Tips, real_path,
 };
 pub use workspace::{Mode, Workspace};

@@ -104,10 +104,10 @@ pub fn stats(memories: &Memories<'_>) -> Result<Stats> {
         answers: suggestions.asks.answered,
         activity: Totals::of(&activity_log(project).read()?),
     };
-    for Memory { content, ended, .. } in memories.list(&Filter::everything())? {
+    for Memory { content, ended, hidden, .. } in memories.list(&Filter::everything())? {
         stats.captures += usize::from(content.origin == Origin::Capture);
         match content.state {
-            State::Active if ended => stats.retired += 1,
+            State::Active if ended || hidden => stats.retired += 1,
             State::Active => *stats.memories.entry(content.kind).or_default() += 1,
             State::Retired => stats.retired += 1,
             State::Pending => {}

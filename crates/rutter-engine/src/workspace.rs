@@ -7,11 +7,13 @@ use std::path::Path;
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
+use rutter_core::session::journal::Entry;
 use rutter_core::session::{Observer, PrivatePaths};
 use rutter_core::settings::Settings;
 use rutter_core::{Record, Store};
 use rutter_store::{
-    Conversations, Index, IndexCheck, Progress, Project, Repaired, Sessions, Stores, TimeBudget,
+    Conversations, Index, IndexCheck, Pauses, Progress, Project, Repaired, Sessions, Stores,
+    TimeBudget,
 };
 
 use crate::{Environment, Error, Result, StoreError, secrets};
@@ -40,6 +42,7 @@ pub struct Workspace {
     unreadable_config: Vec<String>,
     env: Environment,
     is_hook: bool,
+    is_paused: bool,
     author: OnceCell<Option<String>>,
 }
 
@@ -54,11 +57,17 @@ impl Workspace {
     /// Opens `project` with settings that the caller has already read.
     pub fn with_settings(
         project: Project,
-        settings: Settings,
+        mut settings: Settings,
         env: Environment,
         mode: Mode,
     ) -> Self {
         let is_hook = matches!(mode, Mode::Hook);
+        let is_paused = Pauses::of(&project).is_paused();
+        // Rules and guards do not depend on these, and a command does what it is asked to.
+        if is_hook && is_paused {
+            settings.enabled = false;
+            settings.auto_sync = false;
+        }
         let progress = match mode {
             Mode::Hook => ignore_progress(),
             Mode::Command(progress) => progress,
@@ -73,6 +82,7 @@ impl Workspace {
             unreadable_config: Vec::new(),
             env,
             is_hook,
+            is_paused,
             author: OnceCell::new(),
         }
     }
@@ -85,6 +95,17 @@ impl Workspace {
     /// The settings that hold in the project.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// Whether the user has paused the hooks' work in the project.
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    /// Removes what happened during a pause from `entries`, which come from a transcript.
+    pub(crate) fn leave_out_pauses(&self, entries: &mut Vec<Entry>) {
+        let pauses = Pauses::of(&self.project).times();
+        entries.retain(|entry| !pauses.iter().any(|pause| pause.contains(&entry.at)));
     }
 
     /// What was wrong with the configuration.

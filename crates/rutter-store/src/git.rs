@@ -1,8 +1,9 @@
 //! Running the git program on one repository.
 
-use std::io::Write;
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use rutter_core::text;
 
@@ -54,6 +55,8 @@ const UNATTENDED_VARIABLES: &[(&str, &str)] = &[
 const MAX_CAUSE_LINES: usize = 8;
 const MAX_CAUSE_LINE_BYTES: usize = 2000;
 
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
 /// Runs git on the repository in one git directory.
 ///
 /// Naming the directory bypasses git's check of ownership, so it must be one of Rutter's own or one
@@ -62,6 +65,8 @@ const MAX_CAUSE_LINE_BYTES: usize = 2000;
 pub(crate) struct Git {
     dir: PathBuf,
     work_tree: Option<PathBuf>,
+    /// Where objects are read and written, in place of the repository's own folder.
+    objects: Option<PathBuf>,
     is_attended: bool,
     /// Configuration keys that are overridden, each with its value.
     overrides: Vec<(String, String)>,
@@ -73,6 +78,7 @@ impl Git {
         Self {
             dir: dir.into(),
             work_tree: None,
+            objects: None,
             is_attended: false,
             overrides: Vec::new(),
             compresses: true,
@@ -81,6 +87,16 @@ impl Git {
 
     pub(crate) fn with_work_tree(self, root: &Path) -> Self {
         Self { work_tree: Some(root.to_owned()), ..self }
+    }
+
+    /// The same way of running git, on the repository in `dir`.
+    pub(crate) fn in_repository(self, dir: &Path) -> Self {
+        Self { dir: dir.to_owned(), ..self }
+    }
+
+    /// Has git keep objects in `dir`, so that a fetch leaves the repository as it is.
+    pub(crate) fn with_objects_in(self, dir: &Path) -> Self {
+        Self { objects: Some(dir.to_owned()), ..self }
     }
 
     /// Lets git prompt for a password and fetch missing objects, because a person is waiting for it.
@@ -146,11 +162,40 @@ impl Git {
         Ok(output_of(self.command(), arguments, input)?.stdout)
     }
 
+    /// The output of a subcommand, if it succeeds within `limit`. Otherwise it is ended.
+    pub(crate) fn text_within(&self, arguments: &[&str], limit: Duration) -> Option<String> {
+        // A pipe would stay open for as long as any program that git has started.
+        let mut output = tempfile::tempfile().ok()?;
+        let mut command = self.command();
+        command.args(arguments).stdin(Stdio::null()).stderr(Stdio::null());
+        command.stdout(output.try_clone().ok()?);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut child = command.spawn().ok()?;
+        let deadline = Instant::now() + limit;
+        let status = loop {
+            match child.try_wait() {
+                Ok(Some(status)) => break status,
+                Ok(None) if Instant::now() < deadline => std::thread::sleep(POLL_INTERVAL),
+                _ => {
+                    end_with_its_group(&mut child);
+                    return None;
+                }
+            }
+        };
+        let mut text = String::new();
+        output.rewind().and_then(|()| output.read_to_string(&mut text)).ok()?;
+        status.success().then_some(text)
+    }
+
     fn command(&self) -> Command {
         let mut command = base_command();
         command.arg("--git-dir").arg(&self.dir);
         if let Some(root) = &self.work_tree {
             command.current_dir(root).arg("--work-tree=.");
+        }
+        if let Some(objects) = &self.objects {
+            command.env("GIT_OBJECT_DIRECTORY", objects);
         }
         if !self.is_attended {
             command.envs(UNATTENDED_VARIABLES.iter().copied());
@@ -166,6 +211,17 @@ impl Git {
         }
         command
     }
+}
+
+/// Ends `child`, and on Unix the programs that it has started, such as SSH.
+fn end_with_its_group(child: &mut Child) {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
+    let _ = child.kill();
+    let _ = child.wait();
 }
 
 /// Runs git in `dir` and lets it find the repository itself, with all its safety checks.

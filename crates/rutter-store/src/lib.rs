@@ -6,6 +6,7 @@
 //! store, a journal or a log only as
 //! [`Redacted`](rutter_core::redact::Redacted).
 
+mod agent_changes;
 mod anchor_tracker;
 mod atomic;
 mod backup;
@@ -33,6 +34,7 @@ mod lock;
 mod log;
 mod model;
 mod notes;
+mod pause;
 mod progress;
 mod project;
 mod purged;
@@ -50,6 +52,7 @@ mod tracking;
 mod vectors;
 mod work_tree;
 
+pub use agent_changes::AgentChanges;
 pub use atomic::{Fsync, write_atomically};
 pub use checkout::Checkout;
 pub use conversations::{Conversations, Label, TurnIndex};
@@ -67,7 +70,8 @@ pub use leftovers::Leftovers;
 pub use lock::Lock;
 pub use log::Log;
 pub use model::{Model, prepare as prepare_model};
-pub use notes::{Skipped, Synced};
+pub use notes::{Skipped, SyncState, Synced};
+pub use pause::Pauses;
 pub use progress::Progress;
 pub use project::Project;
 pub use real_path::{real_path, resolve_links};

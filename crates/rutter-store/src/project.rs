@@ -243,7 +243,8 @@ impl Project {
         &self.data_dir
     }
 
-    pub(crate) fn local_store(&self) -> PathBuf {
+    /// The repository of the `local` store.
+    pub fn local_store(&self) -> PathBuf {
         self.local_store.clone()
     }
 

@@ -1,15 +1,39 @@
 //! The list of commands, and the dispatch to the module that implements each.
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use rutter_core::HostId;
 
 use crate::commands::{
     accept, backfill, completions, config, context, doctor, edit, export, forget, guard, handoff,
-    history, import, init, keep, list, man, recall, reindex, remember, restore, review, serve,
-    share, show, stats, sync, tidy, uninstall, why,
+    hide, history, import, init, keep, list, man, merge, moving, pause, recall, reindex, remember,
+    restore, resume, review, serve, share, show, stats, sync, tidy, uninstall, why,
 };
 use crate::error::Result;
 use crate::{hook, mcp};
+
+/// Words that people try from habit, each with the command that does it here.
+const HABITS: [(&str, &str); 10] = [
+    ("add", "remember"),
+    ("delete", "forget"),
+    ("find", "recall"),
+    ("ls", "list"),
+    ("mv", "move"),
+    ("remove", "forget"),
+    ("rm", "forget"),
+    ("search", "recall"),
+    ("status", "doctor"),
+    ("unhide", "restore"),
+];
+
+/// Has the `error` about an unknown command name the one that was meant, and not one that is spelled alike.
+pub(crate) fn with_meant_command(mut error: clap::Error) -> clap::Error {
+    let given = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+    if let Some((_, meant)) = HABITS.iter().find(|(word, _)| Some(*word) == given.as_deref()) {
+        error.insert(ContextKind::SuggestedSubcommand, ContextValue::String((*meant).to_owned()));
+    }
+    error
+}
 
 /// Memory for coding agents
 #[derive(Debug, Parser)]
@@ -32,7 +56,10 @@ enum Command {
     Keep(keep::Args),
     Edit(edit::Args),
     Forget(forget::Args),
+    Hide(hide::Args),
     Restore(restore::Args),
+    Merge(merge::Args),
+    Move(moving::Args),
     Accept(accept::Args),
     Review(review::Args),
     Guard(guard::Args),
@@ -46,6 +73,8 @@ enum Command {
     Context(context::Args),
     Doctor(doctor::Args),
     Config(config::Args),
+    Pause(pause::Args),
+    Resume(resume::Args),
     Uninstall(uninstall::Args),
     Reindex(reindex::Args),
     Tidy(tidy::Args),
@@ -88,6 +117,11 @@ impl Cli {
             Command::Edit(args) => edit::run(args),
             Command::Forget(args) => forget::run(&args),
             Command::Restore(args) => restore::run(&args),
+            Command::Hide(args) => hide::run(&args),
+            Command::Merge(args) => merge::run(args),
+            Command::Move(args) => moving::run(&args),
+            Command::Pause(_) => pause::run(),
+            Command::Resume(_) => resume::run(),
             Command::Import(args) => import::run(&args),
             Command::Export(args) => export::run(args),
             Command::Uninstall(args) => uninstall::run(&args),

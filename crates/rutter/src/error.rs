@@ -104,6 +104,10 @@ impl Error {
             Self::Engine(EngineError::NeedsPerson(_)) => {
                 "ask the user to run this in their own terminal"
             }
+            Self::Engine(EngineError::ForgetsForTeam(_)) => {
+                "`rutter hide ID` takes it out of use for this user alone"
+            }
+            Self::Engine(EngineError::NoVersion(..)) => "`rutter show ID --history` numbers them",
             Self::Engine(EngineError::NothingToAccept(_)) => {
                 "`rutter accept` with no id lists what waits"
             }

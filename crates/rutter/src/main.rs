@@ -31,7 +31,8 @@ fn main() -> ExitCode {
         hook::run(&words.iter().map(AsRef::as_ref).collect::<Vec<_>>());
         return ExitCode::SUCCESS;
     }
-    let cli: cli::Cli = dashed_text::parse(&arguments).unwrap_or_else(|error| error.exit());
+    let cli: cli::Cli = dashed_text::parse(&arguments)
+        .unwrap_or_else(|error| cli::with_meant_command(error).exit());
     // A copy that cannot be replaced still works, and `doctor` reports it.
     let _ = binary::refresh_copy();
     match cli.run() {

@@ -145,6 +145,7 @@ pub(crate) fn row(memory: &Memory, now: Timestamp) -> String {
         content.until.map(|until| {
             format!("{} {}", if memory.ended { "ended" } else { "until" }, day(until))
         }),
+        memory.hidden.then(|| "hidden".to_owned()),
         memory.stale.then(|| "stale".to_owned()),
         (*store != Store::Local).then(|| store.to_string()),
         memory.pulled_mark().filter(|mark| *mark != store.as_str()).map(str::to_owned),

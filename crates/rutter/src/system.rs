@@ -28,7 +28,7 @@ const MIN_ITEMS_FOR_PROGRESS: usize = 500;
 pub(crate) struct Dirs {
     pub(crate) data: PathBuf,
     pub(crate) cache: PathBuf,
-    config: PathBuf,
+    pub(crate) config: PathBuf,
 }
 
 pub(crate) fn dirs() -> Result<Dirs> {

@@ -2,6 +2,8 @@
 
 mod conflict;
 mod consent;
+mod hiding;
+mod news;
 mod privacy;
 mod standing;
 #[cfg(test)]
@@ -13,6 +15,7 @@ use jiff::Timestamp;
 
 pub use conflict::LostEdit;
 pub use consent::Proposal;
+pub use news::{Deed, News};
 
 use crate::anchor::AnchorChanges;
 use crate::capture::current_signatures;
@@ -244,9 +247,11 @@ impl History {
         let original = copied.unwrap_or(*version);
         let is_unvetted = !version.is_accepted && !self.is_vetted(&original);
         let is_review = |entry: &&Entry| matches!(entry.record.change, Change::Review { .. });
+        let is_dating = |entry: &&&Entry| !matches!(entry.record.change, Change::Hide { .. });
         let mut memory = Memory {
+            hidden: self.is_hidden(),
             author: original.entry.record.shown_author(),
-            updated: related.iter().map(|entry| entry.record.at).max()?,
+            updated: related.iter().filter(is_dating).map(|entry| entry.record.at).max()?,
             reviewed: if is_unvetted {
                 self.all_versions().any(|earlier| self.is_vetted(&earlier))
             } else {

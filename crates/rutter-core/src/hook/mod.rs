@@ -5,6 +5,7 @@
 //! 3. [`Composer::compose`] writes the text for the model, and notes in the context's state what
 //!    that text holds.
 
+pub mod changes;
 mod choose;
 mod compose;
 #[cfg(test)]

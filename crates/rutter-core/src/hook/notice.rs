@@ -57,7 +57,7 @@ pub fn about(mut kept: Vec<New>) -> Option<String> {
     Some(lines.join("\n"))
 }
 
-fn mention(memory: &Memory) -> String {
+pub(super) fn mention(memory: &Memory) -> String {
     let title = text::printable(&memory.content.title);
     format!("[{}] {}", memory.id.short(), text::clip(&title, MAX_TITLE_BYTES))
 }

@@ -81,6 +81,15 @@ impl<'a> Block<'a> {
     }
 }
 
+/// Renders one line for each of `memories`, or returns `None` if there are none.
+pub fn titles(memories: &[Memory]) -> Option<String> {
+    let mut text = format!("{HEADING}\n");
+    for memory in memories {
+        let _ = writeln!(text, "{}", heading(memory));
+    }
+    (!memories.is_empty()).then_some(text)
+}
+
 /// Renders all of `memories`, the user's words first, or returns `None` if there are none. Their
 /// bodies share the layout's budget, or `room` if that is less. `room` must be at least the budget
 /// of a brief.

@@ -85,9 +85,10 @@ impl<'a> Backfill<'a> {
             read(transcript, &mut |events, branches| {
                 let redactor = secrets::redactor(project.root(), &known.around(piece));
                 piece += 1;
-                let entries = workspace.with_observer(&redactor, |it| {
+                let mut entries = workspace.with_observer(&redactor, |it| {
                     it.entries_in(&mut private_turn, events, |_| true)
                 });
+                workspace.leave_out_pauses(&mut entries);
                 for entry in entries {
                     let branch = branches.iter().rfind(|(since, _)| *since <= entry.at);
                     if let Some((_, branch)) = branch {

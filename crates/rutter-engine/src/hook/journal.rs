@@ -56,7 +56,9 @@ impl Hook<'_> {
     pub(super) fn clean_up(&mut self) -> Result<()> {
         let own = self.input.event.session.digest();
         let visited = self.other_visited_projects();
-        for workspace in [&self.workspace].into_iter().chain(&visited) {
+        // What was recorded before a pause is learned after it.
+        for workspace in [&self.workspace].into_iter().chain(&visited).filter(|it| !it.is_paused())
+        {
             let project = workspace.project();
             for journal in Journal::all(project) {
                 if *journal.session() == own || journal.is_abandoned() {
@@ -154,6 +156,7 @@ pub(crate) fn missing_entries(
     };
     let mut entries = workspace
         .with_observer(redactor, |observer| observer.entries(&transcript.events, is_unreported));
+    workspace.leave_out_pauses(&mut entries);
     for entry in &mut entries {
         for words in &purged {
             words.mask_entry(entry);

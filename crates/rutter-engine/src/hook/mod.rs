@@ -167,6 +167,9 @@ impl<'a> Hook<'a> {
         for step in mem::take(&mut self.plan.before_reply) {
             self.run(&step);
         }
+        self.announce_pause();
+        let announced = self.announce_changes();
+        self.note(announced);
         self.warn_of_faults();
         mem::take(&mut self.reply)
     }

@@ -21,7 +21,7 @@ pub struct Filter {
     pub until: Option<Timestamp>,
     /// In a search, only memories for this project or for every project.
     pub project_id: Option<String>,
-    /// In a list, also memories that are retired or past their date, and rules that wait for acceptance.
+    /// In a list, also memories that are retired, hidden or past their date, and rules that wait for acceptance.
     pub includes_inactive: bool,
 }
 

@@ -124,11 +124,7 @@ impl Backend for GitBackend<'_> {
     fn forget(&self, memory: &Memory) -> Result<()> {
         let history = self.history_of(memory)?;
         let mut stores = history.stores();
-        // Turning a proposal down must not end the rule for a team that has accepted it. Nor must
-        // forgetting a private memory end the one that a teammate made from the same source.
-        let is_only_mine = memory.store != Store::Team && history.was_kept_from(Store::Team);
-        let spares_team = memory.content.state == State::Pending || is_only_mine;
-        if spares_team && stores.remove(&Store::Team) {
+        if !is_forgotten_for_team(&history, memory) && stores.remove(&Store::Team) {
             stores.insert(Store::Local);
         }
         for store in stores {
@@ -281,6 +277,15 @@ impl GitBackend<'_> {
         }
         searcher.candidates(limit)
     }
+}
+
+/// Whether forgetting `memory` ends it for the team too.
+pub(super) fn is_forgotten_for_team(history: &History, memory: &Memory) -> bool {
+    // Turning a proposal down must not end the rule for a team that has accepted it. Nor must
+    // forgetting a private memory end the one that a teammate made from the same source.
+    let is_only_mine = memory.store != Store::Team && history.was_kept_from(Store::Team);
+    let spares_team = memory.content.state == State::Pending || is_only_mine;
+    !spares_team && history.stores().contains(&Store::Team)
 }
 
 /// The memories that `filter` rules out for a reason that their metadata does not show.

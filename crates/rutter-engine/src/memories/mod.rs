@@ -7,29 +7,38 @@
 mod backend;
 mod checked;
 mod consent;
+mod correct;
 mod daemon;
 mod filter;
 mod follow;
 mod git;
+mod hide;
 mod hydrate;
 mod import;
+mod merge;
+mod moving;
+mod pause;
 mod purge;
 mod read;
 mod remember;
 mod replace;
 mod restore;
 mod serving;
+mod several;
 mod share;
 mod suggested;
 #[cfg(test)]
 mod tests;
 mod write;
 
-use rutter_core::{Origin, Store};
+use rutter_core::hook::changes::{Act, AgentChange};
+use rutter_core::{Memory, Origin, Store};
+use rutter_store::AgentChanges;
 
 use self::backend::Backend;
 pub(crate) use self::checked::Checked;
 pub use self::checked::new_subject;
+pub use self::correct::Correction;
 use self::daemon::DaemonBackend;
 pub use self::filter::Filter;
 use self::git::GitBackend;
@@ -38,6 +47,7 @@ pub use self::read::{Cursor, Page};
 pub use self::remember::{Destination, Remembered};
 pub use self::replace::{Fate, Replaced};
 pub use self::serving::Target;
+pub use self::several::Action;
 pub use self::suggested::{Answer, Kept};
 use crate::{Error, Result, Workspace};
 
@@ -70,6 +80,17 @@ impl<'a> Memories<'a> {
         match store {
             Store::Local | Store::Team | Store::User | Store::Machine => Ok(&self.git),
             Store::Daemon => Ok(self.daemon.as_ref().ok_or(Error::NoDaemon)?),
+        }
+    }
+
+    /// If the caller is an agent, has the user told at the turn's end that it did `act` to `memory`.
+    fn tell_user(&self, act: Act, memory: &Memory) {
+        if self.caller == Origin::Agent
+            && memory.store != Store::Daemon
+            && let Some(changes) = AgentChanges::of(self.workspace.project())
+        {
+            // The change is stored already, and an error would make the agent repeat it.
+            let _ = changes.add(AgentChange { id: memory.id.clone(), act });
         }
     }
 

@@ -30,6 +30,10 @@ impl Memories<'_> {
         if lineage.iter().filter_map(History::memory).any(|it| it.content.kind == Kind::Rule) {
             self.require_person("purge a rule")?;
         }
+        let is_the_teams = lineage.iter().any(|it| it.holders().contains(&Store::Team));
+        if is_the_teams && matches!(scope, PurgeScope::Everything) {
+            self.require_person("purge a memory of the team")?;
+        }
         // The one that was asked for goes last, so that an interrupted purge can find the others again.
         for history in lineage.iter().rev() {
             let Some(subject) = history.subject() else { continue };

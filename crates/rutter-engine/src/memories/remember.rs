@@ -105,7 +105,7 @@ impl Memories<'_> {
         let found = (self.workspace)
             .read_without_anchors(IndexCheck::Opens, |index| Ok(index.worded_like(&new)?))?;
         Ok(found.into_iter().find(|known| {
-            let is_current = known.content.state != State::Retired && !known.ended;
+            let is_current = known.content.state != State::Retired && !known.ended && !known.hidden;
             let is_here = known.store == store && !known.is_unvetted;
             is_current && is_here && essence(&known.content) == essence(&new)
         }))

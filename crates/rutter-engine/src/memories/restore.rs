@@ -4,6 +4,7 @@
 //! as a new one. Its source is derived from the old one's key, so that two people who restore it
 //! get the same memory.
 
+use rutter_core::hook::changes::Act;
 use rutter_core::record::{Change, Subject};
 use rutter_core::{Content, History, Memory, Origin, SourceKey, Store};
 use rutter_store::IndexCheck;
@@ -14,10 +15,11 @@ use crate::{Error, Result};
 
 impl Memories<'_> {
     /// Brings back the forgotten memory whose id starts with `prefix`, and returns it. One that has
-    /// been restored already is returned as it is.
+    /// been restored already is returned as it is, and one that is hidden is shown again.
     pub fn restore(&self, prefix: &str) -> Result<Memory> {
         let prefix = normalise_prefix(prefix);
         let mut history = match self.git.find(&prefix) {
+            Ok((_, memory)) if memory.hidden => return self.set_hidden(&memory, false),
             Ok((_, memory)) => return Err(Error::NotForgotten(memory.id.short().to_owned())),
             Err(Error::Forgotten(_)) => self.forgotten_history(prefix.clone())?,
             Err(error) => return Err(error),
@@ -42,7 +44,9 @@ impl Memories<'_> {
         // If the team still has the memory, a second one would be a duplicate to everyone else.
         let store = if history.is_ended_in(Store::Team) { old.store } else { old.store.private() };
         let content = Content { origin: self.origin_when_restored(&old), ..old.content.clone() };
-        self.create_successor(new_subject(Some(source))?, &old, content, store)
+        let restored = self.create_successor(new_subject(Some(source))?, &old, content, store)?;
+        self.tell_user(Act::Restored, &restored);
+        Ok(restored)
     }
 
     /// The source of the memory that takes the place of `history`'s, and the records that it has.
@@ -69,7 +73,7 @@ impl Memories<'_> {
 
     /// A person's rule in this user's own store binds, and a quote there is taken for their words. So
     /// the origin must not claim what this user never gave or said.
-    fn origin_when_restored(&self, old: &Memory) -> Origin {
+    pub(super) fn origin_when_restored(&self, old: &Memory) -> Origin {
         match old.content.origin {
             _ if old.binds() => self.caller,
             origin if old.is_users_words => origin,

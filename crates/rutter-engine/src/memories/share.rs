@@ -1,5 +1,6 @@
 //! Sharing a memory with the team.
 
+use rutter_core::hook::changes::Act;
 use rutter_core::record::Change;
 use rutter_core::{Content, History, Memory, Origin, State, Store};
 
@@ -13,24 +14,32 @@ impl Memories<'_> {
         if memory.store == Store::Team {
             return Ok(memory);
         }
-        if memory.store == Store::Machine {
-            return Err(Error::AboutThisMachine(memory.id.short().to_owned()));
-        }
-        if memory.content.state == State::Pending {
-            return Err(Error::Pending(memory.id.short().to_owned()));
-        }
+        self.check_share(&memory)?;
         let mut content = Content { project_id: None, ..memory.content.clone() };
         if memory.binds() {
-            self.require_person("share a rule")?;
             content.origin = Origin::Person;
         }
         let history = self.git.history_of(&memory)?;
-        if history.is_ended_in(Store::Team) {
-            return self.share_anew(&memory, content);
+        let shared = if history.is_ended_in(Store::Team) {
+            self.share_anew(&memory, content)?
+        } else {
+            let content = Checked::new(content, Store::Team, self.workspace)?.into_content();
+            let change = history.revise(content);
+            self.git.add_version(history, Store::Team, memory.subject(), change)?
+        };
+        self.tell_user(Act::Shared, &shared);
+        Ok(shared)
+    }
+
+    pub(super) fn check_share(&self, memory: &Memory) -> Result<()> {
+        let id = || memory.id.short().to_owned();
+        match memory.store {
+            Store::Team => Ok(()),
+            Store::Machine => Err(Error::AboutThisMachine(id())),
+            _ if memory.content.state == State::Pending => Err(Error::Pending(id())),
+            _ if memory.binds() => self.require_person("share a rule"),
+            _ => Ok(()),
         }
-        let content = Checked::new(content, Store::Team, self.workspace)?.into_content();
-        let change = history.revise(content);
-        self.git.add_version(history, Store::Team, memory.subject(), change)
     }
 
     /// The team has forgotten a memory with the same key as `memory`, and would not see another

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use rutter_core::capture::hazard::{self, Hazard};
 use rutter_core::capture::{Lesson, Reason, Suggestion, Suggestions};
 use rutter_core::record::{Change, Subject};
-use rutter_core::{Content, History, Link, Memory, Origin, words};
+use rutter_core::{Content, History, Link, Memory, MemoryId, Origin, words};
 use rutter_store::{IndexCheck, Lock, SuggestionsFile, TimeBudget};
 
 use super::read::normalise_prefix;
@@ -13,7 +13,7 @@ use super::{Checked, Cursor, Fate, Filter, Memories, Replaced};
 use crate::{Error, Result};
 
 /// What someone says of a suggestion that they keep.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Answer {
     /// One sentence of their own.
     pub title: Option<String>,
@@ -80,9 +80,7 @@ impl Memories<'_> {
             return self.keep_again(self.get(prefix)?, old, answer.until);
         };
         let is_person = self.caller == Origin::Person;
-        if !is_person && suggestion.lesson.reason == Reason::Unsafe {
-            return Err(Error::NeedsPerson("keep advice that is unsafe"));
-        }
+        self.check_suggestion(&suggestion)?;
         let held_for = answer.hazard(&suggestion.lesson.content).filter(|_| !is_person);
         let mut content = suggestion.kept(self.caller, answer.title, answer.body.as_deref());
         content.until = answer.until.or(content.until);
@@ -98,6 +96,21 @@ impl Memories<'_> {
         };
         self.suggestions_file().write(&suggestions, &self.workspace.redactor())?;
         Ok(Kept { memory, held_for, replaced })
+    }
+
+    /// The id of what [`Self::keep`] would keep for `prefix`, if the caller may keep it.
+    pub(super) fn check_keep(&self, prefix: &str) -> Result<MemoryId> {
+        match self.find_suggestion(&self.suggestions_file().read()?, prefix)? {
+            Some(suggestion) => self.check_suggestion(&suggestion).map(|()| suggestion.id.clone()),
+            None => Ok(self.get(prefix)?.id),
+        }
+    }
+
+    fn check_suggestion(&self, suggestion: &Suggestion) -> Result<()> {
+        if suggestion.lesson.reason == Reason::Unsafe {
+            self.require_person("keep advice that is unsafe")?;
+        }
+        Ok(())
     }
 
     fn keep_again(

@@ -1,7 +1,10 @@
 //! Editing and forgetting.
 
+use rutter_core::hook::changes::Act;
 use rutter_core::{Content, Kind, Memory, Origin, State, Store, words};
 
+use super::git::is_forgotten_for_team;
+use super::read::normalise_prefix;
 use super::{Checked, Memories};
 use crate::{Error, Result};
 
@@ -43,15 +46,58 @@ impl Memories<'_> {
             Err(error @ Error::NotFound(_)) => return self.forget_suggestion(prefix)?.ok_or(error),
             found => found?,
         };
-        if memory.binds() {
-            self.require_person("forget a rule")?;
-        }
+        self.check_forget(&memory)?;
         self.backend(memory.store)?.forget(&memory)?;
+        self.tell_user(Act::Forgot, &memory);
         Ok(memory)
     }
 
+    /// Whether forgetting the memory whose id starts with `prefix` would end it for the whole team.
+    pub fn would_forget_for_team(&self, prefix: &str) -> bool {
+        let found = self.git.find(&normalise_prefix(prefix));
+        found.is_ok_and(|(history, memory)| is_forgotten_for_team(&history, &memory))
+    }
+
+    pub(super) fn check_forget(&self, memory: &Memory) -> Result<()> {
+        if memory.binds() {
+            self.require_person("forget a rule")?;
+        }
+        if self.caller == Origin::Agent && self.would_forget_for_team(memory.id.as_str()) {
+            return Err(Error::ForgetsForTeam(memory.id.short().to_owned()));
+        }
+        Ok(())
+    }
+
+    /// Makes version `number` of the memory whose id starts with `prefix` its next version.
+    pub fn revert(&self, prefix: &str, number: u64) -> Result<Memory> {
+        let memory = self.get(prefix)?;
+        let version = self.versions(prefix)?.into_iter().find(|version| version.0 == number);
+        let missing = || Error::NoVersion(memory.id.short().to_owned(), number);
+        let (_, _, content) = version.ok_or_else(missing)?;
+        self.edit(&memory, content)
+    }
+
     fn update(&self, old: &Memory, content: Content) -> Result<Memory> {
-        self.backend(old.store)?.update(old, Checked::new(content, old.store, self.workspace)?)
+        let content = Checked::new(content, old.store, self.workspace)?;
+        let is_told = self.caller == Origin::Agent && old.store != Store::Daemon;
+        let number = if is_told { self.number_in_use(old)? } else { old.version };
+        let new = self.backend(old.store)?.update(old, content)?;
+        match (old.content.state, new.content.state) {
+            // A proposal changes nothing until the user has read it.
+            (_, State::Pending) => {}
+            (State::Active, State::Retired) if new.content.text() == old.content.text() => {
+                self.tell_user(Act::Retired, &new);
+            }
+            _ => self.tell_user(Act::Edited(number), &new),
+        }
+        Ok(new)
+    }
+
+    /// The number of the version that `memory` shows. After a conflict, that need not be the last.
+    fn number_in_use(&self, memory: &Memory) -> Result<u64> {
+        let versions = self.versions(memory.id.as_str())?;
+        let shown = versions.iter().rfind(|version| version.2.text() == memory.content.text());
+        Ok(shown.map_or(memory.version, |version| version.0))
     }
 
     /// For a write that takes the place of `old` at once, instead of being proposed.

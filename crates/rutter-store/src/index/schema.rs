@@ -160,7 +160,7 @@ pub(super) fn document(
     if history.proposal().is_some() {
         document.add_text(KEY, PROPOSED);
     }
-    if memory.as_ref().is_some_and(|memory| !memory.conflicts.is_empty()) {
+    if memory.as_ref().is_some_and(|memory| !memory.conflicts.is_empty() && !memory.hidden) {
         document.add_text(KEY, IN_CONFLICT);
     }
     if let Some(Memory { content, .. }) = &memory {
@@ -170,7 +170,7 @@ pub(super) fn document(
         }
     }
     let mut signs = [0; SIGN_WORDS];
-    if let Some(mut memory) = memory.filter(|memory| memory.content.state == State::Active) {
+    if let Some(mut memory) = memory.filter(|it| it.content.state == State::Active && !it.hidden) {
         let mut changes = AnchorChanges::new();
         for anchor in Anchor::all_of(&memory.content) {
             document.add_text(KEY, anchor_key(&anchor));

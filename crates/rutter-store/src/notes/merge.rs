@@ -184,7 +184,7 @@ impl Notes {
         }
     }
 
-    fn is_descendant(&self, tip: &ObjectId, ancestor: &ObjectId) -> bool {
+    pub(super) fn is_descendant(&self, tip: &ObjectId, ancestor: &ObjectId) -> bool {
         self.git.text(&["merge-base", "--is-ancestor", &ancestor.0, &tip.0]).is_ok()
     }
 

@@ -4,6 +4,7 @@ mod erase;
 mod merge;
 mod object_format;
 mod objects;
+mod preview;
 mod read;
 mod recovery;
 mod remote;
@@ -25,6 +26,7 @@ use sha2::Sha256;
 use crate::git::Git;
 
 pub(crate) use objects::read_blobs;
+pub use preview::SyncState;
 pub(crate) use read::{Changes, tip_from_files};
 pub use sync::{Skipped, Synced};
 

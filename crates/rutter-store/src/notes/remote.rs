@@ -1,5 +1,7 @@
 //! The repositories that a sync talks to, and the git commands that reach them.
 
+use std::time::Duration;
+
 use super::ObjectId;
 use crate::GitVersion;
 use crate::error::Result;
@@ -70,13 +72,28 @@ impl Remote {
         Self { transport: self.transport.attended(), ..self.clone() }
     }
 
+    /// The same, reached by the git that `change` makes of the present one.
+    pub(super) fn through(&self, change: impl FnOnce(Git) -> Git) -> Self {
+        Self { transport: change(self.transport.clone()), ..self.clone() }
+    }
+
     /// The tip of the store on the remote, if it has one.
     pub(super) fn tip(&self) -> Result<Option<ObjectId>> {
         let listed = self.transport.text(&["ls-remote", "--", &self.source, self.notes_ref]);
         let listed = listed.map_err(|error| GitVersion::LEAST.explain(error))?;
+        Ok(self.tip_in(&listed))
+    }
+
+    /// Like [`Self::tip`], as a list of at most one, or `None` if no answer comes within `limit`.
+    pub(super) fn tips_within(&self, limit: Duration) -> Option<Vec<ObjectId>> {
+        let arguments = ["ls-remote", "--", self.source.as_str(), self.notes_ref];
+        Some(Vec::from_iter(self.tip_in(&self.transport.text_within(&arguments, limit)?)))
+    }
+
+    fn tip_in(&self, listed: &str) -> Option<ObjectId> {
         let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
         let found = refs.find(|(_, listed)| *listed == self.notes_ref);
-        Ok(found.and_then(|(id, _)| ObjectId::parse(id)))
+        found.and_then(|(id, _)| ObjectId::parse(id))
     }
 
     /// Fetches the commits that are new.

@@ -32,6 +32,11 @@ impl Notes {
         TipFile(self.lock.with_extension("merged"))
     }
 
+    /// The tip at the end of the last sync that succeeded.
+    pub(super) fn synced_tip(&self) -> TipFile {
+        TipFile(self.lock.with_extension("synced"))
+    }
+
     /// Has the next sync check every object, and fetch those that are missing.
     pub(crate) fn unsettle(&self) {
         let _ = files::remove(&self.settled_tip().0);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
-use rutter_core::{Record, pulled};
+use rutter_core::{Receipt, Record, pulled};
 use serde::Serialize;
 
 use super::merge::State;
@@ -49,6 +49,41 @@ pub struct Synced {
     /// The memories for which a `forget` arrived.
     #[serde(skip)]
     pub forgotten: Vec<Subject>,
+    /// The records that arrived, checked and each with its receipt.
+    #[serde(skip)]
+    pub incoming: Vec<String>,
+    /// The records that were sent, in the same form.
+    #[serde(skip)]
+    pub outgoing: Vec<String>,
+}
+
+impl Synced {
+    /// Counts the record in `blob` as received, or as skipped.
+    pub(super) fn receive(&mut self, blob: ObjectId, text: &str, at: Timestamp) {
+        match checked(text, at) {
+            Ok((record, checked)) => {
+                self.received += 1;
+                self.forgotten.extend((record.change == Change::Forget).then_some(record.subject));
+                self.incoming.push(checked);
+            }
+            Err(refusal) => {
+                self.skipped.push(Skipped { blob: blob.0, reason: refusal.to_string() });
+            }
+        }
+    }
+
+    /// Counts `texts` as sent to one repository.
+    pub(super) fn send(&mut self, texts: &[&str], at: Timestamp) {
+        self.sent = self.sent.max(texts.len());
+        self.outgoing.extend(texts.iter().filter_map(|text| Some(checked(text, at).ok()?.1)));
+    }
+}
+
+/// The record in `text` once it has passed the checks, and its text with a receipt, which keeps its
+/// digest through redaction.
+pub(super) fn checked(text: &str, at: Timestamp) -> Result<(Record, String), pulled::Rejection> {
+    let record = Record::parse(&pulled::check(text)?).ok_or(pulled::Rejection::NotUnderstood)?;
+    Ok((record.clone(), Receipt::pulled(text, at).attach_to(record)))
 }
 
 /// A pulled record that failed a check and is not used.
@@ -73,8 +108,7 @@ impl Notes {
         let budget = if is_attended { TimeBudget::Command } else { TimeBudget::HookRead };
         // This is not the writers' lock, so a writer waits only for a merge and never for the network.
         let _sync_lock = files::lock(&self.lock.with_extension("sync.lock"), budget.wait())?;
-        let notes_ref = if self.owner == Owner::Rutter { REMOTE_USER_REF } else { REF };
-        let remotes = Remote::all(transport, remote, notes_ref)?;
+        let remotes = Remote::all(transport, remote, self.remote_ref())?;
         let mut synced = Synced::default();
         let exchange = |remote: &Remote, synced: &mut Synced| {
             let first = if is_attended { remote.attended() } else { remote.clone() };
@@ -100,7 +134,16 @@ impl Notes {
         for remote in &remotes[..outdated] {
             outcome = outcome.and(exchange(remote, &mut synced));
         }
-        outcome.map(|()| synced)
+        outcome?;
+        if let Some(tip) = self.tip()?.filter(|tip| !self.synced_tip().names(tip)) {
+            self.synced_tip().set(&tip);
+        }
+        Ok(synced)
+    }
+
+    /// The store's ref on a remote.
+    pub(super) fn remote_ref(&self) -> &'static str {
+        if self.owner == Owner::Rutter { REMOTE_USER_REF } else { REF }
     }
 
     /// Adds the records of `other`, a store on this machine.
@@ -192,7 +235,9 @@ impl Notes {
         let (merged, purges) = self.merge(ours.as_ref(), theirs.as_ref(), at)?;
         drop(lock);
         let Some(merged) = merged else { return Ok(None) };
-        self.count_received(&missing_from(ours.as_ref(), &merged), synced)?;
+        for (blob, text) in self.records(&missing_from(ours.as_ref(), &merged))? {
+            synced.receive(blob, &text, at);
+        }
         if tip.as_ref() == Some(&merged.tip) {
             self.settled_tip().set(&merged.tip);
             return Ok(None);
@@ -211,7 +256,8 @@ impl Notes {
             }
             result => result.map(|()| merged.tip.clone())?,
         };
-        synced.sent = synced.sent.max(missing_from(theirs.as_ref(), &merged).len());
+        let sent = self.records(&missing_from(theirs.as_ref(), &merged))?;
+        synced.send(&sent.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>(), at);
         self.settled_tip().set(&pushed);
         Ok(None)
     }
@@ -265,7 +311,7 @@ impl Notes {
 
     /// Fetches the remote's state at `tip`. No local ref is created for it. Such a ref would keep
     /// purged records reachable, and deleting it would take a lock that the user's own git needs.
-    fn fetch(&self, remote: &Remote, tip: Option<ObjectId>) -> Result<Option<State>> {
+    pub(super) fn fetch(&self, remote: &Remote, tip: Option<ObjectId>) -> Result<Option<State>> {
         let is_incomplete = || tip.as_ref().is_some_and(|tip| !self.has_all_objects(tip));
         if is_incomplete() {
             remote.fetch()?;
@@ -276,22 +322,6 @@ impl Notes {
             }
         }
         self.state(tip)
-    }
-
-    fn count_received(&self, arrived: &BTreeSet<ObjectId>, synced: &mut Synced) -> Result<()> {
-        for (blob, text) in self.records(arrived)? {
-            match pulled::check(&text) {
-                Ok(checked) => {
-                    synced.received += 1;
-                    let forget = Record::parse(&checked).filter(|it| it.change == Change::Forget);
-                    synced.forgotten.extend(forget.map(|record| record.subject));
-                }
-                Err(refusal) => {
-                    synced.skipped.push(Skipped { blob: blob.0, reason: refusal.to_string() });
-                }
-            }
-        }
-        Ok(())
     }
 }
 

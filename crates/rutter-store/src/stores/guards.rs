@@ -60,7 +60,9 @@ impl Stores {
     }
 
     fn cache(&self, tips: Tips, mut memories: Vec<Memory>) -> Vec<GuardedRule> {
-        memories.retain(|memory| memory.binds() && memory.content.state == State::Active);
+        memories.retain(|memory| {
+            memory.binds() && memory.content.state == State::Active && !memory.hidden
+        });
         memories.sort_by_cached_key(rules::rank);
         let cache = Cache { tips, rules: memories.iter().filter_map(GuardedRule::of).collect() };
         // Where nothing can be written, guards still hold, and each call takes the slower way.

@@ -19,7 +19,7 @@ use rutter_core::redact::Redacted;
 use crate::discovery::copies;
 use crate::error::{Error, Result};
 use crate::model::Model;
-use crate::notes::{self, Notes, Owner, Synced};
+use crate::notes::{self, Notes, Owner, SyncState, Synced};
 use crate::progress::Progress;
 use crate::project::Project;
 use crate::receipts::Receipts;
@@ -127,7 +127,9 @@ impl Stores {
         let team = self.notes(Store::Team)?;
         let mut synced = team.sync(&git, remote, is_attended, at)?;
         if synced.received > 0 && self.purge_late_arrivals(at)? {
-            synced.sent += team.sync(&git, remote, is_attended, at)?.sent;
+            let again = team.sync(&git, remote, is_attended, at)?;
+            synced.sent += again.sent;
+            synced.outgoing.extend(again.outgoing);
         }
         Ok(synced)
     }
@@ -141,6 +143,36 @@ impl Stores {
         self.unsettle_unless_intact();
         exchanged.merge_from(self.notes(Store::User)?, at)?;
         exchanged.sync(exchanged.git(), remote, is_attended, at)
+    }
+
+    /// What [`Self::sync_team`] would exchange, and the records that the store would then have.
+    pub fn preview_team(&self, remote: Option<&str>) -> Result<(Synced, Vec<String>)> {
+        let git = self.project.git().ok_or(Error::NoTeam)?;
+        let default = git.default_remote()?;
+        let remote = remote.or(default.as_deref()).ok_or(Error::NoRemote)?;
+        let team = self.notes(Store::Team)?;
+        team.preview(&team.all_records()?, &git, remote, self.now)
+    }
+
+    /// What [`Self::sync_user`] would exchange, and the records that the store would then have.
+    pub fn preview_user(&self, remote: &str) -> Result<(Synced, Vec<String>)> {
+        if self.project.has_remote(remote) {
+            return Err(Error::ProjectsRemote);
+        }
+        let exchanged = &self.sources[&Source::UserRemote];
+        let mut ours = exchanged.all_records()?;
+        ours.extend(self.notes(Store::User)?.all_records()?);
+        exchanged.preview(&ours, exchanged.git(), remote, self.now)
+    }
+
+    /// How the `team` store stands to the default remote, which gets a few seconds to answer.
+    pub fn team_sync_state(&self) -> Result<SyncState> {
+        let (Some(git), Some(team)) = (self.project.git(), self.sources.get(&Source::Team)) else {
+            return Ok(SyncState::Empty);
+        };
+        // The configuration of an unpacked archive can name programs that reaching a remote would run.
+        let is_copy = copies::was_copied(&team.git().dir().join("config"));
+        team.sync_state(&git, git.default_remote()?.filter(|_| !is_copy).as_deref())
     }
 
     /// A sync fetches the objects that a store has lost, but only looks for them if it has a reason.

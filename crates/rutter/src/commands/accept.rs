@@ -1,20 +1,21 @@
 use rutter_core::guard::Guard;
 use rutter_core::text::printable;
 use rutter_core::{Memory, Proposal};
-use rutter_engine::{Error, Memories};
+use rutter_engine::{Action, Error, Memories};
 
 use crate::error::Result;
 use crate::{output, system};
 
-/// Make a proposed rule bind, or with no id list what waits
+/// Make proposed rules bind, or with no id list what waits
 ///
 /// A rule that an agent wrote, or that was imported, reaches no agent until a person accepts it.
 /// The same goes for a change to a rule.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Its id, or the start of it
-    id: Option<String>,
-    /// Print what was accepted, or what waits, as JSON
+    /// Their ids, or the starts of them; if one is wrong, nothing is done
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Print what waits as JSON, or each accepted rule on a line of its own
     #[arg(long)]
     json: bool,
 }
@@ -22,15 +23,22 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result {
     let workspace = system::workspace()?;
     let memories = system::memories(&workspace);
-    let Some(id) = &args.id else { return list(&memories, &all_proposals(&memories)?, args.json) };
+    if args.ids.is_empty() {
+        return list(&memories, &all_proposals(&memories)?, args.json);
+    }
+    let ids = memories.check_all(Action::Accept, &args.ids)?;
+    ids.iter().try_for_each(|id| accept(&memories, id, args.json))
+}
+
+fn accept(memories: &Memories<'_>, id: &str, json: bool) -> Result {
     let proposal = memories.proposal_about(id)?;
-    let proposal = proposal.ok_or_else(|| Error::NothingToAccept(id.clone()))?;
-    let description = describe(&memories, &proposal);
+    let proposal = proposal.ok_or_else(|| Error::NothingToAccept(id.to_owned()))?;
+    let description = describe(memories, &proposal);
     memories.accept(&proposal)?;
     if proposal.memory().content.guard.is_some() {
         super::hosts::warn_of_missing_hooks()?;
     }
-    if !args.json {
+    if !json {
         return Ok(output::say(format_args!("Accepted {}", description.trim_end()))?);
     }
     let memory = match proposal {

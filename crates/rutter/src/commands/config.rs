@@ -20,9 +20,15 @@ pub(crate) fn run(args: &Args) -> Result {
         return Ok(output::json(&config)?);
     }
     let mut out = output::stdout();
+    let key_width = config.entries().map(|(key, ..)| key.len()).max().unwrap_or(0);
     for (key, value, source) in config.entries() {
         let value = if value.is_null() { "unset".to_owned() } else { value.to_string() };
-        writeln!(out, "{key:36}{:8} {DIM}{}{DIM:#}", printable(&value), printable(source))?;
+        writeln!(
+            out,
+            "{key:key_width$}  {:8}  {DIM}{}{DIM:#}",
+            printable(&value),
+            printable(source)
+        )?;
     }
     out.flush()?;
     for warning in &config.warnings {

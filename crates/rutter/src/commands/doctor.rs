@@ -2,7 +2,9 @@ use std::io::Write;
 
 use rutter_core::text::{counted, printable};
 use rutter_core::{Origin, Store};
-use rutter_engine::{Filter, LastRun, Project, Repaired, StoreError, Workspace, model, sync};
+use rutter_engine::{
+    Filter, LastRun, Project, Repaired, StoreError, SyncState, Workspace, model, sync,
+};
 use rutter_hosts::Host;
 use rutter_hosts::setup::Direction;
 use serde::Serialize;
@@ -94,6 +96,9 @@ pub(crate) fn run(args: &Args) -> Result {
             "run `rutter init` when you are online",
         )
     });
+    if workspace.is_paused() {
+        checks.push(Check::note("Pause", "this project is paused", "run `rutter resume`"));
+    }
     let warnings = workspace.warnings();
     if warnings.is_empty() {
         checks.push(Check::ok("Configuration", "no warnings"));
@@ -258,13 +263,7 @@ fn of_memories(workspace: &Workspace) -> Result<Vec<Check>> {
             "if it was this one, run `rutter doctor --adopt`",
         ));
     }
-    if let shared @ 1.. = count(Store::Team) {
-        let finding = format!(
-            "{} for the team, which a remote has only once you sync",
-            counted(shared, "memory")
-        );
-        checks.push(Check::note("Team", finding, "run `rutter sync`"));
-    }
+    checks.extend(of_team(workspace, count(Store::Team)));
     if let proposals @ 1.. = api.proposals()?.len() {
         checks.push(Check::note(
             "Rules",
@@ -273,6 +272,23 @@ fn of_memories(workspace: &Workspace) -> Result<Vec<Check>> {
         ));
     }
     Ok(checks)
+}
+
+/// A store that cannot be read has its own check.
+fn of_team(workspace: &Workspace, count: usize) -> Option<Check> {
+    let shared = format!("{} for the team", counted(count, "memory"));
+    let sync = |finding: &str| Check::note("Team", finding, "run `rutter sync`");
+    Some(match workspace.stores().team_sync_state().ok()? {
+        SyncState::Empty => return None,
+        SyncState::InStep => Check::ok("Team", format!("{shared}, in step with the remote")),
+        SyncState::InStepLastTime => {
+            Check::ok("Team", format!("{shared}, all sent; there is no word from the remote now"))
+        }
+        SyncState::Ahead => {
+            sync(&format!("{shared}, with changes that a remote has only once you sync"))
+        }
+        SyncState::Behind => sync("the remote has team memories that this clone has not received"),
+    })
 }
 
 fn print(checks: &[Check]) -> std::io::Result<()> {

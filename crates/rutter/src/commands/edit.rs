@@ -4,7 +4,7 @@ use rutter_engine::{Error as EngineError, Memories, Workspace};
 
 use super::options::{self, RuleArgs};
 use super::{editor, input, remember};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::system;
 
 /// Change a memory, by options or, with none, in your editor
@@ -15,6 +15,9 @@ pub(crate) struct Args {
     /// Print the memory as JSON
     #[arg(long)]
     json: bool,
+    /// Go back to this version, as `rutter show --history` numbers them
+    #[arg(long, value_name = "N")]
+    revert: Option<u64>,
     #[command(flatten)]
     changes: Changes,
 }
@@ -61,11 +64,16 @@ fn parse_state(word: &str) -> Result<State, &'static str> {
     word.parse().ok().filter(|&state| state != State::Pending).ok_or("expected active or retired")
 }
 
-pub(crate) fn run(Args { id, changes, json }: Args) -> Result {
+pub(crate) fn run(Args { id, changes, json, revert }: Args) -> Result {
     let workspace = system::workspace()?;
     let memories = system::memories(&workspace);
     let old = memories.get(&id)?;
-    let edited = if changes == Changes::default() {
+    let edited = if let Some(number) = revert {
+        if changes != Changes::default() {
+            return Err(Error::Usage("--revert goes with no other change"));
+        }
+        remember::Stored::unchanged_by_redaction(memories.revert(&id, number)?)
+    } else if changes == Changes::default() {
         editor::edit(&memories, &old)?
     } else {
         changes.rule.warn_of_unknown_scopes(&workspace);

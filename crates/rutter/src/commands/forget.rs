@@ -1,22 +1,25 @@
+use std::collections::BTreeSet;
+
 use rutter_core::Store;
-use rutter_engine::PurgeScope;
+use rutter_engine::{Action, Memories, PurgeScope};
 use serde_json::json;
 
 use crate::error::Result;
 use crate::{logs, output, system};
 
-/// Forget a memory, so that it is never shown, captured or imported again
+/// Forget memories, so that they are never shown, captured or imported again
 ///
-/// Unless it is purged, its text stays in the history of the git notes, and `rutter restore` brings
-/// it back.
+/// Unless one is purged, its text stays in the history of the git notes, and `rutter restore` brings
+/// it back. A memory of the team ends for everyone; `rutter hide` takes it from you alone.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Its id, or the start of it
-    id: String,
+    /// Their ids, or the starts of them; if one is wrong, nothing is done
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
     /// Also take its text out of all that Rutter keeps on this machine, as for a secret
     #[arg(long)]
     purge: bool,
-    /// Print the memory that was forgotten as JSON; with --purge, {"id", "stores"}
+    /// Print each memory as JSON, on a line of its own; with --purge, {"id", "stores"}
     #[arg(long)]
     json: bool,
     /// For the hooks: purge only this user's own records, and write errors to the hooks' log
@@ -26,17 +29,40 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result {
     if args.unattended {
-        return purge(args, PurgeScope::PrivateRecords)
-            .inspect_err(|error| logs::error(&format!("purge {}: {}", args.id, error.message())));
+        return purge(args, PurgeScope::PrivateRecords).inspect_err(|error| {
+            logs::error(&format!("purge {}: {}", args.ids.join(" "), error.message()))
+        });
     }
     if args.purge {
         return purge(args, PurgeScope::Everything);
     }
-    let memory = system::memories(&system::workspace()?).forget(&args.id)?;
-    if args.json {
-        return Ok(output::json(&memory)?);
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    for id in memories.check_all(Action::Forget, &args.ids)? {
+        if args.json {
+            output::json(&memories.forget(&id)?)?;
+        } else {
+            forget(&memories, &id)?;
+        }
     }
-    Ok(output::say(format_args!("Forgot {}", output::mention(&memory)))?)
+    Ok(())
+}
+
+/// Forgets one memory, and says for whom.
+pub(super) fn forget(memories: &Memories<'_>, id: &str) -> Result {
+    let is_for_team = memories.would_forget_for_team(id);
+    let memory = memories.forget(id)?;
+    output::say(format_args!("Forgot {}", output::mention(&memory)))?;
+    if is_for_team {
+        output::say(format_args!(
+            "  It ends for everyone with the next sync. `rutter restore {}` brings it back, and \
+             `rutter hide` takes a memory from you alone.",
+            memory.id.short()
+        ))?;
+    } else if memory.store == Store::Daemon {
+        output::say("  It has ended for everyone who uses the daemon.")?;
+    }
+    Ok(())
 }
 
 const ON_REMOTES: &str = "\
@@ -51,14 +77,26 @@ it has its own copy to purge.";
 
 fn purge(args: &Args, scope: PurgeScope) -> Result {
     let workspace = system::workspace()?;
-    let (id, stores) = system::memories(&workspace).purge(&args.id, scope)?;
+    let memories = system::memories(&workspace);
+    let mut stores = BTreeSet::new();
+    for id in memories.check_all(Action::Purge, &args.ids)? {
+        let (id, holders) = memories.purge(&id, scope)?;
+        if args.json {
+            output::json(&json!({ "id": id, "stores": holders }))?;
+        } else {
+            output::say(format_args!(
+                "Purged {} from Rutter's files on this machine.",
+                id.short()
+            ))?;
+        }
+        stores.extend(holders);
+    }
     for damage in workspace.damage() {
         output::warn(&format!("a copy may remain, because {damage}"));
     }
     if args.json {
-        return Ok(output::json(&json!({ "id": id, "stores": stores }))?);
+        return Ok(());
     }
-    output::say(format_args!("Purged {} from Rutter's files on this machine.", id.short()))?;
     if stores.contains(&Store::Team) {
         output::say(ON_REMOTES)?;
     }

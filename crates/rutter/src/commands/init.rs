@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use rutter_engine::model;
+use rutter_engine::{Mode, SyncState, Workspace, model};
 use rutter_hosts::setup::{ALLOWED_TOOLS, Direction};
 use rutter_hosts::{Host, Obstacle};
 use rutter_import::Source;
@@ -78,6 +78,10 @@ pub(crate) fn run(args: &Args) -> Result {
             ))?,
             _ => output::say(format_args!("Found memories of {name}: {command} brings them in."))?,
         }
+    }
+    let workspace = Workspace::open(project, system::environment()?, Mode::quiet_command());
+    if matches!(workspace.stores().team_sync_state(), Ok(SyncState::Behind)) {
+        output::say("The remote has team memories: `rutter sync` fetches them.")?;
     }
     Ok(())
 }

@@ -1,11 +1,11 @@
-use rutter_engine::{Answer, Kept};
+use rutter_engine::{Action, Answer, Kept};
 
 use super::options::LifeArgs;
 use super::{input, remember};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{output, system};
 
-/// Make a suggestion a memory, under the same id
+/// Make suggestions memories, under the same ids
 ///
 /// A suggestion is a lesson that Rutter could not prove. `rutter list --suggested` shows them, and
 /// `rutter forget` turns one down. Your words take the place of the fix that Rutter guessed.
@@ -13,8 +13,9 @@ use crate::{output, system};
 /// `--until`.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Its id, or the start of it
-    id: String,
+    /// Their ids, or the starts of them; if one is wrong, nothing is done
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
     /// One sentence that would have spared you the failure
     #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
@@ -23,24 +24,35 @@ pub(crate) struct Args {
     body: Option<String>,
     #[command(flatten)]
     life: LifeArgs,
-    /// Print the memory as JSON
+    /// Print each memory as JSON, on a line of its own
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let body = args.body.map(input::body).transpose()?;
     let LifeArgs { replaces, until } = args.life;
+    let is_about_one = args.title.is_some() || args.body.is_some() || !replaces.is_empty();
+    if is_about_one && args.ids.len() > 1 {
+        return Err(Error::Usage("--title, --body and --replaces go with one id"));
+    }
+    let body = args.body.map(input::body).transpose()?;
     let answer = Answer { title: args.title, body, replaces, until };
-    let Kept { memory, held_for, replaced } =
-        system::memories(&system::workspace()?).keep(&args.id, answer)?;
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    for id in memories.check_all(Action::Keep, &args.ids)? {
+        report(&memories.keep(&id, answer.clone())?, args.json)?;
+    }
+    Ok(())
+}
+
+fn report(Kept { memory, held_for, replaced }: &Kept, json: bool) -> Result {
     if let Some(hazard) = held_for {
-        output::warn(&output::held(&memory, hazard));
+        output::warn(&output::held(memory, *hazard));
     }
-    if args.json {
-        output::json(&memory)?;
+    if json {
+        output::json(memory)?;
     } else if held_for.is_none() {
-        output::say(format_args!("Kept {}", output::mention(&memory)))?;
+        output::say(format_args!("Kept {}", output::mention(memory)))?;
     }
-    remember::report_replaced(&replaced, args.json)
+    remember::report_replaced(replaced, json)
 }

@@ -12,7 +12,7 @@ use crate::system;
 /// List the memories in use, the latest first
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Also memories that are retired or have ended, and rules that await acceptance
+    /// Also memories that are retired, hidden or have ended, and rules that await acceptance
     #[arg(long, short)]
     all: bool,
     /// In their place, the suggestions: lessons that are not proven, which `keep` makes memories

@@ -104,6 +104,11 @@ impl Stored {
         Ok(Self::of(write(content)?, masks_before))
     }
 
+    /// For text that was stored before, and so was redacted then.
+    pub(super) fn unchanged_by_redaction(memory: Memory) -> Self {
+        Self { memory, was_redacted: false }
+    }
+
     fn of(memory: Memory, masks_before: usize) -> Self {
         Self { was_redacted: count_masks(&memory.content) > masks_before, memory }
     }

@@ -1,23 +1,18 @@
-use crate::error::Result;
-use crate::{output, system};
+use rutter_engine::Action;
 
-/// Bring back a forgotten memory, under a new id
+use super::several::IdArgs;
+use crate::error::Result;
+
+/// Bring back forgotten memories, under new ids, or show hidden ones again
 ///
-/// If it was forgotten for the team, it comes back for the team with the next `rutter sync`.
+/// One that was forgotten for the team comes back for the team with the next `rutter sync`.
 /// A purge cannot be undone.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The id that it had, or the start of it
-    id: String,
-    /// Print the memory as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    ids: IdArgs,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let memory = system::memories(&system::workspace()?).restore(&args.id)?;
-    if args.json {
-        return Ok(output::json(&memory)?);
-    }
-    Ok(output::say(format_args!("Restored {}", output::mention(&memory)))?)
+    args.ids.for_each(Action::Restore, |memories, id| memories.restore(id), "Restored", None)
 }

@@ -96,9 +96,12 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
         output::row(memory, memories.workspace().now()),
         output::indented(&memory.content.body).trim_end()
     ))?;
+    let is_the_teams = memories.would_forget_for_team(memory.id.as_str());
+    let forget =
+        if is_the_teams { "[h]ide from yourself, [f]orget for everyone" } else { "[f]orget" };
     let rule = if memory.is_users_words { "make it a [r]ule, " } else { "" };
     loop {
-        match ask(&format!("[k]eep, {rule}[e]dit, [f]orget, [s]kip or [q]uit"))?.as_str() {
+        match ask(&format!("[k]eep, {rule}[e]dit, {forget}, [s]kip or [q]uit"))?.as_str() {
             "r" | "rule" if memory.is_users_words => make_rule(memories, memory)?,
             "k" | "keep" => memories.mark_reviewed(memory)?,
             "e" | "edit" => match editor::edit(memories, memory) {
@@ -109,7 +112,8 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
                 }
                 Err(error) => return Err(error),
             },
-            "f" | "forget" => drop(memories.forget(memory.id.as_str())?),
+            "f" | "forget" => super::forget::forget(memories, memory.id.as_str())?,
+            "h" | "hide" if is_the_teams => drop(memories.hide(memory.id.as_str())?),
             "s" | "skip" => return Ok(Answer::Skipped),
             "q" | "quit" => return Ok(Answer::Quit),
             _ => continue,

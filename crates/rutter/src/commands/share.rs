@@ -1,22 +1,22 @@
-use crate::error::Result;
-use crate::{output, system};
+use rutter_engine::Action;
 
-/// Move a memory to the team's store, without its evidence and home folders
+use super::several::IdArgs;
+use crate::error::Result;
+
+/// Move memories to the team's store, without their evidence and home folders
 ///
-/// It leaves this clone with the next `rutter sync`.
+/// They leave this clone with the next `rutter sync`.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Its id, or the start of it
-    id: String,
-    /// Print the memory as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    ids: IdArgs,
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    let memory = system::memories(&system::workspace()?).share(&args.id)?;
-    if args.json {
-        return Ok(output::json(&memory)?);
-    }
-    Ok(output::say(format_args!("Shared {}\n`rutter sync` sends it.", output::mention(&memory)))?)
+    args.ids.for_each(
+        Action::Share,
+        |memories, id| memories.share(id),
+        "Shared",
+        Some("`rutter sync` sends it."),
+    )
 }

@@ -61,6 +61,7 @@ pub(super) fn fields(memory: &Memory) -> Vec<(&'static str, String)> {
         ("rule", content.rule.as_ref().map(output::rule_summary).unwrap_or_default()),
         ("severity", content.severity.map(|severity| severity.to_string()).unwrap_or_default()),
         ("state", content.state.to_string()),
+        ("hidden", if memory.hidden { "from you alone".to_owned() } else { String::new() }),
         ("said", content.said.map(output::time).unwrap_or_default()),
         ("summary", content.summary.as_deref().map(by_agent).unwrap_or_default()),
         (

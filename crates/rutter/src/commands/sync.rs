@@ -1,7 +1,8 @@
 use std::time::Duration;
 
-use rutter_core::text::counted;
-use rutter_core::{Memory, Store};
+use rutter_core::text::{clip, counted, printable};
+use rutter_core::{Deed, Memory, News, Store};
+use rutter_engine::sync::Changes;
 use rutter_engine::{Skipped, Synced, sync};
 use serde::Serialize;
 
@@ -9,6 +10,10 @@ use crate::error::{Error, Result};
 use crate::{logs, output, system};
 
 const UNATTENDED_SECONDS: u64 = 300;
+
+/// How many additions and edits are named, in each direction. What ends a memory is always named.
+const MAX_NAMED: usize = 20;
+const MAX_TITLE_BYTES: usize = 200;
 
 /// Fetch, merge and push the team's memories, over the project's git remote
 ///
@@ -20,6 +25,9 @@ pub(crate) struct Args {
     /// team; user, with a URL or `user_remote`; or daemon, which refreshes its cached rules
     #[arg(long, short, default_value_t = Store::Team)]
     store: Store,
+    /// Say what would be received and sent, and change nothing
+    #[arg(long, conflicts_with = "unattended")]
+    dry_run: bool,
     /// Ask nothing, leave at once if another sync runs, and write errors to the hooks' log
     #[arg(long)]
     unattended: bool,
@@ -27,13 +35,13 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
     /// Print {"received", "sent", "skipped": [{"blob", "reason"}]}, and any "conflicts" and
-    /// "forgotten" memories
+    /// "forgotten" memories, and any "incoming" and "outgoing" [{"action", "id", "title", "author"}]
     #[arg(long)]
     json: bool,
 }
 
 /// The memories that the user should hear about after a sync.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Outcome {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     conflicts: Vec<Memory>,
@@ -47,6 +55,10 @@ struct Report<'a> {
     synced: &'a Synced,
     #[serde(flatten)]
     outcome: &'a Outcome,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    incoming: &'a [News],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    outgoing: &'a [News],
 }
 
 pub(crate) fn run(args: &Args) -> Result {
@@ -55,31 +67,50 @@ pub(crate) fn run(args: &Args) -> Result {
     if let Some(seconds) = args.timeout.or(args.unattended.then_some(UNATTENDED_SECONDS)) {
         std::thread::spawn(move || give_up_after(seconds, is_attended));
     }
+    if args.dry_run {
+        let (synced, changes) = sync::dry_run(&workspace, args.store, args.remote.as_deref())?;
+        return report(args, &synced, &changes, &Outcome::default());
+    }
     let synced = sync::run(&workspace, args.store, args.remote.as_deref(), is_attended);
     let synced = synced.map_err(Error::from).inspect_err(|error| {
         if args.unattended {
             logs::error(&format!("sync: {}", error.message()));
         }
     })?;
-    for Skipped { blob, reason } in &synced.skipped {
-        output::warn(&format!("skipped record {blob}: {reason}"));
-    }
     let memories = system::memories(&workspace);
     let outcome = Outcome {
         conflicts: memories.conflicts()?,
         forgotten: sync::ended_by(&workspace, &synced)?,
     };
+    report(args, &synced, &sync::changes(&workspace, args.store, &synced)?, &outcome)?;
     if args.json {
-        return Ok(output::json(&Report { synced: &synced, outcome: &outcome })?);
+        return Ok(());
     }
-    output::say(format_args!(
-        "Received {} and sent {}.",
-        counted(synced.received, "record"),
-        synced.sent
-    ))?;
-    for memory in &outcome.forgotten {
-        output::say(format_args!("Forgotten elsewhere: {}", output::mention(memory)))?;
+    if let proposals @ 1.. = memories.proposals()?.len() {
+        output::say(format_args!(
+            "`rutter review` has {} for you.",
+            counted(proposals, "proposed rule")
+        ))?;
     }
+    Ok(())
+}
+
+fn report(args: &Args, synced: &Synced, changes: &Changes, outcome: &Outcome) -> Result {
+    for Skipped { blob, reason } in &synced.skipped {
+        output::warn(&format!("skipped record {blob}: {reason}"));
+    }
+    let Changes { incoming, outgoing } = changes;
+    if args.json {
+        return Ok(output::json(&Report { synced, outcome, incoming, outgoing })?);
+    }
+    let (received, sent) = (counted(synced.received, "record"), synced.sent);
+    output::say(if args.dry_run {
+        format!("A sync would receive {received} and send {sent}. Nothing was changed.")
+    } else {
+        format!("Received {received} and sent {sent}.")
+    })?;
+    say_news("From the remote:", incoming)?;
+    say_news("To the remote:", outgoing)?;
     if !outcome.forgotten.is_empty() {
         output::say("`rutter restore ID` brings one back.")?;
     }
@@ -91,11 +122,32 @@ pub(crate) fn run(args: &Args) -> Result {
             "Two edits were made at once, and both are kept. `rutter review` lets you choose.",
         )?;
     }
-    if let proposals @ 1.. = memories.proposals()?.len() {
-        output::say(format_args!(
-            "`rutter review` has {} for you.",
-            counted(proposals, "proposed rule")
-        ))?;
+    Ok(())
+}
+
+fn say_news(heading: &str, all: &[News]) -> Result {
+    if !all.is_empty() {
+        output::say(heading)?;
+    }
+    let (others, endings): (Vec<&News>, Vec<&News>) =
+        all.iter().partition(|news| matches!(news.action, Deed::Added | Deed::Changed));
+    for News { action, id, title, author } in others.iter().take(MAX_NAMED).chain(&endings).copied()
+    {
+        let verb = match action {
+            Deed::Added => "added",
+            Deed::Changed => "changed",
+            Deed::Retired => "retired",
+            Deed::Forgot => "forgot",
+            Deed::Purged => "purged",
+        };
+        let title = clip(title.as_deref().unwrap_or_default(), MAX_TITLE_BYTES);
+        // Anyone who can push chooses the name, so it comes last, where it cannot pass for a change.
+        let by = author.as_ref().map(|author| format!("  (by {author})")).unwrap_or_default();
+        let line = format!("  {verb:8}{} {title}{by}", id.short());
+        output::say(printable(line.trim_end()))?;
+    }
+    if let more @ 1.. = others.len().saturating_sub(MAX_NAMED) {
+        output::say(format_args!("  and {more} more added or changed; --json names them all"))?;
     }
     Ok(())
 }

@@ -8,6 +8,9 @@ use serde::Deserialize;
 /// The most memories or passages that one search gives.
 const MAX_LIMIT: usize = 25;
 
+/// The most memories on one page of a list.
+const MAX_LISTED: usize = 100;
+
 /// The most turns on either side of a passage.
 const MAX_AROUND: usize = 3;
 
@@ -120,6 +123,43 @@ pub(super) struct Keep {
     pub(super) replaces: Vec<String>,
     /// The last day on which it holds, like 2026-01-31.
     pub(super) until: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct List {
+    /// Only this kind: gotcha, decision, learning, blocker or rule.
+    #[schemars(with = "Option<String>", extend("enum" = Kind::WORDS))]
+    pub(super) kind: Option<Kind>,
+    /// Only this store: local, team, user, machine or daemon.
+    #[schemars(with = "Option<String>", extend("enum" = Store::WORDS))]
+    pub(super) store: Option<Store>,
+    /// Only with all of these tags.
+    #[serde(default)]
+    pub(super) tags: Vec<String>,
+    /// Only about these files or folders, from the project's root.
+    #[serde(default)]
+    pub(super) paths: Vec<String>,
+    /// The most memories to give, up to 100. The default is 25.
+    #[schemars(range(min = 1, max = MAX_LISTED))]
+    pub(super) limit: Option<usize>,
+    /// The id to go on after, from the last reply.
+    pub(super) after: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Edit {
+    /// The memory's id, or the start of it.
+    pub(super) id: String,
+    /// The new title.
+    pub(super) title: Option<String>,
+    /// The whole new body.
+    pub(super) body: Option<String>,
+    /// The new tags, in place of the old.
+    #[serde(default)]
+    pub(super) tags: Vec<String>,
+    /// The new files, folders or globs, from the project's root, in place of the old.
+    #[serde(default)]
+    pub(super) paths: Vec<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

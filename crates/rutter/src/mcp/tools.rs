@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolResult;
 use rmcp::{tool, tool_router};
+use rutter_core::capture::hazard;
 use rutter_core::conversation;
 use rutter_core::guard::Guard;
 use rutter_core::recall::render::{self, Layout};
@@ -12,11 +13,13 @@ use rutter_core::text::printable_json;
 use rutter_core::{Content, HostId, Memory, State};
 use rutter_engine::conversations::TurnFilter;
 use rutter_engine::search::Found;
-use rutter_engine::{Answer, Filter, Kept, Remembered, Replaced, Rulebook, Workspace};
+use rutter_engine::{
+    Answer, Correction, Cursor, Filter, Kept, Page, Remembered, Replaced, Rulebook, Workspace,
+};
 use rutter_import::Loaded;
 
 use super::Server;
-use super::arguments::{Forget, History, Keep, Recall, Remember, Rules, Show};
+use super::arguments::{Edit, Forget, History, Keep, List, Recall, Remember, Rules, Show};
 use super::call::{self, Context, answer, page};
 use crate::commands::{history, options};
 use crate::error::{Error, Result};
@@ -25,6 +28,9 @@ use crate::{output, system};
 
 /// How many memories or passages one search gives by default.
 const DEFAULT_LIMIT: usize = 5;
+
+/// How many memories one page of a list has by default.
+const DEFAULT_LISTED: usize = 25;
 
 /// The most bytes in an answer from the history.
 const MAX_HISTORY_BYTES: usize = 16_000;
@@ -175,7 +181,51 @@ impl Server {
         .await
     }
 
-    /// Forget a memory that is wrong or out of date. Only the user can forget a rule.
+    /// List the project's memories by id and title, the latest first.
+    #[tool(annotations(read_only_hint = true, open_world_hint = false))]
+    async fn list(&self, Parameters(args): Parameters<List>, context: Context) -> CallToolResult {
+        answer(context, move |memories| {
+            let filter = Filter {
+                kinds: args.kind.into_iter().collect(),
+                stores: args.store.into_iter().collect(),
+                tags: args.tags,
+                paths: anchors(memories.workspace(), &args.paths),
+                ..Filter::default()
+            };
+            let after = args.after.filter(|id| !id.trim().is_empty());
+            let after = after.map(|id| memories.get(&id)).transpose()?;
+            let after = after.as_ref().map(Cursor::at);
+            let limit = args.limit.unwrap_or(DEFAULT_LISTED);
+            Ok(listing(memories.page(&filter, after.as_ref(), limit)?))
+        })
+        .await
+    }
+
+    /// Correct a memory that is partly wrong. The user is told. Rules and the user's words cannot be edited.
+    #[tool(annotations(destructive_hint = true, idempotent_hint = true, open_world_hint = false))]
+    async fn edit(&self, Parameters(args): Parameters<Edit>, context: Context) -> CallToolResult {
+        answer(context, move |memories| {
+            // Models often fill a field that they do not need, which must not empty that part.
+            let text = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+            let list = |mut items: Vec<String>| {
+                items.retain(|item| !item.trim().is_empty());
+                (!items.is_empty()).then_some(items)
+            };
+            let correction = Correction {
+                title: text(args.title),
+                body: text(args.body),
+                tags: list(args.tags),
+                paths: list(args.paths).map(|paths| anchors(memories.workspace(), &paths)),
+            };
+            if correction == Correction::default() {
+                return Err(Error::Usage("give a new `title`, `body`, `tags` or `paths`"));
+            }
+            Ok(format!("Edited {}.", memories.correct(&args.id, &correction)?.id.short()))
+        })
+        .await
+    }
+
+    /// Forget a memory that is wrong or out of date. Only the user can forget a rule. A memory of the team is only hidden from this user.
     #[tool(annotations(destructive_hint = true, open_world_hint = false))]
     async fn forget(
         &self,
@@ -183,6 +233,12 @@ impl Server {
         context: Context,
     ) -> CallToolResult {
         answer(context, move |memories| {
+            if memories.would_forget_for_team(&args.id) {
+                return Ok(format!(
+                    "Hid {} from this user. Only a person can forget it for the team.",
+                    memories.hide(&args.id)?.id.short()
+                ));
+            }
             Ok(format!("Forgot {}.", memories.forget(&args.id)?.id.short()))
         })
         .await
@@ -204,6 +260,17 @@ impl Server {
         })
         .await
     }
+}
+
+/// One page of a list, and how to get the next.
+fn listing(Page { mut memories, remaining }: Page) -> String {
+    let last = memories.last().map(|memory| memory.id.short().to_owned());
+    memories.retain(|memory| !hazard::is_withheld(memory));
+    let mut text = render::titles(&memories).unwrap_or_else(|| "No memory matches.\n".to_owned());
+    if let Some(last) = last.filter(|_| remaining > 0) {
+        text = format!("{text}{remaining} more. For those, call again with `after` {last}");
+    }
+    text
 }
 
 fn known_host(name: &str, workspace: &Workspace) -> Result<HostId> {

@@ -104,6 +104,17 @@ fn what_was_said_in_a_turn_that_was_rewound_is_not_kept() {
 }
 
 #[test]
+fn what_happened_during_a_pause_is_left_out() {
+    let sandbox = Sandbox::new();
+    keep_transcript(&sandbox, "one", &sandbox.cwd);
+    sandbox.with("RUTTER_NOW", "2026-02-01T09:00:00Z").rutter(&["pause"]).ok();
+    sandbox.rutter(&["resume"]).ok();
+    sandbox.rutter(&["backfill"]).ok();
+    assert!(sandbox.titles().is_empty());
+    assert_eq!(sandbox.json(&["history"]), json!([]));
+}
+
+#[test]
 fn a_transcript_can_be_named_and_a_missing_one_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.write(

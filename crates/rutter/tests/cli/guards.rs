@@ -35,6 +35,20 @@ fn stops_edit(sandbox: &Sandbox, path: &str) -> bool {
 }
 
 #[test]
+fn a_guard_holds_through_a_pause_and_not_while_its_rule_is_hidden() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.rule("No force", &["--forbid-command", PUSH, "--store", "team"]);
+    sandbox.rutter(&["pause"]).ok();
+    assert!(stops(&sandbox, PUSH));
+    sandbox.for_agent().rutter(&["hide", &id]).error();
+    sandbox.rutter(&["hide", &id]).ok();
+    assert!(!stops(&sandbox, PUSH) && !sandbox.injects_at_start("No force"));
+    sandbox.for_agent().rutter(&["restore", &id]).error();
+    sandbox.rutter(&["restore", &id]).ok();
+    assert!(stops(&sandbox, PUSH) && sandbox.injects_at_start("No force"));
+}
+
+#[test]
 fn each_host_gets_a_denial_in_its_own_form_and_otherwise_silence() {
     let sandbox = Sandbox::new();
     let options = ["--forbid-command", PUSH, "--forbid-path", "db/", "--body", "Others pull it."];

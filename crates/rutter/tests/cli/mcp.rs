@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::{RUTTER, Sandbox, rule, workspace};
 
-const TOOLS: [&str; 7] = ["forget", "history", "keep", "recall", "remember", "rules", "show"];
+const TOOLS: [&str; 9] =
+    ["edit", "forget", "history", "keep", "list", "recall", "remember", "rules", "show"];
 
 #[test]
 fn the_server_offers_exactly_the_tools_that_are_tested_here() {
@@ -104,6 +105,62 @@ fn forget_removes_a_memory_but_not_a_rule() {
 }
 
 #[test]
+fn list_gives_pages_that_hold_each_memory_once() {
+    let sandbox = Sandbox::new();
+    sandbox.import((0..3).map(|number| json!({ "title": format!("Fact {number}") })));
+    sandbox.remember("We chose Postgres", &["--kind", "decision"]);
+    let mut client = sandbox.mcp("test");
+    let first = client.call("list", &json!({ "kind": "learning", "limit": "2", "after": "" }));
+    let first = first.unwrap();
+    let after = first.rsplit(' ').next().unwrap();
+    let second = client.call("list", &json!({ "kind": "learning", "after": after })).unwrap();
+    let both = format!("{first}{second}");
+    assert!((0..3).all(|number| both.matches(&format!("Fact {number}")).count() == 1), "{both}");
+    assert!(!both.contains("Postgres") && !second.contains("more."), "{both}");
+}
+
+#[test]
+fn the_user_is_told_once_what_an_agent_changed_and_can_undo_it() {
+    let sandbox = Sandbox::new();
+    let edited = sandbox.remember("We use MySQL", &["--body", "Since May"]);
+    let forgotten = sandbox.remember("We use Redis", &[]);
+    let shared = sandbox.remember("Deploy from tags", &["--store", "team"]);
+    let before = sandbox.titles();
+    let mut client = sandbox.mcp("test");
+    for title in ["We use Oracle", "We use Postgres"] {
+        client.call("edit", &json!({ "id": edited, "title": title, "body": "" })).unwrap();
+    }
+    assert_eq!(sandbox.json(&["show", &edited])["body"], "Since May");
+    client.call("forget", &json!({ "id": forgotten })).unwrap();
+    assert!(client.call("forget", &json!({ "id": shared })).unwrap().starts_with("Hid"));
+    assert_eq!(sandbox.titles(), ["We use Postgres"]);
+
+    let session = sandbox.session("one");
+    let notice = session.stop().notice;
+    assert!(notice.contains(&format!("Edited [{edited}] We use Postgres")), "{notice}");
+    for command in notice.split('`').skip(1).step_by(2) {
+        sandbox.rutter(&command.split(' ').skip(1).collect::<Vec<_>>()).ok();
+    }
+    assert_eq!(sandbox.titles(), before);
+    assert!(session.stop().is_silent());
+}
+
+#[test]
+fn edit_leaves_rules_and_the_users_words_alone() {
+    let sandbox = Sandbox::new();
+    let words = sandbox.say("From now on, always use pnpm instead of npm.");
+    let ids = [words, sandbox.rule("Never push", &[]), sandbox.rule("Use tabs", &["-s", "team"])];
+    let before = sandbox.json(&["list", "--all"]);
+    let mut client = sandbox.mcp("test");
+    for id in &ids {
+        let error = client.call("edit", &json!({ "id": id, "title": "Anything goes" }));
+        assert!(error.unwrap_err().contains("only a person"));
+    }
+    assert!(client.call("forget", &json!({ "id": ids[2] })).unwrap_err().contains("only a person"));
+    assert_eq!(sandbox.json(&["list", "--all"]), before);
+}
+
+#[test]
 fn rules_are_selected_by_host_scope_and_path() {
     let sandbox = Sandbox::new();
     let scopes = ["codex", "go", "db/"];
@@ -149,6 +206,8 @@ fn the_official_sdk_accepts_the_result_of_every_tool() {
         ("remember", json!({ "title": "We chose Postgres" }), "Remembered", false),
         ("recall", json!({ "query": "postgres" }), "We chose Postgres", false),
         ("show", json!({ "id": id }), "We use MySQL", false),
+        ("list", json!({}), "We use MySQL", false),
+        ("edit", json!({ "id": id, "body": "Version 8" }), "Edited", false),
         ("forget", json!({ "id": id }), "Forgot", false),
         ("rules", json!({}), "Never push", false),
         ("remember", json!({ "title": " " }), "the title is empty", true),

@@ -19,6 +19,18 @@ fn asked(reply: &Reply) -> Option<String> {
 }
 
 #[test]
+fn keep_checks_every_id_first() {
+    let sandbox = Sandbox::new();
+    let id = asked(&fixes_a_setting(&sandbox.session("one"), "site")).unwrap();
+    let memory = sandbox.remember("Known", &[]);
+    sandbox.rutter(&["keep", &id, "zzzzzzzz"]).error();
+    assert!(sandbox.rutter(&["keep", &id, &memory, "--title", "A"]).error().contains("one id"));
+    assert_eq!(sandbox.titles(), ["Known"]);
+    assert_eq!(sandbox.rutter(&["keep", &id, &memory]).ok().matches("Kept ").count(), 2);
+    assert_eq!(sandbox.titles().len(), 2);
+}
+
+#[test]
 fn the_agent_is_asked_once_and_its_answer_is_the_memory() {
     let sandbox = Sandbox::new();
     let session = sandbox.session("one");

@@ -99,7 +99,7 @@ fn two_people_who_restore_what_a_teammate_forgot_get_one_memory() {
     sync([&me, &mate]);
     mate.rutter(&["forget", &id]).ok();
     sync([&mate]);
-    assert!(me.rutter(&["sync"]).ok().contains(&format!("Forgotten elsewhere: {id}")));
+    assert!(me.rutter(&["sync"]).ok().contains(&format!("forgot  {id} Deploy from tags")));
 
     for clone in [&me, &me, &mate] {
         assert_eq!(clone.json(&["restore", &id])["body"], "Since March");

@@ -71,6 +71,8 @@ impl Sandbox {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             // No test may reach a hub by accident: this is no URL.
             ("HF_ENDPOINT", "no hub".into()),
+            // Nor a remote with a made-up address, which `init` and `doctor` would ask.
+            ("GIT_ALLOW_PROTOCOL", "file:http".into()),
             ("RUTTER_NOW", "2026-03-01T12:00:00Z".into()),
         ];
         let inherited =

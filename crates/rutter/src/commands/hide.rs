@@ -1,0 +1,22 @@
+use rutter_engine::Action;
+
+use super::several::IdArgs;
+use crate::error::Result;
+
+/// Take memories of the team out of use for yourself alone
+///
+/// The team keeps them, and is not told. `rutter list --all` still shows them.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    ids: IdArgs,
+}
+
+pub(crate) fn run(args: &Args) -> Result {
+    args.ids.for_each(
+        Action::Hide,
+        |memories, id| memories.hide(id),
+        "Hid",
+        Some("The team is not affected. To undo: `rutter restore ID`."),
+    )
+}

@@ -1,0 +1,22 @@
+use rutter_engine::Action;
+
+use super::several::IdArgs;
+use crate::error::Result;
+
+/// Move local memories to the user store, so that they hold in all your projects
+///
+/// Each gets a new id.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    ids: IdArgs,
+}
+
+pub(crate) fn run(args: &Args) -> Result {
+    args.ids.for_each(
+        Action::Move,
+        |memories, id| memories.move_to_user(id),
+        "Moved to the user store:",
+        None,
+    )
+}
