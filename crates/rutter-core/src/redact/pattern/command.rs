@@ -198,9 +198,9 @@ fn is_metavariable(value: Value) -> bool {
         && Label::of(value.preview).is_some()
 }
 
-/// Whether the value is a literal argument, as opposed to the next flag or a redirection.
+/// Whether the value is a literal argument, as opposed to the next flag, a redirection or an expression.
 fn is_argument(value: Value) -> bool {
-    let is_syntax = matches!(value.preview, [b'-' | b'<' | b'>', ..] | [b'2', b'>', ..]);
+    let is_syntax = matches!(value.preview, [b'-' | b'<' | b'>' | b'(', ..] | [b'2', b'>', ..]);
     value.is_literal() && (value.is_quoted() || !is_syntax || looks::like_random(value.preview))
 }
 
