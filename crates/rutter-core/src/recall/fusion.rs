@@ -19,6 +19,11 @@ const MAX_AGE_PENALTY: f32 = 0.15;
 /// Among thousands of unrelated texts, the nearest reaches about this cosine by chance.
 const CHANCE_COSINE: f32 = 0.3;
 
+/// A cosine that is too low to count by itself still relates a memory to a question, if it reaches
+/// the first of these and leads all others by the second. Chance gives several near texts, not one.
+const MIN_OUTSTANDING_COSINE: f32 = 0.38;
+const MIN_OUTSTANDING_LEAD: f32 = 0.14;
+
 /// When nobody asked, the cosine must be this much higher, so that only a near paraphrase matches.
 const UNPROMPTED_MARGIN: f32 = 0.3;
 
@@ -104,7 +109,11 @@ fn answers(question: &str, candidates: &[Signals]) -> Vec<f32> {
     let Some(first) = candidates.iter().max_by(|a, b| rank(a).total_cmp(&rank(b))) else {
         return Vec::new();
     };
-    let own_score = |c: &Signals| c.keywords.max(by_meaning(c.meaning));
+    let outstanding = outstanding_cosine(candidates);
+    let own_score = |c: &Signals| {
+        let least = if c.meaning >= outstanding { RELATED } else { 0.0 };
+        c.keywords.max(by_meaning(c.meaning)).max(least)
+    };
     let has_answer = candidates.iter().any(|c| own_score(c) >= RELATED);
     let top_score = own_score(first).max(RELATED);
     let top_rank = rank(first).max(f32::EPSILON);
@@ -114,6 +123,13 @@ fn answers(question: &str, candidates: &[Signals]) -> Vec<f32> {
         if is_related { relevance::relative_score(top_score, ratio) } else { 0.0 }
     };
     candidates.iter().map(score).collect()
+}
+
+/// The cosine that the nearest of `candidates` needs in order to stand out from the others.
+fn outstanding_cosine(candidates: &[Signals]) -> f32 {
+    let mut cosines: Vec<_> = candidates.iter().map(|c| c.meaning).collect();
+    cosines.sort_by(|a, b| b.total_cmp(a));
+    (cosines.get(1).unwrap_or(&0.0) + MIN_OUTSTANDING_LEAD).max(MIN_OUTSTANDING_COSINE)
 }
 
 /// Weighs meaning by how much of the question is prose, because embeddings mislead on paths,
@@ -175,6 +191,15 @@ mod tests {
         ];
         for cue in [Cue::question("what is for lunch"), Cue::prompt("what is for lunch")] {
             assert!(scores(&cue, &candidates).iter().all(|&score| score < 0.16));
+        }
+    }
+
+    #[test]
+    fn a_modest_cosine_answers_only_if_it_stands_out() {
+        for (runner_up, is_answered) in [(0.2, true), (0.38, false)] {
+            let candidates = [0.42, runner_up].map(|meaning| Signals { meaning, ..FRESH });
+            let scores = scores(&Cue::question("shrink pictures"), &candidates);
+            assert_eq!(scores[0] >= RELATED, is_answered, "{scores:?}");
         }
     }
 

@@ -364,7 +364,8 @@ fn only_an_attended_sync_asks_for_a_password() {
     for (option, asks) in [("", true), ("--unattended", false)] {
         let line = format!("'{RUTTER}' sync {option} {}/app", server.url);
         let screen = sandbox.run("script", &["-qc", &line, "/dev/null"], b"").stdout;
-        assert_eq!(screen.contains("Username for"), asks, "{screen}");
+        // Git's error names the question too, but does not start a line with it.
+        assert_eq!(screen.lines().any(|line| line.starts_with("Username for")), asks, "{screen}");
     }
 }
 
