@@ -26,10 +26,10 @@ pub(crate) type Tracker<'a> = &'a mut dyn FnMut(&mut Turns, &str);
 /// The tree of a transcript's turns.
 #[derive(Default)]
 pub(crate) struct Turns {
-    /// The turn that each one follows, from the first after the opening.
-    parents: Vec<Turn>,
-    /// The last turn of the conversation as it stands.
-    tip: Turn,
+    /// The turn that each one follows, if any, from the first after the opening.
+    parents: Vec<Option<Turn>>,
+    /// The turns that the transcript says were taken back.
+    taken_back: Vec<Turn>,
     /// The turn of the line that is being read.
     current: Turn,
     /// The number of each line that is of another turn than the line before it, with its own.
@@ -46,9 +46,17 @@ impl Turns {
 
     /// Starts a turn at this line, which follows `parent`.
     pub(crate) fn begin(&mut self, parent: Turn) {
+        self.push(Some(parent));
+    }
+
+    /// Starts a turn at this line that follows no other, and so takes the place of none.
+    pub(crate) fn begin_apart(&mut self) {
+        self.push(None);
+    }
+
+    fn push(&mut self, parent: Option<Turn>) {
         self.parents.push(parent);
         self.current = Turn(self.parents.len());
-        self.tip = self.current;
     }
 
     /// Counts this line to `turn`.
@@ -59,7 +67,7 @@ impl Turns {
     /// Takes back `turn` and all that follow it.
     pub(crate) fn take_back(&mut self, turn: Turn) {
         self.current = self.parent(turn).unwrap_or(Turn::OPENING);
-        self.tip = self.current;
+        self.taken_back.push(turn);
     }
 
     /// Notes the id by which later lines refer to this one.
@@ -87,9 +95,12 @@ impl Turns {
 
     /// A test of whether the line of a number is in the conversation as it stands.
     pub(super) fn into_kept(self) -> impl Fn(usize) -> bool {
-        let mut is_kept = vec![false; self.parents.len() + 1];
-        for Turn(turn) in std::iter::successors(Some(self.tip), |turn| self.parent(*turn)) {
-            is_kept[turn] = true;
+        let mut is_kept = vec![true; self.parents.len() + 1];
+        for Turn(turn) in self.taken_back.iter().copied().chain(self.replaced()) {
+            is_kept[turn] = false;
+        }
+        for turn in 1..is_kept.len() {
+            is_kept[turn] &= self.parent(Turn(turn)).is_none_or(|Turn(parent)| is_kept[parent]);
         }
         let runs = self.runs;
         move |number| {
@@ -98,7 +109,24 @@ impl Turns {
         }
     }
 
+    /// The turns whose next sibling came right after all that follows them. A branch that goes on
+    /// once its sibling has begun was not rewound: two terminals had the session open.
+    fn replaced(&self) -> Vec<Turn> {
+        let count = self.parents.len() + 1;
+        let mut last_descendant: Vec<_> = (0..count).collect();
+        let mut next_child = vec![None; count];
+        let mut replaced = Vec::new();
+        for turn in (1..count).rev() {
+            let Some(Turn(parent)) = self.parent(Turn(turn)) else { continue };
+            if next_child[parent].replace(turn) == Some(last_descendant[turn] + 1) {
+                replaced.push(Turn(turn));
+            }
+            last_descendant[parent] = last_descendant[parent].max(last_descendant[turn]);
+        }
+        replaced
+    }
+
     fn parent(&self, Turn(turn): Turn) -> Option<Turn> {
-        Some(self.parents[turn.checked_sub(1)?])
+        self.parents[turn.checked_sub(1)?]
     }
 }
