@@ -15,11 +15,11 @@ const STAND_IN: &str = "rutter-sync";
 #[derive(Clone)]
 pub(super) struct Remote {
     transport: Git,
-    /// The name or URL to fetch from.
-    source: String,
-    /// The name or URL to push to. It is never the user's own remote, because a push to that would
-    /// also move the local refs that its fetch refspecs map the pushed ref to.
-    destination: String,
+    /// Its name or URL. One that is pushed to is never the user's own remote, because a push to that
+    /// would also move the local refs that its fetch refspecs map the pushed ref to.
+    address: String,
+    /// Whether `git push` would reach it. Otherwise it is only fetched from.
+    pub(super) takes_pushes: bool,
     /// The store's ref on the remote.
     notes_ref: &'static str,
 }
@@ -27,10 +27,10 @@ pub(super) struct Remote {
 impl Remote {
     /// Every repository that `git fetch` or `git push` would reach by `name`, which may be a URL.
     pub(super) fn all(git: &Git, name: &str, notes_ref: &'static str) -> Result<Vec<Self>> {
-        let at = |url: &str| Self {
+        let at = |address: &str| Self {
             transport: git.clone(),
-            source: url.to_owned(),
-            destination: url.to_owned(),
+            address: address.to_owned(),
+            takes_pushes: true,
             notes_ref,
         };
         let Ok(push_urls) = git.text(&["remote", "get-url", "--push", "--all", "--", name]) else {
@@ -40,14 +40,9 @@ impl Remote {
         let settings = transport_settings(&config, name);
         let mut remotes: Vec<_> =
             push_urls.lines().map(|url| at(url).with_settings(&settings)).collect();
-        let named = |remote: &Self| Self { source: name.to_owned(), ..remote.clone() };
-        if let [only] = &remotes[..] {
-            return Ok(vec![named(only)]);
-        }
         let fetch_url = git.text(&["remote", "get-url", "--", name])?;
         if !push_urls.lines().any(|url| url == fetch_url) {
-            let fetching = remotes.first().map(named);
-            remotes.splice(..0, fetching);
+            remotes.insert(0, Self { takes_pushes: false, ..at(name) });
         }
         Ok(remotes)
     }
@@ -58,11 +53,10 @@ impl Remote {
             return self;
         }
         let mut transport = self.transport;
-        for (key, value) in settings.iter().copied().chain([("url", self.destination.as_str())]) {
+        for (key, value) in settings.iter().copied().chain([("url", self.address.as_str())]) {
             transport = transport.with_setting(format!("remote.{STAND_IN}.{key}"), value);
         }
-        let name = STAND_IN.to_owned();
-        Self { transport, source: name.clone(), destination: name, notes_ref: self.notes_ref }
+        Self { transport, address: STAND_IN.to_owned(), ..self }
     }
 
     /// The same, where git may prompt for a password.
@@ -72,7 +66,7 @@ impl Remote {
 
     /// The tip of the store on the remote, if it has one.
     pub(super) fn tip(&self) -> Result<Option<ObjectId>> {
-        let listed = self.transport.text(&["ls-remote", "--", &self.source, self.notes_ref]);
+        let listed = self.transport.text(&["ls-remote", "--", &self.address, self.notes_ref]);
         let listed = listed.map_err(|error| GitVersion::LEAST.explain(error))?;
         let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
         let found = refs.find(|(_, listed)| *listed == self.notes_ref);
@@ -81,13 +75,13 @@ impl Remote {
 
     /// Fetches the commits that are new.
     pub(super) fn fetch(&self) -> Result<()> {
-        fetch(&self.transport, &self.source, self.notes_ref, None)
+        fetch(&self.transport, &self.address, self.notes_ref, None)
     }
 
     /// Fetches every object, even those of commits that are already here.
     pub(super) fn refetch(&self) -> Result<()> {
         GitVersion::REFETCH.require()?;
-        fetch(&self.transport, &self.source, self.notes_ref, Some("--refetch"))
+        fetch(&self.transport, &self.address, self.notes_ref, Some("--refetch"))
     }
 
     /// Pushes `tip`. After a purge, `replaced` is the remote's tip that must be overwritten. The push
@@ -97,7 +91,7 @@ impl Remote {
         let refspec = format!("{}:{}", tip.0, self.notes_ref);
         let mut arguments = vec!["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules"];
         arguments.extend(lease.as_deref());
-        arguments.extend(["--", &self.destination, &refspec]);
+        arguments.extend(["--", &self.address, &refspec]);
         self.transport.text(&arguments).map(drop)
     }
 }

@@ -49,6 +49,9 @@ pub struct Synced {
     /// The memories for which a `forget` arrived.
     #[serde(skip)]
     pub forgotten: Vec<Subject>,
+    /// Why the sync did not finish, though it exchanged the records that are counted here.
+    #[serde(skip)]
+    pub failure: Option<Error>,
 }
 
 /// A pulled record that failed a check and is not used.
@@ -97,10 +100,13 @@ impl Notes {
             }
         }
         // What came from a later repository has not reached the earlier ones yet.
-        for remote in &remotes[..outdated] {
+        for remote in remotes[..outdated].iter().filter(|remote| remote.takes_pushes) {
             outcome = outcome.and(exchange(remote, &mut synced));
         }
-        outcome.map(|()| synced)
+        if synced.received + synced.sent + synced.skipped.len() == 0 {
+            return outcome.map(|()| synced);
+        }
+        Ok(Synced { failure: outcome.err(), ..synced })
     }
 
     /// Adds the records of `other`, a store on this machine.
@@ -195,6 +201,9 @@ impl Notes {
         self.count_received(&missing_from(ours.as_ref(), &merged), synced)?;
         if tip.as_ref() == Some(&merged.tip) {
             self.settled_tip().set(&merged.tip);
+            return Ok(None);
+        }
+        if !remote.takes_pushes {
             return Ok(None);
         }
 

@@ -127,7 +127,13 @@ impl Stores {
         let team = self.notes(Store::Team)?;
         let mut synced = team.sync(&git, remote, is_attended, at)?;
         if synced.received > 0 && self.purge_late_arrivals(at)? {
-            synced.sent += team.sync(&git, remote, is_attended, at)?.sent;
+            match team.sync(&git, remote, is_attended, at) {
+                Ok(again) => {
+                    synced.sent += again.sent;
+                    synced.failure = again.failure;
+                }
+                Err(error) => synced.failure = Some(error),
+            }
         }
         Ok(synced)
     }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use rutter_core::text::counted;
 use rutter_core::{Memory, Store};
-use rutter_engine::{Skipped, Synced, sync};
+use rutter_engine::{Skipped, Synced, Workspace, sync};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -56,21 +56,27 @@ pub(crate) fn run(args: &Args) -> Result {
         std::thread::spawn(move || give_up_after(seconds, is_attended));
     }
     let synced = sync::run(&workspace, args.store, args.remote.as_deref(), is_attended);
-    let synced = synced.map_err(Error::from).inspect_err(|error| {
+    let logged = |error: rutter_engine::Error| {
+        let error = Error::from(error);
         if args.unattended {
             logs::error(&format!("sync: {}", error.message()));
         }
-    })?;
+        error
+    };
+    let synced = synced.map_err(logged)?;
+    let reported = report(args, &workspace, &synced);
+    synced.failure.map_or(reported, |error| Err(logged(error.into())))
+}
+
+fn report(args: &Args, workspace: &Workspace, synced: &Synced) -> Result {
     for Skipped { blob, reason } in &synced.skipped {
         output::warn(&format!("skipped record {blob}: {reason}"));
     }
-    let memories = system::memories(&workspace);
-    let outcome = Outcome {
-        conflicts: memories.conflicts()?,
-        forgotten: sync::ended_by(&workspace, &synced)?,
-    };
+    let memories = system::memories(workspace);
+    let outcome =
+        Outcome { conflicts: memories.conflicts()?, forgotten: sync::ended_by(workspace, synced)? };
     if args.json {
-        return Ok(output::json(&Report { synced: &synced, outcome: &outcome })?);
+        return Ok(output::json(&Report { synced, outcome: &outcome })?);
     }
     output::say(format_args!(
         "Received {} and sent {}.",

@@ -43,8 +43,57 @@ fn a_sync_and_a_purge_reach_every_push_url_even_past_one_that_is_down() {
         ada.git(&["remote", "set-url", "--add", "--push", "origin", target]);
     }
     ada.rutter(&["forget", &secret, "--purge"]).ok();
-    assert!(ada.rutter(&["sync"]).error().contains("nowhere"));
+    let outcome = ada.rutter(&["sync"]);
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("nowhere"), "{outcome}");
     assert!(!history(&first).contains("swordfish") && !history(&second).contains("swordfish"));
+}
+
+#[test]
+fn each_push_url_is_exchanged_with_and_the_fetch_url_is_only_read() {
+    for count in [1, 2] {
+        let (upstream, clones) = team(2);
+        let (ada, forks): (_, Vec<_>) = (&clones[0], (0..count).map(|_| team(1)).collect());
+        let secret = ada.remember("The word is swordfish", &TEAM);
+        sync([ada]);
+        for (fork, _) in &forks {
+            ada.git(&["remote", "set-url", "--add", "--push", "origin", url(fork)]);
+        }
+        assert_eq!([(); 2].map(|()| ada.json(&["sync"])["sent"].clone()), [1, 0]);
+        assert!(forks.iter().all(|(fork, _)| history(fork).contains("swordfish")));
+
+        let teammate = &forks[0].1[0];
+        teammate.remember("From the fork", &TEAM);
+        clones[1].remember("From upstream", &TEAM);
+        sync([teammate, &clones[1], ada]);
+        ada.rutter(&["forget", &secret, "--purge"]).ok();
+        sync([ada]);
+        assert_eq!(ada.json(&["sync"])["sent"], 0);
+        assert!(!history(ada).contains("swordfish"));
+        for (fork, others) in &forks {
+            sync(others);
+            assert_eq!(others[0].titles(), ["From the fork", "From upstream"]);
+            assert!(!history(fork).contains("swordfish"));
+        }
+        assert!(!history(&upstream).contains("From the fork"));
+    }
+}
+
+#[test]
+fn what_arrived_is_told_even_if_a_push_url_is_down() {
+    let (remote, clones) = team(2);
+    let ada = &clones[0];
+    let id = ada.remember("Deploy on Tuesdays", &TEAM);
+    sync(&clones);
+    clones[1].rutter(&["forget", &id]).ok();
+    sync([&clones[1]]);
+    for target in [url(&remote), "../nowhere"] {
+        ada.git(&["remote", "set-url", "--add", "--push", "origin", target]);
+    }
+    let outcome = ada.rutter(&["sync"]);
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("nowhere"), "{outcome}");
+    for told in ["Forgotten elsewhere", "Deploy on Tuesdays", "rutter restore"] {
+        assert!(outcome.stdout.contains(told), "{outcome}");
+    }
 }
 
 #[test]
