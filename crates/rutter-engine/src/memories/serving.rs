@@ -1,23 +1,23 @@
 //! The writes that a daemon makes for its clients.
 //!
 //! A client that gets no answer cannot know whether its memory was stored, so it sends it again.
-//! The id of a new memory is therefore derived from its content, and the second try finds the first.
+//! The second try must find the first, and must never take the id of a memory that was forgotten.
 
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::Redacted;
 use rutter_core::{Content, History, Memory, MemoryId, Record, Store};
-use rutter_store::{Lock, TimeBudget};
+use rutter_store::{IndexCheck, Lock, TimeBudget};
 
-use super::checked::redact;
+use super::checked::{new_subject, redact};
 use super::{Checked, Memories};
-use crate::{Error, Result};
+use crate::Result;
 
 /// Which memory a record is for.
 #[derive(Debug)]
 pub enum Target {
-    /// A new memory.
+    /// A new memory. Its id is derived from its content, so that tries which race meet at one id.
     New {
-        /// How many memories began with the same content, and have changed since.
+        /// How many memories began with the same content, and were changed or deleted since.
         copy: u64,
     },
     /// The version after this one.
@@ -31,19 +31,28 @@ impl Memories<'_> {
         let content = self.as_callers(content)?;
         let _lock = Lock::Editing(Store::User)
             .take(self.workspace.project(), TimeBudget::Command.wait())?;
-        let mut copy = 0;
-        loop {
-            let subject = self.subject_of(&content, copy);
-            match self.git.find(subject.id.as_str()) {
-                Ok((_, memory)) if memory.version == 1 => return Ok(memory),
-                Ok(_) | Err(Error::Forgotten(_)) => copy += 1,
-                Err(Error::NotFound(_)) => {
-                    let change = Change::first(content);
-                    return self.git.add_version(History::default(), Store::User, subject, change);
-                }
-                Err(error) => return Err(error),
-            }
+        // The id is random, because another machine may have forgotten a memory of the same content.
+        let (subject, change) = (new_subject(None)?, Change::first(content));
+        match self.unchanged_twin(&subject, &change)? {
+            Some(memory) => Ok(memory),
+            None => self.git.add_version(History::default(), Store::User, subject, change),
         }
+    }
+
+    /// A memory of the `user` store that is at its first version, and is what `change` would make.
+    fn unchanged_twin(&self, subject: &Subject, change: &Change) -> Result<Option<Memory>> {
+        let record = self.workspace.record(Store::User, subject.clone(), change.clone());
+        let mut history = History::default();
+        history.add(Store::User, redact(&record, &self.workspace.redactor())?.as_str());
+        let Some(new) = history.memory() else { return Ok(None) };
+        let alike =
+            self.workspace.read(IndexCheck::Quick, |index| Ok(index.worded_like(&new.content)?))?;
+        Ok(alike
+            .into_iter()
+            .filter(|old| {
+                old.store == Store::User && old.version == 1 && old.content == new.content
+            })
+            .min_by(|a, b| a.id.cmp(&b.id)))
     }
 
     /// The redacted record of `content`, for a store outside git that keeps only the latest version.

@@ -76,6 +76,15 @@ impl Qdrant {
         Err(status(&Error::NotFound(id.to_string())))
     }
 
+    async fn was_deleted(&self, id: &MemoryId) -> Result<bool, Status> {
+        for collection in self.collections().await? {
+            if collection.is_deleted(point::id(id)).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Makes the point that holds `content` as `target`, and its form for Qdrant. A new write id
     /// goes in front of `write_ids`.
     async fn draft(
@@ -171,9 +180,9 @@ impl Backend for Qdrant {
             self.upsert(request.update_mode(UpdateMode::InsertOnly)).await?;
             match self.locate(&new.memory.id).await {
                 Ok((_, stored)) if stored.memory.version == 1 => return Ok(stored.memory),
-                Ok(_) => copy += 1,
-                Err(status) if status.code() == Code::NotFound => return Err(not_shown()),
-                Err(status) => return Err(status),
+                Err(status) if status.code() != Code::NotFound => return Err(status),
+                Err(_) if !self.was_deleted(&new.memory.id).await? => return Err(not_shown()),
+                _ => copy += 1,
             }
         }
     }
@@ -203,9 +212,7 @@ impl Backend for Qdrant {
 
     async fn delete(&self, memory: Memory) -> Result<(), Status> {
         let (collection, _) = self.locate(&memory.id).await?;
-        let delete = DeletePointsBuilder::new(collection)
-            .points(PointsIdsList { ids: vec![point::id(&memory.id)] });
-        require_completed(self.client.delete_points(delete.wait(true).ordering(ORDERED)).await)
+        self.upsert(UpsertPointsBuilder::new(collection, vec![point::tombstone(&memory.id)])).await
     }
 
     async fn search(

@@ -22,6 +22,9 @@ pub(super) const VERSION: &str = "version";
 pub(super) const SHORT_ID: &str = "short_id";
 pub(super) const MODEL: &str = "model";
 
+/// The only field of a [`tombstone`].
+pub(super) const DELETED: &str = "deleted";
+
 /// Every field that a filter uses. In strict mode, Qdrant refuses a filter on a field without an index.
 pub(super) const INDEXED: [(&str, FieldType); 9] = [
     ("project_id", FieldType::Keyword),
@@ -92,6 +95,12 @@ impl Point {
         ];
         PointStruct::new(id(&memory.id), vectors, payload)
     }
+}
+
+/// What takes the place of a deleted memory's point, so that no later memory gets its id. No filter
+/// admits it.
+pub(super) fn tombstone(memory: &MemoryId) -> PointStruct {
+    PointStruct::new(id(memory), NamedVectors::default(), [(DELETED, Value::from(true))])
 }
 
 /// Reads a field of a payload that holds an integer of at least 0.

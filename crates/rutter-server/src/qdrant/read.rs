@@ -10,7 +10,7 @@ use tonic::{Code, Status};
 
 use super::collections::{Collection, majority};
 use super::connection::failure;
-use super::point::{self, POSITION, Point};
+use super::point::{self, DELETED, POSITION, Point};
 
 /// Asks every replica, and gives each point on which most of them agree. It fails if one is down.
 const MAJORITY: Consistency = Consistency::Type(ReadConsistencyType::Majority as i32);
@@ -23,9 +23,12 @@ const COUNT_BATCH: usize = 10_000;
 impl Collection {
     /// The points with these ids, without those that this version of Rutter cannot read.
     pub(super) async fn get(&self, ids: Vec<PointId>) -> Result<Vec<Point>, Status> {
-        let request = GetPointsBuilder::new(self.name, ids).with_payload(true);
-        let ask = |consistency| self.get_once(request.clone().read_consistency(consistency));
-        Ok(readable(&self.vote(self.can_tie(), ask).await?))
+        Ok(readable(&self.retrieve(ids).await?))
+    }
+
+    /// Whether the point with this id is a [tombstone](point::tombstone).
+    pub(super) async fn is_deleted(&self, id: PointId) -> Result<bool, Status> {
+        Ok(self.retrieve(vec![id]).await?.iter().any(|point| point.payload.contains_key(DELETED)))
     }
 
     /// Up to `limit` of the points that `filter` admits.
@@ -113,6 +116,12 @@ impl Collection {
     /// As much of `wanted` as one request may ask for.
     pub(super) fn limit(&self, wanted: usize) -> u32 {
         u32::try_from(wanted).unwrap_or(u32::MAX).min(self.max_limit)
+    }
+
+    async fn retrieve(&self, ids: Vec<PointId>) -> Result<Vec<RetrievedPoint>, Status> {
+        let request = GetPointsBuilder::new(self.name, ids).with_payload(true);
+        let ask = |consistency| self.get_once(request.clone().read_consistency(consistency));
+        self.vote(self.can_tie(), ask).await
     }
 
     async fn scroll(&self, request: ScrollPointsBuilder) -> Result<Vec<RetrievedPoint>, Status> {

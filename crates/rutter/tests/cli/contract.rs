@@ -229,6 +229,34 @@ fn a_create_that_is_sent_again_makes_one_memory_until_that_changes() {
 }
 
 #[test]
+fn the_id_of_a_deleted_memory_is_not_used_again() {
+    let project = Project::new();
+    let sent = project.rule("Prefer tabs");
+    let first = project.create(sent.clone()).unwrap();
+    project.delete(&first.id).unwrap();
+    let second = project.create(sent.clone()).unwrap();
+    assert_eq!(project.delete(&first.id).unwrap_err().code(), Code::NotFound);
+
+    project.update(MemoryRule { title: "Prefer spaces".into(), ..second.clone() }).unwrap();
+    let third = project.create(sent.clone()).unwrap();
+    project.delete(&second.id).unwrap();
+    assert_eq!(project.create(sent).unwrap(), third);
+    assert_eq!(project.titles(project.request()), ["Prefer tabs"]);
+}
+
+#[test]
+fn a_create_is_made_once_even_if_it_is_masked_pending_or_retired() {
+    let project = Project::new();
+    for sent in [
+        project.rule(&format!("Use ghp_{}", "a1B2c3".repeat(6))),
+        MemoryRule { origin: MemoryOrigin::Agent.into(), ..project.rule("Prefer tabs") },
+        MemoryRule { state: MemoryState::Retired.into(), ..project.rule("Prefer tabs") },
+    ] {
+        assert_eq!(project.create(sent.clone()).unwrap(), project.create(sent).unwrap());
+    }
+}
+
+#[test]
 fn what_is_deleted_stays_gone() {
     let project = Project::new();
     let rule = project.create(project.rule("Prefer tabs")).unwrap();

@@ -180,3 +180,17 @@ fn a_qdrant_that_is_killed_mid_write_loses_nothing_and_blocks_no_agent() {
     let kept = daemon.rules(GetMemoryRulesRequest::default()).unwrap().rules;
     assert!(written.iter().all(|rule| kept.contains(rule)));
 }
+
+#[test]
+fn a_memory_outlives_its_twin_that_another_machine_deleted() {
+    let remote = Sandbox::without_git();
+    remote.git(&["init", "--quiet", "--bare"]);
+    let machines = [(); 2].map(|()| Sandbox::without_git());
+    let [first, second] = machines.each_ref().map(Sandbox::serve);
+    first.delete(&first.create(rule("Prefer tabs")).unwrap().id).unwrap();
+    let kept = second.create(rule("Prefer tabs")).unwrap();
+    for machine in &machines {
+        machine.rutter(&["sync", "--store", "user", remote.cwd.to_str().unwrap()]).ok();
+    }
+    assert_eq!(second.get(&kept.id).unwrap(), kept);
+}
