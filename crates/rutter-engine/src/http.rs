@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rutter_core::redact::Redactor;
 use ureq::config::ConfigBuilder;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
@@ -26,6 +27,24 @@ pub(crate) fn client() -> ConfigBuilder<AgentScope> {
         .tls_config(tls.build())
         .timeout_resolve(timeout)
         .timeout_connect(timeout)
+}
+
+/// `url` as a message may show it, without the parts that can hold a credential. It need not be
+/// valid, since a password with a `/` or an `@` in it is just what makes a request fail.
+pub(crate) fn shown(url: &str) -> String {
+    let scheme = ["http://", "https://"].into_iter().find(|scheme| url.starts_with(scheme));
+    let scheme = scheme.unwrap_or_default();
+    let place = url[scheme.len()..].rsplit('@').next().unwrap_or_default();
+    let place = place.split(['?', '#']).next().unwrap_or_default();
+    Redactor::default().text(&format!("{scheme}{place}")).into_owned()
+}
+
+/// The cause of a failed request, without the URL that ureq quotes in some.
+pub(crate) fn cause(error: ureq::Error) -> io::Error {
+    match error {
+        ureq::Error::BadUri(_) => io::Error::other("that is not an http or https URL"),
+        other => other.into_io(),
+    }
 }
 
 /// The proxy that the environment names for `url`. As with curl, the variable of the URL's scheme

@@ -48,7 +48,7 @@ impl<'a> Hub<'a> {
             Err(StatusCode(404)) => get("main"),
             response => response,
         };
-        Ok(response.map_err(ureq::Error::into_io)?.into_body().into_reader())
+        Ok(response.map_err(http::cause)?.into_body().into_reader())
     }
 
     fn agent(&self) -> io::Result<ureq::Agent> {

@@ -9,7 +9,7 @@ use rutter_store::{Model, prepare_model};
 use sha2::{Digest, Sha256};
 
 use crate::hub::Hub;
-use crate::{Error, Result};
+use crate::{Error, Result, http};
 
 /// The default model, on Hugging Face.
 pub const NAME: &str = "sentence-transformers/all-MiniLM-L6-v2";
@@ -60,7 +60,7 @@ pub fn fetch(
     };
     prepare(cache_dir, |file| {
         download(file).map_err(|source| Error::ModelFile {
-            file: format!("{} from {}", file.name, hub.endpoint),
+            file: format!("{} from {}", file.name, http::shown(&hub.endpoint)),
             source,
         })
     })

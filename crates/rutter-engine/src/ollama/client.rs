@@ -109,7 +109,7 @@ impl Client {
             .content_type("application/json");
         let unanswered = |error: ureq::Error| match error {
             ureq::Error::Timeout(_) => Error::Slow(self.shown_host()),
-            other => self.failed(other),
+            other => self.failed(http::cause(other)),
         };
         let mut response = post.send(self.redactor.json(request).as_str()).map_err(unanswered)?;
         let body = response.body_mut().read_to_string().map_err(unanswered)?;
@@ -128,6 +128,6 @@ impl Client {
     }
 
     fn shown_host(&self) -> String {
-        self.redactor.text(&self.host).into_owned()
+        self.redactor.text(&http::shown(&self.host)).into_owned()
     }
 }

@@ -48,3 +48,26 @@ fn a_proxy_is_never_gone_around() {
     warning(&hub, &[("all_proxy", &socks), ("http_proxy", &proxy.url)]);
     assert_eq!((hub.requests().len(), proxy.requests().len()), (0, 1));
 }
+
+#[test]
+fn no_credential_in_the_url_of_a_hub_a_proxy_or_ollama_is_shown() {
+    let hub = Server::start(|_, _| (500, String::new()));
+    let place = hub.url.strip_prefix("http://").unwrap();
+    for url in [
+        format!("http://bob:hunter2pw@{place}"),
+        format!("http://hunter2pw@{place}"),
+        format!("http://bob:a b@hunter2pw@{place}"),
+        format!("ftp://bob:hunter2pw@{place}"),
+        format!("bob:hunter2pw@{place}"),
+        format!("http://{place}/?k=hunter2pw"),
+    ] {
+        let sandbox = Sandbox::new().with("OLLAMA_HOST", &url).with("RUTTER_EMBEDDING_MODEL", "a");
+        sandbox.remember("Jobs are queued in Postgres", &[]);
+        let of_ollama = sandbox.rutter(&["recall", "postgres"]).stderr;
+        for told in [warning(&hub, &[("HF_ENDPOINT", &url)]), of_ollama] {
+            assert!(told.contains(place) && !told.contains("hunter2pw"), "{url}: {told}");
+        }
+        let told = warning(&hub, &[("http_proxy", &url)]);
+        assert!(!told.contains("hunter2pw"), "{url}: {told}");
+    }
+}
