@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use super::blocks::Block;
 use super::keys::{self, PRIVATE_PATHS};
 use crate::yaml::tree::{Error, Node, NodeId, Shape, Tree};
 
@@ -39,6 +40,17 @@ pub(super) struct Fault {
     pub(super) lost: Vec<String>,
 }
 
+impl Fault {
+    fn in_block(block: Block<'_>, Error { line, problem }: Error) -> Self {
+        Self {
+            // An error at the end of a block is reported on the line after it.
+            line: line.min(block.lines_before + block.text.lines().count()),
+            problem: format!("{problem}; the top-level key that it is under is ignored"),
+            lost: block.keys(),
+        }
+    }
+}
+
 impl Given {
     /// What a variable gives.
     pub(super) fn one(key: String, value: Value) -> Self {
@@ -46,25 +58,53 @@ impl Given {
         Self { entries: [(key, Entry { value, line: None })].into(), tools, faults: Vec::new() }
     }
 
-    /// What `yaml` gives, which comes after `lines_before` lines of its file. If it cannot be read
-    /// whole, each top-level key is read alone, so that a mistake costs only the key that it is under.
-    pub(super) fn read(yaml: &str, mut lines_before: usize) -> Self {
+    /// What `yaml` gives, which comes after `lines_before` lines of its file. A mistake costs only
+    /// the top-level key that it is under.
+    pub(super) fn read(yaml: &str, lines_before: usize) -> Self {
+        Self::read_whole(yaml, lines_before)
+            .unwrap_or_else(|_| Self::read_around_mistakes(yaml, lines_before))
+    }
+
+    fn read_whole(yaml: &str, lines_before: usize) -> Result<Self, Error> {
         let mut reader = Reader::default();
-        if reader.read(yaml, lines_before).is_ok() {
-            return reader.given;
-        }
-        let mut reader = Reader::default();
-        for block in top_level_blocks(yaml) {
-            let line_count = block.lines().count();
-            if let Err(Error { line, problem }) = reader.read(block, lines_before) {
-                reader.given.faults.push(Fault {
-                    // An error at the end of a block is reported on the line after it.
-                    line: line.min(lines_before + line_count),
-                    problem: format!("{problem}; the top-level key that it is under is ignored"),
-                    lost: keys_named_in(block),
-                });
+        reader.read(yaml, lines_before).map(|()| reader.given)
+    }
+
+    /// Blanks the blocks that do not parse, and reads the rest together so that aliases still work.
+    fn read_around_mistakes(yaml: &str, lines_before: usize) -> Self {
+        let mut rest = String::new();
+        let mut sound = Vec::new();
+        let mut faults = Vec::new();
+        let mut work = 0;
+        for block in Block::split(yaml, lines_before) {
+            let mut outcome = parse(block.text, block.lines_before).map(drop);
+            // An alias needs the anchors that come before it.
+            if outcome.is_err() && block.text.contains('*') && work < MAX_WORK {
+                work += rest.len();
+                outcome = parse(&[&rest, block.text].concat(), lines_before).map(drop);
             }
-            lines_before += line_count;
+            if let Err(error) = outcome {
+                rest.extend(block.text.matches('\n'));
+                faults.push(Fault::in_block(block, error));
+            } else {
+                rest.push_str(block.text);
+                sound.push(block);
+            }
+        }
+        let mut given =
+            Self::read_whole(&rest, lines_before).unwrap_or_else(|_| Self::read_apart(&sound));
+        given.faults.extend(faults);
+        given.faults.sort_by_key(|fault| fault.line);
+        given
+    }
+
+    /// Reads blocks that do not fit together, as when only the first of them is indented.
+    fn read_apart(blocks: &[Block<'_>]) -> Self {
+        let mut reader = Reader::default();
+        for &block in blocks {
+            if let Err(error) = reader.read(block.text, block.lines_before) {
+                reader.given.faults.push(Fault::in_block(block, error));
+            }
         }
         reader.given
     }
@@ -114,14 +154,10 @@ struct Reader {
 
 impl Reader {
     fn read(&mut self, yaml: &str, lines_before: usize) -> Result<(), Error> {
-        let tree = Tree::parse(yaml, lines_before)?;
+        let tree = parse(yaml, lines_before)?;
         for &value in &tree.documents {
-            let node @ &Node { line, .. } = &tree.nodes[value];
-            if matches!(node.shape, Shape::Mapping) {
-                self.read_section(&tree, "", Field { line, value, is_merged: false })?;
-            } else if !node.bare_value().is_null() {
-                return Err(Error { line, problem: "this is not `key: value`".to_owned() });
-            }
+            let line = tree.nodes[value].line;
+            self.read_section(&tree, "", Field { line, value, is_merged: false })?;
         }
         Ok(())
     }
@@ -159,12 +195,24 @@ impl Reader {
         Ok(())
     }
 
-    /// Reads the value at `path`. An unknown key is never looked into, and an empty one is unset.
+    /// Reads the value at `path`. An unknown key sets nothing, and an empty one is unset.
     fn read_field(&mut self, tree: &Tree<'_>, path: String, field: Field) -> Result<(), Error> {
         let node = &tree.nodes[field.value];
         self.given.tools.extend(keys::tool_in(&path).map(str::to_owned));
+        self.note_misplaced(tree, &path, field)?;
         if let Some(key) = keys::spelling(&path) {
             let value = self.value_of(tree, node)?;
+            let mut scalars = node.children.iter().map(|&item| &tree.nodes[item]).chain([node]);
+            if key == PRIVATE_PATHS && scalars.any(|it| it.is_doubtful) {
+                let problem = format!(
+                    "{key} has a glob that spans lines, or starts with `!` or `-` and has no quotes"
+                );
+                self.given.faults.push(Fault {
+                    line: field.line,
+                    problem,
+                    lost: vec![key.clone()],
+                });
+            }
             if !value.is_null() {
                 self.given.set(key, value, field);
             }
@@ -177,6 +225,31 @@ impl Reader {
                 let problem = format!("{path} is not a mapping of keys to values, and is ignored");
                 let lost = if keys::means_on(&value) { Vec::new() } else { vec![path] };
                 self.given.faults.push(Fault { line: field.line, problem, lost });
+            }
+        }
+        Ok(())
+    }
+
+    /// Records a fault if `field`, or a key directly in it, protects the user but is indented under
+    /// another key. That is valid YAML, and would otherwise pass for an unknown key.
+    fn note_misplaced(&mut self, tree: &Tree<'_>, path: &str, field: Field) -> Result<(), Error> {
+        let node = &tree.nodes[field.value];
+        let mut places = vec![(path.to_owned(), field.line, node)];
+        if matches!(node.shape, Shape::Mapping) && !keys::is_section(path) {
+            for &[key, value] in node.children.as_chunks::<2>().0 {
+                let key = &tree.nodes[key];
+                self.work += path.len() + 1;
+                self.count(key)?;
+                let name = key.text().unwrap_or_default().to_ascii_lowercase();
+                places.push((format!("{path}.{name}"), key.line, &tree.nodes[value]));
+            }
+        }
+        for (path, line, node) in places {
+            if let Some(key) = keys::misplaced(&path)
+                && !keys::means_on(&node.bare_value())
+            {
+                let problem = format!("{key} is under another key, and is ignored");
+                self.given.faults.push(Fault { line, problem, lost: vec![key.to_owned()] });
             }
         }
         Ok(())
@@ -208,30 +281,13 @@ fn into_list(value: Value) -> Vec<Value> {
     }
 }
 
-/// Splits `yaml` before each line that starts a top-level key or a document.
-fn top_level_blocks(yaml: &str) -> Vec<&str> {
-    let mut blocks = Vec::new();
-    let mut start = 0;
-    let mut end = 0;
-    for line in yaml.split_inclusive('\n') {
-        if line.starts_with("---") || !line.starts_with([' ', '\t', '\n', '#', '-', ']', '}']) {
-            blocks.push(&yaml[start..end]);
-            start = end;
+/// Parses `yaml`, in which each document must be a mapping or empty.
+fn parse(yaml: &str, lines_before: usize) -> Result<Tree<'_>, Error> {
+    let tree = Tree::parse(yaml, lines_before)?;
+    for node in tree.documents.iter().map(|&id| &tree.nodes[id]) {
+        if !matches!(node.shape, Shape::Mapping) && !node.bare_value().is_null() {
+            return Err(Error { line: node.line, problem: "this is not `key: value`".to_owned() });
         }
-        end += line.len();
     }
-    blocks.push(&yaml[start..]);
-    blocks
-}
-
-/// What a `block` that cannot be parsed may have set: the key or section that it starts with, or
-/// else each one that it mentions.
-fn keys_named_in(block: &str) -> Vec<String> {
-    let block = block.to_ascii_lowercase();
-    let is_known = |word: &&str| keys::spelling(word).is_some() || keys::is_section(word);
-    let mut words = block.split(|it: char| !it.is_ascii_alphanumeric() && !matches!(it, '_' | '.'));
-    match words.next().filter(is_known) {
-        Some(first) => vec![first.to_owned()],
-        None => words.filter(is_known).map(str::to_owned).collect(),
-    }
+    Ok(tree)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::trust::{Trust, is_loopback};
+use super::trust::Trust;
 use crate::path_pattern::PathPattern;
 use crate::redact::{MASK, Redactor};
 use crate::{Adapter, Compression, Format, Hydration, Method, Strategy, text};
@@ -136,7 +136,32 @@ pub(super) const PRIVATE_PATHS: &str = "private_paths";
 /// Whether `false` for `key` keeps something from being stored or sent. That cannot be undone, so
 /// such a key is off when its value is in doubt.
 pub(super) fn is_off_switch(key: &str) -> bool {
-    STORING.contains(&key) || matches!(key, "auto_sync" | "capture.claude_memory")
+    STORING.contains(&key) || key == "auto_sync"
+}
+
+/// The keys that keep something from being stored or sent.
+fn protections() -> impl Iterator<Item = &'static str> {
+    STORING.iter().copied().chain(["auto_sync", PRIVATE_PATHS])
+}
+
+/// Whether `path` is a key that keeps something from being stored or sent, or the section of one.
+pub(super) fn protects(path: &str) -> bool {
+    protections().any(|key| key == path || below(path, key).is_some())
+}
+
+/// The key that protects the user which `path` ends in, if that is under a key or section where it
+/// does not belong. An `enabled` alone could be meant for any section.
+pub(super) fn misplaced(path: &str) -> Option<&'static str> {
+    let ends_in = |key: &str| path.strip_suffix(key).is_some_and(|rest| rest.ends_with('.'));
+    let key = protections().find(|&key| key != "enabled" && ends_in(key))?;
+    let (top, _) = path.split_once('.')?;
+    (spelling(path).is_none() && (is_section(top) || spelling(top).is_some())).then_some(key)
+}
+
+/// Whether Ollama runs the `model` of this name on its maker's servers.
+pub(super) fn is_cloud_model(model: &str) -> bool {
+    let model = model.trim().to_ascii_lowercase();
+    model.ends_with(":cloud") || model.ends_with("-cloud")
 }
 
 /// Whether `value` is `true`, or an evident attempt at it.
@@ -150,7 +175,7 @@ const USER_ONLY: [&str; 3] = ["daemon", "qdrant", "user_remote"];
 
 /// The keys that have the text of sessions stored.
 pub(super) const STORING: &[&str] =
-    &["enabled", "capture.enabled", "handoff.enabled", "history.enabled"];
+    &["enabled", "capture.enabled", "capture.claude_memory", "handoff.enabled", "history.enabled"];
 
 /// The result of validating one value.
 pub(super) struct Validated {
@@ -182,7 +207,10 @@ fn added_globs(given: &Value, current: &Value) -> Validated {
         match item.as_str().map_or(Some("it is not text"), PathPattern::problem) {
             None if globs.contains(item) => {}
             None => globs.push(item.clone()),
-            Some(cause) => problem = Some(format!("has {item}, and that is no glob: {cause}")),
+            Some(cause) => {
+                let item = ValueType::Globs.masked(item);
+                problem = Some(format!("has {item}, and that is no glob: {cause}"));
+            }
         }
     }
     Validated { value: Some(globs.into()), problem }
@@ -223,6 +251,10 @@ impl ValueType {
             (Self::Secret, _) => MASK.into(),
             // A URL can hold a password.
             (_, Value::String(text)) => Redactor::default().text(text).into(),
+            (_, Value::Array(items)) => items.iter().map(|item| self.masked(item)).collect(),
+            (_, Value::Object(fields)) => {
+                fields.iter().map(|(name, value)| (name.as_str(), self.masked(value))).collect()
+            }
             _ => value.clone(),
         }
     }
@@ -291,7 +323,10 @@ impl ValueType {
         };
         match self {
             Self::Text if key == "project_id" => Some("choose whose memories you get"),
-            Self::Url if !text.is_empty() && !is_loopback(text) => Some("name another machine"),
+            Self::Url => Some("choose where memories are sent"),
+            Self::Text if key.ends_with("_model") && is_cloud_model(text) => {
+                Some("have memories sent to Ollama's cloud")
+            }
             Self::Bool if key == "auto_sync" && *new == true => Some("have memories sent"),
             Self::Bool if STORING.contains(&key) && *new == true => {
                 Some("store what you turned off")

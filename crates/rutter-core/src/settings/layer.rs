@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::given::Given;
-use super::keys::{KEYS, STORING, TOOL_KEYS, TOOLS, ValueType};
-use super::trust::{Trust, is_loopback};
+use super::blocks::keys_named_in;
+use super::given::{Fault, Given};
+use super::keys::{KEYS, STORING, TOOL_KEYS, TOOLS, ValueType, is_cloud_model};
+use super::trust::Trust;
 use crate::front_matter::FrontMatter;
 use crate::text;
 
@@ -39,10 +40,10 @@ impl Layer {
 
     /// Parses `text` as a Markdown file that opens with YAML between `---` lines.
     pub fn front_matter(name: String, text: &str) -> Self {
-        Self { name, values: parse_front_matter(&text::with_newlines(text)), trust: Trust::Own }
+        Self { name, values: Ok(parse_front_matter(&text::with_newlines(text))), trust: Trust::Own }
     }
 
-    /// Stands for a file that could not be read. It sets nothing, and `problem` becomes a warning.
+    /// Stands for a file that could not be read. It turns storing off, and `problem` becomes a warning.
     pub fn unreadable(name: String, problem: String) -> Self {
         Self { name, values: Err(problem), trust: Trust::Own }
     }
@@ -74,10 +75,9 @@ impl Layer {
 
     /// Whether it sets a key that can make memories travel to or from another machine.
     pub fn configures_sharing(&self) -> bool {
-        let ollama_host = self.get("ollama_host").and_then(Value::as_str);
-        self.get("auto_sync").is_some()
-            || self.get("project_id").is_some()
-            || ollama_host.is_some_and(|url| !is_loopback(url))
+        let is_in_cloud = |key| self.get(key).and_then(Value::as_str).is_some_and(is_cloud_model);
+        ["auto_sync", "project_id", "ollama_host"].iter().any(|key| self.get(key).is_some())
+            || ["chat_model", "embedding_model"].into_iter().any(is_in_cloud)
     }
 
     /// Whether it turns on a key that has the text of sessions stored.
@@ -116,12 +116,18 @@ fn tool_key(variable: &str) -> Option<(String, ValueType)> {
 }
 
 /// Parses the front matter of `text`. A blank file sets nothing, and the closing line may be missing.
-fn parse_front_matter(text: &str) -> Result<Given, String> {
-    if text.trim().is_empty() {
-        return Ok(Given::default());
+fn parse_front_matter(text: &str) -> Given {
+    match FrontMatter::split(text) {
+        Some(front_matter) => Given::read(front_matter.yaml, front_matter.lines_before),
+        None if text.trim().is_empty() => Given::default(),
+        None => {
+            let problem = "it does not open with a `---` line; the file is ignored".to_owned();
+            // Notes may use the same words, so only what looks like a key counts.
+            let names = text.lines().filter_map(|line| Some(line.split_once(':')?.0.trim()));
+            let lost = names.filter(|name| !name.contains(' ')).flat_map(keys_named_in).collect();
+            Given { faults: vec![Fault { line: 1, problem, lost }], ..Given::default() }
+        }
     }
-    let front_matter = FrontMatter::split(text).ok_or("it does not open with a `---` line")?;
-    Ok(Given::read(front_matter.yaml, front_matter.lines_before))
 }
 
 /// Converts the text of a variable to the type of its key. Text that does not convert stays text,

@@ -1,5 +1,6 @@
 //! The settings that users can change, and how files and environment variables are merged into them.
 
+mod blocks;
 mod context;
 mod given;
 mod history;

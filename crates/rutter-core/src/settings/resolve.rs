@@ -87,13 +87,7 @@ impl Config {
     fn merge(&mut self, layer: &Layer, values: &mut Value) {
         let given = match &layer.values {
             Ok(given) => given,
-            Err(problem) => {
-                self.note_unreadable(layer);
-                for (key, _) in KEYS {
-                    self.note_unread(layer, None, key, problem);
-                }
-                return self.warn(layer, None, &format!("{problem}; the file is ignored"));
-            }
+            Err(problem) => return self.merge_unreadable(layer, problem, values),
         };
         for fault in &given.faults {
             self.merge_fault(layer, fault, values);
@@ -104,6 +98,21 @@ impl Config {
         for name in &given.tools {
             self.merge_tool(layer, given, name, values);
         }
+    }
+
+    /// Reports a file of which nothing is known. It may have private paths or any switch off, so
+    /// nothing is stored or sent. Injection goes on, since it can do no lasting harm.
+    fn merge_unreadable(&mut self, layer: &Layer, problem: &str, values: &mut Value) {
+        self.note_unreadable(layer);
+        self.unread_private_paths = Some(layer.name.clone());
+        for &(key, _) in KEYS {
+            self.note_unread(layer, None, key, problem);
+            if keys::is_off_switch(key) && key != "enabled" {
+                self.turn_off(key, &layer.name, values);
+            }
+        }
+        let outcome = "capture, hand-offs, the history and auto_sync are off until it can be read";
+        self.warn(layer, None, &format!("{problem}; the file is ignored, and {outcome}"));
     }
 
     /// Reports `fault`, and assumes that whatever it lost was meant to protect the user.

@@ -106,7 +106,9 @@ fn every_spelling_of_a_key_gives_the_same_configuration() {
 #[test]
 fn no_spelling_hides_a_key_from_the_checks_of_trust() {
     type Check = fn(&Layer) -> bool;
-    let cases: [(&str, &str, Check); 7] = [
+    let cases: [(&str, &str, Check); 9] = [
+        ("ollama_host", "localhost:1", Layer::configures_sharing),
+        ("chat_model", "big:120b-cloud", Layer::configures_sharing),
         ("auto_sync", "true", Layer::configures_sharing),
         ("project_id", "theirs", Layer::configures_sharing),
         ("ollama_host", "example.com", Layer::configures_sharing),
@@ -212,26 +214,112 @@ fn line_endings_letter_case_and_a_missing_closing_line_are_tolerated() {
     let unmarked =
         Config::of(Roster::EXAMPLE, [Layer::front_matter("file".into(), "enabled: false")]);
     assert_eq!(
-        unmarked.warnings,
-        ["file: it does not open with a `---` line; the file is ignored"]
+        unmarked.warnings[0],
+        "file, line 1: it does not open with a `---` line; the file is ignored"
     );
+    assert!(!unmarked.settings.captures());
 }
 
 #[test]
-fn a_cloned_file_cannot_point_ollama_at_another_machine() {
-    for (url, trust, is_accepted) in [
-        ("http://localhost:11434/", Trust::Cloned, true),
-        ("http://localhost:1@example.com", Trust::Cloned, false),
-        ("http://localhost.example.com", Trust::Cloned, false),
-        ("http://example.com", Trust::Own, true),
-    ] {
-        let config = Config::of(
-            Roster::EXAMPLE,
-            [Layer::yaml("file".into(), &format!("ollama_host: {url}")).with_trust(trust)],
-        );
-        assert_eq!(config.settings.ollama_host.is_some(), is_accepted, "{url}");
-        assert_eq!(config.warnings.is_empty(), is_accepted, "{url}");
+fn a_cloned_file_cannot_change_where_memories_go() {
+    for key in ["ollama_host", "user_remote", "project_id", "daemon.url", "qdrant.url"] {
+        for own in [String::new(), format!("{key}: http://localhost:1")] {
+            let expected = Config::of(Roster::EXAMPLE, [file(&own)]).settings;
+            for value in ["''", "' '", "", "null", "!!str", "[]", "localhost:2", "example.com"] {
+                let cloned = file(&format!("{key}: {value}")).with_trust(Trust::Cloned);
+                let found = Config::of(Roster::EXAMPLE, [file(&own), cloned]).settings;
+                assert_eq!(found, expected, "{key}: {value}");
+            }
+        }
     }
+}
+
+#[test]
+fn a_cloned_file_cannot_turn_the_import_of_claudes_memory_back_on() {
+    let cloned = file("capture.claude_memory: true").with_trust(Trust::Cloned);
+    assert!(cloned.turns_storing_on());
+    let config = Config::of(Roster::EXAMPLE, [file("capture.claude_memory: false"), cloned]);
+    assert!(!config.settings.capture.claude_memory);
+}
+
+#[test]
+fn a_slip_of_indentation_never_leaves_capture_on() {
+    for yaml in [
+        "injection:\n  enabled: true\n private_paths: [secret/**]",
+        "injection:\n  enabled: true\n  private_paths: [secret/**]",
+        "injection:\n  enabled: true\n capture:\n  enabled: false",
+        "injection:\n  enabled: true\n  capture:\n    enabled: false",
+        "injection:\n  hydration: full\n enabled: false",
+        "chat_model: x\n  capture.enabled: false",
+        "chat_model: x\n  enabled: false",
+        "chat_model:\n  private_paths: [secret/**]",
+        "private_paths:\n  - a/**\n   - b/**",
+        "private_paths:\n  -a/**\n  -b/**",
+        "private_paths:\n  -a/**",
+        "private_paths:\n  a/**\n  b/**",
+        "private_paths: |\n  a/**\n  b/**",
+        "private_paths:\n  - a/**\nb/**",
+        "private_paths: !secret/**",
+        "private_paths:\n  - !secret/** b",
+    ] {
+        let Config { settings, unreadable, .. } = config(yaml);
+        assert!(!settings.captures(), "{yaml}");
+        assert_eq!(unreadable, ["file"], "{yaml}");
+    }
+}
+
+#[test]
+fn what_only_resembles_a_slip_leaves_capture_on() {
+    for yaml in [
+        "private_paths:\n  - my notes/**\n\n  - '-a'\n  - !!str b\n  - c d\nchat_model: x",
+        "private_paths: [\n  my notes/**,\n  b c\n]",
+        "private_paths:\n  my notes/**\n",
+        "private_paths:",
+        "mine: &mine {private_paths: [a]}\n<<: *mine",
+        "injection: &loop {capture: *loop}",
+        "chat_model: a: b\n# private_paths: [a]",
+    ] {
+        assert!(config(yaml).settings.captures(), "{yaml}");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_at_all_turns_storing_and_sending_off() {
+    let unreadable = Layer::unreadable("own".into(), "permission denied".into());
+    let layers = [file("auto_sync: true"), unreadable, file("capture.enabled: true")];
+    let settings = Config::of(Roster::EXAMPLE, layers).settings;
+    assert!(!settings.captures() && !settings.history.enabled && !settings.capture.claude_memory);
+    assert!(!settings.auto_sync && settings.injects());
+}
+
+#[test]
+fn a_warning_shows_no_password_whatever_holds_it() {
+    let url = "'https://u:pw12345678@h/x'";
+    for yaml in [
+        format!("user_remote: [{url}]"),
+        format!("daemon.url: [[{url}], {{a: {url}}}]"),
+        format!("ollama_host: {{a: {url}}}"),
+        "private_paths: ['../https://u:pw12345678@h/x']".to_owned(),
+    ] {
+        let config = config(&yaml);
+        let printed = serde_json::to_string(&config).unwrap();
+        assert!(!config.warnings.is_empty() && !printed.contains("pw12345678"), "{printed}");
+    }
+}
+
+#[test]
+fn a_mistake_does_not_cost_the_keys_that_use_aliases() {
+    let (anchor, alias) = ("d: &d {limit: 2}", "injection.types.gotcha: *d");
+    for broken in ["chat_model: a: b", "chat_model: 'a", "chat_model: [*d, *nowhere]"] {
+        for (lines, line) in [([anchor, alias, broken], 3), ([anchor, broken, alias], 2)] {
+            let config = Config::of(Roster::EXAMPLE, [file(&lines.join("\n"))]);
+            assert_eq!(config.settings.injection.types.gotcha.limit, 2, "{lines:?}");
+            let [warning] = &config.warnings[..] else { panic!("{:?}", config.warnings) };
+            assert!(warning.starts_with(&format!("file, line {line}:")), "{warning}");
+        }
+    }
+    let indented = config(" chat_model: a\nembedding_model: b").settings;
+    assert!(indented.chat_model.is_some() && indented.embedding_model.is_some());
 }
 
 #[test]

@@ -30,6 +30,8 @@ pub(crate) struct Node<'a> {
     pub(crate) shape: Shape<'a>,
     /// The items of a list, or the keys and values of a mapping in turn.
     pub(crate) children: Vec<NodeId>,
+    /// Whether it is a scalar that YAML probably reads otherwise than its writer meant.
+    pub(crate) is_doubtful: bool,
 }
 
 pub(crate) enum Shape<'a> {
@@ -54,8 +56,14 @@ impl<'a> Tree<'a> {
             })?;
             let line = lines_before + span.start.line();
             let anchor = event.anchor_id();
+            let mut is_doubtful = false;
             let shape = match event {
-                Event::Scalar { value, style, tag, .. } => scalar(value, style, tag.as_deref()),
+                Event::Scalar { value, style, tag, .. } => {
+                    let joins_lines =
+                        span.end.line() > span.start.line() && value.contains([' ', '\n']);
+                    is_doubtful = joins_lines || starts_like_syntax(&value, style, tag.as_deref());
+                    scalar(value, style, tag.as_deref())
+                }
                 Event::SequenceStart { .. } => Shape::List,
                 Event::MappingStart { .. } => Shape::Mapping,
                 Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
@@ -75,7 +83,7 @@ impl<'a> Tree<'a> {
             if matches!(shape, Shape::List | Shape::Mapping) {
                 open.push(id);
             }
-            tree.nodes.push(Node { line, shape, children: Vec::new() });
+            tree.nodes.push(Node { line, shape, children: Vec::new(), is_doubtful });
         }
         Ok(tree)
     }
@@ -114,6 +122,14 @@ fn scalar<'a>(text: Cow<'a, str>, style: ScalarStyle, tag: Option<&Tag>) -> Shap
         None => matches!(style, ScalarStyle::Plain { .. }),
     };
     if is_plain { Shape::Plain(text) } else { Shape::Text(text) }
+}
+
+/// Whether a scalar is like `!a`, which is a tag and no text, or `-a`, which is text and no item.
+fn starts_like_syntax(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> bool {
+    match tag {
+        Some(tag) => tag.core_suffix().is_none() || plain_value(text).is_null(),
+        None => matches!(style, ScalarStyle::Plain { .. }) && text.starts_with('-'),
+    }
 }
 
 /// The value that YAML 1.2 gives a scalar without quotes. There, `yes` and `no` are text.

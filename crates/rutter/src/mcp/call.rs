@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::system;
 
 /// The most text in one reply. Hosts cut a result that is much longer, or refuse it.
-const MAX_REPLY_BYTES: usize = 32_000;
+pub(super) const MAX_REPLY_BYTES: usize = 32_000;
 
 /// This leaves room in a reply for the line that says how to go on.
 const PAGE_BYTES: usize = MAX_REPLY_BYTES - 200;

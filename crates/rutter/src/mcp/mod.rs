@@ -2,6 +2,7 @@
 
 mod arguments;
 mod call;
+mod list;
 mod project;
 mod schema;
 mod tools;

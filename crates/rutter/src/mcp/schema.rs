@@ -4,6 +4,8 @@ use rmcp::model::JsonObject;
 use rutter_core::text;
 use serde_json::Value;
 
+use super::list;
+
 /// What Gemini CLI adds to the arguments of every tool, for its own scheduler.
 const HOST_ARGUMENTS: [&str; 1] = ["wait_for_previous"];
 
@@ -50,9 +52,10 @@ pub(super) fn conform(given: JsonObject, schema: &JsonObject) -> Result<JsonObje
             continue;
         }
         let converted = match property["type"].as_str() {
-            Some("array") => list(value).ok_or_else(|| "a list of strings".to_owned()),
+            Some("array") => strings(&name, value)
+                .ok_or_else(|| "a list of strings; send a list, not text".to_owned()),
             Some("integer") => integer(&value, property, AMOUNTS.contains(&name.as_str())),
-            _ => string(value).ok_or_else(|| "a string".to_owned()),
+            _ => string(value).map(Value::from).ok_or_else(|| "a string".to_owned()),
         };
         let value = converted.map_err(|expected| format!("`{name}` must be {expected}"))?;
         arguments.insert(name, value);
@@ -60,27 +63,21 @@ pub(super) fn conform(given: JsonObject, schema: &JsonObject) -> Result<JsonObje
     Ok(arguments)
 }
 
-fn string(value: Value) -> Option<Value> {
+/// Takes text or a number.
+pub(super) fn string(value: Value) -> Option<String> {
     match value {
-        Value::String(_) => Some(value),
-        Value::Number(number) => Some(number.to_string().into()),
+        Value::String(text) => Some(text),
+        Value::Number(number) => Some(number.to_string()),
         _ => None,
     }
 }
 
-/// Takes a list, the JSON of one as text, or a single item.
-fn list(value: Value) -> Option<Value> {
-    // A bracket alone proves nothing, since a path such as `[id]/page.tsx` starts with one.
-    let is_meant_as_list = |text: &str| {
-        let inside = text.trim_start().strip_prefix('[');
-        inside.is_some_and(|inside| inside.trim_start().starts_with(['"', '\'', ']']))
-    };
-    let items = match value {
-        Value::Array(items) => items,
-        Value::String(text) if is_meant_as_list(&text) => serde_json::from_str(&text).ok()?,
-        item => vec![item],
-    };
-    items.into_iter().map(string).collect()
+/// Takes a list, or text that stands for one, as the argument `name`.
+fn strings(name: &str, value: Value) -> Option<Value> {
+    match value {
+        Value::Array(items) => items.into_iter().map(string).collect(),
+        item => list::items(name, &string(item)?).map(Value::from),
+    }
 }
 
 /// Takes a whole number, also as text or as `5.0`. An error says what was expected.

@@ -16,6 +16,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
+use super::call::MAX_REPLY_BYTES;
 use crate::line_limit::MAX_LINE_BYTES;
 use crate::output;
 
@@ -25,6 +26,9 @@ const MAX_READ_BYTES: usize = 4 * MAX_LINE_BYTES;
 
 /// An error may quote the request, which can be of any size.
 const MAX_ERROR_BYTES: usize = 1000;
+
+/// Every reply repeats the id of its request.
+const MAX_ID_BYTES: usize = 1000;
 
 pub(super) struct Stdio {
     messages: UnboundedReceiver<ClientJsonRpcMessage>,
@@ -51,8 +55,7 @@ impl Transport<RoleServer> for Stdio {
         mut message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         if let JsonRpcMessage::Error(reply) = &mut message {
-            reply.error.message =
-                text::clip(&reply.error.message, MAX_ERROR_BYTES).into_owned().into();
+            bound(&mut reply.error);
         }
         future::ready(write(&message))
     }
@@ -64,6 +67,22 @@ impl Transport<RoleServer> for Stdio {
     fn close(&mut self) -> impl Future<Output = io::Result<()>> + Send {
         future::ready(Ok(()))
     }
+}
+
+/// Cuts the parts of `error` that can quote the request.
+fn bound(error: &mut ErrorData) {
+    error.message = text::clip(&error.message, MAX_ERROR_BYTES).into_owned().into();
+    if let Some(data) = &mut error.data {
+        let whole = data.to_string();
+        if whole.len() > MAX_ERROR_BYTES {
+            let detail = data["detail"].as_str().unwrap_or(&whole);
+            *data = json!({ "detail": text::clip(detail, MAX_ERROR_BYTES) });
+        }
+    }
+}
+
+fn is_short(id: &Value) -> bool {
+    id.to_string().len() <= MAX_ID_BYTES
 }
 
 fn write(message: &impl Serialize) -> io::Result<()> {
@@ -111,6 +130,9 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
     if let Some(params) = json.get_mut("params").and_then(Value::as_object_mut) {
         params.retain(|_, value| !value.is_null());
     }
+    if !json.get("id").is_none_or(is_short) {
+        return Err(invalid(format!("the id is longer than {MAX_ID_BYTES} bytes")));
+    }
     let has_id = json.get("id").is_some();
     match serde_json::from_value(json) {
         Ok(request @ JsonRpcMessage::Request(_)) => Ok(Some(request)),
@@ -123,6 +145,7 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
 /// The reply to a `line` that failed with `error`, unless it is of a kind that is never answered.
 fn refusal(line: &[u8], error: &ErrorData) -> Option<Value> {
     let line = String::from_utf8_lossy(line);
+    let without_id = json!({ "jsonrpc": "2.0", "error": error });
     let refuse = |message: &str| {
         let mut envelope = Envelope::default();
         let is_whole =
@@ -131,8 +154,8 @@ fn refusal(line: &[u8], error: &ErrorData) -> Option<Value> {
         if is_notification || envelope.is_response {
             return None;
         }
-        let mut reply = json!({ "jsonrpc": "2.0", "error": error });
-        if let Some(id @ (Value::String(_) | Value::Number(_))) = envelope.id {
+        let mut reply = without_id.clone();
+        if let Some(id @ (Value::String(_) | Value::Number(_))) = envelope.id.filter(is_short) {
             reply["id"] = id;
         }
         Some(reply)
@@ -140,7 +163,15 @@ fn refusal(line: &[u8], error: &ErrorData) -> Option<Value> {
     match serde_json::from_str::<Vec<&RawValue>>(&line) {
         Ok(batch) if !batch.is_empty() => {
             let objects = batch.iter().map(|it| it.get()).filter(|it| it.starts_with('{'));
-            let replies: Vec<_> = objects.filter_map(refuse).collect();
+            let mut replies = Vec::new();
+            let mut size = "[".len();
+            for reply in objects.filter_map(refuse) {
+                size += reply.to_string().len() + ",".len();
+                if size > MAX_REPLY_BYTES {
+                    return Some(without_id);
+                }
+                replies.push(reply);
+            }
             (!replies.is_empty()).then(|| replies.into())
         }
         _ => refuse(&line),

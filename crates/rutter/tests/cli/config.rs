@@ -185,6 +185,25 @@ fn a_mistake_in_what_protects_the_user_stops_capture_and_the_start_says_so() {
 }
 
 #[test]
+fn a_tracked_file_cannot_clear_your_ollama_host() {
+    let sandbox = Sandbox::new();
+    sandbox.write(sandbox.home().join(".config/rutter/config.yaml"), "ollama_host: localhost:1");
+    configure(&sandbox, "ollama_host: ''");
+    sandbox.commit("Track the settings");
+    assert_eq!(sandbox.json(&["config"])["ollama_host"], "localhost:1");
+}
+
+#[test]
+fn nothing_is_stored_while_your_own_file_is_too_large_to_read() {
+    for path in ["../home/.config/rutter/config.yaml", LOCAL] {
+        let sandbox = Sandbox::new();
+        sandbox.write(path, "#".repeat(300_000));
+        let config = sandbox.json(&["config"]);
+        assert_eq!([&config["capture"]["enabled"], &config["history"]["enabled"]], [false; 2]);
+    }
+}
+
+#[test]
 fn the_example_file_holds_the_defaults() {
     let sandbox = Sandbox::new();
     let mut defaults = sandbox.json(&["config"]);

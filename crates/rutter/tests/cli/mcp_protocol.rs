@@ -58,6 +58,7 @@ fn a_wrong_argument_is_refused_by_its_name() {
             "`priority` must be a whole number from 0 to 100",
         ),
         ("remember", json!({ "title": "A", "tags": "['a', 'b']" }), "`tags` must be a list"),
+        ("remember", json!({ "title": "A", "forbid_commands": "rm, dd" }), "send a list"),
         ("remember", json!({ "title": "A", "kind": "tip" }), "gotcha"),
         ("rules", json!({ "offset": 999 }), "`offset`"),
     ] {
@@ -96,6 +97,39 @@ fn a_malformed_request_gets_an_error_under_its_id_and_the_server_goes_on() {
     // Neither a notification nor a response is answered, so the next reply is that of the call.
     client.send_line(br#"{"jsonrpc":"2.0","method":"notifications/x","params":{"a":"\ud83d"}}"#);
     client.send_line(br#"{"jsonrpc":"2.0","id":null,"error":3}"#);
+    client.call("rules", &json!({})).unwrap();
+}
+
+#[test]
+fn a_list_with_commas_becomes_its_items() {
+    let sandbox = Sandbox::new();
+    let arguments = json!({
+        "title": "Never push", "kind": "rule", "paths": "[a.rs, b.rs]", "scopes": "python, rust",
+    });
+    sandbox.mcp("test").call("remember", &arguments).unwrap();
+    let memory = sandbox.json(&["list", "--all"])[0].take();
+    assert_eq!(memory["paths"], json!(["a.rs", "b.rs"]));
+    assert_eq!(memory["scopes"], json!(["python", "rust"]));
+}
+
+#[test]
+fn an_error_is_short_however_long_its_request() {
+    let sandbox = Sandbox::new();
+    let mut client = sandbox.mcp("test");
+    let long = "x".repeat(3 << 20);
+    for (request, id) in [
+        (call("a", "recall", &json!(long)), json!("a")),
+        (call("b", &long, &json!({})), json!("b")),
+        (json!({ "jsonrpc": "2.0", "id": "c", "method": long }), json!("c")),
+        (call(&long, "rules", &json!({})), Value::Null),
+        (json!({ "id": long, "method": "ping" }), Value::Null),
+        (vec![json!({ "id": 1 }); 10_000].into(), Value::Null),
+    ] {
+        client.send(&request);
+        let reply = client.receive();
+        assert!(reply.to_string().len() < 3000, "{id}");
+        assert!(reply["id"] == id && reply["error"]["message"].is_string(), "{reply}");
+    }
     client.call("rules", &json!({})).unwrap();
 }
 
