@@ -293,7 +293,8 @@ impl Content {
             .into_iter()
             .filter(|words| !format!("\n{said}\n").contains(&format!("\n{words}\n")))
             .collect();
-        self.body = format!("{}\n\n{}", self.body, new.join("\n")).trim_matches('\n').to_owned();
+        let body = format!("{}\n\n{}", self.body, new.join("\n"));
+        body.trim_matches('\n').clone_into(&mut self.body);
         self.tags.extend_from_slice(&other.tags);
         self.paths.extend_from_slice(&other.paths);
         self.links.extend_from_slice(&other.links);

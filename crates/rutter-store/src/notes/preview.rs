@@ -74,7 +74,7 @@ impl Notes {
         for (_, (blob, text)) in merged.iter().filter(|(digest, _)| !ours.contains_key(*digest)) {
             synced.receive(blob.clone(), text, at);
         }
-        for theirs in &sides {
+        for (_, theirs) in remotes.iter().zip(&sides).filter(|(remote, _)| remote.takes_pushes) {
             let unsent = merged.iter().filter(|(digest, _)| !theirs.contains_key(*digest));
             synced.send(&unsent.map(|(_, (_, text))| text.as_str()).collect::<Vec<_>>(), at);
         }

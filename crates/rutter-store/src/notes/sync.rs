@@ -49,6 +49,9 @@ pub struct Synced {
     /// The memories for which a `forget` arrived.
     #[serde(skip)]
     pub forgotten: Vec<Subject>,
+    /// Why the sync did not finish, though it exchanged the records that are counted here.
+    #[serde(skip)]
+    pub failure: Option<Error>,
     /// The records that arrived, checked and each with its receipt.
     #[serde(skip)]
     pub incoming: Vec<String>,
@@ -131,14 +134,18 @@ impl Notes {
             }
         }
         // What came from a later repository has not reached the earlier ones yet.
-        for remote in &remotes[..outdated] {
+        for remote in remotes[..outdated].iter().filter(|remote| remote.takes_pushes) {
             outcome = outcome.and(exchange(remote, &mut synced));
         }
-        outcome?;
-        if let Some(tip) = self.tip()?.filter(|tip| !self.synced_tip().names(tip)) {
+        if outcome.is_ok()
+            && let Some(tip) = self.tip()?.filter(|tip| !self.synced_tip().names(tip))
+        {
             self.synced_tip().set(&tip);
         }
-        Ok(synced)
+        if synced.received + synced.sent + synced.skipped.len() == 0 {
+            return outcome.map(|()| synced);
+        }
+        Ok(Synced { failure: outcome.err(), ..synced })
     }
 
     /// The store's ref on a remote.
@@ -240,6 +247,9 @@ impl Notes {
         }
         if tip.as_ref() == Some(&merged.tip) {
             self.settled_tip().set(&merged.tip);
+            return Ok(None);
+        }
+        if !remote.takes_pushes {
             return Ok(None);
         }
 

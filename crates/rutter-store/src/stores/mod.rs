@@ -127,9 +127,14 @@ impl Stores {
         let team = self.notes(Store::Team)?;
         let mut synced = team.sync(&git, remote, is_attended, at)?;
         if synced.received > 0 && self.purge_late_arrivals(at)? {
-            let again = team.sync(&git, remote, is_attended, at)?;
-            synced.sent += again.sent;
-            synced.outgoing.extend(again.outgoing);
+            match team.sync(&git, remote, is_attended, at) {
+                Ok(again) => {
+                    synced.sent += again.sent;
+                    synced.outgoing.extend(again.outgoing);
+                    synced.failure = again.failure;
+                }
+                Err(error) => synced.failure = Some(error),
+            }
         }
         Ok(synced)
     }

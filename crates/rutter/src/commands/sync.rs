@@ -3,7 +3,7 @@ use std::time::Duration;
 use rutter_core::text::{clip, counted, printable};
 use rutter_core::{Deed, Memory, News, Store};
 use rutter_engine::sync::Changes;
-use rutter_engine::{Skipped, Synced, sync};
+use rutter_engine::{Skipped, Synced, Workspace, sync};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -69,20 +69,26 @@ pub(crate) fn run(args: &Args) -> Result {
     }
     if args.dry_run {
         let (synced, changes) = sync::dry_run(&workspace, args.store, args.remote.as_deref())?;
-        return report(args, &synced, &changes, &Outcome::default());
+        return print(args, &synced, &changes, &Outcome::default());
     }
     let synced = sync::run(&workspace, args.store, args.remote.as_deref(), is_attended);
-    let synced = synced.map_err(Error::from).inspect_err(|error| {
+    let logged = |error: rutter_engine::Error| {
+        let error = Error::from(error);
         if args.unattended {
             logs::error(&format!("sync: {}", error.message()));
         }
-    })?;
-    let memories = system::memories(&workspace);
-    let outcome = Outcome {
-        conflicts: memories.conflicts()?,
-        forgotten: sync::ended_by(&workspace, &synced)?,
+        error
     };
-    report(args, &synced, &sync::changes(&workspace, args.store, &synced)?, &outcome)?;
+    let synced = synced.map_err(logged)?;
+    let reported = report(args, &workspace, &synced);
+    synced.failure.map_or(reported, |error| Err(logged(error.into())))
+}
+
+fn report(args: &Args, workspace: &Workspace, synced: &Synced) -> Result {
+    let memories = system::memories(workspace);
+    let outcome =
+        Outcome { conflicts: memories.conflicts()?, forgotten: sync::ended_by(workspace, synced)? };
+    print(args, synced, &sync::changes(workspace, args.store, synced)?, &outcome)?;
     if args.json {
         return Ok(());
     }
@@ -95,7 +101,7 @@ pub(crate) fn run(args: &Args) -> Result {
     Ok(())
 }
 
-fn report(args: &Args, synced: &Synced, changes: &Changes, outcome: &Outcome) -> Result {
+fn print(args: &Args, synced: &Synced, changes: &Changes, outcome: &Outcome) -> Result {
     for Skipped { blob, reason } in &synced.skipped {
         output::warn(&format!("skipped record {blob}: {reason}"));
     }
