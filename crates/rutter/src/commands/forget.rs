@@ -30,7 +30,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result {
     if args.unattended {
         return purge(args, PurgeScope::PrivateRecords).inspect_err(|error| {
-            logs::error(&format!("purge {}: {}", args.ids.join(" "), error.message()))
+            logs::error(&format!("purge {}: {}", args.ids.join(" "), error.message()));
         });
     }
     if args.purge {

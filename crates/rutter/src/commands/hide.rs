@@ -2,6 +2,7 @@ use rutter_engine::Action;
 
 use super::several::IdArgs;
 use crate::error::Result;
+use crate::system;
 
 /// Take memories of the team out of use for yourself alone
 ///
@@ -13,9 +14,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
     args.ids.for_each(
+        &memories,
         Action::Hide,
-        |memories, id| memories.hide(id),
+        |id| memories.hide(id),
         "Hid",
         Some("The team is not affected. To undo: `rutter restore ID`."),
     )

@@ -2,6 +2,7 @@ use rutter_engine::Action;
 
 use super::several::IdArgs;
 use crate::error::Result;
+use crate::system;
 
 /// Move local memories to the user store, so that they hold in all your projects
 ///
@@ -13,9 +14,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
     args.ids.for_each(
+        &memories,
         Action::Move,
-        |memories, id| memories.move_to_user(id),
+        |id| memories.move_to_user(id),
         "Moved to the user store:",
         None,
     )

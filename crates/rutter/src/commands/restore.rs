@@ -2,6 +2,7 @@ use rutter_engine::Action;
 
 use super::several::IdArgs;
 use crate::error::Result;
+use crate::system;
 
 /// Bring back forgotten memories, under new ids, or show hidden ones again
 ///
@@ -14,5 +15,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
-    args.ids.for_each(Action::Restore, |memories, id| memories.restore(id), "Restored", None)
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
+    args.ids.for_each(&memories, Action::Restore, |id| memories.restore(id), "Restored", None)
 }

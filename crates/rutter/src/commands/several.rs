@@ -4,7 +4,7 @@ use rutter_core::Memory;
 use rutter_engine::{Action, Memories};
 
 use crate::error::Result;
-use crate::{output, system};
+use crate::output;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct IdArgs {
@@ -21,15 +21,14 @@ impl IdArgs {
     /// `advice` at the end.
     pub(super) fn for_each(
         &self,
+        memories: &Memories<'_>,
         action: Action,
-        act: impl Fn(&Memories<'_>, &str) -> rutter_engine::Result<Memory>,
+        act: impl Fn(&str) -> rutter_engine::Result<Memory>,
         verb: &str,
         advice: Option<&str>,
     ) -> Result {
-        let workspace = system::workspace()?;
-        let memories = system::memories(&workspace);
         for id in memories.check_all(action, &self.ids)? {
-            let memory = act(&memories, &id)?;
+            let memory = act(&id)?;
             if self.json {
                 output::json(&memory)?;
             } else {

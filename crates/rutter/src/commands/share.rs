@@ -2,6 +2,7 @@ use rutter_engine::Action;
 
 use super::several::IdArgs;
 use crate::error::Result;
+use crate::system;
 
 /// Move memories to the team's store, without their evidence and home folders
 ///
@@ -13,9 +14,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result {
+    let workspace = system::workspace()?;
+    let memories = system::memories(&workspace);
     args.ids.for_each(
+        &memories,
         Action::Share,
-        |memories, id| memories.share(id),
+        |id| memories.share(id),
         "Shared",
         Some("`rutter sync` sends it."),
     )
