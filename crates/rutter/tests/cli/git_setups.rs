@@ -91,7 +91,7 @@ fn what_arrived_is_told_even_if_a_push_url_is_down() {
     }
     let outcome = ada.rutter(&["sync"]);
     assert!(outcome.status == Some(1) && outcome.stderr.contains("nowhere"), "{outcome}");
-    for told in ["Forgotten elsewhere", "Deploy on Tuesdays", "rutter restore"] {
+    for told in ["  forgot  ", "Deploy on Tuesdays", "rutter restore"] {
         assert!(outcome.stdout.contains(told), "{outcome}");
     }
 }
