@@ -125,6 +125,9 @@ pub enum Change {
         hidden: bool,
         /// One more than that of any such record before it. The highest decides.
         number: u32,
+        /// Whether the memory was a rule then. Only such a record can hide a rule.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        rule: bool,
     },
     /// The memory is gone, whatever other records say.
     Forget,
@@ -134,6 +137,9 @@ pub enum Change {
         blobs: Vec<Digest>,
         /// The number of the history that starts here. A store's first history is 0.
         history: u32,
+        /// Whether no person asked for it, so that no sync may repeat it in the team's store.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        private: bool,
     },
 }
 

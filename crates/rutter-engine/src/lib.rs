@@ -35,7 +35,7 @@ pub use hook::{FindFiles, Hook, HookInput, HookReport, Job, Task, answer_attempt
 pub use learner::Learned;
 pub use memories::{
     Action, Answer, Correction, Cursor, Destination, Fate, Filter, ImportOutcome, ImportReport,
-    ImportedEntry, Kept, Memories, Page, Remembered, Replaced, Target, new_subject,
+    ImportedEntry, Kept, Memories, Page, Purged, Remembered, Replaced, Target, new_subject,
 };
 pub use rulebook::{Rulebook, Rules};
 pub use rutter_store::TokenFile;

@@ -61,7 +61,7 @@ impl Version<'_> {
 impl History {
     /// The proposal that waits for acceptance, if there is one.
     pub fn proposal(&self) -> Option<Proposal> {
-        if self.is_forgotten() || self.is_hidden() {
+        if self.is_forgotten() || self.is_hidden_as(Kind::Rule) {
             return None;
         }
         let Some(binding) = self.binding() else {

@@ -1,24 +1,27 @@
 //! Hiding a memory from oneself, which nobody else can do or see.
 
 use super::History;
+use crate::Kind;
 use crate::record::Change;
 
 impl History {
-    /// Whether this user has hidden the memory, and not shown it again since.
-    pub fn is_hidden(&self) -> bool {
-        self.last_hiding().is_some_and(|(_, hidden)| hidden)
+    /// Whether this user has hidden the memory's versions of this `kind`, and not shown it again since.
+    /// An agent can hide what is no rule, so that must not silence the rule that it later becomes.
+    pub(super) fn is_hidden_as(&self, kind: Kind) -> bool {
+        self.last_hiding().is_some_and(|(_, hidden, rule)| hidden && (rule || kind != Kind::Rule))
     }
 
     /// The change that hides the memory, or shows it again. It must go to one of the user's own stores.
     pub fn set_hidden(&self, hidden: bool) -> Change {
-        let last = self.last_hiding().map_or(0, |(number, _)| number);
-        Change::Hide { hidden, number: last.saturating_add(1) }
+        let last = self.last_hiding().map_or(0, |(number, ..)| number);
+        let rule = self.memory().is_some_and(|memory| memory.content.kind == Kind::Rule);
+        Change::Hide { hidden, number: last.saturating_add(1), rule }
     }
 
-    fn last_hiding(&self) -> Option<(u32, bool)> {
+    fn last_hiding(&self) -> Option<(u32, bool, bool)> {
         let own = self.entries.values().filter(|entry| entry.is_own);
         let hidings = own.filter_map(|entry| match entry.record.change {
-            Change::Hide { hidden, number } => Some((number, hidden)),
+            Change::Hide { hidden, number, rule } => Some((number, hidden, rule)),
             _ => None,
         });
         hidings.max()
@@ -36,7 +39,7 @@ mod tests {
         for (store, expected) in [(Store::Local, true), (Store::Team, false)] {
             let mut history = History::default();
             history.add(store, record);
-            assert_eq!(history.is_hidden(), expected, "{store}");
+            assert_eq!(history.is_hidden_as(Kind::Gotcha), expected, "{store}");
         }
     }
 }

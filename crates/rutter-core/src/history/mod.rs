@@ -188,6 +188,15 @@ impl History {
         versions.into_iter().map(|version| (version.entry.record.at, version.content)).collect()
     }
 
+    /// Whether `store` has a version that says all that `content` says.
+    pub fn has_version_in(&self, store: Store, content: &Content) -> bool {
+        let mut held = self.all_versions().filter(|version| version.entry.stores.contains(&store));
+        held.any(|Version { content: held, .. }| {
+            let evidence = held.evidence.clone();
+            *held == Content { origin: held.origin, evidence, ..content.clone() }
+        })
+    }
+
     /// The change that replaces every current version with `content`, both here and in the team's
     /// store.
     pub fn revise(&self, mut content: Content) -> Change {
@@ -249,7 +258,7 @@ impl History {
         let is_review = |entry: &&Entry| matches!(entry.record.change, Change::Review { .. });
         let is_dating = |entry: &&&Entry| !matches!(entry.record.change, Change::Hide { .. });
         let mut memory = Memory {
-            hidden: self.is_hidden(),
+            hidden: self.is_hidden_as(content.kind),
             author: original.entry.record.shown_author(),
             updated: related.iter().filter(is_dating).map(|entry| entry.record.at).max()?,
             reviewed: if is_unvetted {

@@ -59,7 +59,8 @@ fn a_first_version_from_another_clone_undoes_no_edit() {
 
 #[test]
 fn forgetting_and_purging_beat_later_versions_from_another_clone() {
-    for removal in [Change::Forget, Change::Purge { blobs: Vec::new(), history: 1 }] {
+    for removal in [Change::Forget, Change::Purge { blobs: Vec::new(), history: 1, private: false }]
+    {
         let records = [record(1, 1, removal), record(2, 9, Change::first(titled("again")))];
         assert_eq!(history(&records).memory(), None);
     }

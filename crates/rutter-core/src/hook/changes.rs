@@ -29,29 +29,48 @@ pub enum Act {
     Forgot,
     /// It hid the memory from this user.
     Hid,
-    /// It brought back a memory that was forgotten or hidden.
+    /// It showed a hidden memory again.
+    Unhid,
+    /// It brought back a memory that was forgotten.
     Restored,
     /// It put the memory into the team's store.
     Shared,
+    /// It purged the memory.
+    Purged,
 }
 
-/// The notice about `changes`, the oldest first, unless there are none. `more` are still to come.
-pub fn notice(changes: &[(Act, Memory)], more: usize) -> Option<String> {
-    let line = |(act, memory): &(Act, Memory)| {
-        let id = memory.id.short();
-        let (verb, undo) = match act {
-            Act::Edited(version) => ("Edited", format!("edit {id} --revert {version}")),
-            Act::Retired => ("Retired", format!("edit {id} --state active")),
-            Act::Forgot => ("Forgot", format!("restore {id}")),
-            Act::Hid => ("Hid", format!("restore {id}")),
-            Act::Restored if memory.is_pulled => ("Restored", format!("hide {id}")),
-            Act::Restored => ("Restored", format!("forget {id}")),
-            Act::Shared => ("Shared", format!("forget {id}")),
+impl AgentChange {
+    /// The lines that name the change and its undo. `memory` is `None` once it has been purged, and
+    /// then only the purge is worth naming.
+    pub fn describe(&self, memory: Option<&Memory>) -> Option<String> {
+        let id = self.id.short();
+        let undo = |command: &str| format!("To undo: `rutter {command}`.");
+        let (verb, advice) = match self.act {
+            Act::Edited(version) => ("Edited", undo(&format!("edit {id} --revert {version}"))),
+            Act::Retired => ("Retired", undo(&format!("edit {id} --state active"))),
+            Act::Forgot => ("Forgot", undo(&format!("restore {id}"))),
+            Act::Hid => ("Hid", undo(&format!("restore {id}"))),
+            Act::Unhid => ("Restored", undo(&format!("hide {id}"))),
+            Act::Restored => ("Restored", undo(&format!("forget {id}"))),
+            // A plain `forget` leaves the text in the team's store, from where it would be sent.
+            Act::Shared => (
+                "Shared",
+                format!(
+                    "The next sync sends it to the team. To stop that or take it back, copy what \
+                     you want to keep, then run `rutter forget {id} --purge`."
+                ),
+            ),
+            Act::Purged => return Some(format!("Purged [{id}]\n  This cannot be undone.")),
         };
-        format!("{verb} {}\n  To undo: `rutter {undo}`.", mention(memory))
-    };
+        Some(format!("{verb} {}\n  {advice}", mention(memory?)))
+    }
+}
+
+/// The notice of the [described](AgentChange::describe) `changes`, the oldest first, unless there are
+/// none. `more` are still to come.
+pub fn notice(changes: &[String], more: usize) -> Option<String> {
     let mut lines = vec!["An agent changed Rutter's memories:".to_owned()];
-    lines.extend(changes.iter().map(line));
+    lines.extend_from_slice(changes);
     if more > 0 {
         lines.push(format!("And {more} more, which the next turn's end names."));
     }

@@ -69,7 +69,7 @@ impl Hook<'_> {
             for change in &waiting {
                 let histories = index.histories_by_id(change.id.as_str(), 1)?;
                 let memory = histories.iter().find_map(History::before_forgetting);
-                named.extend(memory.map(|memory| (change.act, memory)));
+                named.extend(change.describe(memory.as_ref()));
             }
             file.remove(&waiting)?;
             if let Some(notice) = changes::notice(&named, later.len()) {

@@ -8,7 +8,7 @@ use rutter_store::{Handoffs, Lock, SuggestionsFile, TimeBudget};
 use tracing::debug;
 
 use super::{Hook, Job, Task};
-use crate::memories::new_subject;
+use crate::memories::{masked_source, new_subject};
 use crate::{Error, Result, StoreError, Workspace, report};
 
 impl Hook<'_> {
@@ -99,7 +99,7 @@ fn replace_if_leaking(
     }
 
     // The purge ends everything under the old source, so the copy needs another.
-    let source = SourceKey::new("masked", memory.subject().key());
+    let source = masked_source(&memory.subject());
     let forget = Record::new(memory.subject(), workspace.now(), Change::Forget);
     let change = Change::first_since(Some(memory.created), memory.content);
     let copy = Record::new(new_subject(Some(source.clone()))?, workspace.now(), change);

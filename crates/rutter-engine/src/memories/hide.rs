@@ -34,7 +34,7 @@ impl Memories<'_> {
         self.check_hiding_by_caller(memory)?;
         let change = self.git.history_of(memory)?.set_hidden(hidden);
         self.git.record(memory, Store::Local, [change])?;
-        self.tell_user(if hidden { Act::Hid } else { Act::Restored }, memory);
+        self.tell_user(if hidden { Act::Hid } else { Act::Unhid }, memory);
         Ok(Memory { hidden, ..memory.clone() })
     }
 }

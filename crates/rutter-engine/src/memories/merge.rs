@@ -21,6 +21,14 @@ impl Memories<'_> {
         if let Some((memory, reason)) = all.iter().find_map(|it| Some((it, obstacle(it, first)?))) {
             return Err(Error::unsuitable(memory, "merged", reason));
         }
+        // One memory has one end, so some of the words would outlast their date or end too soon.
+        if wording.body.is_none()
+            && let Some(memory) = others.iter().find(|it| it.content.until != first.content.until)
+        {
+            let reason =
+                "its end date is not the first one's; give both the same, or write a new body";
+            return Err(Error::unsuitable(memory, "merged", reason));
+        }
         if matches!(first.store, Store::Team | Store::Daemon) {
             self.require_person("merge shared memories")?;
         }

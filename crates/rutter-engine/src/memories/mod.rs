@@ -32,7 +32,7 @@ mod tests;
 mod write;
 
 use rutter_core::hook::changes::{Act, AgentChange};
-use rutter_core::{Memory, Origin, Store};
+use rutter_core::{Memory, MemoryId, Origin, Store};
 use rutter_store::AgentChanges;
 
 use self::backend::Backend;
@@ -43,6 +43,8 @@ use self::daemon::DaemonBackend;
 pub use self::filter::Filter;
 use self::git::GitBackend;
 pub use self::import::{ImportOutcome, ImportReport, ImportedEntry};
+pub use self::purge::Purged;
+pub(crate) use self::purge::masked_source;
 pub use self::read::{Cursor, Page};
 pub use self::remember::{Destination, Remembered};
 pub use self::replace::{Fate, Replaced};
@@ -85,12 +87,17 @@ impl<'a> Memories<'a> {
 
     /// If the caller is an agent, has the user told at the turn's end that it did `act` to `memory`.
     fn tell_user(&self, act: Act, memory: &Memory) {
+        if memory.store != Store::Daemon {
+            self.tell_user_by_id(act, memory.id.clone());
+        }
+    }
+
+    fn tell_user_by_id(&self, act: Act, id: MemoryId) {
         if self.caller == Origin::Agent
-            && memory.store != Store::Daemon
             && let Some(changes) = AgentChanges::of(self.workspace.project())
         {
             // The change is stored already, and an error would make the agent repeat it.
-            let _ = changes.add(AgentChange { id: memory.id.clone(), act });
+            let _ = changes.add(AgentChange { id, act });
         }
     }
 

@@ -1,7 +1,7 @@
 //! Moving a memory to the `user` store.
 
 use rutter_core::record::Change;
-use rutter_core::{Content, Memory, State, Store};
+use rutter_core::{Content, Memory, MemoryId, SourceKey, State, Store};
 
 use super::{Memories, new_subject};
 use crate::{Error, Result};
@@ -18,7 +18,8 @@ impl Memories<'_> {
         let origin = self.origin_when_restored(&memory);
         // Other projects do not have this one's commits.
         let content = Content { origin, commit: None, ..memory.content.clone() };
-        let moved = self.create_successor(new_subject(None)?, &memory, content, Store::User)?;
+        let subject = new_subject(Some(moved_source(&memory.id)))?;
+        let moved = self.create_successor(subject, &memory, content, Store::User)?;
         self.git.record(&memory, Store::Local, [Change::Forget])?;
         Ok(moved)
     }
@@ -33,4 +34,10 @@ impl Memories<'_> {
             _ => Ok(()),
         }
     }
+}
+
+/// The source of what the memory `id` is moved as, by which a purge finds it. It is not made from
+/// the memory's own source, which another project's lesson can have too.
+pub(super) fn moved_source(id: &MemoryId) -> SourceKey {
+    SourceKey::new("moved", id.as_str())
 }

@@ -74,6 +74,12 @@ impl Memories<'_> {
         let version = self.versions(prefix)?.into_iter().find(|version| version.0 == number);
         let missing = || Error::NoVersion(memory.id.short().to_owned(), number);
         let (_, _, content) = version.ok_or_else(missing)?;
+        if memory.store == Store::Team
+            && !self.git.history_of(&memory)?.has_version_in(Store::Team, &content)
+        {
+            let reason = "that version was never shared, and the team would get it";
+            return Err(Error::unsuitable(&memory, "reverted", reason));
+        }
         self.edit(&memory, content)
     }
 

@@ -261,6 +261,11 @@ impl Index {
         Ok(self.histories(inactive)?.into_iter().filter(History::is_forgotten).collect())
     }
 
+    /// The history of every memory, forgotten ones included.
+    pub fn all_histories(&self) -> Result<Vec<History>> {
+        self.histories(self.addresses())
+    }
+
     /// The active memories that are scoped to a project other than `project_id`.
     pub fn of_other_projects(&self, project_id: &str) -> Result<HashSet<Address>> {
         let own = schema::project_key(project_id);

@@ -148,7 +148,14 @@ impl Notes {
     }
 
     /// Removes the memory `subject`, and starts a new git history that has none of its records.
-    pub(crate) fn purge(&self, subject: &Subject, at: Timestamp, wait: Duration) -> Result<()> {
+    /// A `private` purge is never repeated in the team's store.
+    pub(crate) fn purge(
+        &self,
+        subject: &Subject,
+        private: bool,
+        at: Timestamp,
+        wait: Duration,
+    ) -> Result<()> {
         let all = self.changes(None, self.tip()?.as_ref())?.added;
         let mut blobs = Vec::new();
         // Each purge numbers the git history that it starts, one higher than any before it.
@@ -166,7 +173,7 @@ impl Notes {
             }
         }
         if !blobs.is_empty() {
-            let purge = Record::new(subject.clone(), at, Change::Purge { blobs, history });
+            let purge = Record::new(subject.clone(), at, Change::Purge { blobs, history, private });
             self.append(&[Redactor::default().json(&purge)], at, wait)?;
         }
         self.apply_purges(at, wait)

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use rutter_core::record::Change;
+use rutter_core::record::{Change, Subject};
+use rutter_core::redact::Redactor;
 use rutter_core::{Digest, Record};
 
 use super::object_format::ObjectFormat;
@@ -14,6 +15,7 @@ use super::{Notes, ObjectId, Owner, Synced};
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::git::Git;
+use crate::purged::is_purge;
 
 /// How long a remote has to name its tip, when the user has not asked for a sync.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -121,9 +123,31 @@ impl Notes {
     }
 }
 
+impl Synced {
+    /// Adds the purge that a sync sends if `records`, which the store would have, hold `subject`.
+    pub(crate) fn plan_late_purge(
+        &mut self,
+        subject: Subject,
+        records: &mut Vec<String>,
+        at: Timestamp,
+    ) {
+        let kept = |text: &String| Record::parse(text).filter(|record| !is_purge(record));
+        if !records.iter().filter_map(kept).any(|record| record.subject.id == subject.id) {
+            return;
+        }
+        records.retain(|text| kept(text).is_none_or(|it| it.subject.key() != subject.key()));
+        let change = Change::Purge { blobs: Vec::new(), history: 1, private: false };
+        let purge = Redactor::default().json(&Record::new(subject, at, change));
+        if let Ok((_, text)) = checked(purge.as_str(), at) {
+            self.sent += 1;
+            self.outgoing.push(text.clone());
+            records.push(text);
+        }
+    }
+}
+
 /// Leaves only the purge of each purged memory, as a merge does.
 fn drop_purged(records: &mut Records) {
-    let is_purge = |record: &Record| matches!(record.change, Change::Purge { .. });
     let purges = records.values().filter_map(|(_, text)| Record::parse(text)).filter(is_purge);
     let keys: BTreeSet<_> = purges.map(|purge| purge.subject.key().to_owned()).collect();
     records.retain(|_, (_, text)| {

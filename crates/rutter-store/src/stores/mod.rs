@@ -156,7 +156,14 @@ impl Stores {
         let default = git.default_remote()?;
         let remote = remote.or(default.as_deref()).ok_or(Error::NoRemote)?;
         let team = self.notes(Store::Team)?;
-        team.preview(&team.all_records()?, &git, remote, self.now)
+        let (mut synced, mut records) =
+            team.preview(&team.all_records()?, &git, remote, self.now)?;
+        if synced.received > 0 {
+            for subject in self.purged_by_person()? {
+                synced.plan_late_purge(subject, &mut records, self.now);
+            }
+        }
+        Ok((synced, records))
     }
 
     /// What [`Self::sync_user`] would exchange, and the records that the store would then have.

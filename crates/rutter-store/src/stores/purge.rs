@@ -31,9 +31,17 @@ use crate::time_budget::TimeBudget;
 pub enum PurgeScope {
     /// Every place, for a person who asked.
     Everything,
+    /// Every place but the team's store, now and later, for an agent that asked.
+    AllButTeam,
     /// The memory's own records in this user's stores. A hook that has masked a secret elsewhere
     /// must not erase other sessions' lines for a shared word, or rewrite the team's history.
     PrivateRecords,
+}
+
+impl PurgeScope {
+    fn spares_team(self) -> bool {
+        self != Self::Everything
+    }
 }
 
 /// A place that can hold the text of a memory.
@@ -78,7 +86,7 @@ impl Place {
     ];
 
     fn is_within(self, scope: PurgeScope) -> bool {
-        scope == PurgeScope::Everything
+        scope != PurgeScope::PrivateRecords
             || matches!(self, Self::Caches | Self::Stores | Self::Backups | Self::Index)
     }
 }
@@ -124,15 +132,23 @@ impl Stores {
     /// Purges from the `team` store the memories that this user shared, and then purged in a clone
     /// that had not pulled them yet. Returns whether there were any.
     pub(super) fn purge_late_arrivals(&self, at: Timestamp) -> Result<bool> {
-        let local = self.local_records()?;
-        let records = local.iter().filter_map(|text| Record::parse(text));
-        let mut purged: Vec<_> = records.filter(is_purge).map(|purge| purge.subject).collect();
+        let mut purged = self.purged_by_person()?;
         if !purged.is_empty() {
             let in_team = self.ids_in_team()?;
             purged.retain(|subject| in_team.contains(&subject.id));
         }
-        for_each(&purged, |subject| self.purge_stores(&[Store::Team].into(), subject, at))?;
+        for_each(&purged, |subject| {
+            self.purge_stores(&[Store::Team].into(), subject, PurgeScope::Everything, at)
+        })?;
         Ok(!purged.is_empty())
+    }
+
+    /// The memories that a person has purged from the `local` store.
+    pub(super) fn purged_by_person(&self) -> Result<Vec<Subject>> {
+        let local = self.local_records()?;
+        let records = local.iter().filter_map(|text| Record::parse(text));
+        let purges = records.filter(|it| matches!(it.change, Change::Purge { private: false, .. }));
+        Ok(purges.map(|purge| purge.subject).collect())
     }
 
     /// The ids of the memories in the `team` store that have not been purged from it.
@@ -147,6 +163,7 @@ impl Stores {
         &self,
         stores: &BTreeSet<Store>,
         subject: &Subject,
+        scope: PurgeScope,
         at: Timestamp,
     ) -> Result<()> {
         for (&source, notes) in self.sources.iter().filter(|(it, _)| stores.contains(&it.store())) {
@@ -156,7 +173,7 @@ impl Stores {
             }
             // A record that cannot be read now could be the memory's.
             self.repair_if_damaged(source, at)?;
-            notes.purge(subject, at, TimeBudget::Command.wait())?;
+            notes.purge(subject, scope.spares_team(), at, TimeBudget::Command.wait())?;
             notes.remove_leftovers()?;
         }
         self.log_local_tip();
@@ -193,7 +210,7 @@ impl<'a> Purge<'a> {
             if is_clone { &mut clones } else { &mut others }.push(other);
         }
         let mut holders = history.holders();
-        holders.retain(|&store| store != Store::Team || scope == PurgeScope::Everything);
+        holders.retain(|&store| store != Store::Team || !scope.spares_team());
         let mut readers = clones.clone();
         if holders.contains(&Store::User) || holders.contains(&Store::Machine) {
             readers.append(&mut others);
@@ -265,17 +282,17 @@ impl<'a> Purge<'a> {
     }
 
     fn clear_stores(&self) -> Result<()> {
-        self.here.purge_stores(&self.holders, self.subject, self.at)?;
+        self.here.purge_stores(&self.holders, self.subject, self.scope, self.at)?;
         let of_a_clone = BTreeSet::from([Store::Local, Store::Team]);
         let is_only_the_users = self.holders.is_disjoint(&of_a_clone);
         for_each(self.clones.iter().skip(1).filter(|_| !is_only_the_users), |clone| {
             let stores = self.here.of_other(clone);
             // The memory may have been shared from that clone alone.
             let is_shared = self.holders.contains(&Store::Team)
-                || self.scope == PurgeScope::Everything
+                || !self.scope.spares_team()
                     && stores.ids_in_team()?.iter().any(|id| self.ids.contains(id));
             let holders = if is_shared { &of_a_clone } else { &[Store::Local].into() };
-            stores.purge_stores(holders, self.subject, self.at)
+            stores.purge_stores(holders, self.subject, self.scope, self.at)
         })
     }
 
@@ -287,7 +304,7 @@ impl<'a> Purge<'a> {
         let blobs: Vec<_> =
             records.iter().filter(|it| purged.removes(it)).map(Digest::of).collect();
         if !blobs.is_empty() {
-            let change = Change::Purge { blobs, history: 1 };
+            let change = Change::Purge { blobs, history: 1, private: self.scope.spares_team() };
             let record = Record::new(self.subject.clone(), self.at, change);
             backup.append([Redactor::default().json(&record).as_str()])?;
         }

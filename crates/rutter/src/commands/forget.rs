@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use rutter_core::Store;
-use rutter_engine::{Action, Memories, PurgeScope};
+use rutter_core::{MemoryId, Store};
+use rutter_engine::{Action, Memories, PurgeScope, Purged};
 use serde_json::json;
 
 use crate::error::Result;
@@ -79,8 +79,9 @@ fn purge(args: &Args, scope: PurgeScope) -> Result {
     let workspace = system::workspace()?;
     let memories = system::memories(&workspace);
     let mut stores = BTreeSet::new();
+    let mut remaining = BTreeSet::new();
     for id in memories.check_all(Action::Purge, &args.ids)? {
-        let (id, holders) = memories.purge(&id, scope)?;
+        let Purged { id, stores: holders, relatives } = memories.purge(&id, scope)?;
         if args.json {
             output::json(&json!({ "id": id, "stores": holders }))?;
         } else {
@@ -90,6 +91,14 @@ fn purge(args: &Args, scope: PurgeScope) -> Result {
             ))?;
         }
         stores.extend(holders);
+        remaining.remove(&id);
+        remaining.extend(relatives);
+    }
+    for id in remaining.iter().map(MemoryId::short) {
+        output::warn(&format!(
+            "memory {id} still has some of the text, through a merge; \
+             `rutter forget {id} --purge` takes it out too"
+        ));
     }
     for damage in workspace.damage() {
         output::warn(&format!("a copy may remain, because {damage}"));

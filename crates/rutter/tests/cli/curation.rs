@@ -122,3 +122,44 @@ fn the_columns_of_the_configuration_never_touch() {
         assert_eq!(line.split("  ").filter(|cell| !cell.trim().is_empty()).count(), 3, "{line}");
     }
 }
+
+#[test]
+fn a_revert_publishes_no_version_that_was_never_shared() {
+    let sandbox = Sandbox::new();
+    let id = sandbox.remember("Deploy", &["--body", "Private"]);
+    sandbox.rutter(&["edit", &id, "--body", "Clean"]).ok();
+    sandbox.rutter(&["share", &id]).ok();
+    sandbox.rutter(&["edit", &id, "--body", "Later"]).ok();
+    assert!(sandbox.rutter(&["edit", &id, "--revert", "1"]).error().contains("never shared"));
+    assert_eq!(sandbox.json(&["edit", &id, "--revert", "3"])["body"], "Clean");
+}
+
+#[test]
+fn memories_with_different_end_dates_merge_only_in_new_words() {
+    let sandbox = Sandbox::new();
+    let lasting = sandbox.remember("Deploy from tags", &[]);
+    let passing = sandbox.remember("Deploys are frozen", &["--until", "2099-01-01"]);
+    assert!(sandbox.rutter(&["merge", &lasting, &passing]).error().contains("end date"));
+    sandbox.rutter(&["merge", &lasting, &passing, "--body", "Not in a freeze."]).ok();
+}
+
+#[test]
+fn the_notice_offers_what_really_undoes_an_agents_change() {
+    let sandbox = Sandbox::new();
+    let (agent, session) = (sandbox.for_agent(), sandbox.session("one"));
+    let check = |line: &[&str], expected: &str| {
+        agent.rutter(line).ok();
+        let notice = session.stop().notice;
+        assert!(notice.contains(expected), "{notice}");
+    };
+    let id = sandbox.remember("Deploy from tags", &[]);
+    check(&["share", &id], &format!("`rutter forget {} --purge`", &id[..8]));
+    sandbox.rutter(&["hide", &id]).ok();
+    check(&["restore", &id], "`rutter hide ");
+    sandbox.rutter(&["forget", &id]).ok();
+    check(&["restore", &id], "`rutter forget ");
+    for flag in ["--json", "--unattended"] {
+        let id = sandbox.remember("Mine", &[]);
+        check(&["forget", &id, "--purge", flag], &format!("Purged [{}]\n", &id[..8]));
+    }
+}

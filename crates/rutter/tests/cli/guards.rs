@@ -49,6 +49,22 @@ fn a_guard_holds_through_a_pause_and_not_while_its_rule_is_hidden() {
 }
 
 #[test]
+fn a_hide_from_before_a_memory_became_a_rule_does_not_silence_its_guard() {
+    let (_remote, clones) = team(2);
+    let (me, mate) = (&clones[0], &clones[1]);
+    let id = mate.remember("No force", &["--store", "team"]);
+    crate::sync::sync([mate, me]);
+    for clone in &clones {
+        clone.for_agent().rutter(&["hide", &id]).ok();
+    }
+    mate.rutter(&["edit", &id, "--kind", "rule", "--forbid-command", PUSH]).ok();
+    assert!(stops(mate, PUSH));
+    crate::sync::sync([mate, me]);
+    me.rutter(&["accept", &id]).ok();
+    assert!(stops(me, PUSH));
+}
+
+#[test]
 fn each_host_gets_a_denial_in_its_own_form_and_otherwise_silence() {
     let sandbox = Sandbox::new();
     let options = ["--forbid-command", PUSH, "--forbid-path", "db/", "--body", "Others pull it."];

@@ -213,9 +213,8 @@ fn the_original_of_a_memory_that_was_shared_anew_goes_too() {
     purge(keeper, keeper.json(&["share", &kept])["id"].as_str().unwrap());
 }
 
-#[test]
-fn a_shared_copy_that_had_not_been_pulled_goes_with_the_next_sync() {
-    let (remote, clones) = team(2);
+/// A new clone of the first one's user, and a memory that they shared and it has not pulled.
+fn clone_before_its_pull(remote: &Sandbox, clones: &[Sandbox]) -> (Sandbox, String) {
     let (author, teammate) = (&clones[0], &clones[1]);
     author.git(&["push", "--quiet", "origin", "HEAD"]);
     let id = author.remember(TITLE, &[]);
@@ -223,10 +222,60 @@ fn a_shared_copy_that_had_not_been_pulled_goes_with_the_next_sync() {
     sync([author, teammate]);
     let next = author.clone_of(&format!("file://{}", remote.cwd.display()), "../next");
     fs::remove_dir_all(&author.cwd).unwrap();
+    (next, id)
+}
+
+#[test]
+fn a_shared_copy_that_had_not_been_pulled_goes_with_the_next_sync() {
+    let (remote, clones) = team(2);
+    let (next, id) = clone_before_its_pull(&remote, &clones);
     purge(&next, &id);
-    sync([&next, teammate]);
+    let planned = next.json(&["sync", "--dry-run"]);
+    assert_eq!(planned["outgoing"][0]["action"], "purged");
+    assert_eq!(next.json(&["sync"])["sent"], planned["sent"]);
+    sync([&clones[1]]);
     assert_eq!(holders(&next), [""; 0]);
-    assert!(teammate.titles().is_empty());
+    assert!(clones[1].titles().is_empty());
+}
+
+#[test]
+fn an_agents_purge_never_reaches_the_team() {
+    for flags in [&["--purge"][..], &["--purge", "--unattended"]] {
+        let (remote, clones) = team(2);
+        let (next, id) = clone_before_its_pull(&remote, &clones);
+        let line = [&["forget", &id], flags].concat();
+        if flags.contains(&"--unattended") {
+            clones[1].expect_log("only a person");
+        }
+        assert!(clones[1].for_agent().rutter(&line).error().contains("only a person"));
+        next.for_agent().rutter(&line).ok();
+        assert_eq!(next.json(&["sync", "--dry-run"])["sent"], 0);
+        sync([&next, &clones[1]]);
+        assert_eq!(clones[1].titles(), [TITLE], "{flags:?}");
+    }
+}
+
+#[test]
+fn a_moved_memory_leaves_under_each_of_its_ids() {
+    for purged in 0..2 {
+        let sandbox = Sandbox::new();
+        let old = sandbox.remember(TITLE, &[]);
+        let new = sandbox.json(&["move", &old])["id"].as_str().unwrap().to_owned();
+        purge(&sandbox, &[old, new][purged]);
+    }
+}
+
+#[test]
+fn a_purge_names_the_memory_that_keeps_the_text_through_a_merge() {
+    for (purged, left) in [(0, 1), (1, 0)] {
+        let sandbox = Sandbox::new();
+        let ids = ["Clients", TITLE].map(|title| sandbox.remember(title, &[]));
+        sandbox.rutter(&["merge", &ids[0], &ids[1]]).ok();
+        sandbox.rutter(&["edit", &ids[0], "--revert", "1"]).ok();
+        let warning = sandbox.rutter(&["forget", &ids[purged], "--purge"]).stderr;
+        assert!(warning.contains(&format!("forget {} --purge", &ids[left][..8])), "{warning}");
+        purge(&sandbox, &ids[left]);
+    }
 }
 
 #[test]
