@@ -45,7 +45,8 @@ pub(super) fn running_command(path: &Path, shell_id: &str) -> Option<Call> {
 fn wait_until(path: &Path, is_done: fn(&Reader) -> bool) -> Option<Reader> {
     let start = Instant::now();
     loop {
-        let reader = read(path, HOOKS, STOP_HOOK)?;
+        // After a quick first turn, the file does not exist yet.
+        let reader = read(path, HOOKS, STOP_HOOK).unwrap_or_default();
         if is_done(&reader) {
             return Some(reader);
         } else if start.elapsed() >= MAX_WAIT {

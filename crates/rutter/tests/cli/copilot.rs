@@ -128,7 +128,12 @@ fn claude_codes_hooks_and_plugin_work_there_and_with_init_as_well_nothing_is_dou
         for stops in 1..=2 {
             let run = Client::Copilot.run_with(&sandbox, "Go.", &json!(steps), &["--trust-folder"]);
             assert_eq!(counts(&run.to_agent[..1], RULE), [1], "plugin: {is_plugin}");
-            assert_eq!(run.to_agent.last().unwrap().contains("only-show-has-this"), is_plugin);
+            assert_eq!(
+                run.to_agent.last().unwrap().contains("only-show-has-this"),
+                is_plugin,
+                "run {stops}: {}",
+                run.shown
+            );
             assert_eq!(sandbox.json(&["stats"])["stops"], stops, "plugin: {is_plugin}");
             assert!(!sandbox.cwd.join("forbidden").exists());
             sandbox.rutter(&["init", "--host", "copilot"]).ok();
