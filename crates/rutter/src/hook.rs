@@ -111,7 +111,7 @@ fn answer(arguments: &[&str]) -> Result {
     let mut hook = Hook::new(input, system::environment()?);
     let mut reply = hook.reply();
     if is_start && let Some(line) = outdated_hooks::notice(host.id) {
-        reply.notice = Some(reply.notice.map_or(line.clone(), |first| format!("{first}\n{line}")));
+        reply.add_notice(&line);
     }
     debug!(bytes = reply.context.as_ref().map_or(0, String::len), notice = reply.notice, "reply");
     print(&reply, protocol, &event_name);
