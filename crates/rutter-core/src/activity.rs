@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
 use crate::MemoryId;
@@ -80,25 +82,84 @@ pub struct Totals {
 impl Totals {
     /// Adds up `log`. Only the first occurrence of a failure in each session counts.
     pub fn of(log: &[Activity]) -> Self {
-        let mut recurrences = BTreeMap::new();
-        let mut sessions = BTreeSet::new();
-        for line in log {
-            if let Some(recurred) = &line.recurred {
-                recurrences.entry((&line.session, &recurred.id)).or_insert(recurred.warned);
-            }
-            if !line.injected.is_empty() {
-                sessions.insert(&line.session);
-            }
-        }
-        let warned = recurrences.values().filter(|&&warned| warned).count();
+        let (warned, unwarned) =
+            recurrences(log).partition::<Vec<_>, _>(|(_, recurred)| recurred.warned);
+        let injecting = log.iter().filter(|line| !line.injected.is_empty());
         Self {
             since: log.iter().map(|line| line.at).min(),
-            sessions: sessions.len(),
+            sessions: injecting.map(|line| &line.session).collect::<BTreeSet<_>>().len(),
             injections: log.iter().map(|line| line.injected.len()).sum(),
             tokens: log.iter().map(|line| line.tokens).sum(),
-            recurred_with_warning: warned,
-            recurred_without_warning: recurrences.len() - warned,
+            recurred_with_warning: warned.len(),
+            recurred_without_warning: unwarned.len(),
             stops: log.iter().filter(|line| !line.stopped.is_empty()).count(),
         }
+    }
+}
+
+/// The counts of one day.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Day {
+    /// The estimated tokens of the memories that were injected.
+    pub tokens: usize,
+    /// The known failures that happened after their memory was injected.
+    pub warned: usize,
+    /// The known failures that happened before it was.
+    pub unwarned: usize,
+    /// The calls that guards stopped.
+    pub stops: usize,
+}
+
+/// The counts of each day that `log` has lines for, as a clock at `offset` divides the days. They
+/// add up to its [`Totals`].
+pub fn by_day(log: &[Activity], offset: Offset) -> BTreeMap<Date, Day> {
+    let date = |line: &Activity| offset.to_datetime(line.at).date();
+    let mut days = BTreeMap::<Date, Day>::new();
+    for line in log {
+        let day = days.entry(date(line)).or_default();
+        day.tokens += line.tokens;
+        day.stops += usize::from(!line.stopped.is_empty());
+    }
+    for (line, recurred) in recurrences(log) {
+        let day = days.entry(date(line)).or_default();
+        *(if recurred.warned { &mut day.warned } else { &mut day.unwarned }) += 1;
+    }
+    days
+}
+
+/// The first occurrence of each known failure in each session.
+pub fn recurrences(log: &[Activity]) -> impl Iterator<Item = (&Activity, &Recurred)> {
+    let mut seen = BTreeSet::new();
+    let all = log.iter().filter_map(|line| Some((line, line.recurred.as_ref()?)));
+    all.filter(move |(line, recurred)| seen.insert((&line.session, &recurred.id)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_counts_once_in_a_session_on_the_local_day_that_it_first_happened() {
+        let line = |at: &str, session: &str, warned| Activity {
+            at: at.parse().unwrap(),
+            session: session.into(),
+            cue: String::new(),
+            injected: Vec::new(),
+            tokens: 10,
+            recurred: Some(Recurred { id: MemoryId::from_random([1; 16]), warned }),
+            stopped: Vec::new(),
+        };
+        let log = [
+            line("2026-03-01T21:00:00Z", "one", false),
+            line("2026-03-01T23:00:00Z", "one", true),
+            line("2026-03-01T23:30:00Z", "two", true),
+        ];
+        let days = Vec::from_iter(by_day(&log, Offset::constant(2)));
+        let first = Day { tokens: 10, unwarned: 1, ..Day::default() };
+        let second = Day { tokens: 20, warned: 1, ..Day::default() };
+        assert_eq!(
+            days,
+            [(Date::constant(2026, 3, 1), first), (Date::constant(2026, 3, 2), second)]
+        );
     }
 }

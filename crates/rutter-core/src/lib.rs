@@ -44,10 +44,10 @@ pub mod words;
 pub mod yaml;
 
 pub use content::{Content, Cues, Evidence, Fix, Invalid, Link};
-pub use history::{Deed, History, LostEdit, News, Proposal};
+pub use history::{Deed, History, LostEdit, News, PastVersion, Proposal};
 pub use host::{HostId, InvalidHost, Profile, Roster};
 pub use id::{Digest, InvalidId, MemoryId, SourceKey};
-pub use memory::{File, Memory, Successor};
+pub use memory::{File, Memory, Review, Successor};
 pub use receipt::Receipt;
 pub use record::Record;
 pub use traces::Traces;

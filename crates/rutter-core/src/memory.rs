@@ -71,6 +71,17 @@ pub struct Memory {
     pub is_users_words: bool,
 }
 
+/// Why a memory waits for a person to look at it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Review {
+    /// Someone else wrote its present words.
+    Pulled,
+    /// Its files were deleted or largely rewritten.
+    Stale,
+    /// A program wrote it.
+    New,
+}
+
 /// A memory that has replaced another.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Successor {
@@ -154,6 +165,21 @@ impl Memory {
     /// Whether it is neither retired, nor pending, nor hidden, nor past its date.
     pub fn is_in_use(&self) -> bool {
         self.content.state == State::Active && !self.ended && !self.hidden
+    }
+
+    /// Why it waits for a review, if it does. A conflict is not one of these, and goes before them.
+    pub fn review_due(&self) -> Option<Review> {
+        let is_by_program =
+            matches!(self.content.origin, Origin::Capture | Origin::Agent | Origin::Sync);
+        if !self.is_in_use() || !self.conflicts.is_empty() {
+            None
+        } else if self.stale {
+            Some(Review::Stale)
+        } else if self.is_unvetted {
+            Some(Review::Pulled)
+        } else {
+            (is_by_program && !self.reviewed).then_some(Review::New)
+        }
     }
 
     /// Whether it is a rule that is not waiting for the user's consent.

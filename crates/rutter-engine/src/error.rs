@@ -110,6 +110,9 @@ pub enum Error {
     /// Someone else changed a memory first.
     #[error("the memory has changed, and is at version {0} now")]
     Changed(u64),
+    /// A memory or a proposal has changed since the person who decided about it saw it.
+    #[error("memory {0} has changed since it was shown")]
+    NotAsSeen(String),
     /// The history was to be searched, and is turned off.
     #[error("the history is turned off by `history.enabled`")]
     HistoryOff,

@@ -5,6 +5,7 @@
 //! A [`Hook`] carries out the core's plan for one event.
 
 pub mod backfill;
+mod briefing;
 mod config;
 pub mod conversations;
 mod daemon_client;
@@ -20,6 +21,7 @@ mod learner;
 mod memories;
 pub mod model;
 pub mod ollama;
+pub mod opening;
 pub mod report;
 mod rulebook;
 pub mod search;
@@ -34,8 +36,9 @@ pub use handoffs::HandoffReader;
 pub use hook::{FindFiles, Hook, HookInput, HookReport, Job, Task, answer_attempt};
 pub use learner::Learned;
 pub use memories::{
-    Action, Answer, Correction, Cursor, Destination, Fate, Filter, ImportOutcome, ImportReport,
-    ImportedEntry, Kept, Memories, Page, Purged, Remembered, Replaced, Target, new_subject,
+    Action, Answer, Correction, Cursor, Decision, Destination, Draft, Fate, Filter, Group,
+    ImportOutcome, ImportReport, ImportedEntry, Inbox, Kept, Memories, Page, Purged, Remembered,
+    Replaced, Seen, Target, Waiting, new_subject,
 };
 pub use rulebook::{Rulebook, Rules};
 pub use rutter_store::TokenFile;

@@ -1,9 +1,14 @@
-//! What Rutter has done in a project: `rutter why` and `rutter stats`.
+//! What Rutter has done in a project: `rutter why`, `rutter stats` and the charts of `rutter ui`.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use jiff::Timestamp;
-use rutter_core::activity::{Activity, Totals};
+use jiff::civil::Date;
+use jiff::tz::Offset;
+use rutter_core::activity::{self, Activity, Day, Totals};
+use rutter_core::capture::AskCounts;
 use rutter_core::conversation::Passage;
 use rutter_core::{Kind, Memory, Origin, State};
 use rutter_store::{Log, Project, SuggestionsFile};
@@ -12,6 +17,9 @@ use serde::Serialize;
 use crate::{Filter, Memories, Result, conversations};
 
 const MAX_LOG_BYTES: u64 = 1 << 20;
+
+/// How many of the failures that came back most often are named.
+const MAX_REPEATED: usize = 5;
 
 /// A memory, and each time that it was injected.
 #[derive(Debug, Serialize)]
@@ -70,6 +78,38 @@ pub struct Stats {
     /// The totals of the activity log.
     #[serde(flatten)]
     pub activity: Totals,
+}
+
+/// What came of a project's memory over time, as far back as the activity log goes.
+#[derive(Debug)]
+pub struct Effect {
+    /// The sums of the log.
+    pub totals: Totals,
+    /// The counts of each day that has any.
+    pub days: BTreeMap<Date, Day>,
+    /// The asks, which are counted from the project's beginning and have no dates.
+    pub asks: AskCounts,
+    /// The memories whose failures came back most often after they were injected, with how often.
+    pub unheeded: Vec<(Memory, usize)>,
+}
+
+/// The project's [`Effect`], in days as a clock at `offset` divides them. Unlike [`stats`], it does
+/// not read every memory.
+pub fn effect(memories: &Memories<'_>, offset: Offset) -> Result<Effect> {
+    let project = memories.workspace().project();
+    let log = activity_log(project).read()?;
+    let warned = activity::recurrences(&log).map(|(_, it)| it).filter(|it| it.warned);
+    let counts = warned.counts_by(|recurred| &recurred.id).into_iter();
+    let most_often = counts.sorted_by_key(|&(id, count)| (Reverse(count), id));
+    // A memory may have been forgotten since.
+    let unheeded =
+        most_often.filter_map(|(id, count)| Some((memories.get(id.as_str()).ok()?, count)));
+    Ok(Effect {
+        totals: Totals::of(&log),
+        days: activity::by_day(&log, offset),
+        asks: SuggestionsFile::new(project).read()?.asks,
+        unheeded: unheeded.take(MAX_REPEATED).collect(),
+    })
 }
 
 /// The origin and the injections of the memory whose id starts with `prefix`.

@@ -76,6 +76,27 @@ impl<'a> Rulebook<'a> {
                 daemon.cached()
             }));
         }
+        Ok(Rules { daemon_error, ..self.explain_among(own, selection, loaded)? })
+    }
+
+    /// Like [`Self::explain`], with the daemon's rules as they are cached.
+    pub(crate) fn explain_offline(
+        &self,
+        index: &Index,
+        selection: &Selection,
+        loaded: &Loaded,
+    ) -> Result<Rules> {
+        let mut own = all_rules(index)?;
+        own.extend(DaemonRules::of(self.workspace).iter().flat_map(DaemonRules::cached));
+        self.explain_among(own, selection, loaded)
+    }
+
+    fn explain_among(
+        &self,
+        own: Vec<Memory>,
+        selection: &Selection,
+        loaded: &Loaded,
+    ) -> Result<Rules> {
         let mut sources = vec![(own, Cow::Borrowed(selection))];
         for outer in &self.superprojects {
             sources.push((all_rules(&outer.index)?, Cow::Owned(outer.translate(selection))));
@@ -103,7 +124,7 @@ impl<'a> Rulebook<'a> {
         let delivery = settings.context_injection.delivery(selection.host).clone();
         let text = delivery.style().text(&allocation.entries);
         let excess = rules::excess_warning(&allocation, selection.host, settings);
-        Ok(Rules { allocation, text, delivery, excess, daemon_error })
+        Ok(Rules { allocation, text, delivery, excess, daemon_error: None })
     }
 
     /// Writes `text` into the rules file of `host`, if its injection method is `file`.

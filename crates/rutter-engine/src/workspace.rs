@@ -43,6 +43,7 @@ pub struct Workspace {
     env: Environment,
     is_hook: bool,
     is_paused: bool,
+    checks_anchors: bool,
     author: OnceCell<Option<String>>,
 }
 
@@ -83,8 +84,16 @@ impl Workspace {
             env,
             is_hook,
             is_paused,
+            checks_anchors: true,
             author: OnceCell::new(),
         }
+    }
+
+    /// For a caller that reads many times a second. A memory is then stale if it was at the last
+    /// look at the anchored files, and no read looks at them again.
+    #[must_use]
+    pub fn without_anchor_checks(self) -> Self {
+        Self { checks_anchors: false, ..self }
     }
 
     /// The project.
@@ -218,6 +227,12 @@ impl Workspace {
         Ok(())
     }
 
+    /// Looks at the anchored files, to find the memories that have become stale.
+    pub fn check_anchors(&self) -> Result<()> {
+        let index = self.index(IndexCheck::Quick)?;
+        Ok(self.stores.refresh_anchors(&index, TimeBudget::Command).map(drop)?)
+    }
+
     /// An error for each store that was damaged when it was last indexed.
     pub fn damage(&self) -> Vec<Error> {
         self.stores.last_index().iter().flat_map(Index::damage).map(Error::from).collect()
@@ -247,6 +262,9 @@ impl Workspace {
     /// Calls `read` with an index that is up to date, anchored files included. If the index turns
     /// out to be damaged, it is rebuilt and `read` is called again.
     pub fn read<T>(&self, check: IndexCheck, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
+        if !self.checks_anchors {
+            return self.read_without_anchors(check, read);
+        }
         self.read_without_anchors(check, |index| {
             // On a read-only file system the anchors stay as they were last seen.
             let refreshed = self.stores.refresh_anchors(index, TimeBudget::Command).ok().flatten();

@@ -197,7 +197,7 @@ impl AnchorTracker {
 
 /// When all anchors were last checked, and what git's index was then.
 pub(crate) struct LastCheck {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     git_index: Option<FileStat>,
 }
 

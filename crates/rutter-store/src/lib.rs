@@ -63,7 +63,7 @@ pub use foreign_notes::Note;
 pub use git_version::GitVersion;
 pub use handoffs::Handoffs;
 pub use in_hand::WorkInHand;
-pub use index::{Address, Index, Ranking, Tips};
+pub use index::{Address, Index, Listed, Position, Ranking, Tips};
 pub use journal::{Journal, Piece};
 pub use last_run::LastRun;
 pub use leftovers::Leftovers;

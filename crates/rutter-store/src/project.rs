@@ -209,12 +209,12 @@ impl Project {
         Some(Git::at(&self.repository.as_ref()?.git_dir).with_work_tree(&self.root))
     }
 
-    /// The file that holds git's staging area.
     /// The git identity of this user in the project, as `Name <address>`, if they have set one.
     pub fn author(&self) -> Option<String> {
         identity::author(&self.git()?)
     }
 
+    /// The file that holds git's staging area.
     pub(crate) fn git_index(&self) -> Option<PathBuf> {
         Some(self.repository.as_ref()?.git_dir.join("index"))
     }

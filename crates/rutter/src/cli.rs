@@ -7,7 +7,7 @@ use rutter_core::HostId;
 use crate::commands::{
     accept, backfill, completions, config, context, doctor, edit, export, forget, guard, handoff,
     hide, history, import, init, keep, list, man, merge, moving, pause, recall, reindex, remember,
-    restore, resume, review, serve, share, show, stats, sync, tidy, uninstall, why,
+    restore, resume, review, serve, share, show, stats, sync, tidy, ui, uninstall, why,
 };
 use crate::error::Result;
 use crate::{hook, mcp};
@@ -47,6 +47,7 @@ pub(crate) struct Cli {
 enum Command {
     Init(init::Args),
     Backfill(backfill::Args),
+    Ui(ui::Args),
     Remember(remember::Args),
     Recall(recall::Args),
     Handoff(handoff::Args),
@@ -104,6 +105,7 @@ impl Cli {
         match self.command {
             Command::Init(args) => init::run(&args),
             Command::Backfill(args) => backfill::run(&args),
+            Command::Ui(args) => ui::run(&args),
             Command::Guard(args) => guard::run(&args),
             Command::Why(args) => why::run(&args),
             Command::Stats(args) => stats::run(&args),

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use rutter_core::HostId;
-use rutter_core::event::{Event, Moment};
+use rutter_core::event::{Action, Event, Moment};
 use rutter_core::instructions::HostFiles;
+use rutter_core::rules::Selection;
 use rutter_engine::{FindFiles, Project, real_path};
 use rutter_hosts::Situation;
+use rutter_import::Loaded;
 
 use crate::system;
 
@@ -43,4 +45,15 @@ impl FindFiles for Finder {
     fn claude_memory(&self, project: &Project) -> Option<PathBuf> {
         Some(rutter_hosts::claude_memory_folder(&system::user().ok()?, project))
     }
+}
+
+/// What the host would have loaded in a session that starts in `cwd` and reads the selected paths.
+pub(crate) fn loaded_by_host(project: &Project, cwd: &Path, selection: &Selection) -> Loaded {
+    Loaded::new(Finder(selection.host).in_situation(&Situation {
+        project,
+        start_dir: cwd,
+        subagent: selection.subagent.as_deref(),
+        action: Some(&Action::Read(cwd.to_owned())),
+        touched_paths: &selection.paths,
+    }))
 }

@@ -15,6 +15,7 @@ mod mcp;
 mod outdated_hooks;
 mod output;
 mod system;
+mod ui;
 
 use std::process::ExitCode;
 

@@ -14,6 +14,7 @@ use rutter_core::{HostId, Origin};
 use rutter_engine::{Environment, GitVersion, Memories, Mode, Project, Workspace};
 use rutter_hosts::{Host, System, User};
 use rutter_import::Places;
+use tokio::runtime::Runtime;
 
 use crate::error::{Error, Result};
 use crate::output;
@@ -46,7 +47,7 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn home() -> Result<PathBuf> {
+pub(crate) fn home() -> Result<PathBuf> {
     etcetera::home_dir().map_err(|_| Error::NoHome)
 }
 
@@ -167,6 +168,15 @@ pub(crate) fn workspace() -> Result<Workspace> {
 /// The memories of `workspace`, for whoever is at the command line.
 pub(crate) fn memories(workspace: &Workspace) -> Memories<'_> {
     Memories::new(workspace, caller())
+}
+
+/// The runtime of a server that carries out up to `max_calls` calls at once.
+pub(crate) fn runtime(max_calls: usize) -> Result<Runtime> {
+    // A call does the work of a command, so it gets the stack of a main thread.
+    const STACK_BYTES: usize = 8 << 20;
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.enable_all().max_blocking_threads(max_calls).thread_stack_size(STACK_BYTES);
+    builder.build().map_err(Error::io("start the server"))
 }
 
 /// The mode of a command, which shows one progress bar for each phase of long work.

@@ -58,6 +58,15 @@ impl Candidates {
         heaviest(self.handoffs.iter().filter(|it| it.head.branch.as_deref() == Some(name)))
     }
 
+    /// The hand-off of each branch, the latest first. A work tree that is on no branch has one too.
+    pub fn of_each_branch(&self) -> Vec<&Handoff> {
+        let is_the_branchs = |handoff: &&Handoff| {
+            let on_branch = self.handoffs.iter().filter(|it| it.head.is_same_branch(&handoff.head));
+            heaviest(on_branch) == Some(handoff)
+        };
+        self.handoffs.iter().filter(is_the_branchs).collect()
+    }
+
     /// The latest hand-off on this branch that a fresh start should hear of.
     pub fn recent(&self) -> Option<&Handoff> {
         heaviest(self.on_this_branch().filter(|handoff| self.is_recent_work(handoff)))

@@ -8,6 +8,7 @@ mod privacy;
 mod standing;
 #[cfg(test)]
 mod tests;
+mod versions;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -16,6 +17,7 @@ use jiff::Timestamp;
 pub use conflict::LostEdit;
 pub use consent::Proposal;
 pub use news::{Deed, News};
+pub use versions::PastVersion;
 
 use crate::anchor::AnchorChanges;
 use crate::capture::current_signatures;
@@ -177,15 +179,6 @@ impl History {
             |head: &Version<'_>| (head.replaces.is_empty(), self.copied_by(head).is_some());
         let head = self.eligible_heads().min_by_key(weakness)?;
         Some(self.before_promotion(&head).unwrap_or(head))
-    }
-
-    /// Every version, the oldest first, each with when it was written.
-    pub fn versions(&self) -> Vec<(Timestamp, &Content)> {
-        let mut versions: Vec<_> = self.all_versions().collect();
-        // Sort by the number of ancestors first, because clocks can be wrong.
-        versions
-            .sort_by_cached_key(|version| (self.ancestors(version).len(), version.entry.record.at));
-        versions.into_iter().map(|version| (version.entry.record.at, version.content)).collect()
     }
 
     /// Whether `store` has a version that says all that `content` says.

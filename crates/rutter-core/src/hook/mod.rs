@@ -12,9 +12,11 @@ mod compose;
 pub(crate) mod examples;
 pub mod notice;
 mod plan;
+mod rehearse;
 mod search;
 
 pub use choose::{Choice, choose};
 pub use compose::{Composed, Composer, Injection, Material};
 pub use plan::{Occasion, Offer, Plan, Request, Step, plan, plan_extra_page};
+pub use rehearse::{Arrival, Message, Rehearsal, rehearse};
 pub use search::Search;

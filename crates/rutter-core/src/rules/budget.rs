@@ -1,6 +1,7 @@
 //! Fitting rules into a number of tokens.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::Serialize;
 
@@ -42,6 +43,20 @@ pub enum Omission {
     MaxRules,
     /// It does not fit into the token budget.
     Budget,
+}
+
+impl fmt::Display for Omission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Scope => "its scopes do not hold here",
+            Self::Path => "it arrives when its path is touched",
+            Self::Selection => "the settings or the options leave it out",
+            Self::Loaded => "a file that the host loads says it",
+            Self::MergedInto(id) => return write!(f, "{} says the same", id.short()),
+            Self::MaxRules => "max_rules is reached",
+            Self::Budget => "there is no room in the token budget",
+        })
+    }
 }
 
 /// Which rules are injected, and in what form.

@@ -19,6 +19,18 @@ pub enum Form {
     Title,
 }
 
+impl Form {
+    /// How a rule in this form is shortened, if it is.
+    pub fn how_shortened(self) -> Option<&'static str> {
+        match self {
+            Self::Whole => None,
+            Self::Bare => Some("without its category and priority"),
+            Self::Lead => Some("to its leading sentences"),
+            Self::Title => Some("to its title"),
+        }
+    }
+}
+
 /// A rule that is injected.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Entry {

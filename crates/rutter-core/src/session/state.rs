@@ -32,6 +32,11 @@ impl ProjectKey {
     pub fn of(state_dir: &Path) -> Self {
         Self(Digest::of(state_dir.as_os_str().as_encoded_bytes()))
     }
+
+    /// The key as hexadecimal digits.
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
 }
 
 /// The state of one session. Paths are kept as text, because JSON cannot hold every path.

@@ -3,29 +3,25 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::collections::btree_map::{BTreeMap, Entry};
 
 use itertools::Itertools;
+use rutter_core::Memory;
 use rutter_core::activity::{Activity, Recurred};
-use rutter_core::capture::hazard;
 use rutter_core::hook::{self, Composed, Composer, Injection, Material, Occasion, Request, Search};
-use rutter_core::recall::{Cue, Hit, Key, Metadata, brief, relevance};
+use rutter_core::recall::{Cue, Hit, Key, Metadata, relevance};
 use rutter_core::rules::{self, Allocation, Selection};
 use rutter_core::session::ContextState;
 use rutter_core::text::{self, counted};
-use rutter_core::{Hydration, Memory, Origin};
 use rutter_store::{Address, Index, IndexCheck, TimeBudget};
 use tracing::debug;
 
-use super::{Hook, in_hand};
+use super::Hook;
+use crate::briefing::{Briefing, load};
 use crate::search::{Admits, Searcher};
-use crate::{Error, Memories, Result, Rulebook, StoreError, report};
+use crate::{Error, Result, Rulebook, StoreError, report};
 
 /// How much of a cue the logs keep.
 const MAX_CUE_BYTES: usize = 160;
-
-/// How far back a brief looks among memories of one sort, when the host has the newer ones already.
-const MAX_BRIEF_DEPTH: usize = 50;
 
 impl Hook<'_> {
     /// Adds what `request` asks for to the reply. If there is no index yet, the context goes on
@@ -51,11 +47,13 @@ impl Hook<'_> {
         material.answers = choice.hits;
         material.repeated = choice.repeated;
         if request.wants_brief || self.context().awaits_words {
-            let words = self.find_words(&index);
+            let words = self.briefing(&index).words(&|memory| self.is_loaded(memory));
             material.words = self.note(words).unwrap_or_default();
         }
         if request.wants_brief {
-            let brief = self.find_brief(&index);
+            let is_fresh_checkout = self.source(&self.workspace).is_fresh_checkout;
+            let is_loaded = |memory: &Memory| self.is_loaded(memory);
+            let brief = self.briefing(&index).brief(is_fresh_checkout, &is_loaded);
             material.brief = self.note(brief).unwrap_or_default();
         }
 
@@ -179,7 +177,7 @@ impl Hook<'_> {
             } else {
                 self.best_matches(index, search)?
             };
-            let mut hits = self.still_sound(hits);
+            let mut hits = self.briefing(index).still_sound(hits);
             hits.retain(|hit| {
                 !search.is_met_by(hit) || !self.is_loaded_by_now(&hit.memory, loaded)
             });
@@ -187,7 +185,8 @@ impl Hook<'_> {
             results.push((search, hits));
         }
         let mut choice = hook::choose(results, cue, &self.context());
-        self.hydrate(&mut choice.hits, self.workspace.settings().injection.hydration);
+        self.briefing(index)
+            .hydrate(&mut choice.hits, self.workspace.settings().injection.hydration);
         Ok(choice)
     }
 
@@ -206,18 +205,6 @@ impl Hook<'_> {
         hits.retain(|hit| hit.memory.is_unvetted);
         own.append(&mut hits);
         Ok(own)
-    }
-
-    /// The user's words for an opening. Those that the host has loaded take no place.
-    fn find_words(&self, index: &Index) -> Result<Vec<Hit>> {
-        let mut hits = Vec::new();
-        for address in brief::rank_words(index.users_words()?, self.workspace.now()) {
-            if hits.len() == brief::MAX_WORDS {
-                break;
-            }
-            hits.extend(load(index, [address])?.pop().filter(|hit| !self.is_loaded(&hit.memory)));
-        }
-        Ok(hits)
     }
 
     /// The latest `limit` of the user's words that name a path which the call touched.
@@ -240,71 +227,8 @@ impl Hook<'_> {
         Ok(hits)
     }
 
-    fn find_brief(&self, index: &Index) -> Result<Vec<Hit>> {
-        let mut hits = self.still_sound(self.select_brief(index)?);
-        // A brief has no room for files.
-        if self.workspace.settings().injection.hydration == Hydration::Summary {
-            self.hydrate(&mut hits, Hydration::Summary);
-        }
-        Ok(hits)
-    }
-
-    /// The memories of the brief. One that the host has loaded gives its place to the next.
-    fn select_brief(&self, index: &Index) -> Result<Vec<Hit>> {
-        let source = self.source(&self.workspace);
-        let in_hand = in_hand::find(&self.workspace, index)?;
-        // Each memory that was read, or `None` if it is left out.
-        let mut read = BTreeMap::<Address, Option<Hit>>::new();
-        loop {
-            let left_out = read.values().filter(|hit| hit.is_none()).count();
-            let depth = MAX_BRIEF_DEPTH.min(brief::MAX_MEMORIES + left_out);
-            let others =
-                index.newest_of_each_sort(depth)?.filter(|(at, _)| !in_hand.contains_key(at));
-            let due = others.chain(in_hand.clone()).filter(|(address, metadata)| {
-                metadata.may_hold_in(source.host)
-                    && (source.is_fresh_checkout || !metadata.is_once)
-                    && read.get(address).is_none_or(Option::is_some)
-            });
-            let chosen = brief::select(due, |at| in_hand.contains_key(at), self.workspace.now());
-            for &address in &chosen {
-                if let Entry::Vacant(place) = read.entry(address) {
-                    let hit = load(index, [address])?.pop();
-                    place.insert(hit.filter(|Hit { memory, .. }| {
-                        memory.only_host().is_none_or(|host| host == source.host)
-                            && !self.is_loaded(memory)
-                    }));
-                }
-            }
-            if chosen.iter().all(|address| read[address].is_some()) {
-                return Ok(chosen.iter().filter_map(|address| read.remove(address)?).collect());
-            }
-        }
-    }
-
-    /// Leaves out the lessons that are unsafe, are about another host, or run a script that is gone.
-    fn still_sound(&self, mut hits: Vec<Hit>) -> Vec<Hit> {
-        let root = self.workspace.project().root();
-        hits.retain(|Hit { memory, .. }| {
-            let content = &memory.content;
-            let has_lost_script = content.origin == Origin::Capture
-                && content.fix.is_some()
-                && content
-                    .paths
-                    .iter()
-                    .any(|path| !path.contains('*') && !root.join(path).exists());
-            memory.only_host().is_none_or(|host| host == self.input.host.id)
-                && !has_lost_script
-                && !hazard::is_withheld(memory)
-        });
-        hits
-    }
-
-    fn hydrate(&self, hits: &mut [Hit], hydration: Hydration) {
-        let memories = Memories::new(&self.workspace, Origin::Agent);
-        // The user's words are their body, and are shown with nothing else.
-        for hit in hits.iter_mut().filter(|hit| !hit.memory.is_users_words) {
-            memories.hydrate(&mut hit.memory, hydration);
-        }
+    fn briefing<'a>(&'a self, index: &'a Index) -> Briefing<'a> {
+        Briefing { workspace: &self.workspace, index, host: self.input.host.id }
     }
 
     /// Writes the text under the session's lock, so that parallel hooks do not inject one thing twice.
@@ -419,14 +343,4 @@ impl Hook<'_> {
     fn cue_for_logs(&self, cue: &Cue) -> String {
         text::clip(&self.redactor.unasked(&cue.to_string()), MAX_CUE_BYTES).into_owned()
     }
-}
-
-/// The memories at `addresses`, as hits that no search has scored.
-fn load(index: &Index, addresses: impl IntoIterator<Item = Address>) -> Result<Vec<Hit>> {
-    let mut hits = Vec::new();
-    for address in addresses {
-        let memory = index.memory(address)?;
-        hits.extend(memory.map(|memory| Hit { memory, score: 0.0, signals: None }));
-    }
-    Ok(hits)
 }

@@ -10,7 +10,6 @@ mod follow;
 mod guard;
 mod handoff;
 mod hear;
-mod in_hand;
 mod journal;
 mod learn;
 mod loaded;

@@ -1,7 +1,6 @@
 //! What the API asks of a place that keeps memories.
 
-use jiff::Timestamp;
-use rutter_core::{Content, Memory, Proposal};
+use rutter_core::{Memory, PastVersion, Proposal};
 
 use super::{Checked, Filter};
 use crate::Result;
@@ -12,14 +11,11 @@ pub(super) trait Backend {
     /// The one memory whose id starts with `prefix`, which is in lower case.
     fn get(&self, prefix: &str) -> Result<Memory>;
 
-    /// The memories that `filter` admits, in no order.
-    fn list(&self, filter: &Filter) -> Result<Vec<Memory>>;
-
     /// The best `limit` answers to `question` that `filter` admits.
     fn search(&self, question: &str, filter: &Filter, limit: usize) -> Result<Found>;
 
-    /// The versions that it keeps of `memory`, the oldest first, each with when it was written.
-    fn versions(&self, memory: &Memory) -> Result<Vec<(Timestamp, Content)>>;
+    /// The versions that it keeps of `memory`, the oldest first.
+    fn versions(&self, memory: &Memory) -> Result<Vec<PastVersion>>;
 
     /// Everything that waits for a person to accept it.
     fn proposals(&self) -> Result<Vec<Proposal>>;

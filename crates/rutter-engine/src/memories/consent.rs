@@ -1,7 +1,7 @@
 //! What only a person can do: accept or decline what is proposed about rules, and review memories.
 
 use rutter_core::anchor::{Anchor, AnchorChange};
-use rutter_core::{Content, History, Kind, Memory, Origin, Proposal};
+use rutter_core::{Content, History, Kind, Memory, Proposal, Review};
 use rutter_store::IndexCheck;
 
 use super::replace::Reach;
@@ -58,19 +58,13 @@ impl Memories<'_> {
         Ok(histories.iter().filter_map(History::memory).collect())
     }
 
-    /// The memories with a conflict, then the stale ones, and then those that this user has neither
-    /// written nor reviewed.
+    /// The memories with a conflict, and then those that wait for each kind of [`Review`].
     pub fn awaiting_review(&self) -> Result<Vec<Memory>> {
-        let is_unreviewed = |memory: &Memory| {
-            let is_by_program =
-                matches!(memory.content.origin, Origin::Capture | Origin::Agent | Origin::Sync);
-            (memory.is_unvetted || is_by_program) && !memory.reviewed
-        };
-        let mut others = self.list(&Filter::default())?;
-        others.retain(|memory| memory.conflicts.is_empty());
-        others.retain(|memory| memory.stale || is_unreviewed(memory));
-        others.sort_by_key(|memory| !memory.stale);
-        Ok([self.conflicts()?, others].concat())
+        let mut all = self.conflicts()?;
+        for review in [Review::Stale, Review::Pulled, Review::New] {
+            all.extend(self.list(&Filter { review: Some(review), ..Filter::default() })?);
+        }
+        Ok(all)
     }
 
     /// Ends the conflict over `memory` with `content`, which may be its current content.

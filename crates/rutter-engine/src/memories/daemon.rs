@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-use rutter_core::{Content, Kind, Memory, Origin, Proposal, State};
+use rutter_core::{Content, Kind, Memory, Origin, PastVersion, Proposal, State};
 
 use super::{Backend, Checked, Filter};
 use crate::daemon_client::client;
@@ -18,6 +17,17 @@ pub(super) struct DaemonBackend<'a> {
     pub(super) workspace: &'a Workspace,
 }
 
+impl DaemonBackend<'_> {
+    /// The memories that `filter` admits, in no order.
+    pub(super) fn list(&self, filter: &Filter) -> Result<Vec<Memory>> {
+        let project_id = self.workspace.project().id();
+        let client = client(self.workspace, LIST_WAIT)?;
+        let listing =
+            client.list(project_id, &filter.kinds, filter.includes_inactive, usize::MAX)?;
+        Ok(listing.memories.into_iter().filter(|memory| filter.admits(memory)).collect())
+    }
+}
+
 impl Backend for DaemonBackend<'_> {
     fn get(&self, prefix: &str) -> Result<Memory> {
         match client(self.workspace, READ_WAIT)?.get(prefix) {
@@ -26,21 +36,15 @@ impl Backend for DaemonBackend<'_> {
         }
     }
 
-    fn list(&self, filter: &Filter) -> Result<Vec<Memory>> {
-        let project_id = self.workspace.project().id();
-        let client = client(self.workspace, LIST_WAIT)?;
-        let listing =
-            client.list(project_id, &filter.kinds, filter.includes_inactive, usize::MAX)?;
-        Ok(listing.memories.into_iter().filter(|memory| filter.admits(memory)).collect())
-    }
-
     fn search(&self, question: &str, filter: &Filter, limit: usize) -> Result<Found> {
         if question.trim().is_empty() || limit == 0 {
             return Ok(Found::default());
         }
         // The daemon filters only by kind. For any other filter it is asked for all it will give.
-        let is_filtered_here =
-            filter.needs_content() || filter.since.is_some() || filter.until.is_some();
+        let is_filtered_here = filter.needs_content()
+            || !filter.origins.is_empty()
+            || filter.since.is_some()
+            || filter.until.is_some();
         let limit = if is_filtered_here { usize::MAX } else { limit };
         let project_id = self.workspace.project().id();
         let client = client(self.workspace, READ_WAIT)?;
@@ -50,8 +54,9 @@ impl Backend for DaemonBackend<'_> {
     }
 
     /// A daemon serves only the latest version.
-    fn versions(&self, memory: &Memory) -> Result<Vec<(Timestamp, Content)>> {
-        Ok(vec![(memory.updated, memory.content.clone())])
+    fn versions(&self, memory: &Memory) -> Result<Vec<PastVersion>> {
+        let content = memory.content.clone();
+        Ok(vec![PastVersion { number: memory.version, at: memory.updated, author: None, content }])
     }
 
     fn proposals(&self) -> Result<Vec<Proposal>> {

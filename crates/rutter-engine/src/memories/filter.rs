@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use rutter_core::recall::{Metadata, relevance};
-use rutter_core::{Kind, Memory, Store};
+use rutter_core::{Kind, Memory, Origin, Review, Store};
 
 /// Which memories are wanted. The default is all that are in use, and an empty list narrows nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -11,6 +11,10 @@ pub struct Filter {
     pub kinds: Vec<Kind>,
     /// Any of these stores. A list includes the daemon only if it is named here.
     pub stores: Vec<Store>,
+    /// Any of these origins.
+    pub origins: Vec<Origin>,
+    /// In a list, only those that wait for this kind of review.
+    pub review: Option<Review>,
     /// All of these tags.
     pub tags: Vec<String>,
     /// Anchored at, above or below any of these paths, which are relative to the project's root.
@@ -41,6 +45,7 @@ impl Filter {
             |path: &String| content.anchors().any(|anchor| relevance::overlaps(anchor, path));
         self.admits_metadata(&Metadata::of(memory))
             && (self.includes_inactive || memory.is_in_use())
+            && self.review.is_none_or(|review| memory.review_due() == Some(review))
             && self.tags.iter().all(has_tag)
             && (self.paths.is_empty() || self.paths.iter().any(is_anchored_near))
     }
@@ -49,6 +54,7 @@ impl Filter {
     pub(super) fn admits_metadata(&self, metadata: &Metadata) -> bool {
         (self.kinds.is_empty() || self.kinds.contains(&metadata.kind))
             && (self.stores.is_empty() || self.stores.contains(&metadata.store))
+            && (self.origins.is_empty() || self.origins.contains(&metadata.origin))
             && self.since.is_none_or(|since| metadata.updated >= since.as_second())
             && self.until.is_none_or(|until| metadata.updated <= until.as_second())
     }

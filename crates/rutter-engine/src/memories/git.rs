@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use jiff::Timestamp;
 use rutter_core::anchor::{Anchor, AnchorChanges};
 use rutter_core::recall::{Cue, Metadata};
 use rutter_core::record::{Change, Subject};
 use rutter_core::{
-    Content, History, Kind, Memory, MemoryId, Origin, Proposal, State, Store, Successor,
+    Content, History, Kind, Memory, MemoryId, Origin, PastVersion, Proposal, State, Store,
+    Successor,
 };
 use rutter_store::{Address, Index, IndexCheck, Lock, TimeBudget};
 
@@ -39,16 +39,6 @@ impl Backend for GitBackend<'_> {
         Ok(memory)
     }
 
-    fn list(&self, filter: &Filter) -> Result<Vec<Memory>> {
-        self.workspace.read(IndexCheck::Full, |index| {
-            let mut admitted = Vec::new();
-            for memory in index.memories() {
-                admitted.extend(Some(memory?).filter(|memory| filter.admits(memory)));
-            }
-            Ok(admitted)
-        })
-    }
-
     fn search(&self, question: &str, filter: &Filter, limit: usize) -> Result<Found> {
         let cue = Cue::question(question);
         let candidates = self
@@ -59,9 +49,8 @@ impl Backend for GitBackend<'_> {
         Ok(found)
     }
 
-    fn versions(&self, memory: &Memory) -> Result<Vec<(Timestamp, Content)>> {
-        let history = self.history_of(memory)?;
-        Ok(history.versions().into_iter().map(|(at, content)| (at, content.clone())).collect())
+    fn versions(&self, memory: &Memory) -> Result<Vec<PastVersion>> {
+        Ok(self.history_of(memory)?.numbered_versions())
     }
 
     fn proposals(&self) -> Result<Vec<Proposal>> {

@@ -6,17 +6,22 @@
 
 mod backend;
 mod checked;
+mod complete;
 mod consent;
 mod correct;
 mod daemon;
+mod decide;
+mod draft;
 mod filter;
 mod follow;
 mod git;
 mod hide;
 mod hydrate;
 mod import;
+mod inbox;
 mod merge;
 mod moving;
+mod page;
 mod pause;
 mod purge;
 mod read;
@@ -40,12 +45,15 @@ pub(crate) use self::checked::Checked;
 pub use self::checked::new_subject;
 pub use self::correct::Correction;
 use self::daemon::DaemonBackend;
+pub use self::decide::{Decision, Seen};
+pub use self::draft::Draft;
 pub use self::filter::Filter;
 use self::git::GitBackend;
 pub use self::import::{ImportOutcome, ImportReport, ImportedEntry};
+pub use self::inbox::{Group, Inbox, Waiting};
+pub use self::page::{Cursor, Page};
 pub use self::purge::Purged;
 pub(crate) use self::purge::masked_source;
-pub use self::read::{Cursor, Page};
 pub use self::remember::{Destination, Remembered};
 pub use self::replace::{Fate, Replaced};
 pub use self::serving::Target;
@@ -81,8 +89,12 @@ impl<'a> Memories<'a> {
     fn backend(&self, store: Store) -> Result<&dyn Backend> {
         match store {
             Store::Local | Store::Team | Store::User | Store::Machine => Ok(&self.git),
-            Store::Daemon => Ok(self.daemon.as_ref().ok_or(Error::NoDaemon)?),
+            Store::Daemon => Ok(self.daemon()?),
         }
+    }
+
+    fn daemon(&self) -> Result<&DaemonBackend<'a>> {
+        self.daemon.as_ref().ok_or(Error::NoDaemon)
     }
 
     /// If the caller is an agent, has the user told at the turn's end that it did `act` to `memory`.

@@ -1,40 +1,15 @@
-//! Getting, listing and searching.
+//! Getting and searching.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use rutter_core::capture::hazard;
 use rutter_core::recall::Hit;
-use rutter_core::{Content, Memory, MemoryId, Origin, Store};
+use rutter_core::{Memory, MemoryId, Origin, PastVersion, Store};
 
 use super::{Backend, Filter, Memories};
 use crate::search::Found;
 use crate::{Error, Result};
-
-/// A place in a list. It stays valid when memories are added or forgotten between two pages.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cursor {
-    updated: Reverse<Timestamp>,
-    id: MemoryId,
-}
-
-impl Cursor {
-    /// The place of `memory`.
-    pub fn at(memory: &Memory) -> Self {
-        Self { updated: Reverse(memory.updated), id: memory.id.clone() }
-    }
-}
-
-/// One page of a list.
-#[derive(Debug)]
-pub struct Page {
-    /// The memories, the latest first.
-    pub memories: Vec<Memory>,
-    /// How many more come after them.
-    pub remaining: usize,
-}
 
 impl Memories<'_> {
     /// The one memory whose id starts with `prefix`. The daemon is asked if no store in git has it.
@@ -46,26 +21,6 @@ impl Memories<'_> {
             }
             (found, _) => found,
         }
-    }
-
-    /// All the memories that `filter` admits, the latest first.
-    pub fn list(&self, filter: &Filter) -> Result<Vec<Memory>> {
-        Ok(self.page(filter, None, usize::MAX)?.memories)
-    }
-
-    /// Up to `limit` memories of the [list](Self::list), from its start or from `after`.
-    pub fn page(&self, filter: &Filter, after: Option<&Cursor>, limit: usize) -> Result<Page> {
-        let mut memories = self.git.list(filter)?;
-        if filter.stores.contains(&Store::Daemon) {
-            memories.extend(self.backend(Store::Daemon)?.list(filter)?);
-        }
-        if let Some(after) = after {
-            memories.retain(|memory| Cursor::at(memory) > *after);
-        }
-        memories.sort_by_cached_key(Cursor::at);
-        let remaining = memories.len().saturating_sub(limit);
-        memories.truncate(limit);
-        Ok(Page { memories, remaining })
     }
 
     /// The best `limit` answers to `question`. A daemon that does not answer is only a warning,
@@ -94,14 +49,11 @@ impl Memories<'_> {
         Ok(Found { hits, warnings })
     }
 
-    /// The versions of the memory whose id starts with `prefix`, the oldest first, each with its
-    /// number and its time.
-    pub fn versions(&self, prefix: &str) -> Result<Vec<(u64, Timestamp, Content)>> {
+    /// The versions of the memory whose id starts with `prefix`, the oldest first. A daemon gives only
+    /// the latest.
+    pub fn versions(&self, prefix: &str) -> Result<Vec<PastVersion>> {
         let memory = self.get(prefix)?;
-        let kept = self.backend(memory.store)?.versions(&memory)?;
-        // A daemon gives only the latest.
-        let first = if memory.store == Store::Daemon { memory.version } else { 1 };
-        Ok((first..).zip(kept).map(|(number, (at, content))| (number, at, content)).collect())
+        self.backend(memory.store)?.versions(&memory)
     }
 
     /// Every id that `memory` has had. Two clones that learn one lesson each give it an id.

@@ -71,9 +71,9 @@ impl Memories<'_> {
     /// Makes version `number` of the memory whose id starts with `prefix` its next version.
     pub fn revert(&self, prefix: &str, number: u64) -> Result<Memory> {
         let memory = self.get(prefix)?;
-        let version = self.versions(prefix)?.into_iter().find(|version| version.0 == number);
+        let version = self.versions(prefix)?.into_iter().find(|version| version.number == number);
         let missing = || Error::NoVersion(memory.id.short().to_owned(), number);
-        let (_, _, content) = version.ok_or_else(missing)?;
+        let content = version.ok_or_else(missing)?.content;
         if memory.store == Store::Team
             && !self.git.history_of(&memory)?.has_version_in(Store::Team, &content)
         {
@@ -102,8 +102,9 @@ impl Memories<'_> {
     /// The number of the version that `memory` shows. After a conflict, that need not be the last.
     fn number_in_use(&self, memory: &Memory) -> Result<u64> {
         let versions = self.versions(memory.id.as_str())?;
-        let shown = versions.iter().rfind(|version| version.2.text() == memory.content.text());
-        Ok(shown.map_or(memory.version, |version| version.0))
+        let shown =
+            versions.iter().rfind(|version| version.content.text() == memory.content.text());
+        Ok(shown.map_or(memory.version, |version| version.number))
     }
 
     /// For a write that takes the place of `old` at once, instead of being proposed.

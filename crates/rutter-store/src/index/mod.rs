@@ -4,6 +4,7 @@
 //! but a hook may have no write access and has little time.
 
 mod damage;
+mod listing;
 mod metadata;
 mod newest;
 mod overlay;
@@ -33,6 +34,7 @@ use crate::project::Project;
 use crate::source::Source;
 
 use damage::Damage;
+pub use listing::{Listed, Position};
 pub(crate) use schema::DocumentInputs;
 pub use search::Ranking;
 pub(crate) use write::Batch;

@@ -7,12 +7,13 @@ use jiff::Timestamp;
 use rutter_core::anchor::{Anchor, AnchorChange, AnchorChanges};
 use rutter_core::recall::vector::{SIGN_WORDS, Vector};
 use rutter_core::recall::{Key, Metadata, terms};
-use rutter_core::{Content, History, Memory, MemoryId, State, Store, rules};
+use rutter_core::{Content, History, Memory, MemoryId, Review, State, Store, rules};
 use tantivy::schema::{
     FAST, Field, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
 };
 use tantivy::{TantivyDocument, Term};
 
+use super::listing;
 use super::metadata::{UNTIMED_BITS, pack};
 use crate::model::Model;
 use crate::progress::Progress;
@@ -20,7 +21,7 @@ use crate::project::Project;
 use crate::source::Source;
 
 /// Increase this whenever a memory would be indexed differently, so that older indexes are rebuilt.
-pub(super) const VERSION: u32 = 12;
+pub(super) const VERSION: u32 = 13;
 
 /// Strings that are looked up whole: the history's key, ids, anchors and exact cues.
 pub(super) const KEY: Field = Field::from_field_id(0);
@@ -38,8 +39,12 @@ const ANCHOR_CHANGES: Field = Field::from_field_id(4);
 const FIRST_SIGNS: u32 = 5;
 pub(super) const SIGN_NAMES: [&str; SIGN_WORDS] =
     ["signs0", "signs1", "signs2", "signs3", "signs4", "signs5"];
+/// The first of the [columns](listing::columns) by which lists are filtered and ordered. A forgotten
+/// memory has none.
+const FIRST_LISTING: u32 = 11;
+pub(super) const LISTING_NAMES: [&str; 3] = ["listed_facts", "listed_time", "listed_id"];
 /// The first of the fields for records, of which there is one for each [`Source`].
-const FIRST_RECORDS: u32 = 11;
+const FIRST_RECORDS: u32 = 14;
 
 pub(super) const ID_PREFIX: &str = "i";
 pub(super) const ANCHOR_PREFIX: &str = "a";
@@ -87,7 +92,7 @@ pub(super) fn schema() -> Schema {
     builder.add_u64_field(METADATA_NAME, FAST);
     builder.add_bytes_field("vector", STORED);
     builder.add_text_field("fates", STORED);
-    for name in SIGN_NAMES {
+    for name in SIGN_NAMES.iter().chain(&LISTING_NAMES) {
         builder.add_u64_field(name, FAST);
     }
     for source in Source::ALL {
@@ -163,59 +168,75 @@ pub(super) fn document(
     if memory.as_ref().is_some_and(|memory| !memory.conflicts.is_empty() && !memory.hidden) {
         document.add_text(KEY, IN_CONFLICT);
     }
-    if let Some(Memory { content, .. }) = &memory {
-        document.add_text(KEY, wording_key(content));
-        for id in content.replaced() {
+    if let Some(memory) = &memory {
+        document.add_text(KEY, wording_key(&memory.content));
+        for id in memory.content.replaced() {
             document.add_text(KEY, successor_key(id));
         }
-    }
-    let mut signs = [0; SIGN_WORDS];
-    if let Some(mut memory) = memory.filter(|it| it.content.state == State::Active && !it.hidden) {
-        let mut changes = AnchorChanges::new();
-        for anchor in Anchor::all_of(&memory.content) {
-            document.add_text(KEY, anchor_key(&anchor));
-            if let Some(change) = inputs.anchor_changes.get(&anchor) {
-                changes.insert(anchor.path, change.clone());
-            }
-        }
-        if !changes.is_empty() {
-            let json = serde_json::to_string(&changes).expect("anchor changes are plain data");
-            document.add_text(ANCHOR_CHANGES, json);
-            memory.apply_anchor_changes(&changes);
-        }
-        for key in Key::all_of(&memory.content) {
-            document.add_text(KEY, cue_key(&key));
-        }
-        if let Some(rank) = rules::rank(&memory).filter(|_| memory.content.anchors().count() == 0) {
-            document.add_text(KEY, format!("{RULE_PREFIX}{rank:016x}"));
-        }
-        if memory.content.guard.is_some() {
-            document.add_text(KEY, GUARDED);
-        }
-        if let Some(id) = &memory.content.project_id {
-            document.add_text(KEY, project_key(id));
-        }
-        if memory.is_users_words {
-            document.add_text(KEY, USERS_WORDS);
-        }
-        if let Some(until) = memory.content.until {
-            document.add_text(KEY, until_key(until));
-        }
-        document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
-        let metadata = pack(Metadata::of(&memory));
-        document.add_u64(METADATA, metadata);
-        document.add_text(KEY, age_key(metadata));
-        if let Some(vector) =
-            inputs.model.and_then(|model| model.embed(&memory.content.text(), |_| 1.0))
-        {
-            document.add_bytes(VECTOR, &vector.to_bytes());
-            signs = vector.signs();
+        for (field, value) in (FIRST_LISTING..).zip(listing::columns(memory)) {
+            document.add_u64(Field::from_field_id(field), value);
         }
     }
+    let active = memory.filter(|it| it.content.state == State::Active && !it.hidden);
+    let vector = active.and_then(|memory| add_active(&mut document, memory, inputs));
+    let signs = vector.map_or([0; SIGN_WORDS], |vector| vector.signs());
     for (field, word) in (FIRST_SIGNS..).zip(signs) {
         document.add_u64(Field::from_field_id(field), word);
     }
     Some(document)
+}
+
+/// Adds what an active memory is found by, and returns its vector if it has one.
+fn add_active(
+    document: &mut TantivyDocument,
+    mut memory: Memory,
+    inputs: &DocumentInputs<'_>,
+) -> Option<Vector> {
+    let mut changes = AnchorChanges::new();
+    for anchor in Anchor::all_of(&memory.content) {
+        document.add_text(KEY, anchor_key(&anchor));
+        if let Some(change) = inputs.anchor_changes.get(&anchor) {
+            changes.insert(anchor.path, change.clone());
+        }
+    }
+    if !changes.is_empty() {
+        let json = serde_json::to_string(&changes).expect("anchor changes are plain data");
+        document.add_text(ANCHOR_CHANGES, json);
+        memory.apply_anchor_changes(&changes);
+    }
+    for key in Key::all_of(&memory.content) {
+        document.add_text(KEY, cue_key(&key));
+    }
+    if let Some(rank) = rules::rank(&memory).filter(|_| memory.content.anchors().count() == 0) {
+        document.add_text(KEY, format!("{RULE_PREFIX}{rank:016x}"));
+    }
+    if memory.content.guard.is_some() {
+        document.add_text(KEY, GUARDED);
+    }
+    if let Some(id) = &memory.content.project_id {
+        document.add_text(KEY, project_key(id));
+    }
+    if memory.is_users_words {
+        document.add_text(KEY, USERS_WORDS);
+    }
+    if let Some(review) = memory.review_due() {
+        document.add_text(KEY, review_key(review));
+    }
+    if let Some(until) = memory.content.until {
+        document.add_text(KEY, until_key(until));
+    }
+    document.add_text(TEXT, terms::of_content(&memory.content).join(" "));
+    let metadata = pack(Metadata::of(&memory));
+    document.add_u64(METADATA, metadata);
+    document.add_text(KEY, age_key(metadata));
+    let vector = inputs.model?.embed(&memory.content.text(), |_| 1.0)?;
+    document.add_bytes(VECTOR, &vector.to_bytes());
+    Some(vector)
+}
+
+/// The key of the active memories that wait for this kind of review.
+pub(super) fn review_key(review: Review) -> String {
+    format!("v{review:?}")
 }
 
 pub(super) fn project_key(id: &str) -> String {

@@ -1,14 +1,15 @@
 //! Scoring every memory at once: BM25 over their text, and a scan of their sign bits.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rutter_core::recall::vector::{self, Vector};
 use rutter_core::recall::{Metadata, relevance};
-use tantivy::Term;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::schema::IndexRecordOption;
+use tantivy::{TantivyError, Term};
 
-use super::{Address, Index, Segment, schema};
+use super::{Address, Index, Segment, after_all_with, schema};
 use crate::error::Result;
 
 /// How many documents are scanned at a time, so that the buffers stay in the first-level cache.
@@ -68,6 +69,23 @@ impl Index {
             Ok(segment.reader.inverted_index(schema::TEXT)?.doc_freq(&term)?)
         };
         Ok(self.segments.iter().map(in_segment).sum::<tantivy::Result<u32>>()?)
+    }
+
+    /// Up to `limit` terms that start with `prefix`, those that the most memories have first.
+    pub fn terms_from(&self, prefix: &str, limit: usize) -> Result<Vec<String>> {
+        let mut doc_freqs = BTreeMap::<String, u32>::new();
+        for segment in &self.segments {
+            let text = segment.reader.inverted_index(schema::TEXT)?;
+            let range = text.terms().range().ge(prefix).lt(after_all_with(prefix.as_bytes()));
+            let mut terms = range.into_stream().map_err(TantivyError::from)?;
+            while terms.advance() {
+                let term = String::from_utf8_lossy(terms.key()).into_owned();
+                *doc_freqs.entry(term).or_default() += terms.value().doc_freq;
+            }
+        }
+        let mut terms = Vec::from_iter(doc_freqs);
+        terms.sort_by_key(|(_, doc_freq)| Reverse(*doc_freq));
+        Ok(terms.into_iter().take(limit).map(|(term, _)| term).collect())
     }
 
     /// Ranks by BM25. A term that is given twice counts twice.

@@ -7,6 +7,7 @@ mod linking;
 mod purge;
 mod reading;
 mod repair;
+mod revision;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;

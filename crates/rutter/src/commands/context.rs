@@ -1,17 +1,14 @@
 use std::io::{self, Write};
-use std::path::Path;
 
-use rutter_core::event::Action;
-use rutter_core::rules::{Form, Omission, Selection};
-use rutter_core::text::{counted, printable};
+use rutter_core::rules::{Omission, Selection};
+use rutter_core::text::counted;
 use rutter_core::{Authority, Category, Format, HostId, MemoryId, Method};
-use rutter_engine::{Project, Rulebook, Rules};
-use rutter_hosts::Situation;
+use rutter_engine::{Rulebook, Rules};
 use rutter_import::Loaded;
 use serde_json::json;
 
 use crate::error::Result;
-use crate::host_files::Finder;
+use crate::host_files::loaded_by_host;
 use crate::{host_names, output, system};
 
 /// Print the standing rules that a host would get here
@@ -91,7 +88,7 @@ pub(crate) fn run(args: Args) -> Result {
             id: &rule.id,
             title: &rule.content.title,
             why,
-            reason: reason(why),
+            reason: why.to_string(),
         });
         return Ok(output::json(&json!({
             "text": text,
@@ -114,44 +111,17 @@ pub(crate) fn run(args: Args) -> Result {
     Ok(())
 }
 
-/// What the host would have loaded in a session that starts in `cwd` and reads the selected paths.
-fn loaded_by_host(project: &Project, cwd: &Path, selection: &Selection) -> Loaded {
-    Loaded::new(Finder(selection.host).in_situation(&Situation {
-        project,
-        start_dir: cwd,
-        subagent: selection.subagent.as_deref(),
-        action: Some(&Action::Read(cwd.to_owned())),
-        touched_paths: &selection.paths,
-    }))
-}
-
 fn print_explanation(Rules { allocation, delivery, .. }: &Rules) -> io::Result<()> {
     let count = counted(allocation.entries.len(), "rule");
     let mut out = output::stdout();
     writeln!(out, "\n{count} in about {} of {} tokens.", allocation.tokens, delivery.token_budget)?;
     for entry in &allocation.entries {
-        let how = match entry.form {
-            Form::Whole => continue,
-            Form::Bare => "without its category and priority",
-            Form::Lead => "to its leading sentences",
-            Form::Title => "to its title",
-        };
-        writeln!(out, "Shortened {}: {how}, for room", output::mention(&entry.memory))?;
+        if let Some(how) = entry.form.how_shortened() {
+            writeln!(out, "Shortened {}: {how}, for room", output::mention(&entry.memory))?;
+        }
     }
     for (rule, why) in &allocation.omitted {
-        writeln!(out, "Left out {}: {}", output::mention(rule), printable(&reason(why)))?;
+        writeln!(out, "Left out {}: {}", output::mention(rule), why)?;
     }
     out.flush()
-}
-
-fn reason(omission: &Omission) -> String {
-    match omission {
-        Omission::Scope => "its scopes do not hold here".into(),
-        Omission::Path => "it arrives when its path is touched".into(),
-        Omission::Selection => "the settings or the options leave it out".into(),
-        Omission::Loaded => "a file that the host loads says it".into(),
-        Omission::MergedInto(id) => format!("{} says the same", id.short()),
-        Omission::MaxRules => "max_rules is reached".into(),
-        Omission::Budget => "there is no room in the token budget".into(),
-    }
 }

@@ -34,6 +34,7 @@ pub(crate) mod show;
 pub(crate) mod stats;
 pub(crate) mod sync;
 pub(crate) mod tidy;
+pub(crate) mod ui;
 pub(crate) mod uninstall;
 pub(crate) mod why;
 

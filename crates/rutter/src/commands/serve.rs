@@ -27,7 +27,7 @@ pub(crate) struct Args {
     tls_key: Option<PathBuf>,
 }
 
-fn address(text: &str) -> Result<SocketAddr, &'static str> {
+pub(super) fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let found = text.to_socket_addrs().ok().and_then(|mut all| all.next());
     found.ok_or("expected a host and a port, like 127.0.0.1:7341")
 }

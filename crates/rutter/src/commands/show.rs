@@ -1,9 +1,8 @@
 use std::io::{self, Write};
 
-use jiff::Timestamp;
 use rutter_core::guard::Guard;
 use rutter_core::text::{one_line, printable};
-use rutter_core::{Content, Hydration, Memory};
+use rutter_core::{Hydration, Memory, PastVersion};
 
 use crate::error::Result;
 use crate::output::{self, BOLD, DIM};
@@ -96,22 +95,14 @@ fn by_agent(summary: &str) -> String {
     format!("(an agent's) {}", one_line(summary))
 }
 
-fn history(versions: &[(u64, Timestamp, Content)], json: bool) -> Result {
-    #[derive(serde::Serialize)]
-    struct Version<'a> {
-        number: u64,
-        at: Timestamp,
-        #[serde(flatten)]
-        content: &'a Content,
-    }
-    let versions =
-        versions.iter().map(|(number, at, content)| Version { number: *number, at: *at, content });
+fn history(versions: &[PastVersion], json: bool) -> Result {
     if json {
-        return Ok(output::json(&versions.collect::<Vec<_>>())?);
+        return Ok(output::json(&versions)?);
     }
     let mut out = output::stdout();
-    for Version { number, at, content } in versions {
-        writeln!(out, "{DIM}Version {number}, {}, by {}{DIM:#}", output::time(at), content.origin)?;
+    for PastVersion { number, at, author, content } in versions {
+        let author = printable(author.as_deref().unwrap_or(content.origin.as_str()));
+        writeln!(out, "{DIM}Version {number}, {}, by {author}{DIM:#}", output::time(*at))?;
         writeln!(out, "{}", output::wording(content))?;
     }
     Ok(out.flush()?)

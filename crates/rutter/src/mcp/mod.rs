@@ -31,9 +31,6 @@ const INSTRUCTIONS: &str = "Rutter is this project's memory across sessions. Whe
 /// How many calls run at once. Any others wait for their turn.
 const MAX_CALLS: usize = 16;
 
-/// A call does the work of a command, so it gets the stack of a main thread.
-const STACK_BYTES: usize = 8 << 20;
-
 /// Serves until the client closes the input.
 pub(crate) fn run(plugin_of: Option<HostId>) -> Result {
     let is_second = match (plugin_of, project::stray_server()?) {
@@ -45,13 +42,9 @@ pub(crate) fn run(plugin_of: Option<HostId>) -> Result {
 }
 
 fn serve(server: impl ServerHandler) -> Result {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .max_blocking_threads(MAX_CALLS)
-        .thread_stack_size(STACK_BYTES)
-        .build();
+    let runtime = system::runtime(MAX_CALLS)?;
     let transport = transport::Stdio::open().map_err(Error::io("start the server"))?;
-    runtime.map_err(Error::io("start the server"))?.block_on(async {
+    runtime.block_on(async {
         let serving = server.serve(transport).await;
         let serving = serving.map_err(|error| Error::Mcp(error.to_string()))?;
         serving.waiting().await.map(drop).map_err(|error| Error::Mcp(error.to_string()))

@@ -1,5 +1,7 @@
 //! Searching the history, keeping its index up to date, and erasing a session.
 
+mod sessions;
+
 use std::cmp::Reverse;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
@@ -13,6 +15,7 @@ use rutter_core::redact::{MASK, Redactor};
 use rutter_core::{Content, HostId};
 use rutter_store::{Conversations, Handoffs, Journal, Label, Sessions, TimeBudget, TurnIndex};
 
+pub use self::sessions::{PastSession, sessions, turns};
 use crate::{Error, Result, StoreError, Workspace, report};
 
 /// How many of the best turns are read to cut passages from, unless more passages are wanted.
@@ -71,20 +74,25 @@ pub fn search(
     filter: &TurnFilter,
     limit: usize,
 ) -> Result<Vec<Found>> {
+    read(workspace, |index| {
+        let is_admitted = filter.admitted(index, workspace)?;
+        match query.cloned() {
+            Some(query) => best(index, query, is_admitted, limit),
+            None => latest(index, is_admitted, limit),
+        }
+    })
+}
+
+/// Calls `read` with the index of turns. A command repairs an index that is damaged or far behind.
+fn read<T>(workspace: &Workspace, read: impl Fn(&TurnIndex<'_>) -> Result<T>) -> Result<T> {
     if !workspace.settings().history.enabled {
         return Err(Error::HistoryOff);
     }
     let conversations = workspace.conversations();
     let attempt = |without_disk| {
         // Tantivy panics on some kinds of damage, and reports the others.
-        let searched = panic::catch_unwind(AssertUnwindSafe(|| {
-            let index = conversations.index(without_disk)?;
-            let is_admitted = filter.admitted(&index, workspace)?;
-            match query.cloned() {
-                Some(query) => best(&index, query, is_admitted, limit),
-                None => latest(&index, is_admitted, limit),
-            }
-        }));
+        let searched =
+            panic::catch_unwind(AssertUnwindSafe(|| read(&conversations.index(without_disk)?)));
         searched.unwrap_or(Err(StoreError::TooMuchForAHook.into()))
     };
     if workspace.is_hook() {
