@@ -13,6 +13,8 @@ use rutter_store::Project;
 const PROJECT_FILE: &str = ".rutter/config.yaml";
 /// A file for the settings of rules, which may or may not be committed.
 const RULES_FILE: &str = "config/context_injection.yaml";
+/// The name of the user's own file, in Rutter's folder among their configuration.
+pub const USER_FILE: &str = "config.yaml";
 /// This checkout's own file.
 const LOCAL_FILE: &str = ".claude/memory.local.md";
 
@@ -23,7 +25,7 @@ pub(crate) fn load(
     variables: &BTreeMap<String, String>,
     roster: Roster,
 ) -> Config {
-    let user_file = config_dir.join("config.yaml");
+    let user_file = config_dir.join(USER_FILE);
     let user = layer(&user_file, &user_file.to_string_lossy(), Layer::yaml)
         .or_else(|| out_of_reach(&user_file));
     if project.refusal().is_some() {

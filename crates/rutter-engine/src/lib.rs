@@ -27,6 +27,7 @@ mod secrets;
 pub mod sync;
 mod workspace;
 
+pub use config::USER_FILE as USER_CONFIG_FILE;
 pub use environment::Environment;
 pub use error::{Error, Result};
 pub use guards::Attempt;

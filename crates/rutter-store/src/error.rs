@@ -80,7 +80,7 @@ pub enum Error {
         problem: &'static str,
     },
     /// No remote was named, and the repository has no obvious one to sync with.
-    #[error("this repository has no remote called origin, and not just one other")]
+    #[error("this repository has no remote, or has several and none is called origin")]
     NoRemote,
     /// The `user` store was to be sent where a project's team would see it.
     #[error("that is this project's remote, and the user store needs one of its own")]

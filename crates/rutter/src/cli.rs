@@ -1,6 +1,5 @@
 //! The list of commands, and the dispatch to the module that implements each.
 
-use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 use rutter_core::HostId;
 
@@ -12,32 +11,12 @@ use crate::commands::{
 use crate::error::Result;
 use crate::{hook, mcp};
 
-/// Words that people try from habit, each with the command that does it here.
-const HABITS: [(&str, &str); 10] = [
-    ("add", "remember"),
-    ("delete", "forget"),
-    ("find", "recall"),
-    ("ls", "list"),
-    ("mv", "move"),
-    ("remove", "forget"),
-    ("rm", "forget"),
-    ("search", "recall"),
-    ("status", "doctor"),
-    ("unhide", "restore"),
-];
-
-/// Has the `error` about an unknown command name the one that was meant, and not one that is spelled alike.
-pub(crate) fn with_meant_command(mut error: clap::Error) -> clap::Error {
-    let given = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
-    if let Some((_, meant)) = HABITS.iter().find(|(word, _)| Some(*word) == given.as_deref()) {
-        error.insert(ContextKind::SuggestedSubcommand, ContextValue::String((*meant).to_owned()));
-    }
-    error
-}
+const FIRST_STEPS: &str = "Start with `rutter init`, and then use your agent as usual. \
+    `rutter list` shows what Rutter has kept, and `rutter doctor` checks that all is well.";
 
 /// Memory for coding agents
 #[derive(Debug, Parser)]
-#[command(version, max_term_width = 100)]
+#[command(version, max_term_width = 100, after_help = FIRST_STEPS)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -4,8 +4,8 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use rutter_core::Store;
-use rutter_engine::{Error as EngineError, StoreError};
+use rutter_core::{Invalid, Store};
+use rutter_engine::{Error as EngineError, StoreError, ollama};
 
 use crate::output;
 
@@ -74,6 +74,10 @@ impl Error {
     pub(crate) fn hint(&self) -> Option<&'static str> {
         Some(match self {
             Self::Engine(EngineError::NotFound(_)) => "`rutter list --all` shows the ids",
+            Self::Engine(EngineError::Invalid(Invalid::NotARule(_))) => "add `--kind rule`",
+            Self::Engine(EngineError::Ollama(ollama::Error::Unset(_))) => {
+                "set it to one of your Ollama's models; `rutter config --help` says where"
+            }
             Self::Engine(EngineError::Forgotten(_)) => "`rutter restore ID` brings it back",
             Self::Engine(EngineError::Ambiguous { .. }) => "give more of the id",
             Self::Import(rutter_import::Error::Absent { .. }) => "give the path of its store",
@@ -87,7 +91,7 @@ impl Error {
                 "install a newer git, and put it first on PATH"
             }
             Self::Engine(EngineError::Store(StoreError::NoTeam)) => {
-                "run `git init`, or use `--store local`"
+                "run this in a git repository; a plain folder has only your private stores"
             }
             Self::Engine(EngineError::Store(StoreError::Index(_))) => {
                 "no memory is lost; run `rutter reindex`"
@@ -112,7 +116,7 @@ impl Error {
                 "`rutter accept` with no id lists what waits"
             }
             Self::Engine(EngineError::Store(StoreError::NoRemote)) => {
-                "name one, as in `rutter sync upstream`"
+                "add one with `git remote add`, or name one, as in `rutter sync upstream`"
             }
             Self::Engine(EngineError::Store(StoreError::Git { command, .. }))
                 if ["fetch", "ls-remote", "push"].contains(&command.as_str()) =>

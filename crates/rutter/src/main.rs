@@ -12,6 +12,7 @@ mod host_names;
 mod line_limit;
 mod logs;
 mod mcp;
+mod mistakes;
 mod outdated_hooks;
 mod output;
 mod system;
@@ -32,7 +33,7 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let cli: cli::Cli = dashed_text::parse(&arguments)
-        .unwrap_or_else(|error| cli::with_meant_command(error).exit());
+        .unwrap_or_else(|error| mistakes::with_tip(error, &arguments).exit());
     // A copy that cannot be replaced still works, and `doctor` reports it.
     let _ = binary::refresh_copy();
     match cli.run() {

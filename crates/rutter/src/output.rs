@@ -2,7 +2,7 @@
 //! or start a line of its own, and a body is [`indented`], so it cannot pass for a field.
 
 use std::borrow::Cow;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -52,6 +52,13 @@ pub(crate) fn error(message: &str, hint: Option<&str>) {
 
 pub(crate) fn warn(message: &str) {
     print_to_stderr("warning", AnsiColor::Yellow, message);
+}
+
+/// Explains an output to a person at a terminal. A program that reads the output is spared it.
+pub(crate) fn note(message: &str) {
+    if io::stdout().is_terminal() {
+        print_to_stderr("note", AnsiColor::Cyan, message);
+    }
 }
 
 fn print_to_stderr(label: &str, colour: AnsiColor, message: &str) {

@@ -31,6 +31,13 @@ pub(crate) struct Dirs {
     pub(crate) config: PathBuf,
 }
 
+impl Dirs {
+    /// The file with the user's own settings, which may not exist.
+    pub(crate) fn config_file(&self) -> PathBuf {
+        self.config.join(rutter_engine::USER_CONFIG_FILE)
+    }
+}
+
 pub(crate) fn dirs() -> Result<Dirs> {
     // These folders are the same on every system, as git's and the hosts' own are.
     let base = Xdg::new().map_err(|_| Error::NoHome)?;

@@ -41,10 +41,8 @@ pub(super) fn obstacle(setup: &Setup, user: &User<'_>, config: &DocumentMut) -> 
         }
     };
     let problem = match setup.handlers(user).iter().map(trust).min()? {
-        Trust::Missing => "its hooks are not trusted, and Codex skips those without a word",
-        Trust::Outdated => {
-            "a hook has changed since you trusted it, so Codex skips it without a word"
-        }
+        Trust::Missing => "its hooks are not trusted, and Codex silently skips them",
+        Trust::Outdated => "a hook has changed since you trusted it, so Codex silently skips it",
         Trust::Given => return None,
     };
     Some(Obstacle { problem: problem.into(), remedy: REMEDY.into() })

@@ -6,7 +6,7 @@ use rutter_engine::{Action, Error, Memories};
 use crate::error::Result;
 use crate::{output, system};
 
-/// Make proposed rules bind, or with no id list what waits
+/// Accept proposed rules, so that agents get them; with no id, list those that wait
 ///
 /// A rule that an agent wrote, or that was imported, reaches no agent until a person accepts it.
 /// The same goes for a change to a rule.

@@ -80,6 +80,12 @@ pub(crate) fn run(args: &Args) -> Result {
     if turns > 0 {
         output::say(format_args!("Added {} to the history.", counted(turns, "turn")))?;
     }
+    if sessions.is_empty() && args.paths.is_empty() {
+        let root = workspace.project().root().display();
+        return Ok(output::say(format_args!(
+            "Found no past sessions in {root}. If their transcripts are elsewhere, give the path."
+        ))?);
+    }
     let kept = counted(learned.kept.len(), "new memory");
     let updated = learned.updated;
     Ok(output::say(if args.dry_run {

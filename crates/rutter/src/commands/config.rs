@@ -7,6 +7,9 @@ use crate::output::{self, DIM};
 use crate::system;
 
 /// Show each effective setting, where it comes from, and what was wrong
+///
+/// To change one, write a line such as `history.enabled: false` into ~/.config/rutter/config.yaml
+/// (or under `XDG_CONFIG_HOME`) for all your projects, or into .rutter/config.yaml for this one.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Print the values as JSON, beside "sources" and "warnings"
@@ -31,6 +34,8 @@ pub(crate) fn run(args: &Args) -> Result {
         )?;
     }
     out.flush()?;
+    let file = system::dirs()?.config_file();
+    output::note(&format!("to change a setting, write `KEY: VALUE` into {}", file.display()));
     for warning in &config.warnings {
         output::warn(warning);
     }

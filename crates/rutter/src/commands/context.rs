@@ -110,6 +110,8 @@ pub(crate) fn run(args: Args) -> Result {
     }
     if explain {
         print_explanation(&rules)?;
+    } else if text.is_empty() {
+        output::note("no rule is given here; `--explain` names any that were left out");
     }
     Ok(())
 }

@@ -213,7 +213,7 @@ fn of_host(host: &dyn Host, workspace: &Workspace) -> Result<Check> {
     } else if let Some(obstacle) = host.obstacle(&user, workspace.project().root()) {
         Check::problem(title, format!("{}; {ran}", obstacle.problem), obstacle.remedy)
     } else if last_run.is_none() {
-        let remedy = "start a session, and run this again to see that they do";
+        let remedy = "start a session, and run this again to check that they work";
         Check::note(title, format!("hooks are installed; {ran}"), remedy)
     } else {
         Check::ok(title, format!("hooks are installed; {ran}"))
@@ -281,12 +281,11 @@ fn of_team(workspace: &Workspace, count: usize) -> Option<Check> {
     Some(match workspace.stores().team_sync_state().ok()? {
         SyncState::Empty => return None,
         SyncState::InStep => Check::ok("Team", format!("{shared}, in step with the remote")),
-        SyncState::InStepLastTime => {
-            Check::ok("Team", format!("{shared}, all sent; there is no word from the remote now"))
-        }
-        SyncState::Ahead => {
-            sync(&format!("{shared}, with changes that a remote has only once you sync"))
-        }
+        SyncState::InStepLastTime => Check::ok(
+            "Team",
+            format!("{shared}, all sent; the remote could not be checked for new ones"),
+        ),
+        SyncState::Ahead => sync(&format!("{shared}, with changes that have not been sent")),
         SyncState::Behind => sync("the remote has team memories that this clone has not received"),
     })
 }

@@ -34,7 +34,12 @@ pub(crate) fn run(args: &Args) -> Result {
             render::account(&account, workspace.settings().roster(), workspace.now(), usize::MAX)
                 .trim_end(),
         ),
-        None if is_on => output::say("No session has left work on that branch."),
-        None => output::say("Hand-offs are off. They need `handoff.enabled` and capture."),
+        None if is_on => {
+            let which = if args.branch.is_some() { "that" } else { "this" };
+            output::say(format_args!("No session has left work on {which} branch."))
+        }
+        None => {
+            output::say("Hand-offs are off. They need `handoff.enabled` and `capture.enabled`.")
+        }
     }?)
 }

@@ -4,9 +4,9 @@ use super::several::IdArgs;
 use crate::error::Result;
 use crate::system;
 
-/// Take memories of the team out of use for yourself alone
+/// Hide memories of the team from you and your agents, while the team keeps them
 ///
-/// The team keeps them, and is not told. `rutter list --all` still shows them.
+/// The team is not told. `rutter list --all` still shows them.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]

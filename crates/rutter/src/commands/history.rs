@@ -103,9 +103,10 @@ pub(crate) fn run(args: Args) -> Result {
         return Ok(output::json(&found)?);
     }
     if found.is_empty() {
-        return Ok(output::say(
-            "No past conversation matches. `rutter backfill` adds those from before Rutter.",
-        )?);
+        let verb = if args.query.is_empty() { "was found" } else { "matches" };
+        return Ok(output::say(format_args!(
+            "No past conversation {verb}. `rutter backfill` adds those from before Rutter was set up."
+        ))?);
     }
     let mut out = output::stdout();
     for (number, Shown { passage, resume, before, after }) in found.iter().enumerate() {

@@ -21,6 +21,12 @@ fn host(name: &str) -> Result<rutter_core::HostId, String> {
 }
 
 impl HostArgs {
+    /// Whether no host was named, and none is installed.
+    pub(super) fn finds_none(&self) -> Result<bool> {
+        let user = system::user()?;
+        Ok(self.hosts.is_empty() && !rutter_hosts::all().any(|host| system::has(host, &user)))
+    }
+
     /// Does `work` for each host that was named, or else is installed, or else for the first.
     /// One that fails does not keep the others from their turn.
     pub(super) fn for_each(&self, work: impl Fn(&dyn Host) -> Result) -> Result {

@@ -89,13 +89,13 @@ pub(crate) fn run(args: &Args) -> Result {
     let updated = count(|outcome| matches!(outcome, Outcome::Updated { .. }));
     let duplicates = count(|outcome| *outcome == Outcome::Duplicate);
     let skipped = entries.len() - imported - updated - duplicates;
-    if let proposals @ 1.. = memories.proposals()?.len() {
-        output::warn(&format!(
-            "`rutter accept` has {} for you",
-            counted(proposals, "proposed rule")
-        ));
-    }
+    let proposals = memories.proposals()?.len();
+    let waiting = (proposals > 0)
+        .then(|| format!("`rutter review` has {} for you", counted(proposals, "proposed rule")));
     if args.json {
+        if let Some(waiting) = &waiting {
+            output::warn(waiting);
+        }
         return Ok(output::json(&json!({
             "imported": imported,
             "updated": updated,
@@ -131,6 +131,9 @@ pub(crate) fn run(args: &Args) -> Result {
         }
     }
     reasons(&mut out, &entries)?;
+    if let Some(waiting) = waiting {
+        writeln!(out, "{waiting}.")?;
+    }
     Ok(out.flush()?)
 }
 

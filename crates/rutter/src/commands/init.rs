@@ -41,6 +41,11 @@ pub(crate) fn run(args: &Args) -> Result {
             binary.path.display()
         ))?;
     }
+    if args.hosts.finds_none()? {
+        output::say(
+            "Found no agent, so only Claude Code is set up. Run this again after you install another.",
+        )?;
+    }
     args.hosts.for_each(|host| set_up(host, &binary))?;
     if let Err(error) = system::check_git() {
         output::warn(&format!("{}; {}", error.message(), error.hint().unwrap_or_default()));
@@ -59,11 +64,12 @@ pub(crate) fn run(args: &Args) -> Result {
     } else {
         "Search: by keywords alone; run `rutter init` again when you are online to add meaning"
     })?;
-    output::say("Rutter learns from your next session on. `rutter list` shows what it keeps.")?;
-    output::say(
-        "It also keeps a hand-off and a history of your sessions, redacted and on this machine only; \
-         `handoff.enabled` and `history.enabled` turn them off.",
-    )?;
+    output::say("\nRutter learns from your next session on. `rutter list` shows what it keeps.")?;
+    output::say(format_args!(
+        "It also keeps your conversations and where each left off, with secrets masked and on this machine only.\n  \
+         To stop that, set `history.enabled` and `handoff.enabled` to false in {}",
+        system::dirs()?.config_file().display()
+    ))?;
     output::say("To learn from a project's past sessions too, run `rutter backfill` in it.")?;
     let project = system::project()?;
     let places = system::places(&project, None)?;
@@ -105,10 +111,12 @@ fn set_up(host: &dyn Host, binary: &Binary) -> Result {
     output::say(format_args!("{title}: {done} in {}", dir.display()))?;
     if is_changed && !had_hooks && !host.descriptor().asks_before_tools {
         let tools = ALLOWED_TOOLS.join(", ");
-        output::say(format_args!("  These tools ({tools}) are allowed to run without asking."))?;
+        output::say(format_args!(
+            "  The agent may use these tools of Rutter's without asking: {tools}."
+        ))?;
     }
     if let Some(Obstacle { problem, remedy }) = host.obstacle(&user, system::project()?.root()) {
-        output::say(format_args!("  One more step: {remedy}. For now, {problem}."))?;
+        output::say(format_args!("  One more step: {remedy}.\n  For now, {problem}."))?;
     } else if let Some(step) = setup.next_step.filter(|_| changes_hooks) {
         output::say(format_args!("  One more step: {step}."))?;
     }

@@ -5,7 +5,7 @@ use super::{input, remember};
 use crate::error::{Error, Result};
 use crate::{output, system};
 
-/// Make suggestions memories, under the same ids
+/// Turn suggestions into memories, under the same ids
 ///
 /// A suggestion is a lesson that Rutter could not prove. `rutter list --suggested` shows them, and
 /// `rutter forget` turns one down. Your words take the place of the fix that Rutter guessed.

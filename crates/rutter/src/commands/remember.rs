@@ -1,5 +1,5 @@
 use rutter_core::redact::MASK;
-use rutter_core::{Content, Kind, Memory, Severity, State, Store};
+use rutter_core::{Content, Kind, Memory, Origin, Severity, State, Store};
 use rutter_engine::{Destination, Fate, Remembered, Replaced};
 
 use super::options::{LifeArgs, RuleArgs};
@@ -132,9 +132,12 @@ pub(super) fn report(verb: &str, Stored { memory, was_redacted }: &Stored, json:
     if memory.content.state == State::Pending {
         let mention = output::mention(memory);
         let id = memory.id.short();
-        return Ok(output::say(format_args!(
-            "Proposed {mention}\n{guard}It binds once the user runs `rutter accept {id}` in their own terminal."
-        ))?);
+        let step = if system::caller() == Origin::Person {
+            format!("you run `rutter accept {id}`")
+        } else {
+            format!("the user runs `rutter accept {id}` in their own terminal")
+        };
+        return Ok(output::say(format_args!("Proposed {mention}\n{guard}It binds once {step}."))?);
     }
     Ok(output::say(format!("{verb} {}\n{guard}", output::mention(memory)).trim_end())?)
 }

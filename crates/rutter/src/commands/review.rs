@@ -44,6 +44,9 @@ pub(crate) fn run(args: &Args) -> Result {
         return Ok(output::json(&all.collect::<Vec<_>>())?);
     }
     let total = proposals.len() + unreviewed.len();
+    if total == 0 {
+        return Ok(output::say("Nothing waits for review.")?);
+    }
     let mut decided = 0;
     for at in 0..total {
         let place = format!("{}/{total}", at + 1);
@@ -91,11 +94,11 @@ fn about_memory(memories: &Memories<'_>, memory: &Memory, place: &str) -> Result
         (None, None) => "New".to_owned(),
     };
     output::say(format_args!("{BOLD}{place}  {}{BOLD:#}", printable(&why)))?;
-    output::say(format_args!(
-        "{}\n{}",
-        output::row(memory, memories.workspace().now()),
-        output::indented(&memory.content.body).trim_end()
-    ))?;
+    output::say(output::row(memory, memories.workspace().now()))?;
+    let Content { title, body, .. } = &memory.content;
+    if !body.is_empty() && body != title {
+        output::say(output::indented(body).trim_end())?;
+    }
     let is_the_teams = memories.would_forget_for_team(memory.id.as_str());
     let forget =
         if is_the_teams { "[h]ide from yourself, [f]orget for everyone" } else { "[f]orget" };

@@ -21,6 +21,6 @@ pub(crate) fn run(args: &Args) -> Result {
         Action::Share,
         |id| memories.share(id),
         "Shared",
-        Some("`rutter sync` sends it."),
+        Some("`rutter sync` sends what you have shared."),
     )
 }

@@ -6,6 +6,10 @@ use crate::output::{self, DIM};
 use crate::system;
 
 /// Show what Rutter has captured and injected here, and what came of it
+///
+/// Captures are the memories that Rutter kept by itself. Asks are the suggestions that it put to an
+/// agent. Injections are the memories that it gave to agents, and tokens their estimated size.
+/// Recurred counts known failures that came again, with or without their lesson having been given.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Print the figures as JSON
@@ -21,6 +25,9 @@ pub(crate) fn run(args: &Args) -> Result {
     let Stats { memories, captures, retired, suggestions, asks, answers, activity } = stats;
     let mut held: Vec<_> =
         memories.iter().map(|(kind, &count)| counted(count, kind.as_str())).collect();
+    if held.is_empty() {
+        held.push("0 in use".to_owned());
+    }
     held.push(format!("{retired} retired"));
     let since = activity.since.map(|since| format!(", since {}", output::time(since)));
     let warned = activity.recurred_with_warning;

@@ -118,7 +118,7 @@ fn print(args: &Args, synced: &Synced, changes: &Changes, outcome: &Outcome) -> 
     say_news("From the remote:", incoming)?;
     say_news("To the remote:", outgoing)?;
     if !outcome.forgotten.is_empty() {
-        output::say("`rutter restore ID` brings one back.")?;
+        output::say("`rutter restore ID` brings a forgotten one back.")?;
     }
     for memory in &outcome.conflicts {
         output::say(format_args!("Conflict: {}", output::mention(memory)))?;

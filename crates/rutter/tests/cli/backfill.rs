@@ -165,7 +165,7 @@ fn a_secret_that_one_transcript_of_a_session_shows_is_masked_in_the_others() {
 fn a_deleted_folder_counts_only_if_it_was_in_the_project() {
     let sandbox = Sandbox::new();
     keep_transcript(&sandbox, "sibling", &sandbox.root.join("my project-client"));
-    assert!(sandbox.rutter(&["backfill"]).ok().contains("Read 0 sessions"));
+    assert!(sandbox.rutter(&["backfill"]).ok().contains("Found no past sessions"));
     keep_transcript(&sandbox, "inside", &sandbox.cwd.join("client"));
     assert!(sandbox.rutter(&["backfill"]).ok().contains("Read 1 session."));
 }

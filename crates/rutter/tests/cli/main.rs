@@ -44,6 +44,7 @@ mod limits;
 mod manual;
 mod mcp;
 mod mcp_protocol;
+mod newcomer;
 mod ollama;
 mod opencode;
 mod ownership;
