@@ -18,7 +18,8 @@ fn pages() -> Vec<PathBuf> {
         .into_iter()
         .filter(|path| path.extension() == Some("md".as_ref()));
     docs.chain(
-        ["README.md", "CONTRIBUTING.md", "ARCHITECTURE.md"].map(|name| workspace().join(name)),
+        ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "ARCHITECTURE.md"]
+            .map(|name| workspace().join(name)),
     )
     .collect()
 }
