@@ -123,7 +123,10 @@ impl History {
     }
 
     /// Of the versions that `include` accepts, returns one from which none of the others descends.
-    fn latest<'a>(&'a self, include: impl Fn(&Version<'a>) -> bool) -> Option<Version<'a>> {
+    pub(super) fn latest<'a>(
+        &'a self,
+        include: impl Fn(&Version<'a>) -> bool,
+    ) -> Option<Version<'a>> {
         let versions: Vec<_> = self.all_versions().filter(include).collect();
         let superseded: Vec<_> =
             versions.iter().flat_map(|version| self.ancestors(version)).collect();

@@ -2,6 +2,7 @@
 
 mod conflict;
 mod consent;
+mod fix;
 mod hiding;
 mod news;
 mod privacy;
@@ -250,6 +251,7 @@ impl History {
         }
         content.unknown.retain(|name, _| !listed(Memory::OWN_FIELDS, name));
         content.said = self.said(version);
+        content.fix = self.whole_fix(version);
         if is_pending {
             content.state = State::Pending;
         }

@@ -150,3 +150,19 @@ fn a_memory_stays_in_use_while_others_make_a_rule_of_it_and_change_that() {
         }
     }
 }
+
+#[test]
+fn a_fix_gets_back_what_the_first_release_dropped_unless_it_is_another_fix() {
+    let with = |fix: &crate::Fix| Content { fix: Some(fix.clone()), ..titled("Lesson") };
+    let known = crate::Fix { marks: vec!["make: A=1".into()], ..crate::Fix::default() };
+    let whole = crate::Fix { host: Some("codex".into()), once: true, ..known.clone() };
+    let tidied = |fix: &crate::Fix| crate::Fix { tidied: true, ..fix.clone() };
+    let other = crate::Fix { marks: vec!["make: B=1".into()], ..known.clone() };
+    let mut records = vec![record(1, 1, Change::first(with(&whole)))];
+    for (written, expected) in
+        [(known.clone(), whole.clone()), (tidied(&known), tidied(&whole)), (other.clone(), other)]
+    {
+        records.push(record(1, 2, history(&records).revise(with(&written))));
+        assert_eq!(history(&records).memory().unwrap().content.fix, Some(expected));
+    }
+}
