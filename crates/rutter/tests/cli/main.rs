@@ -26,6 +26,7 @@ mod doctor;
 mod downloads;
 mod editing;
 mod faults;
+mod formats;
 mod git_setups;
 mod guards;
 mod handoff;

@@ -1,5 +1,4 @@
-//! The two promises of a release: programs that were written against it keep working, and what was
-//! stored with it opens whole.
+//! The first promise of a release: programs that were written against it keep working.
 //!
 //! Each file in `tests/surface` holds one fact a line. `RUTTER_BLESS=1` adds new facts, and never
 //! takes one away.
@@ -8,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use prost::Message;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::support::{Sandbox, is_blessing, team, workspace};
 
@@ -146,40 +145,4 @@ fn the_proto() {
             .map(|word| format!("{} = {}", word.name(), word.number())),
     );
     assert_frozen("proto.txt", facts);
-}
-
-#[test]
-fn a_store_of_format_one_opens_whole_and_takes_more() {
-    let (sandbox, fixture) = (Sandbox::new(), workspace().join("tests/fixtures/format-1"));
-    for (name, repository) in [
-        ("team", ".git"),
-        ("local", ".git/rutter.git"),
-        ("user", "../home/.local/share/rutter/user.git"),
-        ("user-remote", "../home/.local/share/rutter/user-remote.git"),
-    ] {
-        if name != "team" {
-            sandbox.git(&["init", "--quiet", "--bare", repository]);
-        }
-        let stream = fs::read(fixture.join(name).with_extension("fast-import")).unwrap();
-        sandbox.run("git", &["--git-dir", repository, "fast-import", "--quiet"], &stream).ok();
-    }
-    let (expected, listed) =
-        (fs::read_to_string(fixture.join("list.jsonl")).unwrap(), sandbox.json(&["list", "--all"]));
-    assert_eq!(listed.as_array().unwrap().len(), expected.lines().count());
-    for (expected, memory) in expected.lines().zip(listed.as_array().unwrap()) {
-        for (name, value) in expected.parse::<Value>().unwrap().as_object().unwrap() {
-            assert_eq!(&memory[name], value, "{name} of {memory}");
-        }
-    }
-
-    // What was forgotten stays so, and a lesson is known again by its source.
-    sandbox.import([json!({ "title": "Forgotten" })]);
-    let session = sandbox.session("later");
-    session.finds_a_fix();
-    session.stop();
-    sandbox.remember("Later", &[]);
-    assert_eq!(
-        sandbox.json(&["list", "--all"]).as_array().unwrap().len(),
-        expected.lines().count() + 1
-    );
 }
