@@ -62,6 +62,36 @@ impl<'a> PathPattern<'a> {
         })
     }
 
+    /// The globs in `text`, if it is read as a list that lacks its brackets. A comma or a semicolon
+    /// ends one, and so does a space where no name would have it.
+    pub(crate) fn listed_in(text: &str) -> Vec<&str> {
+        let mut globs = Vec::new();
+        let mut start = 0;
+        let mut depth = 0_usize;
+        for (at, character) in text.char_indices() {
+            let is_end = match character {
+                '{' | '[' => {
+                    depth += 1;
+                    false
+                }
+                '}' | ']' => {
+                    depth = depth.saturating_sub(1);
+                    false
+                }
+                ',' | ';' => true,
+                ' ' => is_gap_between_globs(&text[start..at], &text[at + 1..]),
+                _ => false,
+            };
+            if is_end && depth == 0 {
+                globs.push(&text[start..at]);
+                start = at + 1;
+            }
+        }
+        globs.push(&text[start..]);
+        let bare = globs.into_iter().map(|glob| glob.trim_matches([' ', '"', '\'']));
+        bare.filter(|glob| !glob.is_empty()).collect()
+    }
+
     /// Whether `path`, or a folder that it is in, matches.
     pub(crate) fn contains(self, path: &Path, root: &Path, home: &Path) -> bool {
         let Ok(relative) = path.strip_prefix(self.start(root, home)) else { return false };
@@ -117,6 +147,16 @@ impl<'a> PathPattern<'a> {
             Base::FileSystem(_) => ", from the root of the file system",
         }
     }
+}
+
+/// Whether a space comes after a whole folder or a name with a wildcard, or before what can only
+/// start a glob.
+fn is_gap_between_globs(before: &str, after: &str) -> bool {
+    let last_name = before.rsplit('/').next().unwrap_or(before);
+    let starts = ["**", "*.", "./", "~/", "/"];
+    last_name.is_empty()
+        || last_name.contains('*')
+        || starts.iter().any(|start| after.starts_with(start))
 }
 
 /// Whether a word from a command is a glob that is quick to match, and that means the same to a shell.

@@ -68,7 +68,7 @@ impl Guard {
     /// Checks that it forbids something, and that each pattern can be matched.
     pub(crate) fn check(&self) -> Result<(), InvalidGuard> {
         let commands = self.commands.iter().map(|it| (it, CommandPattern::parse(it).err()));
-        let paths = self.paths.iter().map(|it| (it, PathPattern::problem(it)));
+        let paths = self.paths.iter().map(|it| (it, path_problem(it)));
         for (pattern, problem) in commands.chain(paths) {
             let masked = pattern.contains(MASK).then_some("a part of it looks like a secret");
             if let Some(problem) = masked.or(problem) {
@@ -93,4 +93,10 @@ impl Guard {
         });
         commands.chain(paths).collect()
     }
+}
+
+/// Why `text` cannot be one of a guard's paths. Several globs that are taken for one stop nothing.
+fn path_problem(text: &str) -> Option<&'static str> {
+    let several = "give each glob by itself, or put a separator that is part of a name in brackets, as in `[,]`";
+    PathPattern::problem(text).or((PathPattern::listed_in(text).len() > 1).then_some(several))
 }

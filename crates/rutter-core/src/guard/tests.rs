@@ -268,6 +268,8 @@ fn a_pattern_that_could_not_match_as_meant_is_refused() {
         (paths("db/[a"), "not closed"),
         (paths("../db"), "from the project's root"),
         (paths("!db"), "negated"),
+        (paths("db/**, gen/**"), "each glob by itself"),
+        (paths("*.lock *.sum"), "each glob by itself"),
         (Guard::default(), "needs a command or a path"),
     ] {
         let error = guard.check().unwrap_err().to_string();

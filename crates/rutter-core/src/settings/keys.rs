@@ -203,17 +203,25 @@ impl Validated {
 fn added_globs(given: &Value, current: &Value) -> Validated {
     let mut globs = current.as_array().cloned().unwrap_or_default();
     let mut problem = None;
-    for item in given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice) {
+    let items = given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice);
+    for item in items.iter().flat_map(readings) {
         match item.as_str().map_or(Some("it is not text"), PathPattern::problem) {
-            None if globs.contains(item) => {}
-            None => globs.push(item.clone()),
+            None if globs.contains(&item) => {}
+            None => globs.push(item),
             Some(cause) => {
-                let item = ValueType::Globs.masked(item);
+                let item = ValueType::Globs.masked(&item);
                 problem = Some(format!("has {item}, and that is no glob: {cause}"));
             }
         }
     }
     Validated { value: Some(globs.into()), problem }
+}
+
+/// `item`, and each glob that it may be a list of. `a, b` can be one name or two, and to guess wrong
+/// would leave a path unprotected.
+fn readings(item: &Value) -> Vec<Value> {
+    let listed = item.as_str().map(PathPattern::listed_in).unwrap_or_default();
+    [item.clone()].into_iter().chain(listed.into_iter().map(Value::from)).collect()
 }
 
 impl ValueType {

@@ -243,6 +243,26 @@ fn a_cloned_file_cannot_turn_the_import_of_claudes_memory_back_on() {
 }
 
 #[test]
+fn a_list_of_private_paths_without_brackets_protects_each_of_them() {
+    for (value, expected) in [
+        ("a/**, b/**", &["a/**, b/**", "a/**", "b/**"][..]),
+        ("a,b,", &["a,b,", "a", "b"]),
+        ("\n  - a; 'b c'", &["a; 'b c'", "a", "b c"]),
+        ("['a/ b']", &["a/ b", "a/", "b"]),
+        ("a/*.csv b/*.csv", &["a/*.csv b/*.csv", "a/*.csv", "b/*.csv"]),
+        (".env ~/b", &[".env ~/b", ".env", "~/b"]),
+        ("a/,/b", &["a/,/b", "a/", "/b"]),
+        ("a/**, .., b", &["a/**, .., b", "a/**", "b"]),
+        ("src/{a,b}/[,;]", &["src/{a,b}/[,;]"]),
+        ("'**/my notes/**'", &["**/my notes/**"]),
+    ] {
+        let settings = config(&format!("private_paths: {value}")).settings;
+        assert_eq!(settings.private_paths, expected, "{value}");
+        assert_eq!(settings.captures(), !value.contains(".."), "{value}");
+    }
+}
+
+#[test]
 fn a_slip_of_indentation_never_leaves_capture_on() {
     for yaml in [
         "injection:\n  enabled: true\n private_paths: [secret/**]",
