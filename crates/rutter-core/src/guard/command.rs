@@ -109,10 +109,12 @@ fn has_flag(given: &Arguments, wanted: &Flag) -> bool {
         Some(pattern) => value.is_some_and(|value| wildcard::matches(pattern, value)),
         None => true,
     };
-    // A flag that no pack lists for the pattern's command may be listed for a subcommand of it.
-    let is_same = |flag: &Flag| match wanted.owner {
-        Some(_) => flag.owner == wanted.owner && flag.name == wanted.name,
-        None => is_named(&flag.name) || flag.synonyms.iter().copied().any(is_named),
+    let is_same = |flag: &Flag| match (wanted.owner, flag.owner) {
+        // After an unknown flag's value, the subcommand that lists a flag is not recognised.
+        (Some(_), None) => flag.name == wanted.name || wanted.synonyms.contains(&&*flag.name),
+        (Some(_), Some(_)) => flag.owner == wanted.owner && flag.name == wanted.name,
+        // A flag that no pack lists for the pattern's command may be listed for a subcommand of it.
+        (None, _) => is_named(&flag.name) || flag.synonyms.iter().copied().any(is_named),
     };
     given.flags.iter().any(|flag| is_same(flag) && is_wanted(flag.value.as_deref()))
         || (given.operands.iter())
