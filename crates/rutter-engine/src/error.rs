@@ -51,8 +51,10 @@ pub enum Error {
     #[error("memory {0} cannot replace itself")]
     ReplacesItself(String),
     /// An agent tried to end a memory for the whole team.
-    #[error("only a person can forget memory {0} for the team, and this looks like an agent")]
-    ForgetsForTeam(String),
+    #[error(
+        "only a person can forget or retire memory {0} for the team, and this looks like an agent"
+    )]
+    EndsForTeam(String),
     /// A memory is not of the sort that an operation is for.
     #[error("memory {id} cannot be {done}, because {reason}")]
     Unsuitable {

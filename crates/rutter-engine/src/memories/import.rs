@@ -6,12 +6,13 @@ use jiff::Timestamp;
 use rutter_core::instructions::ByWording;
 use rutter_core::record::{Change, Subject};
 use rutter_core::redact::{Redacted, Redactor};
-use rutter_core::{Content, History, Memory, MemoryId, Record, SourceKey, State, Store};
+use rutter_core::{Content, History, Memory, MemoryId, Origin, Record, SourceKey, State, Store};
 use rutter_import::{Entry, Item, Source};
 use rutter_store::{Index, IndexCheck, Lock, TimeBudget};
 use serde::Serialize;
 
 use super::checked::{new_subject, redact};
+use super::write::ends_for_team;
 use super::{Checked, Memories};
 use crate::{Result, Workspace, rulebook};
 
@@ -82,6 +83,7 @@ impl Memories<'_> {
         };
         let mut import = Import::new(workspace, workspace.index(IndexCheck::Full)?);
         import.chosen_store = store;
+        import.is_agents = self.caller == Origin::Agent;
         let report = import.take_all(items)?;
         if !is_dry_run {
             import.store()?;
@@ -100,6 +102,8 @@ pub(super) struct Import<'a> {
     redactor: Redactor,
     /// Whether nobody asked for it, so that it is redacted more strictly.
     is_unasked: bool,
+    /// Whether an agent asked for it.
+    is_agents: bool,
     chosen_store: Option<Store>,
     /// The memory that each name in the source stands for.
     ids: HashMap<String, MemoryId>,
@@ -119,6 +123,7 @@ impl<'a> Import<'a> {
             index,
             redactor: workspace.redactor(),
             is_unasked: false,
+            is_agents: false,
             chosen_store: None,
             ids: HashMap::new(),
             seen: HashSet::new(),
@@ -319,6 +324,10 @@ impl<'a> Import<'a> {
         let at = entry.updated.unwrap_or(self.workspace.now());
         if is_export && at < known.updated {
             return ImportOutcome::skipped("the memory here is newer");
+        }
+        if is_export && self.is_agents && ends_for_team(known, &entry.content, self.workspace.now())
+        {
+            return ImportOutcome::skipped("only a person can retire a memory for the team");
         }
         if !is_export && is_edited_here {
             return ImportOutcome::skipped("it has changed both there and here");

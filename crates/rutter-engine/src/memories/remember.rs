@@ -1,10 +1,10 @@
 //! Storing what a person or an agent writes down.
 
-use rutter_core::{Content, Link, Memory, Origin, State, Store, anchor};
+use rutter_core::{Content, Kind, Link, Memory, Origin, State, Store, anchor};
 use rutter_store::{IndexCheck, Lock, TimeBudget};
 
 use super::replace::Reach;
-use super::{Checked, Memories, Replaced};
+use super::{Checked, Fate, Memories, Replaced};
 use crate::{Error, Result};
 
 /// Where a new memory goes.
@@ -70,7 +70,12 @@ impl Memories<'_> {
         // Naming a memory with the same words is the way to get a new one in its place.
         let known = known.filter(|known| old.iter().all(|old| old.id != known.id));
 
-        content.links.extend(old.iter().map(|old| Link::replacing(old.id.clone())));
+        // A rule retires what it replaces when a person accepts it, whoever proposed it.
+        let is_replaced = |old: &&Memory| {
+            content.kind == Kind::Rule || self.fate(old, &content, Reach::Full) != Fate::Left
+        };
+        let ids: Vec<_> = old.iter().filter(is_replaced).map(|old| old.id.clone()).collect();
+        content.links.extend(ids.into_iter().map(Link::replacing));
         let memory = match &known {
             Some(known) => self.repeat(known, content)?,
             None => self.remember(content, destination)?,

@@ -65,6 +65,8 @@ impl Memories<'_> {
         } else if old.binds() {
             // A daemon has no place for a proposed change.
             if old.store == Store::Daemon { Fate::Left } else { Fate::Proposed }
+        } else if old.store == Store::Team {
+            Fate::Left
         } else if reach == Reach::Full || is_programs_own(old) && !outranks_new {
             Fate::Retired
         } else {

@@ -1,5 +1,6 @@
 //! Editing and forgetting.
 
+use jiff::Timestamp;
 use rutter_core::hook::changes::Act;
 use rutter_core::{Content, Kind, Memory, Origin, State, Store, words};
 
@@ -63,7 +64,7 @@ impl Memories<'_> {
             self.require_person("forget a rule")?;
         }
         if self.caller == Origin::Agent && self.would_forget_for_team(memory.id.as_str()) {
-            return Err(Error::ForgetsForTeam(memory.id.short().to_owned()));
+            return Err(Error::EndsForTeam(memory.id.short().to_owned()));
         }
         Ok(())
     }
@@ -84,6 +85,9 @@ impl Memories<'_> {
     }
 
     fn update(&self, old: &Memory, content: Content) -> Result<Memory> {
+        if self.caller == Origin::Agent && ends_for_team(old, &content, self.workspace.now()) {
+            return Err(Error::EndsForTeam(old.id.short().to_owned()));
+        }
         let content = Checked::new(content, old.store, self.workspace)?;
         let is_told = self.caller == Origin::Agent && old.store != Store::Daemon;
         let number = if is_told { self.number_in_use(old)? } else { old.version };
@@ -116,6 +120,13 @@ impl Memories<'_> {
             Ok(())
         }
     }
+}
+
+/// Whether the edit from `old` to `new` takes a memory out of use for the whole team. An agent's edit
+/// of a rule that binds is only a proposal.
+pub(super) fn ends_for_team(old: &Memory, new: &Content, now: Timestamp) -> bool {
+    let is_over = |content: &Content| content.state == State::Retired || content.has_ended(now);
+    old.store == Store::Team && !old.binds() && !is_over(&old.content) && is_over(new)
 }
 
 /// Whose memory it is once `caller` has changed `old` into `new`.

@@ -1,6 +1,6 @@
 //! Memories that replace others, and memories that end on a date.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::Sandbox;
 
@@ -61,6 +61,41 @@ fn an_agents_keep_retires_only_what_a_program_wrote_for_this_user() {
     assert_eq!(sandbox.git(&["for-each-ref", "refs/notes"]), notes);
     assert!(sandbox.rutter(&["accept", &rule]).ok().contains("the retirement of rule"));
     assert_eq!(state(&sandbox, &rule), "retired");
+}
+
+#[test]
+fn an_agent_cannot_take_a_memory_out_of_use_for_the_team() {
+    let sandbox = Sandbox::new();
+    let agent = sandbox.for_agent();
+    let shared = sandbox.remember("Use npm", &["--store", "team"]);
+    for state in ["retired", "active"] {
+        sandbox.rutter(&["edit", &shared, "--state", state]).ok();
+    }
+    let mut exported: Value = sandbox.rutter(&["export"]).ok().parse().unwrap();
+    exported["state"] = "retired".into();
+    let notes = sandbox.git(&["for-each-ref", "refs/notes"]);
+
+    let arguments = json!({ "title": "Use yarn", "replaces": [shared] });
+    let answer = sandbox.mcp("claude").call("remember", &arguments).unwrap();
+    assert!(answer.contains("stays in use"), "{answer}");
+    let new = agent.remember("Use pnpm", &["--replaces", &shared]);
+    assert!(sandbox.json(&["show", &new])["links"].is_null());
+    for command in [
+        &["edit", &shared, "--state", "retired"][..],
+        &["edit", &shared, "--until", "2020-01-01"],
+        &["edit", &shared, "--revert", "2"],
+        &["remember", "Use npm", "--store", "team", "--until", "2020-01-01"],
+    ] {
+        assert!(agent.rutter(command).error().contains("only a person"), "{command:?}");
+    }
+    let import = agent.rutter_on(&["import", "-"], exported.to_string());
+    assert!(import.to_string().contains("only a person"), "{import}");
+    assert_eq!(sandbox.git(&["for-each-ref", "refs/notes"]), notes);
+
+    let rule = agent.rule("Use bun", &["--replaces", &shared]);
+    assert_eq!(state(&sandbox, &shared), "active");
+    sandbox.rutter(&["accept", &rule]).ok();
+    assert_eq!(state(&sandbox, &shared), "retired");
 }
 
 #[test]
