@@ -242,8 +242,12 @@ impl Editor<'_> {
                 json::set(&handler.entry, field, &arguments.line(shell, call).into());
             }
         }
-        for (field, number) in self.numbers(hook) {
-            json::set(&handler.entry, field, &Value::from(number));
+        // A limit that the user has raised gives the hook all that it needs.
+        for (field, least) in self.numbers(hook) {
+            let given = json::get(&handler.entry, field).and_then(|value| value.as_f64());
+            if given.is_none_or(|given| given < f64::from(least)) {
+                json::set(&handler.entry, field, &Value::from(least));
+            }
         }
     }
 

@@ -56,6 +56,17 @@ fn matchers_timeouts_and_events_are_brought_up_to_date() {
 }
 
 #[test]
+fn a_timeout_that_the_user_raised_stays_and_is_not_taken_for_an_old_one() {
+    let sandbox = Sandbox::new();
+    init(&sandbox, "claude");
+    change(&sandbox, CLAUDE, |hooks| hooks["Stop"][0]["hooks"][0]["timeout"] = 30.into());
+    let raised = read(&sandbox, CLAUDE);
+    assert!(sandbox.session("one").start().notice.is_empty());
+    assert!(init(&sandbox, "claude").contains("already set up"));
+    assert_eq!(read(&sandbox, CLAUDE), raised);
+}
+
+#[test]
 fn a_hook_of_the_users_keeps_the_matcher_that_it_shared_with_rutters() {
     let sandbox = Sandbox::new();
     init(&sandbox, "claude");
