@@ -25,6 +25,7 @@ mod situation;
 mod test_support;
 mod todos;
 pub mod transcript;
+mod wait;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -41,6 +42,7 @@ pub use neutral::Neutral;
 use setup::{Setup, Shell};
 pub use situation::Situation;
 use transcript::{Pieces, Range};
+pub use wait::wait_for;
 
 /// Claude Code, whose folder also holds memories that can be imported.
 pub const CLAUDE: &dyn Host = &claude::Claude;

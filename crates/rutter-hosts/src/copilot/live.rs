@@ -4,15 +4,15 @@
 //! wait for the closing words.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rutter_core::event::{Call, Moment};
 
 use super::transcript::{Reader, STOP_HOOK};
 use crate::transcript::{self, LineReader, Range};
+use crate::wait_for;
 
 const MAX_WAIT: Duration = Duration::from_millis(500);
-const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// How much of the transcript's end is read for the words and commands of the current turn.
 const TURN: Range = Range::last(1 << 20);
@@ -43,17 +43,8 @@ pub(super) fn running_command(path: &Path, shell_id: &str) -> Option<Call> {
 
 /// Reads the records of the turn's end until they are as `is_done` wants them, or time is up.
 fn wait_until(path: &Path, is_done: fn(&Reader) -> bool) -> Option<Reader> {
-    let start = Instant::now();
-    loop {
-        // After a quick first turn, the file does not exist yet.
-        let reader = read(path, HOOKS, STOP_HOOK).unwrap_or_default();
-        if is_done(&reader) {
-            return Some(reader);
-        } else if start.elapsed() >= MAX_WAIT {
-            return None;
-        }
-        std::thread::sleep(POLL_INTERVAL);
-    }
+    // After a quick first turn, the file does not exist yet.
+    wait_for(MAX_WAIT, || Some(read(path, HOOKS, STOP_HOOK).unwrap_or_default()).filter(is_done))
 }
 
 /// Reads those lines in `range` that contain `text`, which is faster than parsing them all.

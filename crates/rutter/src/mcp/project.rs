@@ -1,23 +1,26 @@
 //! Which project the server serves. A host may start it in any folder.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rutter_core::HostId;
 use rutter_engine::Project;
-use rutter_hosts::StrayServer;
+use rutter_hosts::{StrayServer, wait_for};
 
 use crate::error::{Error, Result};
 use crate::system;
 
 const MAX_WAIT: Duration = Duration::from_secs(2);
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// The project of the folder where `host` says that its session started, as for a hook, or else
 /// that of the working directory. In the wrong one, memories would be kept where nobody finds them.
 pub(super) fn of(host: HostId) -> Result<Project> {
-    if stray_server()?.is_some() {
-        return Ok(Project::discover(&project_of_stray_server()?, &system::dirs()?.data));
+    if let Some((_, server)) = stray_server()? {
+        // Early in a session, the host may not have written the file that names the folder.
+        let later = || wait_for(MAX_WAIT, || stray_server().ok()??.1.project_dir);
+        let unknown = Error::Usage("the host has not said which project is open");
+        let dir = server.project_dir.or_else(later).ok_or(unknown)?;
+        return Ok(Project::discover(&dir, &system::dirs()?.data));
     }
     let variable = rutter_hosts::protocol(host).descriptor().start_dir_variable;
     let start_dir = variable.and_then(system::variable).map(PathBuf::from);
@@ -26,18 +29,6 @@ pub(super) fn of(host: HostId) -> Result<Project> {
     let at_start = at_cwd.discover_other(&start_dir);
     // Another worktree has the same memories, but paths are relative to its own root.
     Ok(if at_cwd.shares_memories_with(&at_start) { at_cwd } else { at_start })
-}
-
-/// The folder that the host's files name. Early in a session it may not have written them yet.
-fn project_of_stray_server() -> Result<PathBuf> {
-    let deadline = Instant::now() + MAX_WAIT;
-    while Instant::now() < deadline {
-        if let Some(dir) = stray_server()?.and_then(|(_, server)| server.project_dir) {
-            return Ok(dir);
-        }
-        std::thread::sleep(POLL_INTERVAL);
-    }
-    Err(Error::Usage("the host has not said which project is open"))
 }
 
 /// The host that has started this server outside its project, if one has.
