@@ -1,5 +1,6 @@
 //! Which records the purges in a set of records remove.
 
+use std::borrow::Borrow;
 use std::collections::HashSet;
 
 use rutter_core::Record;
@@ -12,8 +13,12 @@ pub(crate) struct Purged(HashSet<String>);
 impl Purged {
     /// The memories that any of `records` purges.
     pub(crate) fn by<'a>(records: impl IntoIterator<Item = &'a String>) -> Self {
-        let purges = records.into_iter().filter_map(|text| Record::parse(text)).filter(is_purge);
-        purges.map(|purge| purge.subject.key().to_owned()).collect()
+        Self::by_parsed(records.into_iter().filter_map(|text| Record::parse(text)))
+    }
+
+    pub(crate) fn by_parsed(records: impl IntoIterator<Item: Borrow<Record>>) -> Self {
+        let purges = records.into_iter().filter(|record| is_purge(record.borrow()));
+        purges.map(|purge| purge.borrow().subject.key().to_owned()).collect()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -22,9 +27,11 @@ impl Purged {
 
     /// Whether `record` has to go. The purges themselves stay, to keep the memory from coming back.
     pub(crate) fn removes(&self, record: &str) -> bool {
-        !self.is_empty()
-            && Record::parse(record)
-                .is_some_and(|record| self.0.contains(record.subject.key()) && !is_purge(&record))
+        !self.is_empty() && Record::parse(record).is_some_and(|record| self.removes_parsed(&record))
+    }
+
+    pub(crate) fn removes_parsed(&self, record: &Record) -> bool {
+        self.0.contains(record.subject.key()) && !is_purge(record)
     }
 }
 

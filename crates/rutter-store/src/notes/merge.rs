@@ -14,6 +14,7 @@ use super::write::path_of;
 use super::{Notes, ObjectId, Owner, REF};
 use crate::error::Result;
 use crate::files;
+use crate::purged::{Purged, is_purge};
 
 /// The temporary ref on which `git fast-import` builds a commit. It is reset before git ends.
 const STAGING: &str = "refs/rutter/staging";
@@ -34,14 +35,16 @@ pub(super) struct Purges {
 
 impl Purges {
     fn among(texts: &[(ObjectId, String)]) -> Self {
-        let parsed = texts.iter().filter_map(|(id, text)| Some((id, Record::parse(text)?)));
-        let (purges, others): (Vec<_>, Vec<_>) =
-            parsed.partition(|(_, record)| matches!(record.change, Change::Purge { .. }));
-        let keys: BTreeSet<_> = purges.iter().map(|(_, purge)| purge.subject.key()).collect();
-        let dropped = others.iter().filter(|(_, record)| keys.contains(record.subject.key()));
+        let parsed: Vec<_> =
+            texts.iter().filter_map(|(id, text)| Some((id, Record::parse(text)?))).collect();
+        let purged = Purged::by_parsed(parsed.iter().map(|(_, record)| record));
+        let ids_where = |is_wanted: &dyn Fn(&Record) -> bool| {
+            let wanted = parsed.iter().filter(|(_, record)| is_wanted(record));
+            wanted.map(|(id, _)| (*id).clone()).collect()
+        };
         Self {
-            purged: dropped.map(|(id, _)| (*id).clone()).collect(),
-            records: purges.iter().map(|(id, _)| (*id).clone()).collect(),
+            records: ids_where(&is_purge),
+            purged: ids_where(&|record| purged.removes_parsed(record)),
         }
     }
 
