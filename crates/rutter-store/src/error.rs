@@ -82,6 +82,9 @@ pub enum Error {
     /// No remote was named, and the repository has no obvious one to sync with.
     #[error("this repository has no remote called origin, and not just one other")]
     NoRemote,
+    /// There are records to send, and the remote's push URL is this placeholder.
+    #[error("this clone has records to send, and the remote's push URL is set to {0:?}")]
+    PushDisabled(String),
     /// The `user` store was to be sent where a project's team would see it.
     #[error("that is this project's remote, and the user store needs one of its own")]
     ProjectsRemote,

@@ -104,7 +104,7 @@ impl Error {
             Self::Engine(EngineError::NeedsPerson(_)) => {
                 "ask the user to run this in their own terminal"
             }
-            Self::Engine(EngineError::ForgetsForTeam(_)) => {
+            Self::Engine(EngineError::EndsForTeam(_)) => {
                 "`rutter hide ID` takes it out of use for this user alone"
             }
             Self::Engine(EngineError::NoVersion(..)) => "`rutter show ID --history` numbers them",
@@ -113,6 +113,9 @@ impl Error {
             }
             Self::Engine(EngineError::Store(StoreError::NoRemote)) => {
                 "name one, as in `rutter sync upstream`"
+            }
+            Self::Engine(EngineError::Store(StoreError::PushDisabled(_))) => {
+                "nothing is lost; name a remote that you can push to, as in `rutter sync fork`"
             }
             Self::Engine(EngineError::Store(StoreError::Git { command, .. }))
                 if ["fetch", "ls-remote", "push"].contains(&command.as_str()) =>

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::ObjectId;
 use crate::GitVersion;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::Git;
 
 /// The settings of a named remote that say how to reach it, in git's own spelling.
@@ -22,6 +22,8 @@ pub(super) struct Remote {
     address: String,
     /// Whether `git push` would reach it. Otherwise it is only fetched from.
     pub(super) takes_pushes: bool,
+    /// The word that the user has put in place of its push URL, so that every push fails.
+    pub(super) push_placeholder: Option<String>,
     /// The store's ref on the remote.
     notes_ref: &'static str,
 }
@@ -33,6 +35,7 @@ impl Remote {
             transport: git.clone(),
             address: address.to_owned(),
             takes_pushes: true,
+            push_placeholder: None,
             notes_ref,
         };
         let Ok(push_urls) = git.text(&["remote", "get-url", "--push", "--all", "--", name]) else {
@@ -43,9 +46,17 @@ impl Remote {
         let mut remotes: Vec<_> =
             push_urls.lines().map(|url| at(url).with_settings(&settings)).collect();
         let fetch_url = git.text(&["remote", "get-url", "--", name])?;
-        if !push_urls.lines().any(|url| url == fetch_url) {
-            remotes.insert(0, Self { takes_pushes: false, ..at(name) });
+        if push_urls.lines().any(|url| url == fetch_url) {
+            return Ok(remotes);
         }
+        if let [only] = &remotes[..]
+            && looks_like_placeholder(push_urls.trim_end())
+            && only.tip().is_err()
+        {
+            let push_placeholder = Some(push_urls.trim_end().to_owned());
+            return Ok(vec![Self { push_placeholder, ..at(name) }]);
+        }
+        remotes.insert(0, Self { takes_pushes: false, ..at(name) });
         Ok(remotes)
     }
 
@@ -104,6 +115,9 @@ impl Remote {
     /// Pushes `tip`. After a purge, `replaced` is the remote's tip that must be overwritten. The push
     /// is then forced, but only if the remote is still at that tip.
     pub(super) fn push(&self, tip: &ObjectId, replaced: Option<&ObjectId>) -> Result<()> {
+        if let Some(placeholder) = &self.push_placeholder {
+            return Err(Error::PushDisabled(placeholder.clone()));
+        }
         let lease = replaced.map(|old| format!("--force-with-lease={}:{}", self.notes_ref, old.0));
         let refspec = format!("{}:{}", tip.0, self.notes_ref);
         let mut arguments = vec!["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules"];
@@ -111,6 +125,12 @@ impl Remote {
         arguments.extend(["--", &self.address, &refspec]);
         self.transport.text(&arguments).map(drop)
     }
+}
+
+/// Whether `url` is a mere word such as `no_push`, or the null device. A real address that does not
+/// answer may have records that this clone lacks, so that stays an error.
+fn looks_like_placeholder(url: &str) -> bool {
+    !url.contains([':', '/', '\\']) || url.trim_start_matches("file://") == "/dev/null"
 }
 
 /// Fetches the objects of `refspec` from `source`, and changes no ref.

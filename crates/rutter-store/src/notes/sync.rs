@@ -249,7 +249,8 @@ impl Notes {
             self.settled_tip().set(&merged.tip);
             return Ok(None);
         }
-        if !remote.takes_pushes {
+        let unsent = missing_from(theirs.as_ref(), &merged);
+        if !remote.takes_pushes || remote.push_placeholder.is_some() && unsent.is_empty() {
             return Ok(None);
         }
 
@@ -266,7 +267,7 @@ impl Notes {
             }
             result => result.map(|()| merged.tip.clone())?,
         };
-        let sent = self.records(&missing_from(theirs.as_ref(), &merged))?;
+        let sent = self.records(&unsent)?;
         synced.send(&sent.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>(), at);
         self.settled_tip().set(&pushed);
         Ok(None)

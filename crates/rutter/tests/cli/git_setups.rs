@@ -79,6 +79,26 @@ fn each_push_url_is_exchanged_with_and_the_fetch_url_is_only_read() {
 }
 
 #[test]
+fn a_remote_whose_pushes_are_switched_off_is_read_until_there_is_something_to_send() {
+    for placeholder in ["no_push", "DISABLE", "/dev/null"] {
+        let (remote, clones) = team(2);
+        let reader = &clones[0];
+        reader.git(&["remote", "set-url", "--push", "origin", placeholder]);
+        sync([reader]);
+        clones[1].remember("From upstream", &TEAM);
+        sync([&clones[1]]);
+        assert_eq!(reader.json(&["sync", "--dry-run"])["received"], 1);
+        sync([reader, reader]);
+        assert_eq!(reader.titles(), ["From upstream"]);
+
+        reader.remember("Unsent", &TEAM);
+        let error = reader.rutter(&["sync"]).error();
+        assert!(error.contains(placeholder) && error.contains("records to send"), "{error}");
+        assert!(!history(&remote).contains("Unsent"));
+    }
+}
+
+#[test]
 fn what_arrived_is_told_even_if_a_push_url_is_down() {
     let (remote, clones) = team(2);
     let ada = &clones[0];
