@@ -31,11 +31,11 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         use EngineError::{
-            ForgetsForTeam, Forgotten, NeedsPerson, NotAsSeen, NotFound, Store, UnknownSession,
+            EndsForTeam, Forgotten, NeedsPerson, NotAsSeen, NotFound, Store, UnknownSession,
         };
         let status = match &error {
             Error::Engine(NotFound(_) | Forgotten(_) | UnknownSession(_)) => StatusCode::NOT_FOUND,
-            Error::Engine(NeedsPerson(_) | ForgetsForTeam(_)) => StatusCode::FORBIDDEN,
+            Error::Engine(NeedsPerson(_) | EndsForTeam(_)) => StatusCode::FORBIDDEN,
             Error::Engine(NotAsSeen(_)) => StatusCode::CONFLICT,
             Error::Engine(Store(_)) | Error::Io { .. } => StatusCode::INTERNAL_SERVER_ERROR,
             _ => StatusCode::BAD_REQUEST,
