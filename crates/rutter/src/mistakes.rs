@@ -28,6 +28,7 @@ const HABITS: &[(&str, &str)] = &[
     ("status", "doctor"),
     ("undo", "restore"),
     ("unhide", "restore"),
+    ("web", "ui"),
 ];
 
 /// Commands that are often given a word too many, each with what the user probably wants.

@@ -14,7 +14,7 @@ use wait4::Wait4;
 
 use crate::corpus;
 
-const RUTTER: &str = env!("CARGO_BIN_EXE_rutter");
+pub(crate) const RUTTER: &str = env!("CARGO_BIN_EXE_rutter");
 
 /// What one run of a process took, and what it printed.
 pub(crate) struct Cost {
@@ -112,17 +112,22 @@ impl Machine {
         self.run(RUTTER, &["hook", "claude"], input)
     }
 
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(self.path("project")).env_clear();
+        command.env("HOME", self.home.path()).env("PATH", std::env::var_os("PATH").unwrap());
+        command.env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
+        command.envs(std::env::var_os("HF_ENDPOINT").map(|hub| ("HF_ENDPOINT", hub)));
+        command
+    }
+
     fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str], input: impl AsRef<[u8]>) -> Cost {
         // Hooks may run from several threads at once, so each thread has its own files.
         let thread = std::thread::current().id();
         let [stdin, stdout] =
             ["stdin", "stdout"].map(|name| self.path(&format!("{name} {thread:?}")));
         fs::write(&stdin, input).unwrap();
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.path("project")).env_clear();
-        command.env("HOME", self.home.path()).env("PATH", std::env::var_os("PATH").unwrap());
-        command.env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
-        command.envs(std::env::var_os("HF_ENDPOINT").map(|hub| ("HF_ENDPOINT", hub)));
+        let mut command = self.command(program, arguments);
         command.stdin(File::open(stdin).unwrap()).stdout(File::create(&stdout).unwrap());
         let started = Instant::now();
         let used = command.spawn().unwrap().wait4().unwrap();

@@ -14,6 +14,7 @@ mod machine;
 mod rules;
 mod scenarios;
 mod sync;
+mod ui;
 
 use std::time::Duration;
 
@@ -22,7 +23,7 @@ use scenarios::Scenario;
 
 const SIZES: [usize; 3] = [1000, 10_000, 100_000];
 
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 8] = [
     ("memories", report_memories),
     ("rules", rules::report),
     ("guards", guards::report),
@@ -30,6 +31,7 @@ const PARTS: [(&str, fn()); 7] = [
     ("hostile", report_hostile_input),
     ("files", files::report),
     ("sync", sync::report),
+    ("ui", ui::report),
 ];
 
 /// The medians of one scenario at one size.

@@ -76,6 +76,7 @@ mod sync;
 mod sync_report;
 mod teamwork;
 mod token;
+mod ui;
 mod upgrades;
 mod words;
 mod work_in_hand;

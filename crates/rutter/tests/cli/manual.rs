@@ -72,6 +72,7 @@ fn every_command_succeeds() {
                     let qdrant = sandbox.qdrant(&[]);
                     daemons.extend([sandbox.with("QDRANT_URL", &qdrant.url).serve(), qdrant]);
                 }
+                ["rutter", "ui", ..] => drop(sandbox.page()),
                 ["rutter", "serve"] => daemons.push(sandbox.serve()),
                 _ if line.contains(ADDRESS) => drop(
                     sandbox

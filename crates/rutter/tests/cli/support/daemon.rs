@@ -64,7 +64,7 @@ impl Sandbox {
 
 impl Daemon {
     /// The first line that it prints ends with its URL.
-    fn start(command: &mut Command) -> Self {
+    pub(super) fn start(command: &mut Command) -> Self {
         let errors = tempfile::tempfile().unwrap();
         let mut child =
             command.stdout(Stdio::piped()).stderr(errors.try_clone().unwrap()).spawn().unwrap();

@@ -5,6 +5,7 @@ mod daemon;
 mod hook_log;
 pub(crate) mod hostile;
 mod mcp;
+mod page;
 mod sandbox;
 mod server;
 mod session;
@@ -16,6 +17,7 @@ use std::process::{Child, Command};
 
 pub(crate) use client::Client;
 pub(crate) use daemon::{Daemon, TOKEN, rule};
+pub(crate) use page::Page;
 pub(crate) use sandbox::{Outcome, RUTTER, Sandbox};
 pub(crate) use server::Server;
 pub(crate) use session::{Reply, Session};
