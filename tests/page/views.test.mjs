@@ -151,11 +151,17 @@ test("the charts add up to what `rutter stats` counts", async () => {
   page = await open(browser, address);
   await show(page, "Is it helping?");
   const stats = project.json("stats");
-  assert.ok(stats.recurred_with_warning && stats.recurred_without_warning && stats.stops && stats.asks);
+  assert.ok(
+    stats.recurred_with_warning &&
+      stats.recurred_without_warning &&
+      stats.stops &&
+      stats.asks &&
+      stats.other_tokens,
+  );
   assert.deepEqual(await texts(".figure")(), [
     `${stats.recurred_with_warning} with a warning, ${stats.recurred_without_warning} without`,
     `${stats.stops}`,
-    `About ${stats.tokens.toLocaleString("en")}`,
+    `About ${(stats.tokens + stats.other_tokens).toLocaleString("en")}`,
     `${stats.answers} of ${stats.asks}`,
   ]);
 });

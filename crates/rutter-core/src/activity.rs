@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::MemoryId;
 
 /// One line of a project's activity log.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
     /// The time of the event.
     pub at: Timestamp,
@@ -22,9 +22,12 @@ pub struct Activity {
     /// The memories that were injected.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub injected: Vec<Injected>,
-    /// The estimated size of what was injected.
+    /// The estimated size of those.
     #[serde(default)]
     pub tokens: usize,
+    /// The estimated size of the rules, hand-offs, passages and asks that were injected.
+    #[serde(default)]
+    pub other_tokens: usize,
     /// The memory whose failure happened again, if the cue was such a failure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recurred: Option<Recurred>,
@@ -69,8 +72,10 @@ pub struct Totals {
     pub sessions: usize,
     /// The number of memories injected, including repeats.
     pub injections: usize,
-    /// The estimated tokens of everything that was injected.
+    /// The estimated tokens of the memories that were injected.
     pub tokens: usize,
+    /// The estimated tokens of everything else that was injected.
+    pub other_tokens: usize,
     /// The known failures that happened in a session after their memory was injected.
     pub recurred_with_warning: usize,
     /// The known failures that happened in a session before their memory was injected.
@@ -90,6 +95,7 @@ impl Totals {
             sessions: injecting.map(|line| &line.session).collect::<BTreeSet<_>>().len(),
             injections: log.iter().map(|line| line.injected.len()).sum(),
             tokens: log.iter().map(|line| line.tokens).sum(),
+            other_tokens: log.iter().map(|line| line.other_tokens).sum(),
             recurred_with_warning: warned.len(),
             recurred_without_warning: unwarned.len(),
             stops: log.iter().filter(|line| !line.stopped.is_empty()).count(),
@@ -102,6 +108,8 @@ impl Totals {
 pub struct Day {
     /// The estimated tokens of the memories that were injected.
     pub tokens: usize,
+    /// The estimated tokens of everything else that was injected.
+    pub other_tokens: usize,
     /// The known failures that happened after their memory was injected.
     pub warned: usize,
     /// The known failures that happened before it was.
@@ -118,6 +126,7 @@ pub fn by_day(log: &[Activity], offset: Offset) -> BTreeMap<Date, Day> {
     for line in log {
         let day = days.entry(date(line)).or_default();
         day.tokens += line.tokens;
+        day.other_tokens += line.other_tokens;
         day.stops += usize::from(!line.stopped.is_empty());
     }
     for (line, recurred) in recurrences(log) {
@@ -143,11 +152,9 @@ mod tests {
         let line = |at: &str, session: &str, warned| Activity {
             at: at.parse().unwrap(),
             session: session.into(),
-            cue: String::new(),
-            injected: Vec::new(),
             tokens: 10,
             recurred: Some(Recurred { id: MemoryId::from_random([1; 16]), warned }),
-            stopped: Vec::new(),
+            ..Activity::default()
         };
         let log = [
             line("2026-03-01T21:00:00Z", "one", false),

@@ -6,8 +6,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rutter_core::Memory;
-use rutter_core::activity::{Activity, Recurred};
-use rutter_core::hook::{self, Composed, Composer, Injection, Material, Occasion, Request, Search};
+use rutter_core::hook::{self, Composed, Composer, Material, Occasion, Request, Search};
 use rutter_core::recall::{Cue, Hit, Key, Metadata, relevance};
 use rutter_core::rules::{self, Allocation, Selection};
 use rutter_core::session::ContextState;
@@ -18,10 +17,7 @@ use tracing::debug;
 use super::Hook;
 use crate::briefing::{Briefing, load};
 use crate::search::{Admits, Searcher};
-use crate::{Error, Result, Rulebook, StoreError, report};
-
-/// How much of a cue the logs keep.
-const MAX_CUE_BYTES: usize = 160;
+use crate::{Error, Result, Rulebook, StoreError};
 
 impl Hook<'_> {
     /// Adds what `request` asks for to the reply. If there is no index yet, the context goes on
@@ -60,6 +56,7 @@ impl Hook<'_> {
         let composed = self.compose(request, material)?;
         self.reply.context = composed.reply.context;
         self.is_answered = !composed.answers.memories.is_empty();
+        self.memory_tokens += composed.answers.tokens + composed.brief.tokens;
         self.log_activity(&self.observation.cue, composed.answers, choice.recurred);
         self.log_activity(&Cue::default(), composed.brief, None);
         if let Some(opening) = opening.filter(|_| composed.has_opened)
@@ -320,27 +317,5 @@ impl Hook<'_> {
         for error in damage {
             self.note::<()>(Err(error.into()));
         }
-    }
-
-    fn log_activity(&self, cue: &Cue, injection: Injection, recurred: Option<Recurred>) {
-        if injection.memories.is_empty() && recurred.is_none() {
-            return;
-        }
-        let activity = Activity {
-            at: self.workspace.now(),
-            session: self.input.event.session.to_string(),
-            cue: self.cue_for_logs(cue),
-            injected: injection.memories,
-            tokens: injection.tokens,
-            recurred,
-            stopped: Vec::new(),
-        };
-        // The injection matters more than its record, so a failure here is ignored.
-        let log = report::activity_log(self.workspace.project());
-        let _ = log.append(&self.redactor.json(&activity));
-    }
-
-    fn cue_for_logs(&self, cue: &Cue) -> String {
-        text::clip(&self.redactor.unasked(&cue.to_string()), MAX_CUE_BYTES).into_owned()
     }
 }

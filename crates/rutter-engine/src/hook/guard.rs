@@ -47,11 +47,8 @@ fn log(stops: &[Stop], event: &Event, project: &Project, env: &Environment) {
     let activity = Activity {
         at: env.now,
         session: event.session.to_string(),
-        cue: String::new(),
-        injected: Vec::new(),
-        tokens: 0,
-        recurred: None,
         stopped: stops.iter().map(stopped).collect(),
+        ..Activity::default()
     };
     // The denial matters more than its record, so a failure here is ignored.
     let _ = report::activity_log(project).append(&Redactor::default().json(&activity));

@@ -3,6 +3,7 @@
 //! [`Hook::reply`] runs the steps that the reply depends on. The caller prints the reply, and then
 //! [`Hook::finish`] runs the rest. So nothing that goes wrong in learning can hold back an injection.
 
+mod activity;
 mod announce;
 mod conversations;
 mod deliver;
@@ -88,6 +89,8 @@ pub struct Hook<'a> {
     has_heard: bool,
     /// Whether a memory or a hand-off has answered the prompt.
     is_answered: bool,
+    /// The estimated size of the memories in the reply.
+    memory_tokens: usize,
     plan: Plan,
     reply: Reply,
     report: HookReport,
@@ -151,6 +154,7 @@ impl<'a> Hook<'a> {
             entry_offset: 0,
             has_heard: false,
             is_answered: false,
+            memory_tokens: 0,
             plan,
             reply,
             report,
@@ -170,6 +174,7 @@ impl<'a> Hook<'a> {
         let announced = self.announce_changes();
         self.note(announced);
         self.warn_of_faults();
+        self.log_other_tokens();
         mem::take(&mut self.reply)
     }
 

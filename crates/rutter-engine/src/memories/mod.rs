@@ -1,4 +1,4 @@
-//! The one API for memories. Commands, the MCP server and the daemon all go through it.
+//! The one API for memories. Commands, the MCP server, the page and the daemon all go through it.
 //!
 //! It does what no entrance may forget: it stamps the origin from its caller, applies the limits,
 //! takes home folders out of what others will see, redacts, checks versions on edit, and keeps

@@ -94,9 +94,9 @@ fn time(machine: &Machine, name: &str, call: impl Fn(usize)) {
     let (mut empty, mut times): (Vec<Duration>, Vec<Duration>) = (0..ROUNDS).map(run).unzip();
     empty.sort();
     times.sort();
-    let cell = |time: Duration| {
+    let figure = |time: Duration| {
         let ratio = time.div_duration_f64(empty[ROUNDS / 2]);
         format!("{:.1} ms, {ratio:.0}×", time.as_secs_f64() * 1000.0)
     };
-    println!("| {name} | {} | {} |", cell(times[ROUNDS / 2]), cell(times[ROUNDS - 1]));
+    println!("| {name} | {} | {} |", figure(times[ROUNDS / 2]), figure(times[ROUNDS - 1]));
 }

@@ -45,7 +45,13 @@ pub(crate) fn run(args: &Args) -> Result {
                 since.unwrap_or_default()
             ),
         ),
-        ("tokens", format!("about {}", activity.tokens)),
+        (
+            "tokens",
+            format!(
+                "about {} for memories, and {} for rules and the rest",
+                activity.tokens, activity.other_tokens
+            ),
+        ),
         ("recurred", format!("{warned} with a warning, {unwarned} without")),
         ("stopped", format!("{} by guards", counted(activity.stops, "call"))),
     ];

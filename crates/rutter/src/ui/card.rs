@@ -67,9 +67,16 @@ pub(super) enum Piece {
     Added(String),
 }
 
-/// What has changed from `before` to `after`, word by word.
+/// What has changed from `before` to `after`, word by word. It has the title and the body, and those
+/// of the other fields that differ.
 pub(super) fn difference(before: &Content, after: &Content) -> Vec<Piece> {
-    let [before, after] = [before, after].map(wording);
+    let (old_fields, new_fields) = (fields(before), fields(after));
+    let wording = |content: &Content, fields: &[String], others: &[String]| {
+        let words = [&content.title, &content.body].into_iter().filter(|text| !text.is_empty());
+        words.chain(fields.iter().filter(|field| !others.contains(field))).join("\n")
+    };
+    let before = wording(before, &old_fields, &new_fields);
+    let after = wording(after, &new_fields, &old_fields);
     let diff = TextDiff::configure().timeout(DIFF_TIME).diff_words(&before, &after);
     let runs = diff.iter_all_changes().chunk_by(similar::Change::tag);
     runs.into_iter()
@@ -84,14 +91,12 @@ pub(super) fn difference(before: &Content, after: &Content) -> Vec<Piece> {
         .collect()
 }
 
-/// All that an edit can change, as plain text.
-fn wording(content: &Content) -> String {
+/// A line for each thing besides the words that an edit can change.
+fn fields(content: &Content) -> Vec<String> {
     let list = |name, items: &[String]| {
         (!items.is_empty()).then(|| format!("{name}: {}", items.join(", ")))
     };
     let lines = [
-        Some(content.title.clone()),
-        (!content.body.is_empty()).then(|| content.body.clone()),
         content.summary.as_ref().map(|summary| format!("Summary: {summary}")),
         Some(format!("Kind: {}", content.kind)),
         content.rule.as_ref().map(|rule| format!("Rule: {}", output::rule_summary(rule))),
@@ -102,5 +107,6 @@ fn wording(content: &Content) -> String {
         (content.state == State::Retired).then(|| "Retired".to_owned()),
     ];
     let guard = content.guard.iter().flat_map(Guard::describe).map(|it| format!("Guard: {it}"));
-    lines.into_iter().flatten().chain(guard).join("\n")
+    let replaced = content.replaced().map(|id| format!("Replaces: {}", id.short()));
+    lines.into_iter().flatten().chain(guard).chain(replaced).collect()
 }

@@ -244,3 +244,24 @@ fn a_mistyped_option_is_not_taken_for_text() {
     );
     assert_eq!(sandbox.titles().len(), 0);
 }
+
+#[test]
+fn pages_neither_skip_nor_repeat_memories_of_one_time_whose_ids_start_alike() {
+    let sandbox = Sandbox::new();
+    sandbox.import((0..12).map(|number| {
+        let id =
+            format!("{:a<25}{}", ["k", "b", "x"][number % 3], &"cdefghijklmn"[number..=number]);
+        let tags = vec!["even"; 1 - number % 2];
+        serde_json::json!({ "id": id, "title": format!("Note {number}"), "tags": tags })
+    }));
+    for filter in [&[][..], &["--tag", "even"]] {
+        let list = |options: &[&str]| sandbox.json(&[&["list"], filter, options].concat());
+        let all = list(&[]).as_array().unwrap().clone();
+        assert_eq!(all.len(), if filter.is_empty() { 12 } else { 6 });
+        for (at, memory) in all.iter().enumerate() {
+            let page = list(&["--limit", "2", "--after", memory["id"].as_str().unwrap()]);
+            assert_eq!(page.as_array().unwrap()[..], all[at + 1..all.len().min(at + 3)]);
+        }
+        assert!(all[0]["id"].as_str().unwrap().starts_with("baaaaaaa"));
+    }
+}

@@ -188,7 +188,8 @@ fn what_the_agent_sees_is_what_the_hooks_give() {
     given.extend((0..3).map(|_| session.passes("ls", "").context).filter(|text| !text.is_empty()));
     let messages = opening["messages"].as_array().unwrap();
     assert_eq!(messages.last().unwrap()["arrival"], "later");
-    assert_eq!(Vec::from_iter(messages.iter().map(|it| it["text"].as_str().unwrap())), given);
+    let shown: Vec<_> = messages.iter().map(|it| it["text"].as_str().unwrap()).collect();
+    assert_eq!(shown, given);
     let left_out = opening["rules"]["left_out"].as_array().unwrap();
     let mut reasons: Vec<_> = left_out.iter().map(|it| it["why"].as_str().unwrap()).collect();
     reasons.sort_unstable();

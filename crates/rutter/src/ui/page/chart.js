@@ -4,6 +4,9 @@
 import { h } from "./dom.js";
 import { number } from "./format.js";
 
+/** A single event should not fill a chart. */
+const MIN_SCALE = 3;
+
 /** @typedef {{ field: keyof Day, label: string }} Series */
 
 /** @param {string} date */
@@ -29,7 +32,7 @@ export function segment(series, share) {
  */
 export function barChart(title, days, series) {
   const sum = (/** @type {Day} */ day) => series.reduce((total, { field }) => total + day[field], 0);
-  const most = Math.max(1, ...days.map(([, day]) => sum(day)));
+  const most = Math.max(MIN_SCALE, ...days.map(([, day]) => sum(day)));
   const bar = (/** @type {[string, Day]} */ [date, day]) => {
     const values = series.map(({ field, label }) => `${number(day[field])} ${label}`).join(", ");
     const segments = series.map(({ field }) => segment(field, day[field] / most));

@@ -100,15 +100,26 @@ export function flags(memory) {
  * All that a memory says, apart from its title.
  * @param {Card} card
  */
-export function wording({ memory, guard, hazard }) {
+export function wording(card) {
+  const { title, body, summary } = card.memory;
+  return [
+    body && body !== title && h("p", { class: "text" }, prose(body)),
+    summary && h("p", { class: "text quiet" }, `An agent's summary: ${summary}`),
+    terms(card),
+  ];
+}
+
+/**
+ * What a memory stops, and where and how long it holds.
+ * @param {Card} card
+ */
+export function terms({ memory, guard, hazard }) {
   const replaced = (memory.links ?? []).flatMap(({ id, relation }) =>
     id && relation === "replaces" ? [id] : [],
   );
   const list = (/** @type {string} */ label, /** @type {string[]} */ items = []) =>
     items.length > 0 && [label, items.map((item) => [" ", h("code", {}, item)])];
   return [
-    memory.body && memory.body !== memory.title && h("p", { class: "text" }, memory.body),
-    memory.summary && h("p", { class: "text quiet" }, `An agent's summary: ${memory.summary}`),
     guard.map((phrase) => h("p", { class: "guard" }, "Guard: ", prose(phrase))),
     hazard && h("p", { class: "notice" }, `Take care: its advice ${hazard}.`),
     facts(

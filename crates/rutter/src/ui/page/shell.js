@@ -18,7 +18,7 @@ function themeMenu() {
     document.documentElement.dataset.theme = select.value;
     localStorage.setItem("theme", select.value);
   };
-  const themes = Object.entries({ system: "System theme", light: "Light", dark: "Dark" });
+  const themes = Object.entries({ system: "Auto", light: "Light", dark: "Dark" });
   const options = themes.map(([value, label]) => h("option", { value }, label));
   const select = h("select", { "aria-label": "Theme", change: apply }, options);
   select.value = localStorage.getItem("theme") ?? "system";

@@ -207,6 +207,7 @@ export interface Handoff {
 
 export interface Day {
   tokens: number;
+  other_tokens: number;
   warned: number;
   unwarned: number;
   stops: number;

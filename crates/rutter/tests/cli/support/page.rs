@@ -73,7 +73,8 @@ impl Page {
         decision["id"] = card["memory"]["id"].clone();
         decision["seen"] = card["seen"].clone();
         let response = self.call("decisions", &json!([decision]).to_string());
-        let outcomes: Value = serde_json::from_str(response.body()).expect(response.body());
+        assert_eq!(response.status(), 200, "{}", response.body());
+        let outcomes: Value = serde_json::from_str(response.body()).unwrap();
         outcomes[0]["failure"]["error"].as_str().map_or(Ok(()), |error| Err(error.to_owned()))
     }
 }

@@ -12,7 +12,7 @@ const DAY_MS = 86_400_000;
 const SPANS = ["30", "7", "90"];
 
 /** @type {Day} */
-const QUIET_DAY = { tokens: 0, warned: 0, unwarned: 0, stops: 0 };
+const QUIET_DAY = { tokens: 0, other_tokens: 0, warned: 0, unwarned: 0, stops: 0 };
 
 /**
  * @param {Effect} effect
@@ -58,7 +58,7 @@ function draw(effect, span) {
       chart(
         "Known failures that came back",
         `${number(total("warned"))} with a warning, ${number(total("unwarned"))} without`,
-        "Once for each session. A failure that a warning prevented leaves nothing to count.",
+        "Once a session. One that a warning prevented cannot be counted.",
         [
           { field: "warned", label: "with a warning" },
           { field: "unwarned", label: "without" },
@@ -69,9 +69,12 @@ function draw(effect, span) {
       ]),
       chart(
         "Tokens spent",
-        `About ${number(total("tokens"))}`,
-        "Estimated, for injected memories. Rules, hand-offs, passages and asks are not logged.",
-        [{ field: "tokens", label: "tokens" }],
+        `About ${number(total("tokens") + total("other_tokens"))}`,
+        "Estimated from the text that hooks added to a context.",
+        [
+          { field: "tokens", label: "for memories" },
+          { field: "other_tokens", label: "for rules and the rest" },
+        ],
       ),
       tile(
         "Asks answered",

@@ -4,11 +4,22 @@
 /** @import { Verb } from "../verbs.js" */
 import { h } from "../dom.js";
 import { counted } from "../format.js";
-import { button, difference, facts, kindMark, memoryLink, prose, time, wording, writer } from "../parts.js";
+import {
+  button,
+  difference,
+  facts,
+  kindMark,
+  memoryLink,
+  prose,
+  terms,
+  time,
+  wording,
+  writer,
+} from "../parts.js";
 import { verbsOf } from "../verbs.js";
 
 const PROPOSALS = {
-  new: "A new rule.",
+  new: "",
   promotion: "This memory would become a rule.",
   change: "A change to a rule that binds.",
   retirement: "This rule would be retired.",
@@ -78,14 +89,14 @@ export function drawItem(item, context, on) {
         group === "suggested" ? prose(memory.title) : memoryLink(memory.id, memory.title),
       ),
       why && h("p", { class: "why" }, prose(why)),
-      item.difference ? difference(item.difference) : wording(card),
-      item.rivals.map(rival),
+      item.difference ? [difference(item.difference), terms(card)] : wording(card),
       facts(
-        writer(card),
+        group === "suggested" && memory.said ? "you said this" : writer(card),
         memory.store,
         time(memory.updated, context),
         sessions > 1 && counted(sessions, "session"),
       ),
+      item.rivals.map(rival),
     ),
     h("div", { class: "actions" }, verbs.map(action)),
   );

@@ -26,6 +26,9 @@ import { replace, to, withParams } from "../route.js";
 import * as toast from "../toast.js";
 import { canBecomeRule, canBeShared, MAKE_RULE, SHARE } from "../verbs.js";
 
+/** How many of a memory's uses are shown before the rest are asked for. */
+const LATEST_USES = 5;
+
 /**
  * Holds a decision that the server could not take back.
  * @param {Card} card
@@ -100,7 +103,7 @@ function drawEvidence({ card, turn }, context) {
 /** @param {Detail} detail */
 function drawUses({ card, injections, stops }) {
   const uses = [
-    ...injections.map(({ at, session, cue, score }) => ({ at, session, what: cue || "The brief", score })),
+    ...injections.map(({ at, session, cue, score }) => ({ at, session, what: cue, score })),
     ...stops.map(({ at, session, offence }) => ({ at, session, what: `Stopped ${offence}`, score: null })),
   ].toSorted((a, b) => Date.parse(b.at) - Date.parse(a.at));
   const row = (/** @type {(typeof uses)[number]} */ { at, session, what, score }) =>
@@ -120,8 +123,15 @@ function drawUses({ card, injections, stops }) {
         ]
       : "No agent has been given it, as far back as the log goes.";
   const title = uses.length > 0 ? `Used ${counted(uses.length, "time")}` : "Use";
-  const table = h("table", {}, h("tr", {}, headings), uses.map(row));
-  return section(title, uses.length > 0 ? table : quiet(never));
+  const table = (/** @type {typeof uses} */ some) => h("table", {}, h("tr", {}, headings), some.map(row));
+  const earlier = uses.slice(LATEST_USES);
+  const key = `${card.memory.id} uses`;
+  const summary = h("summary", { "data-key": `${key} summary` }, `${earlier.length} earlier`);
+  return section(
+    title,
+    uses.length > 0 ? table(uses.slice(0, LATEST_USES)) : quiet(never),
+    earlier.length > 0 && h("details", { "data-key": key }, summary, table(earlier)),
+  );
 }
 
 /**
