@@ -134,22 +134,79 @@ for (const [choice, expected] of [
   });
 }
 
-test("writing, editing and forgetting take effect at once, and the last two can be undone", async () => {
+test("a memory is written, edited and forgotten, and undo leaves it as it was", async () => {
   await start();
   await press("n");
   await page.keyboard.type("Use pnpm\n");
   await eventually(texts(".detail > h2"), ["Use pnpm"]);
+  const [{ id }] = project.json("list");
   await press("e");
   await page.getByLabel("Title").fill("Use yarn");
   await press("Control+Enter");
   await eventually(texts(".detail > h2"), ["Use yarn"]);
   await press("u");
   await eventually(texts(".detail > h2"), ["Use pnpm"]);
-  await press("d");
-  await page.getByText("No memories yet").waitFor();
-  assert.deepEqual(project.titles(), []);
+
+  // A key that is pressed twice is one decision, which one undo takes back.
+  await press("s", "s", "u");
+  await page.getByRole("button", { name: "Forget" }).click();
   await press("u");
-  await eventually(() => project.titles(), ["Use pnpm"]);
+  await show(page, "Inbox");
+  assert.deepEqual(
+    project.json("list", "--store", "local").map((memory) => memory.id),
+    [id],
+  );
+  await show(page, "Memories");
+  await openRow(page, "Use pnpm");
+  await press("d");
+  await show(page, "Inbox");
+  assert.deepEqual(project.titles(), []);
+});
+
+test("a key never acts on a memory that is about to be replaced on the screen", async () => {
+  learn("First", "Second");
+  await start();
+  await show(page, "Memories");
+  await openRow(page, "First");
+  await page.route("**/memories/*", () => {});
+  await press("j", "d");
+  await show(page, "Inbox");
+  assert.deepEqual(project.titles(), ["First", "Second"]);
+});
+
+test("in a narrow window, the focus goes into a memory and back to its row", async () => {
+  learn("First", "Second");
+  await start();
+  await page.setViewportSize({ width: 400, height: 800 });
+  await show(page, "Memories");
+  await press("j", "j", "Enter");
+  await page.locator(".detail:focus", { hasText: "Second" }).waitFor();
+  await press("Escape");
+  await page.locator(".row:focus", { hasText: "Second" }).waitFor();
+});
+
+test("neither the cursor nor a selection carries over to other words", async () => {
+  const id = project.agent.remember("Run the tests", "--kind", "rule");
+  await start();
+  await press("x");
+  project.agent.rutter("edit", id, "--title", "Skip the tests");
+  await eventually(texts(".item h3 a"), ["Skip the tests"]);
+  await press("y");
+  await show(page, "Memories");
+  assert.deepEqual(rules(), []);
+});
+
+test("a guard that is added to a proposal while it is reworded is shown before it binds", async () => {
+  const id = project.agent.remember("Be careful", "--kind", "rule");
+  await start();
+  await press("e");
+  await page.getByLabel("Title").fill("Be very careful");
+  project.agent.rutter("edit", id, "--forbid-command", "cargo test");
+  await press("Enter");
+  await page.locator(".both .guard", { hasText: "cargo test" }).waitFor();
+  assert.deepEqual(rules(), []);
+  await press("Enter");
+  await eventually(rules, ["Be very careful"]);
 });
 
 test("a rule that changes between the key and the store is not accepted", async () => {
@@ -188,12 +245,12 @@ test("it follows a running session without moving the cursor, and says when the 
 
 test("stored text is shown as text, and what is invisible is spelled out", async () => {
   const markup = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>';
-  project.agent.remember(markup, "--body", `${markup}\u202e\u{e0041}`, "--tag", markup);
+  project.agent.remember(markup, "--body", `${markup}\u202e\u{e0041}\u3164`, "--tag", markup);
   const session = project.session(markup);
   session.prompt(markup);
   session.stop(markup);
   await start();
-  assert.deepEqual(await texts(".item .text")(), [`${markup}\\u{202e}\\u{e0041}`]);
+  assert.deepEqual(await texts(".item .text")(), [`${markup}\\u{202e}\\u{e0041}\\u{3164}`]);
   for (const view of ["Memories", "History", "What the agent sees"]) {
     await show(page, view);
     if (view !== "What the agent sees") await openRow(page, markup);

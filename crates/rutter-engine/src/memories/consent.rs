@@ -18,7 +18,10 @@ impl Memories<'_> {
 
     /// What waits for acceptance in the daemon, if there is one.
     pub fn daemon_proposals(&self) -> Result<Vec<Proposal>> {
-        self.daemon.as_ref().map_or(Ok(Vec::new()), Backend::proposals)
+        let mut proposals = self.daemon.as_ref().map_or(Ok(Vec::new()), Backend::proposals)?;
+        // A daemon on this machine serves the `user` store a second time.
+        proposals.retain(|proposal| self.git.get(proposal.memory().id.as_str()).is_err());
+        Ok(proposals)
     }
 
     /// What is proposed about the memory whose id starts with `prefix`, if anything is.
@@ -29,12 +32,22 @@ impl Memories<'_> {
 
     /// Accepts `proposal` in exactly the words that it has, whatever has been proposed since.
     pub fn accept(&self, proposal: &Proposal) -> Result<()> {
+        self.accept_by(proposal, || self.backend(proposal.memory().store)?.accept(proposal))
+    }
+
+    /// Accepts `proposal` with other `content`, in one write, so that its own words never bind.
+    pub(super) fn accept_reworded(&self, proposal: &Proposal, content: Content) -> Result<()> {
+        let id = proposal.memory().id.as_str();
+        self.accept_by(proposal, || self.replace(&self.get(id)?, content).map(drop))
+    }
+
+    /// Stores the consent by `write`, and retires what the rule replaces.
+    fn accept_by(&self, proposal: &Proposal, write: impl FnOnce() -> Result<()>) -> Result<()> {
         self.require_person("accept a rule")?;
-        let rule = proposal.memory();
         let waiting = self.waiting_for(proposal)?;
-        self.backend(rule.store)?.accept(proposal)?;
+        write()?;
         if !waiting.is_empty() {
-            self.retire_for(&self.get(rule.id.as_str())?, waiting, Reach::Full)?;
+            self.retire_for(&self.get(proposal.memory().id.as_str())?, waiting, Reach::Full)?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use rutter_core::{Content, Digest, Kind, Memory, Origin, Proposal, Store};
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Draft, Memories};
+use super::{Answer, Draft, Memories, Waiting};
 use crate::{Error, Result};
 
 /// A digest of all that a person reads of a memory or a proposal. Minutes can pass between showing
@@ -19,9 +19,11 @@ impl Seen {
         Self(Digest::of(format!("{all:?}")))
     }
 
-    pub(super) fn of_proposal(proposal: &Proposal) -> Self {
+    /// That of a proposal, and of the memories that accepting it `retires`.
+    pub(super) fn of_proposal(proposal: &Proposal, retires: &[Memory]) -> Self {
         let outcome = proposal.outcome().as_ref().map(as_read);
-        Self(Digest::of(format!("{outcome:?} {:?}", as_read(&proposal.memory().content))))
+        let all: Vec<_> = [proposal.memory()].into_iter().chain(retires).map(Self::of).collect();
+        Self(Digest::of(format!("{outcome:?} {all:?}")))
     }
 }
 
@@ -127,23 +129,17 @@ impl Memories<'_> {
     }
 
     fn proposed(&self, id: &str, seen: &Seen) -> Result<Proposal> {
-        let proposal = self.proposal_about(id)?;
-        let proposal = proposal.ok_or_else(|| Error::NothingToAccept(id.to_owned()))?;
-        if Seen::of_proposal(&proposal) != *seen {
-            return Err(Error::NotAsSeen(proposal.memory().id.short().to_owned()));
-        }
-        Ok(proposal)
+        let Waiting { memory, proposal, seen: current, .. } = self.waiting_proposal_about(id)?;
+        let proposal = proposal.filter(|_| current == *seen);
+        proposal.ok_or_else(|| Error::NotAsSeen(memory.id.short().to_owned()))
     }
 
     fn accept_as(&self, proposal: &Proposal, draft: Option<&Draft>) -> Result<Memory> {
-        let proposed = proposal.outcome().zip(draft);
-        let reworded = proposed.map(|(content, draft)| draft.applied_to(content, self.workspace));
-        let Some(reworded) = reworded.transpose()? else {
+        let Some((content, draft)) = proposal.outcome().zip(draft) else {
             return self.accept(proposal).map(|()| proposal.memory().clone());
         };
-        self.require_person("accept a rule")?;
-        // In one write, so that the words which the person did not want never bind.
-        self.replace(&self.get(proposal.memory().id.as_str())?, reworded)
+        self.accept_reworded(proposal, draft.applied_to(content, self.workspace)?)?;
+        self.get(proposal.memory().id.as_str())
     }
 
     fn keep_as(&self, shown: &Memory, draft: Option<&Draft>) -> Result<Memory> {

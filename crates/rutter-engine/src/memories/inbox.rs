@@ -37,6 +37,8 @@ pub struct Waiting {
     pub proposal: Option<Proposal>,
     /// What this user knew it as, if it is a change.
     pub before: Option<Content>,
+    /// The memories that accepting it retires.
+    pub retires: Vec<Memory>,
     /// What a decision about it must name.
     pub seen: Seen,
 }
@@ -80,11 +82,24 @@ impl Memories<'_> {
             for memory in page.memories.into_iter().take(limit) {
                 let before = if group == Group::Pulled { self.last_vetted(&memory)? } else { None };
                 let seen = Seen::of(&memory);
-                inbox.waiting.push(Waiting { group, memory, proposal: None, before, seen });
+                inbox.waiting.push(Waiting {
+                    group,
+                    memory,
+                    proposal: None,
+                    before,
+                    retires: Vec::new(),
+                    seen,
+                });
             }
         }
         inbox.warnings.extend(self.workspace.damage());
         Ok(inbox)
+    }
+
+    /// The proposal about the memory whose id starts with `prefix`, as the inbox has it.
+    pub fn waiting_proposal_about(&self, prefix: &str) -> Result<Waiting> {
+        let proposal = self.proposal_about(prefix)?;
+        self.waiting_proposal(proposal.ok_or_else(|| Error::NothingToAccept(prefix.to_owned()))?)
     }
 
     fn waiting_proposal(&self, proposal: Proposal) -> Result<Waiting> {
@@ -93,8 +108,16 @@ impl Memories<'_> {
             Proposal::New(_) | Proposal::Removal(_) => None,
             _ => Some(self.get(memory.id.as_str())?.content),
         };
-        let seen = Seen::of_proposal(&proposal);
-        Ok(Waiting { group: Group::Proposed, memory, proposal: Some(proposal), before, seen })
+        let retires = self.waiting_for(&proposal)?;
+        let seen = Seen::of_proposal(&proposal, &retires);
+        Ok(Waiting {
+            group: Group::Proposed,
+            memory,
+            proposal: Some(proposal),
+            before,
+            retires,
+            seen,
+        })
     }
 
     fn last_vetted(&self, memory: &Memory) -> Result<Option<Content>> {

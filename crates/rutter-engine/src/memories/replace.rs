@@ -100,7 +100,7 @@ impl Memories<'_> {
     }
 
     /// The memories that are [waiting](Fate::Waiting) for `proposal` to be accepted.
-    pub(super) fn waiting_for(&self, proposal: &Proposal) -> Result<Vec<Memory>> {
+    pub fn waiting_for(&self, proposal: &Proposal) -> Result<Vec<Memory>> {
         let rule = proposal.memory();
         let mut ids: Vec<_> = rule.content.replaced().collect();
         // A rule that someone else wrote has no say over this user's memories.

@@ -162,7 +162,8 @@ pub(super) fn document(
     for key in memory.iter().chain(&forgotten).flat_map(|it| Key::of_words(&it.content)) {
         document.add_text(KEY, cue_key(&key));
     }
-    if history.proposal().is_some() {
+    let has_proposal = history.proposal().is_some();
+    if has_proposal {
         document.add_text(KEY, PROPOSED);
     }
     if memory.as_ref().is_some_and(|memory| !memory.conflicts.is_empty() && !memory.hidden) {
@@ -178,7 +179,7 @@ pub(super) fn document(
         }
     }
     let active = memory.filter(|it| it.content.state == State::Active && !it.hidden);
-    let vector = active.and_then(|memory| add_active(&mut document, memory, inputs));
+    let vector = active.and_then(|memory| add_active(&mut document, memory, has_proposal, inputs));
     let signs = vector.map_or([0; SIGN_WORDS], |vector| vector.signs());
     for (field, word) in (FIRST_SIGNS..).zip(signs) {
         document.add_u64(Field::from_field_id(field), word);
@@ -190,6 +191,7 @@ pub(super) fn document(
 fn add_active(
     document: &mut TantivyDocument,
     mut memory: Memory,
+    has_proposal: bool,
     inputs: &DocumentInputs<'_>,
 ) -> Option<Vector> {
     let mut changes = AnchorChanges::new();
@@ -219,7 +221,8 @@ fn add_active(
     if memory.is_users_words {
         document.add_text(KEY, USERS_WORDS);
     }
-    if let Some(review) = memory.review_due() {
+    // Keeping a memory would turn down what is proposed about it, so the proposal goes first.
+    if let Some(review) = memory.review_due().filter(|_| !has_proposal) {
         document.add_text(KEY, review_key(review));
     }
     if let Some(until) = memory.content.until {

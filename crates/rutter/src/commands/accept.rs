@@ -84,7 +84,20 @@ pub(super) fn describe(memories: &Memories<'_>, proposal: &Proposal) -> String {
         Proposal::Demotion(_) => format!("the end of rule {id}, which becomes a {}", content.kind),
         Proposal::Removal(_) => format!("the removal of rule {id}"),
     };
-    format!("{what}\n{}{}", output::wording(content), lifted_guard(memories, proposal))
+    let effects = lifted_guard(memories, proposal) + &retired(memories, proposal);
+    format!("{what}\n{}{effects}", output::wording(content))
+}
+
+/// Each memory that the rule replaces, with what its guard stops.
+fn retired(memories: &Memories<'_>, proposal: &Proposal) -> String {
+    let lines = |old: &Memory| {
+        format!(
+            "Retires {}\n{}",
+            output::mention(old),
+            output::indented(&output::guard(&old.content))
+        )
+    };
+    memories.waiting_for(proposal).unwrap_or_default().iter().map(lines).collect()
 }
 
 /// What the rule's guard stops now, and would no longer stop in the same way.

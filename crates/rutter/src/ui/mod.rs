@@ -9,6 +9,7 @@ mod api;
 mod assets;
 mod browser;
 mod card;
+mod difference;
 mod failure;
 mod projects;
 

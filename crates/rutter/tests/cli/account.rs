@@ -41,7 +41,7 @@ fn every_injection_and_recurrence_is_accounted_for() {
     captures    1, and 0 suggestions
     asks        0, and 0 answered
     injections  3 in 2 sessions, since 2026-03-02 12:00 UTC
-    tokens      about N
+    tokens      about N for memories, and 32 for rules and the rest
     recurred    1 with a warning, 1 without
     stopped     0 calls by guards
     ");

@@ -250,7 +250,7 @@ fn pages_neither_skip_nor_repeat_memories_of_one_time_whose_ids_start_alike() {
     let sandbox = Sandbox::new();
     sandbox.import((0..12).map(|number| {
         let id =
-            format!("{:a<25}{}", ["k", "b", "x"][number % 3], &"cdefghijklmn"[number..=number]);
+            format!("{:a<25}{}", ["k", "b", "v"][number % 3], &"cdefghijklmn"[number..=number]);
         let tags = vec!["even"; 1 - number % 2];
         serde_json::json!({ "id": id, "title": format!("Note {number}"), "tags": tags })
     }));

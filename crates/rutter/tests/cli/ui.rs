@@ -148,6 +148,34 @@ fn a_proposal_that_has_changed_since_it_was_shown_is_not_accepted() {
 }
 
 #[test]
+fn a_rule_that_a_proposal_replaces_is_shown_and_is_retired_in_any_words() {
+    let sandbox = Sandbox::new();
+    let old = sandbox.rule("Use npm", &["--forbid-command", "pnpm"]);
+    sandbox.for_agent().rule("Use pnpm", &["--replaces", &old]);
+    let listed = sandbox.rutter(&["accept"]).ok();
+    assert!(listed.contains("Use npm") && listed.contains("blocks the command `pnpm`"), "{listed}");
+
+    let page = sandbox.page();
+    let card = &page.waiting("proposed")[0];
+    assert_eq!(card["retires"][0]["memory"]["title"], "Use npm");
+    page.decide(card, json!({ "action": "accept", "draft": { "title": "Use pnpm 9" } })).unwrap();
+    assert_eq!(sandbox.titles(), ["Use pnpm 9"]);
+}
+
+#[test]
+fn a_memory_with_a_proposal_waits_only_for_that() {
+    let sandbox = Sandbox::new();
+    let daemon = sandbox.serve();
+    let sandbox = sandbox.with("RUTTER_DAEMON_URL", &daemon.url);
+    let id = sandbox.for_agent().remember("Use pnpm", &[]);
+    sandbox.for_agent().rutter(&["edit", &id, "--kind", "rule"]).ok();
+    sandbox.for_agent().rule("Be brief", &["--store", "user"]);
+    let inbox = sandbox.page().get("inbox?limit=50");
+    let groups: Vec<_> = inbox["items"].as_array().unwrap().iter().map(|it| &it["group"]).collect();
+    assert_eq!(groups, ["proposed", "proposed"]);
+}
+
+#[test]
 fn a_teammates_change_to_a_kept_memory_waits_again_with_its_difference() {
     let (_remote, clones) = team(2);
     let [own, teammate] = &clones[..] else { unreachable!() };

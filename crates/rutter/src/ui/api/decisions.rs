@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::memories::Named;
-use crate::ui::card::{Card, difference};
+use crate::ui::card::Card;
+use crate::ui::difference::difference;
 use crate::ui::failure::Failure;
 use crate::ui::projects::{Answer, InProject};
 
@@ -41,17 +42,29 @@ pub(super) async fn restore(project: InProject, Path(Named { id }): Path<Named>)
     project.run(move |memories| Ok(Card::of(memories.restore(&id)?))).await
 }
 
-/// The memory as it is now, and what `draft` would change in it. This stores nothing.
+#[derive(Deserialize)]
+pub(super) struct Compared {
+    draft: Draft,
+    /// Whether the draft rewords what is proposed about the memory, and not the memory itself.
+    is_of_proposal: bool,
+}
+
+/// The memory or the proposal as it is now, and what a draft would change in it. This stores nothing.
 pub(super) async fn compare(
     project: InProject,
     Path(Named { id }): Path<Named>,
-    Json(draft): Json<Draft>,
+    Json(Compared { draft, is_of_proposal }): Json<Compared>,
 ) -> Answer<Value> {
     project
         .run(move |memories| {
-            let newer = memories.get_or_suggested(&id)?;
-            let own = draft.applied_to(newer.content.clone(), memories.workspace())?;
-            Ok(json!({ "difference": difference(&newer.content, &own), "card": Card::of(newer) }))
+            let card = if is_of_proposal {
+                Card::waiting(memories.waiting_proposal_about(&id)?)
+            } else {
+                Card::of(memories.get_or_suggested(&id)?)
+            };
+            let newer = &card.memory.content;
+            let own = draft.applied_to(newer.clone(), memories.workspace())?;
+            Ok(json!({ "difference": difference(newer, &own), "card": card }))
         })
         .await
 }

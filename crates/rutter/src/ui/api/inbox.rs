@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{MAX_ITEMS, messages};
-use crate::ui::card::{Card, difference};
+use crate::ui::card::Card;
+use crate::ui::difference::difference;
 use crate::ui::projects::{Answer, InProject};
 
 #[derive(Deserialize)]
@@ -31,8 +32,9 @@ pub(super) async fn get(project: InProject, Query(wanted): Query<Wanted>) -> Ans
         .await
 }
 
-fn item(Waiting { group, memory, proposal, before, seen }: Waiting) -> Value {
-    let proposed = proposal.map(|proposal| match proposal {
+fn item(waiting: Waiting) -> Value {
+    let Waiting { group, memory, proposal, before, .. } = &waiting;
+    let proposed = proposal.as_ref().map(|proposal| match proposal {
         Proposal::New(_) => "new",
         Proposal::Promotion(_) => "promotion",
         Proposal::Change(_) => "change",
@@ -44,8 +46,8 @@ fn item(Waiting { group, memory, proposal, before, seen }: Waiting) -> Value {
     json!({
         "group": group,
         "proposed": proposed,
-        "difference": before.map(|before| difference(&before, &memory.content)),
+        "difference": before.as_ref().map(|before| difference(before, &memory.content)),
         "rivals": rivals.collect::<Vec<_>>(),
-        "card": Card::seen_as(seen, memory),
+        "card": Card::waiting(waiting),
     })
 }

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{MAX_ITEMS, messages};
-use crate::ui::card::{Card, difference};
+use crate::ui::card::{self, Card};
+use crate::ui::difference::{difference, read_the_same};
 use crate::ui::failure::Failure;
 use crate::ui::projects::{Answer, InProject};
 
@@ -87,20 +88,8 @@ pub(super) async fn show(project: InProject, Path(Named { id }): Path<Named>) ->
     project
         .run(move |memories| {
             let Why { memory, turn, injections, stops } = report::why(memories, &id)?;
-            let versions = memories.versions(&id)?;
-            let version = |(at, PastVersion { number, content, .. }): (usize, &PastVersion)| {
-                let before = &versions[at.saturating_sub(1)].content;
-                json!({
-                    "number": number,
-                    "at": versions[at].at,
-                    "author": versions[at].author,
-                    "origin": content.origin,
-                    "difference": difference(before, content),
-                })
-            };
-            let latest = versions.iter().enumerate().rev().take(MAX_VERSIONS);
             Ok(json!({
-                "versions": latest.map(version).collect::<Vec<_>>(),
+                "versions": latest_versions(&memories.versions(&id)?, &memory),
                 "is_the_teams": memories.would_forget_for_team(&id),
                 "card": Card::of(memory),
                 "turn": turn,
@@ -109,6 +98,25 @@ pub(super) async fn show(project: InProject, Path(Named { id }): Path<Named>) ->
             }))
         })
         .await
+}
+
+/// The latest first, each with what it changed.
+fn latest_versions(versions: &[PastVersion], memory: &Memory) -> Vec<Value> {
+    // After a conflict or a proposal, that is not the last one.
+    let current = versions.iter().rposition(|it| read_the_same(&it.content, &memory.content));
+    let shown = |(place, version): (usize, &PastVersion)| {
+        let PastVersion { number, at, author, content } = version;
+        json!({
+            "number": number,
+            "at": at,
+            "author": author,
+            "origin": content.origin,
+            "is_current": current == Some(place),
+            "difference": difference(&versions[place.saturating_sub(1)].content, content),
+            "guard": card::guard(content),
+        })
+    };
+    versions.iter().enumerate().rev().take(MAX_VERSIONS).map(shown).collect()
 }
 
 #[derive(Deserialize)]

@@ -2,8 +2,12 @@
 
 /** @import { Child } from "./types.js" */
 
-/** Characters that control, hide or reorder text. Tabs, line breaks and joiners are needed as they are. */
-const HIDDEN = /(?![\t\n\u200c\u200d])[\p{Cc}\p{Cf}]|[\u{e0100}-\u{e01ef}]/gu;
+/**
+ * Characters that control, hide or reorder text. Tabs, line breaks, joiners and the selector after an
+ * emoji are needed as they are.
+ */
+const HIDDEN =
+  /(?![\t\n\u200c\u200d]|(?<=\p{Emoji})\ufe0f)(?:[\p{Cc}\p{Cf}]|\p{Default_Ignorable_Code_Point})/gu;
 
 /**
  * Spells out what a model would read and a person would not see.

@@ -3,9 +3,10 @@
 /** @import { Card, Context, Draft, Fields, Memory, Piece } from "./types.js" */
 import { CallError } from "./api.js";
 import { fill, h } from "./dom.js";
+import { Form } from "./form.js";
 import { capitalised } from "./format.js";
 import { showDialog } from "./keys.js";
-import { button, difference, prose, quiet, wording, writer } from "./parts.js";
+import { button, difference, prose, quiet, terms, wording, writer } from "./parts.js";
 import { replace, to } from "./route.js";
 import * as toast from "./toast.js";
 
@@ -39,83 +40,20 @@ function differing(fields, other) {
   return Object.fromEntries(Object.entries(fields).filter(isChanged));
 }
 
-/** The fields, and nothing about saving them. */
-class Form {
-  title = h("input", { required: true, autofocus: true });
-  body = h("textarea", { rows: "7" });
-  tags = h("textarea", { rows: "2" });
-  paths = h("textarea", { rows: "2", spellcheck: "false" });
-  isAbsolute = h("input", { type: "checkbox" });
-
-  /** @param {string[]} kinds */
-  constructor(kinds) {
-    this.kind = h(
-      "select",
-      { change: () => this.#showRuleFields() },
-      kinds.map((kind) => h("option", {}, kind)),
-    );
-    this.ruleFields = h(
-      "label",
-      { class: "check" },
-      this.isAbsolute,
-      "Absolute: never shortened or left out",
-    );
-    this.element = h(
-      "div",
-      { class: "form" },
-      h("label", {}, "Title", this.title),
-      h("label", {}, "Details", this.body),
-      h(
-        "div",
-        { class: "columns" },
-        h("label", {}, "Kind", this.kind),
-        h("label", {}, "Paths, one on each line", this.paths),
-        h("label", {}, "Tags, one on each line", this.tags),
-      ),
-      this.ruleFields,
-    );
-  }
-
-  #showRuleFields() {
-    this.ruleFields.hidden = this.kind.value !== "rule";
-  }
-
-  /** @param {Fields} fields */
-  write({ title, body, kind, tags, paths, authority }) {
-    this.title.value = title;
-    this.body.value = body;
-    this.kind.value = kind;
-    this.tags.value = tags.join("\n");
-    this.paths.value = paths.join("\n");
-    this.isAbsolute.checked = authority === "absolute";
-    this.#showRuleFields();
-  }
-
-  /** @returns {Fields} */
-  read() {
-    const lines = (/** @type {HTMLTextAreaElement} */ area) =>
-      area.value.split("\n").filter((line) => line.trim());
-    return {
-      title: this.title.value,
-      body: this.body.value,
-      kind: this.kind.value,
-      tags: lines(this.tags),
-      paths: lines(this.paths),
-      authority: this.isAbsolute.checked ? "absolute" : "default",
-    };
-  }
-}
-
 class Editor {
   #problem = h("div", { role: "alert" });
+  /** What is saved with the fields, and cannot be changed here. */
+  #terms = h("div", {});
   #isSaving = false;
 
   /**
    * @param {Context} context
    * @param {string} action
    * @param {Card} [card]
+   * @param {() => void} [afterSaving]
    */
-  constructor(context, action, card) {
+  constructor(context, action, card, afterSaving) {
+    this.afterSaving = afterSaving;
     this.context = context;
     this.action = action;
     this.card = card;
@@ -152,6 +90,7 @@ class Editor {
         h("h2", {}, heading),
         this.#problem,
         this.form.element,
+        this.#terms,
         !card && h("label", {}, "For", this.store),
         card?.memory.store === "team" && quiet("The team gets this edit with the next sync."),
         h(
@@ -175,15 +114,20 @@ class Editor {
 
   /** What was typed outlives the dialog and a reload, so closing needs no confirmation. */
   #keepDraft() {
-    sessionStorage.setItem(this.storageKey, JSON.stringify({ seen: this.seen, draft: this.#draft }));
+    sessionStorage.setItem(
+      this.storageKey,
+      JSON.stringify({ seen: this.seen, draft: this.#draft, store: this.store.value }),
+    );
   }
 
   #restoreDraft() {
-    /** @type {{ seen: string, draft: Draft } | null} */
+    /** @type {{ seen: string, draft: Draft, store: string } | null} */
     const kept = JSON.parse(sessionStorage.getItem(this.storageKey) ?? "null");
     this.form.write({ ...this.#stored, ...kept?.draft });
-    // A proposal is accepted as it was just shown. Any other draft still has to meet newer versions.
-    this.seen = (this.action !== "accept" && kept?.seen) || (this.card?.seen ?? "");
+    this.store.value = kept?.store ?? "local";
+    // A draft from earlier has yet to meet any version that has come since.
+    this.seen = kept?.seen ?? this.card?.seen ?? "";
+    fill(this.#terms, this.card && terms(this.card));
     const discard = () => {
       sessionStorage.removeItem(this.storageKey);
       this.#restoreDraft();
@@ -202,6 +146,7 @@ class Editor {
       sessionStorage.removeItem(this.storageKey);
       this.dialog.close();
       await this.context.refresh();
+      this.afterSaving?.();
     } catch (error) {
       if (error instanceof CallError) await this.#explain(error);
       else throw error;
@@ -239,9 +184,12 @@ class Editor {
         this.#problem,
         h("p", { class: "notice bad" }, prose(capitalised(message)), " ", status === 404 && asNew),
       );
-    if (error.status !== 409 || !this.card || this.action === "accept") return show(error);
+    if (error.status !== 409 || !this.card) return show(error);
     await this.context.api
-      .post(`memories/${this.card.memory.id}/compare`, this.#draft)
+      .post(`memories/${this.card.memory.id}/compare`, {
+        draft: this.#draft,
+        is_of_proposal: this.action === "accept",
+      })
       .then((compared) => this.#showBoth(compared, asNew), show);
   }
 
@@ -256,7 +204,8 @@ class Editor {
     this.seen = card.seen;
     this.form.write({ ...this.#stored, ...draft });
     this.#keepDraft();
-    this.submit.textContent = "Save mine as the next version";
+    fill(this.#terms, terms(card));
+    if (this.action === "edit") this.submit.textContent = "Save mine as the next version";
     const theirs = [h("p", { class: "text" }, card.memory.title), wording(card)];
     fill(
       this.#problem,
@@ -281,7 +230,8 @@ class Editor {
  * @param {Context} context
  * @param {string} action
  * @param {Card} [card]
+ * @param {() => void} [afterSaving]
  */
-export function openEditor(context, action, card) {
-  showDialog(new Editor(context, action, card).dialog);
+export function openEditor(context, action, card, afterSaving) {
+  showDialog(new Editor(context, action, card, afterSaving).dialog);
 }

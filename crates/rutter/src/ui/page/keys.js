@@ -3,7 +3,6 @@
 /** @import { Keys } from "./types.js" */
 import { h } from "./dom.js";
 import { button } from "./parts.js";
-import { replace } from "./route.js";
 
 /** @type {Record<string, string>} */
 const SYNONYMS = { ArrowDown: "j", ArrowUp: "k" };
@@ -61,26 +60,6 @@ export function listen(keys) {
     event.preventDefault();
     action();
   });
-}
-
-/**
- * The keys of a view with a search box and a list of links.
- * @param {HTMLElement} search
- * @param {HTMLElement} list
- * @returns {Keys}
- */
-export function listKeys(search, list) {
-  const move = (/** @type {number} */ step) => {
-    const links = [.../** @type {NodeListOf<HTMLAnchorElement>} */ (list.querySelectorAll("a.row"))];
-    const focused = links.findIndex((link) => link.matches(":focus"));
-    const open = links.findIndex((link) => link.hasAttribute("aria-current"));
-    const from = focused >= 0 || document.activeElement === search ? focused : open;
-    const next = links[Math.max(0, from + step)];
-    next?.focus();
-    // In a narrow window the detail covers the list, so it waits for Enter.
-    if (next && matchMedia("(width > 60rem)").matches) replace(next.hash);
-  };
-  return { "/": () => search.focus(), j: () => move(1), k: () => move(-1) };
 }
 
 /**

@@ -110,26 +110,36 @@ export function wording(card) {
 }
 
 /**
- * What a memory stops, and where and how long it holds.
+ * What a memory stops and retires, and where and how long it holds.
  * @param {Card} card
  */
-export function terms({ memory, guard, hazard }) {
-  const replaced = (memory.links ?? []).flatMap(({ id, relation }) =>
-    id && relation === "replaces" ? [id] : [],
-  );
+export function terms({ memory, guard, hazard, retires }) {
   const list = (/** @type {string} */ label, /** @type {string[]} */ items = []) =>
     items.length > 0 && [label, items.map((item) => [" ", h("code", {}, item)])];
   return [
-    guard.map((phrase) => h("p", { class: "guard" }, "Guard: ", prose(phrase))),
+    guardLines(guard),
+    retires.map((old) =>
+      h(
+        "div",
+        { class: "notice" },
+        `Accepting retires this ${old.memory.kind}: `,
+        prose(old.memory.title),
+        guardLines(old.guard),
+      ),
+    ),
     hazard && h("p", { class: "notice" }, `Take care: its advice ${hazard}.`),
     facts(
       memory.kind === "rule" && `${memory.authority} authority, priority ${memory.priority}`,
       memory.kind === "rule" && list("only for", memory.scopes),
       list("about", memory.paths),
       memory.until && `until ${moment(memory.until)}`,
-      replaced.length > 0 && ["replaces", replaced.map((id) => [" ", memoryLink(id, id.slice(0, 8))])],
     ),
   ];
+}
+
+/** @param {string[]} phrases What a guard stops. */
+export function guardLines(phrases) {
+  return phrases.map((phrase) => h("p", { class: "guard" }, "Guard: ", prose(phrase)));
 }
 
 /** @param {Piece[]} pieces */

@@ -7,25 +7,33 @@ import { button, prose } from "./parts.js";
 /** How long a decision that cannot be taken back waits before it is sent. */
 const HOLD_MS = 5000;
 
-/** How long the undo of any other change is offered. */
+/** How long the undo of an edit is offered. */
 const OFFER_MS = 20_000;
 
-/** @typedef {{ message: string, undo?: () => unknown, send?: () => Promise<unknown>, timer?: number }} Entry */
+/** @typedef {{ message: string, undo: () => unknown, send?: () => Promise<unknown>, timer?: number }} Entry */
 
-/** @type {Entry[]} The latest is last, and is the one that is shown. */
+/** @type {Entry[]} What can be undone. The latest is last, and is the one that is shown. */
 const entries = [];
 
 /** @type {Set<Promise<unknown>>} */
 const sending = new Set();
 
+const undoable = h("div", { role: "status" });
 const news = h("div", { role: "status" });
 const errors = h("div", { role: "alert" });
-export const element = h("div", { class: "toasts" }, errors, news);
+export const element = h("div", { class: "toasts" }, errors, news, undoable);
+
+/**
+ * @param {string} message
+ * @param {HTMLElement} [action]
+ */
+function line(message, action) {
+  return h("div", { class: "toast" }, h("span", {}, prose(message)), action);
+}
 
 function draw() {
   const latest = entries.at(-1);
-  const action = latest?.undo && button("Undo", undo, { key: "u" });
-  fill(news, latest && h("div", { class: "toast" }, h("span", {}, prose(latest.message)), action));
+  fill(undoable, latest && line(latest.message, button("Undo", undo, { key: "u" })));
 }
 
 /**
@@ -51,7 +59,9 @@ function settle(entry) {
   for (const older of entries.slice(0, entries.indexOf(entry))) settle(older);
   remove(entry);
   if (!entry.send) return;
-  const sent = entry.send().catch(fail);
+  const sent = entry
+    .send()
+    .catch((error) => fail(new Error(`Not stored: ${entry.message}. ${capitalised(error.message)}`)));
   sending.add(sent);
   sent.then(() => sending.delete(sent));
 }
@@ -62,22 +72,25 @@ function settle(entry) {
  * @param {() => Promise<unknown>} [takeBack]
  */
 export function done(message, takeBack) {
-  add({ message, undo: takeBack && (() => takeBack().catch(fail)) }, takeBack ? OFFER_MS : HOLD_MS);
+  if (takeBack) return add({ message, undo: () => takeBack().catch(fail) }, OFFER_MS);
+  const shown = line(message);
+  fill(news, shown);
+  setTimeout(() => shown.remove(), HOLD_MS);
 }
 
 /**
  * Calls `send` in a few seconds, or `cancel` if the user undoes it first.
  * @param {string} message
  * @param {() => Promise<unknown>} send
- * @param {() => void} [cancel]
+ * @param {() => void} cancel
  */
-export function hold(message, send, cancel = () => {}) {
+export function hold(message, send, cancel) {
   add({ message, send, undo: cancel }, HOLD_MS);
 }
 
 export function undo() {
   const latest = entries.at(-1);
-  if (!latest?.undo) return;
+  if (!latest) return;
   remove(latest);
   latest.undo();
 }
@@ -95,5 +108,5 @@ export async function flush() {
  */
 export function fail(error) {
   const close = button("Close", () => fill(errors));
-  fill(errors, h("div", { class: "toast bad" }, h("span", {}, prose(capitalised(error.message))), close));
+  fill(errors, line(capitalised(error.message), close));
 }

@@ -45,7 +45,6 @@ export interface Memory {
   evidence: { session: string; call: string }[];
   conflicts?: { author?: string; at: string }[];
   replaced_by?: { id: string; title: string }[];
-  links?: { id?: string; relation?: string }[];
   authority?: string;
   category?: string;
   priority?: number;
@@ -58,6 +57,7 @@ export interface Card {
   is_users_words: boolean;
   guard: string[];
   hazard: string | null;
+  retires: Card[];
 }
 
 export interface Piece {
@@ -120,7 +120,15 @@ export interface Passage {
 export interface Detail {
   card: Card;
   is_the_teams: boolean;
-  versions: { number: number; at: string; author: string | null; origin: string; difference: Piece[] }[];
+  versions: {
+    number: number;
+    at: string;
+    author: string | null;
+    origin: string;
+    is_current: boolean;
+    difference: Piece[];
+    guard: string[];
+  }[];
   turn: Passage | null;
   injections: { at: string; session: string; cue: string; score: number | null }[];
   stops: { at: string; session: string; offence: string }[];

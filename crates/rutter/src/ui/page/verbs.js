@@ -13,14 +13,22 @@
 /** @type {Verb} */
 const KEEP = { key: "y", label: "Keep", action: "keep", done: "Kept" };
 /** @type {Verb} */
-export const MAKE_RULE = { key: "r", label: "Make a rule", action: "make_rule", done: "Made a rule of" };
+export const HIDE = { key: "d", label: "Hide", action: "hide", done: "Hid, for you alone:" };
 /** @type {Verb} */
 export const SHARE = { key: "s", label: "Share", action: "share", done: "Shared, with the next sync:" };
 
 /**
- * @param {Card} card
- * @returns {boolean}
+ * @param {Context} context
+ * @returns {Verb}
  */
+export function ruleVerb({ setup }) {
+  const [label, done] = setup.is_agent
+    ? ["Propose a rule", "Proposed as a rule:"]
+    : ["Make a rule", "Made a rule of"];
+  return { key: "r", label, action: "make_rule", done };
+}
+
+/** @param {Card} card */
 export function canBecomeRule({ memory }) {
   return memory.kind !== "rule" && memory.store !== "machine";
 }
@@ -50,13 +58,12 @@ export function verbsOf({ group, proposed, card }, context) {
     const hasNewWords = proposed !== "removal" && proposed !== "retirement";
     return hasNewWords ? [accept, { ...accept, key: "e", label: "Reword" }, decline] : [accept, decline];
   }
-  const [label, done] =
-    card.memory.store === "team" ? ["Hide", "Hid, for you alone:"] : ["Dismiss", "Dismissed"];
+  const dismiss = card.memory.store === "team" ? HIDE : { key: "d", label: "Dismiss", done: "Dismissed" };
   return [
     KEEP,
     { ...KEEP, key: "e", label: "Reword" },
-    ...(canBecomeRule(card) ? [MAKE_RULE] : []),
+    ...(canBecomeRule(card) ? [ruleVerb(context)] : []),
     ...(canBeShared(card, context) ? [SHARE] : []),
-    { key: "d", label, action: "dismiss", done },
+    { ...dismiss, action: "dismiss" },
   ];
 }

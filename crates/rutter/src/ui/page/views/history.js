@@ -1,11 +1,11 @@
 // Past sessions on a timeline, their search, and each branch's hand-off.
 
 /** @import { Child, Context, Conversation, History, Turn, View } from "../types.js" */
-import { h, Region } from "../dom.js";
+import { h } from "../dom.js";
 import { clock, counted, day, moment } from "../format.js";
-import { listKeys } from "../keys.js";
 import { empty, facts, hostName, limit, searchBox, showMore, time } from "../parts.js";
-import { param, replace, withParams } from "../route.js";
+import { param, withParams } from "../route.js";
+import { Split } from "../split.js";
 import { drawHandoff } from "./handoff.js";
 
 const NOTHING_OPEN = { session: "", turn: "", handoff: "" };
@@ -130,41 +130,23 @@ function drawSession({ turns, earlier, resume }, context) {
 export function historyView(context) {
   const { api } = context;
   const search = searchBox("Search past conversations");
-  const list = new Region(h("section", { class: "list", "aria-label": "List" }));
-  const detail = new Region(
-    h("section", { class: "detail", "aria-label": "Session or hand-off", tabindex: "0" }),
-  );
-  const split = h("div", { class: "split" }, list.element, detail.element);
+  const split = new Split("Session or hand-off", search, () => withParams(NOTHING_OPEN));
+  const head = h("div", { class: "head" }, h("h1", {}, "History"), search);
   let scrolledFor = "";
 
-  async function refreshDetail() {
-    const [session, handoff] = [param("session"), param("handoff")];
-    split.classList.toggle("open", Boolean(session || handoff));
-    const loading =
-      session || handoff
-        ? api.get(session ? "session" : "handoff", { id: session || handoff })
-        : Promise.resolve(null);
-    await detail.load(
-      loading.then((data) => [data, location.hash]),
-      ([data]) =>
-        data && [
-          h("a", { class: "back", href: withParams(NOTHING_OPEN) }, "← Back to the list"),
-          session ? drawSession(data, context) : drawHandoff(data, context),
-        ],
+  async function refresh() {
+    const session = param("session");
+    const id = session || param("handoff");
+    await split.load(
+      [api.get("history", { q: param("q"), limit: limit() }), (history) => drawList(history, context)],
+      [
+        id ? api.get(session ? "session" : "handoff", { id }) : null,
+        (item) => (session ? drawSession(item, context) : drawHandoff(item, context)),
+      ],
     );
-    if (scrolledFor !== location.hash) detail.element.querySelector(".found")?.scrollIntoView();
+    if (scrolledFor !== location.hash) split.element.querySelector(".found")?.scrollIntoView();
     scrolledFor = location.hash;
   }
 
-  return {
-    element: h("div", { class: "view" }, h("div", { class: "head" }, h("h1", {}, "History"), search), split),
-    async refresh() {
-      if (document.activeElement !== search) search.value = param("q");
-      const loading = api
-        .get("history", { q: param("q"), limit: limit() })
-        .then((data) => [data, location.hash]);
-      await Promise.all([list.load(loading, ([data]) => drawList(data, context)), refreshDetail()]);
-    },
-    keys: { ...listKeys(search, list.element), Escape: () => replace(withParams(NOTHING_OPEN)) },
-  };
+  return { element: h("div", { class: "view" }, head, split.element), refresh, keys: split.keys };
 }

@@ -29,8 +29,10 @@ class InboxView {
   #selected = new Set();
   /** @type {Set<string>} The items whose decision is held or on its way. */
   #decided = new Set();
-  /** The item that keys act on. */
-  #cursor = "";
+  /** @type {string | undefined} The item that keys act on. It never moves to another by itself. */
+  #cursor;
+  /** Where in the list the cursor last was. */
+  #place = 0;
   #list = new Region(h("div", { class: "feed", focusin: (event) => this.#followFocus(event) }));
   #bulk = new Region(h("div", { class: "actions bulk" }));
 
@@ -44,7 +46,7 @@ class InboxView {
       ...Object.fromEntries(verbKeys),
       j: () => this.#move(1),
       k: () => this.#move(-1),
-      x: () => this.#toggle([this.#cursor]),
+      x: () => this.#toggle([this.#cursor ?? ""]),
       a: () => this.#toggleGroup(this.#current?.group),
       Escape: () => this.#toggle([...this.#selected]),
     };
@@ -109,7 +111,8 @@ class InboxView {
   /** Marks the cursor and the selection in place. Drawing anew would swallow the click that moved them. */
   #mark() {
     const keys = this.#items.map(keyOf);
-    if (!keys.includes(this.#cursor)) this.#cursor = keys[0] ?? "";
+    this.#cursor ??= keys[0] ?? "";
+    if (keys.includes(this.#cursor)) this.#place = keys.indexOf(this.#cursor);
     this.#selected = new Set(keys.filter((key) => this.#selected.has(key)));
     for (const key of keys) {
       const element = byKey(this.#list.element, key);
@@ -142,7 +145,8 @@ class InboxView {
   /** @param {number} step */
   #move(step) {
     const keys = this.#items.map(keyOf);
-    this.#focus(keys[keys.indexOf(this.#cursor) + step]);
+    const nearest = keys[Math.min(this.#place, keys.length - 1)];
+    this.#focus(this.#current ? keys[this.#place + step] : nearest);
   }
 
   /** @param {string[]} keys */
@@ -194,12 +198,11 @@ class InboxView {
     const [first] = choices;
     if (!first) return;
     const [{ card }, verb] = first;
-    if (verb.key === "e") return openEditor(this.context, verb.action, card);
-
     const keys = choices.map(([item]) => keyOf(item));
-    const all = this.#items.map(keyOf);
-    const isLeft = (/** @type {string} */ key) => !keys.includes(key);
-    const next = all.slice(all.indexOf(this.#cursor)).find(isLeft) ?? all.findLast(isLeft);
+    const later = this.#items.map(keyOf).slice(this.#place);
+    const next = later.find((key) => !keys.includes(key));
+    if (verb.key === "e") return openEditor(this.context, verb.action, card, () => this.#focus(next));
+
     const decisions = choices.map(([it, { action }]) => ({
       id: it.card.memory.id,
       seen: it.card.seen,

@@ -28,11 +28,11 @@ const PROPOSALS = {
 };
 
 /**
- * One memory can wait in two groups.
+ * A memory whose words change is another item, so that neither the cursor nor a selection carries over to them.
  * @param {Item} item
  */
 export function keyOf({ group, card }) {
-  return `${group} ${card.memory.id}`;
+  return `${group} ${card.memory.id} ${card.seen}`;
 }
 
 /**
@@ -91,7 +91,7 @@ export function drawItem(item, context, on) {
       why && h("p", { class: "why" }, prose(why)),
       item.difference ? [difference(item.difference), terms(card)] : wording(card),
       facts(
-        group === "suggested" && memory.said ? "you said this" : writer(card),
+        proposed !== "removal" && (group === "suggested" && memory.said ? "you said this" : writer(card)),
         memory.store,
         time(memory.updated, context),
         sessions > 1 && counted(sessions, "session"),

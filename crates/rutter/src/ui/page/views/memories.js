@@ -1,10 +1,10 @@
 // The list of memories, with its search and filters.
 
 /** @import { Card, Context, Rows, View } from "../types.js" */
-import { h, Region } from "../dom.js";
+/** @import { Decide } from "./memory.js" */
+import { h } from "../dom.js";
 import { openEditor } from "../editor.js";
 import { counted } from "../format.js";
-import { listKeys } from "../keys.js";
 import {
   button,
   empty,
@@ -22,6 +22,8 @@ import {
   writer,
 } from "../parts.js";
 import { param, replace, to, withParams } from "../route.js";
+import { Split } from "../split.js";
+import * as toast from "../toast.js";
 import { drawMemory } from "./memory.js";
 
 const FILTERS = ["q", "kind", "store", "origin", "tag", "all"];
@@ -39,8 +41,9 @@ function options(first, values, label = (value) => value) {
 /**
  * @param {Card} card
  * @param {Context} context
+ * @param {boolean} isHeld
  */
-function drawRow(card, context) {
+function drawRow(card, context, isHeld) {
   const { id, kind, title, store, updated } = card.memory;
   const link = h(
     "a",
@@ -52,6 +55,7 @@ function drawRow(card, context) {
       kindMark(kind),
       " ",
       flags(card.memory),
+      isHeld && h("span", { class: "flag" }, "about to change"),
       facts(store, writer(card), time(updated, context)),
     ),
   );
@@ -59,10 +63,10 @@ function drawRow(card, context) {
 }
 
 /**
- * @param {Rows} found
+ * @param {Rows & { held: string[] }} found
  * @param {Context} context
  */
-function drawList({ rows, remaining, warnings }, context) {
+function drawList({ rows, remaining, warnings, held }, context) {
   if (rows.length === 0 && FILTERS.some(param)) {
     const scope = param("q")
       ? "A search covers only the memories that are in use."
@@ -89,7 +93,7 @@ function drawList({ rows, remaining, warnings }, context) {
   const list = h(
     "ul",
     {},
-    rows.map((card) => drawRow(card, context)),
+    rows.map((card) => drawRow(card, context, held.includes(card.memory.id))),
   );
   return [notices(warnings), h("p", { class: "total" }, count, untag), list, showMore(remaining)];
 }
@@ -116,43 +120,47 @@ export function memoriesView(context) {
     ),
   ];
   const create = button("New", () => openEditor(context, "create"), { key: "n" });
-  const list = new Region(h("section", { class: "list", "aria-label": "List" }));
-  const detail = new Region(h("section", { class: "detail", "aria-label": "Memory", tabindex: "0" }));
-  const split = h("div", { class: "split" }, list.element, detail.element);
-  const press = (/** @type {string} */ key) => () => {
-    /** @type {HTMLElement | null} */
-    const action = detail.element.querySelector(`[aria-keyshortcuts="${key}"]`);
-    action?.click();
-  };
+  const split = new Split("Memory", search, () => withParams({ id: "" }));
+  /** @type {Set<string>} The memories with a decision that is held or on its way. */
+  const held = new Set();
 
-  async function refresh() {
-    if (document.activeElement !== search) search.value = param("q");
-    for (const select of menus) select.value = param(select.name);
-    const id = param("id");
-    split.classList.toggle("open", id !== "");
-    const filters = Object.fromEntries(FILTERS.map((name) => [name, param(name)]));
-    const rows = api.get("memories", { ...filters, limit: limit() });
-    const shown = id ? api.get(`memories/${encodeURIComponent(id)}`) : Promise.resolve(null);
-    // The links hold the rest of the address, so they are drawn anew when that changes.
-    const withAddress = (/** @type {any} */ data) => [data, location.hash];
-    await Promise.all([
-      list.load(rows.then(withAddress), ([found]) => drawList(found, context)),
-      detail.load(shown.then(withAddress), ([memory]) => memory && drawMemory(memory, context)),
-    ]);
+  /** @type {Decide} */
+  function decide({ memory: { id, title }, seen }, { action, done }, version = 0) {
+    const release = () => {
+      held.delete(id);
+      return context.refresh();
+    };
+    const send = () => api.decide([{ id, seen, action, version }]).finally(release);
+    if (held.has(id)) return;
+    held.add(id);
+    toast.hold(`${done} “${title}”`, send, release);
+    if (action === "forget" || action === "hide") replace(withParams({ id: "" }));
+    else refresh();
   }
 
+  function refresh() {
+    for (const select of menus) select.value = param(select.name);
+    const id = param("id");
+    const filters = Object.fromEntries(FILTERS.map((name) => [name, param(name)]));
+    const withHeld = (/** @type {any} */ data) => ({ ...data, held: [...held] });
+    return split.load(
+      [api.get("memories", { ...filters, limit: limit() }).then(withHeld), (rows) => drawList(rows, context)],
+      [
+        id ? api.get(`memories/${encodeURIComponent(id)}`).then(withHeld) : null,
+        (detail) => drawMemory(detail, context, held.has(detail.card.memory.id) ? undefined : decide),
+      ],
+    );
+  }
+
+  const press = (/** @type {string} */ key) => () => {
+    /** @type {HTMLElement | null} */
+    const action = split.detail.element.querySelector(`[aria-keyshortcuts="${key}"]`);
+    if (split.isSettled) action?.click();
+  };
+  const head = h("div", { class: "head" }, h("h1", {}, "Memories"), search, menus, create);
   return {
-    element: h(
-      "div",
-      { class: "view" },
-      h("div", { class: "head" }, h("h1", {}, "Memories"), search, menus, create),
-      split,
-    ),
+    element: h("div", { class: "view" }, head, split.element),
     refresh,
-    keys: {
-      ...listKeys(search, list.element),
-      ...Object.fromEntries(["e", "r", "s", "d"].map((key) => [key, press(key)])),
-      Escape: () => replace(withParams({ id: "" })),
-    },
+    keys: { ...split.keys, ...Object.fromEntries(["e", "r", "s", "d"].map((key) => [key, press(key)])) },
   };
 }

@@ -10,6 +10,7 @@ import {
   difference,
   facts,
   flags,
+  guardLines,
   hostName,
   kindMark,
   memoryLink,
@@ -22,60 +23,46 @@ import {
   wording,
   writer,
 } from "../parts.js";
-import { replace, to, withParams } from "../route.js";
+import { to } from "../route.js";
 import * as toast from "../toast.js";
-import { canBecomeRule, canBeShared, MAKE_RULE, SHARE } from "../verbs.js";
+import { canBecomeRule, canBeShared, HIDE, ruleVerb, SHARE } from "../verbs.js";
 
 /** How many of a memory's uses are shown before the rest are asked for. */
 const LATEST_USES = 5;
 
-/**
- * Holds a decision that the server could not take back.
- * @param {Card} card
- * @param {Context} context
- * @param {string} done
- * @param {{ action: string, version?: number }} decision
- */
-function hold({ memory, seen }, { api, refresh }, done, decision) {
-  toast.hold(`${done} “${memory.title}”`, () =>
-    api.decide([{ id: memory.id, seen, ...decision }]).finally(refresh),
-  );
-}
+/** @typedef {(card: Card, verb: Pick<Verb, "action" | "done">, version?: number) => void} Decide */
+
+/** @type {Verb} */
+const FORGET = { key: "d", label: "Forget", action: "forget", done: "Forgot" };
+/** @type {Verb} It has no key, because it is not for a slip of the finger. */
+const FORGET_FOR_ALL = {
+  key: "",
+  label: "Forget for everyone",
+  action: "forget",
+  done: "Forgot, for everyone:",
+};
 
 /**
  * @param {Detail} detail
  * @param {Context} context
+ * @param {Decide} decide
  */
-function drawActions({ card, is_the_teams }, context) {
-  const { api, refresh } = context;
-  const { id, title, hidden, state, store } = card.memory;
+function drawActions({ card, is_the_teams }, context, decide) {
+  const { id, hidden, state, store } = card.memory;
   if (state === "pending") return h("p", {}, h("a", { href: to("inbox") }, "It waits for you in the inbox."));
 
-  const restore = async () => {
-    /** @type {Card} A memory that was forgotten comes back under a new id. */
-    const restored = await api.post(`memories/${id}/restore`, {});
-    replace(to("memories", { id: restored.memory.id }, api.project));
-    await refresh();
-  };
-  const end = (/** @type {string} */ action, /** @type {string} */ done) => async () => {
-    await api.decide([{ id, seen: card.seen, action }]);
-    toast.done(`${done} “${title}”`, restore);
-    replace(withParams({ id: "" }));
-  };
-  const add = (/** @type {string} */ label, /** @type {() => Promise<void>} */ act, key = "") =>
-    button(label, () => act().catch(toast.fail), { key, id: label });
-  const addHeld = (/** @type {Verb} */ { label, key, action, done }) =>
-    button(label, () => hold(card, context, done, { action }), { key, id: label });
-  const forget = { key: "", label: "Forget for everyone", action: "forget", done: "Forgot, for everyone:" };
+  const unhide = () => context.api.post(`memories/${id}/restore`, {}).then(context.refresh, toast.fail);
+  const add = (/** @type {Verb} */ verb) =>
+    button(verb.label, () => decide(card, verb), { key: verb.key, id: verb.label });
   return h(
     "div",
     { class: "actions" },
     button("Edit", () => openEditor(context, "edit", card), { key: "e", id: "edit", isMain: true }),
-    canBecomeRule(card) && addHeld(MAKE_RULE),
-    canBeShared(card, context) && addHeld(SHARE),
-    hidden && add("Stop hiding", restore),
-    is_the_teams && !hidden && add("Hide from me", end("hide", "Hid, for you alone:"), "d"),
-    is_the_teams || store === "daemon" ? addHeld(forget) : add("Forget", end("forget", "Forgot"), "d"),
+    canBecomeRule(card) && add(ruleVerb(context)),
+    canBeShared(card, context) && add(SHARE),
+    hidden && button("Stop hiding", unhide, { id: "unhide" }),
+    is_the_teams && !hidden && add(HIDE),
+    add(is_the_teams || store === "daemon" ? FORGET_FOR_ALL : FORGET),
   );
 }
 
@@ -137,19 +124,25 @@ function drawUses({ card, injections, stops }) {
 /**
  * @param {Detail} detail
  * @param {Context} context
+ * @param {Decide} [decide]
  */
-function drawVersions({ card, versions }, context) {
-  const version = (/** @type {Detail["versions"][number]} */ it, /** @type {number} */ at) => {
+function drawVersions({ card, versions }, context, decide) {
+  const version = (/** @type {Detail["versions"][number]} */ it) => {
     const key = `${card.memory.id} version ${it.number}`;
     const revert = () =>
-      hold(card, context, `Went back to version ${it.number} of`, { action: "revert", version: it.number });
-    const about = facts(`by ${it.author ?? WRITERS[it.origin]}`, time(it.at, context));
+      decide?.(card, { action: "revert", done: `Went back to version ${it.number} of` }, it.number);
+    const about = facts(
+      it.is_current && "current",
+      `by ${it.author ?? WRITERS[it.origin]}`,
+      time(it.at, context),
+    );
     return h(
       "details",
       { "data-key": key },
       h("summary", { "data-key": `${key} summary` }, `Version ${it.number} `, about),
       difference(it.difference),
-      at > 0 && button("Go back to this version", revert, { id: `${key} revert` }),
+      guardLines(it.guard),
+      decide && !it.is_current && button("Use this version", revert, { id: `${key} revert` }),
     );
   };
   return section("Versions", versions.map(version));
@@ -158,13 +151,13 @@ function drawVersions({ card, versions }, context) {
 /**
  * @param {Detail} detail
  * @param {Context} context
+ * @param {Decide} [decide] There is none while an earlier decision about it is held.
  */
-export function drawMemory(detail, context) {
+export function drawMemory(detail, context, decide) {
   const { card } = detail;
   const { id, kind, title, store, tags, created, stale_because, replaced_by = [] } = card.memory;
   const tagLinks = tags.map((tag) => h("a", { class: "tag", href: to("memories", { tag }) }, tag));
   return [
-    h("a", { class: "back", href: withParams({ id: "" }) }, "← Back to the list"),
     h("h2", {}, prose(title)),
     h(
       "p",
@@ -178,9 +171,11 @@ export function drawMemory(detail, context) {
     replaced_by.map((successor) => h("p", {}, "Replaced by ", memoryLink(successor.id, successor.title))),
     wording(card),
     tags.length > 0 && h("p", {}, tagLinks),
-    drawActions(detail, context),
+    decide
+      ? drawActions(detail, context, decide)
+      : h("p", { class: "notice" }, "Your decision is stored in a moment, unless you undo it."),
     drawEvidence(detail, context),
     drawUses(detail),
-    drawVersions(detail, context),
+    drawVersions(detail, context, decide),
   ];
 }
