@@ -73,7 +73,7 @@ test("undo takes back the latest decision, and leaving the page stores the other
 test("several are decided at once, by mouse", async () => {
   learn("First", "Second", "Third");
   await start();
-  await page.getByRole("button", { name: "Select all" }).click();
+  await page.getByRole("button", { name: "Select these 3" }).click();
   await page.getByLabel("Select Second").uncheck();
   await page.locator(".bulk").getByRole("button", { name: "Dismiss" }).click();
   await show(page, "Memories");

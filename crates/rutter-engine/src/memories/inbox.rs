@@ -1,5 +1,6 @@
 //! Everything that waits for a person, in one place.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rutter_core::{Content, Memory, Proposal, Review};
@@ -68,13 +69,16 @@ impl Memories<'_> {
             inbox.waiting.push(self.waiting_proposal(proposal)?);
         }
 
+        // What the user said is worth most, and then what several sessions have shown.
+        let mut suggestions = self.suggestions(&Filter::default())?;
+        suggestions.sort_by_key(|it| (it.content.said.is_none(), Reverse(it.content.sessions())));
         let whole = |memories| Page { memories, remaining: 0 };
         let due =
             |review| self.page(&Filter { review: Some(review), ..Filter::default() }, None, limit);
         for (group, page) in [
             (Group::Conflict, whole(self.conflicts()?)),
             (Group::Pulled, due(Review::Pulled)?),
-            (Group::Suggested, whole(self.suggestions(&Filter::default())?)),
+            (Group::Suggested, whole(suggestions)),
             (Group::Stale, due(Review::Stale)?),
             (Group::New, due(Review::New)?),
         ] {

@@ -67,27 +67,24 @@ fn page_of(index: &Index, filter: &Filter, after: Option<&Cursor>, limit: usize)
     };
     let listed = index.listed(filter.review)?.filter(may_be_due);
     let mut listed: Vec<_> = listed.map(|it| (it.position, it.address)).collect();
-    listed.sort_unstable();
-
     let mut page = Page::default();
+    if !filter.needs_content() {
+        listed.sort_unstable();
+        // Only their whole ids order the memories at one position, so none of them is cut off.
+        let at_cursor =
+            after.map_or(0, |after| listed.partition_point(|it| it.0 == after.position));
+        let needed = match listed.get(at_cursor.saturating_add(limit)) {
+            Some(&(last, _)) => listed.partition_point(|it| it.0 <= last),
+            None => listed.len(),
+        };
+        page.remaining = listed.drain(needed..).len();
+    }
+
+    // Neighbours in the index are compressed together, so this order is the fastest to read in.
+    listed.sort_unstable_by_key(|&(_, address)| address);
     let mut found = Vec::new();
-    for peers in listed.chunk_by(|a, b| a.0 == b.0) {
-        let is_at_cursor = after.is_some_and(|after| after.position == peers[0].0);
-        let is_full = found.len() >= limit && !is_at_cursor;
-        if is_full && !filter.needs_content() {
-            page.remaining += peers.len();
-            continue;
-        }
-        for &(_, address) in peers {
-            let memory = index.memory(address)?.filter(|memory| {
-                filter.admits(memory) && after.is_none_or(|after| Cursor::at(memory) > *after)
-            });
-            if is_full {
-                page.remaining += usize::from(memory.is_some());
-            } else {
-                found.extend(memory);
-            }
-        }
+    for (_, address) in listed {
+        found.extend(index.memory(address)?.filter(|memory| filter.admits(memory)));
     }
     page.extend(found, after, limit);
     Ok(page)

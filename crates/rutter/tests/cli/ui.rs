@@ -239,6 +239,48 @@ fn a_paused_project_is_shown_to_give_only_rules() {
 }
 
 #[test]
+fn what_the_settings_turn_off_is_not_shown() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("one");
+    session.prompt("Rename the module.");
+    session.edits("a.rs", "mod b;");
+    session.stop();
+    let page = sandbox.page();
+    let history = page.get("history?limit=9");
+    assert_eq!(
+        [&history["sessions"][0]["prompt"], &history["handoffs"][0]["task"]],
+        ["Rename the module."; 2]
+    );
+
+    let settings = "history:\n  enabled: false\nhandoff:\n  enabled: false\n";
+    sandbox.write(sandbox.home().join(".config/rutter/config.yaml"), settings);
+    assert_eq!(page.get("history?limit=9"), json!({ "handoffs": [] }));
+    for path in ["session?id=one", "handoff?id=main"] {
+        assert!(page.call(path, "").status().is_client_error(), "{path}");
+    }
+}
+
+#[test]
+fn a_suggestion_can_be_shared_made_a_rule_or_dismissed_in_one_step() {
+    for (action, expected) in [
+        ("share", json!([["learning", "team"]])),
+        ("make_rule", json!([["rule", "local"]])),
+        ("dismiss", json!([])),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .session("one")
+            .prompt("No, don't mock the database in these tests. We prefer the real one.");
+        let page = sandbox.page();
+        page.decide(&page.waiting("suggested")[0], json!({ "action": action })).unwrap();
+        let listed = sandbox.json(&["list"]);
+        let stored = listed.as_array().unwrap().iter().map(|it| json!([it["kind"], it["store"]]));
+        assert_eq!(stored.collect::<Value>(), expected);
+        assert_eq!(page.get("inbox?limit=9")["items"], json!([]), "{action}");
+    }
+}
+
+#[test]
 fn a_search_finds_a_word_at_each_of_its_letters() {
     let sandbox = Sandbox::new();
     let id = sandbox.remember("The database needs its migrations first", &[]);

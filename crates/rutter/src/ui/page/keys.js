@@ -34,7 +34,7 @@ const HELP = [
     "In the inbox",
     [
       ["x", "Select"],
-      ["a", "Select the whole group"],
+      ["a", "Select the group"],
       ["Esc", "Select nothing"],
     ],
   ],
@@ -48,6 +48,8 @@ export function listen(keys) {
   addEventListener("keydown", (event) => {
     const { target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || !(target instanceof HTMLElement)) return;
+    // Escape first empties a search box, and then leaves it.
+    if (event.key === "Escape" && target.matches("[type=search]:placeholder-shown")) target.blur();
     const leavesSearch = target.matches("[type=search]") && event.key === "ArrowDown";
     const isTyping = target.matches("textarea, select, input:not([type=checkbox])") && !leavesSearch;
     // Arrows scroll a pane that has the focus.

@@ -203,9 +203,12 @@ export function notices(messages) {
   return messages.map((message) => h("p", { class: "notice" }, prose(message)));
 }
 
-/** How many items the address asks for. */
-export function limit() {
-  return Math.min(Number.parseInt(param("limit"), 10) || PAGE_SIZE, MAX_ITEMS);
+/**
+ * How many items the address asks for.
+ * @param {number} [atFirst]
+ */
+export function limit(atFirst = PAGE_SIZE) {
+  return Math.min(Number.parseInt(param("limit"), 10) || atFirst, MAX_ITEMS);
 }
 
 /** @param {number} remaining */

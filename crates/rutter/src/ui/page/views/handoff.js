@@ -2,7 +2,7 @@
 
 /** @import { Context, Handoff } from "../types.js" */
 import { h } from "../dom.js";
-import { facts, hostName, section, sessionLink, time } from "../parts.js";
+import { facts, hostName, prose, section, sessionLink, time } from "../parts.js";
 
 /** @type {Record<string, string>} */
 const RUN_STATES = {
@@ -22,7 +22,7 @@ function texts(title, paragraphs) {
     given.length > 0 &&
     section(
       title,
-      given.map((text) => h("p", { class: "text" }, text)),
+      given.map((text) => h("p", { class: "text" }, prose(text))),
     )
   );
 }

@@ -3,7 +3,7 @@
 /** @import { Child, Context, Conversation, History, Turn, View } from "../types.js" */
 import { h } from "../dom.js";
 import { clock, counted, day, moment } from "../format.js";
-import { empty, facts, hostName, limit, searchBox, showMore, time } from "../parts.js";
+import { empty, facts, hostName, limit, prose, searchBox, showMore, time } from "../parts.js";
 import { param, withParams } from "../route.js";
 import { Split } from "../split.js";
 import { drawHandoff } from "./handoff.js";
@@ -82,7 +82,7 @@ function drawList({ handoffs, sessions, passages, remaining = 0 }, context) {
  */
 function drawTurn({ at, prompt, comments = [], replies = [], commands = [], files = [] }, number) {
   const key = `${param("session")} ${number}`;
-  const texts = (/** @type {string[]} */ all) => all.map((text) => h("p", { class: "text" }, text));
+  const texts = (/** @type {string[]} */ all) => all.map((text) => h("p", { class: "text" }, prose(text)));
   const work = [...commands, ...files].map((text) => h("li", {}, h("code", {}, text)));
   const steps = [
     replies.length > 1 && counted(replies.length - 1, "remark"),

@@ -15,10 +15,17 @@ const GROUPS = [
   ["proposed", "Rules and guards", "Nothing here binds an agent until you accept it."],
   ["conflict", "Conflicts", "Two edits were made at once. The other stays among the versions."],
   ["pulled", "From others", "In use, but ranked after your own until you keep them."],
-  ["suggested", "Suggestions", "Plausible but not proven. No agent gets them unless they are kept."],
+  [
+    "suggested",
+    "Suggestions",
+    "Plausible but not proven. No agent gets them, and they expire if you leave them.",
+  ],
   ["stale", "Stale", "Their files have changed, so they are left out of the brief."],
   ["new", "Newly learned", "Already in use. Keeping one only takes it off this list."],
 ];
+
+/** How many of each group are shown at first, so that a long group does not bury the next. */
+const GROUP_SIZE = 10;
 
 const BULK_LABELS = { y: "Keep or accept", r: "Make rules", s: "Share", d: "Dismiss" };
 
@@ -61,7 +68,7 @@ class InboxView {
   }
 
   async refresh() {
-    const loading = this.context.api.get("inbox", { limit: limit() });
+    const loading = this.context.api.get("inbox", { limit: limit(GROUP_SIZE) });
     await this.#list.load(
       loading.then((inbox) => [inbox, [...this.#decided]]),
       ([inbox]) => this.#drawAll(inbox),
@@ -103,7 +110,9 @@ class InboxView {
         decide: (verb, edit) => this.#decide([[item, verb]], edit),
       });
     const heading = h("h2", {}, title, " ", h("span", { class: "count" }, number(items.length + unlisted)));
-    const all = items.length > 1 && button("Select all", () => this.#toggleGroup(group), { id: group });
+    const all =
+      items.length > 1 &&
+      button(`Select these ${items.length}`, () => this.#toggleGroup(group), { id: group });
     const head = h("div", { class: "group" }, heading, quiet(explanation), all);
     return h("section", {}, head, h("ul", { class: "panel" }, items.map(draw)), showMore(unlisted));
   }
