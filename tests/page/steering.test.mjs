@@ -92,6 +92,27 @@ test("a suggestion is kept in other words, under its id", async () => {
   assert.deepEqual(project.json("list", "--suggested"), []);
 });
 
+test("long lists and searches say that there is more, and show it", async () => {
+  const lines = Array.from({ length: 60 }, (_, at) => JSON.stringify({ title: `Widget ${at}` }));
+  project.run("sh", ["-c", "cat > ../widgets.jsonl"], lines.join("\n"));
+  project.rutter("import", "../widgets.jsonl");
+  await start();
+  await show(page, "Memories");
+  await eventually(texts(".total"), ["60 memories"]);
+  await page.getByRole("searchbox").fill("widg");
+  await eventually(texts(".total"), ["More than 50 results"]);
+  await page.getByRole("button", { name: "Show more" }).click();
+  await eventually(texts(".total"), ["60 results"]);
+});
+
+test("each decision that could not be stored is named", async () => {
+  learn("First", "Second");
+  await start();
+  await press("y", "y");
+  server.kill();
+  for (const title of ["First", "Second"]) await page.getByText(`Not stored: Kept “${title}”`).waitFor();
+});
+
 test("a conflict shows both edits, and either can be chosen", async () => {
   const teammate = machine.project("shop", "teammate");
   const id = project.remember("Cache for five minutes", "--store", "team");

@@ -71,11 +71,13 @@ impl Memories<'_> {
         Ok(histories.iter().filter_map(History::memory).collect())
     }
 
-    /// The memories with a conflict, and then those that wait for each kind of [`Review`].
+    /// The memories with a conflict, and then those that wait for each kind of [`Review`]. A teammate's
+    /// edit of one that this user knows is left to the [inbox](Self::inbox), which can show what changed.
     pub fn awaiting_review(&self) -> Result<Vec<Memory>> {
         let mut all = self.conflicts()?;
         for review in [Review::Stale, Review::Pulled, Review::New] {
-            all.extend(self.list(&Filter { review: Some(review), ..Filter::default() })?);
+            let due = self.list(&Filter { review: Some(review), ..Filter::default() })?;
+            all.extend(due.into_iter().filter(|it| review != Review::Pulled || !it.reviewed));
         }
         Ok(all)
     }

@@ -32,7 +32,7 @@ impl Page {
     fn open(&self, view: &str) -> Value {
         let setup = self.get("setup");
         let project = format!("projects/{}", setup["projects"][0]["id"].as_str().unwrap());
-        self.get(&format!("{project}/status"));
+        self.get(&format!("{project}/status?checks_files=true"));
         self.get(&format!("{project}/{view}"))
     }
 }

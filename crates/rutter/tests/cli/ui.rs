@@ -191,7 +191,7 @@ fn a_teammates_change_to_a_kept_memory_waits_again_with_its_difference() {
     let changed = &item["difference"].as_array().unwrap()[1..3];
     let piece = |change, text| json!({ "change": change, "text": text });
     assert_eq!(changed, [piece("removed", "Monday"), piece("added", "Friday")]);
-    assert_eq!(own.titles_of(&["review"]), ["Deploy on Friday"]);
+    assert_eq!(own.titles_of(&["review"]).len(), 0);
 
     // Dismissing must never end it for the team.
     page.decide(&item["card"], json!({ "action": "dismiss" })).unwrap();
@@ -293,6 +293,22 @@ fn a_search_finds_a_word_at_each_of_its_letters() {
         }
     }
     assert_eq!(titles(&page, "q=zebra").len(), 0);
+}
+
+#[test]
+fn only_a_look_that_asks_for_it_checks_the_anchored_files() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tax.ts", "rate");
+    sandbox.commit("Add the tax");
+    sandbox.remember("The rate is fixed", &["--path", "tax.ts"]);
+    sandbox.git(&["rm", "--quiet", "tax.ts"]);
+    sandbox.commit("Drop the tax");
+    let page = sandbox.page();
+    page.get("status");
+    assert_eq!(page.waiting("stale").len(), 0);
+    page.get("status?checks_files=true");
+    assert_eq!(page.waiting("stale").len(), 1);
+    assert_eq!(page.get("opening?host=codex")["memories"]["left_out"][0]["why"], "it is stale");
 }
 
 #[test]

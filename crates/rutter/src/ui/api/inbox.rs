@@ -20,10 +20,6 @@ pub(super) struct Wanted {
 pub(super) async fn get(project: InProject, Query(wanted): Query<Wanted>) -> Answer<Value> {
     project
         .run(move |memories| {
-            if wanted.limit > 0 {
-                // On a read-only file system the anchors stay as they were last seen.
-                let _ = memories.workspace().check_anchors();
-            }
             let Inbox { waiting, counts, warnings } =
                 memories.inbox(wanted.limit.min(MAX_ITEMS))?;
             let items: Vec<_> = waiting.into_iter().map(item).collect();

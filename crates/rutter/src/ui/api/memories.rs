@@ -56,8 +56,10 @@ pub(super) async fn list(project: InProject, Query(wanted): Query<Wanted>) -> An
                 let page = memories.page(&filter, None, limit)?;
                 (page.memories, page.remaining, memories.workspace().damage())
             } else {
-                let (found, warnings) = search(memories, &wanted.q, &filter, limit)?;
-                (found, 0, warnings)
+                // A search does not count its matches, so one more shows that there are more.
+                let (mut found, warnings) = search(memories, &wanted.q, &filter, limit + 1)?;
+                let beyond = found.drain(limit.min(found.len())..).len();
+                (found, beyond, warnings)
             };
             let rows: Vec<_> = found.into_iter().map(Card::row).collect();
             Ok(json!({ "rows": rows, "remaining": remaining, "warnings": messages(&warnings) }))
@@ -90,6 +92,7 @@ pub(super) async fn show(project: InProject, Path(Named { id }): Path<Named>) ->
             let Why { memory, turn, injections, stops } = report::why(memories, &id)?;
             Ok(json!({
                 "versions": latest_versions(&memories.versions(&id)?, &memory),
+                "has_proposal": memories.proposal_about(&id)?.is_some(),
                 "is_the_teams": memories.would_forget_for_team(&id),
                 "card": Card::of(memory),
                 "turn": turn,

@@ -10,9 +10,10 @@ mod opening;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, State};
+use axum::extract::{DefaultBodyLimit, Query, State};
 use axum::routing::{get, post};
 use rutter_core::{Kind, Origin, Store, limits, text};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::projects::{Answer, InProject, Projects, blocking};
@@ -59,11 +60,23 @@ async fn setup(State(projects): State<Arc<Projects>>) -> Answer<Value> {
     .await
 }
 
+#[derive(Deserialize)]
+struct StatusWanted {
+    /// Whether to look at the anchored files, as a command would. A poll must not: all worktrees share
+    /// the result, so it would keep undoing what a session in another one has found.
+    #[serde(default)]
+    checks_files: bool,
+}
+
 /// The page asks for this again and again, and fetches its view anew when the revision has changed.
-async fn status(project: InProject) -> Answer<Value> {
+async fn status(project: InProject, Query(wanted): Query<StatusWanted>) -> Answer<Value> {
     project
-        .run(|memories| {
+        .run(move |memories| {
             let workspace = memories.workspace();
+            if wanted.checks_files {
+                // On a read-only file system the anchors stay as they were last seen.
+                let _ = workspace.check_anchors();
+            }
             let has_store = |store: &&Store| match store {
                 Store::Team => workspace.project().is_in_git(),
                 Store::Daemon => workspace.settings().daemon.url.is_some(),

@@ -40,7 +40,6 @@ function place() {
 async function refresh() {
   if (!shown) return;
   const { context, view } = shown;
-  // The view comes first, because the inbox finds out which memories have become stale.
   await view.refresh();
   /** @type {Inbox | undefined} The view has shown any failure already. */
   const inbox = await context.api.get("inbox", { limit: 0 }).catch(() => undefined);
@@ -60,7 +59,7 @@ async function navigate() {
   await toast.flush();
   const api = new Api(project.id);
   /** @type {Context} */
-  const context = { api, setup, status: await api.get("status"), refresh };
+  const context = { api, setup, status: await api.get("status", { checks_files: "true" }), refresh };
   if (place() !== wantedPlace || shown?.place === wantedPlace) return;
   shown = { place: wantedPlace, context, view: wanted.open(context) };
   shell.show(shown.view.element);
@@ -69,12 +68,12 @@ async function navigate() {
   await refresh();
 }
 
-/** @param {boolean} isForced Instruction files and settings are not part of the revision. */
+/** @param {boolean} isForced The work tree and the settings are not part of the revision. */
 async function follow(isForced) {
   if (!shown || document.hidden) return;
   const { context } = shown;
   /** @type {Status | Error} */
-  const status = await context.api.get("status").catch((error) => error);
+  const status = await context.api.get("status", { checks_files: String(isForced) }).catch((error) => error);
   if (context !== shown.context) return;
   shell.showStatus(status);
   if (status instanceof Error) return;

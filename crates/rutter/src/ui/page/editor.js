@@ -173,7 +173,7 @@ class Editor {
     /** @type {Card} */
     const { memory } = await this.context.api.post("memories", { store, draft: this.form.read() });
     toast.done(`${memory.state === "pending" ? "Proposed" : "Saved"} “${memory.title}”`);
-    replace(to("memories", { id: memory.id }));
+    replace(to("memories", { id: memory.id }, this.context.api.project));
   }
 
   /** @param {CallError} error */

@@ -2,7 +2,7 @@
 
 /** @import { Card, Child, Context, Memory, Piece } from "./types.js" */
 import { h } from "./dom.js";
-import { age, moment, number } from "./format.js";
+import { age, moment } from "./format.js";
 import { param, replace, to, withParams } from "./route.js";
 
 /** How many more items "Show more" asks for. */
@@ -211,11 +211,13 @@ export function limit(atFirst = PAGE_SIZE) {
   return Math.min(Number.parseInt(param("limit"), 10) || atFirst, MAX_ITEMS);
 }
 
-/** @param {number} remaining */
-export function showMore(remaining) {
-  const more = () => replace(withParams({ limit: String(limit() + PAGE_SIZE) }));
-  const action = limit() < MAX_ITEMS && button("Show more", more, { id: "more" });
-  return remaining > 0 && h("p", { class: "more" }, `${number(remaining)} more`, action);
+/**
+ * @param {number} shown How many items were asked for.
+ * @param {string} rest What is said of those beyond them.
+ */
+export function showMore(shown, rest) {
+  const more = () => replace(withParams({ limit: String(shown + PAGE_SIZE) }));
+  return h("p", { class: "more" }, rest, shown < MAX_ITEMS && button("Show more", more, { id: "more" }));
 }
 
 /**

@@ -107,6 +107,10 @@ export async function flush() {
  * @param {Error} error
  */
 export function fail(error) {
-  const close = button("Close", () => fill(errors));
-  fill(errors, line(capitalised(error.message), close));
+  /** @type {HTMLElement} */
+  const shown = line(
+    capitalised(error.message),
+    button("Close", () => shown.remove()),
+  );
+  errors.append(shown);
 }

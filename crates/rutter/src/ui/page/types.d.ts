@@ -119,6 +119,7 @@ export interface Passage {
 
 export interface Detail {
   card: Card;
+  has_proposal: boolean;
   is_the_teams: boolean;
   versions: {
     number: number;

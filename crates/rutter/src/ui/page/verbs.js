@@ -1,6 +1,6 @@
 // What can be decided about each thing in the inbox.
 
-/** @import { Card, Context, Item } from "./types.js" */
+/** @import { Card, Context, Item, Memory } from "./types.js" */
 
 /**
  * @typedef {object} Verb
@@ -28,9 +28,14 @@ export function ruleVerb({ setup }) {
   return { key: "r", label, action: "make_rule", done };
 }
 
+/** @param {Memory} memory */
+function isInUse({ state, hidden, ended }) {
+  return state === "active" && !hidden && !ended;
+}
+
 /** @param {Card} card */
 export function canBecomeRule({ memory }) {
-  return memory.kind !== "rule" && memory.store !== "machine";
+  return isInUse(memory) && memory.kind !== "rule" && memory.store !== "machine";
 }
 
 /**
@@ -39,7 +44,7 @@ export function canBecomeRule({ memory }) {
  */
 export function canBeShared({ memory }, { status }) {
   const isPrivate = memory.store === "local" || memory.store === "user";
-  return isPrivate && memory.state === "active" && status.stores.includes("team");
+  return isPrivate && isInUse(memory) && status.stores.includes("team");
 }
 
 /**
@@ -52,11 +57,22 @@ export function verbsOf({ group, proposed, card }, context) {
   // The server would refuse an agent nearly all of the rest.
   if (context.setup.is_agent && group !== "suggested") return [];
   if (group === "conflict") return [{ ...KEEP, label: "Keep the one in use", action: "choose" }];
-  if (group === "proposed") {
-    const accept = { key: "y", label: "Accept", action: "accept", done: "Accepted" };
-    const decline = { key: "d", label: "Decline", action: "decline", done: "Declined" };
-    const hasNewWords = proposed !== "removal" && proposed !== "retirement";
-    return hasNewWords ? [accept, { ...accept, key: "e", label: "Reword" }, decline] : [accept, decline];
+  if (proposed === "removal" || proposed === "retirement") {
+    return [
+      { key: "y", label: "End the rule", action: "accept", done: "Ended the rule" },
+      { key: "d", label: "Leave it in force", action: "decline", done: "Left in force:" },
+    ];
+  }
+  if (proposed) {
+    const what = {
+      new: "",
+      promotion: " as a rule:",
+      change: " the change to",
+      demotion: " as no longer a rule:",
+    }[proposed];
+    const accept = { key: "y", label: "Accept", action: "accept", done: `Accepted${what}` };
+    const decline = { key: "d", label: "Decline", action: "decline", done: `Declined${what}` };
+    return [accept, { ...accept, key: "e", label: "Reword" }, decline];
   }
   const dismiss = card.memory.store === "team" ? HIDE : { key: "d", label: "Dismiss", done: "Dismissed" };
   return [

@@ -72,7 +72,7 @@ function drawList({ handoffs, sessions, passages, remaining = 0 }, context) {
   return [
     branches.length > 0 && [h("h2", { class: "total" }, "Hand-offs"), h("ul", {}, branches)],
     timeline.length > 0 ? timeline : nothing,
-    showMore(remaining),
+    remaining > 0 && showMore(limit(), counted(remaining, "earlier session")),
   ];
 }
 

@@ -114,7 +114,13 @@ class InboxView {
       items.length > 1 &&
       button(`Select these ${items.length}`, () => this.#toggleGroup(group), { id: group });
     const head = h("div", { class: "group" }, heading, quiet(explanation), all);
-    return h("section", {}, head, h("ul", { class: "panel" }, items.map(draw)), showMore(unlisted));
+    return h(
+      "section",
+      {},
+      head,
+      h("ul", { class: "panel" }, items.map(draw)),
+      unlisted > 0 && showMore(limit(GROUP_SIZE), `${number(unlisted)} more`),
+    );
   }
 
   /** Marks the cursor and the selection in place. Drawing anew would swallow the click that moved them. */

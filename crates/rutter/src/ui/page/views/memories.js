@@ -4,7 +4,7 @@
 /** @import { Decide } from "./memory.js" */
 import { h } from "../dom.js";
 import { openEditor } from "../editor.js";
-import { counted } from "../format.js";
+import { counted, number } from "../format.js";
 import {
   button,
   empty,
@@ -88,14 +88,20 @@ function drawList({ rows, remaining, warnings, held }, context) {
       ),
     ];
   }
-  const count = counted(rows.length + remaining, param("q") ? "result" : "memory");
+  const results = (remaining > 0 ? "More than " : "") + counted(rows.length, "result");
+  const count = param("q").trim() ? results : counted(rows.length + remaining, "memory");
   const untag = param("tag") && button(`Tagged ${param("tag")} ×`, () => replace(withParams({ tag: "" })));
   const list = h(
     "ul",
     {},
     rows.map((card) => drawRow(card, context, held.includes(card.memory.id))),
   );
-  return [notices(warnings), h("p", { class: "total" }, count, untag), list, showMore(remaining)];
+  return [
+    notices(warnings),
+    h("p", { class: "total" }, count, untag),
+    list,
+    remaining > 0 && showMore(limit(), `${number(rows.length)} are shown`),
+  ];
 }
 
 /**

@@ -47,9 +47,16 @@ const FORGET_FOR_ALL = {
  * @param {Context} context
  * @param {Decide} decide
  */
-function drawActions({ card, is_the_teams }, context, decide) {
-  const { id, hidden, state, store } = card.memory;
-  if (state === "pending") return h("p", {}, h("a", { href: to("inbox") }, "It waits for you in the inbox."));
+function drawActions({ card, has_proposal, is_the_teams }, context, decide) {
+  const { id, hidden, store } = card.memory;
+  // An edit would turn the proposal down unread.
+  if (has_proposal)
+    return h(
+      "p",
+      { class: "notice" },
+      h("a", { href: to("inbox") }, "A proposal about it waits in the inbox."),
+      " Decide on that first.",
+    );
 
   const unhide = () => context.api.post(`memories/${id}/restore`, {}).then(context.refresh, toast.fail);
   const add = (/** @type {Verb} */ verb) =>
