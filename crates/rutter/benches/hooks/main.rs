@@ -102,6 +102,8 @@ fn measure_all(size: usize) -> Vec<Figures> {
     let machine = Machine::new();
     machine.init();
     println!("Imported {size} memories in {:.1} s", machine.import(size).wall.as_secs_f64());
+    // Linux counts the memory of the process that starts a program in that program's peak.
+    println!("No peak can be below {} MiB", machine.empty_program().peak_bytes >> 20);
     scenarios::ALL.iter().map(|scenario| measure(&machine, scenario)).collect()
 }
 
