@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use rutter_core::record::{Change, Subject};
 use rutter_core::rules::Rule;
-use rutter_core::{Content, Kind, MemoryId, Record};
+use rutter_core::{Content, Kind, MemoryId, Origin, Record};
 use rutter_rpc::v1::memory_client::MemoryClient;
 use rutter_rpc::v1::{CreateMemoryRequest, GetMemoryRulesRequest};
 use tonic::transport::Channel;
@@ -89,6 +89,8 @@ fn rule(number: usize, project_id: &str) -> Content {
     let scopes = vec![["python", "rust", "codex", "all"][number % 4].to_owned()];
     Content {
         kind: Kind::Rule,
+        // Any other rule would wait for acceptance.
+        origin: Origin::Person,
         title: corpus::title(number),
         body: [1, 2, 3].map(|part| corpus::title(part * RULES + number)).join(". "),
         project_id: Some(project_id.to_owned()),

@@ -111,15 +111,19 @@ impl Conversations {
     }
 
     fn with_id(&self, id: u64) -> Conversation {
-        Conversation::new(&self.dir.join("turns"), id)
+        Conversation::new(&self.turns_dir(), id)
     }
 
     fn all(&self) -> Vec<Conversation> {
-        Conversation::all(&self.dir.join("turns"))
+        Conversation::all(&self.turns_dir())
     }
 
     fn pending(&self) -> Pending {
         Pending::new(self.dir.join("pending"))
+    }
+
+    fn turns_dir(&self) -> PathBuf {
+        self.dir.join("turns")
     }
 
     fn index_dir(&self) -> PathBuf {

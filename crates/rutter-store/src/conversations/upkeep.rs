@@ -27,6 +27,7 @@ const MAX_BYTES_IN_MEMORY: u64 = 256 << 10;
 
 /// A history of this size can be indexed within a hook, even from nothing.
 const MAX_BYTES_FOR_A_HOOK: u64 = 16 << 20;
+const MAX_CONVERSATIONS_FOR_A_HOOK: usize = 300;
 
 /// The limits are applied at least this often, as long as the project is in use.
 const UPDATE_INTERVAL: Duration = Duration::from_hours(24);
@@ -42,9 +43,10 @@ impl Conversations {
             || files::age(&self.lock_file()) > UPDATE_INTERVAL)
     }
 
-    /// Whether an update is quick enough for a hook.
+    /// Whether an update is quick enough for a hook. This takes as long for any large history.
     pub fn is_small(&self) -> bool {
-        self.all().iter().map(Conversation::size).sum::<u64>() <= MAX_BYTES_FOR_A_HOOK
+        files::list(&self.turns_dir()).nth(MAX_CONVERSATIONS_FOR_A_HOOK).is_none()
+            && self.all().iter().map(Conversation::size).sum::<u64>() <= MAX_BYTES_FOR_A_HOOK
     }
 
     /// Removes what is beyond the limits, and indexes what is pending. An index that is damaged is

@@ -16,6 +16,7 @@ mod scenarios;
 mod sync;
 mod ui;
 
+use std::process::Command;
 use std::time::Duration;
 
 use machine::{Cost, Machine};
@@ -40,16 +41,22 @@ struct Figures {
     /// The median time as a multiple of the empty program's.
     ratio: f64,
     cpu_milliseconds: f64,
-    peak_mebibytes: f64,
+    /// There is none if it is no higher than the empty program's, which is the benchmark's own.
+    peak_mebibytes: Option<u64>,
 }
 
 fn main() {
-    let is_named = |name: &str| std::env::args().any(|argument| argument == name);
-    let runs_all = !PARTS.iter().any(|(name, _)| is_named(name));
-    for (name, report) in PARTS {
-        if runs_all || is_named(name) {
-            report();
-        }
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let named: Vec<_> =
+        PARTS.iter().filter(|(name, _)| arguments.contains(&(*name).into())).collect();
+    if let [(_, report)] = named[..] {
+        return report();
+    }
+    // Linux starts a child's peak memory from its parent's, so each part has a process of its own.
+    for (name, _) in if named.is_empty() { PARTS.iter().collect() } else { named } {
+        let mut part = Command::new(std::env::current_exe().unwrap());
+        let sizes = arguments.iter().filter(|argument| argument.parse::<usize>().is_ok());
+        assert!(part.arg(name).args(sizes).status().unwrap().success());
     }
 }
 
@@ -75,11 +82,11 @@ fn print_table(scenarios: &[Scenario], headings: &[String], columns: &[Vec<Figur
         let cells: Vec<_> = columns.iter().map(cell).collect();
         let largest = &columns[columns.len() - 1][row];
         println!(
-            "| {} | {} | {:.1} ms | {:.0} MiB |",
+            "| {} | {} | {:.1} ms | {} |",
             scenario.name,
             cells.join(" | "),
             largest.cpu_milliseconds,
-            largest.peak_mebibytes
+            largest.peak_mebibytes.map_or("unknown".to_owned(), |peak| format!("{peak} MiB"))
         );
     }
 }
@@ -102,8 +109,6 @@ fn measure_all(size: usize) -> Vec<Figures> {
     let machine = Machine::new();
     machine.init();
     println!("Imported {size} memories in {:.1} s", machine.import(size).wall.as_secs_f64());
-    // Linux counts the memory of the process that starts a program in that program's peak.
-    println!("No peak can be below {} MiB", machine.empty_program().peak_bytes >> 20);
     scenarios::ALL.iter().map(|scenario| measure(&machine, scenario)).collect()
 }
 
@@ -112,12 +117,12 @@ fn measure(machine: &Machine, scenario: &Scenario) -> Figures {
     let run = |round| (machine.empty_program(), (scenario.run)(machine, round));
     let (empty, costs): (Vec<Cost>, Vec<Cost>) = (0..scenario.rounds).map(run).unzip();
     let milliseconds = median(&costs, |cost| cost.wall);
-    let peak = costs.iter().map(|cost| cost.peak_bytes).max().unwrap_or_default();
+    let peak = |costs: &[Cost]| costs.iter().map(|cost| cost.peak_bytes >> 20).max();
     Figures {
         milliseconds,
         ratio: milliseconds / median(&empty, |cost| cost.wall),
         cpu_milliseconds: median(&costs, |cost| cost.cpu),
-        peak_mebibytes: peak as f64 / f64::from(1 << 20),
+        peak_mebibytes: peak(&costs).filter(|_| peak(&costs) > peak(&empty)),
     }
 }
 

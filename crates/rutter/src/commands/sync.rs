@@ -149,7 +149,10 @@ fn say_news(heading: &str, all: &[News]) -> Result {
         let title = clip(title.as_deref().unwrap_or_default(), MAX_TITLE_BYTES);
         // Anyone who can push chooses the name, so it comes last, where it cannot pass for a change.
         let by = author.as_ref().map(|author| format!("  (by {author})")).unwrap_or_default();
-        let line = format!("  {verb:8}{} {title}{by}", id.short());
+        // An id marks what the user may have to act on: a memory that has ended, or a conflict.
+        let is_routine = matches!(action, Deed::Added | Deed::Changed);
+        let id = if is_routine { String::new() } else { format!("{} ", id.short()) };
+        let line = format!("  {verb:8}{id}{title}{by}");
         output::say(printable(line.trim_end()))?;
     }
     if let more @ 1.. = others.len().saturating_sub(MAX_NAMED) {
