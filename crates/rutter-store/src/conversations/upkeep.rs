@@ -35,12 +35,15 @@ const UPDATE_INTERVAL: Duration = Duration::from_hours(24);
 impl Conversations {
     /// Whether it is time for an [update](Self::update). This takes as long for any size of history.
     pub fn needs_update(&self) -> Result<bool> {
+        Ok(self.is_much_pending()? || files::age(&self.lock_file()) > UPDATE_INTERVAL)
+    }
+
+    fn is_much_pending(&self) -> Result<bool> {
         let notes = self.pending().read()?;
         let changes = notes.changes();
         Ok(notes.ask_for_rebuild()
             || changes.len() > MAX_PENDING_CONVERSATIONS
-            || self.size_of(&changes) > MAX_PENDING_BYTES
-            || files::age(&self.lock_file()) > UPDATE_INTERVAL)
+            || self.size_of(&changes) > MAX_PENDING_BYTES)
     }
 
     /// Whether an update is quick enough for a hook. This takes as long for any large history.
@@ -58,8 +61,8 @@ impl Conversations {
         let _lock = self.lock_index(self.budget.wait())?;
         self.prune(limits, now)?;
         self.write_index()?;
-        // A hook may have masked a secret meanwhile, and its own job has found the lock taken.
-        while self.pending().read()?.ask_for_rebuild() {
+        // A hook may have added turns or masked a secret meanwhile, and its own job has found the lock taken.
+        while self.is_much_pending()? {
             self.write_index()?;
         }
         Ok(())
